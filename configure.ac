@@ -1,0 +1,36 @@
+AC_INIT([jitscope], [0.1.0])
+AC_CONFIG_SRCDIR([src/include/jitscope.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_LN_S
+AM_PROG_AR
+LT_INIT([disable-static])
+
+AC_CANONICAL_HOST
+AS_CASE([$host], [x86_64-*-linux*], [], [AC_MSG_ERROR([jitscope runs only on x86-64 Linux])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
+
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.70])
+PKG_CHECK_MODULES([LIBRARY], [libelf libunwind-generic json-c >= 0.15])
+# Only the headers: the extension uses the stable ABI and is linked to no Python.
+PKG_CHECK_MODULES([PYTHON], [python3 >= 3.9])
+
+AC_DEFUN([JS_NEED], [AC_MSG_ERROR([$1 is missing; on Debian, scripts/setup installs it])])
+saved_LIBS=$LIBS
+AC_SEARCH_LIBS([ZydisDecoderDecodeFull], [Zydis], [], [JS_NEED([Zydis 4])])
+AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [], [JS_NEED([libiberty])])
+# The producer is part of libdwarf up to 20210528, and a library of its own after that.
+AC_SEARCH_LIBS([dwarf_encode_leb128], [dwarf], [], [JS_NEED([libdwarf])])
+AC_SEARCH_LIBS([dwarf_producer_init], [dwarfp], [], [JS_NEED([libdwarf's producer])])
+AC_SUBST([OTHER_LIBS], [$LIBS])
+LIBS=$saved_LIBS
+AC_CHECK_HEADERS([libdwarf/libdwarfp.h])
+
+AC_CONFIG_FILES([Makefile src/jitscope.pc])
+AC_OUTPUT

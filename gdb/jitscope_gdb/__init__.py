@@ -1,0 +1,1 @@
+"""The GDB plugin. It is glue: all decoding is in libjitscope."""

@@ -1,0 +1,48 @@
+"""What the plugin says, and how it keeps tracebacks off the screen."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+import gdb
+
+if TYPE_CHECKING:
+    from typing_extensions import ParamSpec
+
+    Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_said: set[str] = set()
+
+
+def encodable(text: str, charset: str) -> str:
+    """GDB raises an error on a character that its charset lacks."""
+    return text.encode(charset, "backslashreplace").decode(charset)
+
+
+def say(message: str) -> None:
+    gdb.write(encodable(f"jitscope: {message}\n", gdb.host_charset()), gdb.STDERR)
+
+
+def say_once(message: str) -> None:
+    if message not in _said:
+        _said.add(message)
+        say(message)
+
+
+def guarded(function: Callable[Arguments, Result]) -> Callable[Arguments, Result | None]:
+    """For each function that GDB calls: an exception becomes one line, and the result None."""
+
+    @functools.wraps(function)
+    def wrapper(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result | None:
+        try:
+            return function(*arguments, **keywords)
+        except KeyboardInterrupt:
+            say("interrupted")
+        except Exception as error:
+            say_once(str(error.args[0]) if error.args else repr(error))
+        return None
+
+    return wrapper

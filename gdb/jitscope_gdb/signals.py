@@ -1,0 +1,131 @@
+"""HotSpot faults on purpose. Pass those signals silently, and still stop at a real crash."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+
+import gdb
+
+from .messages import guarded, say
+from .target import thread_id
+
+FAULTS = "SIGSEGV SIGBUS SIGFPE SIGILL"
+HANDLER_DEPTH = 20
+
+
+def _is_in_vm(frame: gdb.Frame) -> bool:
+    return "/libjvm" in (gdb.solib_name(frame.pc()) or "")
+
+
+def _frames() -> Iterator[gdb.Frame]:
+    frame: gdb.Frame | None = gdb.newest_frame()
+    while frame:
+        yield frame
+        frame = frame.older()
+
+
+def _faulting_frame() -> gdb.Frame | None:
+    """The frame that the VM's signal handler interrupted, if that handler is running."""
+    is_under_vm = False
+    for frame in itertools.islice(_frames(), HANDLER_DEPTH):
+        if frame.type() == gdb.SIGTRAMP_FRAME:
+            return frame.older() if is_under_vm else None
+        is_under_vm = is_under_vm or _is_in_vm(frame)
+    return None
+
+
+class Watch:
+    def __init__(self) -> None:
+        self.crashed: set[int] = set()  # threads that have been reported
+        self.breakpoints: list[gdb.Breakpoint] = []
+
+    def is_new_crash(self) -> bool:
+        tid = thread_id(gdb.selected_thread())
+        is_new = tid not in self.crashed
+        self.crashed.add(tid)
+        return is_new
+
+    def start(self) -> None:
+        if self.breakpoints or not SETTING.value:
+            return
+        gdb.execute(f"handle {FAULTS} nostop noprint pass", to_string=True)
+        gdb.execute(f"catch signal {FAULTS}", to_string=True)
+        catchpoint = gdb.breakpoints()[-1]
+        catchpoint.condition = "$_jit_fault_is_native()"
+        self.breakpoints = [catchpoint, CrashReport()]
+
+    def stop(self) -> None:
+        if self.breakpoints:
+            gdb.execute(f"handle {FAULTS} stop print", to_string=True)
+        for point in self.breakpoints:
+            if point.is_valid():
+                point.delete()
+        self.breakpoints = []
+        self.crashed.clear()
+
+
+class FaultIsNative(gdb.Function):
+    """Whether the thread is in a library other than the JVM, which makes a fault a crash."""
+
+    def __init__(self) -> None:
+        super().__init__("_jit_fault_is_native")
+
+    def invoke(self, *_: gdb.Value) -> bool:
+        frame = gdb.newest_frame()
+        if not gdb.solib_name(frame.pc()) or _is_in_vm(frame):
+            return False
+        WATCH.is_new_crash()
+        return True
+
+
+class CrashReport(gdb.Breakpoint):
+    """The first thing that the VM's crash report does is to replace the signal handlers."""
+
+    def __init__(self) -> None:
+        super().__init__("sigaction", internal=True)
+        self.silent = True
+
+    def stop(self) -> bool:
+        return bool(guarded(_faulting_frame)()) and WATCH.is_new_crash()
+
+
+def show_crash(event: gdb.StopEvent) -> bool:
+    """If EVENT is the start of a crash report, selects the frame that crashed."""
+    points = event.breakpoints if isinstance(event, gdb.BreakpointEvent) else []
+    frame = _faulting_frame() if any(isinstance(each, CrashReport) for each in points) else None
+    if frame:
+        say("the JVM has crashed, and is about to write its report")
+        frame.select()
+    return bool(frame)
+
+
+class Setting(gdb.Parameter):
+    """When on, GDB passes the faults that the JVM handles, and stops only at a crash."""
+
+    set_doc = "Set whether to tell the JVM's own faults from crashes."
+    show_doc = "Show whether to tell the JVM's own faults from crashes."
+
+    def __init__(self) -> None:
+        for verb in ("set", "show"):
+            gdb.Command(f"{verb} jit", gdb.COMMAND_RUNNING, prefix=True)
+        super().__init__("jit signals", gdb.COMMAND_RUNNING, gdb.PARAM_BOOLEAN)
+        self.value = True
+
+    def get_set_string(self) -> str:
+        if not self.value:
+            WATCH.stop()
+        watch_if_jvm()
+        return ""
+
+
+def watch_if_jvm() -> None:
+    connection = gdb.selected_inferior().connection
+    is_live = connection and connection.type != "core"
+    if is_live and any("/libjvm.so" in (each.filename or "") for each in gdb.objfiles()):
+        WATCH.start()
+
+
+WATCH = Watch()
+SETTING = Setting()
+FaultIsNative()

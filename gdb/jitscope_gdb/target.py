@@ -1,0 +1,83 @@
+"""A GDB inferior, as libjitscope reads it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+
+import _jitscope
+import gdb
+
+MAPPING = re.compile(r"^ *(0x\w+) +(0x\w+) +0x\w+ +(0x\w+) +(?:[-rwxps]{4} +)?(/.*?|\[vdso]) *$", re.M)
+
+
+def thread_id(thread: gdb.InferiorThread) -> int:
+    pid, lwp, _ = thread.ptid
+    return lwp or pid
+
+
+def read_registers(frame: gdb.Frame | gdb.PendingFrame) -> dict[str, int]:
+    registers = {}
+    for name in _jitscope.GENERAL_REGISTERS:
+        with contextlib.suppress(gdb.error, ValueError):
+            registers[name] = int(frame.read_register(name))
+    return registers
+
+
+def select_level(level: int) -> None:
+    gdb.execute(f"select-frame level {level}", to_string=True)
+
+
+@contextlib.contextmanager
+def keeping_selection() -> Iterator[None]:
+    thread = gdb.selected_thread()
+    level = gdb.selected_frame().level()
+    try:
+        yield
+    finally:
+        thread.switch()
+        if level:
+            select_level(level)
+
+
+class Target:
+    def __init__(self, inferior: gdb.Inferior) -> None:
+        self.inferior = inferior
+        # Switching threads drops the frames that GDB may be in the middle of building.
+        self.may_switch_threads = False
+        self._threads: dict[int, gdb.InferiorThread] = {}
+        self._mappings: list[tuple[int, int, int, bytes]] | None = None
+
+    def forget_mappings(self) -> None:
+        self._mappings = None
+
+    def read(self, address: int, size: int) -> bytes | None:
+        try:
+            return bytes(self.inferior.read_memory(address, size))
+        except gdb.error:
+            return None
+
+    def threads(self) -> list[int]:
+        self._threads = {thread_id(thread): thread for thread in self.inferior.threads()}
+        return list(self._threads)
+
+    def registers(self, tid: int) -> dict[str, int] | None:
+        thread = self._threads.get(tid)
+        if not self.may_switch_threads or thread is None or not thread.is_stopped():
+            return None
+        try:
+            thread.switch()
+            return read_registers(gdb.newest_frame())
+        except gdb.error:
+            return None
+
+    def mappings(self) -> list[tuple[int, int, int, bytes]]:
+        if self._mappings is None:
+            table = gdb.execute("info proc mappings", to_string=True)
+            self._mappings = [
+                (int(start, 16), int(end, 16), int(offset, 16), os.fsencode(path))
+                for start, end, offset, path in MAPPING.findall(table)
+            ]
+        return self._mappings

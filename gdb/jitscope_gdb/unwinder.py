@@ -1,0 +1,98 @@
+"""Asks the library for the caller of each frame in generated code."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import _jitscope
+import gdb
+import gdb.unwinder
+
+from . import jvm
+from .messages import guarded
+from .target import read_registers, thread_id
+
+
+class FrameId(NamedTuple):
+    sp: gdb.Value
+    pc: gdb.Value
+
+
+class Link(NamedTuple):
+    frame_base: int
+    code_start: int
+    has_shadow: int
+    is_entry: int
+    is_approximate: int
+    problem: str | None
+    caller: dict[str, int]
+
+
+def link_of(frame: gdb.Frame) -> Link | None:
+    """How FRAME was unwound, or None if it is native code."""
+    current = jvm.current()
+    if current is None or frame.type() == gdb.SIGTRAMP_FRAME:
+        return None
+    pc = frame.pc()
+    if not current.session.claims(pc):
+        return None
+    return UNWINDER.links.get((pc, int(frame.read_register("sp"))))
+
+
+class Unwinder(gdb.unwinder.Unwinder):
+    def __init__(self) -> None:
+        super().__init__("jitscope")
+        self.links: dict[tuple[int, int], Link] = {}  # by pc and sp
+        self._last_level = -1
+        self._expected_pc: int | None = None
+
+    def _starts_at_top(self, frame: gdb.PendingFrame, pc: int) -> bool:
+        """Inlined frames count as levels, so the top frame need not be level 0."""
+        level = frame.level()
+        is_top = level <= self._last_level or self._expected_pc not in (None, pc)
+        self._last_level = level
+        self._expected_pc = None
+        return is_top or level == 0
+
+    @guarded
+    def __call__(self, frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:
+        current = jvm.current()
+        if current is None or current.is_busy:
+            return None
+        try:
+            pc = int(frame.read_register("pc"))
+        except gdb.error:
+            return None
+        is_top = self._starts_at_top(frame, pc)
+        if is_top and current.is_running:  # GDB has stopped for a moment, and sends no event
+            current.invalidate()
+        if not current.session.claims(pc):
+            return None
+
+        sp = int(frame.read_register("sp"))
+        if current.is_stale:
+            self.links.clear()
+        link = self.links[pc, sp] = _find_link(current.current_session(), frame, pc, sp, is_top)
+        info = frame.create_unwind_info(FrameId(gdb.Value(link.frame_base), gdb.Value(link.code_start)))
+        # A frame that is its own caller is the one way to make GDB stop without inventing any.
+        for name, value in (link.caller or {_jitscope.PC: pc, _jitscope.SP: sp}).items():
+            info.add_saved_register(name, gdb.Value(value))
+        self._expected_pc = link.caller.get(_jitscope.PC, pc)
+        return info
+
+
+def _find_link(
+    session: _jitscope.Session, frame: gdb.PendingFrame, pc: int, sp: int, is_top: bool
+) -> Link:
+    try:
+        members = session.unwind(pc, sp)
+        if members is None:
+            session.walk(thread_id(gdb.selected_thread()), read_registers(frame), is_top)
+            members = session.unwind(pc, sp)
+        assert members
+        return Link(*members)
+    except _jitscope.Error as error:
+        return Link(sp + 1, pc, False, False, False, error.args[0], {})
+
+
+UNWINDER = Unwinder()

@@ -1,0 +1,219 @@
+/* Gives a debugger our walks, one frame at a time, and the symbols that go with them. */
+#include <unistd.h>
+
+#include "api/vm.h"
+#include "dwarf/symbol_set.h"
+#include "walk/threads.h"
+
+struct jitscope_debugger {
+    jitscope_vm *vm;
+    struct js_symbol_set *symbols;
+    GPtrArray *stale, *fresh;
+
+    unsigned look;      /* that the rest belongs to */
+    GPtrArray *threads; /* NULL until needed */
+    GHashTable *frames; /* by frame_key: those that the debugger can ask about next */
+};
+
+struct frame_key {
+    uint64_t pc, sp;
+};
+
+static guint hash_key(gconstpointer key)
+{
+    return g_int64_hash(&((const struct frame_key *)key)->sp);
+}
+
+static gboolean equal_keys(gconstpointer left, gconstpointer right)
+{
+    return memcmp(left, right, sizeof(struct frame_key)) == 0;
+}
+
+static void delete_file(gpointer path)
+{
+    if (path)
+        unlink(path);
+    g_free(path);
+}
+
+jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directory)
+{
+    jitscope_debugger *debugger = g_new0(jitscope_debugger, 1);
+    debugger->vm = vm;
+    debugger->symbols = js_symbol_set_create(vm->runtime, directory);
+    debugger->stale = g_ptr_array_new_with_free_func(delete_file);
+    debugger->fresh = g_ptr_array_new_with_free_func(g_free);
+    debugger->frames = g_hash_table_new_full(hash_key, equal_keys, g_free, NULL);
+    return debugger;
+}
+
+void jitscope_debugger_destroy(jitscope_debugger *debugger)
+{
+    if (!debugger)
+        return;
+    js_symbol_set_destroy(debugger->symbols);
+    g_ptr_array_unref(debugger->stale);
+    g_ptr_array_unref(debugger->fresh);
+    g_clear_pointer(&debugger->threads, g_ptr_array_unref);
+    g_hash_table_unref(debugger->frames);
+    g_free(debugger);
+}
+
+static bool catch_up(jitscope_debugger *debugger, js_error **error)
+{
+    if (debugger->look != debugger->vm->look) {
+        debugger->look = debugger->vm->look;
+        g_clear_pointer(&debugger->threads, g_ptr_array_unref);
+        g_hash_table_remove_all(debugger->frames);
+        js_symbol_set_forget(debugger->symbols);
+    }
+    return js_require_pause(debugger->vm, error);
+}
+
+static bool list_threads(jitscope_debugger *debugger, js_error **error)
+{
+    if (!catch_up(debugger, error) || debugger->threads)
+        return !*error;
+    debugger->threads = g_ptr_array_new();
+    return js_list_threads(debugger->vm->runtime, JS_FOR_DEBUGGER, debugger->threads, error);
+}
+
+static void expect(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
+                   const struct js_frame *frame)
+{
+    struct frame_key key = {pc, sp};
+    g_hash_table_insert(debugger->frames, g_memdup2(&key, sizeof key), (gpointer)frame);
+}
+
+/* The debugger finds these by itself, as a thread's top frame or as the caller of native code. */
+static void expect_first_frames(jitscope_debugger *debugger, const struct jitscope_thread *thread)
+{
+    for (size_t i = 0; i < thread->machine_frame_count; i++) {
+        const struct js_frame *frame = &thread->machine_frames[i];
+        if (frame->code && (i == 0 || !frame[-1].code))
+            expect(debugger, frame->pc, frame->sp, frame);
+    }
+}
+
+jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
+                                         const char *const **stale, const char *const **fresh)
+{
+    js_error *error = NULL;
+    if (!list_threads(debugger, &error))
+        return error;
+    for (guint i = 0; i < debugger->threads->len; i++) {
+        struct jitscope_thread *thread = debugger->threads->pdata[i];
+        if (thread->tid == focus) {
+            thread->is_settled = false;
+            thread->may_run_java = true;
+        }
+        js_walk_thread(&debugger->vm->walker, thread);
+        expect_first_frames(debugger, thread);
+    }
+    g_ptr_array_set_size(debugger->stale, 0);
+    g_ptr_array_set_size(debugger->fresh, 0);
+    /* The stale files have to go even if new ones cannot be written. */
+    g_autoptr(js_error) problem = NULL;
+    if (!js_symbol_set_update(debugger->symbols, debugger->threads, debugger->stale,
+                              debugger->fresh, &problem))
+        js_target_warn(debugger->vm->target, "some Java frames have no symbols: %s",
+                       problem->message);
+    g_ptr_array_add(debugger->stale, NULL);
+    g_ptr_array_add(debugger->fresh, NULL);
+    *stale = (const char *const *)debugger->stale->pdata;
+    *fresh = (const char *const *)debugger->fresh->pdata;
+    return NULL;
+}
+
+bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc)
+{
+    const struct js_runtime *runtime = debugger->vm->runtime;
+    return runtime->ops->owns(runtime, pc) || js_is_shadow(pc);
+}
+
+jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
+                                       const struct jitscope_registers *registers, bool innermost)
+{
+    js_error *error = NULL;
+    if (!list_threads(debugger, &error))
+        return error;
+    struct jitscope_thread *copy =
+        js_arena_new(&debugger->vm->runtime->arena, struct jitscope_thread, 1);
+    copy->options = JS_FOR_DEBUGGER;
+    for (guint i = 0; i < debugger->threads->len; i++) {
+        const struct jitscope_thread *thread = debugger->threads->pdata[i];
+        if (thread->tid == tid)
+            copy->handle = thread->handle;
+    }
+    struct js_registers start;
+    js_registers_import(&start, registers);
+    js_walk_segment(&debugger->vm->walker, copy, &start,
+                    innermost ? JS_INTERRUPTED : JS_CALLED_OUT);
+    if (copy->machine_frame_count)
+        expect(debugger, registers->value[JS_PC], registers->value[JS_SP], copy->machine_frames);
+    else
+        js_corrupt(&error, "%s", copy->problem);
+    return error;
+}
+
+static void link_to(jitscope_debugger *debugger, const struct js_frame *frame, uint64_t pc,
+                    struct jitscope_link *link)
+{
+    for (int number = 0; number < JS_THREAD_POINTER; number++) {
+        struct js_saved_register saved = {0};
+        link->caller.known[number] = js_frame_register(frame, number, &saved);
+        link->caller.value[number] = saved.value;
+    }
+    link->caller.value[JS_PC] = pc;
+    if (frame->code)
+        expect(debugger, pc, frame->sp, frame);
+}
+
+/* GDB wants frames' bases in order, so those in the heap borrow that of the last on the stack. */
+static uint64_t stack_base_of(const struct js_frame *frame)
+{
+    while (frame->is_in_heap && frame > frame->thread->machine_frames)
+        frame--;
+    return frame->base;
+}
+
+static void link_to_caller(jitscope_debugger *debugger, const struct js_frame *frame,
+                           struct jitscope_link *link)
+{
+    const struct jitscope_thread *thread = frame->thread;
+    const struct js_frame *caller = frame + 1;
+    if (caller == thread->machine_frames + thread->machine_frame_count) {
+        link->problem = thread->problem ? thread->problem : "the stack ends here";
+        return;
+    }
+    /* A frame in the heap has no return address on the stack that would need to be kept true. */
+    uint64_t shadow = caller->is_in_heap ? js_symbol_set_shadow(debugger->symbols, caller) : 0;
+    link_to(debugger, caller, shadow ? shadow : caller->pc, link);
+}
+
+jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
+                                         struct jitscope_link *link)
+{
+    js_error *error = NULL;
+    const struct js_frame *frame =
+        catch_up(debugger, &error)
+            ? g_hash_table_lookup(debugger->frames, &(struct frame_key){pc, sp})
+            : NULL;
+    if (!frame) {
+        js_fail(&error, JITSCOPE_ERROR_NOT_FOUND, "no walk has met this frame");
+        return error;
+    }
+    uint64_t shadow = js_is_shadow(pc) ? 0 : js_symbol_set_shadow(debugger->symbols, frame);
+    *link = (struct jitscope_link){
+        .frame_base = stack_base_of(frame),
+        .code_start = (frame->is_in_heap ? frame->sp : frame->code->start) + js_is_shadow(pc),
+        .has_shadow = shadow,
+        .is_entry = frame->is_entry,
+        .is_approximate = frame->site && frame->site->scopes->position.approximate,
+    };
+    if (shadow)
+        link_to(debugger, frame, shadow, link);
+    else
+        link_to_caller(debugger, frame, link);
+    return NULL;
+}

@@ -1,0 +1,101 @@
+/* Variables and objects. */
+#include "api/vm.h"
+#include "text/value_text.h"
+
+enum { MAX_SHOWN = 1 << 20 };
+
+jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *frame,
+                                         const struct jitscope_variable **variables, size_t *count)
+{
+    js_error *error = NULL;
+    struct js_runtime *runtime = vm->runtime;
+    struct js_site *site = frame->machine->site;
+    if (!js_require_pause(vm, &error))
+        return error;
+    if (site)
+        runtime->ops->describe(runtime, site);
+    if (!site || site->no_variables) {
+        js_fail(&error, JITSCOPE_ERROR_NOT_FOUND, "%s",
+                site ? site->no_variables : "it is not a Java frame");
+        return error;
+    }
+    const struct js_scope *scope = js_frame_scope(frame);
+    struct jitscope_variable *list =
+        js_arena_new(&runtime->arena, struct jitscope_variable, scope->variable_count);
+    for (size_t i = 0; i < scope->variable_count; i++) {
+        const struct js_variable *variable = &scope->variables[i];
+        list[i] = (struct jitscope_variable){
+            variable->name, variable->type, variable->is_argument,
+            js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor)};
+    }
+    *variables = list;
+    *count = scope->variable_count;
+    return NULL;
+}
+
+static bool open_object(jitscope_vm *vm, const struct jitscope_value *value,
+                        struct js_object *object, js_error **error)
+{
+    return js_require_pause(vm, error) && js_object_open(vm->runtime, *value, object, error);
+}
+
+jitscope_error *jitscope_object_inspect(jitscope_vm *vm, const struct jitscope_value *object,
+                                        const char **class_name, size_t *count)
+{
+    js_error *error = NULL;
+    struct js_object opened;
+    if (open_object(vm, object, &opened, &error)) {
+        *class_name = opened.class->name;
+        *count = opened.count;
+    }
+    return error;
+}
+
+jitscope_error *jitscope_object_member(jitscope_vm *vm, const struct jitscope_value *object,
+                                       size_t index, struct jitscope_variable *member)
+{
+    js_error *error = NULL;
+    struct js_object opened;
+    if (!open_object(vm, object, &opened, &error))
+        return error;
+    if (index >= opened.count) {
+        js_fail(&error, JITSCOPE_ERROR_USAGE, "member %zu of %zu is out of bounds", index,
+                opened.count);
+        return error;
+    }
+    const struct js_field *field = js_class_member(opened.class, index);
+    *member = (struct jitscope_variable){field->name, field->type, false,
+                                         js_object_member(&opened, index)};
+    return NULL;
+}
+
+jitscope_error *jitscope_object_string(jitscope_vm *vm, const struct jitscope_value *object,
+                                       char **text)
+{
+    js_error *error = NULL;
+    struct js_object opened;
+    g_autoptr(GString) out = g_string_new(NULL);
+    size_t length;
+    if (!open_object(vm, object, &opened, &error))
+        return error;
+    if (!js_object_is_string(&opened))
+        js_fail(&error, JITSCOPE_ERROR_USAGE, "a %s is not a string", opened.class->name);
+    else if (js_object_string(&opened, SIZE_MAX, out, &length, &error))
+        *text = g_string_free(g_steal_pointer(&out), FALSE);
+    return error;
+}
+
+char *jitscope_value_text(jitscope_vm *vm, const struct jitscope_value *value, unsigned depth,
+                          size_t elements)
+{
+    enum { MAX_DEPTH = 64 };
+    bool needs_heap = value->kind == JITSCOPE_ELIMINATED || js_address_of(*value);
+    if (needs_heap && !vm->is_paused)
+        return g_strdup("<the JVM is not paused>");
+    elements = MIN(elements, MAX_SHOWN);
+    struct js_view view = {vm->runtime, MIN(depth, MAX_DEPTH), elements, elements,
+                           .members_left = MAX(elements, 1000)};
+    GString *out = g_string_new(NULL);
+    js_append_value(out, &view, *value);
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,104 @@
+/* Opens a target and picks its runtime. */
+#include "api/vm.h"
+
+#include "hotspot/vm.h"
+
+const char *jitscope_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+static jitscope_error *open_vm(struct js_target *target, js_error *error, jitscope_vm **result)
+{
+    struct js_runtime *runtime = target ? hs_open(target, &error) : NULL;
+    if (!runtime) {
+        if (target && target->is_truncated)
+            js_error_prefix(&error, "%s", (char *)target->warnings->pdata[0]);
+        js_target_destroy(target);
+        return error;
+    }
+    jitscope_vm *vm = g_new0(jitscope_vm, 1);
+    vm->target = target;
+    vm->runtime = runtime;
+    js_walker_init(&vm->walker, runtime);
+    *result = vm;
+    return NULL;
+}
+
+jitscope_error *jitscope_open_process(int pid, jitscope_vm **vm)
+{
+    js_error *error = NULL;
+    struct js_target *target = js_process_open(pid, &error);
+    return open_vm(target, error, vm);
+}
+
+jitscope_error *jitscope_open_core(const char *path, const char *sysroot, jitscope_vm **vm)
+{
+    js_error *error = NULL;
+    struct js_target *target = js_core_open(path, sysroot, &error);
+    return open_vm(target, error, vm);
+}
+
+jitscope_error *jitscope_open_callbacks(const struct jitscope_callbacks *callbacks, void *context,
+                                        jitscope_vm **vm)
+{
+    return open_vm(js_callbacks_open(callbacks, context), NULL, vm);
+}
+
+jitscope_error *jitscope_core_program(const char *path, const char *sysroot, char **program)
+{
+    js_error *error = NULL;
+    struct js_target *target = js_core_open(path, sysroot, &error);
+    char *found = target ? js_core_program(target) : NULL;
+    js_target_destroy(target);
+    if (found)
+        *program = found;
+    else
+        js_fail(&error, JITSCOPE_ERROR_NOT_FOUND, "%s does not name its program", path);
+    return error;
+}
+
+void jitscope_close(jitscope_vm *vm)
+{
+    if (!vm)
+        return;
+    jitscope_resume(vm);
+    js_walker_clear(&vm->walker);
+    vm->runtime->ops->destroy(vm->runtime);
+    js_target_destroy(vm->target);
+    g_free(vm);
+}
+
+jitscope_error *jitscope_pause(jitscope_vm *vm)
+{
+    vm->look++;
+    vm->runtime->ops->forget(vm->runtime);
+    vm->runtime->lacks_threads = false;
+    js_arena_clear(&vm->runtime->arena);
+    js_walker_forget(&vm->walker);
+    js_target_forget(vm->target);
+    js_error *error = NULL;
+    vm->is_paused = !vm->target->ops->pause || vm->target->ops->pause(vm->target, &error);
+    return error;
+}
+
+void jitscope_resume(jitscope_vm *vm)
+{
+    if (vm->target->ops->resume) {
+        vm->target->ops->resume(vm->target);
+        vm->is_paused = false;
+    }
+}
+
+const char *jitscope_next_warning(jitscope_vm *vm)
+{
+    struct js_target *target = vm->target;
+    return target->warnings_given < target->warnings->len
+               ? target->warnings->pdata[target->warnings_given++]
+               : NULL;
+}
+
+bool jitscope_is_truncated(const jitscope_vm *vm)
+{
+    return vm->target->is_truncated;
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "walk/walker.h"
+
+struct jitscope_vm {
+    struct js_target *target;
+    struct js_runtime *runtime;
+    struct js_walker walker;
+    bool is_paused;
+    unsigned look; /* counts the calls to jitscope_pause() */
+};
+
+static inline bool js_require_pause(const jitscope_vm *vm, js_error **error)
+{
+    return vm->is_paused || js_fail(error, JITSCOPE_ERROR_USAGE,
+                                    "the JVM is not paused: call jitscope_pause() first");
+}

@@ -1,0 +1,13 @@
+/* Questions about machine code that need no register values. */
+#pragma once
+
+#include "arch/registers.h"
+
+/* Whether some call instruction ends at PC. */
+bool js_follows_call(const struct js_memory *memory, uint64_t pc);
+
+/* Whether a jump in [START, END) can lead to PC. True if the code cannot be read. */
+bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end, uint64_t pc);
+
+/* Whether the instruction at PC loads the stack pointer from BASE + *OFFSET. */
+bool js_loads_stack_pointer(const struct js_memory *memory, uint64_t pc, int base, int64_t *offset);

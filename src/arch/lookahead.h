@@ -1,0 +1,48 @@
+/*
+ * Generated code has no unwind tables, and its frames are described only at certain places. From
+ * any other pc, the look-ahead runs the coming instructions on a private copy of the registers and
+ * stack until it gets to such a place. It follows only moves and pointer arithmetic; any other
+ * result is unknown. Where the code branches, it tries each way until the observer is satisfied.
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "arch/registers.h"
+
+struct js_lookahead {
+    struct js_registers registers;
+    uint64_t call_results; /* the registers that hold what a skipped call returned */
+    const struct js_memory *memory;
+    GArray *stores;
+};
+
+enum js_event_kind {
+    JS_EVENT_CALL,   /* about to call; ADDRESS is the return address */
+    JS_EVENT_RETURN, /* has returned; the pc is the return address, if that is known */
+    JS_EVENT_LEAVE,  /* jumps out of the code or through a pointer, to ADDRESS (0 if unknown) */
+    JS_EVENT_LOAD,   /* has loaded REG from ADDRESS */
+    JS_EVENT_STORE,  /* has stored REG at ADDRESS */
+};
+
+struct js_event {
+    enum js_event_kind kind;
+    uint64_t address;
+    int reg;          /* also the register that a jump goes through, or JS_NO_REGISTER */
+    bool is_indirect; /* of a jump */
+    bool is_through_table;
+};
+
+enum js_verdict { JS_GO_ON, JS_WRONG_WAY, JS_ARRIVED };
+
+/* After JS_GO_ON a call is skipped, and a path that returns or leaves is given up. */
+typedef enum js_verdict js_observer(void *context, const struct js_lookahead *state,
+                                    const struct js_event *event);
+
+/* Runs the code in [START, END) from REGISTERS. Returns whether OBSERVER said JS_ARRIVED. */
+bool js_look_ahead(const struct js_memory *memory, const struct js_registers *registers,
+                   uint64_t start, uint64_t end, js_observer *observer, void *context);
+
+/* Sets register NUMBER of INTO from the word that will be at ADDRESS, or makes it unknown. */
+bool js_lookahead_load(const struct js_lookahead *state, uint64_t address,
+                       struct js_registers *into, int number);

@@ -1,0 +1,35 @@
+/* Memory that is freed all at once. A zeroed arena is ready for use. */
+#pragma once
+
+#include <glib.h>
+
+struct js_arena {
+    GSList *blocks;
+    char *next;
+    size_t left;
+};
+
+/* The memory is zeroed. */
+G_GNUC_MALLOC __attribute__((returns_nonnull)) void *js_arena_alloc(struct js_arena *arena,
+                                                                    size_t size);
+#define js_arena_new(arena, type, count) ((type *)js_arena_alloc(arena, sizeof(type) * (count)))
+
+void *js_arena_copy(struct js_arena *arena, const void *bytes, size_t size);
+const char *js_arena_string(struct js_arena *arena, const char *text);
+/* Moves TEXT, which GLib allocated, into the arena. */
+const char *js_arena_take(struct js_arena *arena, char *text);
+#define js_arena_printf(arena, ...) js_arena_take(arena, g_strdup_printf(__VA_ARGS__))
+
+void js_arena_clear(struct js_arena *arena);
+
+/* A copy of a GArray's elements. */
+static inline void *js_arena_array(struct js_arena *arena, GArray *array)
+{
+    return js_arena_copy(arena, array->data, (size_t)array->len * g_array_get_element_size(array));
+}
+
+/* An address or number as a GHashTable key or value. */
+static inline gpointer js_key(guint64 number)
+{
+    return GSIZE_TO_POINTER(number); // NOLINT(performance-no-int-to-ptr)
+}

@@ -1,0 +1,18 @@
+/* Keeps text from a target from acting on a terminal or breaking a line-based file. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Appends TEXT with control and invisible characters as Java escapes. */
+void js_append_printable(GString *out, const char *text);
+char *js_printable(const char *text);
+
+/* Appends TEXT as a literal between two QUOTEs. With '"' it is valid in both Java and JSON. */
+void js_append_quoted(GString *out, const char *text, char quote);
+
+/* Whether TEXT is printable ASCII. */
+bool js_is_plain(const char *text);
+
+/* Takes one character, or an unpaired surrogate, off *TEXT. A bad byte gives U+FFFD. */
+gunichar js_next_character(const char **text);

@@ -1,0 +1,97 @@
+/* What the commands share: messages, the target argument and the exit status. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+G_GNUC_PRINTF(1, 0) static void say(const char *format, va_list arguments, const char *ending)
+{
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    fprintf(stderr, "jitscope: %s%s\n", message, ending);
+}
+
+void cli_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments, "");
+    va_end(arguments);
+}
+
+int cli_usage_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments, ". See `jitscope --help`");
+    va_end(arguments);
+    return EXIT_USAGE;
+}
+
+int cli_fail(jitscope_error *error)
+{
+    cli_say("%s", jitscope_error_message(error));
+    jitscope_error_free(error);
+    return EXIT_NOTHING;
+}
+
+int cli_pid(const char *target)
+{
+    if (!*target || target[strspn(target, "0123456789")])
+        return 0;
+    return (int)MIN(g_ascii_strtoull(target, NULL, 10), G_MAXINT);
+}
+
+int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm)
+{
+    int pid = cli_pid(target);
+    if (pid && sysroot)
+        return cli_usage_error("--sysroot is for a core file, and %d is a pid", pid);
+    if (pid && g_file_test(target, G_FILE_TEST_IS_REGULAR))
+        cli_say("taking %d for a pid; write ./%s for the file of that name", pid, target);
+    jitscope_error *error =
+        pid ? jitscope_open_process(pid, vm) : jitscope_open_core(target, sysroot, vm);
+    return error ? cli_fail(error) : 0;
+}
+
+int cli_open(char **arguments, const char *summary, const GOptionEntry *options, jitscope_vm **vm)
+{
+    g_autofree char *sysroot = NULL;
+    g_auto(GStrv) targets = NULL;
+    const GOptionEntry common[] = {
+        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &sysroot, "Look for a core's libraries under DIR",
+         "DIR"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &targets, NULL, "PID|CORE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autofree char *name = g_strconcat("jitscope ", arguments[0], NULL);
+    g_set_prgname(name);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, summary);
+    g_option_context_add_main_entries(context, options, NULL);
+    g_option_context_add_main_entries(context, common, NULL);
+    g_autoptr(GError) failure = NULL;
+    g_auto(GStrv) copy = g_strdupv(arguments);
+    if (!g_option_context_parse_strv(context, &copy, &failure))
+        return cli_usage_error("%s", failure->message);
+    if (!targets || targets[1])
+        return cli_usage_error("%s takes one target: a pid or a core file", arguments[0]);
+    return cli_open_target(targets[0], sysroot, vm);
+}
+
+void cli_print_warnings(jitscope_vm *vm)
+{
+    for (const char *warning; (warning = jitscope_next_warning(vm));)
+        cli_say("warning: %s", warning);
+}
+
+int cli_finish(jitscope_vm *vm, const char *text, bool is_partial)
+{
+    bool is_written = fputs(text, stdout) != EOF && fflush(stdout) == 0;
+    if (!is_written)
+        cli_say("cannot write the output: %s", g_strerror(errno));
+    cli_print_warnings(vm);
+    if (!is_written)
+        return EXIT_NOTHING;
+    return is_partial || jitscope_is_truncated(vm) ? EXIT_PARTIAL : EXIT_COMPLETE;
+}

@@ -1,0 +1,47 @@
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+static const char usage[] =
+    "Usage: jitscope COMMAND TARGET [OPTION...]\n"
+    "Reads a stock JVM from outside. TARGET is a pid or a core file.\n"
+    "\n"
+    "Commands:\n"
+    "  stack     Print every thread's stack\n"
+    "  gdb       Start GDB with Java frames and locals\n"
+    "  perfmap   Write the map by which perf names Java code\n"
+    "\n"
+    "`jitscope COMMAND --help` lists a command's options.\n"
+    "Exit status: 0 complete, 1 partial, 2 nothing could be read, 64 usage.\n"
+    "\n"
+    "Examples:\n"
+    "  jitscope stack 4711 --locals --thread main\n"
+    "  jitscope gdb core.4711\n"
+    "  jitscope gdb -- java -jar app.jar\n";
+
+static const struct {
+    const char *name;
+    int (*run)(char **arguments);
+} commands[] = {{"stack", cli_stack}, {"gdb", cli_gdb}, {"perfmap", cli_perfmap}};
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8"); /* GLib's help text */
+    if (argc < 2) {
+        fputs(usage, stderr);
+        return EXIT_USAGE;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argv + 1);
+    }
+    if (strcmp(argv[1], "--version") == 0)
+        printf("jitscope %s\n", jitscope_version());
+    else if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1]))
+        fputs(usage, stdout);
+    else
+        return cli_usage_error("there is no command \"%s\"", argv[1]);
+    return EXIT_COMPLETE;
+}

@@ -1,0 +1,34 @@
+#include "cli/cli.h"
+
+int cli_stack(char **arguments)
+{
+    gboolean locals = FALSE, native = FALSE, virtual = FALSE, json = FALSE;
+    g_autofree char *thread = NULL;
+    const GOptionEntry options[] = {
+        {"locals", 0, 0, G_OPTION_ARG_NONE, &locals, "Show arguments and local variables", NULL},
+        {"native", 0, 0, G_OPTION_ARG_NONE, &native,
+         "Show native and stub frames, and the VM's own threads", NULL},
+        {"virtual", 0, 0, G_OPTION_ARG_NONE, &virtual, "Show unmounted virtual threads", NULL},
+        {"thread", 0, 0, G_OPTION_ARG_FILENAME, &thread, "Show only this thread", "NAME|TID"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(jitscope_vm) vm = NULL;
+    int status = cli_open(arguments, "Prints every thread's stack.", options, &vm);
+    if (status)
+        return status;
+
+    unsigned flags = (locals ? JITSCOPE_LOCALS : 0) | (native ? JITSCOPE_NATIVE : 0) |
+                     (virtual ? JITSCOPE_VIRTUAL : 0) | (json ? JITSCOPE_JSON : 0);
+    g_autofree char *report = NULL;
+    size_t incomplete = 0;
+    jitscope_error *error = jitscope_report_stacks(vm, flags, thread, &report, &incomplete);
+    if (error) {
+        cli_print_warnings(vm);
+        return cli_fail(error);
+    }
+    status = cli_finish(vm, report, incomplete);
+    if (incomplete)
+        cli_say("%zu %s incomplete", incomplete, incomplete == 1 ? "stack is" : "stacks are");
+    return status;
+}

@@ -1,0 +1,153 @@
+#include "dwarf/description.h"
+
+enum { MAX_MEMBERS = 4096, MAX_DEPTH = 16 };
+
+struct placer {
+    struct js_runtime *runtime;
+    const struct js_frame *frame;
+    struct js_arena *arena;
+    size_t members_left;
+    const struct js_eliminated *open[MAX_DEPTH];
+    size_t depth;
+};
+
+static bool is_fixed(const struct js_location *location)
+{
+    switch (location->kind) {
+    case JS_ELIMINATED:
+    case JS_CHOICE:
+        return false;
+    case JS_IN_REGISTER:
+        return location->reg == JS_FP && location->encoding != JS_FLOAT_IN_DOUBLE;
+    default:
+        return !location->distrust_zero && location->encoding != JS_FLOAT_IN_DOUBLE;
+    }
+}
+
+bool js_description_is_shared(struct js_runtime *runtime, const struct js_frame *frame)
+{
+    if (frame->has_field_references || runtime->ops->references_move(runtime))
+        return false;
+    runtime->ops->describe(runtime, frame->site);
+    for (size_t i = 0; i < frame->site->scope_count; i++) {
+        const struct js_scope *scope = &frame->site->scopes[i];
+        for (size_t j = 0; j < scope->variable_count; j++) {
+            if (!is_fixed(&scope->variables[j].location))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* GDB cannot be told a caller's vector registers, so they are given as the place of their copy. */
+static struct js_location place_register(const struct js_frame *frame, struct js_location location)
+{
+    struct js_saved_register saved = {0};
+    bool is_known = js_frame_register(frame, location.reg, &saved);
+    if (location.reg < JS_FIRST_VECTOR)
+        return is_known ? location : js_nowhere(NULL);
+    if (saved.saved_at)
+        return (struct js_location){
+            .kind = JS_IN_MEMORY, .reg = JS_SP, .offset = (int64_t)(saved.saved_at - frame->sp)};
+    bool is_live = frame == frame->thread->machine_frames && frame->is_interrupted;
+    return is_live && js_register_dwarf_number(location.reg) != JS_NO_REGISTER ? location
+                                                                               : js_nowhere(NULL);
+}
+
+static bool can_open(const struct placer *placer, const struct js_eliminated *object)
+{
+    for (size_t i = 0; i < placer->depth; i++) {
+        if (placer->open[i] == object)
+            return false;
+    }
+    return placer->depth < MAX_DEPTH && object->count <= placer->members_left;
+}
+
+static struct js_placement place(struct placer *placer, const struct js_location *original,
+                                 const char *descriptor)
+{
+    struct js_location location = js_resolve(placer->runtime, placer->frame, original, descriptor);
+    if (location.encoding == JS_FLOAT_IN_DOUBLE)
+        location = js_nowhere(NULL);
+    if (location.kind == JS_IN_REGISTER)
+        location = place_register(placer->frame, location);
+    if (location.kind != JS_ELIMINATED)
+        return (struct js_placement){location, NULL};
+
+    const struct js_eliminated *object = location.object;
+    if (!can_open(placer, object))
+        return (struct js_placement){js_nowhere(NULL), NULL};
+    struct js_placement *members = js_arena_new(placer->arena, struct js_placement, object->count);
+    placer->members_left -= object->count;
+    placer->open[placer->depth++] = object;
+    for (size_t i = 0; i < object->count; i++)
+        members[i] =
+            place(placer, &object->members[i], js_class_member(object->class, i)->descriptor);
+    placer->depth--;
+    return (struct js_placement){location, members};
+}
+
+struct js_description js_describe(struct js_runtime *runtime, const struct js_frame *frame,
+                                  struct js_arena *arena)
+{
+    const struct js_site *site = frame->site;
+    runtime->ops->describe(runtime, frame->site);
+    size_t count = 0;
+    for (size_t i = 0; i < site->scope_count; i++)
+        count += site->scopes[i].variable_count;
+    struct js_placement *next = js_arena_new(arena, struct js_placement, count);
+    struct js_description description = {site, next};
+    struct placer placer = {.runtime = runtime, .frame = frame, .arena = arena};
+    for (size_t i = 0; i < site->scope_count; i++) {
+        for (size_t j = 0; j < site->scopes[i].variable_count; j++) {
+            const struct js_variable *variable = &site->scopes[i].variables[j];
+            placer.members_left = MAX_MEMBERS;
+            *next++ = place(&placer, &variable->location, variable->descriptor);
+        }
+    }
+    return description;
+}
+
+static void append_text(GString *out, const char *text)
+{
+    g_string_append_c(g_string_append(out, text ? text : ""), '\0');
+}
+
+static void append_number(GString *out, uint64_t number)
+{
+    g_string_append_len(out, (const char *)&number, sizeof number);
+}
+
+static void append_placement(GString *out, const struct js_placement *placement)
+{
+    const struct js_location *location = &placement->location;
+    append_number(out, location->kind | location->encoding << 8 | (uint64_t)location->reg << 16);
+    if (location->kind == JS_CONSTANT || location->kind == JS_IN_MEMORY)
+        append_number(out, location->bits);
+    if (location->kind != JS_ELIMINATED)
+        return;
+    append_text(out, location->object->class->name);
+    append_number(out, location->object->count);
+    for (size_t i = 0; i < location->object->count; i++) {
+        append_text(out, js_class_member(location->object->class, i)->name);
+        append_placement(out, &placement->members[i]);
+    }
+}
+
+void js_description_fingerprint(const struct js_description *description, GString *out)
+{
+    const struct js_placement *placement = description->placements;
+    for (size_t i = 0; i < description->site->scope_count; i++) {
+        const struct js_scope *scope = &description->site->scopes[i];
+        append_text(out, scope->method->full_name);
+        append_text(out, scope->method->descriptor);
+        append_text(out, scope->position.file);
+        append_number(out, scope->position.line);
+        append_number(out, scope->variable_count);
+        for (size_t j = 0; j < scope->variable_count; j++) {
+            append_text(out, scope->variables[j].name);
+            append_text(out, scope->variables[j].type);
+            append_placement(out, placement++);
+        }
+    }
+}

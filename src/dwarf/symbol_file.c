@@ -1,0 +1,246 @@
+#include "dwarf/symbol_file.h"
+
+#include "base/escape.h"
+#include "dwarf/expression.h"
+#include "dwarf/types.h"
+#include "java/names.h"
+
+struct span {
+    uint64_t start, end;
+};
+
+struct writer {
+    struct span extent;
+    struct js_producer producer;
+    struct js_types types;
+    GHashTable *files;           /* their numbers, by path */
+    GHashTable *inlined_methods; /* their abstract DIEs */
+    GByteArray *expression;
+    struct js_arena arena;
+};
+
+/* An argument of the function itself, which has one DIE for all its sites. */
+struct argument {
+    const struct js_variable *variable;
+    GByteArray *locations;
+};
+
+/* shop/Cart.java, as it lies under a source root. No name from the target may lead elsewhere. */
+static char *source_path(const struct js_method *method)
+{
+    const char *last_dot = strrchr(method->class_name, '.');
+    g_autofree char *package =
+        g_strndup(method->class_name, last_dot ? last_dot + 1 - method->class_name : 0);
+    g_autofree char *file = g_path_get_basename(method->source_file);
+    g_strdelimit(package, ".", '/');
+    g_autofree char *path = g_strconcat(package + strspn(package, "/"), file, NULL);
+    return js_printable(path);
+}
+
+static Dwarf_Unsigned file_number(struct writer *writer, const struct js_method *method)
+{
+    char *path = source_path(method);
+    Dwarf_Unsigned number = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->files, path));
+    Dwarf_Error failure = NULL;
+    if (!number)
+        js_producer_check(
+            &writer->producer,
+            dwarf_add_file_decl_a(writer->producer.dwarf, path, 0, 0, 0, &number, &failure),
+            &failure);
+    g_hash_table_insert(writer->files, path, js_key(number));
+    return number;
+}
+
+static bool has_line(const struct js_scope *scope)
+{
+    return scope->position.line && scope->position.file;
+}
+
+/*
+ * One sequence, which has no line if SCOPE is NULL. The line is not marked as a statement, so
+ * `break FILE:LINE` cannot land inside an instruction.
+ */
+static void add_line(struct writer *writer, const struct js_scope *scope, struct span span)
+{
+    Dwarf_P_Debug dwarf = writer->producer.dwarf;
+    Dwarf_Unsigned file = scope ? file_number(writer, scope->method) : 0;
+    Dwarf_Error failure = NULL;
+    int result = dwarf_lne_set_address_a(dwarf, span.start, 0, &failure);
+    if (result == DW_DLV_OK && scope)
+        result = dwarf_add_line_entry_c(dwarf, file, span.start, scope->position.line, 0, false,
+                                        false, false, false, 0, 0, &failure);
+    if (result == DW_DLV_OK)
+        result = dwarf_lne_end_sequence_a(dwarf, span.end, &failure);
+    js_producer_check(&writer->producer, result, &failure);
+}
+
+static const GByteArray *expression_for(struct writer *writer, const struct js_variable *variable,
+                                        const struct js_placement *placement)
+{
+    g_byte_array_set_size(writer->expression, 0);
+    js_append_expression(writer->expression, writer->types.runtime, placement,
+                         variable->descriptor);
+    return writer->expression;
+}
+
+static void add_variable(struct writer *writer, Dwarf_P_Die parent, Dwarf_Tag tag,
+                         const struct js_variable *variable, const struct js_placement *placement)
+{
+    struct js_producer *producer = &writer->producer;
+    Dwarf_P_Die die = js_die(producer, parent, tag, variable->name);
+    js_die_type(producer, die,
+                js_placement_type(&writer->types, placement, variable->descriptor, variable->type));
+    const GByteArray *expression = expression_for(writer, variable, placement);
+    if (expression->len)
+        js_die_expression(producer, die, DW_AT_location, expression);
+}
+
+/* Returns false if the variable cannot be the function's argument at this site. */
+static bool add_argument_location(struct writer *writer, GArray *arguments, struct span span,
+                                  const struct js_variable *variable,
+                                  const struct js_placement *placement)
+{
+    if (!variable->is_argument || placement->location.kind == JS_ELIMINATED)
+        return false;
+    if (variable->slot >= arguments->len)
+        g_array_set_size(arguments, variable->slot + 1);
+    struct argument *argument = &g_array_index(arguments, struct argument, variable->slot);
+    if (!argument->variable)
+        *argument = (struct argument){variable, g_byte_array_new()};
+    if (strcmp(argument->variable->name, variable->name) != 0 ||
+        strcmp(argument->variable->type, variable->type) != 0)
+        return false;
+    const GByteArray *expression = expression_for(writer, variable, placement);
+    uint16_t size = expression->len;
+    if (size) {
+        js_append_range(argument->locations, span.start, span.end);
+        g_byte_array_append(argument->locations, (guint8 *)&size, sizeof size);
+        g_byte_array_append(argument->locations, expression->data, size);
+    }
+    return true;
+}
+
+static void add_arguments(struct writer *writer, Dwarf_P_Die function, const GArray *arguments)
+{
+    struct js_producer *producer = &writer->producer;
+    for (guint i = 0; i < arguments->len; i++) {
+        const struct argument *argument = &g_array_index(arguments, struct argument, i);
+        const struct js_variable *variable = argument->variable;
+        if (!variable)
+            continue;
+        g_autoptr(GByteArray) locations = argument->locations;
+        Dwarf_P_Die die = js_die(producer, function, DW_TAG_formal_parameter, variable->name);
+        js_die_type(producer, die,
+                    js_declared_type(&writer->types, variable->descriptor, variable->type));
+        if (!locations->len)
+            continue;
+        js_die_section_offset(producer, die, DW_AT_location, producer->location_lists->len);
+        js_append_range(locations, 0, 0);
+        g_byte_array_append(producer->location_lists, locations->data, locations->len);
+    }
+}
+
+static void add_return_type(struct writer *writer, Dwarf_P_Die die, const struct js_method *method)
+{
+    const char *descriptor = js_return_descriptor(method->descriptor);
+    js_die_type(
+        &writer->producer, die,
+        js_declared_type(&writer->types, descriptor, js_type_name(&writer->arena, descriptor)));
+}
+
+static Dwarf_P_Die add_inlined_call(struct writer *writer, Dwarf_P_Die parent,
+                                    const struct js_scope *scope, const struct js_scope *caller)
+{
+    struct js_producer *producer = &writer->producer;
+    Dwarf_P_Die origin = g_hash_table_lookup(writer->inlined_methods, scope->method);
+    if (!origin) {
+        origin = js_die(producer, producer->unit, DW_TAG_subprogram, scope->method->full_name);
+        js_die_number(producer, origin, DW_AT_inline, DW_INL_inlined);
+        add_return_type(writer, origin, scope->method);
+        g_hash_table_insert(writer->inlined_methods, (gpointer)scope->method, origin);
+    }
+    Dwarf_P_Die die = js_die(producer, parent, DW_TAG_inlined_subroutine, NULL);
+    js_die_reference(producer, die, DW_AT_abstract_origin, origin);
+    if (has_line(caller)) {
+        js_die_number(producer, die, DW_AT_call_file, file_number(writer, caller->method));
+        js_die_number(producer, die, DW_AT_call_line, caller->position.line);
+    }
+    return die;
+}
+
+static void add_site(struct writer *writer, Dwarf_P_Die parent, GArray *arguments, struct span span,
+                     const struct js_description *description)
+{
+    const struct js_site *site = description->site;
+    const struct js_placement *placements = description->placements;
+    for (size_t i = 0; i < site->scope_count; i++)
+        placements += site->scopes[i].variable_count;
+    for (size_t i = site->scope_count; i-- > 0;) {
+        const struct js_scope *scope = &site->scopes[i];
+        bool is_inlined = i + 1 < site->scope_count;
+        parent = is_inlined ? add_inlined_call(writer, parent, scope, scope + 1)
+                            : js_die(&writer->producer, parent, DW_TAG_lexical_block, NULL);
+        js_die_range(&writer->producer, parent, span.start, span.end);
+        placements -= scope->variable_count;
+        for (size_t j = 0; j < scope->variable_count; j++) {
+            const struct js_variable *variable = &scope->variables[j];
+            if (is_inlined ||
+                !add_argument_location(writer, arguments, span, variable, &placements[j]))
+                add_variable(writer, parent,
+                             is_inlined && variable->is_argument ? DW_TAG_formal_parameter
+                                                                 : DW_TAG_variable,
+                             variable, &placements[j]);
+        }
+    }
+    if (has_line(site->scopes))
+        add_line(writer, site->scopes, span);
+}
+
+static void add_function(struct writer *writer, const struct js_function *function)
+{
+    struct js_producer *producer = &writer->producer;
+    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_subprogram, function->name);
+    js_die_flag(producer, die, DW_AT_external);
+    js_die_range(producer, die, function->start, function->end);
+    js_append_range(producer->ranges, function->start, function->end);
+    writer->extent = (struct span){MIN(writer->extent.start, function->start),
+                                   MAX(writer->extent.end, function->end)};
+    if (function->method)
+        add_return_type(writer, die, function->method);
+    g_autoptr(GArray) arguments = g_array_new(FALSE, TRUE, sizeof(struct argument));
+    for (size_t i = 0; i < function->site_count; i++) {
+        uint64_t pc = function->sites[i].pc;
+        struct span span = {MAX(pc - 1, function->start), MIN(pc + 1, function->end)};
+        add_site(writer, die, arguments, span, &function->sites[i].description);
+    }
+    add_arguments(writer, die, arguments);
+}
+
+bool js_write_symbol_file(const struct js_runtime *runtime, const GArray *functions,
+                          unsigned serial, const char *path, js_error **error)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) inlined_methods = g_hash_table_new(NULL, NULL);
+    g_autoptr(GByteArray) expression = g_byte_array_new();
+    struct writer writer = {.extent = {UINT64_MAX, 0},
+                            .files = files,
+                            .inlined_methods = inlined_methods,
+                            .expression = expression};
+    struct js_producer *producer = &writer.producer;
+    writer.types = (struct js_types){
+        .producer = producer, .runtime = runtime, .serial = serial, .named = named};
+    if (js_producer_init(producer, error)) {
+        for (guint i = 0; i < functions->len; i++)
+            add_function(&writer, &g_array_index(functions, struct js_function, i));
+        /* dwarfdump expects the table to end where the last function does. */
+        uint64_t end = g_array_index(functions, struct js_function, functions->len - 1).end;
+        if (g_hash_table_size(files))
+            add_line(&writer, NULL, (struct span){end, end});
+        js_append_range(producer->ranges, 0, 0);
+        js_producer_write(producer, path, writer.extent.start, writer.extent.end);
+    }
+    js_producer_clear(producer);
+    js_arena_clear(&writer.arena);
+    return !*error;
+}

@@ -1,0 +1,167 @@
+#include "hotspot/blob.h"
+
+enum { MAX_TABLE_SIZE = 1 << 28, MAX_FRAME_SIZE = 1 << 24, TOP_TIER = 4, NOT_OSR = -1 };
+
+static enum hs_code_kind kind_named(const char *name)
+{
+    static const struct {
+        const char *prefix;
+        enum hs_code_kind kind;
+    } kinds[] = {
+        {"nmethod", HS_COMPILED},
+        {"native nmethod", HS_NATIVE_WRAPPER},
+        {"Interpreter", HS_INTERPRETER_CODE},
+        {"MethodHandles adapters", HS_METHOD_HANDLE_ADAPTERS},
+        {"StubRoutines", HS_STUB_ROUTINES},
+        {"DeoptimizationBlob", HS_DEOPTIMIZER},
+        {"UncommonTrapBlob", HS_DEOPTIMIZER},
+        {"ExceptionBlob", HS_EXCEPTION_BLOB},
+        {"upcall_stub", HS_UPCALL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (g_str_has_prefix(name, kinds[i].prefix))
+            return kinds[i].kind;
+    }
+    return HS_OTHER_STUB;
+}
+
+struct blob_reader {
+    struct hs_vm *vm;
+    uint64_t blob;
+    js_error **error;
+};
+
+static uint64_t get(const struct blob_reader *reader, enum hs_field_id id)
+{
+    return hs_get(reader->vm, reader->blob, id, reader->error);
+}
+
+static uint64_t inside(const struct blob_reader *reader, enum hs_field_id offset)
+{
+    return reader->blob + get(reader, offset);
+}
+
+static uint64_t address_or_offset(const struct blob_reader *reader, enum hs_field_id address,
+                                  enum hs_field_id offset)
+{
+    return hs_has(reader->vm, address) ? get(reader, address) : inside(reader, offset);
+}
+
+static struct hs_range table(const struct blob_reader *reader, uint64_t start, uint64_t end)
+{
+    if (end - start > MAX_TABLE_SIZE)
+        js_corrupt(reader->error, "its tables are out of order");
+    return (struct hs_range){start, end};
+}
+
+static void find_debug_info_in_blob(const struct blob_reader *reader, struct hs_code *code)
+{
+    uint64_t scopes = address_or_offset(reader, HS_NMETHOD_SCOPES_BEGIN, HS_NMETHOD_SCOPES);
+    uint64_t pcs = inside(reader, HS_NMETHOD_PCS);
+    uint64_t metadata = inside(reader, HS_NMETHOD_METADATA);
+    code->oops = table(reader, inside(reader, HS_NMETHOD_OOPS), metadata);
+    code->metadata = table(reader, metadata, scopes);
+    code->scopes = table(reader, scopes, pcs);
+    code->pc_descs = table(reader, pcs, inside(reader, HS_NMETHOD_DEPENDENCIES));
+    uint64_t null_checks = inside(reader, HS_NMETHOD_NULL_TABLE);
+    code->handlers = table(reader, inside(reader, HS_NMETHOD_HANDLER_TABLE), null_checks);
+    code->null_checks = table(reader, null_checks, inside(reader, HS_NMETHOD_END));
+}
+
+static void find_debug_info_outside(const struct blob_reader *reader, struct hs_code *code)
+{
+    uint64_t data = get(reader, HS_NMETHOD_IMMUTABLE_DATA);
+    uint64_t pcs = data + get(reader, HS_NMETHOD_PCS);
+    uint64_t scopes = data + get(reader, HS_NMETHOD_SCOPES);
+    uint64_t oops = inside(reader, HS_BLOB_DATA_OFFSET);
+    uint64_t end = inside(reader, HS_BLOB_SIZE);
+    uint64_t handlers = data + get(reader, HS_NMETHOD_HANDLER_TABLE);
+    code->null_checks = table(reader, data + get(reader, HS_NMETHOD_NULL_TABLE), handlers);
+    code->handlers = table(reader, handlers, pcs);
+    code->pc_descs = table(reader, pcs, scopes);
+    code->scopes = table(reader, scopes, data + get(reader, HS_NMETHOD_IMMUTABLE_SIZE));
+    code->oops = table(reader, oops, end);
+    if (hs_has(reader->vm, HS_NMETHOD_METADATA)) {
+        code->metadata = table(reader, oops + get(reader, HS_NMETHOD_METADATA), end);
+    } else {
+        uint64_t mutable_data = get(reader, HS_BLOB_MUTABLE_DATA);
+        code->metadata = table(reader, mutable_data + get(reader, HS_BLOB_RELOCATION_SIZE),
+                               mutable_data + get(reader, HS_BLOB_MUTABLE_SIZE));
+    }
+}
+
+static void read_compiled(const struct blob_reader *reader, struct hs_code *code)
+{
+    const struct hs_vm *vm = reader->vm;
+    const char *top_compiler = vm->flags.graal ? "graal" : "c2";
+    code->model.compiler = get(reader, HS_NMETHOD_LEVEL) == TOP_TIER ? top_compiler : "c1";
+    code->model.is_osr = (int32_t)get(reader, HS_NMETHOD_ENTRY_BCI) != NOT_OSR;
+    code->osr_entry = code->model.is_osr ? get(reader, HS_NMETHOD_OSR_ENTRY) : 0;
+    code->deopt_handlers[0] = address_or_offset(reader, HS_NMETHOD_DEOPT, HS_NMETHOD_DEOPT_OFFSET);
+    if (hs_has(vm, HS_NMETHOD_DEOPT_MH) || hs_has(vm, HS_NMETHOD_DEOPT_MH_OFFSET))
+        code->deopt_handlers[1] =
+            address_or_offset(reader, HS_NMETHOD_DEOPT_MH, HS_NMETHOD_DEOPT_MH_OFFSET);
+    code->call_stubs = (struct hs_range){
+        inside(reader, HS_NMETHOD_STUBS),
+        MIN(inside(reader, HS_NMETHOD_EXCEPTION_HANDLER), code->deopt_handlers[0])};
+    if (hs_has(vm, HS_NMETHOD_IMMUTABLE_DATA))
+        find_debug_info_outside(reader, code);
+    else
+        find_debug_info_in_blob(reader, code);
+}
+
+static void read_nmethod(const struct blob_reader *reader, struct hs_code *code)
+{
+    struct hs_vm *vm = reader->vm;
+    uint64_t method = get(reader, HS_NMETHOD_METHOD);
+    if (!method || (int8_t)get(reader, HS_NMETHOD_STATE) >= vm->layout.rules.first_dead_state) {
+        code->kind = HS_DEAD;
+        return;
+    }
+    code->method = hs_method(vm, method, reader->error);
+    if (!code->method)
+        return;
+    code->model.kind = JITSCOPE_FRAME_COMPILED;
+    code->model.method = &code->method->model;
+    code->model.name = code->method->model.full_name;
+    code->model.id = (int)get(reader, HS_NMETHOD_ID);
+    code->verified_entry = hs_has(vm, HS_NMETHOD_VERIFIED_ENTRY)
+                               ? get(reader, HS_NMETHOD_VERIFIED_ENTRY)
+                               : code->model.start + get(reader, HS_NMETHOD_VERIFIED_ENTRY_OFFSET);
+    if (code->kind == HS_COMPILED)
+        read_compiled(reader, code);
+}
+
+static void read_blob(const struct blob_reader *reader, struct hs_code *code)
+{
+    struct hs_vm *vm = reader->vm;
+    char *name = js_read_string(vm->target, get(reader, HS_BLOB_NAME), reader->error);
+    if (!name)
+        return;
+    code->blob = reader->blob;
+    code->model.name = js_arena_take(&vm->runtime.arena, name);
+    code->kind = kind_named(code->model.name);
+    code->model.kind =
+        code->kind == HS_INTERPRETER_CODE ? JITSCOPE_FRAME_INTERPRETED : JITSCOPE_FRAME_STUB;
+    code->model.start = address_or_offset(reader, HS_BLOB_CODE_BEGIN, HS_BLOB_CODE_OFFSET);
+    code->model.end = address_or_offset(reader, HS_BLOB_CODE_END, HS_BLOB_DATA_OFFSET);
+    code->frame_size = JS_WORD * (int64_t)(int32_t)get(reader, HS_BLOB_FRAME_WORDS);
+    if (code->model.start < code->blob || code->model.end < code->model.start ||
+        code->model.end > inside(reader, HS_BLOB_SIZE) || code->frame_size > MAX_FRAME_SIZE)
+        js_corrupt(reader->error, "its header is damaged");
+    if (code->kind == HS_COMPILED || code->kind == HS_NATIVE_WRAPPER)
+        read_nmethod(reader, code);
+}
+
+const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
+{
+    if (*error)
+        return NULL;
+    struct hs_code *code = hs_cached(vm->caches.blobs, blob);
+    if (code)
+        return code;
+    code = hs_new(vm, struct hs_code, 1);
+    read_blob(&(struct blob_reader){vm, blob, error}, code);
+    js_error_prefix(error, "the code at 0x%" PRIx64, blob);
+    return hs_remember(vm->caches.blobs, blob, code, error);
+}

@@ -1,0 +1,52 @@
+#include "hotspot/callers.h"
+
+#include "arch/instruction.h"
+#include "hotspot/code_cache.h"
+#include "hotspot/continuation.h"
+#include "hotspot/interpreter.h"
+#include "target/module.h"
+
+bool hs_caller_of_linked_frame(const struct js_lookahead *stack, uint64_t fp,
+                               struct js_registers *caller)
+{
+    caller->known = 0;
+    js_registers_set(caller, JS_SP, fp + 2 * (uint64_t)JS_WORD);
+    js_lookahead_load(stack, fp, caller, JS_FP);
+    return js_lookahead_load(stack, fp + JS_WORD, caller, JS_PC);
+}
+
+/* Compiled code may keep any value in the frame pointer, but saves it in the usual place. */
+bool hs_caller_of_fixed_frame(const struct js_lookahead *stack, const struct hs_place *place,
+                              uint64_t sp, struct js_registers *caller)
+{
+    uint64_t link = sp + place->code->frame_size - 2 * (uint64_t)JS_WORD;
+    bool has_pc = hs_caller_of_linked_frame(stack, link, caller);
+    for (size_t i = 0; i < place->oop_map.saved_count; i++) {
+        const struct hs_saved_register *saved = &place->oop_map.saved[i];
+        if (saved->number != JS_SP)
+            js_lookahead_load(stack, sp + saved->offset, caller, saved->number);
+    }
+    return has_pc;
+}
+
+/* The interpreter extends its caller's frame to hold its locals, and records the old end. */
+bool hs_caller_of_interpreter(const struct hs_vm *vm, const struct js_lookahead *stack, uint64_t fp,
+                              struct js_registers *caller)
+{
+    return hs_caller_of_linked_frame(stack, fp, caller) &&
+           js_lookahead_load(stack, hs_slot_address(vm, fp, HS_SLOT_CALLER_SP), caller, JS_SP);
+}
+
+bool hs_is_return_address(struct hs_vm *vm, uint64_t pc)
+{
+    g_autoptr(js_error) error = NULL;
+    if (!hs_owns(&vm->runtime, pc))
+        return js_module_at(vm->target, pc) && js_follows_call(&vm->target->memory, pc);
+    const struct hs_place *place = hs_place_at(vm, pc, &error);
+    if (!place)
+        return false;
+    return place->oop_map.is_present || hs_is_deopt_handler(place->code, pc) ||
+           (place->code->kind == HS_INTERPRETER_CODE &&
+            hs_codelet_kind(vm, pc, &error) == HS_RETURN_CODELET) ||
+           js_follows_call(&vm->target->memory, pc) || hs_is_return_barrier(vm, place->code, pc);
+}

@@ -1,0 +1,19 @@
+/*
+ * How each kind of whole frame leads to its caller. STACK is the thread's memory, either as it is
+ * or as a look-ahead expects it to be. Each returns false if the caller's pc is unknown.
+ */
+#pragma once
+
+#include "arch/lookahead.h"
+#include "hotspot/site.h"
+
+bool hs_caller_of_fixed_frame(const struct js_lookahead *stack, const struct hs_place *place,
+                              uint64_t sp, struct js_registers *caller);
+bool hs_caller_of_interpreter(const struct hs_vm *vm, const struct js_lookahead *stack, uint64_t fp,
+                              struct js_registers *caller);
+/* For any frame that links the frame pointer. */
+bool hs_caller_of_linked_frame(const struct js_lookahead *stack, uint64_t fp,
+                               struct js_registers *caller);
+
+/* Whether generated code could return to PC. */
+bool hs_is_return_address(struct hs_vm *vm, uint64_t pc);

@@ -1,0 +1,183 @@
+#include "hotspot/class.h"
+
+#include "hotspot/stream.h"
+#include "hotspot/symbol.h"
+#include "java/names.h"
+#include "model/value.h"
+
+enum { MAX_ANCESTORS = 1000, MAX_CLASSES = 2 * 1000 * 1000, ARRAY_DATA = 4 };
+
+struct field_lists {
+    struct hs_vm *vm;
+    uint64_t pool;
+    uint32_t instance_size;
+    GArray *instance, *other;
+    js_error **error;
+};
+
+static const char *vm_symbol(struct hs_vm *vm, uint32_t index, js_error **error)
+{
+    uint64_t slot = hs_offset(vm, HS_VM_SYMBOLS, error) + (uint64_t)index * JS_WORD;
+    return hs_symbol(vm, js_read_word(vm->target, slot, error), error);
+}
+
+static void add_field(const struct field_lists *lists, uint32_t name, uint32_t descriptor,
+                      uint32_t offset, unsigned access, bool is_injected)
+{
+    struct hs_vm *vm = lists->vm;
+    js_error **error = lists->error;
+    struct js_field field = {
+        .name =
+            is_injected ? vm_symbol(vm, name, error) : hs_pool_symbol(vm, lists->pool, name, error),
+        .descriptor = is_injected ? vm_symbol(vm, descriptor, error)
+                                  : hs_pool_symbol(vm, lists->pool, descriptor, error),
+        .offset = offset,
+    };
+    bool is_static = access & JS_ACCESS_STATIC;
+    if (!js_is_type_descriptor(field.descriptor) || (!is_static && offset >= lists->instance_size))
+        js_corrupt(error, "its field table is damaged");
+    if (*error)
+        return;
+    field.type = js_type_name(&vm->runtime.arena, field.descriptor);
+    g_array_append_val(is_static || is_injected ? lists->other : lists->instance, field);
+}
+
+static void read_field_array(const struct field_lists *lists, uint64_t klass)
+{
+    struct {
+        uint16_t access, name, descriptor, initial_value, low, high;
+    } stored;
+    uint64_t at = hs_get(lists->vm, klass, HS_KLASS_FIELD_ARRAY, lists->error) + ARRAY_DATA;
+    unsigned count = (uint16_t)hs_get(lists->vm, klass, HS_KLASS_FIELD_COUNT, lists->error);
+    for (; count-- && js_read(lists->vm->target, at, &stored, sizeof stored, lists->error);
+         at += sizeof stored)
+        add_field(lists, stored.name, stored.descriptor,
+                  ((uint32_t)stored.high << 16 | stored.low) >> 2, stored.access, false);
+}
+
+static void read_field_stream(const struct field_lists *lists, uint64_t klass)
+{
+    enum { INJECTED = 1 << 1, WITH_EXTRA_ITEM = 1 << 0 | 1 << 2 | 1 << 4 };
+    uint64_t array = hs_get(lists->vm, klass, HS_KLASS_FIELD_STREAM, lists->error);
+    uint32_t size = js_read_i32(lists->vm->target, array, lists->error);
+    struct hs_stream stream = {lists->vm, array + ARRAY_DATA, array + ARRAY_DATA + size,
+                               lists->error};
+    uint32_t count = hs_stream_count(&stream);
+    count += hs_stream_count(&stream);
+    while (count-- && !*lists->error) {
+        uint32_t name = hs_stream_unsigned(&stream);
+        uint32_t descriptor = hs_stream_unsigned(&stream);
+        uint32_t offset = hs_stream_unsigned(&stream);
+        uint32_t access = hs_stream_unsigned(&stream);
+        uint32_t flags = hs_stream_unsigned(&stream);
+        for (int extra = __builtin_popcount(flags & WITH_EXTRA_ITEM); extra > 0; extra--)
+            hs_stream_unsigned(&stream);
+        add_field(lists, name, descriptor, offset, access, flags & INJECTED);
+    }
+}
+
+static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **error)
+{
+    g_autoptr(GArray) instance = g_array_new(FALSE, FALSE, sizeof(struct js_field));
+    g_autoptr(GArray) other = g_array_new(FALSE, FALSE, sizeof(struct js_field));
+    struct field_lists lists = {
+        vm,   hs_get(vm, class->klass, HS_KLASS_POOL, error), class->instance_size, instance, other,
+        error};
+    if (hs_get(vm, lists.pool, HS_POOL_HOLDER, error) != class->klass)
+        js_corrupt(error, "it is not a class");
+    const struct js_class *super = class->model.super;
+    if (super)
+        g_array_append_vals(instance, super->fields, super->field_count);
+    if (hs_has(vm, HS_KLASS_FIELD_ARRAY))
+        read_field_array(&lists, class->klass);
+    else
+        read_field_stream(&lists, class->klass);
+    class->model.fields = js_arena_array(&vm->runtime.arena, instance);
+    class->model.field_count = instance->len;
+    class->other_fields = js_arena_array(&vm->runtime.arena, other);
+    class->other_field_count = other->len;
+}
+
+static void read_array_class(struct hs_vm *vm, struct hs_class *class, const char *descriptor,
+                             uint32_t layout, js_error **error)
+{
+    class->model.element_size = 1U << (layout & 3);
+    if (descriptor[0] != '[' || !js_is_type_descriptor(descriptor) ||
+        js_value_size(&vm->runtime, descriptor + 1, JS_FIELD_REFERENCE) !=
+            class->model.element_size) {
+        js_corrupt(error, "it is not an array class");
+        return;
+    }
+    struct js_field *element = hs_new(vm, struct js_field, 1);
+    element->descriptor = descriptor + 1;
+    element->type = js_type_name(&vm->runtime.arena, element->descriptor);
+    element->offset = layout >> 16 & 0xFF;
+    class->model.element = element;
+    class->model.name = js_type_name(&vm->runtime.arena, descriptor);
+}
+
+static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int depth,
+                                         js_error **error)
+{
+    if (depth > MAX_ANCESTORS)
+        js_corrupt(error, "its superclasses do not end");
+    if (*error)
+        return NULL;
+    struct hs_class *class = hs_cached(vm->caches.classes, klass);
+    if (class)
+        return class;
+    int32_t layout = (int32_t)hs_get(vm, klass, HS_KLASS_LAYOUT, error);
+    const char *name = hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error);
+    uint64_t super = hs_get(vm, klass, HS_KLASS_SUPER, error);
+    class = hs_new(vm, struct hs_class, 1);
+    class->klass = klass;
+    if (layout < 0) {
+        read_array_class(vm, class, name, layout, error);
+    } else {
+        class->model.name = js_class_name(&vm->runtime.arena, name);
+        class->instance_size = layout & ~7;
+        class->model.super =
+            super ? (const struct js_class *)read_class(vm, super, depth + 1, error) : NULL;
+        read_fields(vm, class, error);
+    }
+    return hs_remember(vm->caches.classes, klass, class, error);
+}
+
+const struct hs_class *hs_class(struct hs_vm *vm, uint64_t klass, js_error **error)
+{
+    return read_class(vm, klass, 0, error);
+}
+
+static const struct js_field *last_named(const struct js_field *fields, size_t count,
+                                         const char *name)
+{
+    while (count--) {
+        if (strcmp(fields[count].name, name) == 0)
+            return &fields[count];
+    }
+    return NULL;
+}
+
+const struct js_field *hs_class_field(const struct hs_class *class, const char *name)
+{
+    const struct js_field *field = last_named(class->other_fields, class->other_field_count, name);
+    return field ? field : last_named(class->model.fields, class->model.field_count, name);
+}
+
+/* Goes through the tree of all classes, from Object, parents first. */
+const struct hs_class *hs_find_class(struct hs_vm *vm, const char *name, js_error **error)
+{
+    uint64_t klass = hs_get_static(vm, HS_OBJECT_KLASS, error);
+    bool is_new = true;
+    for (int steps = 0; klass && steps < MAX_CLASSES; steps++) {
+        if (is_new &&
+            strcmp(hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error), name) == 0)
+            return hs_class(vm, klass, error);
+        uint64_t next = is_new ? hs_get(vm, klass, HS_KLASS_SUBCLASS, error) : 0;
+        if (!next)
+            next = hs_get(vm, klass, HS_KLASS_SIBLING, error);
+        is_new = next;
+        klass = next ? next : hs_get(vm, klass, HS_KLASS_SUPER, error);
+    }
+    return NULL;
+}

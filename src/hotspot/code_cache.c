@@ -1,0 +1,138 @@
+#include "hotspot/code_cache.h"
+
+#include <stdlib.h>
+
+enum { FREE_SEGMENT = 0xFF };
+
+static void add_heap(struct hs_vm *vm, uint64_t heap, js_error **error)
+{
+    uint64_t memory = heap + hs_offset(vm, HS_HEAP_MEMORY, error);
+    uint64_t segment_map = heap + hs_offset(vm, HS_HEAP_SEGMENT_MAP, error);
+    /* A jaotc library poses as a heap, with no blobs in it. */
+    if (hs_get(vm, segment_map, HS_SPACE_HIGH, error) && vm->heap_count < G_N_ELEMENTS(vm->heaps))
+        vm->heaps[vm->heap_count++] =
+            (struct hs_code_heap){hs_get(vm, memory, HS_SPACE_LOW, error),
+                                  hs_get(vm, memory, HS_SPACE_LIMIT, error), heap};
+}
+
+static int compare_heaps(const void *left, const void *right)
+{
+    const struct hs_code_heap *a = left;
+    const struct hs_code_heap *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+bool hs_code_cache_init(struct hs_vm *vm, js_error **error)
+{
+    enum { MAX_HEAPS = 1000 };
+    if (hs_has(vm, HS_CODE_HEAP)) {
+        add_heap(vm, hs_get_static(vm, HS_CODE_HEAP, error), error);
+        return !*error;
+    }
+    uint64_t heaps = hs_get_static(vm, HS_CODE_HEAPS, error);
+    uint64_t data = hs_get(vm, heaps, HS_GROWABLE_DATA, error);
+    uint32_t count = js_read_i32(vm->target, heaps, error);
+    for (uint64_t i = 0; i < MIN(count, MAX_HEAPS); i++)
+        add_heap(vm, js_read_word(vm->target, data + i * JS_WORD, error), error);
+    qsort(vm->heaps, vm->heap_count, sizeof *vm->heaps, compare_heaps);
+    return !*error;
+}
+
+static const struct hs_code_heap *heap_at(const struct hs_vm *vm, uint64_t pc)
+{
+    for (size_t i = 0; i < vm->heap_count; i++) {
+        if (pc >= vm->heaps[i].start && pc < vm->heaps[i].limit)
+            return &vm->heaps[i];
+    }
+    return NULL;
+}
+
+bool hs_owns(const struct js_runtime *runtime, uint64_t pc)
+{
+    return heap_at((const struct hs_vm *)runtime, pc);
+}
+
+static unsigned segment_shift(const struct hs_vm *vm, const struct hs_code_heap *heap,
+                              js_error **error)
+{
+    return hs_get(vm, heap->address, HS_HEAP_SEGMENT_SHIFT, error) % 32;
+}
+
+static uint64_t committed_end(const struct hs_vm *vm, const struct hs_code_heap *heap,
+                              js_error **error)
+{
+    uint64_t memory = heap->address + hs_offset(vm, HS_HEAP_MEMORY, error);
+    return MIN(hs_get(vm, memory, HS_SPACE_HIGH, error), heap->limit);
+}
+
+static uint8_t segment_mark(const struct hs_vm *vm, const struct hs_code_heap *heap,
+                            uint64_t segment, js_error **error)
+{
+    uint64_t space = heap->address + hs_offset(vm, HS_HEAP_SEGMENT_MAP, error);
+    return js_read_u8(vm->target, hs_get(vm, space, HS_SPACE_LOW, error) + segment, error);
+}
+
+/* Each segment's mark says how far to go back towards the start of its block. */
+static uint64_t block_at(const struct hs_vm *vm, const struct hs_code_heap *heap, uint64_t pc,
+                         js_error **error)
+{
+    if (!heap || pc >= committed_end(vm, heap, error))
+        return 0;
+    unsigned shift = segment_shift(vm, heap, error);
+    uint64_t segment = (pc - heap->start) >> shift;
+    for (uint8_t back; (back = segment_mark(vm, heap, segment, error)); segment -= back) {
+        if (back == FREE_SEGMENT || back > segment)
+            return 0;
+    }
+    uint64_t block = heap->start + (segment << shift);
+    return hs_get(vm, block, HS_BLOCK_USED, error) ? block : 0;
+}
+
+static const struct hs_code *blob_in(struct hs_vm *vm, uint64_t block, js_error **error)
+{
+    return hs_blob(vm, block + hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, error), error);
+}
+
+const struct hs_code *hs_code_at(struct hs_vm *vm, uint64_t pc, js_error **error)
+{
+    uint64_t block = block_at(vm, heap_at(vm, pc), pc, error);
+    const struct hs_code *code = block ? blob_in(vm, block, error) : NULL;
+    if (code && code->kind != HS_DEAD && pc >= code->model.start && pc <= code->model.end)
+        return code;
+    js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "there is no generated code at 0x%" PRIx64, pc);
+    return NULL;
+}
+
+const struct js_code *hs_model_code_at(struct js_runtime *runtime, uint64_t pc, js_error **error)
+{
+    return (const struct js_code *)hs_code_at(hs_vm_of(runtime), pc, error);
+}
+
+static void list_heap(struct hs_vm *vm, const struct hs_code_heap *heap, GPtrArray *codes,
+                      size_t *skipped, js_error **error)
+{
+    unsigned shift = segment_shift(vm, heap, error);
+    uint64_t count = (committed_end(vm, heap, error) - heap->start) >> shift;
+    for (uint64_t segment = 0; segment < count && !*error; segment++) {
+        if (segment_mark(vm, heap, segment, error) != 0)
+            continue;
+        g_autoptr(js_error) damage = NULL;
+        uint64_t block = heap->start + (segment << shift);
+        const struct hs_code *code =
+            hs_get(vm, block, HS_BLOCK_USED, &damage) ? blob_in(vm, block, &damage) : NULL;
+        *skipped += damage != NULL;
+        if (!code || code->model.end == code->model.start)
+            continue;
+        if (code->kind != HS_DEAD)
+            g_ptr_array_add(codes, (gpointer)code);
+        segment = (code->model.end - 1 - heap->start) >> shift;
+    }
+}
+
+bool hs_list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped, js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    for (size_t i = 0; i < vm->heap_count; i++)
+        list_heap(vm, &vm->heaps[i], codes, skipped, error);
+    return !*error;
+}

@@ -1,0 +1,179 @@
+#include "hotspot/continuation.h"
+
+#include "arch/instruction.h"
+#include "hotspot/class.h"
+#include "hotspot/code_cache.h"
+#include "hotspot/interpreter.h"
+#include "java/object.h"
+
+/* A ContinuationEntry lies in the frame of Continuation.enterSpecial. It is not exported. */
+enum { ENTRY_PARENT = 0, ENTRY_CONTINUATION = 16 };
+enum { MAX_CHAIN = 100000, CHUNK_WAS_COLLECTED = 0x10, LINK_SIZE = 2 * JS_WORD };
+
+struct saved_frames {
+    bool is_active;
+    struct js_object chunk;
+    uint64_t bottom;
+    bool has_field_references;
+    uint64_t entry; /* where the carrier's stack goes on; 0 if the thread is not mounted */
+    int chunks_seen;
+};
+
+bool hs_is_return_barrier(struct hs_vm *vm, const struct hs_code *code, uint64_t pc)
+{
+    int64_t entry_offset;
+    return code->kind == HS_STUB_ROUTINES && pc != vm->call_stub_return &&
+           hs_has(vm, HS_THREAD_MOUNTED) &&
+           js_loads_stack_pointer(&vm->target->memory, pc, JS_JAVA_THREAD, &entry_offset);
+}
+
+static int64_t chunk_field(const struct js_object *chunk, const char *name, js_error **error)
+{
+    const struct js_field *field = hs_class_field((const struct hs_class *)chunk->class, name);
+    struct jitscope_value value = {JITSCOPE_UNAVAILABLE};
+    if (field)
+        value = js_load(chunk->runtime, chunk->address + field->offset, field->descriptor);
+    if (value.kind == JITSCOPE_UNAVAILABLE)
+        js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "cannot read StackChunk.%s", name);
+    return *error ? 0 : value.as.integer;
+}
+
+/* In a chunk, an interpreter frame's pointer is saved as a distance in words. */
+static bool relocate_frame_pointer(struct hs_vm *vm, struct js_registers *registers,
+                                   js_error **error)
+{
+    const struct hs_code *code = hs_code_at(vm, registers->value[JS_PC], error);
+    if (code && code->kind == HS_INTERPRETER_CODE)
+        registers->value[JS_FP] = registers->saved_at[JS_FP] + registers->value[JS_FP] * JS_WORD;
+    return code;
+}
+
+static const struct hs_code *find_enter_special(struct hs_vm *vm, js_error **error)
+{
+    g_autoptr(GPtrArray) codes = g_ptr_array_new();
+    size_t skipped = 0;
+    if (!vm->caches.continuation_entry)
+        hs_list_code(&vm->runtime, codes, &skipped, error);
+    for (guint i = 0; i < codes->len; i++) {
+        const struct hs_code *code = codes->pdata[i];
+        if (strcmp(code->model.name, "jdk.internal.vm.Continuation.enterSpecial") == 0)
+            vm->caches.continuation_entry = code;
+    }
+    if (!vm->caches.continuation_entry)
+        js_corrupt(error, "there is no code for Continuation.enterSpecial");
+    return vm->caches.continuation_entry;
+}
+
+static bool leave_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
+{
+    struct saved_frames *saved = walk->runtime_state;
+    saved->is_active = false;
+    walk->is_over = !saved->entry;
+    const struct hs_code *code = saved->entry ? find_enter_special(vm, error) : NULL;
+    if (code) {
+        walk->registers.known = 0;
+        js_registers_set(&walk->registers, JS_PC, code->verified_entry + 1);
+        js_registers_set(&walk->registers, JS_SP, saved->entry);
+        walk->arrival = JS_ANCHORED;
+    }
+    return !*error;
+}
+
+/* Moves WALK to the top frame of CHUNK, or of the first of its parents that is not empty. */
+static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_value chunk,
+                        js_error **error)
+{
+    struct saved_frames *saved = walk->runtime_state;
+    for (; chunk.kind != JITSCOPE_REFERENCE || chunk.as.address;
+         chunk = js_object_field(&saved->chunk, "parent")) {
+        if (++saved->chunks_seen > MAX_CHAIN)
+            js_corrupt(error, "its stack chunks do not end");
+        if (*error || !js_object_open(&vm->runtime, chunk, &saved->chunk, error))
+            break;
+        const struct hs_class *class = (const struct hs_class *)saved->chunk.class;
+        uint64_t start = saved->chunk.address + class->instance_size;
+        uint64_t sp = start + chunk_field(&saved->chunk, "sp", error) * JS_WORD;
+        /* Early builds of 21 give the size of the arguments below the frames instead. */
+        int64_t bottom = hs_class_field(class, "bottom")
+                             ? chunk_field(&saved->chunk, "bottom", error)
+                             : chunk_field(&saved->chunk, "size", error) -
+                                   chunk_field(&saved->chunk, "argsize", error);
+        saved->bottom = start + bottom * JS_WORD;
+        saved->has_field_references =
+            chunk_field(&saved->chunk, "flags", error) & CHUNK_WAS_COLLECTED;
+        if (sp >= saved->bottom)
+            continue;
+        struct js_registers *registers = &walk->registers;
+        registers->known = 0;
+        js_registers_set(registers, JS_SP, sp);
+        js_registers_set(registers, JS_PC, js_read_word(vm->target, sp - JS_WORD, error));
+        js_registers_restore(registers, JS_FP, js_read_word(vm->target, sp - LINK_SIZE, error),
+                             sp - LINK_SIZE);
+        walk->arrival = JS_ANCHORED;
+        saved->is_active = true;
+        return relocate_frame_pointer(vm, registers, error);
+    }
+    js_error_prefix(error, "the virtual thread's saved frames are unavailable");
+    return !*error && leave_saved_frames(vm, walk, error);
+}
+
+static bool enter_continuation(struct hs_vm *vm, struct js_walk *walk,
+                               struct jitscope_value continuation, uint64_t entry, js_error **error)
+{
+    struct saved_frames *saved = hs_new(vm, struct saved_frames, 1);
+    saved->entry = entry;
+    walk->runtime_state = saved;
+    return enter_chunk(vm, walk, js_field_of(&vm->runtime, continuation, "tail"), error);
+}
+
+bool hs_enter_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
+{
+    int64_t entry_offset = 0;
+    js_loads_stack_pointer(&vm->target->memory, walk->registers.value[JS_PC], JS_JAVA_THREAD,
+                           &entry_offset);
+    uint64_t sp = walk->registers.value[JS_SP];
+    uint64_t entry = js_read_word(vm->target, walk->thread->handle + entry_offset, error);
+    for (int nested = 0; entry && entry + LINK_SIZE < sp && nested < MAX_CHAIN; nested++)
+        entry = js_read_word(vm->target, entry + ENTRY_PARENT, error);
+    if (entry + LINK_SIZE < sp)
+        return js_corrupt(error, "the virtual thread has no entry on its carrier's stack");
+
+    struct js_frame holder = {.sp = entry, .thread = walk->thread};
+    struct js_location slot = {.kind = JS_IN_MEMORY, .reg = JS_SP, .offset = ENTRY_CONTINUATION};
+    return enter_continuation(vm, walk, js_evaluate(&vm->runtime, &holder, &slot, "L"), entry,
+                              error);
+}
+
+bool hs_begin_virtual(struct js_runtime *runtime, struct js_walk *walk, js_error **error)
+{
+    struct jitscope_value continuation =
+        js_field_of(runtime, js_reference(walk->thread->object), "cont");
+    return enter_continuation(hs_vm_of(runtime), walk, continuation, 0, error);
+}
+
+void hs_mark_saved_frame(const struct js_walk *walk, struct js_frame *frame)
+{
+    const struct saved_frames *saved = walk->runtime_state;
+    frame->is_in_heap = saved && saved->is_active;
+    frame->has_field_references = frame->is_in_heap && saved->has_field_references;
+}
+
+bool hs_next_saved_frame(struct hs_vm *vm, struct js_walk *walk, const struct js_frame *frame,
+                         js_error **error)
+{
+    const struct saved_frames *saved = walk->runtime_state;
+    struct js_registers *registers = &walk->registers;
+    uint64_t end = frame->base + LINK_SIZE;
+    if (frame->kind == JITSCOPE_FRAME_INTERPRETED) {
+        uint64_t fp = frame->base - LINK_SIZE;
+        end = hs_slot_pointer(vm, fp, HS_SLOT_LOCALS, error) + JS_WORD;
+        registers->value[JS_SP] = hs_slot_pointer(vm, fp, HS_SLOT_CALLER_SP, error);
+    }
+    if (end >= saved->bottom) {
+        js_error_clear(error); /* the last frame's link to its caller is not kept up */
+        return enter_chunk(vm, walk, js_object_field(&saved->chunk, "parent"), error);
+    }
+    if (registers->value[JS_SP] <= frame->sp)
+        js_corrupt(error, "the virtual thread's saved frames are damaged");
+    return relocate_frame_pointer(vm, registers, error);
+}

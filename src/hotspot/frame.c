@@ -1,0 +1,301 @@
+#include "hotspot/frame.h"
+
+#include "hotspot/callers.h"
+#include "hotspot/code_cache.h"
+#include "hotspot/continuation.h"
+#include "hotspot/interpreter.h"
+#include "hotspot/settle.h"
+
+struct step {
+    struct hs_vm *vm;
+    struct js_walk *walk;
+    struct js_frame *frame;
+    uint64_t pc, sp;
+    const struct hs_place *place;
+    struct js_lookahead stack; /* as it is now */
+    struct hs_settlement found;
+    js_error **error;
+};
+
+bool hs_read_anchor(const struct hs_vm *vm, uint64_t address, struct js_anchor *anchor,
+                    js_error **error)
+{
+    anchor->sp = hs_get(vm, address, HS_ANCHOR_SP, error);
+    anchor->pc = hs_get(vm, address, HS_ANCHOR_PC, error);
+    anchor->fp = hs_get(vm, address, HS_ANCHOR_FP, error);
+    if (anchor->sp && !anchor->pc)
+        anchor->pc = js_read_word(vm->target, anchor->sp - JS_WORD, error);
+    if (*error)
+        *anchor = (struct js_anchor){0};
+    return !*error;
+}
+
+/* From here on the frame counts, even if its caller cannot be found. */
+static void accept_frame(struct step *step)
+{
+    step->frame->code = &step->place->code->model;
+    js_frame_keep_registers(step->frame, &step->walk->registers, &step->vm->runtime.arena);
+}
+
+static bool fail_lost(const struct step *step)
+{
+    return js_corrupt(step->error, "cannot find the caller of %s at 0x%" PRIx64,
+                      step->place->code->model.name, step->pc);
+}
+
+/* Says which word is missing. */
+static bool fail_unreadable(const struct step *step, uint64_t link)
+{
+    uint64_t words[2];
+    js_read(step->vm->target, link, words, sizeof words, step->error);
+    return fail_lost(step);
+}
+
+static bool step_fixed_frame(struct step *step, uint64_t sp)
+{
+    step->frame->base = sp + step->place->code->frame_size;
+    accept_frame(step);
+    return hs_caller_of_fixed_frame(&step->stack, step->place, sp, &step->found.caller) ||
+           fail_unreadable(step, step->frame->base - 2 * (uint64_t)JS_WORD);
+}
+
+static void settle(struct step *step)
+{
+    hs_settle(step->vm, step->place->code, &step->walk->registers, &step->found);
+}
+
+static bool step_to_settled_caller(struct step *step)
+{
+    struct js_registers *caller = &step->found.caller;
+    bool has_caller = step->found.outcome == HS_HAS_CALLER;
+    /* An adapter that is about to grow the stack leaves a caller that needs only its fp. */
+    if (has_caller && caller->value[JS_SP] < step->sp)
+        caller->value[JS_SP] = step->sp;
+    step->frame->base = has_caller ? caller->value[JS_SP] : step->sp + JS_WORD;
+    accept_frame(step);
+    return has_caller || fail_lost(step);
+}
+
+static bool step_interpreter(struct step *step)
+{
+    struct js_walk *walk = step->walk;
+    bool is_whole = walk->arrival == JS_ANCHORED ||
+                    (walk->arrival != JS_INTERRUPTED &&
+                     hs_codelet_kind(step->vm, step->pc, step->error) == HS_RETURN_CODELET);
+    step->found.live_bytecode = 0;
+    if (!is_whole && walk->arrival == JS_CALLED)
+        return js_corrupt(step->error, "0x%" PRIx64 " is not a return address", step->pc);
+    if (!is_whole) {
+        settle(step);
+        if (step->found.outcome != HS_IS_WHOLE)
+            return step_to_settled_caller(step);
+    }
+    if (!hs_read_interpreter_frame(step->vm, &walk->registers, step->found.live_bytecode,
+                                   step->frame, step->error))
+        return false;
+    accept_frame(step);
+    uint64_t fp = walk->registers.value[JS_FP];
+    return hs_caller_of_interpreter(step->vm, &step->stack, fp, &step->found.caller) ||
+           fail_unreadable(step, fp);
+}
+
+/* The frame is unchanged, but its return address was replaced and put aside in it. */
+static bool step_deoptimized(struct step *step, uint64_t sp)
+{
+    const struct hs_code *code = step->place->code;
+    uint64_t slot = sp + hs_get_signed(step->vm, code->blob, HS_NMETHOD_ORIGINAL_PC, step->error);
+    uint64_t pc = js_read_word(step->vm->target, slot, step->error);
+    const struct hs_place *original = *step->error ? NULL : hs_place_at(step->vm, pc, step->error);
+    if (!original || original->code != code || !original->site)
+        return js_corrupt(step->error, "the deoptimized frame of %s has lost its pc",
+                          code->model.name);
+    step->frame->site = original->site;
+    step->frame->is_displaced = true;
+    if (sp != step->sp)
+        step->frame->site = hs_method_site(step->vm, code);
+    return step_fixed_frame(step, sp);
+}
+
+static bool step_between_safepoints(struct step *step)
+{
+    const struct hs_code *code = step->place->code;
+    struct js_frame *frame = step->frame;
+    settle(step);
+    if (step->found.outcome == HS_IS_DEOPTIMIZED)
+        return step_deoptimized(step, step->found.sp);
+    if (step->found.outcome == HS_LOST) {
+        /* Every way ends in a switch, a trap or an endless loop, and those are in the body. */
+        step->found.sp = step->sp;
+        if (step->pc > code->verified_entry &&
+            hs_caller_of_fixed_frame(&step->stack, step->place, step->sp, &step->found.caller) &&
+            hs_is_return_address(step->vm, step->found.caller.value[JS_PC]))
+            step->found.outcome = HS_IS_WHOLE;
+    }
+    bool is_whole = step->found.outcome == HS_IS_WHOLE;
+    bool is_in_body =
+        is_whole || (step->found.outcome == HS_HAS_CALLER &&
+                     step->found.caller.value[JS_SP] - step->sp >= (uint64_t)code->frame_size);
+    frame->site = is_in_body ? hs_approximate_site(step->vm, code,
+                                                   step->pc - !frame->is_interrupted, step->error)
+                             : hs_method_site(step->vm, code);
+    if (!frame->site)
+        return false;
+    return is_whole ? step_fixed_frame(step, step->found.sp) : step_to_settled_caller(step);
+}
+
+static bool step_compiled(struct step *step)
+{
+    const struct hs_place *place = step->place;
+    enum js_arrival arrival = step->walk->arrival;
+    /* A stub that leads to the interpreter: the call was made, and its callee has no frame yet. */
+    if (arrival == JS_INTERRUPTED && hs_range_has(place->code->call_stubs, step->pc)) {
+        step->found.caller = step->walk->registers;
+        bool has_caller = js_unwind_fresh_call(&step->vm->target->memory, &step->found.caller);
+        step->found.outcome = has_caller ? HS_HAS_CALLER : HS_LOST;
+        return step_to_settled_caller(step);
+    }
+    step->frame->kind = JITSCOPE_FRAME_COMPILED;
+    if (hs_is_deopt_handler(place->code, step->pc))
+        return step_deoptimized(step, step->sp);
+    if (place->site &&
+        (arrival != JS_INTERRUPTED || hs_site_holds_on_every_path(step->vm, place, step->pc))) {
+        step->frame->site = place->site;
+        return step_fixed_frame(step, step->sp);
+    }
+    if (arrival == JS_CALLED)
+        return js_corrupt(step->error, "0x%" PRIx64 " is not a return address", step->pc);
+    return step_between_safepoints(step);
+}
+
+static uint64_t older_anchor_address(const struct step *step)
+{
+    struct hs_vm *vm = step->vm;
+    const struct hs_code *code = step->place->code;
+    if (code->kind == HS_UPCALL) {
+        /* 21 does not export the offset, which follows a handler address and a JNI handle. */
+        uint64_t offset =
+            hs_has(vm, HS_UPCALL_FRAME_DATA)
+                ? hs_offset(vm, HS_UPCALL_FRAME_DATA, step->error)
+                : hs_sizeof(vm, HS_SIZEOF_CODE_BLOB, step->error) + 2 * (uint64_t)JS_WORD;
+        return step->sp + js_read_i32(vm->target, code->blob + offset, step->error);
+    }
+    int64_t words = hs_tables_constant(vm->tables, "frame::entry_frame_call_wrapper_offset", -6);
+    uint64_t slot = step->walk->registers.value[JS_FP] + words * JS_WORD;
+    return js_read_word(vm->target, slot, step->error) +
+           hs_offset(vm, HS_CALL_WRAPPER_ANCHOR, step->error);
+}
+
+/* Native code called Java here, and put aside the anchor of any older Java frames. */
+static bool step_entry(struct step *step)
+{
+    struct js_walk *walk = step->walk;
+    uint64_t fp = walk->registers.value[JS_FP];
+    if (!js_registers_has(&walk->registers, JS_FP) || fp - step->sp > UINT16_MAX)
+        return js_corrupt(step->error, "the entry frame at 0x%" PRIx64 " is damaged", step->sp);
+    step->frame->is_entry = true;
+    step->frame->base = fp + 2 * (uint64_t)JS_WORD;
+    accept_frame(step);
+    if (!hs_read_anchor(step->vm, older_anchor_address(step), &walk->anchor, step->error))
+        return false;
+    if (walk->anchor.sp && walk->anchor.sp <= fp)
+        return js_corrupt(step->error, "the entry frame at 0x%" PRIx64 " is damaged", step->sp);
+    walk->may_run_java = false;
+    /* Running on to its return restores the registers that C code expects to keep. */
+    step->found.outcome = HS_LOST;
+    if (walk->wants_native)
+        settle(step);
+    return step->found.outcome == HS_HAS_CALLER ||
+           hs_caller_of_linked_frame(&step->stack, fp, &step->found.caller) ||
+           fail_unreadable(step, fp);
+}
+
+/* Once the deoptimizer has removed the compiled frame, it is building new ones in its place. */
+static bool check_deoptimizer(struct step *step)
+{
+    g_autoptr(js_error) ignored = NULL;
+    const struct hs_code *caller = hs_code_at(step->vm, step->found.caller.value[JS_PC], &ignored);
+    if (!*step->error && caller && caller->kind == HS_COMPILED)
+        return true;
+    js_error_clear(step->error);
+    return js_corrupt(step->error, "the deoptimizer is rebuilding this thread's frames");
+}
+
+static bool step_stub(struct step *step)
+{
+    const struct hs_place *place = step->place;
+    enum js_arrival arrival = step->walk->arrival;
+    if (step->pc == step->vm->call_stub_return ||
+        (place->code->kind == HS_UPCALL && arrival == JS_CALLED))
+        return step_entry(step);
+    step->frame->site = place->site;
+    if (place->site)
+        step->frame->kind = JITSCOPE_FRAME_COMPILED;
+
+    bool is_whole =
+        arrival == JS_ANCHORED || (arrival != JS_INTERRUPTED && place->oop_map.is_present);
+    if (is_whole && place->code->frame_size > 0) {
+        step_fixed_frame(step, step->sp);
+    } else if (arrival == JS_CALLED) {
+        js_corrupt(step->error, "0x%" PRIx64 " is not a return address", step->pc);
+    } else {
+        settle(step);
+        step_to_settled_caller(step);
+    }
+    return place->code->kind == HS_DEOPTIMIZER ? check_deoptimizer(step) : !*step->error;
+}
+
+static bool step_frame(struct step *step)
+{
+    if (step->place->code->kind == HS_COMPILED)
+        return step_compiled(step);
+    return step->place->code->kind == HS_INTERPRETER_CODE ? step_interpreter(step)
+                                                          : step_stub(step);
+}
+
+static void move_to_caller(struct js_walk *walk, const struct js_registers *caller)
+{
+    walk->registers.known = 0;
+    for (uint64_t left = caller->known; left; left &= left - 1) {
+        int number = __builtin_ctzll(left);
+        js_registers_restore(&walk->registers, number, caller->value[number],
+                             caller->saved_at[number]);
+    }
+}
+
+bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *frame,
+             js_error **error)
+{
+    struct step step; /* not cleared: it is large, and this runs for every frame */
+    step.vm = hs_vm_of(runtime);
+    step.walk = walk;
+    step.frame = frame;
+    step.error = error;
+    step.stack.memory = &runtime->target->memory;
+    step.stack.stores = NULL;
+    step.found.caller.value[JS_PC] = 0;
+    step.place = hs_place_at(step.vm, walk->registers.value[JS_PC], error);
+    if (step.place && hs_is_return_barrier(step.vm, step.place->code, walk->registers.value[JS_PC]))
+        step.place = hs_enter_saved_frames(step.vm, walk, error)
+                         ? hs_place_at(step.vm, walk->registers.value[JS_PC], error)
+                         : NULL;
+    if (!step.place)
+        return false;
+    step.pc = walk->registers.value[JS_PC];
+    step.sp = walk->registers.value[JS_SP];
+    frame->kind = JITSCOPE_FRAME_STUB;
+    hs_mark_saved_frame(walk, frame);
+    if (!step_frame(&step))
+        return false;
+
+    /* A stub can be called from anywhere; Java code only from a place that the VM describes. */
+    walk->arrival = frame->site ? JS_CALLED : JS_CALLED_OUT;
+    move_to_caller(walk, &step.found.caller);
+    if (frame->is_in_heap)
+        return hs_next_saved_frame(step.vm, walk, frame, error);
+    if (frame->site && !hs_owns(runtime, walk->registers.value[JS_PC]))
+        return js_corrupt(error,
+                          "the return address of %s, 0x%" PRIx64 ", is not in generated code",
+                          frame->site->scopes[frame->site->scope_count - 1].method->full_name,
+                          walk->registers.value[JS_PC]);
+    return true;
+}

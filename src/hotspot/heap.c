@@ -1,0 +1,125 @@
+#include "hotspot/heap.h"
+
+#include "hotspot/zgc.h"
+
+enum { MARK_SIZE = 8, MARK_TAG = 3, FORWARDED = 3, OBJECT_ALIGNMENT = 8 };
+
+/* Stacks need none of this, so a missing field is reported only when an object is read. */
+void hs_heap_init(struct hs_vm *vm)
+{
+    g_autoptr(js_error) error = NULL;
+    struct js_runtime *runtime = &vm->runtime;
+    runtime->reference_size = vm->flags.compressed_oops ? sizeof(uint32_t) : JS_WORD;
+    if (vm->flags.compressed_oops) {
+        runtime->reference_base = hs_get_static(vm, HS_OOP_BASE, &error);
+        runtime->reference_shift = hs_get_static(vm, HS_OOP_SHIFT, &error) % 64;
+    }
+    if (vm->flags.compressed_classes) {
+        vm->klass_base = hs_get_static(vm, HS_KLASS_BASE, &error);
+        vm->klass_shift = hs_get_static(vm, HS_KLASS_SHIFT, &error) % 64;
+    }
+    if (vm->flags.zgc)
+        vm->zgc = hs_zgc_open(vm, &error);
+    hs_offset(vm, HS_HEAP, &error);
+    hs_offset(vm, HS_HEAP_IS_COLLECTING, &error);
+    vm->heap_problem = g_steal_pointer(&error);
+}
+
+bool hs_is_collecting(struct hs_vm *vm)
+{
+    if (vm->caches.heap_state == HS_UNCHECKED) {
+        g_autoptr(js_error) error = NULL;
+        bool is_set = hs_get(vm, hs_get_static(vm, HS_HEAP, &error), HS_HEAP_IS_COLLECTING, &error);
+        vm->caches.heap_state = is_set || error ? HS_COLLECTING : HS_AT_REST;
+    }
+    return vm->caches.heap_state == HS_COLLECTING;
+}
+
+bool hs_references_move(struct js_runtime *runtime)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    return vm->flags.zgc || vm->flags.shenandoah || vm->heap_problem || hs_is_collecting(vm);
+}
+
+static bool may_read_heap(struct hs_vm *vm, js_error **error)
+{
+    if (vm->heap_problem)
+        js_fail(error, vm->heap_problem->code, "%s", vm->heap_problem->message);
+    else if (hs_is_collecting(vm) && !vm->reads_despite_collection)
+        js_fail(error, JITSCOPE_ERROR_UNREADABLE, "the collector is moving objects");
+    return !*error;
+}
+
+/* Shenandoah leaves the new address in the header of the old copy. */
+static uint64_t follow_forwarding(const struct hs_vm *vm, uint64_t object, js_error **error)
+{
+    uint64_t mark = vm->flags.shenandoah ? js_read_word(vm->target, object, error) : 0;
+    return (mark & MARK_TAG) == FORWARDED && mark != FORWARDED ? mark & ~(uint64_t)MARK_TAG
+                                                               : object;
+}
+
+uint64_t hs_locate(struct js_runtime *runtime, uint64_t bits, enum js_encoding encoding,
+                   const struct js_frame *frame, js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    if (!bits || !may_read_heap(vm, error))
+        return 0;
+    if (vm->zgc)
+        return encoding == JS_FIELD_REFERENCE ? hs_zgc_locate_field(vm, bits, error)
+                                              : hs_zgc_locate_root(vm, bits, frame, error);
+    if (encoding == JS_FIELD_REFERENCE)
+        bits = runtime->reference_base + (bits << runtime->reference_shift);
+    return follow_forwarding(vm, bits, error);
+}
+
+uint64_t hs_get_object(struct hs_vm *vm, uint64_t holder, enum hs_field_id id, js_error **error)
+{
+    uint64_t bits = hs_get(vm, holder, id, error);
+    if (bits && vm->layout.rules.has_handles)
+        bits = js_read_word(vm->target, bits, error);
+    /* A handle is never compressed, but ZGC colours it as it does a field. */
+    return hs_locate(&vm->runtime, bits, vm->zgc ? JS_FIELD_REFERENCE : JS_PLAIN, NULL, error);
+}
+
+static uint64_t klass_of(const struct hs_vm *vm, uint64_t object, js_error **error)
+{
+    if (!vm->flags.compressed_classes)
+        return js_read_word(vm->target, object + MARK_SIZE, error);
+    uint64_t narrow;
+    if (vm->flags.compact_headers)
+        narrow = js_read_word(vm->target, object, error) >>
+                 (hs_tables_constant(vm->tables, "markWord::klass_shift", 0) & 63);
+    else
+        narrow = (uint32_t)js_read_i32(vm->target, object + MARK_SIZE, error);
+    return vm->klass_base + (narrow << vm->klass_shift);
+}
+
+const struct js_class *hs_class_of(struct js_runtime *runtime, uint64_t object, js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    if (!may_read_heap(vm, error))
+        return NULL;
+    if (object % OBJECT_ALIGNMENT)
+        js_corrupt(error, "it is not aligned");
+    const struct hs_class *class = hs_class(vm, klass_of(vm, object, error), error);
+    js_error_prefix(error, "no valid object at 0x%" PRIx64, object);
+    return (const struct js_class *)class;
+}
+
+size_t hs_array_length(struct js_runtime *runtime, uint64_t array, js_error **error)
+{
+    const struct hs_vm *vm = hs_vm_of(runtime);
+    uint64_t offset = MARK_SIZE;
+    if (!vm->flags.compact_headers)
+        offset += vm->flags.compressed_classes ? sizeof(uint32_t) : JS_WORD;
+    int32_t length = js_read_i32(vm->target, array + offset, error);
+    if (length < 0)
+        js_corrupt(error, "the array at 0x%" PRIx64 " has a negative length", array);
+    return *error ? 0 : length;
+}
+
+const struct hs_class *hs_class_of_mirror(struct hs_vm *vm, uint64_t mirror, js_error **error)
+{
+    uint64_t offset = hs_get_static(vm, HS_MIRROR_KLASS_OFFSET, error);
+    return hs_class(vm, js_read_word(vm->target, mirror + offset, error), error);
+}

@@ -1,0 +1,21 @@
+/* Object headers, and where references lead. */
+#pragma once
+
+#include "hotspot/class.h"
+
+void hs_heap_init(struct hs_vm *vm);
+
+const struct js_class *hs_class_of(struct js_runtime *runtime, uint64_t object, js_error **error);
+size_t hs_array_length(struct js_runtime *runtime, uint64_t array, js_error **error);
+uint64_t hs_locate(struct js_runtime *runtime, uint64_t bits, enum js_encoding encoding,
+                   const struct js_frame *frame, js_error **error);
+bool hs_references_move(struct js_runtime *runtime);
+
+/* Whether a collector has stopped the world. */
+bool hs_is_collecting(struct hs_vm *vm);
+
+/* The object in field ID of one of the VM's own structures. */
+uint64_t hs_get_object(struct hs_vm *vm, uint64_t holder, enum hs_field_id id, js_error **error);
+
+/* The class that a java.lang.Class stands for. */
+const struct hs_class *hs_class_of_mirror(struct hs_vm *vm, uint64_t mirror, js_error **error);

@@ -1,0 +1,133 @@
+#include "hotspot/interpreter.h"
+
+#include "java/bytecode.h"
+
+enum { MAX_FRAME_SIZE = 1 << 21, MAX_CODELETS = 10000, MONITOR_SIZE = 2 * JS_WORD };
+
+struct codelet {
+    struct hs_range range;
+    enum hs_codelet_kind kind;
+};
+
+uint64_t hs_slot_pointer(const struct hs_vm *vm, uint64_t fp, enum hs_interpreter_slot slot,
+                         js_error **error)
+{
+    int64_t value = (int64_t)js_read_word(vm->target, hs_slot_address(vm, fp, slot), error);
+    uint64_t pointer =
+        value > -MAX_FRAME_SIZE && value < MAX_FRAME_SIZE ? fp + value * JS_WORD : (uint64_t)value;
+    if (pointer - fp + MAX_FRAME_SIZE > 2 * (uint64_t)MAX_FRAME_SIZE)
+        js_corrupt(error, "the interpreter frame at 0x%" PRIx64 " is damaged", fp);
+    return pointer;
+}
+
+static enum hs_codelet_kind kind_named(const char *name)
+{
+    if (g_str_has_prefix(name, "method entry point"))
+        return HS_METHOD_ENTRY_CODELET;
+    return g_str_has_suffix(name, "return entry points") ||
+                   g_str_has_prefix(name, "deoptimization entry points")
+               ? HS_RETURN_CODELET
+               : HS_BYTECODE_CODELET;
+}
+
+static GArray *read_codelets(const struct hs_vm *vm, js_error **error)
+{
+    g_autoptr(GArray) codelets = g_array_new(FALSE, FALSE, sizeof(struct codelet));
+    uint64_t queue = hs_get_static(vm, HS_INTERPRETER, error);
+    uint64_t at = hs_get(vm, queue, HS_QUEUE_BUFFER, error);
+    uint64_t end = at + hs_get(vm, queue, HS_QUEUE_END, error);
+    while (at < end && codelets->len < MAX_CODELETS) {
+        g_autofree char *name =
+            js_read_string(vm->target, hs_get(vm, at, HS_CODELET_NAME, error), error);
+        if (!name)
+            break;
+        struct codelet codelet = {{at, at + hs_get(vm, at, HS_CODELET_SIZE, error)},
+                                  kind_named(name)};
+        g_array_append_val(codelets, codelet);
+        at = codelet.range.end;
+    }
+    return *error ? NULL : g_steal_pointer(&codelets);
+}
+
+static int locate_in_codelet(gconstpointer element, gconstpointer key)
+{
+    const struct codelet *codelet = element;
+    uint64_t pc = *(const uint64_t *)key;
+    return (codelet->range.start > pc) - (codelet->range.end <= pc);
+}
+
+enum hs_codelet_kind hs_codelet_kind(struct hs_vm *vm, uint64_t pc, js_error **error)
+{
+    if (!vm->caches.codelets)
+        vm->caches.codelets = read_codelets(vm, error);
+    guint index;
+    if (vm->caches.codelets &&
+        g_array_binary_search(vm->caches.codelets, &pc, locate_in_codelet, &index))
+        return g_array_index(vm->caches.codelets, struct codelet, index).kind;
+    return HS_BYTECODE_CODELET;
+}
+
+static struct js_site *site_for(struct hs_vm *vm, const struct hs_method *method, int bci,
+                                bool is_mid_bytecode, js_error **error)
+{
+    uint64_t key = (method->bytecode + bci) << 1 | is_mid_bytecode;
+    struct hs_site *site = hs_cached(vm->caches.interpreter_sites, key);
+    if (site)
+        return &site->model;
+    site = hs_single_scope_site(vm, method, bci);
+    site->is_mid_bytecode = is_mid_bytecode;
+    site->model.may_hold_monitors = true;
+    site->model.scopes->is_locking =
+        bci >= 0 && js_read_u8(vm->target, method->bytecode + bci, error) == JS_OPCODE_MONITORENTER;
+    return hs_remember(vm->caches.interpreter_sites, key, site, error);
+}
+
+bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
+                               uint64_t live_bytecode, struct js_frame *frame, js_error **error)
+{
+    uint64_t fp = registers->value[JS_FP];
+    if (!js_registers_has(registers, JS_FP) || fp % JS_WORD ||
+        fp - registers->value[JS_SP] > MAX_FRAME_SIZE)
+        return js_corrupt(error, "the interpreter frame at 0x%" PRIx64 " has no frame pointer",
+                          registers->value[JS_SP]);
+    const struct hs_method *method = hs_method(
+        vm, js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_METHOD), error), error);
+    if (!method)
+        return false;
+
+    uint64_t bci = live_bytecode - method->bytecode;
+    if (bci >= method->model.code_size)
+        bci = js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_BYTECODE), error) -
+              method->bytecode;
+    bool is_native = method->model.access & JS_ACCESS_NATIVE;
+    if (!is_native && bci >= method->model.code_size)
+        return js_corrupt(error, "the interpreter frame at 0x%" PRIx64 " is outside %s", fp,
+                          method->model.full_name);
+    js_registers_set(registers, JS_INTERPRETER_LOCALS,
+                     hs_slot_pointer(vm, fp, HS_SLOT_LOCALS, error));
+    frame->site = site_for(vm, method, is_native ? -1 : (int)bci, live_bytecode != 0, error);
+    frame->kind = JITSCOPE_FRAME_INTERPRETED;
+    frame->is_displaced = true;
+    frame->base = fp + 2 * (uint64_t)JS_WORD;
+    return !*error;
+}
+
+bool hs_interpreter_monitors(struct js_runtime *runtime, const struct js_frame *frame,
+                             GArray *monitors, js_error **error)
+{
+    const struct hs_vm *vm = hs_vm_of(runtime);
+    struct js_saved_register fp = {0};
+    js_frame_register(frame, JS_FP, &fp);
+    uint64_t top = hs_slot_pointer(vm, fp.value, HS_SLOT_MONITORS, error);
+    /* A running thread may have made room for a monitor and not yet filled it. */
+    if (frame->is_interrupted)
+        return !*error;
+    for (uint64_t end = hs_slot_address(vm, fp.value, HS_SLOT_MONITORS); end > top && !*error;
+         end -= MONITOR_SIZE) {
+        struct js_monitor monitor = {.owner = {.kind = JS_IN_MEMORY,
+                                               .reg = JS_FP,
+                                               .offset = (int64_t)(end - JS_WORD - fp.value)}};
+        g_array_append_val(monitors, monitor);
+    }
+    return !*error;
+}

@@ -1,0 +1,56 @@
+#include "hotspot/layout.h"
+
+enum { MAX_NAMES = 4 };
+
+#define NAMES(id, ...) {__VA_ARGS__},
+static const char *const field_names[][MAX_NAMES] = {HS_FIELDS(NAMES)};
+static const char *const type_names[][MAX_NAMES] = {HS_TYPES(NAMES)};
+
+static struct hs_rules rules_for(int release)
+{
+    return (struct hs_rules){
+        .first_dead_state = release >= 9 ? 3 : 2,
+        .interpreter_mirror_words = release >= 9,
+        .has_handles = release >= 16,
+        .stream_excess = release >= 20,
+        .objects_have_root_byte = release >= 22,
+        .fields_in_declared_order = release >= 25, /* JDK-8350892 */
+    };
+}
+
+static struct hs_field find_field(const struct hs_tables *tables, const char *const *names)
+{
+    for (const char *const *name = names; *name; name++) {
+        struct hs_field field = hs_tables_field(tables, *name);
+        if (field.is_present)
+            return field;
+    }
+    return (struct hs_field){.name = names[0]};
+}
+
+static struct hs_field find_size(const struct hs_tables *tables, const char *const *names)
+{
+    uint64_t size = 0;
+    for (const char *const *name = names; *name && !size; name++)
+        size = hs_tables_size(tables, *name);
+    return (struct hs_field){.name = names[0], .is_present = size, .offset = size};
+}
+
+bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
+                    const struct hs_tables *tables, js_error **error)
+{
+    for (int id = 0; id < HS_FIELD_COUNT; id++)
+        layout->fields[id] = find_field(tables, field_names[id]);
+    for (int id = 0; id < HS_TYPE_COUNT; id++)
+        layout->sizes[id] = find_size(tables, type_names[id]);
+
+    const struct hs_field *release = &layout->fields[HS_RELEASE];
+    if (!release->is_present)
+        return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "the JVM does not export %s",
+                       release->name);
+    /* JDK 8 reports HotSpot's own version, 25. */
+    layout->release =
+        hs_tables_size(tables, "Flag") ? 8 : js_read_i32(target, release->offset, error);
+    layout->rules = rules_for(layout->release);
+    return !*error;
+}

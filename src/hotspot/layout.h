@@ -1,0 +1,176 @@
+/*
+ * Everything that differs between HotSpot releases. Vendors backport, so wherever the tables can
+ * tell, a layout is chosen by which fields are present and not by the release number.
+ */
+#pragma once
+
+#include "hotspot/tables.h"
+
+/* Each field with its names, newest first. */
+#define HS_FIELDS(F)                                                                               \
+    F(RELEASE, "Abstract_VM_Version::_vm_major_version")                                           \
+    F(FLAGS, "JVMFlag::flags", "Flag::flags")                                                      \
+    F(FLAG_COUNT, "JVMFlag::numFlags", "Flag::numFlags")                                           \
+    F(FLAG_NAME, "JVMFlag::_name", "Flag::_name")                                                  \
+    F(FLAG_ADDRESS, "JVMFlag::_addr", "Flag::_addr")                                               \
+    F(ARCHIVE, "FileMapInfo::_current_info")                                                       \
+    F(ARCHIVE_HEADER, "FileMapInfo::_header")                                                      \
+    F(REGISTER_NAMES, "VMRegImpl::regName[0]")                                                     \
+    F(FIRST_STACK_SLOT, "VMRegImpl::stack0")                                                       \
+    /* Threads. 8 and 11 link them; later releases keep an array. */                               \
+    F(FIRST_THREAD, "Threads::_thread_list")                                                       \
+    F(THREAD_NEXT, "JavaThread::_next")                                                            \
+    F(THREAD_LIST, "ThreadsSMRSupport::_java_thread_list")                                         \
+    F(THREAD_LIST_LENGTH, "ThreadsList::_length")                                                  \
+    F(THREAD_LIST_THREADS, "ThreadsList::_threads")                                                \
+    F(THREAD_OBJECT, "JavaThread::_threadObj")                                                     \
+    F(THREAD_MOUNTED, "JavaThread::_vthread")                                                      \
+    F(THREAD_STATE, "JavaThread::_thread_state")                                                   \
+    F(THREAD_ANCHOR, "JavaThread::_anchor")                                                        \
+    F(THREAD_OS_THREAD, "JavaThread::_osthread")                                                   \
+    F(THREAD_PENDING_MONITOR, "JavaThread::_current_pending_monitor")                              \
+    F(THREAD_WAITING_MONITOR, "JavaThread::_current_waiting_monitor")                              \
+    F(OS_THREAD_ID, "OSThread::_thread_id")                                                        \
+    F(OS_THREAD_POINTER, "OSThread::_pthread_id")                                                  \
+    F(ANCHOR_SP, "JavaFrameAnchor::_last_Java_sp")                                                 \
+    F(ANCHOR_PC, "JavaFrameAnchor::_last_Java_pc")                                                 \
+    F(ANCHOR_FP, "JavaFrameAnchor::_last_Java_fp")                                                 \
+    F(CALL_WRAPPER_ANCHOR, "JavaCallWrapper::_anchor")                                             \
+    F(MONITOR_OBJECT, "ObjectMonitor::_object")                                                    \
+    /* The code cache. 8 has one heap. */                                                          \
+    F(CODE_HEAP, "CodeCache::_heap")                                                               \
+    F(CODE_HEAPS, "CodeCache::_heaps")                                                             \
+    F(GROWABLE_DATA, "GrowableArray<int>::_data")                                                  \
+    F(HEAP_MEMORY, "CodeHeap::_memory")                                                            \
+    F(HEAP_SEGMENT_MAP, "CodeHeap::_segmap")                                                       \
+    F(HEAP_SEGMENT_SHIFT, "CodeHeap::_log2_segment_size")                                          \
+    F(SPACE_LOW, "VirtualSpace::_low")                                                             \
+    F(SPACE_HIGH, "VirtualSpace::_high")                                                           \
+    F(SPACE_LIMIT, "VirtualSpace::_high_boundary")                                                 \
+    F(BLOCK_USED, "HeapBlock::Header::_used")                                                      \
+    F(INTERPRETER, "AbstractInterpreter::_code")                                                   \
+    F(QUEUE_BUFFER, "StubQueue::_stub_buffer")                                                     \
+    F(QUEUE_END, "StubQueue::_queue_end")                                                          \
+    F(CODELET_SIZE, "InterpreterCodelet::_size")                                                   \
+    F(CODELET_NAME, "InterpreterCodelet::_description")                                            \
+    F(CALL_STUB_RETURN, "StubRoutines::_call_stub_return_address")                                 \
+    /* Blobs. 11 to 22 hold addresses where the others hold offsets. */                            \
+    F(BLOB_NAME, "CodeBlob::_name")                                                                \
+    F(BLOB_SIZE, "CodeBlob::_size")                                                                \
+    F(BLOB_FRAME_WORDS, "CodeBlob::_frame_size")                                                   \
+    F(BLOB_OOP_MAPS, "CodeBlob::_oop_maps")                                                        \
+    F(BLOB_CODE_BEGIN, "CodeBlob::_code_begin")                                                    \
+    F(BLOB_CODE_END, "CodeBlob::_code_end")                                                        \
+    F(BLOB_CODE_OFFSET, "CodeBlob::_code_offset")                                                  \
+    F(BLOB_DATA_OFFSET, "CodeBlob::_data_offset")                                                  \
+    F(BLOB_MUTABLE_DATA, "CodeBlob::_mutable_data")                                                \
+    F(BLOB_MUTABLE_SIZE, "CodeBlob::_mutable_data_size")                                           \
+    F(BLOB_RELOCATION_SIZE, "CodeBlob::_relocation_size")                                          \
+    F(UPCALL_FRAME_DATA, "UpcallStub::_frame_data_offset")                                         \
+    F(NMETHOD_METHOD, "nmethod::_method")                                                          \
+    F(NMETHOD_ID, "nmethod::_compile_id")                                                          \
+    F(NMETHOD_LEVEL, "nmethod::_comp_level")                                                       \
+    F(NMETHOD_STATE, "nmethod::_state")                                                            \
+    F(NMETHOD_ENTRY_BCI, "nmethod::_entry_bci")                                                    \
+    F(NMETHOD_OSR_ENTRY, "nmethod::_osr_entry_point")                                              \
+    F(NMETHOD_VERIFIED_ENTRY, "nmethod::_verified_entry_point")                                    \
+    F(NMETHOD_VERIFIED_ENTRY_OFFSET, "nmethod::_verified_entry_offset")                            \
+    F(NMETHOD_STUBS, "nmethod::_stub_offset")                                                      \
+    F(NMETHOD_EXCEPTION_HANDLER, "nmethod::_exception_offset")                                     \
+    F(NMETHOD_ORIGINAL_PC, "nmethod::_orig_pc_offset")                                             \
+    F(NMETHOD_DEOPT, "nmethod::_deopt_handler_begin")                                              \
+    F(NMETHOD_DEOPT_MH, "nmethod::_deopt_mh_handler_begin")                                        \
+    F(NMETHOD_DEOPT_OFFSET, "nmethod::_deopt_handler_offset", "nmethod::_deoptimize_offset")       \
+    F(NMETHOD_DEOPT_MH_OFFSET, "nmethod::_deopt_mh_handler_offset",                                \
+      "nmethod::_deoptimize_mh_offset")                                                            \
+    /* 23 moved the debug info to the C heap, and 25 the metadata. */                              \
+    F(NMETHOD_IMMUTABLE_DATA, "nmethod::_immutable_data")                                          \
+    F(NMETHOD_IMMUTABLE_SIZE, "nmethod::_immutable_data_size")                                     \
+    F(NMETHOD_OOPS, "nmethod::_oops_offset")                                                       \
+    F(NMETHOD_METADATA, "nmethod::_metadata_offset")                                               \
+    F(NMETHOD_SCOPES_BEGIN, "nmethod::_scopes_data_begin")                                         \
+    F(NMETHOD_SCOPES, "nmethod::_scopes_data_offset")                                              \
+    F(NMETHOD_PCS, "nmethod::_scopes_pcs_offset")                                                  \
+    F(NMETHOD_DEPENDENCIES, "nmethod::_dependencies_offset")                                       \
+    F(NMETHOD_HANDLER_TABLE, "nmethod::_handler_table_offset")                                     \
+    F(NMETHOD_NULL_TABLE, "nmethod::_nul_chk_table_offset")                                        \
+    F(NMETHOD_END, "nmethod::_nmethod_end_offset")                                                 \
+    /* Oop maps. 8 has them in their mutable form. */                                              \
+    F(OOP_MAP_SET_COUNT, "ImmutableOopMapSet::_count", "OopMapSet::_om_count")                     \
+    F(OOP_MAP_SET_MAPS, "OopMapSet::_om_data")                                                     \
+    F(OOP_MAP_COUNT, "ImmutableOopMap::_count", "OopMap::_omv_count")                              \
+    F(OOP_MAP_PC, "OopMap::_pc_offset")                                                            \
+    F(OOP_MAP_DATA, "OopMap::_omv_data")                                                           \
+    /* Methods and classes */                                                                      \
+    F(METHOD_CONST, "Method::_constMethod")                                                        \
+    F(METHOD_ACCESS, "Method::_access_flags")                                                      \
+    F(CONST_POOL, "ConstMethod::_constants")                                                       \
+    F(CONST_WORDS, "ConstMethod::_constMethod_size")                                               \
+    F(CONST_FLAGS, "ConstMethod::_flags._flags", "ConstMethod::_flags")                            \
+    F(CONST_CODE_SIZE, "ConstMethod::_code_size")                                                  \
+    F(CONST_NAME, "ConstMethod::_name_index")                                                      \
+    F(CONST_DESCRIPTOR, "ConstMethod::_signature_index")                                           \
+    F(CONST_MAX_LOCALS, "ConstMethod::_max_locals")                                                \
+    F(POOL_HOLDER, "ConstantPool::_pool_holder")                                                   \
+    F(POOL_LENGTH, "ConstantPool::_length")                                                        \
+    F(POOL_SOURCE_FILE, "ConstantPool::_source_file_name_index")                                   \
+    F(SYMBOL_LENGTH, "Symbol::_length")                                                            \
+    F(SYMBOL_BODY, "Symbol::_body")                                                                \
+    F(VM_SYMBOLS, "Symbol::_vm_symbols[0]", "vmSymbols::_symbols[0]")                              \
+    F(KLASS_NAME, "Klass::_name")                                                                  \
+    F(KLASS_SUPER, "Klass::_super")                                                                \
+    F(KLASS_LAYOUT, "Klass::_layout_helper")                                                       \
+    F(KLASS_MIRROR, "Klass::_java_mirror")                                                         \
+    F(KLASS_SUBCLASS, "Klass::_subklass")                                                          \
+    F(KLASS_SIBLING, "Klass::_next_sibling")                                                       \
+    F(KLASS_POOL, "InstanceKlass::_constants")                                                     \
+    F(KLASS_SOURCE_FILE, "InstanceKlass::_source_file_name_index")                                 \
+    F(KLASS_FIELD_ARRAY, "InstanceKlass::_fields")                                                 \
+    F(KLASS_FIELD_COUNT, "InstanceKlass::_java_fields_count")                                      \
+    F(KLASS_FIELD_STREAM, "InstanceKlass::_fieldinfo_stream")                                      \
+    F(OBJECT_KLASS, "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]")         \
+    F(MIRROR_KLASS_OFFSET, "java_lang_Class::_klass_offset")                                       \
+    /* The Java heap */                                                                            \
+    F(HEAP, "Universe::_collectedHeap")                                                            \
+    F(HEAP_IS_COLLECTING, "CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active")      \
+    F(OOP_BASE, "CompressedOops::_base", "CompressedOops::_narrow_oop._base",                      \
+      "Universe::_narrow_oop._base")                                                               \
+    F(OOP_SHIFT, "CompressedOops::_shift", "CompressedOops::_narrow_oop._shift",                   \
+      "Universe::_narrow_oop._shift")                                                              \
+    F(KLASS_BASE, "CompressedKlassPointers::_base",                                                \
+      "CompressedKlassPointers::_narrow_klass._base", "Universe::_narrow_klass._base")             \
+    F(KLASS_SHIFT, "CompressedKlassPointers::_shift",                                              \
+      "CompressedKlassPointers::_narrow_klass._shift", "Universe::_narrow_klass._shift")
+
+#define HS_TYPES(T)                                                                                \
+    T(FLAG, "JVMFlag", "Flag")                                                                     \
+    T(HEAP_BLOCK, "HeapBlock")                                                                     \
+    T(CODE_BLOB, "CodeBlob")                                                                       \
+    T(OOP_MAP, "ImmutableOopMap")                                                                  \
+    T(CONST_METHOD, "ConstMethod")                                                                 \
+    T(CONSTANT_POOL, "ConstantPool")
+
+#define HS_FIELD_ID(id, ...) HS_##id,
+#define HS_TYPE_ID(id, ...) HS_SIZEOF_##id,
+enum hs_field_id { HS_FIELDS(HS_FIELD_ID) HS_FIELD_COUNT };
+enum hs_type_id { HS_TYPES(HS_TYPE_ID) HS_TYPE_COUNT };
+
+/* What the tables cannot tell. */
+struct hs_rules {
+    int first_dead_state;         /* of an nmethod whose metadata may be gone */
+    int interpreter_mirror_words; /* 1 if an interpreter frame holds its class's mirror */
+    bool has_handles;             /* a thread or monitor points at a slot that holds its object */
+    unsigned stream_excess;       /* added to each byte of a compressed integer */
+    bool objects_have_root_byte;
+    bool fields_in_declared_order; /* those of an eliminated object; otherwise by offset */
+};
+
+struct hs_layout {
+    int release;
+    struct hs_rules rules;
+    struct hs_field fields[HS_FIELD_COUNT];
+    struct hs_field sizes[HS_TYPE_COUNT]; /* the size is the offset */
+};
+
+bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
+                    const struct hs_tables *tables, js_error **error);

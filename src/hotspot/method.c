@@ -1,0 +1,185 @@
+#include "hotspot/method.h"
+
+#include "hotspot/stream.h"
+#include "hotspot/symbol.h"
+#include "java/names.h"
+
+/* The bits of ConstMethod::_flags. */
+enum {
+    HAS_LINES = 0x1,
+    HAS_CHECKED_EXCEPTIONS = 0x2,
+    HAS_LOCALS = 0x4,
+    HAS_HANDLERS = 0x8,
+    HAS_GENERIC_SIGNATURE = 0x10,
+    HAS_PARAMETERS = 0x20,
+    ANNOTATION_FLAGS = 0x780,
+};
+
+enum { MAX_LINES = 1 << 18, FIRST_PRIVATE_OPCODE = 203, INVALID_OPCODE = 255 };
+
+/* What the opcodes that the interpreter rewrites stand for; the same from 8u92 on. */
+static const uint8_t private_opcodes[] = {
+    180, 180, 180, 180, 180, 180, 180, 180,      /* getfield, by type */
+    181, 181, 181, 181, 181, 181, 181, 181, 181, /* putfield, by type */
+    42,  42,  42,  42,                           /* aload_0, alone or before a getfield */
+    21,  21,  21,                                /* iload, alone or before another load */
+    182, 171, 171, 18,  19,  177, 182,           /* invokevfinal, switches, ldc, return, handle */
+    180, 181, 42,  21,                           /* the forms that CDS keeps from rewriting */
+};
+
+static uint64_t const_method_end(const struct hs_vm *vm, const struct hs_method *method,
+                                 js_error **error)
+{
+    return method->const_method + hs_get(vm, method->const_method, HS_CONST_WORDS, error) * JS_WORD;
+}
+
+static void read_lines(struct hs_vm *vm, struct hs_method *method, js_error **error)
+{
+    enum { END = 0, LONG_FORM = 0xFF };
+    struct hs_stream stream = {vm, method->bytecode + method->model.code_size,
+                               const_method_end(vm, method, error), error};
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct js_line));
+    uint32_t bci = 0;
+    uint32_t line = 0;
+    for (uint8_t code; (code = hs_stream_byte(&stream)) != END && lines->len < MAX_LINES;) {
+        bci += code == LONG_FORM ? (uint32_t)hs_stream_signed(&stream) : code >> 3U;
+        line += code == LONG_FORM ? (uint32_t)hs_stream_signed(&stream) : code & 7U;
+        if (bci > method->model.code_size || line > UINT16_MAX)
+            js_corrupt(error, "the line table is damaged");
+        struct js_line entry = {(int)bci, (int)line};
+        g_array_append_val(lines, entry);
+    }
+    method->model.lines = js_arena_array(&vm->runtime.arena, lines);
+    method->model.line_count = lines->len;
+}
+
+static const char *read_source_file(struct hs_vm *vm, uint64_t klass, uint64_t pool,
+                                    js_error **error)
+{
+    uint32_t index;
+    if (hs_has(vm, HS_POOL_SOURCE_FILE)) {
+        index = hs_get(vm, pool, HS_POOL_SOURCE_FILE, error);
+    } else {
+        /* A method that was redefined keeps an old pool, which this index is not for. */
+        index = hs_get(vm, klass, HS_KLASS_SOURCE_FILE, error);
+        pool = hs_get(vm, klass, HS_KLASS_POOL, error);
+    }
+    return index ? hs_pool_symbol(vm, pool, index, error) : NULL;
+}
+
+static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *method,
+                        js_error **error)
+{
+    struct js_arena *arena = &vm->runtime.arena;
+    struct js_method *model = &method->model;
+    uint64_t constant = method->const_method = hs_get(vm, address, HS_METHOD_CONST, error);
+    uint64_t pool = hs_get(vm, constant, HS_CONST_POOL, error);
+    uint64_t klass = hs_get(vm, pool, HS_POOL_HOLDER, error);
+    method->bytecode = constant + hs_sizeof(vm, HS_SIZEOF_CONST_METHOD, error);
+
+    model->class_name =
+        js_class_name(arena, hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error));
+    model->name = hs_pool_symbol(vm, pool, hs_get(vm, constant, HS_CONST_NAME, error), error);
+    model->descriptor =
+        hs_pool_symbol(vm, pool, hs_get(vm, constant, HS_CONST_DESCRIPTOR, error), error);
+    if (!js_is_method_descriptor(model->descriptor))
+        js_corrupt(error, "its signature is damaged");
+    model->full_name = js_arena_take(arena, g_strconcat(model->class_name, ".", model->name, NULL));
+    model->source_file = read_source_file(vm, klass, pool, error);
+    model->access = (uint16_t)hs_get(vm, address, HS_METHOD_ACCESS, error);
+    model->max_locals = (uint16_t)hs_get(vm, constant, HS_CONST_MAX_LOCALS, error);
+    model->code_size = (uint16_t)hs_get(vm, constant, HS_CONST_CODE_SIZE, error);
+    if (hs_get(vm, constant, HS_CONST_FLAGS, error) & HAS_LINES)
+        read_lines(vm, method, error);
+}
+
+struct hs_method *hs_method(struct hs_vm *vm, uint64_t address, js_error **error)
+{
+    if (*error)
+        return NULL;
+    struct hs_method *method = hs_cached(vm->caches.methods, address);
+    if (method)
+        return method;
+    method = hs_new(vm, struct hs_method, 1);
+    read_method(vm, address, method, error);
+    js_error_prefix(error, "the method at 0x%" PRIx64, address);
+    return hs_remember(vm->caches.methods, address, method, error);
+}
+
+/* The tables at the end of a ConstMethod are read backwards: each has its length last. */
+static size_t step_over_table(const struct hs_vm *vm, uint64_t *at, bool is_present,
+                              size_t element_size, js_error **error)
+{
+    if (!is_present)
+        return 0;
+    size_t count = js_read_u16(vm->target, *at - sizeof(uint16_t), error);
+    *at -= sizeof(uint16_t) + count * element_size;
+    return count;
+}
+
+struct stored_local {
+    uint16_t start_bci, length, name, descriptor, generic_signature, slot;
+};
+
+static void read_locals(struct hs_vm *vm, uint64_t table, uint64_t pool,
+                        struct js_method_body *body, js_error **error)
+{
+    struct js_declared_local *locals = hs_new(vm, struct js_declared_local, body->local_count);
+    for (size_t i = 0; i < body->local_count && !*error; i++) {
+        struct stored_local stored;
+        js_read(vm->target, table + i * sizeof stored, &stored, sizeof stored, error);
+        locals[i] = (struct js_declared_local){stored.start_bci, stored.length, stored.slot,
+                                               hs_pool_symbol(vm, pool, stored.name, error),
+                                               hs_pool_symbol(vm, pool, stored.descriptor, error)};
+        if (!js_is_type_descriptor(locals[i].descriptor))
+            js_corrupt(error, "the table of local variables is damaged");
+    }
+    body->locals = locals;
+}
+
+static void read_tables(struct hs_vm *vm, const struct hs_method *method,
+                        struct js_method_body *body, js_error **error)
+{
+    unsigned flags = hs_get(vm, method->const_method, HS_CONST_FLAGS, error);
+    uint64_t at = const_method_end(vm, method, error) -
+                  (uint64_t)JS_WORD * __builtin_popcount(flags & ANNOTATION_FLAGS) -
+                  (flags & HAS_GENERIC_SIGNATURE ? sizeof(uint16_t) : 0);
+    step_over_table(vm, &at, flags & HAS_PARAMETERS, 2 * sizeof(uint16_t), error);
+    step_over_table(vm, &at, flags & HAS_CHECKED_EXCEPTIONS, sizeof(uint16_t), error);
+    body->handler_count =
+        step_over_table(vm, &at, flags & HAS_HANDLERS, sizeof(struct js_handler), error);
+    uint64_t handler_table = at;
+    body->local_count =
+        step_over_table(vm, &at, flags & HAS_LOCALS, sizeof(struct stored_local), error);
+    if (at < method->bytecode + method->model.code_size) {
+        js_corrupt(error, "the method's tables overlap its bytecode");
+        return;
+    }
+    struct js_handler *handlers = hs_new(vm, struct js_handler, body->handler_count);
+    js_read(vm->target, handler_table, handlers, body->handler_count * sizeof *handlers, error);
+    body->handlers = handlers;
+    read_locals(vm, at, hs_get(vm, method->const_method, HS_CONST_POOL, error), body, error);
+}
+
+static const uint8_t *standard_opcodes(struct hs_vm *vm)
+{
+    uint8_t *table = hs_new(vm, uint8_t, 256);
+    for (unsigned opcode = 0; opcode < 256; opcode++)
+        table[opcode] = opcode < FIRST_PRIVATE_OPCODE ? opcode : INVALID_OPCODE;
+    memcpy(table + FIRST_PRIVATE_OPCODE, private_opcodes, sizeof private_opcodes);
+    return table;
+}
+
+bool hs_method_load_body(struct hs_vm *vm, struct hs_method *method, js_error **error)
+{
+    if (method->model.body)
+        return true;
+    struct js_method_body *body = hs_new(vm, struct js_method_body, 1);
+    uint8_t *bytecode = hs_new(vm, uint8_t, method->model.code_size);
+    js_read(vm->target, method->bytecode, bytecode, method->model.code_size, error);
+    body->bytecode = bytecode;
+    body->standard_opcode = standard_opcodes(vm);
+    read_tables(vm, method, body, error);
+    method->model.body = *error ? NULL : body;
+    return !*error;
+}

@@ -1,0 +1,21 @@
+/* Oop maps mark a blob's safepoints and say where a stub saved its caller's registers. */
+#pragma once
+
+#include "hotspot/blob.h"
+
+struct hs_saved_register {
+    int number;
+    uint32_t offset; /* from the stack pointer */
+};
+
+struct hs_oop_map {
+    bool is_present;
+    const struct hs_saved_register *saved;
+    size_t saved_count;
+};
+
+bool hs_find_oop_map(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
+                     struct hs_oop_map *map, js_error **error);
+
+/* The register that a VMReg is the start of, or JS_NO_REGISTER. */
+int hs_register(struct hs_vm *vm, uint32_t vm_reg, js_error **error);

@@ -1,0 +1,134 @@
+/* Opens a HotSpot VM and presents it as a runtime. */
+#include "hotspot/code_cache.h"
+#include "hotspot/continuation.h"
+#include "hotspot/frame.h"
+#include "hotspot/heap.h"
+#include "hotspot/interpreter.h"
+#include "hotspot/site.h"
+#include "hotspot/threads.h"
+#include "hotspot/variables.h"
+
+static void forget(struct js_runtime *runtime)
+{
+    struct hs_caches *caches = &hs_vm_of(runtime)->caches;
+    GHashTable **tables[] = {
+        &caches->symbols, &caches->classes,           &caches->methods,          &caches->blobs,
+        &caches->places,  &caches->approximate_sites, &caches->interpreter_sites};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        g_clear_pointer(tables[i], g_hash_table_unref);
+        if (runtime->ops)
+            *tables[i] = g_hash_table_new(NULL, NULL);
+    }
+    g_clear_pointer(&caches->codelets, g_array_unref);
+    caches->continuation_entry = NULL;
+    caches->heap_state = HS_UNCHECKED;
+}
+
+static void destroy(struct js_runtime *runtime)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    runtime->ops = NULL;
+    forget(runtime);
+    js_arena_clear(&runtime->arena);
+    hs_tables_free(vm->tables);
+    g_free(vm->zgc);
+    jitscope_error_free(vm->heap_problem);
+    g_free(vm);
+}
+
+static const struct js_runtime_ops hotspot_ops = {
+    .forget = forget,
+    .destroy = destroy,
+    .threads = hs_list_threads,
+    .virtual_threads = hs_list_virtual_threads,
+    .identify = hs_identify_thread,
+    .owns = hs_owns,
+    .code_at = hs_model_code_at,
+    .list_code = hs_list_code,
+    .list_sites = hs_list_sites,
+    .site_at = hs_site_at,
+    .begin_virtual = hs_begin_virtual,
+    .step = hs_step,
+    .describe = hs_describe_site,
+    .interpreter_monitors = hs_interpreter_monitors,
+    .class_of = hs_class_of,
+    .array_length = hs_array_length,
+    .locate = hs_locate,
+    .references_move = hs_references_move,
+};
+
+static void read_flags(struct hs_vm *vm, js_error **error)
+{
+    enum { MAX_FLAGS = 20000 };
+    const struct {
+        const char *name;
+        bool *value;
+    } wanted[] = {
+        {"UseCompressedOops", &vm->flags.compressed_oops},
+        {"UseCompressedClassPointers", &vm->flags.compressed_classes},
+        {"UseCompactObjectHeaders", &vm->flags.compact_headers},
+        {"UseZGC", &vm->flags.zgc},
+        {"ZGenerational", &vm->flags.generational_zgc},
+        {"UseShenandoahGC", &vm->flags.shenandoah},
+        {"UseCompiler", &vm->flags.compiles},
+        {"UseJVMCICompiler", &vm->flags.graal},
+    };
+    vm->flags.compressed_classes = vm->flags.compiles = true; /* should these flags be retired */
+    uint64_t flag = hs_get_static(vm, HS_FLAGS, error);
+    uint64_t count = MIN(hs_get_static(vm, HS_FLAG_COUNT, error), MAX_FLAGS);
+    for (; count-- && !*error; flag += hs_sizeof(vm, HS_SIZEOF_FLAG, error)) {
+        uint64_t name_address = hs_get(vm, flag, HS_FLAG_NAME, error);
+        g_autofree char *name =
+            name_address ? js_read_string(vm->target, name_address, error) : NULL;
+        for (size_t i = 0; name && i < G_N_ELEMENTS(wanted); i++) {
+            if (strcmp(name, wanted[i].name) == 0)
+                *wanted[i].value =
+                    js_read_u8(vm->target, hs_get(vm, flag, HS_FLAG_ADDRESS, error), error);
+        }
+    }
+}
+
+/* The class data archive has no build ID. Its header begins with a magic, a CRC and a version. */
+static void vouch_for_archive(struct hs_vm *vm)
+{
+    g_autoptr(js_error) absent = NULL;
+    uint32_t identity[3];
+    uint64_t header =
+        hs_get(vm, hs_get_static(vm, HS_ARCHIVE, &absent), HS_ARCHIVE_HEADER, &absent);
+    if (js_read(vm->target, header, identity, sizeof identity, &absent))
+        vm->target->trusted_header = g_bytes_new(identity, sizeof identity);
+}
+
+/* The interpreter is generated after the flags, the heap and the code cache are final. */
+static bool has_started(struct hs_vm *vm, js_error **error)
+{
+    vm->call_stub_return = hs_get_static(vm, HS_CALL_STUB_RETURN, error);
+    uint64_t interpreter = hs_get_static(vm, HS_INTERPRETER, error);
+    if (interpreter && vm->call_stub_return && hs_get(vm, interpreter, HS_QUEUE_END, error))
+        return true;
+    return hs_fail_starting(vm->target, error);
+}
+
+struct js_runtime *hs_open(struct js_target *target, js_error **error)
+{
+    struct hs_tables *tables = hs_tables_read(target, error);
+    if (!tables)
+        return NULL;
+    struct hs_vm *vm = g_new0(struct hs_vm, 1);
+    vm->runtime.ops = &hotspot_ops;
+    vm->runtime.target = vm->target = target;
+    vm->tables = tables;
+    forget(&vm->runtime);
+    if (hs_layout_init(&vm->layout, target, tables, error) && has_started(vm, error)) {
+        /* Pages read before that check may date from earlier in the start-up. */
+        js_target_drop_pages(target);
+        read_flags(vm, error);
+        vouch_for_archive(vm);
+        hs_code_cache_init(vm, error);
+        hs_heap_init(vm);
+    }
+    if (!*error)
+        return &vm->runtime;
+    destroy(&vm->runtime);
+    return NULL;
+}

@@ -1,0 +1,277 @@
+#include "hotspot/scope_values.h"
+
+#include "hotspot/heap.h"
+#include "hotspot/stream.h"
+#include "java/names.h"
+#include "model/value.h"
+
+enum { MAX_NESTING = 500, SLOT_SIZE = 4 };
+
+enum value_code {
+    LOCATION,
+    INT_CONSTANT,
+    OOP_CONSTANT,
+    LONG_CONSTANT,
+    DOUBLE_CONSTANT,
+    OBJECT,
+    OBJECT_ID,
+    BOX,
+    MARKER,
+    MERGE,
+};
+
+enum location_type { INVALID, NORMAL, OOP, INT_IN_LONG, LONG, FLOAT_IN_DOUBLE, DOUBLE };
+
+static struct hs_value read_value(struct hs_value_reader *reader, struct hs_stream *stream);
+
+static struct hs_value no_value(const char *reason)
+{
+    return (struct hs_value){js_nowhere(reason), HS_UNTYPED};
+}
+
+static struct hs_value constant(uint64_t bits, int shape)
+{
+    return (struct hs_value){{.kind = JS_CONSTANT, .bits = bits}, shape};
+}
+
+static struct hs_value read_location(struct hs_value_reader *reader, struct hs_stream *stream)
+{
+    enum { TYPE_MASK = 0xF, IN_REGISTER = 0x10, NUMBER_SHIFT = 5 };
+    uint32_t bits = hs_stream_unsigned(stream);
+    uint32_t type = bits & TYPE_MASK;
+    struct hs_value value = {{.kind = JS_IN_MEMORY, .reg = JS_SP}, HS_32_BITS};
+    if (type == INVALID)
+        return no_value("optimized out");
+    if (type == hs_tables_constant(reader->vm->tables, "Location::narrowoop", -1)) {
+        value.shape = HS_REFERENCE;
+        value.location.encoding = JS_FIELD_REFERENCE;
+    } else if (type == OOP) {
+        value.shape = HS_REFERENCE;
+    } else if (type == LONG || type == DOUBLE) {
+        value.shape = HS_64_BITS;
+    } else if (type == FLOAT_IN_DOUBLE) {
+        value.location.encoding = JS_FLOAT_IN_DOUBLE;
+    } else if (type != NORMAL && type != INT_IN_LONG) {
+        return no_value("held as a vector or an address");
+    }
+    if (!(bits & IN_REGISTER)) {
+        value.location.offset = (int64_t)(bits >> NUMBER_SHIFT) * SLOT_SIZE;
+        return value;
+    }
+    value.location.kind = JS_IN_REGISTER;
+    value.location.reg = hs_register(reader->vm, bits >> NUMBER_SHIFT, reader->error);
+    return value.location.reg == JS_NO_REGISTER ? no_value("in an unknown register") : value;
+}
+
+static struct hs_value read_oop_constant(struct hs_value_reader *reader, struct hs_stream *stream)
+{
+    uint64_t index = hs_stream_unsigned(stream);
+    uint64_t slot = reader->code->oops.start + (index - 1) * JS_WORD;
+    if (index && !hs_range_has(reader->code->oops, slot))
+        js_corrupt(reader->error, "a constant is outside its table");
+    return constant(index ? js_read_word(reader->vm->target, slot, reader->error) : 0,
+                    HS_REFERENCE);
+}
+
+static uint64_t read_reversed_half(struct hs_stream *stream)
+{
+    uint32_t bits = hs_stream_unsigned(stream);
+    uint32_t reversed = 0;
+    for (int i = 0; i < 32; i++, bits >>= 1)
+        reversed = reversed << 1 | (bits & 1);
+    return reversed;
+}
+
+static void read_list(struct hs_value_reader *reader, struct hs_stream *stream, uint32_t count,
+                      GArray *values)
+{
+    while (count-- && !*reader->error) {
+        struct hs_value value = read_value(reader, stream);
+        g_array_append_val(values, value);
+    }
+}
+
+/* An object is listed before its members are read, since they can refer back to it. */
+static void register_object(struct hs_value_reader *reader, uint32_t id, struct hs_value value)
+{
+    g_hash_table_insert(reader->objects, js_key(id),
+                        js_arena_copy(&reader->vm->runtime.arena, &value, sizeof value));
+}
+
+static struct hs_value find_object(const struct hs_value_reader *reader, uint32_t id)
+{
+    const struct hs_value *value = hs_cached(reader->objects, id);
+    return value ? *value : no_value("the debug info names an object that it does not describe");
+}
+
+static int compare_offsets(gconstpointer left, gconstpointer right)
+{
+    const struct js_field *a = *(const struct js_field *const *)left;
+    const struct js_field *b = *(const struct js_field *const *)right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static void assign_members(const struct hs_vm *vm, struct js_eliminated *object,
+                           const GArray *values)
+{
+    const struct js_class *class = object->class;
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    for (size_t i = 0; i < object->count; i++)
+        g_ptr_array_add(order, (gpointer)js_class_member(class, i));
+    if (!vm->layout.rules.fields_in_declared_order)
+        g_ptr_array_sort(order, compare_offsets);
+    for (size_t i = 0, item = 0; i < object->count; i++) {
+        const struct js_field *field = order->pdata[i];
+        object->members[class->element ? i : (size_t)(field - class->fields)] =
+            hs_typed_location(values, item, field->descriptor);
+        item += js_descriptor_slots(field->descriptor);
+    }
+}
+
+static struct js_eliminated *create_object(struct hs_vm *vm, struct hs_value mirror, uint32_t items,
+                                           js_error **error)
+{
+    uint64_t address = hs_locate(&vm->runtime, mirror.location.bits, JS_PLAIN, NULL, error);
+    const struct js_class *class = (const struct js_class *)hs_class_of_mirror(vm, address, error);
+    if (!class)
+        return NULL;
+    size_t count = class->field_count;
+    size_t expected = 0;
+    if (class->element) {
+        count = items / js_descriptor_slots(class->element->descriptor);
+        expected = count * js_descriptor_slots(class->element->descriptor);
+    }
+    for (size_t i = 0; i < class->field_count; i++)
+        expected += js_descriptor_slots(class->fields[i].descriptor);
+    if (expected != items) {
+        js_corrupt(error, "its description does not fit the fields of %s", class->name);
+        return NULL;
+    }
+    struct js_eliminated *object = hs_new(vm, struct js_eliminated, 1);
+    *object = (struct js_eliminated){class, hs_new(vm, struct js_location, count), count};
+    return object;
+}
+
+static struct hs_value read_object(struct hs_value_reader *reader, struct hs_stream *stream)
+{
+    struct hs_vm *vm = reader->vm;
+    uint32_t id = hs_stream_unsigned(stream);
+    if (vm->layout.rules.objects_have_root_byte)
+        hs_stream_byte(stream);
+    struct hs_value mirror = read_value(reader, stream);
+    uint32_t items = hs_stream_count(stream);
+    if (mirror.location.kind != JS_CONSTANT)
+        js_corrupt(reader->error, "an eliminated object has no class");
+    if (*reader->error)
+        return no_value("damaged");
+
+    g_autoptr(js_error) problem = NULL;
+    struct js_eliminated *object = create_object(vm, mirror, items, &problem);
+    struct hs_value value = {{.kind = JS_ELIMINATED, .object = object}, HS_REFERENCE};
+    if (!object)
+        value = no_value(
+            js_arena_printf(&vm->runtime.arena, "never allocated, and %s", problem->message));
+    register_object(reader, id, value);
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(struct hs_value));
+    read_list(reader, stream, items, values);
+    if (object)
+        assign_members(vm, object, values);
+    return value;
+}
+
+static struct hs_value read_merge(struct hs_value_reader *reader, struct hs_stream *stream)
+{
+    struct js_choice *choice = hs_new(reader->vm, struct js_choice, 1);
+    struct hs_value value = {{.kind = JS_CHOICE, .choice = choice}, HS_REFERENCE};
+    register_object(reader, hs_stream_unsigned(stream), value);
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(struct hs_value));
+    read_list(reader, stream, 2, values); /* the selector, and the object if it was allocated */
+    read_list(reader, stream, hs_stream_count(stream), values);
+    choice->selector = hs_typed_location(values, 0, "I");
+    choice->count = MAX(values->len, 1) - 1;
+    choice->options = hs_new(reader->vm, struct js_location, choice->count);
+    for (size_t i = 0; i < choice->count; i++)
+        choice->options[i] = hs_typed_location(values, i + 1, "L");
+    return value;
+}
+
+static struct hs_value read_payload(struct hs_value_reader *reader, struct hs_stream *stream,
+                                    uint32_t code)
+{
+    uint64_t first_half;
+    switch (code) {
+    case LOCATION:
+        return read_location(reader, stream);
+    case INT_CONSTANT:
+        return constant((uint32_t)hs_stream_signed(stream), HS_32_BITS);
+    case OOP_CONSTANT:
+        return read_oop_constant(reader, stream);
+    case LONG_CONSTANT:
+        first_half = (uint32_t)hs_stream_signed(stream);
+        return constant(first_half | (uint64_t)(uint32_t)hs_stream_signed(stream) << 32,
+                        HS_64_BITS);
+    case DOUBLE_CONSTANT:
+        first_half = read_reversed_half(stream);
+        return constant(first_half << 32 | read_reversed_half(stream), HS_64_BITS);
+    case OBJECT:
+    case BOX:
+        return read_object(reader, stream);
+    case OBJECT_ID:
+        return find_object(reader, hs_stream_unsigned(stream));
+    case MARKER:
+        return no_value("stored as part of a wider value");
+    case MERGE:
+        return read_merge(reader, stream);
+    default:
+        js_corrupt(reader->error, "a value has the unknown code %u", code);
+        return no_value("damaged");
+    }
+}
+
+static struct hs_value read_value(struct hs_value_reader *reader, struct hs_stream *stream)
+{
+    if (++reader->depth > MAX_NESTING)
+        js_corrupt(reader->error, "eliminated objects are nested more than %d deep", MAX_NESTING);
+    struct hs_value value = read_payload(reader, stream, hs_stream_unsigned(stream));
+    reader->depth--;
+    return value;
+}
+
+static struct hs_stream open_list(const struct hs_value_reader *reader, uint32_t offset)
+{
+    return (struct hs_stream){reader->vm, reader->code->scopes.start + offset,
+                              reader->code->scopes.end, reader->error};
+}
+
+void hs_read_values(struct hs_value_reader *reader, uint32_t offset, GArray *values)
+{
+    struct hs_stream stream = open_list(reader, offset);
+    read_list(reader, &stream, offset ? hs_stream_count(&stream) : 0, values);
+}
+
+void hs_read_monitors(struct hs_value_reader *reader, uint32_t offset, GArray *monitors)
+{
+    struct hs_stream stream = open_list(reader, offset);
+    for (uint32_t left = offset ? hs_stream_count(&stream) : 0; left && !*reader->error; left--) {
+        hs_stream_unsigned(&stream); /* where the lock's own word is */
+        struct hs_value owner = read_value(reader, &stream);
+        struct js_monitor monitor = {owner.shape == HS_REFERENCE ? owner.location
+                                                                 : js_nowhere("optimized out"),
+                                     hs_stream_byte(&stream)};
+        g_array_append_val(monitors, monitor);
+    }
+}
+
+/* A long or double takes two items, and the second holds all of it. */
+struct js_location hs_typed_location(const GArray *values, size_t index, const char *descriptor)
+{
+    unsigned slots = js_descriptor_slots(descriptor);
+    if (index + slots > values->len)
+        return js_nowhere("optimized out");
+    const struct hs_value *value = &g_array_index(values, struct hs_value, index + slots - 1);
+    unsigned primitive_shape = slots == 2 ? HS_64_BITS : HS_32_BITS;
+    unsigned expected = js_is_reference(descriptor) ? HS_REFERENCE : primitive_shape;
+    if (value->shape != HS_UNTYPED && value->shape != expected)
+        return js_nowhere("the debug info gives it another type");
+    return value->location;
+}

@@ -1,0 +1,217 @@
+/*
+ * Looks ahead to the next point that says where the caller is: a safepoint, a return, or a jump to
+ * other code. That needs no knowledge of any release's prologues, adapters or stubs, only of the
+ * conventions by which they hand over:
+ *
+ *   return      the target is the return address, and the stack pointer is the caller's
+ *   tail call   the return address is on top of the stack; the interpreter also expects the
+ *               caller's stack pointer in r13
+ *   exception   the return address is in rdx, and the stack pointer is the caller's
+ */
+#include "hotspot/settle.h"
+
+#include "hotspot/callers.h"
+#include "hotspot/code_cache.h"
+#include "hotspot/interpreter.h"
+
+enum { BYTECODE_POINTER = X86_R13, CALLER_SP = X86_R13, THROWING_PC = X86_RDX };
+
+struct search {
+    struct hs_vm *vm;
+    const struct hs_code *code;
+    const struct js_registers *start;
+    bool in_method_entry;
+    struct hs_settlement *result;
+};
+
+static const struct hs_code *code_at(const struct search *search, uint64_t pc)
+{
+    g_autoptr(js_error) ignored = NULL;
+    return hs_owns(&search->vm->runtime, pc) ? hs_code_at(search->vm, pc, &ignored) : NULL;
+}
+
+static bool is_method_entry_codelet(const struct search *search, const struct hs_code *code,
+                                    uint64_t pc)
+{
+    g_autoptr(js_error) ignored = NULL;
+    return code && code->kind == HS_INTERPRETER_CODE &&
+           hs_codelet_kind(search->vm, pc, &ignored) == HS_METHOD_ENTRY_CODELET;
+}
+
+static bool is_exception_handler(const struct search *search, uint64_t pc)
+{
+    const struct hs_code *code = code_at(search, pc);
+    if (code && code->kind == HS_COMPILED)
+        return pc > code->verified_entry && pc != code->osr_entry;
+    if (code && code->kind == HS_INTERPRETER_CODE)
+        return !is_method_entry_codelet(search, code, pc);
+    return code && (code->kind == HS_STUB_ROUTINES || code->kind == HS_DEOPTIMIZER ||
+                    code->kind == HS_UPCALL);
+}
+
+static bool is_plausible(const struct search *search, const struct js_registers *caller)
+{
+    return js_registers_has(caller, JS_PC) && js_registers_has(caller, JS_SP) &&
+           hs_is_return_address(search->vm, caller->value[JS_PC]);
+}
+
+static void leave_by_tail_call(const struct search *search, const struct js_lookahead *state,
+                               uint64_t target, struct js_registers *caller)
+{
+    uint64_t sp = caller->value[JS_SP];
+    if (!js_registers_has(caller, JS_SP) || !js_lookahead_load(state, sp, caller, JS_PC))
+        caller->known &= ~JS_BIT(JS_PC);
+    bool is_for_interpreter = is_method_entry_codelet(search, code_at(search, target), target) ||
+                              search->code->kind == HS_METHOD_HANDLE_ADAPTERS ||
+                              search->in_method_entry;
+    bool has_caller_sp = is_for_interpreter && js_registers_has(caller, CALLER_SP) &&
+                         caller->value[CALLER_SP] - sp < UINT16_MAX;
+    caller->value[JS_SP] = has_caller_sp ? caller->value[CALLER_SP] : sp + JS_WORD;
+}
+
+/* The state of the caller, once the code has left as EVENT says. Its pc may be unknown. */
+static void leave(const struct search *search, const struct js_lookahead *state,
+                  const struct js_event *event, struct js_registers *caller)
+{
+    *caller = state->registers;
+    if (event->kind == JS_EVENT_RETURN)
+        return;
+    if (event->reg != JS_NO_REGISTER) {
+        js_registers_set(caller, JS_PC, event->address);
+        if (event->address && is_plausible(search, caller))
+            return;
+        js_registers_set(caller, JS_PC, caller->value[THROWING_PC]);
+        if ((state->call_results & JS_BIT(event->reg) ||
+             is_exception_handler(search, event->address)) &&
+            js_registers_has(caller, THROWING_PC) && is_plausible(search, caller))
+            return;
+    }
+    leave_by_tail_call(search, state, event->address, caller);
+}
+
+static enum js_verdict found_caller(const struct search *search)
+{
+    if (!is_plausible(search, &search->result->caller))
+        return JS_WRONG_WAY;
+    search->result->outcome = HS_HAS_CALLER;
+    return JS_ARRIVED;
+}
+
+static enum js_verdict found_whole(const struct search *search, uint64_t sp)
+{
+    search->result->outcome = HS_IS_WHOLE;
+    search->result->sp = sp;
+    return JS_ARRIVED;
+}
+
+static enum js_verdict observe_call(const struct search *search, const struct js_lookahead *state,
+                                    uint64_t return_address)
+{
+    const struct js_registers *registers = &state->registers;
+    struct js_registers *caller = &search->result->caller;
+    g_autoptr(js_error) ignored = NULL;
+    struct hs_place place = {.code = search->code};
+    if (search->code->frame_size <= 0 || !js_registers_has(registers, JS_SP) ||
+        !hs_find_oop_map(search->vm, search->code, return_address, &place.oop_map, &ignored) ||
+        !place.oop_map.is_present)
+        return JS_GO_ON;
+    if (hs_caller_of_fixed_frame(state, &place, registers->value[JS_SP], caller) &&
+        found_caller(search) == JS_ARRIVED)
+        return JS_ARRIVED;
+    return JS_GO_ON; /* the oop map may be that of a poll after a leaf call */
+}
+
+static enum js_verdict observe_blob(void *context, const struct js_lookahead *state,
+                                    const struct js_event *event)
+{
+    const struct search *search = context;
+    if (event->kind == JS_EVENT_CALL)
+        return observe_call(search, state, event->address);
+    if (event->kind != JS_EVENT_RETURN && event->kind != JS_EVENT_LEAVE)
+        return JS_GO_ON;
+
+    if (event->kind == JS_EVENT_LEAVE && search->code->kind == HS_COMPILED) {
+        const struct hs_code *target = code_at(search, event->address);
+        uint64_t sp = state->registers.value[JS_SP];
+        if (!target || target == search->code || !js_registers_has(&state->registers, JS_SP))
+            return JS_WRONG_WAY; /* a switch */
+        if (target->kind == HS_EXCEPTION_BLOB)
+            return found_whole(search, sp);
+        if (target->kind == HS_DEOPTIMIZER) {
+            found_whole(search, sp + JS_WORD); /* the handler pushes its own address */
+            search->result->outcome = HS_IS_DEOPTIMIZED;
+            return JS_ARRIVED;
+        }
+    }
+    if (event->is_through_table && search->code->kind == HS_STUB_ROUTINES)
+        return JS_WRONG_WAY;
+    leave(search, state, event, &search->result->caller);
+    return found_caller(search);
+}
+
+static bool has_same_fp(const struct search *search, const struct js_registers *registers)
+{
+    return js_registers_has(registers, JS_FP) && js_registers_has(search->start, JS_FP) &&
+           registers->value[JS_FP] == search->start->value[JS_FP];
+}
+
+static bool fixed_slots_are_pushed(const struct search *search)
+{
+    return search->start->value[JS_SP] <=
+           hs_slot_address(search->vm, search->start->value[JS_FP], HS_SLOT_MONITORS);
+}
+
+static enum js_verdict found_whole_interpreter(const struct search *search, bool register_is_live)
+{
+    if (register_is_live && js_registers_has(search->start, BYTECODE_POINTER))
+        search->result->live_bytecode = search->start->value[BYTECODE_POINTER];
+    return found_whole(search, search->start->value[JS_SP]);
+}
+
+static enum js_verdict observe_interpreter_exit(const struct search *search,
+                                                const struct js_lookahead *state,
+                                                const struct js_event *event)
+{
+    struct js_registers *caller = &search->result->caller;
+    leave(search, state, event, caller);
+    if (!has_same_fp(search, caller))
+        return js_registers_has(caller, JS_FP) && fixed_slots_are_pushed(search)
+                   ? found_whole_interpreter(search, true)
+                   : found_caller(search);
+    /* The frame is about to call, or to go on after a callee that has gone already. */
+    if (!search->in_method_entry &&
+        (!js_registers_has(caller, JS_PC) || code_at(search, caller->value[JS_PC]) == search->code))
+        return found_whole_interpreter(search, false);
+    return found_caller(search);
+}
+
+/* Saving or reloading the bytecode pointer, or dispatching on it, all need a whole frame. */
+static enum js_verdict observe_interpreter(void *context, const struct js_lookahead *state,
+                                           const struct js_event *event)
+{
+    const struct search *search = context;
+    if (event->kind == JS_EVENT_RETURN ||
+        (event->kind == JS_EVENT_LEAVE && !event->is_through_table))
+        return observe_interpreter_exit(search, state, event);
+    uint64_t fp = state->registers.value[JS_FP];
+    bool uses_frame = event->kind == JS_EVENT_LEAVE ||
+                      (event->kind != JS_EVENT_CALL && event->reg == BYTECODE_POINTER &&
+                       event->address == hs_slot_address(search->vm, fp, HS_SLOT_BYTECODE));
+    if (!uses_frame || !js_registers_has(&state->registers, JS_FP))
+        return JS_GO_ON;
+    if (has_same_fp(search, &state->registers) && fixed_slots_are_pushed(search))
+        return found_whole_interpreter(search, event->kind != JS_EVENT_LOAD);
+    hs_caller_of_interpreter(search->vm, state, fp, &search->result->caller);
+    return found_caller(search);
+}
+
+void hs_settle(struct hs_vm *vm, const struct hs_code *code, const struct js_registers *registers,
+               struct hs_settlement *settlement)
+{
+    struct search search = {.vm = vm, .code = code, .start = registers, .result = settlement};
+    search.in_method_entry = is_method_entry_codelet(&search, code, registers->value[JS_PC]);
+    settlement->outcome = HS_LOST;
+    settlement->live_bytecode = 0;
+    js_look_ahead(&vm->target->memory, registers, code->model.start, code->model.end,
+                  code->kind == HS_INTERPRETER_CODE ? observe_interpreter : observe_blob, &search);
+}

@@ -1,0 +1,248 @@
+#include "hotspot/site.h"
+
+#include "arch/instruction.h"
+#include "hotspot/code_cache.h"
+#include "hotspot/stream.h"
+#include "java/bytecode.h"
+
+enum { MAX_INLINE_DEPTH = 1000, METHOD_ENTRY = -1 };
+
+static const char between_safepoints[] = "the code is between safepoints";
+
+struct pc_desc {
+    int32_t pc_offset;
+    uint32_t scope, objects, flags;
+};
+
+static size_t pc_desc_count(const struct hs_code *code)
+{
+    return (code->pc_descs.end - code->pc_descs.start) / sizeof(struct pc_desc);
+}
+
+static uint64_t pc_desc_address(const struct hs_code *code, size_t index)
+{
+    return code->pc_descs.start + index * sizeof(struct pc_desc);
+}
+
+static struct pc_desc read_pc_desc(const struct hs_vm *vm, const struct hs_code *code, size_t index,
+                                   js_error **error)
+{
+    struct pc_desc desc = {0};
+    if (index < pc_desc_count(code))
+        js_read(vm->target, pc_desc_address(code, index), &desc, sizeof desc, error);
+    return desc;
+}
+
+/* The index of the first PcDesc at or after PC. */
+static size_t search_pc_descs(const struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
+                              js_error **error)
+{
+    size_t low = 0;
+    for (size_t high = pc_desc_count(code); low < high && !*error;) {
+        size_t middle = (low + high) / 2;
+        if (js_read_i32(vm->target, pc_desc_address(code, middle), error) <
+            (int64_t)(pc - code->model.start))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static const struct hs_method *scope_method(struct hs_vm *vm, const struct hs_code *code,
+                                            uint32_t index, js_error **error)
+{
+    uint64_t slot = code->metadata.start + ((uint64_t)index - 1) * JS_WORD;
+    if (!hs_range_has(code->metadata, slot))
+        js_corrupt(error, "a scope names no method");
+    return hs_method(vm, js_read_word(vm->target, slot, error), error);
+}
+
+static bool takes_lock(const struct hs_vm *vm, const struct hs_method *method, int bci,
+                       js_error **error)
+{
+    return bci == METHOD_ENTRY ||
+           js_read_u8(vm->target, method->bytecode + bci, error) == JS_OPCODE_MONITORENTER;
+}
+
+/* Returns the offset of the scope that it is inlined into, or 0. */
+static uint32_t read_scope(struct hs_vm *vm, const struct hs_code *code, uint32_t offset,
+                           struct js_scope *scope, struct hs_scope_lists *lists, js_error **error)
+{
+    struct hs_stream stream = {vm, code->scopes.start + offset, code->scopes.end, error};
+    uint32_t outer = hs_stream_unsigned(&stream);
+    const struct hs_method *method = scope_method(vm, code, hs_stream_unsigned(&stream), error);
+    int64_t bci = (int64_t)hs_stream_unsigned(&stream) - 1;
+    lists->locals = hs_stream_unsigned(&stream);
+    hs_stream_unsigned(&stream); /* the operand stack */
+    lists->monitors = hs_stream_unsigned(&stream);
+    if (method && bci >= MAX(method->model.code_size, 1))
+        js_corrupt(error, "a scope is outside the bytecode of %s", method->model.full_name);
+    if (!method || *error)
+        return 0;
+    js_scope_init(scope, &method->model, (int)MAX(bci, 0));
+    scope->position.inlined = outer;
+    scope->is_locking = lists->monitors && takes_lock(vm, method, (int)bci, error);
+    return outer;
+}
+
+static struct hs_site *read_site(struct hs_vm *vm, const struct hs_code *code, struct pc_desc desc,
+                                 js_error **error)
+{
+    g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(struct js_scope));
+    g_autoptr(GArray) all_lists = g_array_new(FALSE, FALSE, sizeof(struct hs_scope_lists));
+    struct hs_site *site = hs_new(vm, struct hs_site, 1);
+    for (uint32_t offset = desc.scope; offset;) {
+        struct js_scope scope = {0};
+        struct hs_scope_lists lists;
+        if (scopes->len == MAX_INLINE_DEPTH)
+            js_corrupt(error, "the scopes do not end");
+        offset = read_scope(vm, code, offset, &scope, &lists, error);
+        site->model.may_hold_monitors |= lists.monitors != 0;
+        g_array_append_val(scopes, scope);
+        g_array_append_val(all_lists, lists);
+    }
+    site->model.scopes = js_arena_array(&vm->runtime.arena, scopes);
+    site->model.scope_count = scopes->len;
+    site->code = code;
+    site->objects = desc.objects;
+    site->lists = js_arena_array(&vm->runtime.arena, all_lists);
+    js_error_prefix(error, "the debug info of %s", code->model.name);
+    return site;
+}
+
+struct hs_site *hs_single_scope_site(struct hs_vm *vm, const struct hs_method *method, int bci)
+{
+    struct hs_site *site = hs_new(vm, struct hs_site, 1);
+    site->model.scopes = hs_new(vm, struct js_scope, 1);
+    site->model.scope_count = 1;
+    js_scope_init(site->model.scopes, &method->model, bci);
+    return site;
+}
+
+static void make_approximate(struct js_site *site)
+{
+    site->no_variables = between_safepoints;
+    site->may_hold_monitors = false;
+    for (size_t i = 0; i < site->scope_count; i++)
+        site->scopes[i].position.approximate = true;
+}
+
+struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code)
+{
+    struct js_site *site = hs_cached(vm->caches.approximate_sites, code->blob);
+    if (site)
+        return site;
+    bool is_wrapper = code->kind == HS_NATIVE_WRAPPER;
+    site = &hs_single_scope_site(vm, code->method, is_wrapper ? -1 : 0)->model;
+    if (is_wrapper)
+        site->no_variables = "the JVM keeps no record of a compiled native method's arguments";
+    else
+        make_approximate(site);
+    g_hash_table_insert(vm->caches.approximate_sites, js_key(code->blob), site);
+    return site;
+}
+
+/* A PcDesc covers the code that ends at its pc. */
+struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
+                                    js_error **error)
+{
+    size_t index = search_pc_descs(vm, code, address + 1, error);
+    struct pc_desc desc = read_pc_desc(vm, code, index, error);
+    if (!desc.scope)
+        return hs_method_site(vm, code);
+    uint64_t key = pc_desc_address(code, index);
+    struct js_site *site = hs_cached(vm->caches.approximate_sites, key);
+    if (site)
+        return site;
+    site = &read_site(vm, code, desc, error)->model;
+    make_approximate(site);
+    return hs_remember(vm->caches.approximate_sites, key, site, error);
+}
+
+static struct js_site *exact_site(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
+                                  js_error **error)
+{
+    struct pc_desc desc = read_pc_desc(vm, code, search_pc_descs(vm, code, pc, error), error);
+    if (!desc.scope || code->model.start + desc.pc_offset != pc)
+        return NULL;
+    return &read_site(vm, code, desc, error)->model;
+}
+
+const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **error)
+{
+    struct hs_place *place = hs_cached(vm->caches.places, pc);
+    if (place)
+        return place;
+    const struct hs_code *code = hs_code_at(vm, pc, error);
+    if (!code)
+        return NULL;
+    place = hs_new(vm, struct hs_place, 1);
+    place->code = code;
+    hs_find_oop_map(vm, code, pc, &place->oop_map, error);
+    /* DebugNonSafepoints adds PcDescs that have no oop map, and no true list of locals. */
+    if (code->kind == HS_COMPILED && place->oop_map.is_present)
+        place->site = exact_site(vm, code, pc, error);
+    else if (code->kind == HS_NATIVE_WRAPPER)
+        place->site = hs_method_site(vm, code);
+    return hs_remember(vm->caches.places, pc, place, error);
+}
+
+/* Whether a thrown exception, or a null check that faults, can resume at PC. */
+static bool is_side_entry(const struct hs_vm *vm, const struct hs_code *code, uint64_t pc)
+{
+    g_autoptr(js_error) error = NULL;
+    int32_t offset = (int32_t)(pc - code->model.start);
+    int32_t row[3];
+    int32_t handlers_left = 0; /* each call has a row with their count, then a row for each */
+    for (uint64_t at = code->handlers.start; at + sizeof row <= code->handlers.end;
+         at += sizeof row) {
+        if (!js_read(vm->target, at, row, sizeof row, &error) ||
+            (handlers_left > 0 && row[1] == offset))
+            return true;
+        handlers_left = handlers_left > 0 ? handlers_left - 1 : row[0];
+    }
+    /* A count, then pairs of the faulting pc and where it goes on. */
+    for (uint64_t at = code->null_checks.start + 8; at < code->null_checks.end; at += 8) {
+        if (js_read_i32(vm->target, at, &error) == offset || error)
+            return true;
+    }
+    return false;
+}
+
+/* A call's site describes the way through the call, and other ways can join right after it. */
+bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place, uint64_t pc)
+{
+    const struct js_memory *memory = &vm->target->memory;
+    const struct hs_code *code = place->code;
+    return !js_follows_call(memory, pc) ||
+           !(is_side_entry(vm, code, pc) ||
+             js_may_jump_to(memory, code->model.start, code->call_stubs.start, pc));
+}
+
+struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
+                           js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    const struct hs_place *place = hs_place_at(vm, pc, error);
+    if (place && !code->method)
+        js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "0x%" PRIx64 " is not in a compiled method", pc);
+    if (!place || *error)
+        return NULL;
+    return place->site ? place->site : hs_approximate_site(vm, place->code, pc, error);
+}
+
+bool hs_list_sites(struct js_runtime *runtime, const struct js_code *model, GArray *pcs,
+                   js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    const struct hs_code *code = (const struct hs_code *)model;
+    for (size_t i = 0; i < pc_desc_count(code) && !*error; i++) {
+        struct pc_desc desc = read_pc_desc(vm, code, i, error);
+        uint64_t pc = model->start + desc.pc_offset;
+        struct hs_oop_map map;
+        if (desc.scope && hs_find_oop_map(vm, code, pc, &map, error) && map.is_present)
+            g_array_append_val(pcs, pc);
+    }
+    return !*error;
+}

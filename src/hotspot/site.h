@@ -1,0 +1,45 @@
+/* From a pc in compiled code, or a bytecode in the interpreter, to its scopes and variables. */
+#pragma once
+
+#include "hotspot/oop_map.h"
+
+struct hs_scope_lists {
+    uint32_t locals, monitors; /* offsets in the scope data */
+};
+
+struct hs_site {
+    struct js_site model;
+    bool is_described;
+
+    /* Of an exact site in compiled code. */
+    const struct hs_code *code;
+    uint32_t objects;
+    const struct hs_scope_lists *lists; /* by scope */
+
+    bool is_mid_bytecode; /* of an interpreter site: the bytecode may be half done */
+};
+
+/* What is known of one pc, whatever the frame. */
+struct hs_place {
+    const struct hs_code *code;
+    struct hs_oop_map oop_map;
+    struct js_site *site; /* NULL unless the pc is a safepoint of compiled code, or in a wrapper */
+};
+
+const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **error);
+
+/* The scopes, without variables, of the instruction that holds ADDRESS. */
+struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
+                                    js_error **error);
+/* A site that names only the compiled method, for when its frame is not whole. */
+struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code);
+
+/* Whether PLACE's site holds for a thread that was interrupted at PC, however it got there. */
+bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place, uint64_t pc);
+
+struct hs_site *hs_single_scope_site(struct hs_vm *vm, const struct hs_method *method, int bci);
+
+struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
+                           js_error **error);
+bool hs_list_sites(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
+                   js_error **error);

@@ -1,0 +1,179 @@
+#include "hotspot/threads.h"
+
+#include "hotspot/frame.h"
+#include "hotspot/heap.h"
+#include "java/thread.h"
+
+enum { MAX_THREADS = 1 << 20 };
+/* The next odd number is the transition out of each. */
+enum { NEW = 2, IN_NATIVE = 4, IN_VM = 6, IN_JAVA = 8, BLOCKED = 10 };
+
+static const char *activity_of(unsigned state)
+{
+    static const char *const names[] = {
+        [NEW] = "starting",         [IN_NATIVE] = "in native code",  [IN_VM] = "in the VM",
+        [IN_JAVA] = "in Java code", [BLOCKED] = "waiting in the VM",
+    };
+    return state < G_N_ELEMENTS(names) ? names[state] : NULL;
+}
+
+static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
+{
+    g_autoptr(js_error) error = NULL;
+    struct jitscope_thread *thread = hs_new(vm, struct jitscope_thread, 1);
+    thread->handle = address;
+    uint64_t os_thread = hs_get(vm, address, HS_THREAD_OS_THREAD, &error);
+    if (os_thread) {
+        thread->tid = (int)hs_get(vm, os_thread, HS_OS_THREAD_ID, &error);
+        thread->thread_pointer = hs_get(vm, os_thread, HS_OS_THREAD_POINTER, &error);
+    }
+    unsigned state = hs_get(vm, address, HS_THREAD_STATE, &error) & ~1U;
+    hs_read_anchor(vm, address + hs_offset(vm, HS_THREAD_ANCHOR, &error), &thread->anchor, &error);
+    thread->activity = activity_of(state);
+    /* Around a call from the VM to Java, the anchor is clear for a moment in both states. */
+    thread->may_run_java = state == IN_JAVA || (state == IN_VM && !thread->anchor.sp);
+    thread->is_settled = thread->anchor.sp && state != IN_JAVA;
+    if (error)
+        thread->problem = js_arena_string(&vm->runtime.arena, error->message);
+    g_ptr_array_add(threads, thread);
+}
+
+bool hs_list_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    if (hs_has(vm, HS_FIRST_THREAD)) {
+        for (uint64_t thread = hs_get_static(vm, HS_FIRST_THREAD, error);
+             thread && addresses->len <= MAX_THREADS;
+             thread = hs_get(vm, thread, HS_THREAD_NEXT, error))
+            g_array_append_val(addresses, thread);
+    } else {
+        uint64_t list = hs_get_static(vm, HS_THREAD_LIST, error);
+        uint64_t array = hs_get(vm, list, HS_THREAD_LIST_THREADS, error);
+        g_array_set_size(addresses,
+                         MIN(hs_get(vm, list, HS_THREAD_LIST_LENGTH, error), MAX_THREADS + 1));
+        js_read(vm->target, array, addresses->data, (size_t)addresses->len * JS_WORD, error);
+    }
+    if (addresses->len > MAX_THREADS)
+        js_corrupt(error, "it has more than %d threads", MAX_THREADS);
+    js_error_prefix(error, "the JVM's list of threads");
+    /* Oldest first. The linked list has the newest first. */
+    for (guint i = 0; i < addresses->len && !*error; i++) {
+        guint index = hs_has(vm, HS_FIRST_THREAD) ? addresses->len - 1 - i : i;
+        add_thread(vm, g_array_index(addresses, uint64_t, index), threads);
+    }
+    return !*error;
+}
+
+static bool open_thread_object(struct hs_vm *vm, uint64_t thread, enum hs_field_id id,
+                               struct js_object *object)
+{
+    g_autoptr(js_error) error = NULL;
+    uint64_t address = hs_get_object(vm, thread, id, &error);
+    return address && js_object_open(&vm->runtime, js_reference(address), object, &error);
+}
+
+static struct jitscope_thread *read_virtual_thread(struct hs_vm *vm, const struct js_object *object)
+{
+    struct jitscope_thread *thread = hs_new(vm, struct jitscope_thread, 1);
+    js_read_thread_object(object, thread);
+    thread->is_identified = thread->is_virtual = thread->is_daemon = true;
+    return thread;
+}
+
+static void read_wait(struct hs_vm *vm, struct jitscope_thread *thread, enum hs_field_id id,
+                      enum js_wait wait)
+{
+    g_autoptr(js_error) error = NULL;
+    uint64_t monitor = hs_get(vm, thread->handle, id, &error);
+    if (!monitor)
+        return;
+    thread->wait = wait;
+    thread->wait_object = hs_get_object(vm, monitor, HS_MONITOR_OBJECT, &error);
+    thread->park_owner = 0;
+}
+
+/* A name is worth a try in mid-collection, if the Thread still points back at this thread. */
+static void read_name_during_collection(struct hs_vm *vm, struct jitscope_thread *thread)
+{
+    struct js_object object;
+    struct jitscope_thread found = {0};
+    vm->reads_despite_collection = true;
+    if (open_thread_object(vm, thread->handle, HS_THREAD_OBJECT, &object)) {
+        struct jitscope_value back = js_object_field(&object, "eetop");
+        if (back.kind == JITSCOPE_LONG && (uint64_t)back.as.integer == thread->handle)
+            js_read_thread_object(&object, &found);
+    }
+    vm->reads_despite_collection = false;
+    thread->name = found.name;
+    thread->is_name_unverified = true;
+}
+
+void hs_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thread)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    struct js_object object;
+    if (hs_is_collecting(vm))
+        read_name_during_collection(vm, thread);
+    else if (open_thread_object(vm, thread->handle, HS_THREAD_OBJECT, &object))
+        js_read_thread_object(&object, thread);
+    if (hs_has(vm, HS_THREAD_MOUNTED) &&
+        open_thread_object(vm, thread->handle, HS_THREAD_MOUNTED, &object) &&
+        object.address != thread->object) {
+        const struct jitscope_thread *mounted = read_virtual_thread(vm, &object);
+        thread->mounted = mounted;
+        thread->wait = mounted->wait;
+        thread->wait_object = mounted->wait_object;
+        thread->park_owner = mounted->park_owner;
+    }
+    /* A thread that was notified has both, and is waiting to get the lock back. */
+    read_wait(vm, thread, HS_THREAD_WAITING_MONITOR, JS_WAITING_ON);
+    read_wait(vm, thread, HS_THREAD_PENDING_MONITOR, JS_WAITING_TO_LOCK);
+    if (thread->wait == JS_WAITING_ON && g_strcmp0(thread->state, "BLOCKED") == 0)
+        thread->wait = JS_WAITING_TO_LOCK;
+}
+
+static void add_static_root(struct hs_vm *vm, const char *class_name, const char *name,
+                            GArray *roots, js_error **error)
+{
+    const struct hs_class *class = hs_find_class(vm, class_name, error);
+    const struct js_field *field = class ? hs_class_field(class, name) : NULL;
+    if (!field)
+        return;
+    uint64_t mirror = hs_get_object(vm, class->klass, HS_KLASS_MIRROR, error);
+    uint64_t root = js_address_of(js_load(&vm->runtime, mirror + field->offset, field->descriptor));
+    g_array_append_val(roots, root);
+}
+
+/* The VM keeps no list of them. The class library does, for its own thread dumps. */
+bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    if (!hs_has(vm, HS_THREAD_MOUNTED))
+        return true;
+    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GHashTable) mounted = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < threads->len; i++) {
+        const struct jitscope_thread *carrier = threads->pdata[i];
+        if (!carrier->handle)
+            continue;
+        uint64_t own[] = {hs_get_object(vm, carrier->handle, HS_THREAD_OBJECT, error),
+                          hs_get_object(vm, carrier->handle, HS_THREAD_MOUNTED, error)};
+        g_array_append_vals(roots, own, G_N_ELEMENTS(own));
+        g_hash_table_add(mounted, js_key(own[1]));
+    }
+    add_static_root(vm, "jdk/internal/vm/ThreadContainers", "CONTAINER_REGISTRY", roots, error);
+    add_static_root(vm, "jdk/internal/vm/ThreadContainers$RootContainer$TrackingRootContainer",
+                    "VTHREADS", roots, error);
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    js_find_virtual_threads(runtime, roots, found);
+    for (guint i = 0; i < found->len && !*error; i++) {
+        uint64_t address = g_array_index(found, uint64_t, i);
+        struct js_object object;
+        if (!g_hash_table_contains(mounted, js_key(address)) &&
+            js_object_open(runtime, js_reference(address), &object, error))
+            g_ptr_array_add(threads, read_virtual_thread(vm, &object));
+    }
+    js_error_prefix(error, "cannot list the virtual threads");
+    return !*error;
+}

@@ -1,0 +1,85 @@
+#include "hotspot/variables.h"
+
+#include "hotspot/scope_values.h"
+#include "java/names.h"
+#include "java/slots.h"
+
+static struct js_location interpreter_location(const struct hs_vm *vm, const struct hs_site *site,
+                                               struct js_flow *flow,
+                                               const struct js_variable *variable)
+{
+    int bci = site->model.scopes->position.bci;
+    bool is_native = bci < 0;
+    unsigned last_slot = variable->slot + js_descriptor_slots(variable->descriptor) - 1;
+    if (site->is_mid_bytecode && !is_native &&
+        (!flow || js_flow_writes(flow, bci, variable->slot) ||
+         js_flow_writes(flow, bci, last_slot)))
+        return js_nowhere("the thread stopped while it was storing to this slot");
+    return (struct js_location){
+        .kind = JS_IN_MEMORY,
+        .reg = JS_INTERPRETER_LOCALS,
+        .offset = -(int64_t)last_slot * JS_WORD,
+        .distrust_zero = vm->flags.compiles && !is_native &&
+                         !(flow && js_flow_is_live(flow, bci, variable->slot)),
+    };
+}
+
+/* VALUES is NULL for an interpreted scope. */
+static void describe_variables(struct hs_vm *vm, const struct hs_site *site, struct js_scope *scope,
+                               const GArray *values, js_error **error)
+{
+    if (!hs_method_load_body(vm, (struct hs_method *)scope->method, error))
+        return;
+    g_autoptr(js_flow) flow = js_flow_create(scope->method);
+    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct js_variable));
+    js_list_variables(&vm->runtime.arena, scope->method, flow, MAX(scope->position.bci, 0),
+                      variables);
+    for (guint i = 0; i < variables->len; i++) {
+        struct js_variable *variable = &g_array_index(variables, struct js_variable, i);
+        if (variable->location.reason)
+            continue;
+        variable->location = values
+                                 ? hs_typed_location(values, variable->slot, variable->descriptor)
+                                 : interpreter_location(vm, site, flow, variable);
+    }
+    scope->variables = js_arena_array(&vm->runtime.arena, variables);
+    scope->variable_count = variables->len;
+}
+
+static void describe_compiled(struct hs_vm *vm, struct hs_site *site, js_error **error)
+{
+    g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(struct hs_value));
+    g_autoptr(GArray) monitors = g_array_new(FALSE, FALSE, sizeof(struct js_monitor));
+    struct hs_value_reader reader = {vm, site->code, objects, 0, error};
+    hs_read_values(&reader, site->objects, values);
+    for (size_t i = 0; i < site->model.scope_count && !*error; i++) {
+        struct js_scope *scope = &site->model.scopes[i];
+        hs_read_values(&reader, site->lists[i].locals, g_array_set_size(values, 0));
+        if (values->len && values->len != scope->method->max_locals)
+            js_corrupt(error, "it lists %u locals, not %u", values->len, scope->method->max_locals);
+        describe_variables(vm, site, scope, values, error);
+        hs_read_monitors(&reader, site->lists[i].monitors, g_array_set_size(monitors, 0));
+        scope->monitors = js_arena_array(&vm->runtime.arena, monitors);
+        scope->monitor_count = monitors->len;
+    }
+}
+
+void hs_describe_site(struct js_runtime *runtime, struct js_site *model)
+{
+    struct hs_site *site = (struct hs_site *)model;
+    if (site->is_described || model->no_variables)
+        return;
+    site->is_described = true;
+    g_autoptr(js_error) error = NULL;
+    if (site->code)
+        describe_compiled(hs_vm_of(runtime), site, &error);
+    else
+        describe_variables(hs_vm_of(runtime), site, model->scopes, NULL, &error);
+    if (!error)
+        return;
+    model->no_variables =
+        js_arena_printf(&runtime->arena, "the debug info is unreadable: %s", error->message);
+    for (size_t i = 0; i < model->scope_count; i++)
+        model->scopes[i].variable_count = model->scopes[i].monitor_count = 0;
+}

@@ -1,0 +1,110 @@
+/* The state of the HotSpot decoder, and reading by exported field. */
+#pragma once
+
+#include "hotspot/layout.h"
+#include "model/runtime.h"
+
+struct hs_code_heap {
+    uint64_t start, limit; /* as reserved */
+    uint64_t address;      /* of the CodeHeap */
+};
+
+/* What is decoded during one look at the target. The values live in the runtime's arena. */
+struct hs_caches {
+    GHashTable *symbols, *classes, *methods, *blobs; /* by address */
+    GHashTable *places;                              /* by pc */
+    GHashTable *approximate_sites;                   /* by PcDesc, or by blob for its method */
+    GHashTable *interpreter_sites;                   /* by bytecode pointer */
+    GArray *codelets;
+    const struct hs_code *continuation_entry;
+    enum { HS_UNCHECKED, HS_AT_REST, HS_COLLECTING } heap_state;
+};
+
+struct hs_vm {
+    struct js_runtime runtime;
+    struct js_target *target;
+    struct hs_tables *tables;
+    struct hs_layout layout;
+    struct hs_caches caches;
+
+    struct {
+        bool compressed_oops, compressed_classes, compact_headers;
+        bool zgc, generational_zgc, shenandoah, compiles, graal;
+    } flags;
+    struct hs_code_heap heaps[8];
+    size_t heap_count;
+    uint64_t call_stub_return;
+    uint64_t klass_base;
+    unsigned klass_shift;
+    struct hs_zgc *zgc;
+    js_error *heap_problem; /* why no object can be read */
+    bool reads_despite_collection;
+};
+
+struct js_runtime *hs_open(struct js_target *target, js_error **error);
+
+static inline struct hs_vm *hs_vm_of(struct js_runtime *runtime)
+{
+    return (struct hs_vm *)runtime;
+}
+
+#define hs_new(vm, type, count) js_arena_new(&(vm)->runtime.arena, type, count)
+
+static inline bool hs_has(const struct hs_vm *vm, enum hs_field_id id)
+{
+    return vm->layout.fields[id].is_present;
+}
+
+static inline uint64_t hs_field_offset(const struct hs_vm *vm, const struct hs_field *field,
+                                       js_error **error)
+{
+    if (!field->is_present)
+        js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "this JVM (release %d) does not export %s",
+                vm->layout.release, field->name);
+    return field->offset;
+}
+
+/* For a static field, its address. */
+static inline uint64_t hs_offset(const struct hs_vm *vm, enum hs_field_id id, js_error **error)
+{
+    return hs_field_offset(vm, &vm->layout.fields[id], error);
+}
+
+static inline uint64_t hs_sizeof(const struct hs_vm *vm, enum hs_type_id id, js_error **error)
+{
+    return hs_field_offset(vm, &vm->layout.sizes[id], error);
+}
+
+static inline uint64_t hs_get(const struct hs_vm *vm, uint64_t object, enum hs_field_id id,
+                              js_error **error)
+{
+    uint64_t offset = hs_offset(vm, id, error);
+    return js_read_unsigned(vm->target, object + offset, vm->layout.fields[id].width, error);
+}
+
+static inline int64_t hs_get_signed(const struct hs_vm *vm, uint64_t object, enum hs_field_id id,
+                                    js_error **error)
+{
+    unsigned unused_bits = (64 - 8 * vm->layout.fields[id].width) % 64;
+    return (int64_t)(hs_get(vm, object, id, error) << unused_bits) >> unused_bits;
+}
+
+static inline uint64_t hs_get_static(const struct hs_vm *vm, enum hs_field_id id, js_error **error)
+{
+    return hs_get(vm, 0, id, error);
+}
+
+static inline gpointer hs_cached(GHashTable *cache, uint64_t key)
+{
+    return g_hash_table_lookup(cache, js_key(key));
+}
+
+/* Returns VALUE, or NULL if there is an error. */
+static inline gpointer hs_remember(GHashTable *cache, uint64_t key, const void *value,
+                                   js_error *const *error)
+{
+    if (*error)
+        return NULL;
+    g_hash_table_insert(cache, js_key(key), (gpointer)value);
+    return (gpointer)value;
+}

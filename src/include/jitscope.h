@@ -1,0 +1,312 @@
+/*
+ * libjitscope reads a JVM from outside: a live process, a core file, or memory that the caller
+ * supplies.
+ *
+ * Errors.    A function that can fail returns a jitscope_error, which the caller frees, or NULL.
+ *            It writes its results, the last parameters, only on success.
+ * Lifetimes. Threads, frames, variables and the strings in them belong to the jitscope_vm and last
+ *            until the next jitscope_pause() or jitscope_close(). A `char **` result is the
+ *            caller's to free().
+ * Text.      Names and strings are UTF-8, except that NUL and unpaired surrogates keep Java's
+ *            modified UTF-8 form. They come from the target: escape them before display.
+ * Threads.   There is no global state. Use one jitscope_vm from one thread at a time.
+ */
+#ifndef JITSCOPE_H
+#define JITSCOPE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+const char *jitscope_version(void);
+
+/* Errors */
+
+typedef struct jitscope_error jitscope_error;
+
+enum jitscope_error_code {
+    JITSCOPE_ERROR_NOT_FOUND = 1, /* no such process, file, thread or code */
+    JITSCOPE_ERROR_PERMISSION,
+    JITSCOPE_ERROR_NOT_A_CORE,
+    JITSCOPE_ERROR_NOT_A_JVM,
+    JITSCOPE_ERROR_NOT_READY,   /* the JVM is still starting: try again */
+    JITSCOPE_ERROR_UNSUPPORTED, /* the JVM lacks something that this request needs */
+    JITSCOPE_ERROR_UNREADABLE,  /* memory or registers are absent from the target */
+    JITSCOPE_ERROR_CORRUPT,     /* the target's data is damaged, or in the middle of a change */
+    JITSCOPE_ERROR_SYSTEM,
+    JITSCOPE_ERROR_USAGE,
+};
+
+enum jitscope_error_code jitscope_error_code(const jitscope_error *error);
+/* One printable line that names the cause and, where there is one, the remedy. */
+const char *jitscope_error_message(const jitscope_error *error);
+void jitscope_error_free(jitscope_error *error);
+
+/* Registers */
+
+#define JITSCOPE_MAX_REGISTERS 128
+
+/* The name GDB uses for register NUMBER, or NULL past the last one. */
+const char *jitscope_register_name(unsigned number);
+/* Whether NUMBER is a vector register. Only the low 64 bits of those are ever passed. */
+bool jitscope_register_is_vector(unsigned number);
+unsigned jitscope_pc_register(void);
+unsigned jitscope_sp_register(void);
+
+struct jitscope_registers {
+    bool known[JITSCOPE_MAX_REGISTERS];
+    uint64_t value[JITSCOPE_MAX_REGISTERS];
+};
+
+/* Opening a JVM */
+
+typedef struct jitscope_vm jitscope_vm;
+
+/* Opening does not stop the process. */
+jitscope_error *jitscope_open_process(int pid, jitscope_vm **vm);
+
+/* SYSROOT, which may be NULL, is put in front of each path that the core records. */
+jitscope_error *jitscope_open_core(const char *path, const char *sysroot, jitscope_vm **vm);
+
+/* The program that a core came from, under SYSROOT. The core need not be a JVM's. */
+jitscope_error *jitscope_core_program(const char *path, const char *sysroot, char **program);
+
+struct jitscope_mapping {
+    uint64_t start, end, file_offset;
+    const char *path;
+};
+
+/* A target that the caller holds still. Each callback returns false if it cannot answer. */
+struct jitscope_callbacks {
+    bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
+    bool (*registers)(void *context, int tid, struct jitscope_registers *registers);
+    /* The arrays need to last only until the next callback. */
+    bool (*threads)(void *context, const int **tids, size_t *count);
+    bool (*mappings)(void *context, const struct jitscope_mapping **mappings, size_t *count);
+};
+
+jitscope_error *jitscope_open_callbacks(const struct jitscope_callbacks *callbacks, void *context,
+                                        jitscope_vm **vm);
+
+/* Resumes the process if it is paused. VM may be NULL. */
+void jitscope_close(jitscope_vm *vm);
+
+/*
+ * Starts a new look at the target: forgets all that was read and, for a process, stops every
+ * thread. Call it before the functions below, and again whenever the target may have changed.
+ */
+jitscope_error *jitscope_pause(jitscope_vm *vm);
+
+/* Lets a process run on. Stacks already walked stay usable; values can no longer be read. */
+void jitscope_resume(jitscope_vm *vm);
+
+/* The next printable remark about the target, such as a missing file, or NULL. Each comes once. */
+const char *jitscope_next_warning(jitscope_vm *vm);
+
+/* Whether the target is a core file that was cut short. */
+bool jitscope_is_truncated(const jitscope_vm *vm);
+
+/* Threads and stacks */
+
+typedef struct jitscope_thread jitscope_thread;
+typedef struct jitscope_frame jitscope_frame;
+
+enum jitscope_option {
+    JITSCOPE_NATIVE = 1 << 0,  /* native and stub frames, and threads that are not Java's */
+    JITSCOPE_VIRTUAL = 1 << 1, /* unmounted virtual threads */
+    JITSCOPE_LOCALS = 1 << 2,  /* jitscope_report_stacks() only: variables */
+    JITSCOPE_JSON = 1 << 3,    /* jitscope_report_stacks() only: JSON instead of text */
+};
+
+/* OPTIONS is a set of jitscope_option. A thread that crashed comes first. */
+jitscope_error *jitscope_threads(jitscope_vm *vm, unsigned options,
+                                 jitscope_thread *const **threads, size_t *count);
+
+/* 0 for a thread that has no kernel thread: one that is starting, or virtual and unmounted. */
+int jitscope_thread_id(const jitscope_thread *thread);
+/* NULL if the thread has no name yet, or if it cannot be read. */
+const char *jitscope_thread_name(const jitscope_thread *thread);
+
+/*
+ * Walks THREAD's stack with the options that listed it, and returns its number of frames. A walk
+ * that cannot go on keeps its frames: see jitscope_thread_problem().
+ */
+size_t jitscope_thread_walk(jitscope_vm *vm, jitscope_thread *thread);
+/* Frame 0 is the innermost. NULL past the last. */
+const jitscope_frame *jitscope_thread_frame(const jitscope_thread *thread, size_t index);
+/* Why frames are missing from the walk, or NULL if it is complete. */
+const char *jitscope_thread_problem(const jitscope_thread *thread);
+
+enum jitscope_frame_kind {
+    JITSCOPE_FRAME_COMPILED,
+    JITSCOPE_FRAME_INTERPRETED,
+    JITSCOPE_FRAME_STUB,
+    JITSCOPE_FRAME_NATIVE,
+};
+
+/* A place in Java code. */
+struct jitscope_position {
+    const char *class_name; /* shop.Cart */
+    const char *method;     /* total */
+    const char *descriptor; /* (I)J */
+    const char *file;       /* Cart.java, or NULL */
+    int bci;                /* -1 if unknown, as in a native method */
+    int line;               /* 0 if unknown */
+    bool inlined;           /* into the next position */
+    bool approximate;       /* the code is between safepoints: this is the nearest one's place */
+};
+
+enum jitscope_frame_kind jitscope_frame_kind(const jitscope_frame *frame);
+uint64_t jitscope_frame_pc(const jitscope_frame *frame);
+/* NULL for stub and native frames. */
+const struct jitscope_position *jitscope_frame_position(const jitscope_frame *frame);
+/* The name of a method, stub or native function, or NULL. */
+const char *jitscope_frame_symbol(jitscope_vm *vm, const jitscope_frame *frame);
+
+/* Values */
+
+typedef struct jitscope_eliminated jitscope_eliminated;
+
+enum jitscope_value_kind {
+    JITSCOPE_UNAVAILABLE, /* reason */
+    JITSCOPE_BOOLEAN,     /* integer, as are the next five */
+    JITSCOPE_BYTE,
+    JITSCOPE_CHAR,
+    JITSCOPE_SHORT,
+    JITSCOPE_INT,
+    JITSCOPE_LONG,
+    JITSCOPE_FLOAT, /* real, as is the next */
+    JITSCOPE_DOUBLE,
+    JITSCOPE_REFERENCE,  /* address: where the object is now, or 0 for null */
+    JITSCOPE_ELIMINATED, /* eliminated: an object that the compiler never allocated */
+};
+
+struct jitscope_value {
+    enum jitscope_value_kind kind;
+    union {
+        const char *reason;
+        int64_t integer;
+        double real;
+        uint64_t address;
+        const jitscope_eliminated *eliminated;
+    } as;
+};
+
+/* A local variable, a field, or an array element (which has no name). */
+struct jitscope_variable {
+    const char *name;
+    const char *type; /* as Java writes it: int, java.lang.String[] */
+    bool is_argument;
+    struct jitscope_value value;
+};
+
+/* Fails with the reason if FRAME has no description of its variables at this pc. */
+jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *frame,
+                                         const struct jitscope_variable **variables, size_t *count);
+
+/* The runtime class of OBJECT, and its number of fields or elements. */
+jitscope_error *jitscope_object_inspect(jitscope_vm *vm, const struct jitscope_value *object,
+                                        const char **class_name, size_t *count);
+jitscope_error *jitscope_object_member(jitscope_vm *vm, const struct jitscope_value *object,
+                                       size_t index, struct jitscope_variable *member);
+
+/* The whole text of a java.lang.String. */
+jitscope_error *jitscope_object_string(jitscope_vm *vm, const struct jitscope_value *object,
+                                       char **text);
+
+/*
+ * VALUE as printable text, for the caller to free(). Objects are opened DEPTH levels deep, and at
+ * most ELEMENTS elements or characters of each array or string are shown.
+ */
+char *jitscope_value_text(jitscope_vm *vm, const struct jitscope_value *value, unsigned depth,
+                          size_t elements);
+
+/* Code */
+
+/* The positions, innermost first, of the compiled code at PC. */
+jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
+                                      const struct jitscope_position **positions, size_t *count);
+
+/*
+ * The safepoints and return addresses of compiled code, inlined copies included, that belong to
+ * METHOD (shop.Cart.total) and have this BCI and LINE. Pass -1 to leave either open.
+ */
+jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int bci, int line,
+                                      const uint64_t **pcs, size_t *count);
+
+/* Reports. These pause the JVM for as long as they need, and resume it. */
+
+/*
+ * The output of `jitscope stack`. THREAD is a name or a decimal thread id, or NULL for all.
+ * INCOMPLETE counts the threads that have a problem.
+ */
+jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const char *thread,
+                                       char **report, size_t *incomplete);
+
+/* The text of a perf map. SKIPPED counts the pieces of code that could not be read. */
+jitscope_error *jitscope_report_perf_map(jitscope_vm *vm, char **map, size_t *skipped);
+
+/* Where perf looks for this JVM's map. */
+jitscope_error *jitscope_perf_map_path(jitscope_vm *vm, char **path);
+
+/* Replaces PATH atomically. A failure leaves the old file whole, and a link is never followed. */
+jitscope_error *jitscope_save_report(const char *path, const char *report);
+
+/* Debuggers: symbol files for the code on the stacks, and unwinding through it */
+
+typedef struct jitscope_debugger jitscope_debugger;
+
+/* Symbol files go in DIRECTORY, which should be private. VM must outlive the result. */
+jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directory);
+/* Deletes the symbol files. */
+void jitscope_debugger_destroy(jitscope_debugger *debugger);
+
+/*
+ * Walks every stack and writes symbols for what is new. The debugger must unload the files in
+ * STALE, then load those in FRESH. Both lists end in NULL and last until the next update.
+ * FOCUS is the thread that stopped.
+ */
+jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
+                                         const char *const **stale, const char *const **fresh);
+
+/* Whether PC is in generated code, or is the address of a shadow frame. */
+bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc);
+
+/*
+ * Where a pc does not tell which Java code a frame runs, as in the interpreter, the frame is
+ * followed by a shadow: the same frame again, with a made-up pc that has the right symbols.
+ */
+struct jitscope_link {
+    uint64_t frame_base, code_start; /* together they identify the frame while it lives */
+    bool has_shadow;                 /* CALLER is this frame's shadow */
+    bool is_entry;                   /* the glue by which native code calls Java */
+    bool is_approximate;
+    const char *problem; /* why the walk ends here; CALLER is then empty */
+    struct jitscope_registers caller;
+};
+
+/*
+ * Unwinds one frame that jitscope_debugger_claims(). Only its pc and stack pointer
+ * are needed, unless the result is JITSCOPE_ERROR_NOT_FOUND: then call jitscope_debugger_walk().
+ */
+jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
+                                         struct jitscope_link *link);
+
+/*
+ * Walks thread TID from a frame that the debugger found by itself, without asking for registers.
+ * INNERMOST says that the thread stopped in that frame.
+ */
+jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
+                                       const struct jitscope_registers *registers, bool innermost);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,143 @@
+#include "java/names.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+
+static const char *primitive_name(char letter)
+{
+    static const char *const names[] = {
+        ['Z'] = "boolean", ['B'] = "byte",  ['C'] = "char",   ['S'] = "short", ['I'] = "int",
+        ['J'] = "long",    ['F'] = "float", ['D'] = "double", ['V'] = "void"};
+    return (size_t)letter < G_N_ELEMENTS(names) ? names[(size_t)letter] : NULL;
+}
+
+size_t js_descriptor_length(const char *descriptor)
+{
+    const char *element = descriptor + strspn(descriptor, "[");
+    const char *last = element;
+    if (*element == 'L')
+        last = strchr(element, ';');
+    else if (*element == 'V' || !primitive_name(*element))
+        return 0;
+    return last ? (size_t)(last - descriptor) + 1 : 0;
+}
+
+bool js_is_type_descriptor(const char *descriptor)
+{
+    return *descriptor && descriptor[js_descriptor_length(descriptor)] == '\0';
+}
+
+bool js_is_method_descriptor(const char *descriptor)
+{
+    if (*descriptor++ != '(')
+        return false;
+    for (size_t length; (length = js_descriptor_length(descriptor));)
+        descriptor += length;
+    return strcmp(descriptor, ")V") == 0 ||
+           (*descriptor == ')' && js_is_type_descriptor(descriptor + 1));
+}
+
+/* A hidden class is Name+0x... inside the VM and Name/0x... outside it. */
+static void append_class_name(GString *out, const char *name, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (name[i] == '/')
+            g_string_append_c(out, '.');
+        else
+            g_string_append_c(out, g_str_has_prefix(name + i, "+0x") ? '/' : name[i]);
+    }
+}
+
+static void append_type(GString *out, const char *descriptor)
+{
+    size_t dimensions = strspn(descriptor, "[");
+    const char *element = descriptor + dimensions;
+    if (*element == 'L')
+        append_class_name(out, element + 1, strcspn(element + 1, ";"));
+    else
+        g_string_append(out, primitive_name(*element));
+    while (dimensions--)
+        g_string_append(out, "[]");
+}
+
+const char *js_type_name(struct js_arena *arena, const char *descriptor)
+{
+    if (primitive_name(*descriptor))
+        return primitive_name(*descriptor);
+    g_autoptr(GString) name = g_string_new(NULL);
+    append_type(name, descriptor);
+    return js_arena_string(arena, name->str);
+}
+
+const char *js_class_name(struct js_arena *arena, const char *internal_name)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    append_class_name(name, internal_name, strlen(internal_name));
+    return js_arena_string(arena, name->str);
+}
+
+void js_append_signature(GString *out, const char *full_name, const char *descriptor)
+{
+    append_type(out, js_return_descriptor(descriptor));
+    g_string_append_c(out, ' ');
+    g_string_append(out, full_name);
+    g_string_append_c(out, '(');
+    for (const char *at = descriptor + 1; *at != ')'; at += js_descriptor_length(at)) {
+        if (at > descriptor + 1)
+            g_string_append(out, ", ");
+        append_type(out, at);
+    }
+    g_string_append_c(out, ')');
+}
+
+const char *js_return_descriptor(const char *descriptor)
+{
+    const char *at = descriptor + 1;
+    while (*at != ')')
+        at += js_descriptor_length(at);
+    return at + 1;
+}
+
+static bool is_pair(gunichar high, gunichar low)
+{
+    return (high & ~0x3FFU) == 0xD800 && (low & ~0x3FFU) == 0xDC00;
+}
+
+static gunichar join_pair(gunichar high, gunichar low)
+{
+    return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
+static void append_character(GString *out, gunichar character)
+{
+    if (character)
+        g_string_append_unichar(out, character);
+    else
+        g_string_append(out, "\xC0\x80");
+}
+
+/* Not g_utf16_to_utf8(): a Java string may hold NULs and unpaired surrogates. */
+void js_append_utf16(GString *out, const uint16_t *units, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        gunichar character = units[i];
+        if (i + 1 < count && is_pair(character, units[i + 1]))
+            character = join_pair(character, units[++i]);
+        append_character(out, character);
+    }
+}
+
+void js_append_modified_utf8(GString *out, const char *text)
+{
+    while (*text) {
+        gunichar character = js_next_character(&text);
+        const char *after = text;
+        gunichar next = *text ? js_next_character(&after) : 0;
+        if (is_pair(character, next)) {
+            character = join_pair(character, next);
+            text = after;
+        }
+        append_character(out, character);
+    }
+}

@@ -1,0 +1,118 @@
+#include "java/thread.h"
+
+enum { MAX_NAME = 4096 };
+
+/* The bits are those of JVMTI's thread state. */
+static const char *platform_state(int64_t status)
+{
+    enum { TERMINATED = 0x2, RUNNABLE = 0x4, WAITING = 0x10, TIMED = 0x20, BLOCKED = 0x400 };
+    if (status & RUNNABLE)
+        return "RUNNABLE";
+    if (status & BLOCKED)
+        return "BLOCKED";
+    if (status & WAITING)
+        return "WAITING";
+    if (status & TIMED)
+        return "TIMED_WAITING";
+    return status & TERMINATED ? "TERMINATED" : "NEW";
+}
+
+static void read_name(const struct js_object *object, struct jitscope_thread *thread)
+{
+    g_autoptr(js_error) error = NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct js_object name;
+    size_t length;
+    if (js_object_open(object->runtime, js_object_field(object, "name"), &name, &error) &&
+        js_object_is_string(&name) && js_object_string(&name, MAX_NAME, text, &length, &error))
+        thread->name = js_arena_string(&object->runtime->arena, text->str);
+}
+
+static void read_parking(const struct js_object *object, struct jitscope_thread *thread)
+{
+    g_autoptr(js_error) error = NULL;
+    struct js_object blocker;
+    if (!js_object_open(object->runtime, js_object_field(object, "parkBlocker"), &blocker, &error))
+        return;
+    thread->wait = JS_PARKED_FOR;
+    thread->wait_object = blocker.address;
+    if (js_class_extends(blocker.class, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
+        thread->park_owner = js_address_of(js_object_field(&blocker, "exclusiveOwnerThread"));
+}
+
+void js_read_thread_object(const struct js_object *object, struct jitscope_thread *thread)
+{
+    /* A subclass may have a `name` of its own, so look at it as a plain Thread. */
+    struct js_object base = *object;
+    while (base.class && strcmp(base.class->name, "java.lang.Thread") != 0)
+        base.class = base.class->super;
+    if (!base.class)
+        return;
+    thread->object = base.address;
+    read_name(&base, thread);
+    read_parking(&base, thread);
+    struct jitscope_value id = js_object_field(&base, "tid");
+    thread->java_id = id.kind == JITSCOPE_LONG ? id.as.integer : 0;
+
+    /* JDK 19 moved these to a holder, which a virtual thread does not have. */
+    struct jitscope_value holder = js_object_field(&base, "holder");
+    struct jitscope_value status = js_object_field(&base, "threadStatus");
+    struct jitscope_value daemon = js_object_field(&base, "daemon");
+    if (js_address_of(holder)) {
+        status = js_field_of(base.runtime, holder, "threadStatus");
+        daemon = js_field_of(base.runtime, holder, "daemon");
+    }
+    if (status.kind == JITSCOPE_INT)
+        thread->state = platform_state(status.as.integer);
+    thread->is_daemon = daemon.kind == JITSCOPE_BOOLEAN && daemon.as.integer;
+}
+
+static bool may_contain_threads(const struct js_class *class)
+{
+    static const char *const prefixes[] = {
+        "java.util.concurrent.ConcurrentHashMap",
+        "java.util.concurrent.ThreadPerTaskExecutor",
+        "java.lang.ref.WeakReference",
+        "jdk.internal.vm.SharedThreadContainer",
+        "jdk.internal.vm.ThreadContainer",
+        "jdk.internal.misc.ThreadFlock",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        if (g_str_has_prefix(class->name, prefixes[i]))
+            return true;
+    }
+    return js_class_extends(class, "jdk.internal.vm.StackableScope");
+}
+
+static void enqueue(GArray *queue, GHashTable *seen, uint64_t address)
+{
+    if (address && g_hash_table_add(seen, js_key(address)))
+        g_array_append_val(queue, address);
+}
+
+void js_find_virtual_threads(struct js_runtime *runtime, const GArray *roots, GArray *found)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (guint i = 0; i < roots->len; i++)
+        enqueue(queue, seen, g_array_index(roots, uint64_t, i));
+
+    for (guint next = 0; next < queue->len; next++) {
+        g_autoptr(js_error) error = NULL;
+        struct js_object object;
+        if (!js_object_open(runtime, js_reference(g_array_index(queue, uint64_t, next)), &object,
+                            &error))
+            continue;
+        if (js_class_extends(object.class, "java.lang.VirtualThread"))
+            g_array_append_val(found, object.address);
+        /* The forks of a structured scope are known only to the thread that owns it. */
+        if (js_class_extends(object.class, "java.lang.Thread"))
+            enqueue(queue, seen, js_address_of(js_object_field(&object, "headStackableScopes")));
+        for (size_t i = 0; may_contain_threads(object.class) && i < object.count; i++) {
+            struct jitscope_value member = js_object_member(&object, i);
+            if (member.kind == JITSCOPE_UNAVAILABLE)
+                break;
+            enqueue(queue, seen, js_address_of(member));
+        }
+    }
+}

@@ -1,0 +1,30 @@
+/* The layout of objects of one class. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct js_field {
+    const char *name, *descriptor;
+    const char *type; /* java.lang.String */
+    uint32_t offset;
+};
+
+struct js_class {
+    const char *name; /* shop.Cart, int[] */
+    const struct js_class *super;
+
+    /* Instance fields: the superclass's, then its own in the order of declaration. */
+    const struct js_field *fields;
+    size_t field_count;
+
+    /* Of an array, where OFFSET is that of the first element. NULL otherwise. */
+    const struct js_field *element;
+    uint32_t element_size;
+};
+
+static inline const struct js_field *js_class_member(const struct js_class *class, size_t index)
+{
+    return class->element ? class->element : &class->fields[index];
+}

@@ -1,0 +1,24 @@
+#include "model/code.h"
+
+void js_scope_init(struct js_scope *scope, const struct js_method *method, int bci)
+{
+    scope->method = method;
+    scope->position = (struct jitscope_position){
+        .class_name = method->class_name,
+        .method = method->name,
+        .descriptor = method->descriptor,
+        .file = method->source_file,
+        .bci = bci,
+        .line = bci < 0 ? 0 : js_method_line(method, bci),
+    };
+}
+
+const char *js_location_name(const struct js_location *location)
+{
+    static const char *const names[] = {[JS_CONSTANT] = "constant",
+                                        [JS_IN_MEMORY] = "stack",
+                                        [JS_ELIMINATED] = "eliminated",
+                                        [JS_CHOICE] = "merged"};
+    return location->kind == JS_IN_REGISTER ? jitscope_register_name(location->reg)
+                                            : names[location->kind];
+}

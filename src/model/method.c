@@ -1,0 +1,15 @@
+#include "model/method.h"
+
+/* The table is not sorted. Ties go as in HotSpot, so that lines equal those of a stack trace. */
+int js_method_line(const struct js_method *method, int bci)
+{
+    struct js_line best = {0};
+    for (size_t i = 0; i < method->line_count; i++) {
+        const struct js_line *entry = &method->lines[i];
+        if (entry->bci == bci)
+            return entry->line;
+        if (entry->bci < bci && entry->bci >= best.bci)
+            best = *entry;
+    }
+    return best.line;
+}

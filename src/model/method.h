@@ -1,0 +1,46 @@
+/* A Java method, as its class file describes it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { JS_ACCESS_STATIC = 0x8, JS_ACCESS_SYNCHRONIZED = 0x20, JS_ACCESS_NATIVE = 0x100 };
+
+struct js_line {
+    int bci, line;
+};
+
+struct js_declared_local {
+    unsigned start_bci, length, slot;
+    const char *name, *descriptor;
+};
+
+struct js_handler {
+    uint16_t start_bci, end_bci, handler_bci, catch_type;
+};
+
+/* What only variables need. */
+struct js_method_body {
+    const uint8_t *bytecode;        /* may hold private opcodes... */
+    const uint8_t *standard_opcode; /* ...which this table of 256 maps to standard ones */
+    const struct js_declared_local *locals;
+    size_t local_count;
+    const struct js_handler *handlers;
+    size_t handler_count;
+};
+
+struct js_method {
+    const char *class_name;  /* shop.Cart */
+    const char *name;        /* total */
+    const char *full_name;   /* shop.Cart.total */
+    const char *descriptor;  /* (I)J */
+    const char *source_file; /* Cart.java, or NULL */
+    unsigned access, max_locals, code_size;
+    const struct js_line *lines;
+    size_t line_count;
+    const struct js_method_body *body; /* NULL until the runtime describes a site in it */
+};
+
+/* 0 if unknown. */
+int js_method_line(const struct js_method *method, int bci);

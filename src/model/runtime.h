@@ -1,0 +1,87 @@
+/* The interface that a decoder of one kind of JVM gives to the rest of the library. */
+#pragma once
+
+#include "model/stack.h"
+#include "target/target.h"
+
+/* Where a walk is: about to take the frame that has these registers. */
+struct js_walk {
+    const struct jitscope_thread *thread;
+    struct js_registers registers;
+    enum js_arrival {
+        JS_INTERRUPTED, /* the pc can be any instruction */
+        JS_CALLED_OUT,  /* it called native code that the runtime took no note of */
+        JS_CALLED,      /* it called generated code */
+        JS_ANCHORED,    /* the registers are the anchor's */
+    } arrival;
+    struct js_anchor anchor; /* the next one that the walk will meet */
+    bool may_run_java;       /* false if only native frames remain once the anchor is used */
+    bool wants_native;       /* registers are needed for native callers too */
+    bool is_over;
+    void *runtime_state; /* starts as NULL */
+};
+
+struct js_runtime;
+
+struct js_runtime_ops {
+    /* Drops all that was decoded. The arena and the target's pages are about to go. */
+    void (*forget)(struct js_runtime *runtime);
+    void (*destroy)(struct js_runtime *runtime);
+
+    /* Both append jitscope_threads. */
+    bool (*threads)(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
+    bool (*virtual_threads)(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
+    /* Fills in as much of the name and state as can be read. */
+    void (*identify)(struct js_runtime *runtime, struct jitscope_thread *thread);
+
+    /* Reads nothing. */
+    bool (*owns)(const struct js_runtime *runtime, uint64_t pc);
+    const struct js_code *(*code_at)(struct js_runtime *runtime, uint64_t pc, js_error **error);
+    /* Appends js_codes in address order, and counts those that cannot be read. */
+    bool (*list_code)(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped,
+                      js_error **error);
+    /* Appends the uint64_t pcs that have exact sites. */
+    bool (*list_sites)(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
+                       js_error **error);
+    struct js_site *(*site_at)(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
+                               js_error **error);
+
+    /* Starts the walk of an unmounted virtual thread. */
+    bool (*begin_virtual)(struct js_runtime *runtime, struct js_walk *walk, js_error **error);
+    /*
+     * Fills FRAME from WALK, whose pc it owns, and moves WALK to the caller. On failure FRAME still
+     * counts if its code is set.
+     */
+    bool (*step)(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *frame,
+                 js_error **error);
+
+    /* Fills the variables and monitors of SITE's scopes, or sets its no_variables. */
+    void (*describe)(struct js_runtime *runtime, struct js_site *site);
+    /* Appends the js_monitors of an interpreted frame, outermost first. */
+    bool (*interpreter_monitors)(struct js_runtime *runtime, const struct js_frame *frame,
+                                 GArray *monitors, js_error **error);
+
+    const struct js_class *(*class_of)(struct js_runtime *runtime, uint64_t object,
+                                       js_error **error);
+    size_t (*array_length)(struct js_runtime *runtime, uint64_t array, js_error **error);
+    /*
+     * Where the object is now. BITS is a JS_FIELD_REFERENCE, or a plain one from FRAME, or from
+     * code if FRAME is NULL. Fails if that cannot be known.
+     */
+    uint64_t (*locate)(struct js_runtime *runtime, uint64_t bits, enum js_encoding encoding,
+                       const struct js_frame *frame, js_error **error);
+    /* Whether a reference may need more than decompression just now. */
+    bool (*references_move)(struct js_runtime *runtime);
+};
+
+struct js_runtime {
+    const struct js_runtime_ops *ops;
+    struct js_target *target;
+    struct js_arena arena; /* holds all that is decoded, until the next look at the target */
+    bool lacks_threads;    /* some could not be listed in this look */
+
+    /* A JS_FIELD_REFERENCE that is not 0 stands for base + (bits << shift), unless it has moved. */
+    size_t reference_size;
+    uint64_t reference_base;
+    unsigned reference_shift;
+};

@@ -1,0 +1,28 @@
+#include "model/stack.h"
+
+void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *registers,
+                             struct js_arena *arena)
+{
+    frame->pc = registers->value[JS_PC];
+    frame->sp = registers->value[JS_SP];
+    frame->known = registers->known & ~(JS_BIT(JS_PC) | JS_BIT(JS_SP));
+    struct js_saved_register *packed =
+        js_arena_new(arena, struct js_saved_register, __builtin_popcountll(frame->known));
+    frame->registers = packed;
+    for (uint64_t left = frame->known; left; left &= left - 1) {
+        int number = __builtin_ctzll(left);
+        *packed++ =
+            (struct js_saved_register){registers->value[number], registers->saved_at[number]};
+    }
+}
+
+bool js_frame_register(const struct js_frame *frame, int number, struct js_saved_register *saved)
+{
+    if (number == JS_PC || number == JS_SP)
+        *saved = (struct js_saved_register){number == JS_PC ? frame->pc : frame->sp, 0};
+    else if (frame->known & JS_BIT(number))
+        *saved = frame->registers[__builtin_popcountll(frame->known & (JS_BIT(number) - 1))];
+    else
+        return false;
+    return true;
+}

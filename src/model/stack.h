@@ -1,0 +1,99 @@
+/* Threads and their frames. */
+#pragma once
+
+#include "arch/registers.h"
+#include "base/arena.h"
+#include "model/code.h"
+
+struct js_saved_register {
+    uint64_t value, saved_at;
+};
+
+/* A machine frame. It holds one Java frame for each scope of its site. */
+struct js_frame {
+    enum jitscope_frame_kind kind;
+    bool is_interrupted;       /* stopped at PC, instead of being due to return there */
+    bool is_entry;             /* the stub by which native code calls Java */
+    bool is_signal;            /* the native frame that a signal handler returns to */
+    bool is_displaced;         /* PC does not tell its site: interpreted, or deoptimized */
+    bool is_in_heap;           /* part of a virtual thread's saved stack */
+    bool has_field_references; /* all its references are encoded as in the heap */
+    bool follows_gap;          /* the frames that it called were not walked */
+    uint64_t pc, sp;
+    uint64_t base;              /* constant for the frame's life, and above SP */
+    const struct js_code *code; /* NULL for a native frame */
+    struct js_site *site;       /* NULL unless it runs Java code */
+    const struct jitscope_thread *thread;
+
+    /* The other known registers, packed in order. */
+    uint64_t known;
+    const struct js_saved_register *registers;
+};
+
+struct jitscope_frame {
+    const struct js_frame *machine;
+    size_t scope;
+};
+
+/* The last frame of generated code below some native frames, as the runtime recorded it. */
+struct js_anchor {
+    uint64_t sp, pc, fp; /* sp is 0 if there is none */
+};
+
+enum js_wait { JS_NOT_WAITING, JS_WAITING_TO_LOCK, JS_WAITING_ON, JS_PARKED_FOR };
+
+/* A monitor that one of a thread's frames has locked, or is about to. */
+struct js_lock {
+    size_t frame; /* among the thread's frames */
+    enum { JS_HELD, JS_BEING_TAKEN, JS_RELEASED_TO_WAIT } state;
+    const char *class_name; /* NULL if the object is unavailable */
+    uint64_t address;       /* 0 if it was never allocated */
+    bool is_eliminated;
+};
+
+struct jitscope_thread {
+    int tid;
+    int signal;              /* that it crashed with, or 0 */
+    uint64_t handle;         /* the runtime's own record of it; 0 if it has none */
+    uint64_t thread_pointer; /* pthread_t */
+    unsigned options;        /* of jitscope_option */
+    struct js_anchor anchor;
+    bool is_settled;   /* the anchor is all there is to know of its Java frames */
+    bool may_run_java; /* false if it is known to have no frames beyond those of the anchor */
+
+    /* Filled when the runtime identifies it. */
+    bool is_identified;
+    const char *name;
+    bool is_name_unverified; /* read during a collection */
+    const char *state;       /* RUNNABLE; NULL if unknown */
+    const char *activity;    /* in native code */
+    bool is_daemon, is_virtual;
+    int64_t java_id;
+    uint64_t object;                       /* the java.lang.Thread */
+    const struct jitscope_thread *mounted; /* the virtual thread that it carries */
+    enum js_wait wait;
+    uint64_t wait_object;
+    uint64_t park_owner; /* the Thread object that owns the lock it is parked for */
+
+    /* Filled by the walk. */
+    bool is_walked;
+    const struct js_frame *machine_frames;
+    size_t machine_frame_count;
+    const struct jitscope_frame *frames; /* those that the options ask for */
+    size_t frame_count;
+    const char *problem;
+
+    /* Filled by js_find_locks(). */
+    const struct js_lock *locks; /* innermost first */
+    size_t lock_count;
+    const char *wait_class_name;
+};
+
+void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *registers,
+                             struct js_arena *arena);
+bool js_frame_register(const struct js_frame *frame, int number, struct js_saved_register *saved);
+
+static inline struct js_scope *js_frame_scope(const struct jitscope_frame *frame)
+{
+    return frame->machine->site ? &frame->machine->site->scopes[frame->scope] : NULL;
+}

@@ -1,0 +1,160 @@
+#include "model/value.h"
+
+size_t js_value_size(const struct js_runtime *runtime, const char *descriptor,
+                     enum js_encoding encoding)
+{
+    switch (descriptor[0]) {
+    case 'Z':
+    case 'B':
+        return 1;
+    case 'C':
+    case 'S':
+        return 2;
+    case 'I':
+    case 'F':
+        return encoding == JS_FLOAT_IN_DOUBLE ? 8 : 4;
+    case 'J':
+    case 'D':
+        return 8;
+    default:
+        return encoding == JS_FIELD_REFERENCE ? runtime->reference_size : JS_WORD;
+    }
+}
+
+static struct jitscope_value unavailable(const char *reason)
+{
+    return (struct jitscope_value){JITSCOPE_UNAVAILABLE, .as.reason = reason};
+}
+
+static struct jitscope_value integer(enum jitscope_value_kind kind, int64_t value)
+{
+    return (struct jitscope_value){kind, .as.integer = value};
+}
+
+static struct jitscope_value from_bits(uint64_t bits, char type, enum js_encoding encoding)
+{
+    union {
+        uint64_t bits;
+        float single;
+        double real;
+    } view = {bits};
+    switch (type) {
+    case 'Z':
+        return integer(JITSCOPE_BOOLEAN, (uint8_t)bits != 0);
+    case 'B':
+        return integer(JITSCOPE_BYTE, (int8_t)bits);
+    case 'C':
+        return integer(JITSCOPE_CHAR, (uint16_t)bits);
+    case 'S':
+        return integer(JITSCOPE_SHORT, (int16_t)bits);
+    case 'I':
+        return integer(JITSCOPE_INT, (int32_t)bits);
+    case 'J':
+        return integer(JITSCOPE_LONG, (int64_t)bits);
+    case 'F':
+        return (struct jitscope_value){JITSCOPE_FLOAT, .as.real = encoding == JS_FLOAT_IN_DOUBLE
+                                                                      ? (float)view.real
+                                                                      : view.single};
+    case 'D':
+        return (struct jitscope_value){JITSCOPE_DOUBLE, .as.real = view.real};
+    default:
+        return (struct jitscope_value){JITSCOPE_REFERENCE, .as.address = bits};
+    }
+}
+
+static uint64_t read_bits(struct js_runtime *runtime, const struct js_frame *frame,
+                          const struct js_location *location, const char *descriptor,
+                          js_error **error)
+{
+    size_t size = js_value_size(runtime, descriptor, location->encoding);
+    struct js_saved_register reg = {0};
+    if (location->kind == JS_CONSTANT)
+        return location->bits;
+    if (location->kind != JS_IN_REGISTER && location->kind != JS_IN_MEMORY)
+        js_corrupt(error, "a value has no location");
+    else if (!js_frame_register(frame, location->reg, &reg))
+        js_fail(error, JITSCOPE_ERROR_UNREADABLE, "register %s was not saved",
+                jitscope_register_name(location->reg));
+    if (location->kind == JS_IN_MEMORY)
+        return js_read_unsigned(runtime->target, reg.value + location->offset, size, error);
+    return size == JS_WORD ? reg.value : reg.value & (JS_BIT(8 * size) - 1);
+}
+
+static struct js_location choose(struct js_runtime *runtime, const struct js_frame *frame,
+                                 const struct js_choice *choice, js_error **error)
+{
+    uint32_t index = (uint32_t)read_bits(runtime, frame, &choice->selector, "I", error) + 1;
+    if (index < choice->count && choice->options[index].kind != JS_CHOICE)
+        return choice->options[index];
+    return js_nowhere("it is one of several objects, and the selector is damaged");
+}
+
+static struct js_location resolve(struct js_runtime *runtime, const struct js_frame *frame,
+                                  struct js_location location, const char *descriptor,
+                                  js_error **error)
+{
+    if (location.kind == JS_CHOICE)
+        location = choose(runtime, frame, location.choice, error);
+    if (location.kind == JS_NOWHERE || location.kind == JS_ELIMINATED)
+        return location;
+
+    bool is_reference = js_is_reference(descriptor);
+    bool is_constant = location.kind == JS_CONSTANT;
+    if (is_reference && !is_constant && frame->has_field_references)
+        location.encoding = JS_FIELD_REFERENCE;
+    if (location.distrust_zero && read_bits(runtime, frame, &location, descriptor, error) == 0)
+        return js_nowhere(is_reference ? "dead and null, so a deoptimization may have dropped it"
+                                       : "dead and zero, so a deoptimization may have dropped it");
+    if (is_reference && runtime->ops->references_move(runtime)) {
+        uint64_t bits = read_bits(runtime, frame, &location, descriptor, error);
+        return (struct js_location){.kind = JS_CONSTANT,
+                                    .bits =
+                                        runtime->ops->locate(runtime, bits, location.encoding,
+                                                             is_constant ? NULL : frame, error)};
+    }
+    return location;
+}
+
+struct js_location js_resolve(struct js_runtime *runtime, const struct js_frame *frame,
+                              const struct js_location *location, const char *descriptor)
+{
+    g_autoptr(js_error) error = NULL;
+    struct js_location resolved = resolve(runtime, frame, *location, descriptor, &error);
+    return error ? js_nowhere(js_arena_string(&runtime->arena, error->message)) : resolved;
+}
+
+static struct jitscope_value decode(struct js_runtime *runtime, uint64_t bits,
+                                    const char *descriptor, enum js_encoding encoding,
+                                    js_error **error)
+{
+    if (js_is_reference(descriptor) && encoding == JS_FIELD_REFERENCE)
+        bits = runtime->ops->locate(runtime, bits, encoding, NULL, error);
+    if (*error)
+        return unavailable(js_arena_string(&runtime->arena, (*error)->message));
+    return from_bits(bits, descriptor[0], encoding);
+}
+
+struct jitscope_value js_evaluate(struct js_runtime *runtime, const struct js_frame *frame,
+                                  const struct js_location *location, const char *descriptor)
+{
+    struct js_location resolved = js_resolve(runtime, frame, location, descriptor);
+    if (resolved.kind == JS_NOWHERE)
+        return unavailable(resolved.reason);
+    if (resolved.kind == JS_ELIMINATED) {
+        struct jitscope_eliminated handle = {resolved.object, frame};
+        return (struct jitscope_value){JITSCOPE_ELIMINATED,
+                                       .as.eliminated =
+                                           js_arena_copy(&runtime->arena, &handle, sizeof handle)};
+    }
+    g_autoptr(js_error) error = NULL;
+    uint64_t bits = read_bits(runtime, frame, &resolved, descriptor, &error);
+    return decode(runtime, bits, descriptor, resolved.encoding, &error);
+}
+
+struct jitscope_value js_load(struct js_runtime *runtime, uint64_t address, const char *descriptor)
+{
+    g_autoptr(js_error) error = NULL;
+    size_t size = js_value_size(runtime, descriptor, JS_FIELD_REFERENCE);
+    uint64_t bits = js_read_unsigned(runtime->target, address, size, &error);
+    return decode(runtime, bits, descriptor, JS_FIELD_REFERENCE, &error);
+}

@@ -1,0 +1,25 @@
+/* A Python object as a target. It has the methods read, registers, threads and mappings. */
+#pragma once
+
+#include <Python.h>
+#include <glib.h>
+#include <jitscope.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PyObject, Py_DecRef)
+
+struct inferior {
+    PyObject *object;
+    /* The last answers, which the library borrows. */
+    GArray *tids, *mappings;
+    PyObject *mapping_rows;
+};
+
+/* A method that returns None has no answer. An exception stays set, and fails every later call. */
+extern const struct jitscope_callbacks inferior_callbacks;
+
+void inferior_init(struct inferior *inferior, PyObject *object);
+void inferior_clear(struct inferior *inferior);
+
+/* Registers are dictionaries from their names to ints. */
+bool registers_from_python(PyObject *dictionary, struct jitscope_registers *registers);
+PyObject *registers_to_python(const struct jitscope_registers *registers);

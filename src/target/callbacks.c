@@ -1,0 +1,86 @@
+/* A target that the caller reads for us. */
+#include "base/file.h"
+#include "target/target.h"
+
+struct delegate {
+    struct js_target target;
+    struct jitscope_callbacks callbacks;
+    void *context;
+};
+
+static struct delegate *delegate_of(struct js_target *target)
+{
+    return (struct delegate *)target;
+}
+
+static bool read_page(struct js_target *target, uint64_t address, void *page, js_error **error)
+{
+    struct delegate *delegate = delegate_of(target);
+    return delegate->callbacks.read(delegate->context, address, page, JS_PAGE_SIZE) ||
+           js_fail(error, JITSCOPE_ERROR_UNREADABLE, "the target has no memory there");
+}
+
+static bool list_threads(struct js_target *target, GArray *tids, js_error **error)
+{
+    struct delegate *delegate = delegate_of(target);
+    const int *list;
+    size_t count;
+    if (!delegate->callbacks.threads(delegate->context, &list, &count))
+        return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "cannot list the target's threads");
+    g_array_append_vals(tids, list, count);
+    return true;
+}
+
+static bool read_registers(struct js_target *target, int tid, struct js_registers *registers,
+                           js_error **error)
+{
+    struct delegate *delegate = delegate_of(target);
+    struct jitscope_registers given = {0};
+    if (!delegate->callbacks.registers(delegate->context, tid, &given) || !given.known[JS_PC] ||
+        !given.known[JS_SP])
+        return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "cannot read the registers of thread %d",
+                       tid);
+    js_registers_import(registers, &given);
+    return true;
+}
+
+static bool list_mappings(struct js_target *target, js_error **error)
+{
+    struct delegate *delegate = delegate_of(target);
+    const struct jitscope_mapping *list;
+    size_t count;
+    if (!delegate->callbacks.mappings(delegate->context, &list, &count))
+        return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "cannot list the target's mapped files");
+    for (size_t i = 0; i < count; i++)
+        js_target_add_mapping(target, list[i].start, list[i].end, list[i].file_offset,
+                              list[i].path);
+    return true;
+}
+
+static int open_file(G_GNUC_UNUSED struct js_target *target, const struct js_mapping *mapping,
+                     js_error **error)
+{
+    return js_open_regular(mapping->path, error);
+}
+
+static void destroy(G_GNUC_UNUSED struct js_target *target)
+{
+}
+
+static const struct js_target_ops delegate_ops = {
+    .read_page = read_page,
+    .threads = list_threads,
+    .registers = read_registers,
+    .list_mappings = list_mappings,
+    .open_file = open_file,
+    .destroy = destroy,
+};
+
+struct js_target *js_callbacks_open(const struct jitscope_callbacks *callbacks, void *context)
+{
+    struct delegate *delegate = g_new0(struct delegate, 1);
+    js_target_init(&delegate->target, &delegate_ops, g_strdup("the program"));
+    delegate->callbacks = *callbacks;
+    delegate->context = context;
+    return &delegate->target;
+}

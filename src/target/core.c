@@ -1,0 +1,227 @@
+/* A core file as a target. Pages that were not dumped come from the mapped files, once verified. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "target/core_file.h"
+#include "target/module.h"
+
+struct core {
+    struct js_target target;
+    struct js_core_file file;
+    char *sysroot;
+    GHashTable *threads;   /* by tid */
+    GHashTable *stand_ins; /* by recorded path */
+};
+
+struct stand_in {
+    int fd;
+    js_error *refusal;
+};
+
+static struct core *core_of(struct js_target *target)
+{
+    return (struct core *)target;
+}
+
+static void free_stand_in(gpointer data)
+{
+    struct stand_in *file = data;
+    if (file->fd >= 0)
+        close(file->fd);
+    jitscope_error_free(file->refusal);
+    g_free(file);
+}
+
+/* A file that was deleted and then put back is as good as any other, if it is the same build. */
+static char *local_path(const struct core *core, const char *recorded)
+{
+    static const char deleted[] = " (deleted)";
+    size_t length = strlen(recorded) - (g_str_has_suffix(recorded, deleted) ? strlen(deleted) : 0);
+    return g_strdup_printf("%s%.*s", core->sysroot, (int)length, recorded);
+}
+
+static int open_file(struct js_target *target, const struct js_mapping *mapping, js_error **error)
+{
+    g_autofree char *path = local_path(core_of(target), mapping->path);
+    int fd = js_open_regular(path, error);
+    js_error_prefix(error, "a file that the core needs is missing (see --sysroot)");
+    return fd;
+}
+
+static bool starts_with_trusted_header(const struct js_target *target, int fd)
+{
+    gsize size = 0;
+    const void *header =
+        target->trusted_header ? g_bytes_get_data(target->trusted_header, &size) : NULL;
+    g_autofree char *actual = g_malloc(size);
+    return header && pread(fd, actual, size, 0) == (ssize_t)size &&
+           memcmp(actual, header, size) == 0;
+}
+
+static struct stand_in *find_stand_in(struct core *core, const struct js_mapping *mapping)
+{
+    struct stand_in *file = g_hash_table_lookup(core->stand_ins, mapping->path);
+    if (file)
+        return file;
+    /* Listed first with no descriptor, so that verifying it reads the core alone. */
+    file = g_new0(struct stand_in, 1);
+    file->fd = -1;
+    g_hash_table_insert(core->stand_ins, g_strdup(mapping->path), file);
+
+    js_error *refusal = NULL;
+    int fd = open_file(&core->target, mapping, &refusal);
+    if (fd >= 0 && !starts_with_trusted_header(&core->target, fd) &&
+        !js_module_verify_file(&core->target, mapping, fd, &refusal))
+        close(fd);
+    if (refusal)
+        js_target_warn(&core->target, "%s", refusal->message);
+    file->fd = refusal ? -1 : fd;
+    file->refusal = refusal;
+    return file;
+}
+
+static bool read_undumped_page(struct core *core, uint64_t address, void *page, js_error **error)
+{
+    const struct js_mapping *mapping = js_target_mapping_at(&core->target, address);
+    const struct stand_in *file =
+        mapping && mapping->path[0] == '/' ? find_stand_in(core, mapping) : NULL;
+    if (file && file->refusal)
+        return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "it is not in the core, and %s",
+                       file->refusal->message);
+    /* The last page of a file is padded with zeros. */
+    memset(page, 0, JS_PAGE_SIZE);
+    if (file && file->fd >= 0 &&
+        pread(file->fd, page, JS_PAGE_SIZE,
+              (off_t)(mapping->file_offset + address - mapping->start)) > 0)
+        return true;
+    return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "it is not in the core");
+}
+
+static bool read_page(struct js_target *target, uint64_t address, void *page, js_error **error)
+{
+    struct core *core = core_of(target);
+    const struct js_core_segment *segment = js_core_file_segment(&core->file, address);
+    if (!segment)
+        return read_undumped_page(core, address, page, error);
+    uint64_t offset = address - segment->address;
+    if (segment->file_size - offset >= JS_PAGE_SIZE &&
+        pread(core->file.fd, page, JS_PAGE_SIZE, (off_t)(segment->file_offset + offset)) ==
+            JS_PAGE_SIZE)
+        return true;
+    return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "the core is cut short");
+}
+
+static bool list_threads(struct js_target *target, GArray *tids, G_GNUC_UNUSED js_error **error)
+{
+    GArray *threads = core_of(target)->file.threads;
+    for (guint i = 0; i < threads->len; i++)
+        g_array_append_val(tids, g_array_index(threads, struct js_core_thread, i).tid);
+    return true;
+}
+
+static bool read_registers(struct js_target *target, int tid, struct js_registers *registers,
+                           js_error **error)
+{
+    const struct js_core_thread *thread =
+        g_hash_table_lookup(core_of(target)->threads, js_key(tid));
+    if (!thread)
+        return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "thread %d is not in the core", tid);
+    js_registers_from_general_note(registers, thread->general);
+    if (thread->has_vector)
+        js_registers_from_vector_note(registers, thread->vector);
+    return true;
+}
+
+static bool list_mappings(struct js_target *target, G_GNUC_UNUSED js_error **error)
+{
+    const struct js_core_file *file = &core_of(target)->file;
+    for (guint i = 0; i < file->mappings->len; i++) {
+        const struct jitscope_mapping *mapping =
+            &g_array_index(file->mappings, struct jitscope_mapping, i);
+        js_target_add_mapping(target, mapping->start, mapping->end, mapping->file_offset,
+                              mapping->path);
+    }
+    const struct js_core_segment *vdso = js_core_file_segment(file, file->vdso);
+    if (vdso)
+        js_target_add_mapping(target, file->vdso, vdso->address + vdso->file_size, 0, "[vdso]");
+    return true;
+}
+
+static void destroy(struct js_target *target)
+{
+    struct core *core = core_of(target);
+    js_core_file_close(&core->file);
+    g_hash_table_unref(core->threads);
+    g_hash_table_unref(core->stand_ins);
+    g_free(core->sysroot);
+}
+
+static const struct js_target_ops core_ops = {
+    .read_page = read_page,
+    .threads = list_threads,
+    .registers = read_registers,
+    .list_mappings = list_mappings,
+    .open_file = open_file,
+    .destroy = destroy,
+};
+
+char *js_core_program(struct js_target *target)
+{
+    const struct js_mapping *mapping =
+        js_target_mapping_at(target, core_of(target)->file.program_entry);
+    return mapping ? local_path(core_of(target), mapping->path) : NULL;
+}
+
+static bool check_whole(struct core *core, const char *path, js_error **error)
+{
+    const struct js_core_file *file = &core->file;
+    bool has_notes = file->threads->len && file->mappings->len;
+    if (file->size >= file->expected_size)
+        return has_notes ||
+               js_corrupt(error, "%s is damaged: it lists no threads or no mapped files", path);
+    g_autofree char *message =
+        g_strdup_printf("%s is cut short: expected %" PRIu64 " bytes, found %" PRIu64
+                        ". Check `ulimit -c` and the free disk space where it was written",
+                        path, file->expected_size, file->size);
+    core->target.is_truncated = true;
+    js_target_warn(&core->target, "%s", message);
+    return has_notes || js_fail(error, JITSCOPE_ERROR_UNREADABLE, "%s", message);
+}
+
+static void index_threads(struct core *core)
+{
+    for (guint i = 0; i < core->file.threads->len; i++) {
+        struct js_core_thread *thread =
+            &g_array_index(core->file.threads, struct js_core_thread, i);
+        g_hash_table_insert(core->threads, js_key(thread->tid), thread);
+    }
+    /* gcore records the signal by which it stopped the thread, which is no crash. */
+    const struct js_core_thread *first = (struct js_core_thread *)core->file.threads->data;
+    if (first->signal && first->signal != SIGSTOP && first->signal != SIGTRAP &&
+        first->signal != SIGINT) {
+        core->target.crashed_tid = first->tid;
+        core->target.crash_signal = first->signal;
+    }
+}
+
+struct js_target *js_core_open(const char *path, const char *sysroot, js_error **error)
+{
+    struct core *core = g_new0(struct core, 1);
+    js_target_init(&core->target, &core_ops, g_strdup_printf("the process in %s", path));
+    core->sysroot = g_strdup(sysroot ? sysroot : "");
+    core->threads = g_hash_table_new(NULL, NULL);
+    core->stand_ins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_stand_in);
+    if (js_core_file_open(&core->file, path, error) && sysroot &&
+        !g_file_test(sysroot, G_FILE_TEST_IS_DIR))
+        js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "the sysroot %s is not a directory", sysroot);
+    if (*error || !check_whole(core, path, error)) {
+        js_target_destroy(&core->target);
+        return NULL;
+    }
+    core->target.pid = core->file.pid;
+    core->target.has_cheap_registers = true;
+    index_threads(core);
+    return &core->target;
+}

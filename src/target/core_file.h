@@ -1,0 +1,34 @@
+/* The segments and notes of an ELF core file. */
+#pragma once
+
+#include "arch/registers.h"
+#include "base/error.h"
+
+struct js_core_segment {
+    uint64_t address, file_offset, file_size;
+};
+
+struct js_core_thread {
+    int tid, signal;
+    uint8_t general[JS_GENERAL_NOTE_SIZE];
+    bool has_vector;
+    uint8_t vector[JS_VECTOR_NOTE_SIZE];
+};
+
+struct js_core_file {
+    int fd;
+    uint64_t size, expected_size;
+    GArray *segments; /* of js_core_segment, sorted */
+    GArray *threads;  /* of js_core_thread; the kernel puts one that crashed first */
+    GArray *mappings; /* of jitscope_mapping */
+    GStringChunk *paths;
+    int pid;
+    uint64_t program_entry, vdso;
+};
+
+bool js_core_file_open(struct js_core_file *core, const char *path, js_error **error);
+void js_core_file_close(struct js_core_file *core);
+
+/* The segment that holds the page at ADDRESS, or NULL if that page was not dumped. */
+const struct js_core_segment *js_core_file_segment(const struct js_core_file *core,
+                                                   uint64_t address);

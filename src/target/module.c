@@ -1,0 +1,219 @@
+#include "target/module.h"
+
+#include <libelf.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+
+enum { MAX_PROGRAM_HEADERS = 64, MAX_ENTRIES = 4096, MAX_BUILD_ID = 64 };
+
+static void free_module(gpointer data)
+{
+    struct js_module *module = data;
+    if (module)
+        js_symbols_free(module->symbols);
+    g_free(module);
+}
+
+static bool read_module(struct js_target *target, const struct js_mapping *mapping,
+                        struct js_module *module)
+{
+    g_autoptr(js_error) error = NULL;
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MAX_PROGRAM_HEADERS];
+    if (!js_read(target, mapping->start, &header, sizeof header, &error) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != JS_ELF_MACHINE ||
+        header.e_phnum > MAX_PROGRAM_HEADERS ||
+        !js_read(target, mapping->start + header.e_phoff, segments,
+                 header.e_phnum * sizeof *segments, &error))
+        return false;
+
+    *module = (struct js_module){.mapping = mapping};
+    for (int i = header.e_phnum; i-- > 0;) {
+        if (segments[i].p_type == PT_LOAD)
+            module->bias = mapping->start - (segments[i].p_vaddr - segments[i].p_offset);
+    }
+    module->entry = header.e_entry ? module->bias + header.e_entry : 0;
+    size_t note_count = 0;
+    for (int i = 0; i < header.e_phnum; i++) {
+        uint64_t address = module->bias + segments[i].p_vaddr;
+        if (segments[i].p_type == PT_LOAD) {
+            module->end = MAX(module->end, address + segments[i].p_memsz);
+        } else if (segments[i].p_type == PT_DYNAMIC) {
+            module->dynamic = address;
+        } else if (segments[i].p_type == PT_GNU_EH_FRAME) {
+            module->eh_frame_header = address;
+        } else if (segments[i].p_type == PT_NOTE && note_count < G_N_ELEMENTS(module->notes)) {
+            module->notes[note_count] = address;
+            module->notes_end[note_count++] = address + MIN(segments[i].p_filesz, JS_PAGE_SIZE);
+        }
+    }
+    return true;
+}
+
+/* A small library can have its first page mapped more than once; the lowest is its start. */
+static const struct js_mapping *first_mapping(const struct js_target *target,
+                                              const struct js_mapping *mapping)
+{
+    enum { MAX_SEGMENTS = 16 };
+    const struct js_mapping *lowest = (const struct js_mapping *)target->mappings->data;
+    const struct js_mapping *first = NULL;
+    for (ptrdiff_t back = 0; back <= MIN(mapping - lowest, MAX_SEGMENTS); back++) {
+        const struct js_mapping *candidate = mapping - back;
+        if (strcmp(candidate->path, mapping->path) != 0 ||
+            (first && (candidate->file_offset || candidate->end != first->start)))
+            break;
+        if (candidate->file_offset == 0)
+            first = candidate;
+    }
+    return first;
+}
+
+struct js_module *js_module_at(struct js_target *target, uint64_t address)
+{
+    const struct js_mapping *mapping = js_target_mapping_at(target, address);
+    const struct js_mapping *first = mapping ? first_mapping(target, mapping) : NULL;
+    if (!first)
+        return NULL;
+    if (!target->modules)
+        target->modules = g_hash_table_new_full(NULL, NULL, NULL, free_module);
+    gpointer module;
+    if (!g_hash_table_lookup_extended(target->modules, js_key(first->start), NULL, &module)) {
+        struct js_module found;
+        module = read_module(target, first, &found) ? g_memdup2(&found, sizeof found) : NULL;
+        g_hash_table_insert(target->modules, js_key(first->start), module);
+    }
+    return module;
+}
+
+static uint64_t dynamic_table(struct js_target *target, const struct js_module *module, int64_t tag,
+                              js_error **error)
+{
+    for (size_t i = 0; i < MAX_ENTRIES && module->dynamic; i++) {
+        Elf64_Dyn entry;
+        js_read(target, module->dynamic + i * sizeof entry, &entry, sizeof entry, error);
+        if (entry.d_tag == DT_NULL)
+            break;
+        /* glibc relocates these in place; musl does not. */
+        if (entry.d_tag == tag)
+            return entry.d_un.d_ptr + (entry.d_un.d_ptr < module->bias ? module->bias : 0);
+    }
+    return 0;
+}
+
+static uint64_t match_symbol(struct js_target *target, const struct js_module *module,
+                             uint32_t index, const char *name, js_error **error)
+{
+    Elf64_Sym symbol;
+    js_read(target, dynamic_table(target, module, DT_SYMTAB, error) + index * sizeof symbol,
+            &symbol, sizeof symbol, error);
+    g_autofree char *found = js_read_string(
+        target, dynamic_table(target, module, DT_STRTAB, error) + symbol.st_name, error);
+    return found && symbol.st_shndx != SHN_UNDEF && strcmp(found, name) == 0
+               ? module->bias + symbol.st_value
+               : 0;
+}
+
+static uint32_t table_entry(struct js_target *target, uint64_t table, uint64_t index,
+                            js_error **error)
+{
+    return js_read_i32(target, table + index * sizeof(uint32_t), error);
+}
+
+static uint64_t search_gnu_hash(struct js_target *target, const struct js_module *module,
+                                uint64_t table, const char *name, js_error **error)
+{
+    uint32_t buckets = table_entry(target, table, 0, error);
+    uint32_t first_hashed = table_entry(target, table, 1, error);
+    uint64_t bucket_base = 4 + 2 * (uint64_t)table_entry(target, table, 2, error);
+    uint32_t hash = elf_gnu_hash(name);
+    uint32_t index = buckets ? table_entry(target, table, bucket_base + hash % buckets, error) : 0;
+    for (int tries = 0; index && tries < MAX_ENTRIES && !*error; tries++, index++) {
+        uint32_t link =
+            table_entry(target, table, bucket_base + buckets + index - first_hashed, error);
+        uint64_t address =
+            (link | 1) == (hash | 1) ? match_symbol(target, module, index, name, error) : 0;
+        if (address || link & 1)
+            return address;
+    }
+    return 0;
+}
+
+static uint64_t search_sysv_hash(struct js_target *target, const struct js_module *module,
+                                 uint64_t table, const char *name, js_error **error)
+{
+    uint32_t buckets = table_entry(target, table, 0, error);
+    uint32_t index = buckets ? table_entry(target, table, 2 + elf_hash(name) % buckets, error) : 0;
+    for (int tries = 0; index && tries < MAX_ENTRIES; tries++) {
+        uint64_t address = match_symbol(target, module, index, name, error);
+        if (address)
+            return address;
+        index = table_entry(target, table, 2 + (uint64_t)buckets + index, error);
+    }
+    return 0;
+}
+
+uint64_t js_module_export(struct js_target *target, const struct js_module *module,
+                          const char *name, js_error **error)
+{
+    uint64_t table = dynamic_table(target, module, DT_GNU_HASH, error);
+    if (table)
+        return search_gnu_hash(target, module, table, name, error);
+    table = dynamic_table(target, module, DT_HASH, error);
+    return table ? search_sysv_hash(target, module, table, name, error) : 0;
+}
+
+static uint64_t padded(uint64_t size)
+{
+    return (size + 3) & ~UINT64_C(3);
+}
+
+/* The address of the whole build-ID note, or 0. */
+static uint64_t find_build_id(struct js_target *target, const struct js_module *module,
+                              size_t *size)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(module->notes); i++) {
+        g_autoptr(js_error) error = NULL;
+        Elf64_Nhdr note;
+        for (uint64_t at = module->notes[i];
+             at < module->notes_end[i] && js_read(target, at, &note, sizeof note, &error);
+             at += *size) {
+            *size = sizeof note + padded(note.n_namesz) + padded(note.n_descsz);
+            if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+                note.n_descsz <= MAX_BUILD_ID)
+                return at;
+        }
+    }
+    return 0;
+}
+
+static bool file_holds(struct js_target *target, uint64_t address, size_t size, int fd)
+{
+    g_autoptr(js_error) error = NULL;
+    const struct js_mapping *mapping = js_target_mapping_at(target, address);
+    char loaded[JS_PAGE_SIZE];
+    char stored[JS_PAGE_SIZE] = {0};
+    return mapping && js_read(target, address, loaded, size, &error) &&
+           pread(fd, stored, size, (off_t)(mapping->file_offset + address - mapping->start)) > 0 &&
+           memcmp(loaded, stored, size) == 0;
+}
+
+bool js_module_verify_file(struct js_target *target, const struct js_mapping *mapping, int fd,
+                           js_error **error)
+{
+    const struct js_mapping *first = first_mapping(target, mapping);
+    struct js_module module;
+    if (!first || !read_module(target, first, &module))
+        return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
+                       "%s is not used: the target has no header that matches it", mapping->path);
+    /* With no build ID, the first page still pins the size and place of every segment. */
+    size_t size = 0;
+    uint64_t build_id = find_build_id(target, &module, &size);
+    if (build_id ? file_holds(target, build_id, size, fd)
+                 : file_holds(target, first->start, JS_PAGE_SIZE, fd))
+        return true;
+    return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
+                   "%s is not the file that was loaded: its %s differs. Supply the original (see "
+                   "--sysroot)",
+                   mapping->path, build_id ? "build ID" : "header");
+}

@@ -1,0 +1,33 @@
+/*
+ * A program or shared library as it is loaded. All but its symbol table is read from the target's
+ * memory, so it does not matter if the file is gone, replaced or in another mount namespace.
+ */
+#pragma once
+
+#include "target/target.h"
+
+struct js_symbols;
+
+struct js_module {
+    const struct js_mapping *mapping; /* the first */
+    uint64_t bias, end;
+    uint64_t entry, dynamic, eh_frame_header; /* addresses, or 0 */
+    uint64_t notes[8], notes_end[8];
+    struct js_symbols *symbols; /* NULL until needed */
+};
+
+/* NULL if ADDRESS is not in a readable module. */
+struct js_module *js_module_at(struct js_target *target, uint64_t address);
+
+/* The address of a dynamic symbol that MODULE defines, or 0. */
+uint64_t js_module_export(struct js_target *target, const struct js_module *module,
+                          const char *name, js_error **error);
+
+/* Checks that the file FD is the build that is loaded at MAPPING. */
+bool js_module_verify_file(struct js_target *target, const struct js_mapping *mapping, int fd,
+                           js_error **error);
+
+/* The demangled name of the function at ADDRESS, or NULL. */
+const char *js_module_function(struct js_target *target, struct js_module *module,
+                               uint64_t address);
+void js_symbols_free(struct js_symbols *symbols);

@@ -1,0 +1,90 @@
+#include "target/proc.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+char *js_proc_status(int id, const char *key)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", id);
+    g_autofree char *heading = g_strdup_printf("\n%s:\t", key);
+    g_autofree char *status = NULL;
+    const char *line =
+        g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, heading) : NULL;
+    if (!line)
+        return NULL;
+    line += strlen(heading);
+    return g_strndup(line, strcspn(line, "\n"));
+}
+
+int js_proc_status_number(int id, const char *key)
+{
+    g_autofree char *value = js_proc_status(id, key);
+    return value ? (int)strtol(value, NULL, 10) : -1;
+}
+
+bool js_proc_is_dead(int tid)
+{
+    g_autofree char *state = js_proc_status(tid, "State");
+    return !state || state[0] == 'Z' || state[0] == 'X';
+}
+
+bool js_proc_threads(int pid, GArray *tids, js_error **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    if (!directory)
+        return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "process %d has ended", pid);
+    for (const char *name; (name = g_dir_read_name(directory));) {
+        int tid = (int)strtol(name, NULL, 10);
+        g_array_append_val(tids, tid);
+    }
+    return true;
+}
+
+static int yama_scope(void)
+{
+    g_autofree char *text = NULL;
+    g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &text, NULL, NULL);
+    return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
+static bool may_trace_anything(void)
+{
+    enum { CAP_SYS_PTRACE = 19 };
+    g_autofree char *capabilities = js_proc_status(getpid(), "CapEff");
+    return capabilities && strtoull(capabilities, NULL, 16) >> CAP_SYS_PTRACE & 1;
+}
+
+static char *refusal(int tid)
+{
+    int tracer = js_proc_status_number(tid, "TracerPid");
+    int owner = js_proc_status_number(tid, "Uid");
+    int scope = yama_scope();
+    if (tracer > 0)
+        return g_strdup_printf("another tracer, process %d, is attached to it. Detach that first",
+                               js_proc_status_number(tracer, "Tgid"));
+    if (scope >= 3)
+        return g_strdup("Yama forbids all tracing until the next boot (kernel.yama.ptrace_scope is "
+                        "3). Read a core file instead");
+    if (may_trace_anything())
+        return g_strdup("a security policy (seccomp, AppArmor or SELinux) forbids tracing. Allow "
+                        "ptrace there, or read a core file");
+    if (owner != (int)getuid())
+        return g_strdup_printf("it belongs to user %d and we lack the capability CAP_SYS_PTRACE. "
+                               "Run as that user or as root",
+                               owner);
+    if (scope > 0)
+        return g_strdup_printf("Yama restricts tracing (kernel.yama.ptrace_scope is %d). Run as "
+                               "root, or set it to 0",
+                               scope);
+    return g_strdup("we lack the capability CAP_SYS_PTRACE. Run as root, or start the container "
+                    "with --cap-add SYS_PTRACE");
+}
+
+bool js_proc_explain_refusal(int pid, int tid, js_error **error)
+{
+    g_autofree char *reason = refusal(tid);
+    return js_fail(error, JITSCOPE_ERROR_PERMISSION, "no permission to read process %d: %s", pid,
+                   reason);
+}

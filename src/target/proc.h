@@ -1,0 +1,17 @@
+/* What /proc says about a process. */
+#pragma once
+
+#include "base/error.h"
+
+/* The value of KEY in /proc/ID/status, or NULL. The caller frees it. */
+char *js_proc_status(int id, const char *key);
+/* The number that such a value starts with, or -1. */
+int js_proc_status_number(int id, const char *key);
+/* Whether the thread is gone or has ended. */
+bool js_proc_is_dead(int tid);
+
+/* Appends ints. */
+bool js_proc_threads(int pid, GArray *tids, js_error **error);
+
+/* Fails with the reason why we may not read or trace thread TID of process PID. */
+bool js_proc_explain_refusal(int pid, int tid, js_error **error);

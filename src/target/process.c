@@ -1,0 +1,176 @@
+/* A live process as a target. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "target/proc.h"
+#include "target/target.h"
+#include "target/tracer.h"
+
+struct process {
+    struct js_target target;
+    int reader; /* a thread that is alive: the first may have ended before the others */
+    struct js_tracer *tracer;
+};
+
+static struct process *process_of(struct js_target *target)
+{
+    return (struct process *)target;
+}
+
+static bool read_page(struct js_target *target, uint64_t address, void *page, js_error **error)
+{
+    struct iovec local = {page, JS_PAGE_SIZE};
+    struct iovec remote = {js_key(address), JS_PAGE_SIZE};
+    if (process_vm_readv(process_of(target)->reader, &local, 1, &remote, 1, 0) == JS_PAGE_SIZE)
+        return true;
+    if (errno == ESRCH)
+        return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "process %d has ended", target->pid);
+    return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "nothing readable is mapped there");
+}
+
+static bool list_threads(struct js_target *target, GArray *tids, js_error **error)
+{
+    if (!process_of(target)->tracer)
+        return js_proc_threads(target->pid, tids, error);
+    js_tracer_threads(process_of(target)->tracer, tids);
+    return true;
+}
+
+static bool read_registers(struct js_target *target, int tid, struct js_registers *registers,
+                           js_error **error)
+{
+    if (!process_of(target)->tracer)
+        return js_fail(error, JITSCOPE_ERROR_USAGE, "the process is not paused");
+    return js_tracer_registers(process_of(target)->tracer, tid, registers, error);
+}
+
+static void add_mapping(struct js_target *target, char *line)
+{
+    const char *path = strpbrk(line, "/[");
+    if (!path || (path[0] == '[' && strcmp(path, "[vdso]") != 0))
+        return;
+    uint64_t start = strtoull(line, &line, 16);
+    uint64_t end = strtoull(line + 1, &line, 16);
+    uint64_t offset = strtoull(line + strlen(" rwxp "), NULL, 16);
+    js_target_add_mapping(target, start, end, offset, path);
+}
+
+static bool list_mappings(struct js_target *target, js_error **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", process_of(target)->reader);
+    g_autofree char *maps = NULL;
+    if (!g_file_get_contents(path, &maps, NULL, NULL))
+        return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "process %d has ended", target->pid);
+    char *rest = maps;
+    for (char *line; (line = strsep(&rest, "\n"));)
+        add_mapping(target, line);
+    return true;
+}
+
+char *js_process_path(struct js_target *target, const char *path)
+{
+    return g_strdup_printf("/proc/%d/root%s", process_of(target)->reader, path);
+}
+
+int js_process_inner_pid(struct js_target *target)
+{
+    g_autofree char *pids = js_proc_status(target->pid, "NSpid");
+    const char *last = pids ? strrchr(pids, '\t') : NULL;
+    return last ? (int)strtol(last, NULL, 10) : target->pid;
+}
+
+/* map_files reaches even a deleted file, but only root may use it. */
+static int open_file(struct js_target *target, const struct js_mapping *mapping, js_error **error)
+{
+    g_autofree char *link =
+        g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process_of(target)->reader,
+                        mapping->start, mapping->end);
+    g_autoptr(js_error) refused = NULL;
+    int fd = js_open_regular(link, &refused);
+    g_autofree char *path = js_process_path(target, mapping->path);
+    return fd >= 0 ? fd : js_open_regular(path, error);
+}
+
+static char *thread_name(struct js_target *target, int tid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/comm", target->pid, tid);
+    char *name = NULL;
+    gsize length = 0;
+    if (g_file_get_contents(path, &name, &length, NULL) && length)
+        name[length - 1] = '\0';
+    return name;
+}
+
+static bool pause_process(struct js_target *target, js_error **error)
+{
+    if (!process_of(target)->tracer)
+        process_of(target)->tracer = js_tracer_stop(target->pid, error);
+    return process_of(target)->tracer;
+}
+
+static void resume_process(struct js_target *target)
+{
+    g_clear_pointer(&process_of(target)->tracer, js_tracer_release);
+}
+
+static const struct js_target_ops process_ops = {
+    .read_page = read_page,
+    .threads = list_threads,
+    .registers = read_registers,
+    .list_mappings = list_mappings,
+    .open_file = open_file,
+    .destroy = resume_process,
+    .thread_name = thread_name,
+    .pause = pause_process,
+    .resume = resume_process,
+};
+
+static int find_reader(int pid, js_error **error)
+{
+    if (!js_proc_is_dead(pid))
+        return pid;
+    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+    js_proc_threads(pid, tids, error);
+    for (guint i = 0; i < tids->len; i++) {
+        if (!js_proc_is_dead(g_array_index(tids, int, i)))
+            return g_array_index(tids, int, i);
+    }
+    js_fail(error, JITSCOPE_ERROR_NOT_FOUND,
+            "process %d has ended, and its parent has not collected it. Look for a core file", pid);
+    return 0;
+}
+
+static bool may_read(int reader)
+{
+    char byte;
+    struct iovec local = {&byte, 1};
+    struct iovec nowhere = {NULL, 1};
+    return process_vm_readv(reader, &local, 1, &nowhere, 1, 0) >= 0 || errno != EPERM;
+}
+
+struct js_target *js_process_open(int id, js_error **error)
+{
+    int pid = js_proc_status_number(id, "Tgid"); /* ID may be one of its threads */
+    if (pid <= 0) {
+        js_fail(error, JITSCOPE_ERROR_NOT_FOUND,
+                "no such process: %d. Find the JVM's pid with `pgrep -a java`", id);
+        return NULL;
+    }
+    int reader = find_reader(pid, error);
+    if (reader && !may_read(reader))
+        js_proc_explain_refusal(pid, reader, error);
+    if (*error)
+        return NULL;
+
+    struct process *process = g_new0(struct process, 1);
+    js_target_init(&process->target, &process_ops, g_strdup_printf("process %d", pid));
+    process->target.pid = pid;
+    process->target.is_live = true;
+    process->target.has_cheap_registers = true;
+    process->reader = reader;
+    return &process->target;
+}

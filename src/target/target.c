@@ -1,0 +1,158 @@
+#include "target/target.h"
+
+#include "base/arena.h"
+#include "base/escape.h"
+
+enum { MAX_CACHED_PAGES = 16384 };
+
+static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
+{
+    g_autoptr(js_error) error = NULL;
+    return js_read(context, address, buffer, size, &error);
+}
+
+void js_target_init(struct js_target *target, const struct js_target_ops *ops, char *description)
+{
+    target->ops = ops;
+    target->description = description;
+    target->memory = (struct js_memory){read_memory, target};
+    target->pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    target->warnings = g_ptr_array_new_with_free_func(g_free);
+}
+
+void js_target_drop_pages(struct js_target *target)
+{
+    g_hash_table_remove_all(target->pages);
+    memset(target->recent, 0, sizeof target->recent);
+}
+
+void js_target_forget(struct js_target *target)
+{
+    js_target_drop_pages(target);
+    g_clear_pointer(&target->modules, g_hash_table_unref);
+    g_clear_pointer(&target->mappings, g_array_unref);
+}
+
+void js_target_destroy(struct js_target *target)
+{
+    if (!target)
+        return;
+    js_target_forget(target);
+    target->ops->destroy(target);
+    g_hash_table_unref(target->pages);
+    g_ptr_array_unref(target->warnings);
+    g_clear_pointer(&target->trusted_header, g_bytes_unref);
+    g_free(target->description);
+    g_free(target);
+}
+
+void js_target_warn(struct js_target *target, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *warning = js_printable(raw);
+    if (!g_ptr_array_find_with_equal_func(target->warnings, warning, g_str_equal, NULL))
+        g_ptr_array_add(target->warnings, g_steal_pointer(&warning));
+}
+
+static const uint8_t *find_page(struct js_target *target, uint64_t address, js_error **error)
+{
+    gpointer key = js_key(address / JS_PAGE_SIZE);
+    uint8_t *page = g_hash_table_lookup(target->pages, key);
+    if (!page) {
+        page = g_malloc(JS_PAGE_SIZE);
+        if (!target->ops->read_page(target, address, page, error)) {
+            g_free(page);
+            return NULL;
+        }
+        if (g_hash_table_size(target->pages) >= MAX_CACHED_PAGES)
+            js_target_drop_pages(target);
+        g_hash_table_insert(target->pages, key, page);
+    }
+    size_t slot = address / JS_PAGE_SIZE % JS_RECENT_PAGES;
+    target->recent[slot].address = address;
+    target->recent[slot].bytes = page;
+    return page;
+}
+
+bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
+             js_error **error)
+{
+    for (size_t done = 0; done < size && !*error;) {
+        uint64_t offset = (address + done) % JS_PAGE_SIZE;
+        const uint8_t *page = find_page(target, address + done - offset, error);
+        if (!page) {
+            js_error_prefix(error, "cannot read 0x%" PRIx64, address + done);
+            break;
+        }
+        size_t part = MIN(size - done, JS_PAGE_SIZE - offset);
+        memcpy((char *)buffer + done, page + offset, part);
+        done += part;
+    }
+    if (*error && size)
+        memset(buffer, 0, size);
+    return !*error;
+}
+
+char *js_read_string(struct js_target *target, uint64_t address, js_error **error)
+{
+    char text[JS_PAGE_SIZE];
+    for (size_t length = 0; length < sizeof text; length++) {
+        text[length] = (char)js_read_u8(target, address + length, error);
+        if (*error)
+            return NULL;
+        if (!text[length])
+            return g_strdup(text);
+    }
+    js_corrupt(error, "the text at 0x%" PRIx64 " does not end", address);
+    return NULL;
+}
+
+void js_target_add_mapping(struct js_target *target, uint64_t start, uint64_t end,
+                           uint64_t file_offset, const char *path)
+{
+    struct js_mapping mapping = {start, end, file_offset, g_strdup(path)};
+    g_array_append_val(target->mappings, mapping);
+}
+
+static void clear_mapping(gpointer mapping)
+{
+    g_free(((struct js_mapping *)mapping)->path);
+}
+
+static int compare_mappings(gconstpointer left, gconstpointer right)
+{
+    const struct js_mapping *a = left;
+    const struct js_mapping *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+GArray *js_target_mappings(struct js_target *target, js_error **error)
+{
+    if (!target->mappings) {
+        target->mappings = g_array_new(FALSE, FALSE, sizeof(struct js_mapping));
+        g_array_set_clear_func(target->mappings, clear_mapping);
+        target->ops->list_mappings(target, error);
+        g_array_sort(target->mappings, compare_mappings);
+    }
+    return target->mappings;
+}
+
+static int locate_in_mapping(gconstpointer element, gconstpointer key)
+{
+    const struct js_mapping *mapping = element;
+    uint64_t address = *(const uint64_t *)key;
+    return (mapping->start > address) - (mapping->end <= address);
+}
+
+const struct js_mapping *js_target_mapping_at(struct js_target *target, uint64_t address)
+{
+    g_autoptr(js_error) ignored = NULL;
+    GArray *mappings = js_target_mappings(target, &ignored);
+    guint index;
+    if (!g_array_binary_search(mappings, &address, locate_in_mapping, &index))
+        return NULL;
+    return &g_array_index(mappings, struct js_mapping, index);
+}

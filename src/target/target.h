@@ -1,0 +1,124 @@
+/* The memory, threads and mapped files of a process, a core or a caller's callbacks. */
+#pragma once
+
+#include <string.h>
+
+#include "arch/registers.h"
+#include "base/error.h"
+
+enum { JS_PAGE_SIZE = 4096, JS_RECENT_PAGES = 256 };
+
+struct js_target;
+
+struct js_mapping {
+    uint64_t start, end, file_offset;
+    char *path;
+};
+
+struct js_target_ops {
+    bool (*read_page)(struct js_target *target, uint64_t address, void *page, js_error **error);
+    /* Appends ints. */
+    bool (*threads)(struct js_target *target, GArray *tids, js_error **error);
+    bool (*registers)(struct js_target *target, int tid, struct js_registers *registers,
+                      js_error **error);
+    /* Calls js_target_add_mapping() for each mapped file. */
+    bool (*list_mappings)(struct js_target *target, js_error **error);
+    /* Opens what claims to be the mapped file. */
+    int (*open_file)(struct js_target *target, const struct js_mapping *mapping, js_error **error);
+    void (*destroy)(struct js_target *target);
+
+    /* Optional. */
+    char *(*thread_name)(struct js_target *target, int tid);
+    bool (*pause)(struct js_target *target, js_error **error);
+    void (*resume)(struct js_target *target);
+};
+
+struct js_target {
+    const struct js_target_ops *ops;
+    char *description; /* "process 4711", for messages */
+    int pid;           /* as this machine knows it, or 0 */
+    bool is_live;
+    bool has_cheap_registers;
+    bool is_truncated;
+    int crashed_tid, crash_signal;
+
+    struct js_memory memory;
+    GHashTable *pages;
+    struct {
+        uint64_t address;
+        const uint8_t *bytes;
+    } recent[JS_RECENT_PAGES];
+
+    GArray *mappings; /* of js_mapping, sorted; NULL until needed */
+    GHashTable *modules;
+    /* A mapped file that is not ELF may stand in for missing pages if it starts with this. */
+    GBytes *trusted_header;
+
+    GPtrArray *warnings;
+    guint warnings_given;
+};
+
+struct js_target *js_process_open(int pid, js_error **error);
+struct js_target *js_core_open(const char *path, const char *sysroot, js_error **error);
+struct js_target *js_callbacks_open(const struct jitscope_callbacks *callbacks, void *context);
+
+/* The path by which this machine reaches the program of a core, or NULL. */
+char *js_core_program(struct js_target *target);
+/* The path by which this machine reaches PATH as a process sees it, and its own idea of its pid. */
+char *js_process_path(struct js_target *target, const char *path);
+int js_process_inner_pid(struct js_target *target);
+
+/* For the implementations above. Takes DESCRIPTION. */
+void js_target_init(struct js_target *target, const struct js_target_ops *ops, char *description);
+void js_target_add_mapping(struct js_target *target, uint64_t start, uint64_t end,
+                           uint64_t file_offset, const char *path);
+
+void js_target_destroy(struct js_target *target);
+/* Drops what was read. */
+void js_target_forget(struct js_target *target);
+void js_target_drop_pages(struct js_target *target);
+/* The same warning is kept only once. */
+void js_target_warn(struct js_target *target, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+GArray *js_target_mappings(struct js_target *target, js_error **error);
+const struct js_mapping *js_target_mapping_at(struct js_target *target, uint64_t address);
+
+/* On failure BUFFER is zeroed. */
+bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
+             js_error **error);
+/* A C string of at most 4095 bytes. The caller frees it. */
+char *js_read_string(struct js_target *target, uint64_t address, js_error **error);
+
+static inline uint64_t js_read_unsigned(struct js_target *target, uint64_t address, size_t width,
+                                        js_error **error)
+{
+    uint64_t value = 0;
+    uint64_t offset = address % JS_PAGE_SIZE;
+    size_t slot = address / JS_PAGE_SIZE % JS_RECENT_PAGES;
+    if (!*error && target->recent[slot].bytes && target->recent[slot].address == address - offset &&
+        offset + width <= JS_PAGE_SIZE)
+        memcpy(&value, target->recent[slot].bytes + offset, width);
+    else
+        js_read(target, address, &value, width, error);
+    return value;
+}
+
+static inline uint64_t js_read_word(struct js_target *target, uint64_t address, js_error **error)
+{
+    return js_read_unsigned(target, address, JS_WORD, error);
+}
+
+static inline int32_t js_read_i32(struct js_target *target, uint64_t address, js_error **error)
+{
+    return (int32_t)js_read_unsigned(target, address, sizeof(int32_t), error);
+}
+
+static inline uint16_t js_read_u16(struct js_target *target, uint64_t address, js_error **error)
+{
+    return (uint16_t)js_read_unsigned(target, address, sizeof(uint16_t), error);
+}
+
+static inline uint8_t js_read_u8(struct js_target *target, uint64_t address, js_error **error)
+{
+    return (uint8_t)js_read_unsigned(target, address, sizeof(uint8_t), error);
+}

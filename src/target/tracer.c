@@ -1,0 +1,195 @@
+/*
+ * PTRACE_SEIZE sends no signal, so nothing of ours is left pending if we die, and the kernel puts a
+ * stopped process back in its stop. The ptrace calls come from a thread of their own: a tracee that
+ * never stopped cannot be detached, but it is let go when its tracing thread ends.
+ */
+#include "target/tracer.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+#include "base/arena.h"
+#include "target/proc.h"
+
+enum { STOP_TIMEOUT = 3 * G_USEC_PER_SEC, BUSY_WAIT = 200, NAP = 50 };
+
+struct tracee {
+    int tid;
+    enum { RUNNING, STOPPED, GONE } state;
+    int pending_signal;
+    uint8_t general[JS_GENERAL_NOTE_SIZE];
+    uint8_t *vector;
+};
+
+struct js_tracer {
+    int pid;
+    GPtrArray *tracees;
+    GHashTable *by_tid;
+    js_error *error;
+    GThread *thread;
+    GAsyncQueue *stopped, *released;
+};
+
+static void free_tracee(gpointer tracee)
+{
+    g_free(((struct tracee *)tracee)->vector);
+    g_free(tracee);
+}
+
+static void seize(struct js_tracer *tracer, int tid)
+{
+    struct tracee *tracee = g_new0(struct tracee, 1);
+    tracee->tid = tid;
+    g_ptr_array_add(tracer->tracees, tracee);
+    g_hash_table_insert(tracer->by_tid, js_key(tid), tracee);
+    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) {
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+        return;
+    }
+    tracee->state = GONE;
+    if (errno != ESRCH && !js_proc_is_dead(tid))
+        js_proc_explain_refusal(tracer->pid, tid, &tracer->error);
+}
+
+static bool fetch(int tid, int note, void *buffer, size_t size)
+{
+    struct iovec vector = {buffer, size};
+    return ptrace(PTRACE_GETREGSET, tid, js_key(note), &vector) == 0 && vector.iov_len == size;
+}
+
+static void take_registers(struct tracee *tracee)
+{
+    tracee->state =
+        fetch(tracee->tid, NT_PRSTATUS, tracee->general, sizeof tracee->general) ? STOPPED : GONE;
+    if (tracee->state == GONE || js_general_note_is_in_syscall(tracee->general))
+        return;
+    tracee->vector = g_malloc(JS_VECTOR_NOTE_SIZE);
+    if (!fetch(tracee->tid, NT_PRFPREG, tracee->vector, JS_VECTOR_NOTE_SIZE))
+        g_clear_pointer(&tracee->vector, g_free);
+}
+
+/* WNOWAIT leaves an intercepted signal with the kernel, which delivers it even if we are killed. */
+static void poll_tracee(const struct js_tracer *tracer, struct tracee *tracee)
+{
+    siginfo_t status = {0};
+    if (waitid(P_PID, tracee->tid, &status, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) < 0) {
+        tracee->state = GONE;
+    } else if (status.si_pid && status.si_code == CLD_TRAPPED) {
+        bool is_event_stop = status.si_status >> 8;
+        tracee->pending_signal = is_event_stop ? 0 : status.si_status;
+        take_registers(tracee);
+    } else if (status.si_pid) {
+        tracee->state = GONE;
+        if (tracee->tid != tracer->pid) /* the process's own status is its parent's */
+            waitid(P_PID, tracee->tid, &status, WEXITED | WNOHANG | __WALL);
+    }
+}
+
+static void await_stops(const struct js_tracer *tracer, guint first)
+{
+    gint64 start = g_get_monotonic_time();
+    for (guint i = first; i < tracer->tracees->len; i++) {
+        struct tracee *tracee = tracer->tracees->pdata[i];
+        while (tracee->state == RUNNING) {
+            poll_tracee(tracer, tracee);
+            gint64 waited = g_get_monotonic_time() - start;
+            if (tracee->state != RUNNING || waited > STOP_TIMEOUT)
+                break;
+            if (waited < BUSY_WAIT)
+                g_thread_yield();
+            else
+                g_usleep(NAP);
+        }
+    }
+}
+
+/* A thread may start another before it stops, so list them until none is new. */
+static void stop_all(struct js_tracer *tracer)
+{
+    guint known;
+    do {
+        known = tracer->tracees->len;
+        g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+        js_proc_threads(tracer->pid, tids, &tracer->error);
+        for (guint i = 0; i < tids->len && !tracer->error; i++) {
+            int tid = g_array_index(tids, int, i);
+            if (!g_hash_table_contains(tracer->by_tid, js_key(tid)))
+                seize(tracer, tid);
+        }
+        await_stops(tracer, known);
+    } while (tracer->tracees->len > known && !tracer->error);
+}
+
+static gpointer hold(gpointer data)
+{
+    struct js_tracer *tracer = data;
+    stop_all(tracer);
+    g_async_queue_push(tracer->stopped, tracer);
+    g_async_queue_pop(tracer->released);
+    for (guint i = 0; i < tracer->tracees->len; i++) {
+        const struct tracee *tracee = tracer->tracees->pdata[i];
+        if (tracee->state == STOPPED)
+            ptrace(PTRACE_DETACH, tracee->tid, NULL, js_key(tracee->pending_signal));
+    }
+    return NULL;
+}
+
+struct js_tracer *js_tracer_stop(int pid, js_error **error)
+{
+    struct js_tracer *tracer = g_new0(struct js_tracer, 1);
+    tracer->pid = pid;
+    tracer->tracees = g_ptr_array_new_with_free_func(free_tracee);
+    tracer->by_tid = g_hash_table_new(NULL, NULL);
+    tracer->stopped = g_async_queue_new();
+    tracer->released = g_async_queue_new();
+    g_autoptr(GError) failure = NULL;
+    tracer->thread = g_thread_try_new("jitscope-tracer", hold, tracer, &failure);
+    if (tracer->thread)
+        g_async_queue_pop(tracer->stopped);
+    else
+        js_fail(&tracer->error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
+    if (!tracer->error)
+        return tracer;
+    *error = tracer->error;
+    js_tracer_release(tracer);
+    return NULL;
+}
+
+void js_tracer_release(struct js_tracer *tracer)
+{
+    if (tracer->thread) {
+        g_async_queue_push(tracer->released, tracer);
+        g_thread_join(tracer->thread);
+    }
+    g_async_queue_unref(tracer->stopped);
+    g_async_queue_unref(tracer->released);
+    g_hash_table_unref(tracer->by_tid);
+    g_ptr_array_unref(tracer->tracees);
+    g_free(tracer);
+}
+
+void js_tracer_threads(const struct js_tracer *tracer, GArray *tids)
+{
+    for (guint i = 0; i < tracer->tracees->len; i++) {
+        const struct tracee *tracee = tracer->tracees->pdata[i];
+        if (tracee->state != GONE)
+            g_array_append_val(tids, tracee->tid);
+    }
+}
+
+bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_registers *registers,
+                         js_error **error)
+{
+    const struct tracee *tracee = g_hash_table_lookup(tracer->by_tid, js_key(tid));
+    if (!tracee || tracee->state == GONE)
+        return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "thread %d has ended", tid);
+    if (tracee->state == RUNNING)
+        return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
+                       "thread %d did not stop: it is in an uninterruptible wait", tid);
+    js_registers_from_general_note(registers, tracee->general);
+    if (tracee->vector)
+        js_registers_from_vector_note(registers, tracee->vector);
+    return true;
+}

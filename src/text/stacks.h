@@ -1,0 +1,51 @@
+/* The two forms of `jitscope stack`. Only JITSCOPE_LOCALS needs the target to be still. */
+#pragma once
+
+#include "model/runtime.h"
+
+struct js_stacks {
+    struct js_runtime *runtime;
+    unsigned options;
+    const GPtrArray *threads; /* identified and walked, with their locks */
+    const GPtrArray *deadlocks;
+};
+
+void js_append_stacks_text(GString *out, const struct js_stacks *stacks);
+void js_append_stacks_json(GString *out, const struct js_stacks *stacks);
+
+static inline const char *js_wait_name(enum js_wait wait)
+{
+    static const char *const names[] = {[JS_WAITING_TO_LOCK] = "waiting to lock",
+                                        [JS_WAITING_ON] = "waiting on",
+                                        [JS_PARKED_FOR] = "parked for"};
+    return names[wait];
+}
+
+static inline const char *js_lock_state_name(const struct js_lock *lock)
+{
+    static const char *const names[] = {[JS_HELD] = "locked",
+                                        [JS_BEING_TAKEN] = "waiting to lock",
+                                        [JS_RELEASED_TO_WAIT] = "released"};
+    return names[lock->state];
+}
+
+static inline const char *js_frame_kind_name(enum jitscope_frame_kind kind)
+{
+    static const char *const names[] = {[JITSCOPE_FRAME_COMPILED] = "compiled",
+                                        [JITSCOPE_FRAME_INTERPRETED] = "interpreted",
+                                        [JITSCOPE_FRAME_STUB] = "stub",
+                                        [JITSCOPE_FRAME_NATIVE] = "native"};
+    return names[kind];
+}
+
+static inline bool js_is_deoptimized(const struct js_frame *frame)
+{
+    return frame->is_displaced && frame->kind == JITSCOPE_FRAME_COMPILED;
+}
+
+/* Without the SIG. */
+static inline const char *js_signal_name(int number)
+{
+    const char *name = sigabbrev_np(number);
+    return name ? name : "RT";
+}

@@ -1,0 +1,254 @@
+#include "text/stacks.h"
+#include "text/value_json.h"
+#include "walk/threads.h"
+
+enum { FORMAT = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE };
+
+struct writer {
+    const struct js_stacks *stacks;
+    /* Most frames of a large JVM repeat, so their text is made once. */
+    GHashTable *frames;  /* by frame_key */
+    GHashTable *objects; /* by address */
+};
+
+struct frame_key {
+    uint64_t pc;
+    const struct js_scope *scope;
+};
+
+static guint hash_frame(gconstpointer data)
+{
+    const struct frame_key *key = data;
+    return g_int64_hash(&key->pc) * 31 + g_direct_hash(key->scope);
+}
+
+static gboolean equal_frames(gconstpointer left, gconstpointer right)
+{
+    return memcmp(left, right, sizeof(struct frame_key)) == 0;
+}
+
+static void release(gpointer object)
+{
+    json_object_put(object);
+}
+
+/* Takes OBJECT, and returns one that prints the same without being serialized again. */
+static json_object *freeze(json_object *object)
+{
+    json_object *frozen = json_object_new_boolean(true);
+    json_object_set_serializer(frozen, json_object_userdata_to_json_string,
+                               g_strdup(json_object_to_json_string_ext(object, FORMAT)),
+                               json_object_free_userdata);
+    json_object_put(object);
+    return frozen;
+}
+
+static void add_text(json_object *object, const char *key, const char *text)
+{
+    if (text)
+        js_json_add(object, key, js_json_text(text));
+}
+
+static void add_if_true(json_object *object, const char *key, bool is_true)
+{
+    if (is_true)
+        js_json_add(object, key, json_object_new_boolean(true));
+}
+
+static void add_lock_object(json_object *object, const char *class_name, uint64_t address)
+{
+    add_text(object, "class", class_name);
+    if (address)
+        js_json_add(object, "address", js_json_address(address));
+}
+
+static void add_position(json_object *result, const struct jitscope_frame *frame)
+{
+    const struct js_scope *scope = js_frame_scope(frame);
+    const struct jitscope_position *position = &scope->position;
+    add_text(result, "compiler", frame->machine->code->compiler);
+    js_json_add(result, "inlined", json_object_new_boolean(position->inlined));
+    add_text(result, "class", position->class_name);
+    add_text(result, "method", position->method);
+    add_text(result, "descriptor", position->descriptor);
+    add_text(result, "file", position->file);
+    if (position->line)
+        js_json_add(result, "line", json_object_new_int(position->line));
+    if (position->bci >= 0)
+        js_json_add(result, "bci", json_object_new_int(position->bci));
+    add_if_true(result, "native_method", scope->method->access & JS_ACCESS_NATIVE);
+    add_if_true(result, "approximate", position->approximate);
+    add_if_true(result, "osr", frame->machine->code->is_osr);
+    add_if_true(result, "deoptimized", js_is_deoptimized(frame->machine));
+}
+
+static json_object *frame_object(const struct writer *writer, const struct jitscope_frame *frame)
+{
+    struct js_target *target = writer->stacks->runtime->target;
+    json_object *result = json_object_new_object();
+    add_text(result, "kind", js_frame_kind_name(frame->machine->kind));
+    js_json_add(result, "pc", js_json_address(frame->machine->pc));
+    if (frame->machine->site)
+        add_position(result, frame);
+    else
+        js_json_add(result, "symbol", js_json_text(js_frame_symbol(target, frame)));
+    if (!frame->machine->code)
+        js_json_add(result, "library", js_json_text(js_frame_library(target, frame->machine)));
+    return result;
+}
+
+static json_object *shared_frame(const struct writer *writer, const struct jitscope_frame *frame)
+{
+    struct frame_key key = {frame->machine->pc, js_frame_scope(frame)};
+    json_object *result = g_hash_table_lookup(writer->frames, &key);
+    if (!result) {
+        result = freeze(frame_object(writer, frame));
+        g_hash_table_insert(writer->frames, g_memdup2(&key, sizeof key), result);
+    }
+    return json_object_get(result);
+}
+
+static void add_value(const struct writer *writer, json_object *local, struct jitscope_value value)
+{
+    struct js_view view = {writer->stacks->runtime, .depth = 2, .elements = 256,
+                           .characters = 65536, .members_left = 1000};
+    uint64_t address = js_address_of(value);
+    json_object *result = json_object_get(g_hash_table_lookup(writer->objects, js_key(address)));
+    json_object *reason;
+    if (!result)
+        result = js_json_value(&view, value);
+    if (json_object_object_get_ex(result, "unavailable", &reason)) {
+        js_json_add(local, "unavailable", json_object_get(reason));
+        json_object_put(result);
+        return;
+    }
+    if (address && !g_hash_table_contains(writer->objects, js_key(address))) {
+        result = freeze(result);
+        g_hash_table_insert(writer->objects, js_key(address), json_object_get(result));
+    }
+    js_json_add(local, "value", result);
+}
+
+static void add_locals(const struct writer *writer, json_object *result,
+                       const struct jitscope_frame *frame)
+{
+    struct js_runtime *runtime = writer->stacks->runtime;
+    runtime->ops->describe(runtime, frame->machine->site);
+    const struct js_scope *scope = js_frame_scope(frame);
+    json_object *locals = json_object_new_array();
+    for (size_t i = 0; i < scope->variable_count; i++) {
+        const struct js_variable *variable = &scope->variables[i];
+        json_object *local = json_object_new_object();
+        add_text(local, "name", variable->name);
+        add_text(local, "type", variable->type);
+        add_if_true(local, "argument", variable->is_argument);
+        add_text(local, "location", js_location_name(&variable->location));
+        add_value(writer, local,
+                  js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor));
+        json_object_array_add(locals, local);
+    }
+    js_json_add(result, "locals", locals);
+    add_text(result, "locals_unavailable", frame->machine->site->no_variables);
+}
+
+static json_object *lock_object(const struct js_lock *lock)
+{
+    json_object *result = json_object_new_object();
+    add_text(result, "state", js_lock_state_name(lock));
+    add_lock_object(result, lock->class_name, lock->address);
+    add_if_true(result, "eliminated", lock->is_eliminated);
+    return result;
+}
+
+static json_object *frame_list(const struct writer *writer, const struct jitscope_thread *thread)
+{
+    json_object *frames = json_object_new_array();
+    const struct js_lock *lock = thread->locks;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct jitscope_frame *frame = &thread->frames[i];
+        json_object *monitors = NULL;
+        for (; lock < thread->locks + thread->lock_count && lock->frame == i; lock++) {
+            monitors = monitors ? monitors : json_object_new_array();
+            json_object_array_add(monitors, lock_object(lock));
+        }
+        bool has_locals = writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site;
+        json_object *result =
+            monitors || has_locals ? frame_object(writer, frame) : shared_frame(writer, frame);
+        if (monitors)
+            js_json_add(result, "monitors", monitors);
+        if (has_locals)
+            add_locals(writer, result, frame);
+        json_object_array_add(frames, has_locals ? freeze(result) : result);
+    }
+    return frames;
+}
+
+static json_object *thread_identity(const struct jitscope_thread *thread)
+{
+    json_object *result = json_object_new_object();
+    js_json_add(result, "tid", thread->tid ? json_object_new_int(thread->tid) : NULL);
+    js_json_add(result, "name", js_json_text(thread->name));
+    add_if_true(result, "name_unverified", thread->name && thread->is_name_unverified);
+    if (thread->java_id)
+        js_json_add(result, "id", json_object_new_int64(thread->java_id));
+    add_if_true(result, "virtual", thread->is_virtual);
+    return result;
+}
+
+static json_object *thread_object(const struct writer *writer, const struct jitscope_thread *thread)
+{
+    json_object *result = thread_identity(thread);
+    add_if_true(result, "daemon", thread->is_daemon);
+    add_text(result, "state", thread->state);
+    add_text(result, "activity", thread->activity);
+    g_autofree char *signal =
+        thread->signal ? g_strconcat("SIG", js_signal_name(thread->signal), NULL) : NULL;
+    add_text(result, "signal", signal);
+    if (thread->mounted)
+        js_json_add(result, "carrying", thread_identity(thread->mounted));
+    if (thread->wait) {
+        json_object *wait = json_object_new_object();
+        add_text(wait, "state", js_wait_name(thread->wait));
+        add_lock_object(wait, thread->wait_class_name, thread->wait_object);
+        js_json_add(result, "wait", wait);
+    }
+    js_json_add(result, "complete", json_object_new_boolean(!thread->problem));
+    add_text(result, "reason", thread->problem);
+    js_json_add(result, "frames", frame_list(writer, thread));
+    return result;
+}
+
+static json_object *deadlock_list(const GPtrArray *cycles)
+{
+    json_object *result = json_object_new_array();
+    for (guint i = 0; i < cycles->len; i++) {
+        const GPtrArray *cycle = cycles->pdata[i];
+        json_object *members = json_object_new_array();
+        for (guint j = 0; j < cycle->len; j++)
+            json_object_array_add(members, thread_identity(cycle->pdata[j]));
+        json_object_array_add(result, members);
+    }
+    return result;
+}
+
+static void append_json(GString *out, json_object *object)
+{
+    size_t length;
+    const char *text = json_object_to_json_string_length(object, FORMAT, &length);
+    g_string_append_len(out, text, (gssize)length);
+    json_object_put(object);
+}
+
+/* One thread at a time and to a line, so that the whole tree is never in memory. */
+void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
+{
+    g_autoptr(GHashTable) frames = g_hash_table_new_full(hash_frame, equal_frames, g_free, release);
+    g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, release);
+    struct writer writer = {stacks, frames, objects};
+    g_string_append(out, "{\"threads\":[");
+    for (guint i = 0; i < stacks->threads->len; i++)
+        append_json(g_string_append(out, i ? ",\n" : "\n"),
+                    thread_object(&writer, stacks->threads->pdata[i]));
+    append_json(g_string_append(out, "\n],\"deadlocks\":"), deadlock_list(stacks->deadlocks));
+    g_string_append(out, "}\n");
+}

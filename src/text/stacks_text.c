@@ -1,0 +1,208 @@
+#include "base/escape.h"
+#include "text/stacks.h"
+#include "text/value_text.h"
+#include "walk/threads.h"
+
+#define DETAIL_INDENT "          "
+
+struct writer {
+    GString *out;
+    const struct js_stacks *stacks;
+    /* Most frames of a large JVM repeat, so their text is made once. */
+    GHashTable *descriptions; /* by scope, or by pc */
+    GHashTable *objects;      /* by address */
+    GPtrArray *numbers;       /* by frame index */
+};
+
+static void append_thread_name(GString *out, const struct jitscope_thread *thread)
+{
+    if (thread->name)
+        js_append_quoted(out, thread->name, '"');
+    else
+        g_string_append(out, "(unnamed)");
+    if (thread->name && thread->is_name_unverified)
+        g_string_append(out, " (name read during a collection)");
+    if (thread->is_virtual)
+        g_string_append_printf(out, " virtual #%" PRId64, thread->java_id);
+    else if (thread->tid)
+        g_string_append_printf(out, " tid %d", thread->tid);
+}
+
+static void append_lock_object(GString *out, const char *class_name, uint64_t address)
+{
+    js_append_printable(out, class_name ? class_name : "an object that cannot be read");
+    if (address)
+        g_string_append_printf(out, "@0x%" PRIx64, address);
+}
+
+static void append_wait(GString *out, const struct jitscope_thread *thread)
+{
+    g_string_append_printf(out, "%s ", js_wait_name(thread->wait));
+    append_lock_object(out, thread->wait_class_name, thread->wait_object);
+}
+
+static void append_heading(GString *out, const struct jitscope_thread *thread)
+{
+    append_thread_name(out, thread);
+    const char *traits[] = {thread->is_daemon && !thread->is_virtual ? "daemon" : NULL,
+                            thread->state, thread->activity};
+    for (size_t i = 0; i < G_N_ELEMENTS(traits); i++) {
+        if (traits[i])
+            g_string_append(g_string_append(out, ", "), traits[i]);
+    }
+    if (thread->signal)
+        g_string_append_printf(out, ", crashed with SIG%s", js_signal_name(thread->signal));
+    if (thread->mounted)
+        append_thread_name(g_string_append(out, "\n  carrying "), thread->mounted);
+    if (thread->wait)
+        append_wait(g_string_append(out, "\n  "), thread);
+    g_string_append_c(out, '\n');
+}
+
+static void append_java_frame(GString *out, const struct jitscope_frame *frame)
+{
+    const struct js_scope *scope = js_frame_scope(frame);
+    const struct jitscope_position *position = &scope->position;
+    const struct js_code *code = frame->machine->code;
+    js_append_printable(out, scope->method->full_name);
+    g_string_append(out, " (");
+    if (scope->method->access & JS_ACCESS_NATIVE)
+        g_string_append(out, "native method");
+    else
+        js_append_printable(out, position->file ? position->file : "unknown source");
+    if (position->line)
+        g_string_append_printf(out, ":%d", position->line);
+    g_string_append_printf(
+        out, "%s) [%s%s%s%s]", position->approximate ? ", approximate" : "",
+        code->compiler ? code->compiler : js_frame_kind_name(frame->machine->kind),
+        position->inlined ? ", inlined" : "", code->is_osr && !position->inlined ? ", osr" : "",
+        js_is_deoptimized(frame->machine) ? ", deoptimized" : "");
+}
+
+static void append_other_frame(GString *out, struct js_target *target,
+                               const struct jitscope_frame *frame)
+{
+    const char *symbol = js_frame_symbol(target, frame);
+    const char *library = frame->machine->code ? NULL : js_frame_library(target, frame->machine);
+    g_string_append_printf(out, "0x%" PRIx64 " ", frame->machine->pc);
+    js_append_printable(out, symbol ? symbol : "??");
+    if (library) {
+        g_autofree char *name = g_path_get_basename(library);
+        js_append_printable(g_string_append(out, " ("), name);
+        g_string_append_c(out, ')');
+    }
+    g_string_append_printf(out, " [%s]", js_frame_kind_name(frame->machine->kind));
+}
+
+static const GString *describe(const struct writer *writer, const struct jitscope_frame *frame)
+{
+    const struct js_frame *machine = frame->machine;
+    uint64_t subject = machine->site ? (uintptr_t)js_frame_scope(frame) : machine->pc;
+    bool variant = machine->site ? js_is_deoptimized(machine) : machine->is_interrupted;
+    gpointer key = js_key(subject << 2 | !machine->site << 1 | variant);
+    GString *text = g_hash_table_lookup(writer->descriptions, key);
+    if (!text) {
+        text = g_string_new(NULL);
+        if (machine->site)
+            append_java_frame(text, frame);
+        else
+            append_other_frame(text, writer->stacks->runtime->target, frame);
+        g_hash_table_insert(writer->descriptions, key, g_string_append_c(text, '\n'));
+    }
+    return text;
+}
+
+static void append_local_value(const struct writer *writer, struct jitscope_value value)
+{
+    struct js_view view = {writer->stacks->runtime, .depth = 1, .elements = 20, .characters = 200,
+                           .members_left = 200};
+    uint64_t address = js_address_of(value);
+    if (!address) {
+        js_append_value(writer->out, &view, value);
+        return;
+    }
+    GString *text = g_hash_table_lookup(writer->objects, js_key(address));
+    if (!text) {
+        text = g_string_new(NULL);
+        js_append_value(text, &view, value);
+        g_hash_table_insert(writer->objects, js_key(address), text);
+    }
+    g_string_append_len(writer->out, text->str, (gssize)text->len);
+}
+
+static void append_locals(const struct writer *writer, const struct jitscope_frame *frame)
+{
+    struct js_runtime *runtime = writer->stacks->runtime;
+    struct js_site *site = frame->machine->site;
+    runtime->ops->describe(runtime, site);
+    if (site->no_variables)
+        g_string_append_printf(writer->out, DETAIL_INDENT "(no locals: %s)\n", site->no_variables);
+    const struct js_scope *scope = js_frame_scope(frame);
+    for (size_t i = 0; i < scope->variable_count; i++) {
+        const struct js_variable *variable = &scope->variables[i];
+        js_append_printable(g_string_append(writer->out, DETAIL_INDENT), variable->name);
+        g_string_append(writer->out, " = ");
+        append_local_value(writer, js_evaluate(runtime, frame->machine, &variable->location,
+                                               variable->descriptor));
+        g_string_append_c(writer->out, '\n');
+    }
+}
+
+static void append_lock(GString *out, const struct js_lock *lock)
+{
+    g_string_append_printf(out, DETAIL_INDENT "- %s ", js_lock_state_name(lock));
+    append_lock_object(out, lock->class_name, lock->address);
+    g_string_append(out, lock->is_eliminated ? " (eliminated)\n" : "\n");
+}
+
+static void append_thread(const struct writer *writer, const struct jitscope_thread *thread)
+{
+    GString *out = writer->out;
+    append_heading(out, thread);
+    const struct js_lock *lock = thread->locks;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct jitscope_frame *frame = &thread->frames[i];
+        if (i == writer->numbers->len)
+            g_ptr_array_add(writer->numbers, g_strdup_printf("  #%-3zu ", i));
+        const GString *text = describe(writer, frame);
+        g_string_append_len(g_string_append(out, writer->numbers->pdata[i]), text->str,
+                            (gssize)text->len);
+        for (; lock < thread->locks + thread->lock_count && lock->frame == i; lock++)
+            append_lock(out, lock);
+        if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
+            append_locals(writer, frame);
+    }
+    if (thread->problem)
+        g_string_append_printf(out, "  incomplete: %s\n", thread->problem);
+}
+
+static void append_deadlock(GString *out, const GPtrArray *cycle)
+{
+    g_string_append(out, "\nDeadlock:\n");
+    for (guint i = 0; i < cycle->len; i++) {
+        append_thread_name(g_string_append(out, "  "), cycle->pdata[i]);
+        append_wait(g_string_append(out, " is "), cycle->pdata[i]);
+        append_thread_name(g_string_append(out, ", held by "), cycle->pdata[(i + 1) % cycle->len]);
+        g_string_append_c(out, '\n');
+    }
+}
+
+static void free_string(gpointer string)
+{
+    g_string_free(string, TRUE);
+}
+
+void js_append_stacks_text(GString *out, const struct js_stacks *stacks)
+{
+    g_autoptr(GHashTable) descriptions = g_hash_table_new_full(NULL, NULL, NULL, free_string);
+    g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, free_string);
+    g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(g_free);
+    struct writer writer = {out, stacks, descriptions, objects, numbers};
+    for (guint i = 0; i < stacks->threads->len; i++) {
+        if (i)
+            g_string_append_c(out, '\n');
+        append_thread(&writer, stacks->threads->pdata[i]);
+    }
+    for (guint i = 0; i < stacks->deadlocks->len; i++)
+        append_deadlock(out, stacks->deadlocks->pdata[i]);
+}

@@ -1,0 +1,183 @@
+#include "walk/native.h"
+
+#include <libunwind.h>
+
+#include "arch/instruction.h"
+#include "target/module.h"
+
+/* Exported for remote unwinders such as perf's and GDB's, but declared in no installed header. */
+int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
+                                       unw_proc_info_t *info, int need_unwind_info, void *context);
+
+struct js_native_unwinder {
+    struct js_target *target;
+    unw_addr_space_t space;
+
+    /* Of the step in progress. */
+    const struct js_walk *walk;
+    bool lacks_unwind_info;
+    js_error *read_failure;
+};
+
+/* The only form that linkers write: a 4-byte count, then sorted pairs of 4-byte offsets. */
+struct eh_frame_header {
+    uint8_t version, frame_encoding, count_encoding, table_encoding;
+    int32_t frame;
+    uint32_t count;
+};
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+                          int need_unwind_info, void *context)
+{
+    enum { UDATA4 = 0x03, DATAREL_SDATA4 = 0x3B, ENTRY_SIZE = 8 };
+    struct js_native_unwinder *unwinder = context;
+    const struct js_module *module = js_module_at(unwinder->target, ip);
+    struct eh_frame_header header;
+    int result = -UNW_ENOINFO;
+    if (module && module->eh_frame_header &&
+        js_read(unwinder->target, module->eh_frame_header, &header, sizeof header,
+                &unwinder->read_failure) &&
+        header.count_encoding == UDATA4 && header.table_encoding == DATAREL_SDATA4) {
+        unw_dyn_info_t table = {
+            .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+            .start_ip = ip,
+            .end_ip = ip + 1,
+            .u.rti = {.segbase = module->eh_frame_header,
+                      .table_data = module->eh_frame_header + sizeof header,
+                      .table_len = (size_t)header.count * ENTRY_SIZE / sizeof(unw_word_t)},
+        };
+        result =
+            UNW_OBJ(dwarf_search_unwind_table)(space, ip, &table, info, need_unwind_info, context);
+    }
+    unwinder->lacks_unwind_info = result < 0;
+    /* Any error but "no info" keeps libunwind from guessing by the frame pointer. */
+    return result < 0 ? -UNW_EINVAL : 0;
+}
+
+static void put_unwind_info(G_GNUC_UNUSED unw_addr_space_t space,
+                            G_GNUC_UNUSED unw_proc_info_t *info, G_GNUC_UNUSED void *context)
+{
+}
+
+static int no_dynamic_info(G_GNUC_UNUSED unw_addr_space_t space, G_GNUC_UNUSED unw_word_t *list,
+                           G_GNUC_UNUSED void *context)
+{
+    return -UNW_ENOINFO;
+}
+
+static int access_memory(G_GNUC_UNUSED unw_addr_space_t space, unw_word_t address,
+                         unw_word_t *value, int is_write, void *context)
+{
+    struct js_native_unwinder *unwinder = context;
+    if (is_write)
+        return -UNW_EINVAL;
+    *value = js_read_word(unwinder->target, address, &unwinder->read_failure);
+    return unwinder->read_failure ? -UNW_EINVAL : 0;
+}
+
+/* libunwind numbers the general registers as DWARF does, and so do we. */
+static int access_register(G_GNUC_UNUSED unw_addr_space_t space, unw_regnum_t number,
+                           unw_word_t *value, int is_write, void *context)
+{
+    const struct js_walk *walk = ((struct js_native_unwinder *)context)->walk;
+    if (is_write || number < 0 || number > JS_PC || !js_registers_has(&walk->registers, number))
+        return -UNW_EBADREG;
+    /* A return address can lie just past the function that made the call. */
+    *value = walk->registers.value[number] - (number == JS_PC && walk->arrival != JS_INTERRUPTED);
+    return 0;
+}
+
+struct js_native_unwinder *js_native_unwinder_create(struct js_target *target)
+{
+    unw_accessors_t accessors = {
+        .find_proc_info = find_proc_info,
+        .put_unwind_info = put_unwind_info,
+        .get_dyn_info_list_addr = no_dynamic_info,
+        .access_mem = access_memory,
+        .access_reg = access_register,
+    };
+    struct js_native_unwinder *unwinder = g_new0(struct js_native_unwinder, 1);
+    unwinder->target = target;
+    unwinder->space = unw_create_addr_space(&accessors, 0);
+    unw_set_caching_policy(unwinder->space, UNW_CACHE_GLOBAL);
+    return unwinder;
+}
+
+void js_native_unwinder_destroy(struct js_native_unwinder *unwinder)
+{
+    unw_flush_cache(unwinder->space, 0, 0);
+    unw_destroy_addr_space(unwinder->space);
+    g_free(unwinder);
+}
+
+static void take_caller(unw_cursor_t *cursor, struct js_walk *walk)
+{
+    struct js_registers caller = {0};
+    for (int number = 0; number <= JS_PC; number++) {
+        unw_word_t value;
+        unw_save_loc_t place = {0};
+        if (!(JS_BIT(number) & (JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC))) ||
+            unw_get_reg(cursor, number, &value) < 0)
+            continue;
+        unw_get_save_loc(cursor, number, &place);
+        js_registers_restore(&caller, number, value,
+                             place.type == UNW_SLT_MEMORY ? place.u.addr
+                                                          : walk->registers.saved_at[number]);
+    }
+    walk->registers = caller;
+}
+
+/* Older C libraries give _start no unwind table. */
+static bool is_in_program_start(struct js_target *target, uint64_t pc)
+{
+    enum { START_SIZE = 48 };
+    const struct js_module *module = js_module_at(target, pc);
+    return module && module->entry && pc - module->entry < START_SIZE;
+}
+
+static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *walk,
+                          js_error **error)
+{
+    uint64_t pc = walk->registers.value[JS_PC];
+    unwinder->walk = walk;
+    unwinder->lacks_unwind_info = false;
+    unw_cursor_t cursor;
+    int result = unw_init_remote(&cursor, unwinder->space, unwinder);
+    if (result == 0)
+        result = unw_step(&cursor);
+    if (result > 0)
+        take_caller(&cursor, walk);
+    walk->is_over = result == 0;
+    g_autoptr(js_error) read_failure = g_steal_pointer(&unwinder->read_failure);
+    if (unwinder->lacks_unwind_info && is_in_program_start(unwinder->target, pc))
+        walk->is_over = true;
+    if (result >= 0 || walk->is_over)
+        return true;
+    const char *cause =
+        unwinder->lacks_unwind_info ? "it has no unwind table" : unw_strerror(result);
+    return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
+                   "cannot unwind the native code at 0x%" PRIx64 ": %s", pc,
+                   read_failure ? read_failure->message : cause);
+}
+
+bool js_native_step(struct js_native_unwinder *unwinder, struct js_walk *walk, js_error **error)
+{
+    const struct js_memory *memory = &unwinder->target->memory;
+    if (js_unwind_signal_frame(memory, &walk->registers)) {
+        walk->arrival = JS_INTERRUPTED;
+        return true;
+    }
+    /* A call through a bad pointer faults before the callee does anything. */
+    uint8_t code;
+    bool is_wild_call = walk->arrival == JS_INTERRUPTED &&
+                        !js_target_mapping_at(unwinder->target, walk->registers.value[JS_PC]) &&
+                        !memory->read(memory->context, walk->registers.value[JS_PC], &code, 1);
+    struct js_registers caller = walk->registers;
+    if (is_wild_call && js_unwind_fresh_call(memory, &caller) &&
+        js_follows_call(memory, caller.value[JS_PC]))
+        walk->registers = caller;
+    else if (!step_by_table(unwinder, walk, error))
+        return false;
+    walk->arrival = JS_CALLED_OUT;
+    return true;
+}

@@ -1,0 +1,12 @@
+/* Unwinds native frames by their modules' .eh_frame, with libunwind. */
+#pragma once
+
+#include "model/runtime.h"
+
+struct js_native_unwinder;
+
+struct js_native_unwinder *js_native_unwinder_create(struct js_target *target);
+void js_native_unwinder_destroy(struct js_native_unwinder *unwinder);
+
+/* Moves WALK to the caller, or marks it as over at the thread's first frame. It never guesses. */
+bool js_native_step(struct js_native_unwinder *unwinder, struct js_walk *walk, js_error **error);

@@ -1,0 +1,133 @@
+#include "walk/threads.h"
+
+#include "target/module.h"
+
+static GHashTable *tids_by_thread_pointer(struct js_target *target, const GArray *tids)
+{
+    GHashTable *table = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < tids->len; i++) {
+        g_autoptr(js_error) error = NULL;
+        struct js_registers registers;
+        int tid = g_array_index(tids, int, i);
+        if (target->ops->registers(target, tid, &registers, &error) &&
+            js_registers_has(&registers, JS_THREAD_POINTER))
+            g_hash_table_insert(table, js_key(registers.value[JS_THREAD_POINTER]), js_key(tid));
+    }
+    return table;
+}
+
+/*
+ * A JVM in a container knows its threads by other numbers than we do, but a pthread_t is also the
+ * thread's pointer register. Removes from UNCLAIMED each tid that it finds a thread for.
+ */
+static void match_tids(struct js_target *target, GPtrArray *threads, const GArray *tids,
+                       GHashTable *unclaimed)
+{
+    const struct jitscope_thread *first = threads->len ? threads->pdata[0] : NULL;
+    bool trusts_tids = !target->has_cheap_registers &&
+                       (!first || g_hash_table_contains(unclaimed, js_key(first->tid)));
+    g_autoptr(GHashTable) by_pointer = trusts_tids ? NULL : tids_by_thread_pointer(target, tids);
+    for (guint i = 0; i < threads->len; i++) {
+        struct jitscope_thread *thread = threads->pdata[i];
+        gpointer tid = by_pointer && thread->thread_pointer
+                           ? g_hash_table_lookup(by_pointer, js_key(thread->thread_pointer))
+                           : NULL;
+        if (tid)
+            thread->tid = GPOINTER_TO_INT(tid);
+        if (g_hash_table_remove(unclaimed, js_key(thread->tid)))
+            continue;
+        thread->tid = 0;
+        if (thread->may_run_java && !thread->problem)
+            thread->problem = "it is running Java code, and its registers are not in the target";
+    }
+}
+
+static void put_crash_first(const struct js_target *target, GPtrArray *threads)
+{
+    for (guint i = 0; i < threads->len && target->crashed_tid; i++) {
+        struct jitscope_thread *thread = threads->pdata[i];
+        if (thread->tid == target->crashed_tid) {
+            thread->signal = target->crash_signal;
+            g_ptr_array_insert(threads, 0, g_ptr_array_steal_index(threads, i));
+            return;
+        }
+    }
+}
+
+bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *threads,
+                     js_error **error)
+{
+    struct js_target *target = runtime->target;
+    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+    if (!target->ops->threads(target, tids, error) ||
+        !runtime->ops->threads(runtime, threads, error))
+        return false;
+    g_autoptr(GHashTable) unclaimed = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < tids->len; i++)
+        g_hash_table_add(unclaimed, js_key(g_array_index(tids, int, i)));
+    match_tids(target, threads, tids, unclaimed);
+
+    for (guint i = 0; i < tids->len; i++) {
+        int tid = g_array_index(tids, int, i);
+        if ((options & JITSCOPE_NATIVE || tid == target->crashed_tid) &&
+            g_hash_table_remove(unclaimed, js_key(tid))) {
+            struct jitscope_thread *thread =
+                js_arena_new(&runtime->arena, struct jitscope_thread, 1);
+            thread->tid = tid;
+            g_ptr_array_add(threads, thread);
+        }
+    }
+    put_crash_first(target, threads);
+
+    /* Without its virtual threads the list is still worth having. */
+    g_autoptr(js_error) problem = NULL;
+    if (options & JITSCOPE_VIRTUAL && !runtime->ops->virtual_threads(runtime, threads, &problem)) {
+        js_target_warn(target, "%s", problem->message);
+        runtime->lacks_threads = true;
+    }
+    for (guint i = 0; i < threads->len; i++)
+        ((struct jitscope_thread *)threads->pdata[i])->options = options;
+    return true;
+}
+
+void js_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thread)
+{
+    if (thread->is_identified)
+        return;
+    thread->is_identified = true;
+    if (thread->handle)
+        runtime->ops->identify(runtime, thread);
+    const struct js_target_ops *ops = runtime->target->ops;
+    if (!ops->thread_name || !thread->tid || (thread->handle && !thread->is_name_unverified))
+        return;
+    enum { KERNEL_NAME_LENGTH = 15 };
+    g_autofree char *kernel_name = ops->thread_name(runtime->target, thread->tid);
+    if (kernel_name && !thread->handle)
+        thread->name = js_arena_string(&runtime->arena, kernel_name);
+    else if (kernel_name && thread->name)
+        thread->is_name_unverified = strncmp(thread->name, kernel_name, KERNEL_NAME_LENGTH) != 0;
+}
+
+static uint64_t address_inside(const struct js_frame *frame)
+{
+    return frame->pc - !frame->is_interrupted;
+}
+
+const char *js_frame_symbol(struct js_target *target, const struct jitscope_frame *frame)
+{
+    const struct js_frame *machine = frame->machine;
+    if (machine->site)
+        return js_frame_scope(frame)->method->full_name;
+    if (machine->code)
+        return machine->code->name;
+    if (machine->is_signal)
+        return "<signal handler called>";
+    struct js_module *module = js_module_at(target, address_inside(machine));
+    return module ? js_module_function(target, module, address_inside(machine)) : NULL;
+}
+
+const char *js_frame_library(struct js_target *target, const struct js_frame *frame)
+{
+    const struct js_mapping *mapping = js_target_mapping_at(target, address_inside(frame));
+    return mapping ? mapping->path : NULL;
+}

@@ -1,0 +1,16 @@
+/* Joins the runtime's threads with the kernel's. */
+#pragma once
+
+#include "model/runtime.h"
+
+/* OPTIONS is a set of jitscope_option. Appends jitscope_threads, one that crashed first. */
+bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *threads,
+                     js_error **error);
+
+/* Fills in the name and state. */
+void js_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thread);
+
+/* The function, stub or method that FRAME is in, or NULL. */
+const char *js_frame_symbol(struct js_target *target, const struct jitscope_frame *frame);
+/* The file that a native frame's code is from, or NULL. */
+const char *js_frame_library(struct js_target *target, const struct js_frame *frame);

@@ -1,0 +1,237 @@
+#include "walk/walker.h"
+
+#include "walk/native.h"
+
+struct journey {
+    struct js_walker *walker;
+    struct js_runtime *runtime;
+    struct jitscope_thread *thread;
+    struct js_walk walk;
+    bool is_one_segment;
+    bool follows_gap;
+    int steps_in_place; /* since the stack pointer last grew */
+};
+
+void js_walker_init(struct js_walker *walker, struct js_runtime *runtime)
+{
+    *walker = (struct js_walker){runtime, NULL, g_array_new(FALSE, FALSE, sizeof(struct js_frame))};
+}
+
+void js_walker_forget(struct js_walker *walker)
+{
+    g_clear_pointer(&walker->native, js_native_unwinder_destroy);
+}
+
+void js_walker_clear(struct js_walker *walker)
+{
+    js_walker_forget(walker);
+    g_clear_pointer(&walker->scratch, g_array_unref);
+}
+
+static void note_problem(const struct journey *journey, const js_error *error)
+{
+    if (!journey->thread->problem)
+        journey->thread->problem = js_arena_string(&journey->runtime->arena, error->message);
+}
+
+static void jump_to_anchor(struct journey *journey)
+{
+    struct js_walk *walk = &journey->walk;
+    walk->registers.known = 0;
+    js_registers_set(&walk->registers, JS_PC, walk->anchor.pc);
+    js_registers_set(&walk->registers, JS_SP, walk->anchor.sp);
+    if (walk->anchor.fp)
+        js_registers_set(&walk->registers, JS_FP, walk->anchor.fp);
+    walk->anchor.sp = 0;
+    walk->arrival = JS_ANCHORED;
+    walk->is_over = false;
+    journey->follows_gap = true;
+}
+
+static struct js_frame new_frame(const struct journey *journey)
+{
+    return (struct js_frame){.kind = JITSCOPE_FRAME_NATIVE,
+                             .is_interrupted = journey->walk.arrival == JS_INTERRUPTED,
+                             .follows_gap = journey->follows_gap,
+                             .thread = journey->thread};
+}
+
+static void add_frame(struct journey *journey, const struct js_frame *frame)
+{
+    g_array_append_vals(journey->walker->scratch, frame, 1);
+    journey->follows_gap = false;
+}
+
+static struct js_frame *last_frame(const struct journey *journey)
+{
+    GArray *frames = journey->walker->scratch;
+    return &g_array_index(frames, struct js_frame, frames->len - 1);
+}
+
+static void step_generated(struct journey *journey, js_error **error)
+{
+    struct js_walk *walk = &journey->walk;
+    struct js_frame frame = new_frame(journey);
+    journey->runtime->ops->step(journey->runtime, walk, &frame, error);
+    if (frame.code)
+        add_frame(journey, &frame);
+    if (frame.site)
+        walk->may_run_java = true; /* until the frame that entered Java says otherwise */
+    if (!frame.is_entry && frame.code && walk->anchor.sp < frame.base)
+        walk->anchor.sp = 0;
+}
+
+static bool is_at_anchored_code(const struct journey *journey)
+{
+    const struct js_walk *walk = &journey->walk;
+    g_autoptr(js_error) ignored = NULL;
+    const struct js_code *code =
+        journey->runtime->ops->code_at(journey->runtime, walk->anchor.pc, &ignored);
+    return code && walk->registers.value[JS_PC] - code->start <= code->end - code->start;
+}
+
+static void step_native(struct journey *journey, js_error **error)
+{
+    struct js_walker *walker = journey->walker;
+    struct js_walk *walk = &journey->walk;
+    struct js_frame frame = new_frame(journey);
+    js_frame_keep_registers(&frame, &walk->registers, &journey->runtime->arena);
+    add_frame(journey, &frame);
+    bool is_wanted = journey->thread->options & JITSCOPE_NATIVE;
+    walk->is_over =
+        journey->is_one_segment || (!is_wanted && (walk->anchor.sp || !walk->may_run_java));
+    if (walk->is_over)
+        return;
+    if (!walker->native)
+        walker->native = js_native_unwinder_create(journey->runtime->target);
+    if (!js_native_step(walker->native, walk, error))
+        return;
+    last_frame(journey)->is_signal = walk->arrival == JS_INTERRUPTED;
+    /* The anchor describes its frame better than a return address can. */
+    if (walk->anchor.sp && walk->arrival == JS_CALLED_OUT && is_at_anchored_code(journey))
+        jump_to_anchor(journey);
+}
+
+/* A signal can move to another stack, and a virtual thread's frames can be in the heap. */
+static void check_progress(struct journey *journey, uint64_t old_sp, js_error **error)
+{
+    enum { MAX_STEPS_IN_PLACE = 4 };
+    const struct js_walk *walk = &journey->walk;
+    uint64_t sp = walk->registers.value[JS_SP];
+    if (*error || walk->is_over)
+        return;
+    bool may_jump = walk->arrival == JS_INTERRUPTED || walk->arrival == JS_ANCHORED ||
+                    last_frame(journey)->is_in_heap;
+    journey->steps_in_place = sp == old_sp ? journey->steps_in_place + 1 : 0;
+    if ((sp < old_sp && !may_jump) || journey->steps_in_place > MAX_STEPS_IN_PLACE)
+        js_corrupt(error,
+                   "the stack is damaged: the frame at 0x%" PRIx64 " leads back to 0x%" PRIx64,
+                   old_sp, sp);
+}
+
+static void travel(struct journey *journey)
+{
+    struct js_walk *walk = &journey->walk;
+    while (!walk->is_over) {
+        g_autoptr(js_error) error = NULL;
+        uint64_t sp = walk->registers.value[JS_SP];
+        if (journey->runtime->ops->owns(journey->runtime, walk->registers.value[JS_PC]))
+            step_generated(journey, &error);
+        else if (walk->arrival == JS_ANCHORED)
+            js_corrupt(&error, "the thread's last Java frame is not in generated code");
+        else
+            step_native(journey, &error);
+        check_progress(journey, sp, &error);
+        if (journey->walker->scratch->len >= JS_MAX_FRAMES) {
+            js_corrupt(&error, "the stack has more than %d frames", JS_MAX_FRAMES);
+            walk->anchor.sp = 0;
+        }
+        if (error)
+            note_problem(journey, error);
+        walk->is_over |= error != NULL;
+        if (walk->is_over && walk->anchor.sp && !journey->is_one_segment)
+            jump_to_anchor(journey);
+    }
+}
+
+static void begin_at_top(struct journey *journey)
+{
+    struct js_target *target = journey->runtime->target;
+    const struct jitscope_thread *thread = journey->thread;
+    struct js_walk *walk = &journey->walk;
+    g_autoptr(js_error) error = NULL;
+    walk->anchor = thread->anchor;
+    bool needs_registers = thread->options & JITSCOPE_NATIVE ||
+                           (!thread->is_settled && (thread->may_run_java || thread->anchor.sp));
+    if (thread->is_virtual) {
+        journey->runtime->ops->begin_virtual(journey->runtime, walk, &error);
+        walk->is_over |= error != NULL;
+    } else if (!needs_registers || !thread->tid ||
+               !target->ops->registers(target, thread->tid, &walk->registers, &error)) {
+        walk->is_over = true;
+        if (walk->anchor.sp)
+            jump_to_anchor(journey);
+    }
+    if (error)
+        note_problem(journey, error);
+}
+
+static size_t listed_frames(const struct jitscope_thread *thread, const struct js_frame *frame)
+{
+    if (frame->site)
+        return frame->site->scope_count;
+    return thread->options & JITSCOPE_NATIVE ? 1 : 0;
+}
+
+static void keep_frames(struct js_walker *walker, struct jitscope_thread *thread)
+{
+    struct js_arena *arena = &walker->runtime->arena;
+    thread->is_walked = true;
+    thread->machine_frames = js_arena_array(arena, walker->scratch);
+    thread->machine_frame_count = walker->scratch->len;
+    thread->frame_count = 0;
+    for (size_t i = 0; i < thread->machine_frame_count; i++)
+        thread->frame_count += listed_frames(thread, &thread->machine_frames[i]);
+
+    struct jitscope_frame *next = js_arena_new(arena, struct jitscope_frame, thread->frame_count);
+    thread->frames = next;
+    for (size_t i = 0; i < thread->machine_frame_count; i++) {
+        for (size_t scope = 0; scope < listed_frames(thread, &thread->machine_frames[i]); scope++)
+            *next++ = (struct jitscope_frame){&thread->machine_frames[i], scope};
+    }
+}
+
+static struct journey plan(struct js_walker *walker, struct jitscope_thread *thread)
+{
+    g_array_set_size(walker->scratch, 0);
+    return (struct journey){
+        .walker = walker,
+        .runtime = walker->runtime,
+        .thread = thread,
+        .walk = {.thread = thread,
+                 .arrival = JS_INTERRUPTED,
+                 .may_run_java = thread->may_run_java,
+                 .wants_native = thread->options & (JITSCOPE_NATIVE | JS_FOR_DEBUGGER)},
+    };
+}
+
+void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread)
+{
+    if (thread->is_walked)
+        return;
+    struct journey journey = plan(walker, thread);
+    begin_at_top(&journey);
+    travel(&journey);
+    keep_frames(walker, thread);
+}
+
+void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
+                     const struct js_registers *registers, enum js_arrival arrival)
+{
+    struct journey journey = plan(walker, thread);
+    journey.is_one_segment = true;
+    journey.walk.registers = *registers;
+    journey.walk.arrival = arrival;
+    travel(&journey);
+    keep_frames(walker, thread);
+}

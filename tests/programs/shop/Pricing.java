@@ -1,0 +1,5 @@
+package shop;
+
+final class Pricing {
+    static native long quote(String sku);
+}
