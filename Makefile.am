@@ -66,6 +66,8 @@ libjitscope_la_SOURCES = \
 	src/java/slots.h \
 	src/java/thread.c \
 	src/java/thread.h \
+	src/hotspot/archive.c \
+	src/hotspot/archive.h \
 	src/hotspot/blob.c \
 	src/hotspot/blob.h \
 	src/hotspot/callers.c \

@@ -1,4 +1,5 @@
 /* Opens a HotSpot VM and presents it as a runtime. */
+#include "hotspot/archive.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/continuation.h"
 #include "hotspot/frame.h"
@@ -70,7 +71,8 @@ static void read_flags(struct hs_vm *vm, js_error **error)
         {"UseZGC", &vm->flags.zgc},
         {"ZGenerational", &vm->flags.generational_zgc},
         {"UseShenandoahGC", &vm->flags.shenandoah},
-        {"UseCompiler", &vm->flags.compiles},
+        {"UseSharedSpaces", &vm->flags.shares_classes},
+{"UseCompiler", &vm->flags.compiles},
         {"UseJVMCICompiler", &vm->flags.graal},
     };
     vm->flags.compressed_classes = vm->flags.compiles = true; /* should these flags be retired */
@@ -86,17 +88,6 @@ static void read_flags(struct hs_vm *vm, js_error **error)
                     js_read_u8(vm->target, hs_get(vm, flag, HS_FLAG_ADDRESS, error), error);
         }
     }
-}
-
-/* The class data archive has no build ID. Its header begins with a magic, a CRC and a version. */
-static void vouch_for_archive(struct hs_vm *vm)
-{
-    g_autoptr(js_error) absent = NULL;
-    uint32_t identity[3];
-    uint64_t header =
-        hs_get(vm, hs_get_static(vm, HS_ARCHIVE, &absent), HS_ARCHIVE_HEADER, &absent);
-    if (js_read(vm->target, header, identity, sizeof identity, &absent))
-        vm->target->trusted_header = g_bytes_new(identity, sizeof identity);
 }
 
 /* The interpreter is generated after the flags, the heap and the code cache are final. */
@@ -123,7 +114,7 @@ struct js_runtime *hs_open(struct js_target *target, js_error **error)
         /* Pages read before that check may date from earlier in the start-up. */
         js_target_drop_pages(target);
         read_flags(vm, error);
-        vouch_for_archive(vm);
+        hs_vouch_for_archive(vm);
         hs_code_cache_init(vm, error);
         hs_heap_init(vm);
     }

@@ -29,7 +29,7 @@ struct hs_vm {
 
     struct {
         bool compressed_oops, compressed_classes, compact_headers;
-        bool zgc, generational_zgc, shenandoah, compiles, graal;
+        bool zgc, generational_zgc, shenandoah, compiles, graal, shares_classes;
     } flags;
     struct hs_code_heap heaps[8];
     size_t heap_count;

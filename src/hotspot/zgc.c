@@ -52,9 +52,8 @@ static void find_generations(const struct names *names, struct hs_zgc *zgc, uint
             continue;
         uint8_t id = js_read_u8(target, at - JS_WORD, names->error);
         uint64_t map = word(names, at + 2 * (uint64_t)JS_WORD, "?GranuleMapForForwarding::_map");
-        /* Other structures hold the same pair, but no map of the page table's size after it. */
-        if (id < GENERATIONS && js_read_word(target, at + 2 * (uint64_t)JS_WORD, names->error) ==
-                                    js_read_word(target, page_table, names->error))
+        uint64_t map_size = js_read_word(target, at + 2 * (uint64_t)JS_WORD, names->error);
+        if (id < GENERATIONS && __builtin_popcountll(map_size) == 1)
             zgc->forwarding_maps[id] = map;
     }
     if (!zgc->forwarding_maps[YOUNG] || !zgc->forwarding_maps[OLD])

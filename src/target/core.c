@@ -221,7 +221,7 @@ struct js_target *js_core_open(const char *path, const char *sysroot, js_error *
         return NULL;
     }
     core->target.pid = core->file.pid;
-    core->target.has_cheap_registers = true;
+    core->target.has_cheap_registers = core->target.uses_stand_ins = true;
     index_threads(core);
     return &core->target;
 }

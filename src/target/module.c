@@ -37,8 +37,9 @@ static bool read_module(struct js_target *target, const struct js_mapping *mappi
     size_t note_count = 0;
     for (int i = 0; i < header.e_phnum; i++) {
         uint64_t address = module->bias + segments[i].p_vaddr;
-        if (segments[i].p_type == PT_LOAD) {
-            module->end = MAX(module->end, address + segments[i].p_memsz);
+        if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_W && !module->data) {
+            module->data = address;
+            module->data_end = address + segments[i].p_memsz;
         } else if (segments[i].p_type == PT_DYNAMIC) {
             module->dynamic = address;
         } else if (segments[i].p_type == PT_GNU_EH_FRAME) {

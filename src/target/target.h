@@ -39,6 +39,7 @@ struct js_target {
     int pid;           /* as this machine knows it, or 0 */
     bool is_live;
     bool has_cheap_registers;
+    bool uses_stand_ins; /* takes missing pages from the mapped files */
     bool is_truncated;
     int crashed_tid, crash_signal;
 

@@ -143,6 +143,7 @@ static void add_locals(const struct writer *writer, json_object *result,
         add_text(local, "type", variable->type);
         add_if_true(local, "argument", variable->is_argument);
         add_text(local, "location", js_location_name(&variable->location));
+        add_if_true(local, "compressed", variable->location.encoding == JS_FIELD_REFERENCE);
         add_value(writer, local,
                   js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor));
         json_object_array_add(locals, local);

@@ -1,0 +1,116 @@
+import contextlib
+import fcntl
+import os
+import random
+
+import pytest
+from harness import tools
+from harness.jvm import Jvm, kernel_writes_cores_here
+
+SEED = int(os.environ.setdefault("JITSCOPE_SEED", str(random.randrange(10**9))))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.skipped and item.config.getoption("no_skips"):
+        report.outcome = "failed"
+        report.longrepr = f"unexpected skip: {report.longrepr[-1]}"
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(each, [])) for each in ("passed", "failed", "error", "skipped")
+        )
+        print(f"JITSCOPE_SEED={SEED} repeats this run's random values")
+        print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" * (skipped > 0)))
+
+
+@pytest.fixture
+def seeded():
+    return random.Random(SEED)
+
+
+@pytest.fixture(scope="session")
+def build_once(tmp_path_factory):
+    """Runs BUILD(directory) once for each name, however many workers ask."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def build_once(name, build):
+        directory = shared / name
+        with open(shared / f"{name}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (directory / "built").exists():
+                directory.mkdir(exist_ok=True)
+                build(directory)
+                (directory / "built").touch()
+        return directory
+
+    return build_once
+
+
+@pytest.fixture(scope="session")
+def classes(build_once):
+    """The programs that run on every release, with their native libraries."""
+
+    def build(directory):
+        sources = [*tools.PROGRAMS.glob("*.java"), *tools.PROGRAMS.glob("shop/*.java")]
+        tools.compile_java(sources, directory)
+        for source in (*tools.PROGRAMS.glob("*.c"), *tools.PROGRAMS.glob("shop/*.c")):
+            tools.compile_c(source, directory / f"lib{source.stem}.so", "-shared", "-fPIC")
+
+    return build_once("classes", build)
+
+
+def need_jdk(release):
+    return tools.find_jdk(release) or pytest.skip(f"JDK {release} is not installed")
+
+
+def need_gdb(version):
+    path = tools.GDBS[version]
+    return path if path.exists() else pytest.skip(f"GDB {version} is not installed")
+
+
+@pytest.fixture(params=tools.RELEASES, ids="jdk{}".format)
+def jdk(request):
+    return need_jdk(request.param)
+
+
+@pytest.fixture
+def jdk17():
+    return need_jdk(17)
+
+
+@pytest.fixture(params=tools.GDBS, ids="gdb{}".format)
+def gdb(request):
+    return need_gdb(request.param)
+
+
+@pytest.fixture
+def kernel_cores():
+    if not kernel_writes_cores_here():
+        pytest.skip("kernel.core_pattern or `ulimit -Hc` keeps cores from the working directory")
+
+
+@pytest.fixture
+def root():
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+
+
+@pytest.fixture
+def launch(classes, tmp_path):
+    """Starts a JVM and waits until it is ready. It is killed when the test ends."""
+    with contextlib.ExitStack() as running:
+
+        def launch(jdk, *arguments, classpath=classes, **options):
+            return running.enter_context(Jvm(jdk, classpath, arguments, tmp_path, **options))
+
+        yield launch

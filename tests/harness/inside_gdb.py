@@ -1,0 +1,64 @@
+"""Loaded into GDB by the tests. It uses only GDB's own commands and frames."""
+
+import json  # noqa: F401 (for the tests' expressions)
+
+import gdb
+
+
+def frames():
+    frame = gdb.newest_frame()
+    while frame:
+        yield frame
+        frame = frame.older()
+
+
+def select(name):
+    """Selects the innermost frame with this name, in whichever thread has it."""
+    for thread in gdb.selected_inferior().threads():
+        thread.switch()
+        for frame in frames():
+            if frame.name() == name:
+                frame.select()
+                return
+    raise LookupError(name)
+
+
+def printed(command):
+    lines = gdb.execute(command, to_string=True).split("\n")
+    return dict(line.split(" = ", 1) for line in lines if " = " in line)
+
+
+def variables_by_function(prefix):
+    """What `info args` and `info locals` print for each function, with each int plus one."""
+    result = {}
+    for thread in gdb.selected_inferior().threads():
+        thread.switch()
+        for frame in frames():
+            if (frame.name() or "").startswith(prefix):
+                frame.select()
+                variables = {**printed("info args"), **printed("info locals")}
+                for name in list(variables):
+                    value = frame.read_var(name)
+                    if value.type.name == "int" and not value.is_optimized_out:
+                        variables[f"{name} + 1"] = str(gdb.parse_and_eval(f"{name} + 1L"))
+                result[frame.name()] = variables
+    return result
+
+
+def java_stack():
+    """(name, line) of the selected thread's Java frames."""
+    return [
+        (frame.name(), frame.find_sal().line)
+        for frame in frames()
+        if frame.function()
+        and frame.function().symtab.producer.startswith("jitscope")
+        and not frame.name().startswith("<")
+    ]
+
+
+def java_stacks_by_tid():
+    result = {}
+    for thread in gdb.selected_inferior().threads():
+        thread.switch()
+        result[thread.ptid[1]] = java_stack()
+    return result

@@ -1,0 +1,103 @@
+"""Where the build, the JDKs and the GDBs are."""
+
+import dataclasses
+import functools
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+BUILD = Path(os.environ.get("JITSCOPE_BUILD", ROOT / "build"))
+TOOLS = Path(os.environ.get("JITSCOPE_TOOLS", Path.home() / ".cache" / "jitscope"))
+JITSCOPE = BUILD / "jitscope"
+PLUGIN = BUILD / "gdb" / "jitscope-gdb.py"
+RELEASES = [int(each) for each in os.environ.get("JITSCOPE_JDKS", "8 11 17 21 25").split()]
+GDBS = {13: Path("/usr/bin/gdb"), 18: TOOLS / "gdb-18" / "bin" / "gdb"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Jdk:
+    release: int
+    home: Path
+
+    def tool(self, name):
+        return self.home / "bin" / name
+
+    @property
+    def libjvm(self):
+        return next(self.home.glob("**/server/libjvm.so"))
+
+
+def find_jdk(release):
+    prefix = TOOLS / f"jdk-{release}"
+    homes = [Path(f"/usr/lib/jvm/java-{release}-openjdk-amd64"), prefix / "lib" / "jvm", prefix]
+    return next((Jdk(release, home) for home in homes if (home / "bin" / "javac").exists()), None)
+
+
+def run(*command, check=True, timeout=120, **options):
+    result = subprocess.run(
+        [os.fspath(each) if isinstance(each, Path) else str(each) for each in command],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=timeout,
+        check=False,
+        **{"stdin": subprocess.DEVNULL, **options},
+    )
+    assert not check or result.returncode == 0, f"{command}\n{result.stderr}{result.stdout[-3000:]}"
+    return result
+
+
+def jitscope(*arguments, **options):
+    return run(JITSCOPE, *arguments, **options)
+
+
+def dump(target, *options, check=True):
+    return json.loads(jitscope("stack", target, "--json", *options, check=check).stdout)
+
+
+def stacks(target, *options, check=True):
+    """Threads by name."""
+    return {each["name"]: each for each in dump(target, *options, check=check)["threads"]}
+
+
+def frame_name(frame):
+    return f"{frame['class']}.{frame['method']}" if "class" in frame else frame["symbol"]
+
+
+def frame_names(thread):
+    return [frame_name(frame) for frame in thread["frames"]]
+
+
+def find_frame(thread, name):
+    return thread["frames"][frame_names(thread).index(name)]
+
+
+def locals_of(frame):
+    return {each["name"]: each for each in frame["locals"]}
+
+
+def compile_java(sources, directory, debug="-g", release=8):
+    """For release 8 by default, so that every JDK can run the classes."""
+    directory.mkdir(parents=True, exist_ok=True)
+    javac = find_jdk(max(release, 17)).tool("javac")
+    options = ["-source", release, "-target", release, "-nowarn", "-encoding", "UTF-8", debug]
+    run(javac, "-J-XX:TieredStopAtLevel=1", *options, "-cp", directory, "-d", directory, *sources)
+    return directory
+
+
+def compile_c(source, output, *options):
+    include = find_jdk(17).home / "include"
+    headers = [f"-I{include}", f"-I{include}/linux", "-D_GNU_SOURCE"]
+    run("gcc", "-g", *headers, source.name, "-o", output, *options, cwd=source.parent)
+    return output
+
+
+@functools.cache
+def line_of(program, mark):
+    """The number of the line in a test program that ends with the comment `// MARK`."""
+    lines = (PROGRAMS / program).read_text().splitlines()
+    (number,) = (index + 1 for index, line in enumerate(lines) if line.endswith(f"// {mark}"))
+    return number
