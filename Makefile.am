@@ -205,3 +205,17 @@ install-data-hook:
 
 uninstall-hook:
 	rm -f "$(DESTDIR)$(pkgdatadir)/_jitscope.so"
+
+# Programs that use the C API, for scripts/test and scripts/bench
+
+check_PROGRAMS = tests/drivers/inspect tests/drivers/stepper tests/drivers/stops
+LDADD = libjitscope.la $(GLIB_LIBS)
+
+print-lint-flags:
+	@echo $(DEFS) $(libjitscope_la_CPPFLAGS) $(PYTHON_CFLAGS) $(AM_CFLAGS) \
+		-DPKGDATADIR='"$(pkgdatadir)"' -I$(abs_srcdir)/src -I$(abs_srcdir)/src/include
+
+EXTRA_DIST = README.md CHANGELOG.md doc gdb/_jitscope.pyi pyproject.toml scripts tests
+
+dist-hook:
+	find "$(distdir)" -name __pycache__ -prune -exec rm -r {} +

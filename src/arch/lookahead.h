@@ -43,6 +43,12 @@ typedef enum js_verdict js_observer(void *context, const struct js_lookahead *st
 bool js_look_ahead(const struct js_memory *memory, const struct js_registers *registers,
                    uint64_t start, uint64_t end, js_observer *observer, void *context);
 
+/* Where the stack pointer cannot be followed, it gets a made-up value. */
+static inline bool js_has_real_sp(const struct js_registers *registers)
+{
+    return js_registers_has(registers, JS_SP) && registers->value[JS_SP] < JS_SHADOW_BASE;
+}
+
 /* Sets register NUMBER of INTO from the word that will be at ADDRESS, or makes it unknown. */
 bool js_lookahead_load(const struct js_lookahead *state, uint64_t address,
                        struct js_registers *into, int number);

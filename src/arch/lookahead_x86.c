@@ -28,6 +28,7 @@ struct run {
     void *context;
     GArray *untried;
     GHashTable *branches_seen;
+    uint64_t lost_stacks;
     struct x86_instruction now;
 };
 
@@ -78,6 +79,9 @@ static void set(struct run *run, int number, struct word word)
 {
     if (number == JS_NO_REGISTER)
         return;
+    /* Code that has moved the stack by an unknown amount still gets back what it pushes. */
+    if (number == JS_SP && !word.known)
+        word = known(JS_SHADOW_BASE + ++run->lost_stacks * UINT32_MAX * 16);
     assign(&run->state.registers, number, word);
     run->state.call_results &= ~JS_BIT(number);
 }
@@ -137,16 +141,13 @@ static void write_operand(struct run *run, const ZydisDecodedOperand *operand, s
 
 static void push(struct run *run, struct word word)
 {
-    struct word sp = get(run, JS_SP);
-    set(run, JS_SP, sp.known ? known(sp.value - JS_WORD) : unknown);
+    set(run, JS_SP, known(get(run, JS_SP).value - JS_WORD));
     store(run, get(run, JS_SP), JS_WORD, word);
 }
 
 static struct word pop(struct run *run)
 {
     struct word sp = get(run, JS_SP);
-    if (!sp.known)
-        return unknown;
     set(run, JS_SP, known(sp.value + JS_WORD));
     return load(&run->state, sp.value);
 }
@@ -343,6 +344,9 @@ bool js_look_ahead(const struct js_memory *memory, const struct js_registers *re
                       .context = context,
                       .untried = untried,
                       .branches_seen = branches_seen};
+    /* A walk that comes back from native code does not know what that code will return. */
+    if (!js_registers_has(registers, X86_RAX))
+        run.state.call_results = JS_BIT(X86_RAX);
     for (int count = 0; count < MAX_INSTRUCTIONS; count++) {
         enum js_verdict verdict = step(&run);
         if (verdict == JS_ARRIVED)

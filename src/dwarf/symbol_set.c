@@ -271,26 +271,38 @@ static struct js_described_site describe(struct js_symbol_set *set, uint64_t pc,
     return (struct js_described_site){pc, js_describe(set->runtime, meaning->example, &set->arena)};
 }
 
-static struct js_function function_for(struct js_symbol_set *set, const struct piece *piece)
+static void add_function(struct js_symbol_set *set, const struct piece *piece, struct js_function function,
+                         GArray *functions)
 {
-    const struct js_code *code = piece->code;
     struct js_described_site *sites =
         js_arena_new(&set->arena, struct js_described_site, g_hash_table_size(piece->sites));
-    struct js_function function = {code->start,
-                                   code->end,
-                                   code->method ? code->name
-                                                : js_arena_printf(&set->arena, "<%s>", code->name),
-                                   code->method,
-                                   sites,
-                                   0};
+    function.sites = sites;
     GHashTableIter each;
-    gpointer pc, meaning;
+    gpointer key, meaning;
     g_hash_table_iter_init(&each, piece->sites);
-    while (g_hash_table_iter_next(&each, &pc, &meaning)) {
-        if (meaning)
-            sites[function.site_count++] = describe(set, GPOINTER_TO_SIZE(pc), meaning);
+    while (g_hash_table_iter_next(&each, &key, &meaning)) {
+        uint64_t pc = GPOINTER_TO_SIZE(key);
+        if (meaning && function.method && pc >= function.start && pc <= function.end)
+            sites[function.site_count++] = describe(set, pc, meaning);
     }
-    return function;
+    if (!function.method)
+        function.name = js_arena_printf(&set->arena, "<%s>", function.name);
+    if (function.start < function.end)
+        g_array_append_val(functions, function);
+}
+
+/* A thread in a method's call stubs has left the method, and must not show it twice. */
+static void add_functions(struct js_symbol_set *set, const struct piece *piece, GArray *functions)
+{
+    const struct js_code *code = piece->code;
+    bool has_stubs = code->stubs_start < code->stubs_end;
+    struct js_function parts[] = {
+        {code->start, has_stubs ? code->stubs_start : code->end, code->name, .method = code->method},
+        {code->stubs_start, code->stubs_end, .name = JS_CALL_STUBS},
+        {code->stubs_end, code->end, code->name, .method = code->method},
+    };
+    for (size_t i = 0; i < (has_stubs ? G_N_ELEMENTS(parts) : 1); i++)
+        add_function(set, piece, parts[i], functions);
 }
 
 static struct js_function shadow_function(struct js_symbol_set *set, const struct meaning *meaning)
@@ -332,8 +344,7 @@ static void write_pieces(struct js_symbol_set *set, GHashTable *pieces, GPtrArra
     gpointer start, piece;
     g_hash_table_iter_init(&each, pieces);
     while (g_hash_table_iter_next(&each, &start, &piece)) {
-        struct js_function function = function_for(set, piece);
-        g_array_append_val(functions, function);
+        add_functions(set, piece, functions);
         ((struct piece *)piece)->file = path;
         g_hash_table_insert(set->loaded, start, piece);
         g_hash_table_iter_steal(&each);

@@ -101,9 +101,10 @@ static void read_compiled(const struct blob_reader *reader, struct hs_code *code
     if (hs_has(vm, HS_NMETHOD_DEOPT_MH) || hs_has(vm, HS_NMETHOD_DEOPT_MH_OFFSET))
         code->deopt_handlers[1] =
             address_or_offset(reader, HS_NMETHOD_DEOPT_MH, HS_NMETHOD_DEOPT_MH_OFFSET);
-    code->call_stubs = (struct hs_range){
-        inside(reader, HS_NMETHOD_STUBS),
-        MIN(inside(reader, HS_NMETHOD_EXCEPTION_HANDLER), code->deopt_handlers[0])};
+    struct js_code *model = &code->model;
+    uint64_t handlers = MIN(inside(reader, HS_NMETHOD_EXCEPTION_HANDLER), code->deopt_handlers[0]);
+    model->stubs_start = CLAMP(inside(reader, HS_NMETHOD_STUBS), model->start, model->end);
+    model->stubs_end = CLAMP(handlers, model->stubs_start, model->end);
     if (hs_has(vm, HS_NMETHOD_IMMUTABLE_DATA))
         find_debug_info_outside(reader, code);
     else

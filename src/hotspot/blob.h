@@ -30,7 +30,6 @@ struct hs_code {
     struct hs_method *method;
     uint64_t verified_entry, osr_entry;
     /* Of compiled code. */
-    struct hs_range call_stubs;
     uint64_t deopt_handlers[2];
     struct hs_range pc_descs, scopes, oops, metadata, handlers, null_checks;
 };

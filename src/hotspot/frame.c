@@ -148,7 +148,7 @@ static bool step_compiled(struct step *step)
     const struct hs_place *place = step->place;
     enum js_arrival arrival = step->walk->arrival;
     /* A stub that leads to the interpreter: the call was made, and its callee has no frame yet. */
-    if (arrival == JS_INTERRUPTED && hs_range_has(place->code->call_stubs, step->pc)) {
+    if (arrival == JS_INTERRUPTED && step->pc >= place->code->model.stubs_start && step->pc < place->code->model.stubs_end) {
         step->found.caller = step->walk->registers;
         bool has_caller = js_unwind_fresh_call(&step->vm->target->memory, &step->found.caller);
         step->found.outcome = has_caller ? HS_HAS_CALLER : HS_LOST;
@@ -273,6 +273,7 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     step.stack.memory = &runtime->target->memory;
     step.stack.stores = NULL;
     step.found.caller.value[JS_PC] = 0;
+    step.found.caller_is_at_handler = false;
     step.place = hs_place_at(step.vm, walk->registers.value[JS_PC], error);
     if (step.place && hs_is_return_barrier(step.vm, step.place->code, walk->registers.value[JS_PC]))
         step.place = hs_enter_saved_frames(step.vm, walk, error)
@@ -289,6 +290,8 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
 
     /* A stub can be called from anywhere; Java code only from a place that the VM describes. */
     walk->arrival = frame->site ? JS_CALLED : JS_CALLED_OUT;
+    if (step.found.caller_is_at_handler && step.found.outcome == HS_HAS_CALLER)
+        walk->arrival = JS_INTERRUPTED;
     move_to_caller(walk, &step.found.caller);
     if (frame->is_in_heap)
         return hs_next_saved_frame(step.vm, walk, frame, error);

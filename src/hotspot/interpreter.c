@@ -22,7 +22,7 @@ uint64_t hs_slot_pointer(const struct hs_vm *vm, uint64_t fp, enum hs_interprete
 
 static enum hs_codelet_kind kind_named(const char *name)
 {
-    if (g_str_has_prefix(name, "method entry point"))
+    if (strstr(name, "method entry point"))
         return HS_METHOD_ENTRY_CODELET;
     return g_str_has_suffix(name, "return entry points") ||
                    g_str_has_prefix(name, "deoptimization entry points")

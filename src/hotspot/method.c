@@ -53,17 +53,12 @@ static void read_lines(struct hs_vm *vm, struct hs_method *method, js_error **er
     method->model.line_count = lines->len;
 }
 
-static const char *read_source_file(struct hs_vm *vm, uint64_t klass, uint64_t pool,
-                                    js_error **error)
+/* The class's pool, not the method's: a redefined method or an intrinsic has one of its own. */
+static const char *read_source_file(struct hs_vm *vm, uint64_t klass, js_error **error)
 {
-    uint32_t index;
-    if (hs_has(vm, HS_POOL_SOURCE_FILE)) {
-        index = hs_get(vm, pool, HS_POOL_SOURCE_FILE, error);
-    } else {
-        /* A method that was redefined keeps an old pool, which this index is not for. */
-        index = hs_get(vm, klass, HS_KLASS_SOURCE_FILE, error);
-        pool = hs_get(vm, klass, HS_KLASS_POOL, error);
-    }
+    uint64_t pool = hs_get(vm, klass, HS_KLASS_POOL, error);
+    uint32_t index = hs_has(vm, HS_POOL_SOURCE_FILE) ? hs_get(vm, pool, HS_POOL_SOURCE_FILE, error)
+                                                     : hs_get(vm, klass, HS_KLASS_SOURCE_FILE, error);
     return index ? hs_pool_symbol(vm, pool, index, error) : NULL;
 }
 
@@ -85,7 +80,7 @@ static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *me
     if (!js_is_method_descriptor(model->descriptor))
         js_corrupt(error, "its signature is damaged");
     model->full_name = js_arena_take(arena, g_strconcat(model->class_name, ".", model->name, NULL));
-    model->source_file = read_source_file(vm, klass, pool, error);
+    model->source_file = read_source_file(vm, klass, error);
     model->access = (uint16_t)hs_get(vm, address, HS_METHOD_ACCESS, error);
     model->max_locals = (uint16_t)hs_get(vm, constant, HS_CONST_MAX_LOCALS, error);
     model->code_size = (uint16_t)hs_get(vm, constant, HS_CONST_CODE_SIZE, error);

@@ -11,6 +11,7 @@ struct hs_settlement {
         HS_IS_DEOPTIMIZED /* the same, and on its way into the deoptimizer */
     } outcome;
     struct js_registers caller;
+    bool caller_is_at_handler; /* of an exception, instead of at a return address */
     uint64_t sp;
     uint64_t live_bytecode; /* of a whole interpreter frame, or 0 if the frame's own is current */
 };

@@ -51,7 +51,7 @@ static bool is_exception_handler(const struct search *search, uint64_t pc)
 
 static bool is_plausible(const struct search *search, const struct js_registers *caller)
 {
-    return js_registers_has(caller, JS_PC) && js_registers_has(caller, JS_SP) &&
+    return js_registers_has(caller, JS_PC) && js_has_real_sp(caller) &&
            hs_is_return_address(search->vm, caller->value[JS_PC]);
 }
 
@@ -59,7 +59,7 @@ static void leave_by_tail_call(const struct search *search, const struct js_look
                                uint64_t target, struct js_registers *caller)
 {
     uint64_t sp = caller->value[JS_SP];
-    if (!js_registers_has(caller, JS_SP) || !js_lookahead_load(state, sp, caller, JS_PC))
+    if (!js_has_real_sp(caller) || !js_lookahead_load(state, sp, caller, JS_PC))
         caller->known &= ~JS_BIT(JS_PC);
     bool is_for_interpreter = is_method_entry_codelet(search, code_at(search, target), target) ||
                               search->code->kind == HS_METHOD_HANDLE_ADAPTERS ||
@@ -69,29 +69,42 @@ static void leave_by_tail_call(const struct search *search, const struct js_look
     caller->value[JS_SP] = has_caller_sp ? caller->value[CALLER_SP] : sp + JS_WORD;
 }
 
+/* Once the handler is known, the throwing pc may be gone; but both are in the same frame. */
+static bool leave_by_exception(const struct search *search, uint64_t handler, struct js_registers *caller)
+{
+    const struct hs_code *code = code_at(search, handler);
+    bool is_in_frame = code && (code->kind == HS_COMPILED || code->kind == HS_INTERPRETER_CODE);
+    js_registers_set(caller, JS_PC, is_in_frame ? handler : caller->value[THROWING_PC]);
+    search->result->caller_is_at_handler = is_in_frame && js_has_real_sp(caller);
+    return is_in_frame ? search->result->caller_is_at_handler
+                       : js_registers_has(caller, THROWING_PC) && is_plausible(search, caller);
+}
+
 /* The state of the caller, once the code has left as EVENT says. Its pc may be unknown. */
 static void leave(const struct search *search, const struct js_lookahead *state,
                   const struct js_event *event, struct js_registers *caller)
 {
     *caller = state->registers;
+    search->result->caller_is_at_handler = false;
     if (event->kind == JS_EVENT_RETURN)
         return;
     if (event->reg != JS_NO_REGISTER) {
         js_registers_set(caller, JS_PC, event->address);
-        if (event->address && is_plausible(search, caller))
+        bool may_return = search->code->kind == HS_INTERPRETER_CODE;
+        if (may_return && event->address && is_plausible(search, caller))
             return;
-        js_registers_set(caller, JS_PC, caller->value[THROWING_PC]);
-        if ((state->call_results & JS_BIT(event->reg) ||
-             is_exception_handler(search, event->address)) &&
-            js_registers_has(caller, THROWING_PC) && is_plausible(search, caller))
+        if ((state->call_results & JS_BIT(event->reg) || is_exception_handler(search, event->address)) &&
+            leave_by_exception(search, event->address, caller))
             return;
     }
     leave_by_tail_call(search, state, event->address, caller);
+    if (!hs_owns(&search->vm->runtime, caller->value[JS_PC]))
+        caller->known &= ~JS_BIT(JS_PC);
 }
 
 static enum js_verdict found_caller(const struct search *search)
 {
-    if (!is_plausible(search, &search->result->caller))
+    if (!search->result->caller_is_at_handler && !is_plausible(search, &search->result->caller))
         return JS_WRONG_WAY;
     search->result->outcome = HS_HAS_CALLER;
     return JS_ARRIVED;
@@ -104,18 +117,36 @@ static enum js_verdict found_whole(const struct search *search, uint64_t sp)
     return JS_ARRIVED;
 }
 
+/* A call's oop map is at its return address, or at the pc that the code put in the anchor. */
+static uint64_t anchored_pc(const struct search *search, const struct js_lookahead *state,
+                            uint64_t *sp)
+{
+    g_autoptr(js_error) error = NULL;
+    struct js_registers anchor = {0};
+    uint64_t address = state->registers.value[JS_JAVA_THREAD] + hs_offset(search->vm, HS_THREAD_ANCHOR, &error);
+    if (!js_registers_has(&state->registers, JS_JAVA_THREAD) ||
+        !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_PC, &error), &anchor, JS_PC) ||
+        !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_SP, &error), &anchor, JS_SP) ||
+        !anchor.value[JS_SP] || code_at(search, anchor.value[JS_PC]) != search->code)
+        return 0;
+    *sp = anchor.value[JS_SP];
+    return anchor.value[JS_PC];
+}
+
 static enum js_verdict observe_call(const struct search *search, const struct js_lookahead *state,
                                     uint64_t return_address)
 {
     const struct js_registers *registers = &state->registers;
+    uint64_t sp = registers->value[JS_SP];
+    uint64_t pc = search->code->method ? 0 : anchored_pc(search, state, &sp);
     struct js_registers *caller = &search->result->caller;
     g_autoptr(js_error) ignored = NULL;
     struct hs_place place = {.code = search->code};
-    if (search->code->frame_size <= 0 || !js_registers_has(registers, JS_SP) ||
-        !hs_find_oop_map(search->vm, search->code, return_address, &place.oop_map, &ignored) ||
+    if (search->code->frame_size <= 0 || !js_has_real_sp(registers) ||
+        !hs_find_oop_map(search->vm, search->code, pc ? pc : return_address, &place.oop_map, &ignored) ||
         !place.oop_map.is_present)
         return JS_GO_ON;
-    if (hs_caller_of_fixed_frame(state, &place, registers->value[JS_SP], caller) &&
+    if (hs_caller_of_fixed_frame(state, &place, sp, caller) &&
         found_caller(search) == JS_ARRIVED)
         return JS_ARRIVED;
     return JS_GO_ON; /* the oop map may be that of a poll after a leaf call */
@@ -133,7 +164,7 @@ static enum js_verdict observe_blob(void *context, const struct js_lookahead *st
     if (event->kind == JS_EVENT_LEAVE && search->code->kind == HS_COMPILED) {
         const struct hs_code *target = code_at(search, event->address);
         uint64_t sp = state->registers.value[JS_SP];
-        if (!target || target == search->code || !js_registers_has(&state->registers, JS_SP))
+        if (!target || target == search->code || !js_has_real_sp(&state->registers))
             return JS_WRONG_WAY; /* a switch */
         if (target->kind == HS_EXCEPTION_BLOB)
             return found_whole(search, sp);
@@ -144,6 +175,11 @@ static enum js_verdict observe_blob(void *context, const struct js_lookahead *st
         }
     }
     if (event->is_through_table && search->code->kind == HS_STUB_ROUTINES)
+        return JS_WRONG_WAY;
+    /* C1's stubs pass on a pending exception with their frame still in place. */
+    if (event->kind == JS_EVENT_LEAVE && !event->is_indirect && !search->code->method &&
+        code_at(search, event->address) &&
+        strstr(code_at(search, event->address)->model.name, "forward_exception"))
         return JS_WRONG_WAY;
     leave(search, state, event, &search->result->caller);
     return found_caller(search);
@@ -174,10 +210,12 @@ static enum js_verdict observe_interpreter_exit(const struct search *search,
 {
     struct js_registers *caller = &search->result->caller;
     leave(search, state, event, caller);
-    if (!has_same_fp(search, caller))
-        return js_registers_has(caller, JS_FP) && fixed_slots_are_pushed(search)
-                   ? found_whole_interpreter(search, true)
-                   : found_caller(search);
+    if (!has_same_fp(search, caller)) {
+        bool has_left_this_frame = js_registers_has(caller, JS_FP) && caller->saved_at[JS_FP] == search->start->value[JS_FP];
+        if (!has_left_this_frame)
+            return JS_WRONG_WAY;
+        return fixed_slots_are_pushed(search) ? found_whole_interpreter(search, true) : found_caller(search);
+    }
     /* The frame is about to call, or to go on after a callee that has gone already. */
     if (!search->in_method_entry &&
         (!js_registers_has(caller, JS_PC) || code_at(search, caller->value[JS_PC]) == search->code))
@@ -212,6 +250,7 @@ void hs_settle(struct hs_vm *vm, const struct hs_code *code, const struct js_reg
     search.in_method_entry = is_method_entry_codelet(&search, code, registers->value[JS_PC]);
     settlement->outcome = HS_LOST;
     settlement->live_bytecode = 0;
+    settlement->caller_is_at_handler = false;
     js_look_ahead(&vm->target->memory, registers, code->model.start, code->model.end,
                   code->kind == HS_INTERPRETER_CODE ? observe_interpreter : observe_blob, &search);
 }

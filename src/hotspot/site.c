@@ -217,7 +217,7 @@ bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place,
     const struct hs_code *code = place->code;
     return !js_follows_call(memory, pc) ||
            !(is_side_entry(vm, code, pc) ||
-             js_may_jump_to(memory, code->model.start, code->call_stubs.start, pc));
+             js_may_jump_to(memory, code->model.start, code->model.stubs_start, pc));
 }
 
 struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,

@@ -3,6 +3,7 @@
 #include <libunwind.h>
 
 #include "arch/instruction.h"
+#include "arch/lookahead.h"
 #include "target/module.h"
 
 /* Exported for remote unwinders such as perf's and GDB's, but declared in no installed header. */
@@ -135,6 +136,34 @@ static bool is_in_program_start(struct js_target *target, uint64_t pc)
     return module && module->entry && pc - module->entry < START_SIZE;
 }
 
+/* A call may never return, so only a way out that has none can be believed. */
+static enum js_verdict observe_leaf(void *context, const struct js_lookahead *state,
+                                    const struct js_event *event)
+{
+    struct js_registers caller = state->registers;
+    if (event->kind == JS_EVENT_LOAD || event->kind == JS_EVENT_STORE)
+        return JS_GO_ON;
+    bool is_tail_call = event->kind == JS_EVENT_LEAVE && !event->is_through_table && event->reg == JS_NO_REGISTER;
+    if (is_tail_call) {
+        js_lookahead_load(state, caller.value[JS_SP], &caller, JS_PC);
+        caller.value[JS_SP] += JS_WORD;
+    }
+    if ((event->kind != JS_EVENT_RETURN && !is_tail_call) || !js_has_real_sp(&caller) ||
+        !js_registers_has(&caller, JS_PC) || !js_follows_call(state->memory, caller.value[JS_PC]))
+        return JS_WRONG_WAY;
+    caller.known &= JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC);
+    *(struct js_registers *)context = caller;
+    return JS_ARRIVED;
+}
+
+/* PLT stubs and hand-written leaves often have no unwind table. */
+static bool step_out_of_leaf(struct js_target *target, struct js_walk *walk)
+{
+    struct js_registers start = walk->registers;
+    return walk->arrival == JS_INTERRUPTED &&
+           js_look_ahead(&target->memory, &start, 0, UINT64_MAX, observe_leaf, &walk->registers);
+}
+
 static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *walk,
                           js_error **error)
 {
@@ -151,7 +180,7 @@ static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *w
     g_autoptr(js_error) read_failure = g_steal_pointer(&unwinder->read_failure);
     if (unwinder->lacks_unwind_info && is_in_program_start(unwinder->target, pc))
         walk->is_over = true;
-    if (result >= 0 || walk->is_over)
+    if (result >= 0 || walk->is_over || (unwinder->lacks_unwind_info && step_out_of_leaf(unwinder->target, walk)))
         return true;
     const char *cause =
         unwinder->lacks_unwind_info ? "it has no unwind table" : unw_strerror(result);

@@ -119,7 +119,7 @@ const char *js_frame_symbol(struct js_target *target, const struct jitscope_fram
     if (machine->site)
         return js_frame_scope(frame)->method->full_name;
     if (machine->code)
-        return machine->code->name;
+        return machine->code->method ? JS_CALL_STUBS : machine->code->name;
     if (machine->is_signal)
         return "<signal handler called>";
     struct js_module *module = js_module_at(target, address_inside(machine));

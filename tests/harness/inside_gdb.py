@@ -62,3 +62,18 @@ def java_stacks_by_tid():
         thread.switch()
         result[thread.ptid[1]] = java_stack()
     return result
+
+
+def step_instructions(tid, function):
+    """The Java stack and the outermost function at each instruction, to FUNCTION's second call."""
+    next(each for each in gdb.selected_inferior().threads() if each.ptid[1] == tid).switch()
+    gdb.execute("set scheduler-locking on")
+    steps = []
+    calls, was_inside = 0, True
+    while calls < 2 and len(steps) < 10000:
+        gdb.execute("stepi", to_string=True)
+        steps.append((java_stack(), list(frames())[-1].name()))
+        is_inside = function in dict(steps[-1][0])
+        calls += is_inside and not was_inside
+        was_inside = is_inside
+    return steps

@@ -101,3 +101,17 @@ def line_of(program, mark):
     lines = (PROGRAMS / program).read_text().splitlines()
     (number,) = (index + 1 for index, line in enumerate(lines) if line.endswith(f"// {mark}"))
     return number
+
+
+def driver(name, *arguments, **options):
+    return run(BUILD / "tests" / "drivers" / name, *arguments, **options).stdout
+
+
+def driver_stacks(name, *arguments, **options):
+    """(problem, top frame, [(method, line)...]) for each line that a driver prints."""
+    result = []
+    for row in driver(name, *arguments, **options).splitlines():
+        problem, top, frames = row.split("\t")
+        positions = (each.rpartition(":") for each in frames.split())
+        result.append((problem, top, [(method, int(line)) for method, _, line in positions]))
+    return result

@@ -1,0 +1,107 @@
+/*
+ * Single-steps one thread and prints its stack at every instruction, reading the JVM through
+ * callbacks. Usage: stepper PID TID COUNT
+ */
+#include <fcntl.h>
+#include <glib.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "driver.h"
+
+struct tracee {
+    int tid, memory;
+    GArray *mappings;
+};
+
+static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
+{
+    return pread(((struct tracee *)context)->memory, buffer, size, (off_t)address) == (ssize_t)size;
+}
+
+static bool read_registers(G_GNUC_UNUSED void *context, int tid, struct jitscope_registers *registers)
+{
+    /* In the order of user_regs_struct. */
+    static const char *const names[] = {"r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10",
+                                        "r9",  "r8",  "rax", "rcx", "rdx", "rsi", "rdi", "",
+                                        "rip", "",    "",    "rsp", "",    "fs_base"};
+    uint64_t values[sizeof(struct user_regs_struct) / sizeof(uint64_t)];
+    if (ptrace(PTRACE_GETREGS, tid, NULL, values) < 0)
+        return false;
+    for (unsigned reg = 0; jitscope_register_name(reg); reg++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+            if (strcmp(names[i], jitscope_register_name(reg)) == 0) {
+                registers->known[reg] = true;
+                registers->value[reg] = values[i];
+            }
+        }
+    }
+    return true;
+}
+
+static bool list_threads(void *context, const int **tids, size_t *count)
+{
+    *tids = &((struct tracee *)context)->tid;
+    *count = 1;
+    return true;
+}
+
+static bool list_mappings(void *context, const struct jitscope_mapping **mappings, size_t *count)
+{
+    const GArray *all = ((struct tracee *)context)->mappings;
+    *mappings = (const struct jitscope_mapping *)all->data;
+    *count = all->len;
+    return true;
+}
+
+static void parse_mappings(char *maps, GArray *mappings)
+{
+    for (char *line; (line = strsep(&maps, "\n"));) {
+        struct jitscope_mapping mapping = {.path = strpbrk(line, "/[")};
+        if (!mapping.path)
+            continue;
+        mapping.start = strtoull(line, &line, 16);
+        mapping.end = strtoull(line + 1, &line, 16);
+        mapping.file_offset = strtoull(line + strlen(" rwxp "), NULL, 16);
+        g_array_append_val(mappings, mapping);
+    }
+}
+
+/* Returns the signal that the thread is to get next. */
+static long await_stop(int tid)
+{
+    int status;
+    if (waitpid(tid, &status, __WALL) < 0 || !WIFSTOPPED(status))
+        exit(EXIT_FAILURE);
+    return WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4)
+        return EXIT_FAILURE;
+    g_autofree char *memory_path = g_strdup_printf("/proc/%s/mem", argv[1]);
+    g_autofree char *maps_path = g_strdup_printf("/proc/%s/maps", argv[1]);
+    g_autofree char *maps = NULL;
+    g_autoptr(GArray) mappings = g_array_new(FALSE, FALSE, sizeof(struct jitscope_mapping));
+    g_file_get_contents(maps_path, &maps, NULL, NULL);
+    parse_mappings(maps, mappings);
+    struct tracee tracee = {number(argv[2]), open(memory_path, O_RDONLY | O_CLOEXEC), mappings};
+    ptrace(PTRACE_SEIZE, tracee.tid, NULL, NULL);
+    ptrace(PTRACE_INTERRUPT, tracee.tid, NULL, NULL);
+    long signal = await_stop(tracee.tid);
+
+    struct jitscope_callbacks callbacks = {read_memory, read_registers, list_threads, list_mappings};
+    jitscope_vm *vm;
+    check(jitscope_open_callbacks(&callbacks, &tracee, &vm));
+    for (int left = number(argv[3]); left > 0; left--) {
+        print_stack(vm, walk_thread(vm, tracee.tid, JITSCOPE_NATIVE));
+        ptrace(PTRACE_SINGLESTEP, tracee.tid, NULL, signal);
+        signal = await_stop(tracee.tid);
+    }
+    ptrace(PTRACE_DETACH, tracee.tid, NULL, signal);
+    jitscope_close(vm);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,101 @@
+"""A thread can be stopped anywhere: in a prologue, an adapter, a stub or the VM."""
+
+import collections
+import os
+import re
+
+import pytest
+from conftest import SEED, need_gdb
+from harness import debugger, tools
+from harness.jvm import commands
+
+SOURCE = (tools.PROGRAMS / "Steps.java").read_text().splitlines()
+SHORT_ROUND = {
+    *("c_wide", "i_wide", "c_leaf", "c_dispatch", "c_virtual", "c_face", "i_face"),
+    *("c_natives", "c_native", "i_native"),
+}
+WHOLE_ROUND = SHORT_ROUND | {
+    *("c_stubs", "i_stubs", "c_i_called", "i_called", "c_handled"),
+    *("c_catch", "i_pass", "c_pass", "c_throw"),
+}
+COMPILERS = {"c1": "-XX:TieredStopAtLevel=1", "c2": "-XX:-TieredCompilation"}
+# JITSCOPE_STOPS=10000 is the full version.
+STOPS = int(os.environ.get("JITSCOPE_STOPS", "1000"))
+
+
+def start_steps(launch, jdk, compiler, which):
+    rules = commands("exclude,Steps*::i_*", "exclude,Steps::main", "dontinline,Steps*::*")
+    jvm = launch(jdk, "-Xbatch", COMPILERS[compiler], *rules, "Steps", which)
+    return jvm, tools.stacks(jvm.pid, check=False)["main"]["tid"]
+
+
+def check_callers(stacks, methods):
+    """Each caller is at the line that names its callee, and each method is entered once a round.
+
+    Returns the number of whole rounds.
+    """
+    rounds = []
+    previous = None
+    for step, stack in enumerate(stacks):
+        ours = [(name.split(".")[-1], line) for name, line in stack if name.startswith("Steps")]
+        names = [name for name, _ in reversed(ours)]
+        assert names[:2] == ["main", "i_rounds"], (step, stack)
+        for (callee, _), (caller, line) in zip(ours, ours[1:]):
+            assert callee in (SOURCE[line - 1] if line else caller), (step, stack)
+        if previous and names != previous[: len(names)]:
+            assert names[:-1] == previous[: len(names) - 1], (step, previous, names)
+            if names[-1] == "i_round":
+                rounds.append([])
+            elif rounds:
+                rounds[-1].append(names[-1])
+        previous = names
+    for entered in rounds[:-1]:
+        assert sorted(entered) == sorted(methods)
+    return len(rounds[:-1])
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_library_at_every_instruction(launch, jdk, compiler):
+    jvm, tid = start_steps(launch, jdk, compiler, "all")
+    # A long call into the VM can use up the steps.
+    for _ in range(5):
+        steps = tools.driver_stacks("stepper", jvm.pid, tid, 14000)
+        assert [(problem, top) for problem, top, _ in steps if problem] == []
+        if rounds := check_callers([stack for _, _, stack in steps], WHOLE_ROUND):
+            break
+    assert rounds
+    tops = " ".join({top.split(" ", 1)[1] for _, top, _ in steps})
+    for kind in ("native", "adapters", "vtable", "Interpreter", "StubRoutines"):
+        assert kind in tops
+
+
+def check_gdb_steps(launch, jdk, gdb):
+    jvm, tid = start_steps(launch, jdk, "c2", "short")
+    steps = debugger.evaluate(gdb, debugger.attached(jvm), f"step_instructions({tid}, 'Steps.i_round')")
+    assert check_callers([stack for stack, _ in steps], SHORT_ROUND)
+    assert len({outermost for _, outermost in steps}) == 1
+
+
+def test_gdb_at_every_instruction(launch, jdk):
+    check_gdb_steps(launch, jdk, need_gdb(13))
+
+
+def test_newer_gdb_at_every_instruction(launch, jdk17):
+    check_gdb_steps(launch, jdk17, need_gdb(18))
+
+
+@pytest.mark.parametrize("program", ["CompilerLoop", "LibraryLoop"])
+def test_random_stops_reach_the_root(launch, jdk, program):
+    options = ["-Xmx256m", "-XX:ReservedCodeCacheSize=128m", "-XX:CompressedClassSpaceSize=64m"]
+    jvm = launch(jdk, *options, f"-Dwarmup={STOPS // 1000}", program)
+    tid = tools.stacks(jvm.pid, check=False)["main"]["tid"]
+    stops = tools.driver_stacks("stops", jvm.pid, tid, STOPS, SEED % 2**31, timeout=600)
+    problems = collections.Counter()
+    for problem, top, stack in stops:
+        if problem:
+            problems[re.sub(r"0x\w+", "", problem) + top.split(" ", 1)[1]] += 1
+        else:
+            assert stack[-1][0] == f"{program}.main", (top, stack)
+    print(f"{len(stops) - sum(problems.values())} of {len(stops)} reach the root: {problems}")
+    # Three more are allowed for chance, which matters only in the short version.
+    assert sum(problems.values()) <= max(STOPS // 1000, 4), problems
