@@ -208,7 +208,8 @@ uninstall-hook:
 
 # Programs that use the C API, for scripts/test and scripts/bench
 
-check_PROGRAMS = tests/drivers/inspect tests/drivers/stepper tests/drivers/stops
+check_PROGRAMS = tests/drivers/hold tests/drivers/inspect tests/drivers/stepper tests/drivers/stops \
+	tests/drivers/walk_all
 LDADD = libjitscope.la $(GLIB_LIBS)
 
 print-lint-flags:

@@ -114,3 +114,17 @@ def launch(classes, tmp_path):
             return running.enter_context(Jvm(jdk, classpath, arguments, tmp_path, **options))
 
         yield launch
+
+
+@pytest.fixture(params=[each for each in tools.RELEASES if each >= 21], ids="jdk{}".format)
+def modern(request, build_once, launch):
+    """Like `launch`, for the programs that need release 21 or later."""
+    jdk = need_jdk(request.param)
+    preview = ["--enable-preview"] if jdk.release == 21 else []
+
+    def build(directory):
+        sources = tools.PROGRAMS.glob("modern/*.java")
+        tools.run(jdk.tool("javac"), "-g", *preview, "-source", jdk.release, "-d", directory, *sources)
+
+    path = build_once(f"modern-{jdk.release}", build)
+    return lambda *arguments: launch(jdk, *preview, *arguments, classpath=path)

@@ -226,6 +226,7 @@ def test_classes_without_debug_info(launch, known_classes, jdk, mode):
     frames = known_frames(jvm.pid)
     shown = debugger.evaluate(need_gdb(13), debugger.attached(jvm), "variables_by_function('Known.')")
     assert "line" not in frames["Known.stack"]
+    check_text(KNOWN.values["a_int"], shown["Known.inner"]["arg0"])
 
     arguments = frames["Known.arguments"]["locals"]
     values = list(KNOWN.expected["Known.arguments"].values())

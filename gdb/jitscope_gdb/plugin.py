@@ -81,7 +81,7 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
 def _on_exit(event: gdb.ExitedEvent) -> None:
     jvm.close(event.inferior)
     event.inferior.progspace.frame_filters.pop("jitscope", None)
-    signals.WATCH.crashed.clear()
+    signals.WATCH.stop()
 
 
 def _connect() -> None:

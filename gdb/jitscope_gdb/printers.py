@@ -77,7 +77,7 @@ class Printer:
 
 @guarded
 def find_printer(value: gdb.Value) -> Printer | None:
-    if value.type.code != gdb.TYPE_CODE_TYPEDEF or not jvm.current():
+    if not jvm.current():
         return None
     kind = _kind_name(value.type)
     is_ours = kind in KINDS or kind in ("eliminated", "array")

@@ -53,7 +53,9 @@ class Watch:
         gdb.execute(f"catch signal {FAULTS}", to_string=True)
         catchpoint = gdb.breakpoints()[-1]
         catchpoint.condition = "$_jit_fault_is_native()"
-        self.breakpoints = [catchpoint, CrashReport()]
+        # One for each address: GDB 13 warns about an internal breakpoint that has several.
+        places = gdb.decode_line("sigaction")[1]
+        self.breakpoints = [catchpoint, *(CrashReport(each.pc) for each in places)]
 
     def stop(self) -> None:
         if self.breakpoints:
@@ -82,8 +84,8 @@ class FaultIsNative(gdb.Function):
 class CrashReport(gdb.Breakpoint):
     """The first thing that the VM's crash report does is to replace the signal handlers."""
 
-    def __init__(self) -> None:
-        super().__init__("sigaction", internal=True)
+    def __init__(self, address: int) -> None:
+        super().__init__(f"*{address:#x}", internal=True)
         self.silent = True
 
     def stop(self) -> bool:

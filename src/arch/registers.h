@@ -62,6 +62,8 @@ bool js_general_note_is_in_syscall(const void *note);
 /* NOTE is the JS_VECTOR_NOTE_SIZE bytes of an NT_PRFPREG. */
 void js_registers_from_vector_note(struct js_registers *registers, const void *note);
 
+/* The signal whose handler returns with this SP. Only a handler that takes a siginfo has one. */
+int js_signal_of_frame(const struct js_memory *memory, uint64_t sp);
 /* If REGISTERS are at the return from a signal handler, replaces them by the interrupted ones. */
 bool js_unwind_signal_frame(const struct js_memory *memory, struct js_registers *registers);
 /* Unwinds a function that has not run its first instruction. */

@@ -95,6 +95,13 @@ void js_registers_from_vector_note(struct js_registers *registers, const void *n
         js_registers_set(registers, X86_XMM0 + (int)i, word_at(note, FXSAVE_VECTORS + 16 * i));
 }
 
+int js_signal_of_frame(const struct js_memory *memory, uint64_t sp)
+{
+    enum { KERNEL_CONTEXT_SIZE = 304 };
+    int number;
+    return memory->read(memory->context, sp + KERNEL_CONTEXT_SIZE, &number, sizeof number) ? number : 0;
+}
+
 bool js_unwind_signal_frame(const struct js_memory *memory, struct js_registers *registers)
 {
     static const uint8_t sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};

@@ -96,9 +96,11 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
         return false;
 
     uint64_t bci = live_bytecode - method->bytecode;
-    if (bci >= method->model.code_size)
-        bci = js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_BYTECODE), error) -
-              method->bytecode;
+    if (bci >= method->model.code_size) {
+        /* During a collection, JDK 8 keeps the index there instead of the address. */
+        uint64_t saved = js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_BYTECODE), error);
+        bci = saved <= UINT16_MAX && vm->layout.rules.saves_bytecode_index ? saved : saved - method->bytecode;
+    }
     bool is_native = method->model.access & JS_ACCESS_NATIVE;
     if (!is_native && bci >= method->model.code_size)
         return js_corrupt(error, "the interpreter frame at 0x%" PRIx64 " is outside %s", fp,

@@ -11,6 +11,7 @@ static struct hs_rules rules_for(int release)
     return (struct hs_rules){
         .first_dead_state = release >= 9 ? 3 : 2,
         .interpreter_mirror_words = release >= 9,
+        .saves_bytecode_index = release < 9,
         .has_handles = release >= 16,
         .stream_excess = release >= 20,
         .objects_have_root_byte = release >= 22,

@@ -159,6 +159,7 @@ enum hs_type_id { HS_TYPES(HS_TYPE_ID) HS_TYPE_COUNT };
 struct hs_rules {
     int first_dead_state;         /* of an nmethod whose metadata may be gone */
     int interpreter_mirror_words; /* 1 if an interpreter frame holds its class's mirror */
+    bool saves_bytecode_index;    /* an interpreter frame may hold it in place of a pointer */
     bool has_handles;             /* a thread or monitor points at a slot that holds its object */
     unsigned stream_excess;       /* added to each byte of a compressed integer */
     bool objects_have_root_byte;

@@ -55,6 +55,12 @@ static void add_if_true(json_object *object, const char *key, bool is_true)
         js_json_add(object, key, json_object_new_boolean(true));
 }
 
+static void add_signal(json_object *object, const char *key, int number)
+{
+    g_autofree char *name = number ? g_strconcat("SIG", js_signal_name(number), NULL) : NULL;
+    add_text(object, key, name);
+}
+
 static void add_lock_object(json_object *object, const char *class_name, uint64_t address)
 {
     add_text(object, "class", class_name);
@@ -202,9 +208,8 @@ static json_object *thread_object(const struct writer *writer, const struct jits
     add_if_true(result, "daemon", thread->is_daemon);
     add_text(result, "state", thread->state);
     add_text(result, "activity", thread->activity);
-    g_autofree char *signal =
-        thread->signal ? g_strconcat("SIG", js_signal_name(thread->signal), NULL) : NULL;
-    add_text(result, "signal", signal);
+    add_signal(result, "signal", thread->signal);
+    add_signal(result, "final_signal", thread->final_signal);
     if (thread->mounted)
         js_json_add(result, "carrying", thread_identity(thread->mounted));
     if (thread->wait) {

@@ -52,6 +52,8 @@ static void append_heading(GString *out, const struct jitscope_thread *thread)
     }
     if (thread->signal)
         g_string_append_printf(out, ", crashed with SIG%s", js_signal_name(thread->signal));
+    if (thread->final_signal != thread->signal)
+        g_string_append_printf(out, " and then SIG%s", js_signal_name(thread->final_signal));
     if (thread->mounted)
         append_thread_name(g_string_append(out, "\n  carrying "), thread->mounted);
     if (thread->wait)

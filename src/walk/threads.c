@@ -47,7 +47,7 @@ static void put_crash_first(const struct js_target *target, GPtrArray *threads)
     for (guint i = 0; i < threads->len && target->crashed_tid; i++) {
         struct jitscope_thread *thread = threads->pdata[i];
         if (thread->tid == target->crashed_tid) {
-            thread->signal = target->crash_signal;
+            thread->signal = thread->final_signal = target->crash_signal;
             g_ptr_array_insert(threads, 0, g_ptr_array_steal_index(threads, i));
             return;
         }

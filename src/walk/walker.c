@@ -1,5 +1,7 @@
 #include "walk/walker.h"
 
+#include <signal.h>
+
 #include "walk/native.h"
 
 struct journey {
@@ -90,6 +92,19 @@ static bool is_at_anchored_code(const struct journey *journey)
     return code && walk->registers.value[JS_PC] - code->start <= code->end - code->start;
 }
 
+/* Those of a thread that crashed show which signal began it. */
+static bool wants_native_frames(const struct jitscope_thread *thread)
+{
+    return thread->options & JITSCOPE_NATIVE || thread->final_signal;
+}
+
+static void note_fault(const struct journey *journey, uint64_t sp)
+{
+    int number = js_signal_of_frame(&journey->runtime->target->memory, sp);
+    if (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE)
+        journey->thread->signal = number;
+}
+
 static void step_native(struct journey *journey, js_error **error)
 {
     struct js_walker *walker = journey->walker;
@@ -97,16 +112,22 @@ static void step_native(struct journey *journey, js_error **error)
     struct js_frame frame = new_frame(journey);
     js_frame_keep_registers(&frame, &walk->registers, &journey->runtime->arena);
     add_frame(journey, &frame);
-    bool is_wanted = journey->thread->options & JITSCOPE_NATIVE;
+    bool is_wanted = wants_native_frames(journey->thread);
     walk->is_over =
         journey->is_one_segment || (!is_wanted && (walk->anchor.sp || !walk->may_run_java));
     if (walk->is_over)
         return;
     if (!walker->native)
         walker->native = js_native_unwinder_create(journey->runtime->target);
-    if (!js_native_step(walker->native, walk, error))
+    if (!js_native_step(walker->native, walk, error)) {
+        if (!(journey->thread->options & JITSCOPE_NATIVE) && (walk->anchor.sp || !walk->may_run_java))
+            js_error_clear(error); /* no frame that was asked for is lost */
+        walk->is_over = true;
         return;
+    }
     last_frame(journey)->is_signal = walk->arrival == JS_INTERRUPTED;
+    if (last_frame(journey)->is_signal && journey->thread->final_signal)
+        note_fault(journey, frame.sp);
     /* The anchor describes its frame better than a return address can. */
     if (walk->anchor.sp && walk->arrival == JS_CALLED_OUT && is_at_anchored_code(journey))
         jump_to_anchor(journey);
@@ -161,7 +182,7 @@ static void begin_at_top(struct journey *journey)
     struct js_walk *walk = &journey->walk;
     g_autoptr(js_error) error = NULL;
     walk->anchor = thread->anchor;
-    bool needs_registers = thread->options & JITSCOPE_NATIVE ||
+    bool needs_registers = wants_native_frames(thread) ||
                            (!thread->is_settled && (thread->may_run_java || thread->anchor.sp));
     if (thread->is_virtual) {
         journey->runtime->ops->begin_virtual(journey->runtime, walk, &error);

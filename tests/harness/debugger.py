@@ -35,12 +35,13 @@ class Transcript(list):
     """What each command printed, in order. TEXT is all of it."""
 
     def __init__(self, text):
-        super().__init__(part.strip("\n") for part in text.split("@@@\n")[1:])
+        super().__init__(part.strip("\n") for part in text.split("@@@\n")[1:-1])
         self.text = text
 
 
 def as_options(commands):
-    return [part for command in commands for part in ("-ex", "echo @@@\\n", "-ex", command)]
+    mark = ("-ex", "echo @@@\\n")
+    return [*mark, *(part for command in commands for part in ("-ex", command, *mark))]
 
 
 def session(gdb, target, commands, **options):

@@ -1,6 +1,7 @@
 """Loaded into GDB by the tests. It uses only GDB's own commands and frames."""
 
 import json  # noqa: F401 (for the tests' expressions)
+import shutil
 
 import gdb
 
@@ -23,9 +24,23 @@ def select(name):
     raise LookupError(name)
 
 
+def select_thread(tid):
+    next(each for each in gdb.selected_inferior().threads() if each.ptid[1] == tid).switch()
+
+
 def printed(command):
     lines = gdb.execute(command, to_string=True).split("\n")
     return dict(line.split(" = ", 1) for line in lines if " = " in line)
+
+
+def variables_of(frame):
+    frame.select()
+    return {**printed("info args"), **printed("info locals")}
+
+
+def variables_in_thread(tid):
+    select_thread(tid)
+    return [(frame.name(), variables_of(frame)) for frame in frames()]
 
 
 def variables_by_function(prefix):
@@ -35,8 +50,7 @@ def variables_by_function(prefix):
         thread.switch()
         for frame in frames():
             if (frame.name() or "").startswith(prefix):
-                frame.select()
-                variables = {**printed("info args"), **printed("info locals")}
+                variables = variables_of(frame)
                 for name in list(variables):
                     value = frame.read_var(name)
                     if value.type.name == "int" and not value.is_optimized_out:
@@ -66,7 +80,7 @@ def java_stacks_by_tid():
 
 def step_instructions(tid, function):
     """The Java stack and the outermost function at each instruction, to FUNCTION's second call."""
-    next(each for each in gdb.selected_inferior().threads() if each.ptid[1] == tid).switch()
+    select_thread(tid)
     gdb.execute("set scheduler-locking on")
     steps = []
     calls, was_inside = 0, True
@@ -77,3 +91,8 @@ def step_instructions(tid, function):
         calls += is_inside and not was_inside
         was_inside = is_inside
     return steps
+
+
+def keep_symbol_files(directory):
+    names = [each.filename for each in gdb.objfiles() if "/java-" in each.filename[-16:]]
+    return [shutil.copy(name, directory) for name in names]

@@ -5,13 +5,14 @@ import os
 import re
 import resource
 import select
+import shutil
 import signal
 import socket
 import subprocess
 import time
 from pathlib import Path
 
-from .tools import GDBS, run
+from .tools import GDBS, Jdk, frame_name, run
 
 # Cores hold all that is reserved, so reserve little.
 SMALL = [
@@ -93,11 +94,21 @@ class Process:
         self.child.stdin.write(f"{line}\n".encode())
         self.child.stdin.flush()
 
+    def _of_each_thread(self, name):
+        for path in Path(f"/proc/{self.pid}/task").glob(f"*/{name}"):
+            with contextlib.suppress(OSError):  # the thread has ended
+                yield path.read_text()
+
     def status(self, key):
-        return {
-            re.search(rf"^{key}:\t(\S+)", path.read_text(), re.M)[1]
-            for path in Path(f"/proc/{self.pid}/task").glob("*/status")
-        }
+        return {re.search(rf"^{key}:\t(\S+)", each, re.M)[1] for each in self._of_each_thread("status")}
+
+    def stop(self):
+        os.kill(self.pid, signal.SIGSTOP)
+        wait_until(lambda: self.status("State") == {"T"})
+
+    def waits(self):
+        """The kernel functions that its threads sleep in."""
+        return set(self._of_each_thread("wchan"))
 
     def gcore(self):
         core = self.directory / "core.gcore"
@@ -141,7 +152,7 @@ class Jvm(Process):
         with socket.socket(socket.AF_UNIX) as connection:
             wait_until(lambda: connection.connect_ex(str(address)) == 0)
             connection.sendall(f"1\0jcmd\0{command}\0\0\0".encode())
-            status, _, text = connection.makefile("rb").read().decode().partition("\n")
+            status, _, text = connection.makefile("rb").read().decode(errors="replace").partition("\n")
         assert status == "0", text
         return text
 
@@ -161,3 +172,22 @@ class Jvm(Process):
                 frames = re.findall(r"^\tat (.*)\(.*?(?::(\d+))?\)$", block, re.M)
                 threads[heading[1]] = [(name, int(line or 0)) for name, line in frames]
         return threads
+
+
+def private_jdk(jdk, home):
+    """A JDK at HOME whose libjvm.so and class archive can be changed. The rest is links."""
+    run("cp", "-rsL", jdk.home, home, check=False)
+    names = ("java", "libjli.so", "libjvm.so", "classes.jsa")
+    for link in [each for each in home.rglob("*") if each.name in names and each.is_file()]:
+        original = link.resolve()
+        link.unlink()
+        shutil.copy(original, link)
+    return Jdk(jdk.release, home)
+
+
+def java_stacks(threads):
+    """What jstack shows of the threads in a dump."""
+    return {
+        thread["name"]: [(frame_name(each), each.get("line", 0)) for each in thread["frames"]]
+        for thread in threads
+    }

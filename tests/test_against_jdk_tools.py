@@ -1,0 +1,110 @@
+"""Stacks equal jstack's, and the perf map equals the JVM's own."""
+
+import re
+import socket
+from pathlib import Path
+
+import pytest
+from conftest import need_jdk
+from harness import debugger, tools
+from harness.jvm import java_stacks, wait_until
+
+
+def comparable(stacks):
+    """Before release 15, jstack adds a number of its own to the name of a lambda's class."""
+    return {
+        thread: [(re.sub(r"/\w+\.", ".", name), line) for name, line in frames]
+        for thread, frames in stacks.items()
+    }
+
+
+def check_against_jstack(jvm):
+    jvm.jstack()  # starts the attach listener, and waits for the program to settle
+    expected = {}
+
+    def is_settled():
+        nonlocal expected
+        expected, before = comparable(jvm.jstack()), expected
+        return expected == before
+
+    wait_until(is_settled)
+    actual = comparable(java_stacks(tools.dump(jvm.pid)["threads"]))
+    assert {name: frames for name, frames in actual.items() if frames} == {
+        name: frames for name, frames in expected.items() if frames
+    }
+    return expected
+
+
+def test_crowd(launch, jdk):
+    jvm = launch(jdk, "-Xbatch", "Crowd", 30, 100)
+    assert len(check_against_jstack(jvm)["crowd-29"]) > 100
+    frames = tools.stacks(jvm.pid)["crowd-7"]["frames"]
+    assert {(each["method"], each.get("compiler"), each["inlined"]) for each in frames} >= {
+        ("compiled", "c2", False),
+        ("inlinedInner", "c2", True),
+        ("next", None, False),
+    }
+
+
+def test_crowd_in_gdb(launch, jdk17, gdb):
+    jvm = launch(jdk17, "-Xbatch", "Crowd", 30, 100)
+    expected = jvm.jstack()
+    stacks = debugger.evaluate(gdb, debugger.attached(jvm), "java_stacks_by_tid()")
+    for name, thread in tools.stacks(jvm.pid).items():
+        assert [tuple(each) for each in stacks[str(thread["tid"])]] == expected[name]
+
+
+def test_javac_waiting_for_a_source_file(launch, jdk, tmp_path):
+    tools.run("mkfifo", tmp_path / "arguments")
+    path = f"{jdk.home}/lib/tools.jar"
+    jvm = launch(jdk, "com.sun.tools.javac.Main", "@arguments", classpath=path, ready=None)
+    wait_until(lambda: "wait_for_partner" in jvm.waits())
+    assert any("javac" in name for name, _ in check_against_jstack(jvm)["main"])
+
+
+@pytest.mark.parametrize("release", [each for each in tools.RELEASES if each >= 11])
+def test_h2_server(launch, release):
+    """Debian's build of it needs release 11."""
+    arguments = ["-Dh2.bindAddress=127.0.0.1", "org.h2.tools.Server", "-tcp", "-tcpPort", 0]
+    jvm = launch(need_jdk(release), *arguments, classpath="/usr/share/java/h2.jar", ready=None)
+    port = int(jvm.expect(r"running at tcp://\S+:(\d+) ")[1])
+    with socket.create_connection(("127.0.0.1", port)):
+        stacks = check_against_jstack(jvm)
+    names = {name for frames in stacks.values() for name, _ in frames}
+    assert {"org.h2.server.TcpServer.listen", "org.h2.server.TcpServerThread.run"} <= names
+
+
+def parse_map(text):
+    rows = (line.split(" ", 2) for line in text.splitlines())
+    return [(int(start, 16), int(size, 16), name) for start, size, name in rows]
+
+
+@pytest.mark.parametrize("release", [each for each in tools.RELEASES if each >= 17])
+def test_perf_map_has_all_of_the_jvms_own(launch, release):
+    jvm = launch(need_jdk(release), "-Xbatch", "Crowd", 3, 20)
+    path = Path(f"/tmp/perf-{jvm.pid}.map")
+    try:
+        jvm.ask("Compiler.perfmap")
+        theirs = parse_map(path.read_text())
+        assert tools.jitscope("perfmap", jvm.pid).stdout == f"{path}\n"
+        text = path.read_text()
+    finally:
+        path.unlink(missing_ok=True)
+    ours = parse_map(text)
+    methods = {row for row in theirs if re.search(r"\.[\w<>$]+\(", row[2])}
+    assert any(name == "long Crowd.compiled(Crowd$Hop, java.lang.String, int)" for *_, name in methods)
+    assert methods <= set(ours)
+    assert {row[:2] for row in theirs if row[1]} <= {row[:2] for row in ours}
+    assert all(start + size <= after for (start, size, _), (after, *_) in zip(ours, ours[1:]))
+    assert re.fullmatch(r"([0-9a-f]+ [0-9a-f]+ .+\n)+", text)
+
+
+def test_perf_map_from_a_core_holds_the_running_methods(launch, jdk, tmp_path):
+    jvm = launch(jdk, "-Xbatch", "Crowd", 1, 20)
+    pc = int(tools.find_frame(tools.stacks(jvm.pid)["crowd-0"], "Crowd.compiled")["pc"], 16)
+    (tmp_path / "precious").write_text("mine")
+    (tmp_path / "out.map").symlink_to("precious")
+    tools.jitscope("perfmap", jvm.final_core(), "-o", tmp_path / "out.map")
+    rows = parse_map((tmp_path / "out.map").read_text())
+    assert ["Crowd.compiled(" in name for start, size, name in rows if 0 <= pc - start < size] == [True]
+    assert (tmp_path / "precious").read_text() == "mine"

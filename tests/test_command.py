@@ -1,0 +1,144 @@
+"""The command line, bad input, the C API and the installed files."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import debugger, tools
+from harness.jvm import Process, wait_until
+
+
+def failure(*arguments, status=2):
+    result = tools.jitscope(*arguments, check=False, timeout=10)
+    assert (result.returncode, result.stdout) == (status, "")
+    assert re.fullmatch("jitscope: .*\n", result.stderr)
+    return result.stderr
+
+
+@pytest.mark.parametrize("command", ["stack", "perfmap", "gdb"])
+def test_bad_targets(command, tmp_path):
+    no_pid = int(Path("/proc/sys/kernel/pid_max").read_text()) + 1
+    assert f"no such process: {no_pid}" in failure(command, no_pid)
+    with Process(["sh", "-c", "echo up; exec sleep 60"], tmp_path) as other:
+        other.expect("up")
+        assert "is not a JVM" in failure(command, other.pid)
+        assert "is not a JVM" in failure(command, other.gcore())
+        other.child.kill()
+        wait_until(lambda: other.status("State") == {"Z"})
+        assert "has ended" in failure(command, other.pid)
+
+    (tmp_path / "empty").touch()
+    (tmp_path / "text").write_text("# A fatal error has been detected\n" * 10)
+    os.mkfifo(tmp_path / "fifo")
+    causes = {
+        tmp_path / "absent": "No such file",
+        tmp_path / "empty": "it is empty",
+        tmp_path / "text": "not an ELF file",
+        tmp_path / "fifo": "not a regular file",
+        tmp_path: "is a directory",
+        "/usr/bin/true": "it is a program",
+    }
+    for path, cause in causes.items():
+        assert cause in failure(command, path)
+
+
+def test_jvm_that_is_still_starting(launch, jdk, tmp_path):
+    options = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PauseAtStartup", "-XX:PauseAtStartupFile=wait"]
+    jvm = launch(jdk, *options, "Trouble", "none", ready=None)
+    wait_until((tmp_path / "wait").exists)
+    assert re.search("still starting.*Try again", failure("stack", jvm.pid))
+
+
+def test_any_moment_of_start_up_gives_a_stack_or_a_message(launch, jdk):
+    for _ in range(5):
+        jvm = launch(jdk, "Trouble", "none", ready=None)
+
+        def has_started(pid=jvm.pid):
+            result = tools.jitscope("stack", pid, "--locals", check=False)
+            assert result.returncode in (0, 1) or "still starting" in result.stderr
+            return "Trouble.ready" in result.stdout
+
+        wait_until(has_started)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["stack"], ["stack", "1", "2"], ["stack", "--loacls", "1"], ["stak", "1"], ["gdb"], ["perfmap", "1", "-o"]],
+)
+def test_usage(arguments):
+    assert "--help" in failure(*arguments, status=64)
+
+
+def test_help_and_version():
+    assert "Exit status" in tools.jitscope("--help").stdout
+    assert "--locals" in tools.jitscope("stack", "--help").stdout
+    assert re.fullmatch(r"jitscope [\d.]+\n", tools.jitscope("--version").stdout)
+
+
+def test_unknown_thread_and_unwritable_output(launch, jdk17, tmp_path):
+    jvm = launch(jdk17, "Trouble", "none")
+    assert 'name or id "nobody"' in failure("stack", jvm.pid, "--thread", "nobody")
+    assert "cannot write" in failure("perfmap", jvm.pid, "-o", tmp_path / "absent" / "map")
+    assert "not a regular file" in failure("perfmap", jvm.pid, "-o", tmp_path)
+    with open("/dev/full", "w") as full:
+        command = [tools.JITSCOPE, "stack", str(jvm.pid)]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
+    assert result.returncode == 2 and b"No space left" in result.stderr
+
+
+def test_native_frames_only_on_request(launch, jdk):
+    jvm = launch(jdk, "Trouble", "none")
+    plain = tools.stacks(jvm.pid)["main"]["frames"]
+    native = tools.stacks(jvm.pid, "--native")
+    assert {each["kind"] for each in plain} <= {"compiled", "interpreted"}
+    assert [each for each in native["main"]["frames"] if "class" in each] == plain
+    top = native["main"]["frames"][0]
+    assert (top["kind"], top["symbol"], Path(top["library"]).name) == ("native", "read", "libc.so.6")
+    assert "stub" in {each["kind"] for each in native["main"]["frames"]}
+    tids = {each["tid"] for each in tools.dump(jvm.pid, "--native")["threads"]}
+    assert tids == {int(each.name) for each in Path(f"/proc/{jvm.pid}/task").iterdir()}
+
+
+def test_c_api(launch, jdk):
+    jvm = launch(jdk, "-Xbatch", "Crowd", 1, 8)
+    expected = dict(jvm.jstack()["crowd-0"])
+    text = tools.driver("inspect", jvm.pid, tools.stacks(jvm.pid)["crowd-0"]["tid"])
+    positions = "".join(
+        f"  pc is in {name}:{expected[f'Crowd.{name}']}\n"
+        for name in ("inlinedInner", "inlinedOuter", "compiled")
+    )
+    assert f"  int cycle = 2\n  int square = 4\n{positions}  line maps back to pc\n" in text
+    assert '  java.lang.String name = "crowd-0"\n    text crowd-0\n' in text
+    assert "    member int arg$3 2\n" in text
+    assert "after resuming: the JVM is not paused" in text
+
+
+def test_installed_copy(launch, jdk17, tmp_path):
+    prefix = tmp_path / "prefix"
+    tools.run("make", "-C", tools.BUILD, "install", f"DESTDIR={prefix}")
+    (home,) = (each.parents[1] for each in prefix.glob("**/bin/jitscope"))
+    environment = {"PATH": "/usr/bin", "LD_LIBRARY_PATH": str(home / "lib")}
+    jvm = launch(jdk17, "Trouble", "none")
+    assert "Trouble.main" in tools.run(home / "bin/jitscope", "stack", jvm.pid, env=environment).stdout
+    arguments = ["gdb", jvm.pid, *debugger.QUIET, "-ex", "thread apply all bt"]
+    assert "Trouble.main (args=" in tools.run(home / "bin/jitscope", *arguments, env=environment).stdout
+
+    query = ["pkg-config", "--define-prefix", "--cflags", "--libs", home / "lib/pkgconfig/jitscope.pc"]
+    flags = tools.run(*query).stdout.split()
+    tools.compile_c(tools.ROOT / "tests/drivers/hold.c", tmp_path / "hold", *flags)
+    assert tools.run(tmp_path / "hold", jvm.pid, env=environment).stdout == "HELD\n"
+    exports = tools.run("nm", "-DPg", "--defined-only", home / "lib/libjitscope.so").stdout
+    assert all(line.startswith("jitscope_") for line in exports.splitlines())
+
+
+def test_demo_prints_what_the_readme_shows():
+    def without_addresses(text):
+        return re.sub(r"0x[0-9a-f]{5,}", "", text)
+
+    readme = (tools.ROOT / "README.md").read_text()
+    shown = re.search(r"\(gdb\) bt.*?(?=```)", readme, re.S)[0]
+    printed = without_addresses(tools.run(tools.ROOT / "scripts" / "demo", timeout=600).stdout)
+    for line in without_addresses(shown).splitlines():
+        assert line.removesuffix("...") in printed
