@@ -213,8 +213,8 @@ check_PROGRAMS = tests/drivers/hold tests/drivers/inspect tests/drivers/stepper 
 LDADD = libjitscope.la $(GLIB_LIBS)
 
 print-lint-flags:
-	@echo $(DEFS) $(libjitscope_la_CPPFLAGS) $(PYTHON_CFLAGS) $(AM_CFLAGS) \
-		-DPKGDATADIR='"$(pkgdatadir)"' -I$(abs_srcdir)/src -I$(abs_srcdir)/src/include
+	@echo $(libjitscope_la_CPPFLAGS) $(_jitscope_la_CPPFLAGS) $(AM_CFLAGS) \
+		-DPACKAGE_VERSION='""' -DPKGDATADIR='""' -I$(abs_srcdir)/src -I$(abs_srcdir)/src/include
 
 EXTRA_DIST = README.md CHANGELOG.md doc gdb/_jitscope.pyi pyproject.toml scripts tests
 

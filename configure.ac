@@ -16,7 +16,7 @@ AS_CASE([$host], [x86_64-*-linux*], [], [AC_MSG_ERROR([jitscope runs only on x86
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 
-PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.70])
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.72])
 PKG_CHECK_MODULES([LIBRARY], [libelf libunwind-generic json-c >= 0.15])
 # Only the headers: the extension uses the stable ABI and is linked to no Python.
 PKG_CHECK_MODULES([PYTHON], [python3 >= 3.9])

@@ -29,7 +29,9 @@ def pytest_unconfigure(config):
             len(reporter.stats.get(each, [])) for each in ("passed", "failed", "error", "skipped")
         )
         print(f"JITSCOPE_SEED={SEED} repeats this run's random values")
-        print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" * (skipped > 0)))
+        print(
+            f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" * (skipped > 0))
+        )
 
 
 @pytest.fixture
@@ -124,7 +126,9 @@ def modern(request, build_once, launch):
 
     def build(directory):
         sources = tools.PROGRAMS.glob("modern/*.java")
-        tools.run(jdk.tool("javac"), "-g", *preview, "-source", jdk.release, "-d", directory, *sources)
+        tools.run(
+            jdk.tool("javac"), "-g", *preview, "-source", jdk.release, "-d", directory, *sources
+        )
 
     path = build_once(f"modern-{jdk.release}", build)
     return lambda *arguments: launch(jdk, *preview, *arguments, classpath=path)

@@ -92,7 +92,9 @@ def test_perf_map_has_all_of_the_jvms_own(launch, release):
         path.unlink(missing_ok=True)
     ours = parse_map(text)
     methods = {row for row in theirs if re.search(r"\.[\w<>$]+\(", row[2])}
-    assert any(name == "long Crowd.compiled(Crowd$Hop, java.lang.String, int)" for *_, name in methods)
+    assert any(
+        name == "long Crowd.compiled(Crowd$Hop, java.lang.String, int)" for *_, name in methods
+    )
     assert methods <= set(ours)
     assert {row[:2] for row in theirs if row[1]} <= {row[:2] for row in ours}
     assert all(start + size <= after for (start, size, _), (after, *_) in zip(ours, ours[1:]))
@@ -106,5 +108,7 @@ def test_perf_map_from_a_core_holds_the_running_methods(launch, jdk, tmp_path):
     (tmp_path / "out.map").symlink_to("precious")
     tools.jitscope("perfmap", jvm.final_core(), "-o", tmp_path / "out.map")
     rows = parse_map((tmp_path / "out.map").read_text())
-    assert ["Crowd.compiled(" in name for start, size, name in rows if 0 <= pc - start < size] == [True]
+    assert ["Crowd.compiled(" in name for start, size, name in rows if 0 <= pc - start < size] == [
+        True
+    ]
     assert (tmp_path / "precious").read_text() == "mine"

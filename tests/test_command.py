@@ -45,7 +45,11 @@ def test_bad_targets(command, tmp_path):
 
 
 def test_jvm_that_is_still_starting(launch, jdk, tmp_path):
-    options = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PauseAtStartup", "-XX:PauseAtStartupFile=wait"]
+    options = [
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:+PauseAtStartup",
+        "-XX:PauseAtStartupFile=wait",
+    ]
     jvm = launch(jdk, *options, "Trouble", "none", ready=None)
     wait_until((tmp_path / "wait").exists)
     assert re.search("still starting.*Try again", failure("stack", jvm.pid))
@@ -65,7 +69,14 @@ def test_any_moment_of_start_up_gives_a_stack_or_a_message(launch, jdk):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["stack"], ["stack", "1", "2"], ["stack", "--loacls", "1"], ["stak", "1"], ["gdb"], ["perfmap", "1", "-o"]],
+    [
+        ["stack"],
+        ["stack", "1", "2"],
+        ["stack", "--loacls", "1"],
+        ["stak", "1"],
+        ["gdb"],
+        ["perfmap", "1", "-o"],
+    ],
 )
 def test_usage(arguments):
     assert "--help" in failure(*arguments, status=64)
@@ -95,7 +106,11 @@ def test_native_frames_only_on_request(launch, jdk):
     assert {each["kind"] for each in plain} <= {"compiled", "interpreted"}
     assert [each for each in native["main"]["frames"] if "class" in each] == plain
     top = native["main"]["frames"][0]
-    assert (top["kind"], top["symbol"], Path(top["library"]).name) == ("native", "read", "libc.so.6")
+    assert (top["kind"], top["symbol"], Path(top["library"]).name) == (
+        "native",
+        "read",
+        "libc.so.6",
+    )
     assert "stub" in {each["kind"] for each in native["main"]["frames"]}
     tids = {each["tid"] for each in tools.dump(jvm.pid, "--native")["threads"]}
     assert tids == {int(each.name) for each in Path(f"/proc/{jvm.pid}/task").iterdir()}
@@ -121,11 +136,22 @@ def test_installed_copy(launch, jdk17, tmp_path):
     (home,) = (each.parents[1] for each in prefix.glob("**/bin/jitscope"))
     environment = {"PATH": "/usr/bin", "LD_LIBRARY_PATH": str(home / "lib")}
     jvm = launch(jdk17, "Trouble", "none")
-    assert "Trouble.main" in tools.run(home / "bin/jitscope", "stack", jvm.pid, env=environment).stdout
+    assert (
+        "Trouble.main" in tools.run(home / "bin/jitscope", "stack", jvm.pid, env=environment).stdout
+    )
     arguments = ["gdb", jvm.pid, *debugger.QUIET, "-ex", "thread apply all bt"]
-    assert "Trouble.main (args=" in tools.run(home / "bin/jitscope", *arguments, env=environment).stdout
+    assert (
+        "Trouble.main (args="
+        in tools.run(home / "bin/jitscope", *arguments, env=environment).stdout
+    )
 
-    query = ["pkg-config", "--define-prefix", "--cflags", "--libs", home / "lib/pkgconfig/jitscope.pc"]
+    query = [
+        "pkg-config",
+        "--define-prefix",
+        "--cflags",
+        "--libs",
+        home / "lib/pkgconfig/jitscope.pc",
+    ]
     flags = tools.run(*query).stdout.split()
     tools.compile_c(tools.ROOT / "tests/drivers/hold.c", tmp_path / "hold", *flags)
     assert tools.run(tmp_path / "hold", jvm.pid, env=environment).stdout == "HELD\n"

@@ -26,7 +26,10 @@ def test_crash_in_jni(launch, jdk, kernel_cores):
     assert (first["name"], first["signal"], first["final_signal"]) == ("main", "SIGSEGV", "SIGABRT")
     java = ["shop.Pricing.quote", "shop.Cart.price", "shop.Cart.total", "shop.Main.main"]
     assert tools.frame_names(first) == java
-    assert tools.locals_of(first["frames"][1])["price"]["value"]["fields"] == {"cents": 1250, "scale": 2}
+    assert tools.locals_of(first["frames"][1])["price"]["value"]["fields"] == {
+        "cents": 1250,
+        "scale": 2,
+    }
     assert "crashed with SIGSEGV" in tools.jitscope("stack", core).stdout.splitlines()[0]
 
     whole = ["<signal handler called>", "store", "Java_shop_Pricing_quote", *java, "JavaMain"]
@@ -43,7 +46,10 @@ def test_crash_in_compiled_java(launch, jdk, kernel_cores):
     ours = ["Trouble.peek", "Trouble.peekTwice", "Trouble.crashInCompiledCode", "Trouble.main"]
     assert in_order(tools.frame_names(first), ours)
     caller = tools.find_frame(first, "Trouble.peekTwice")
-    assert (caller["compiler"], caller["line"]) == ("c2", tools.line_of("Trouble.java", "peekTwice"))
+    assert (caller["compiler"], caller["line"]) == (
+        "c2",
+        tools.line_of("Trouble.java", "peekTwice"),
+    )
     assert tools.locals_of(caller)["marker"]["value"] == 4711
     (backtrace,) = debugger.session(need_gdb(13), debugger.from_core(jvm, core), ["bt"])
     assert in_order(debugger.backtrace_names(backtrace), ["<signal handler called>", *ours])
@@ -60,7 +66,13 @@ def test_stack_overflow(launch, jdk, tmp_path):
     """GDB stops the JVM at the stack bang that faults, and writes the core."""
     for mode in ("-Xint", "-Xbatch"):
         jvm = launch(jdk, mode, "-Xss16m", "Trouble", "overflow")
-        script = ["set jit signals off", "handle SIGSEGV stop", "continue", "bt 3", f"gcore {tmp_path}/core"]
+        script = [
+            "set jit signals off",
+            "handle SIGSEGV stop",
+            "continue",
+            "bt 3",
+            f"gcore {tmp_path}/core",
+        ]
         transcript = debugger.session(need_gdb(13), debugger.attached(jvm), script)
         first = tools.dump(tmp_path / "core")["threads"][0]
         names = tools.frame_names(first)
@@ -118,7 +130,9 @@ def test_missing_pages_come_only_from_the_same_files(lean_core, jdk, tmp_path):
 
     build_id = re.search(r"Build ID: (\w+)", tools.run("readelf", "-n", libjvm).stdout)
     is_in_first_page = build_id and libjvm.read_bytes().index(bytes.fromhex(build_id[1])) < 4096
-    flip_byte(libjvm, libjvm.read_bytes().index(bytes.fromhex(build_id[1])) if is_in_first_page else 40)
+    flip_byte(
+        libjvm, libjvm.read_bytes().index(bytes.fromhex(build_id[1])) if is_in_first_page else 40
+    )
     result = tools.jitscope("stack", core, check=False)
     assert result.returncode == 2 and f"{libjvm} is not the file that was loaded" in result.stderr
 
@@ -126,7 +140,9 @@ def test_missing_pages_come_only_from_the_same_files(lean_core, jdk, tmp_path):
     shutil.rmtree(sysroot)
 
 
-@pytest.mark.parametrize("replace", [None, os.mkdir, os.mkfifo], ids=["absent", "directory", "fifo"])
+@pytest.mark.parametrize(
+    "replace", [None, os.mkdir, os.mkfifo], ids=["absent", "directory", "fifo"]
+)
 def test_recorded_path_that_is_no_longer_the_file(launch, jdk17, tmp_path, replace):
     copy = private_jdk(jdk17, tmp_path / "jdk")
     core = launch(copy, "Trouble", "none").final_core()
@@ -153,18 +169,25 @@ def test_random_damage_never_crashes_the_command(launch, jdk17, seeded):
     """Changes the words that lie around frames, in code and in metadata."""
     jvm = launch(jdk17, "-Xbatch", "Crowd", 2, 20)
     core = jvm.final_core()
-    trace = tools.run("strace", "-e", "pread64", "-s0", tools.JITSCOPE, "stack", core, "--locals", "--native")
+    trace = tools.run(
+        "strace", "-e", "pread64", "-s0", tools.JITSCOPE, "stack", core, "--locals", "--native"
+    )
     pages = [int(each) for each in re.findall(r", 4096, (\d+)\) += 4096", trace.stderr)]
     assert len(pages) > 100
     statuses = set()
     with open(core, "r+b", buffering=0) as file:
         for _ in range(150):
-            places = [seeded.choice(pages) + seeded.randrange(4096) for _ in range(seeded.choice([30, 300]))]
+            places = [
+                seeded.choice(pages) + seeded.randrange(4096)
+                for _ in range(seeded.choice([30, 300]))
+            ]
             saved = [(place, os.pread(file.fileno(), 1, place)) for place in places]
             for place in places:
                 os.pwrite(file.fileno(), seeded.randbytes(1), place)
             options = seeded.choice([["--json"], []])
-            result = tools.jitscope("stack", core, "--locals", "--native", *options, check=False, timeout=20)
+            result = tools.jitscope(
+                "stack", core, "--locals", "--native", *options, check=False, timeout=20
+            )
             statuses.add(result.returncode)
             for place, byte in reversed(saved):
                 os.pwrite(file.fileno(), byte, place)

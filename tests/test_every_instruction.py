@@ -71,7 +71,9 @@ def test_library_at_every_instruction(launch, jdk, compiler):
 
 def check_gdb_steps(launch, jdk, gdb):
     jvm, tid = start_steps(launch, jdk, "c2", "short")
-    steps = debugger.evaluate(gdb, debugger.attached(jvm), f"step_instructions({tid}, 'Steps.i_round')")
+    steps = debugger.evaluate(
+        gdb, debugger.attached(jvm), f"step_instructions({tid}, 'Steps.i_round')"
+    )
     assert check_callers([stack for stack, _ in steps], SHORT_ROUND)
     assert len({outermost for _, outermost in steps}) == 1
 

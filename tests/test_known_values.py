@@ -140,7 +140,10 @@ def prove_compiled_locations(frames):
     assert frames["Known.deoptimized"]["deoptimized"]
     assert set(locations(frames, "Known.constants").values()) == {"constant"}
     assert list(locations(frames, "Known.many").values()).count("stack") >= MANY - 1
-    in_registers = {**locations(frames, "Known.spin_integers"), **locations(frames, "Known.spin_reals")}
+    in_registers = {
+        **locations(frames, "Known.spin_integers"),
+        **locations(frames, "Known.spin_reals"),
+    }
     for kind in PRIMITIVES:
         assert re.match("xmm" if kind in ("float", "double") else "r", in_registers[f"a_{kind}"])
     dead = tools.locals_of(frames["Known.dead"])
@@ -224,7 +227,9 @@ def as_bytecode_sees(value):
 def test_classes_without_debug_info(launch, known_classes, jdk, mode):
     jvm = launch(jdk, *COMMON, *MODES[mode], "Launch", classpath=known_classes("-g:none"))
     frames = known_frames(jvm.pid)
-    shown = debugger.evaluate(need_gdb(13), debugger.attached(jvm), "variables_by_function('Known.')")
+    shown = debugger.evaluate(
+        need_gdb(13), debugger.attached(jvm), "variables_by_function('Known.')"
+    )
     assert "line" not in frames["Known.stack"]
     check_text(KNOWN.values["a_int"], shown["Known.inner"]["arg0"])
 

@@ -107,7 +107,9 @@ def test_spinning_without_a_safepoint(launch, jdk):
         main = tools.stacks(jvm.pid, "--locals", check=False)["main"]
         return main["frames"] and main["frames"][0].get("approximate") and main
 
-    main = wait_until(lambda: (main := spinning_main()) and main["frames"][0]["method"] == "spin" and main)
+    main = wait_until(
+        lambda: (main := spinning_main()) and main["frames"][0]["method"] == "spin" and main
+    )
     top = main["frames"][0]
     assert (top["compiler"], top["locals"]) == ("c2", [])
     assert "between safepoints" in top["locals_unavailable"]
@@ -147,7 +149,9 @@ def test_libjvm_that_is_not_as_installed(launch, jdk, root, tmp_path, fate):
         libjvm.write_bytes(Path("/usr/bin/true").read_bytes())
     result = tools.jitscope("stack", jvm.pid, "--native", "--locals")
     assert result.stderr == ""
-    assert re.search(r'Trouble.main .*\n +args = java.lang.String\[1\]@\w+ \{"none"\}', result.stdout)
+    assert re.search(
+        r'Trouble.main .*\n +args = java.lang.String\[1\]@\w+ \{"none"\}', result.stdout
+    )
     assert ("JavaCalls::call_helper" in result.stdout) == (fate != "stripped")
 
 
@@ -195,7 +199,9 @@ def test_refused_by_yama(launch, jdk17, root, tmp_path, scope, remedy):
     jvm = launch(jdk17, "Trouble", "none")
     (tmp_path / "kernel" / "yama").mkdir(parents=True)
     (tmp_path / "kernel" / "yama" / "ptrace_scope").write_text(f"{scope}\n")
-    (tmp_path / "kernel" / "cap_last_cap").write_text(Path("/proc/sys/kernel/cap_last_cap").read_text())
+    (tmp_path / "kernel" / "cap_last_cap").write_text(
+        Path("/proc/sys/kernel/cap_last_cap").read_text()
+    )
     mock = f'mount --bind "{tmp_path}/kernel" /proc/sys/kernel && exec "$@"'
     message = refusal("unshare", "-m", "sh", "-c", mock, "sh", *WITHOUT_CAPABILITY, jvm.pid)
     assert "Yama" in message and remedy in message
@@ -211,7 +217,9 @@ def test_unknown_release_and_a_missing_field(launch, jdk17):
     """Edits the tables of a stopped JVM, as another release might have them."""
     jvm = launch(jdk17, "Trouble", "none")
     jvm.stop()
-    release = re.search(r"(\w+) . \w*_vm_major_versionE$", tools.run("nm", jdk17.libjvm).stdout, re.M)
+    release = re.search(
+        r"(\w+) . \w*_vm_major_versionE$", tools.run("nm", jdk17.libjvm).stdout, re.M
+    )
     poke_libjvm(jvm, int(release[1], 16), struct.pack("i", 19))
     poke_libjvm(jvm, jdk17.libjvm.read_bytes().index(b"\0_layout_helper\0"), b"\0_renamed")
     threads = tools.dump(jvm.pid, "--locals")["threads"]

@@ -35,7 +35,9 @@ def test_states_locks_and_deadlocks(launch, jdk, mode):
     dump = tools.dump(jvm.pid)
     threads = {each["name"]: each for each in dump["threads"]}
     states = re.findall(
-        r'^"([\w ]+)" #.* nid=(\w+).*\n +java.lang.Thread.State: (\w+)', jvm.ask("Thread.print"), re.M
+        r'^"([\w ]+)" #.* nid=(\w+).*\n +java.lang.Thread.State: (\w+)',
+        jvm.ask("Thread.print"),
+        re.M,
     )
     assert len(states) >= 8
     for name, tid, state in states:
@@ -60,7 +62,9 @@ def test_states_locks_and_deadlocks(launch, jdk, mode):
 def test_text_reports_deadlocks_and_keeps_names_harmless(launch, jdk17):
     jvm = start_locks(launch, jdk17, "interpreted")
     text = tools.jitscope("stack", jvm.pid, "--locals", "--native").stdout
-    assert re.search(r'"fork first" tid \d+ is waiting to lock Locks\$Knife@\w+, held by "knife', text)
+    assert re.search(
+        r'"fork first" tid \d+ is waiting to lock Locks\$Knife@\w+, held by "knife', text
+    )
     assert r'"Zoë 🙂 <script>;\n\u001b[2J\u009b\""' in text
     raw_json = tools.jitscope("stack", jvm.pid, "--json", "--locals").stdout
     assert not re.search("[\x1b\x9b]", text + raw_json)
@@ -95,7 +99,9 @@ def virtual_frames(thread):
     ids=["fresh", "collected", "zgc"],
 )
 def test_virtual_threads(modern, options):
-    rules = commands("exclude,Virtual::interpreted", "exclude,Virtual::bottom", "dontinline,Virtual::*")
+    rules = commands(
+        "exclude,Virtual::interpreted", "exclude,Virtual::bottom", "dontinline,Virtual::*"
+    )
     jvm = modern("-Xbatch", "-XX:-TieredCompilation", *rules, *options[:-1], "Virtual", options[-1])
     assert "parked" not in tools.stacks(jvm.pid)
     threads = tools.stacks(jvm.pid, "--virtual", "--locals")
@@ -132,7 +138,9 @@ def test_foreign_calls(modern):
     assert tools.frame_names(tools.stacks(jvm.pid)["main"])[-1] == "Foreign.main"
     commands = [f"python select_thread({main['tid']})", "bt"]
     backtrace = debugger.session(need_gdb(13), debugger.attached(jvm), commands)[1]
-    assert re.search(r"Foreign.compare.*qsort.*Foreign.sort \(marker=4711.*JavaMain", backtrace, re.S)
+    assert re.search(
+        r"Foreign.compare.*qsort.*Foreign.sort \(marker=4711.*JavaMain", backtrace, re.S
+    )
 
 
 def test_foreign_calls_at_every_instruction(modern):
@@ -147,7 +155,9 @@ def test_foreign_calls_at_every_instruction(modern):
 
 def test_method_that_was_redefined_while_it_runs(launch, jdk, tmp_path):
     source = (tools.PROGRAMS / "Replaced.java").read_text()
-    changed = "\n" * 100 + source.replace("before", "after").replace("return", 'return "x".length() +')
+    changed = "\n" * 100 + source.replace("before", "after").replace(
+        "return", 'return "x".length() +'
+    )
     (tmp_path / "Replaced.java").write_text(changed)
     tools.compile_java([tmp_path / "Replaced.java"], tmp_path / "new")
     jvm = launch(jdk, "Trouble", "redefine", tmp_path / "new" / "Replaced.class")

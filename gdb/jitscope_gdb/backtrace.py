@@ -71,10 +71,14 @@ class Row(FrameDecorator):
     def frame_args(self) -> Iterable[Variable] | None:
         if not self._link:
             return super().frame_args()
-        return [Variable(each) for block in _blocks(self._frame) for each in block if each.is_argument]
+        return [
+            Variable(each) for block in _blocks(self._frame) for each in block if each.is_argument
+        ]
 
     def frame_locals(self) -> Iterable[Variable]:
-        return [Variable(each) for block in _blocks(self._frame) for each in block if _is_local(each)]
+        return [
+            Variable(each) for block in _blocks(self._frame) for each in block if _is_local(each)
+        ]
 
 
 class Filter:

@@ -47,7 +47,9 @@ def check_breakpoint(point: gdb.Breakpoint) -> None:
     current = jvm.current()
     if not current or point.type != gdb.BP_BREAKPOINT or (point.location or "*").startswith("*"):
         return
-    unsafe = [each for each in point.locations if each.enabled and current.session.claims(each.address)]
+    unsafe = [
+        each for each in point.locations if each.enabled and current.session.claims(each.address)
+    ]
     for location in unsafe:
         location.enabled = False
     if unsafe:

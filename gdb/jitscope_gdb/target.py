@@ -10,7 +10,9 @@ from collections.abc import Iterator
 import _jitscope
 import gdb
 
-MAPPING = re.compile(r"^ *(0x\w+) +(0x\w+) +0x\w+ +(0x\w+) +(?:[-rwxps]{4} +)?(/.*?|\[vdso]) *$", re.M)
+MAPPING = re.compile(
+    r"^ *(0x\w+) +(0x\w+) +0x\w+ +(0x\w+) +(?:[-rwxps]{4} +)?(/.*?|\[vdso]) *$", re.M
+)
 
 
 def thread_id(thread: gdb.InferiorThread) -> int:

@@ -73,7 +73,9 @@ class Unwinder(gdb.unwinder.Unwinder):
         if current.is_stale:
             self.links.clear()
         link = self.links[pc, sp] = _find_link(current.current_session(), frame, pc, sp, is_top)
-        info = frame.create_unwind_info(FrameId(gdb.Value(link.frame_base), gdb.Value(link.code_start)))
+        info = frame.create_unwind_info(
+            FrameId(gdb.Value(link.frame_base), gdb.Value(link.code_start))
+        )
         # A frame that is its own caller is the one way to make GDB stop without inventing any.
         for name, value in (link.caller or {_jitscope.PC: pc, _jitscope.SP: sp}).items():
             info.add_saved_register(name, gdb.Value(value))

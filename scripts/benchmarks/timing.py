@@ -34,7 +34,9 @@ class Table:
         self.missed = 0
         print("| Work | jitscope | Peer | Its time | Ratio | Target |\n|---|---|---|---|---|---|")
 
-    def _row(self, work: str, ours: float, peer: str, theirs: float, verdict: tuple[str, str, bool]) -> None:
+    def _row(
+        self, work: str, ours: float, peer: str, theirs: float, verdict: tuple[str, str, bool]
+    ) -> None:
         ratio, target, is_met = verdict
         self.missed += not is_met
         cells = [work, f"{ours * 1000:.1f} ms", peer, f"{theirs * 1000:.1f} ms", ratio]
@@ -42,12 +44,22 @@ class Table:
 
     def faster(self, work: str, ours: float, peer: str, theirs: float, at_least: float = 2) -> None:
         ratio = theirs / ours
-        self._row(work, ours, peer, theirs, (f"{ratio:.1f}x faster", f"{at_least}x", ratio >= at_least))
+        self._row(
+            work, ours, peer, theirs, (f"{ratio:.1f}x faster", f"{at_least}x", ratio >= at_least)
+        )
 
     def slower(self, work: str, ours: float, base: str, theirs: float, at_most: float) -> None:
         ratio = ours / theirs
-        self._row(work, ours, base, theirs, (f"{ratio:.2f}x", f"at most {at_most}x", ratio <= at_most))
+        self._row(
+            work, ours, base, theirs, (f"{ratio:.2f}x", f"at most {at_most}x", ratio <= at_most)
+        )
 
     def added(self, work: str, ours: float, base: str, theirs: float, at_most: float) -> None:
         extra = (ours - theirs) * 1000
-        self._row(work, ours, base, theirs, (f"+{extra:.1f} ms", f"at most +{at_most} ms", extra <= at_most))
+        self._row(
+            work,
+            ours,
+            base,
+            theirs,
+            (f"+{extra:.1f} ms", f"at most +{at_most} ms", extra <= at_most),
+        )

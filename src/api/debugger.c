@@ -72,8 +72,10 @@ static bool catch_up(jitscope_debugger *debugger, js_error **error)
 
 static bool list_threads(jitscope_debugger *debugger, js_error **error)
 {
-    if (!catch_up(debugger, error) || debugger->threads)
-        return !*error;
+    if (!catch_up(debugger, error))
+        return false;
+    if (debugger->threads)
+        return true;
     debugger->threads = g_ptr_array_new();
     return js_list_threads(debugger->vm->runtime, JS_FOR_DEBUGGER, debugger->threads, error);
 }

@@ -99,7 +99,8 @@ int js_signal_of_frame(const struct js_memory *memory, uint64_t sp)
 {
     enum { KERNEL_CONTEXT_SIZE = 304 };
     int number;
-    return memory->read(memory->context, sp + KERNEL_CONTEXT_SIZE, &number, sizeof number) ? number : 0;
+    return memory->read(memory->context, sp + KERNEL_CONTEXT_SIZE, &number, sizeof number) ? number
+                                                                                           : 0;
 }
 
 bool js_unwind_signal_frame(const struct js_memory *memory, struct js_registers *registers)

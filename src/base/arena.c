@@ -1,23 +1,40 @@
 #include "base/arena.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { BLOCK_SIZE = 256 * 1024, ALIGNMENT = 8 };
+enum { FIRST_BLOCK = 64 * 1024, HUGE_PAGE = 2 * 1024 * 1024, ALIGNMENT = 8 };
 
+struct js_arena_block {
+    struct js_arena_block *older;
+    size_t size;
+};
+
+/* Page faults are a large part of reading a big JVM, so big blocks ask for huge pages. */
 static char *add_block(struct js_arena *arena, size_t size)
 {
-    arena->blocks = g_slist_prepend(arena->blocks, g_malloc0(size));
-    return arena->blocks->data;
+    struct js_arena_block *block;
+    if (size < HUGE_PAGE) {
+        block = g_malloc(size);
+    } else {
+        size = (size + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
+        block = g_aligned_alloc(1, size, HUGE_PAGE);
+        madvise(block, size, MADV_HUGEPAGE);
+    }
+    *block = (struct js_arena_block){arena->newest, size};
+    arena->newest = block;
+    arena->total += size;
+    arena->left = size - sizeof *block;
+    return (char *)(block + 1);
 }
 
-void *js_arena_alloc(struct js_arena *arena, size_t size)
+void *js_arena_reserve(struct js_arena *arena, size_t size)
 {
     size = (MAX(size, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (size > BLOCK_SIZE / 4)
-        return add_block(arena, size);
     if (size > arena->left) {
-        arena->next = add_block(arena, BLOCK_SIZE);
-        arena->left = BLOCK_SIZE;
+        size_t usual = arena->total < HUGE_PAGE / 4 ? MAX(arena->total, FIRST_BLOCK) : HUGE_PAGE;
+        arena->next = add_block(arena, MAX(usual, size + sizeof(struct js_arena_block)));
     }
     char *memory = arena->next;
     arena->next += size;
@@ -25,9 +42,14 @@ void *js_arena_alloc(struct js_arena *arena, size_t size)
     return memory;
 }
 
+void *js_arena_alloc(struct js_arena *arena, size_t size)
+{
+    return memset(js_arena_reserve(arena, size), 0, size);
+}
+
 void *js_arena_copy(struct js_arena *arena, const void *bytes, size_t size)
 {
-    void *copy = js_arena_alloc(arena, size);
+    void *copy = js_arena_reserve(arena, size);
     return size ? memcpy(copy, bytes, size) : copy;
 }
 
@@ -44,6 +66,13 @@ const char *js_arena_take(struct js_arena *arena, char *text)
 
 void js_arena_clear(struct js_arena *arena)
 {
-    g_slist_free_full(arena->blocks, g_free);
+    while (arena->newest) {
+        struct js_arena_block *block = arena->newest;
+        arena->newest = block->older;
+        if (block->size < HUGE_PAGE)
+            g_free(block);
+        else
+            g_aligned_free(block);
+    }
     *arena = (struct js_arena){0};
 }

@@ -4,11 +4,13 @@
 #include <glib.h>
 
 struct js_arena {
-    GSList *blocks;
+    struct js_arena_block *newest;
     char *next;
-    size_t left;
+    size_t left, total;
 };
 
+/* The memory is not initialized. */
+__attribute__((returns_nonnull)) void *js_arena_reserve(struct js_arena *arena, size_t size);
 /* The memory is zeroed. */
 G_GNUC_MALLOC __attribute__((returns_nonnull)) void *js_arena_alloc(struct js_arena *arena,
                                                                     size_t size);

@@ -55,7 +55,7 @@ bool js_producer_init(struct js_producer *producer, js_error **error)
     producer->unit = js_die(producer, NULL, DW_TAG_compile_unit, "<Java>");
     CALL(dwarf_add_die_to_debug_a, producer->dwarf, producer->unit);
     Dwarf_P_Attribute attribute;
-    CALL(dwarf_add_AT_producer_a, producer->unit, (char *)PACKAGE_STRING, &attribute);
+    CALL(dwarf_add_AT_producer_a, producer->unit, (char *)"jitscope " PACKAGE_VERSION, &attribute);
     /* As C++, GDB would add a signature of its own to each name. */
     js_die_number(producer, producer->unit, DW_AT_language, DW_LANG_C99);
     /* With exact ranges, GDB does not take this unit for code that lies between its functions. */

@@ -162,7 +162,8 @@ static Dwarf_P_Die add_inlined_call(struct writer *writer, Dwarf_P_Die parent,
     Dwarf_P_Die die = js_die(producer, parent, DW_TAG_inlined_subroutine, NULL);
     js_die_reference(producer, die, DW_AT_abstract_origin, origin);
     /* Without these two GDB shows no frame for the call, so they are 0 where unknown. */
-    js_die_number(producer, die, DW_AT_call_file, has_line(caller) ? file_number(writer, caller->method) : 0);
+    js_die_number(producer, die, DW_AT_call_file,
+                  has_line(caller) ? file_number(writer, caller->method) : 0);
     js_die_number(producer, die, DW_AT_call_line, has_line(caller) ? caller->position.line : 0);
     return die;
 }

@@ -271,8 +271,8 @@ static struct js_described_site describe(struct js_symbol_set *set, uint64_t pc,
     return (struct js_described_site){pc, js_describe(set->runtime, meaning->example, &set->arena)};
 }
 
-static void add_function(struct js_symbol_set *set, const struct piece *piece, struct js_function function,
-                         GArray *functions)
+static void add_function(struct js_symbol_set *set, const struct piece *piece,
+                         struct js_function function, GArray *functions)
 {
     struct js_described_site *sites =
         js_arena_new(&set->arena, struct js_described_site, g_hash_table_size(piece->sites));
@@ -297,7 +297,8 @@ static void add_functions(struct js_symbol_set *set, const struct piece *piece, 
     const struct js_code *code = piece->code;
     bool has_stubs = code->stubs_start < code->stubs_end;
     struct js_function parts[] = {
-        {code->start, has_stubs ? code->stubs_start : code->end, code->name, .method = code->method},
+        {code->start, has_stubs ? code->stubs_start : code->end, code->name,
+         .method = code->method},
         {code->stubs_start, code->stubs_end, .name = JS_CALL_STUBS},
         {code->stubs_end, code->end, code->name, .method = code->method},
     };

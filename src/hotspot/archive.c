@@ -27,9 +27,10 @@ static void search_variables(struct hs_vm *vm)
 {
     enum { HEADER_OFFSET = 16, VTABLE_SIZE = JS_WORD, MAX_DATA = 1 << 24 };
     g_autoptr(js_error) error = NULL;
-    const struct js_module *module =
-        js_module_at(vm->target, hs_get(vm, hs_get_static(vm, HS_FLAGS, &error), HS_FLAG_NAME, &error));
-    for (uint64_t at = 0; module && at < MIN(module->data_end - module->data, MAX_DATA); at += JS_WORD) {
+    const struct js_module *module = js_module_at(
+        vm->target, hs_get(vm, hs_get_static(vm, HS_FLAGS, &error), HS_FLAG_NAME, &error));
+    for (uint64_t at = 0; module && at < MIN(module->data_end - module->data, MAX_DATA);
+         at += JS_WORD) {
         uint64_t pointer = js_read_word(vm->target, (module->data & ~7UL) + at, &error);
         if (pointer > UINT16_MAX && !js_target_mapping_at(vm->target, pointer) &&
             trust_header_of(vm, pointer + HEADER_OFFSET, VTABLE_SIZE))
@@ -43,7 +44,9 @@ void hs_vouch_for_archive(struct hs_vm *vm)
     if (!vm->target->uses_stand_ins)
         return;
     if (hs_has(vm, HS_ARCHIVE))
-        trust_header_of(vm, hs_get_static(vm, HS_ARCHIVE, &absent) + hs_offset(vm, HS_ARCHIVE_HEADER, &absent), 0);
+        trust_header_of(
+            vm, hs_get_static(vm, HS_ARCHIVE, &absent) + hs_offset(vm, HS_ARCHIVE_HEADER, &absent),
+            0);
     else if (vm->flags.shares_classes)
         search_variables(vm);
 }

@@ -30,7 +30,7 @@ bool hs_is_return_barrier(struct hs_vm *vm, const struct hs_code *code, uint64_t
 static int64_t chunk_field(const struct js_object *chunk, const char *name, js_error **error)
 {
     const struct js_field *field = hs_class_field((const struct hs_class *)chunk->class, name);
-    struct jitscope_value value = {JITSCOPE_UNAVAILABLE};
+    struct jitscope_value value = {.kind = JITSCOPE_UNAVAILABLE};
     if (field)
         value = js_load(chunk->runtime, chunk->address + field->offset, field->descriptor);
     if (value.kind == JITSCOPE_UNAVAILABLE)

@@ -148,7 +148,8 @@ static bool step_compiled(struct step *step)
     const struct hs_place *place = step->place;
     enum js_arrival arrival = step->walk->arrival;
     /* A stub that leads to the interpreter: the call was made, and its callee has no frame yet. */
-    if (arrival == JS_INTERRUPTED && step->pc >= place->code->model.stubs_start && step->pc < place->code->model.stubs_end) {
+    if (arrival == JS_INTERRUPTED && step->pc >= place->code->model.stubs_start &&
+        step->pc < place->code->model.stubs_end) {
         step->found.caller = step->walk->registers;
         bool has_caller = js_unwind_fresh_call(&step->vm->target->memory, &step->found.caller);
         step->found.outcome = has_caller ? HS_HAS_CALLER : HS_LOST;

@@ -99,7 +99,9 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
     if (bci >= method->model.code_size) {
         /* During a collection, JDK 8 keeps the index there instead of the address. */
         uint64_t saved = js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_BYTECODE), error);
-        bci = saved <= UINT16_MAX && vm->layout.rules.saves_bytecode_index ? saved : saved - method->bytecode;
+        bci = saved <= UINT16_MAX && vm->layout.rules.saves_bytecode_index
+                  ? saved
+                  : saved - method->bytecode;
     }
     bool is_native = method->model.access & JS_ACCESS_NATIVE;
     if (!is_native && bci >= method->model.code_size)

@@ -57,8 +57,9 @@ static void read_lines(struct hs_vm *vm, struct hs_method *method, js_error **er
 static const char *read_source_file(struct hs_vm *vm, uint64_t klass, js_error **error)
 {
     uint64_t pool = hs_get(vm, klass, HS_KLASS_POOL, error);
-    uint32_t index = hs_has(vm, HS_POOL_SOURCE_FILE) ? hs_get(vm, pool, HS_POOL_SOURCE_FILE, error)
-                                                     : hs_get(vm, klass, HS_KLASS_SOURCE_FILE, error);
+    uint32_t index = hs_has(vm, HS_POOL_SOURCE_FILE)
+                         ? hs_get(vm, pool, HS_POOL_SOURCE_FILE, error)
+                         : hs_get(vm, klass, HS_KLASS_SOURCE_FILE, error);
     return index ? hs_pool_symbol(vm, pool, index, error) : NULL;
 }
 

@@ -72,7 +72,7 @@ static void read_flags(struct hs_vm *vm, js_error **error)
         {"ZGenerational", &vm->flags.generational_zgc},
         {"UseShenandoahGC", &vm->flags.shenandoah},
         {"UseSharedSpaces", &vm->flags.shares_classes},
-{"UseCompiler", &vm->flags.compiles},
+        {"UseCompiler", &vm->flags.compiles},
         {"UseJVMCICompiler", &vm->flags.graal},
     };
     vm->flags.compressed_classes = vm->flags.compiles = true; /* should these flags be retired */

@@ -70,7 +70,8 @@ static void leave_by_tail_call(const struct search *search, const struct js_look
 }
 
 /* Once the handler is known, the throwing pc may be gone; but both are in the same frame. */
-static bool leave_by_exception(const struct search *search, uint64_t handler, struct js_registers *caller)
+static bool leave_by_exception(const struct search *search, uint64_t handler,
+                               struct js_registers *caller)
 {
     const struct hs_code *code = code_at(search, handler);
     bool is_in_frame = code && (code->kind == HS_COMPILED || code->kind == HS_INTERPRETER_CODE);
@@ -93,7 +94,8 @@ static void leave(const struct search *search, const struct js_lookahead *state,
         bool may_return = search->code->kind == HS_INTERPRETER_CODE;
         if (may_return && event->address && is_plausible(search, caller))
             return;
-        if ((state->call_results & JS_BIT(event->reg) || is_exception_handler(search, event->address)) &&
+        if ((state->call_results & JS_BIT(event->reg) ||
+             is_exception_handler(search, event->address)) &&
             leave_by_exception(search, event->address, caller))
             return;
     }
@@ -123,10 +125,13 @@ static uint64_t anchored_pc(const struct search *search, const struct js_lookahe
 {
     g_autoptr(js_error) error = NULL;
     struct js_registers anchor = {0};
-    uint64_t address = state->registers.value[JS_JAVA_THREAD] + hs_offset(search->vm, HS_THREAD_ANCHOR, &error);
+    uint64_t address =
+        state->registers.value[JS_JAVA_THREAD] + hs_offset(search->vm, HS_THREAD_ANCHOR, &error);
     if (!js_registers_has(&state->registers, JS_JAVA_THREAD) ||
-        !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_PC, &error), &anchor, JS_PC) ||
-        !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_SP, &error), &anchor, JS_SP) ||
+        !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_PC, &error), &anchor,
+                           JS_PC) ||
+        !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_SP, &error), &anchor,
+                           JS_SP) ||
         !anchor.value[JS_SP] || code_at(search, anchor.value[JS_PC]) != search->code)
         return 0;
     *sp = anchor.value[JS_SP];
@@ -143,11 +148,11 @@ static enum js_verdict observe_call(const struct search *search, const struct js
     g_autoptr(js_error) ignored = NULL;
     struct hs_place place = {.code = search->code};
     if (search->code->frame_size <= 0 || !js_has_real_sp(registers) ||
-        !hs_find_oop_map(search->vm, search->code, pc ? pc : return_address, &place.oop_map, &ignored) ||
+        !hs_find_oop_map(search->vm, search->code, pc ? pc : return_address, &place.oop_map,
+                         &ignored) ||
         !place.oop_map.is_present)
         return JS_GO_ON;
-    if (hs_caller_of_fixed_frame(state, &place, sp, caller) &&
-        found_caller(search) == JS_ARRIVED)
+    if (hs_caller_of_fixed_frame(state, &place, sp, caller) && found_caller(search) == JS_ARRIVED)
         return JS_ARRIVED;
     return JS_GO_ON; /* the oop map may be that of a poll after a leaf call */
 }
@@ -211,10 +216,12 @@ static enum js_verdict observe_interpreter_exit(const struct search *search,
     struct js_registers *caller = &search->result->caller;
     leave(search, state, event, caller);
     if (!has_same_fp(search, caller)) {
-        bool has_left_this_frame = js_registers_has(caller, JS_FP) && caller->saved_at[JS_FP] == search->start->value[JS_FP];
+        bool has_left_this_frame = js_registers_has(caller, JS_FP) &&
+                                   caller->saved_at[JS_FP] == search->start->value[JS_FP];
         if (!has_left_this_frame)
             return JS_WRONG_WAY;
-        return fixed_slots_are_pushed(search) ? found_whole_interpreter(search, true) : found_caller(search);
+        return fixed_slots_are_pushed(search) ? found_whole_interpreter(search, true)
+                                              : found_caller(search);
     }
     /* The frame is about to call, or to go on after a callee that has gone already. */
     if (!search->in_method_entry &&

@@ -9,12 +9,12 @@
 
 struct js_code {
     uint64_t start, end;
-    enum jitscope_frame_kind kind;  /* of the frames that it runs */
-    const char *name;               /* of the stub, or the method's full name */
-    const char *compiler;           /* "c1", "c2" or "graal"; NULL if no compiler made it */
-    const struct js_method *method; /* of compiled code */
+    enum jitscope_frame_kind kind;   /* of the frames that it runs */
+    const char *name;                /* of the stub, or the method's full name */
+    const char *compiler;            /* "c1", "c2" or "graal"; NULL if no compiler made it */
+    const struct js_method *method;  /* of compiled code */
     uint64_t stubs_start, stubs_end; /* a part of it that runs on behalf of its callees */
-    int id;                         /* tells apart code that used the same address */
+    int id;                          /* tells apart code that used the same address */
     bool is_osr;
 };
 

@@ -55,7 +55,7 @@ struct jitscope_thread {
     int tid;
     int signal;       /* that it crashed with, or 0 */
     int final_signal; /* that ended the process: the JVM aborts once it has reported a fault */
-    uint64_t handle;         /* the runtime's own record of it; 0 if it has none */
+    uint64_t handle;  /* the runtime's own record of it; 0 if it has none */
     uint64_t thread_pointer; /* pthread_t */
     unsigned options;        /* of jitscope_option */
     struct js_anchor anchor;

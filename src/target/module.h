@@ -11,7 +11,7 @@ struct js_symbols;
 struct js_module {
     const struct js_mapping *mapping; /* the first */
     uint64_t bias;
-    uint64_t data, data_end; /* its first writable segment */
+    uint64_t data, data_end;                  /* its first writable segment */
     uint64_t entry, dynamic, eh_frame_header; /* addresses, or 0 */
     uint64_t notes[8], notes_end[8];
     struct js_symbols *symbols; /* NULL until needed */

@@ -8,7 +8,11 @@ enum { MAX_CACHED_PAGES = 16384 };
 static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
 {
     g_autoptr(js_error) error = NULL;
-    return js_read(context, address, buffer, size, &error);
+    if (size != JS_WORD)
+        return js_read(context, address, buffer, size, &error);
+    uint64_t word = js_read_word(context, address, &error);
+    memcpy(buffer, &word, sizeof word);
+    return !error;
 }
 
 void js_target_init(struct js_target *target, const struct js_target_ops *ops, char *description)
@@ -16,13 +20,14 @@ void js_target_init(struct js_target *target, const struct js_target_ops *ops, c
     target->ops = ops;
     target->description = description;
     target->memory = (struct js_memory){read_memory, target};
-    target->pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    target->pages = g_hash_table_new(NULL, NULL);
     target->warnings = g_ptr_array_new_with_free_func(g_free);
 }
 
 void js_target_drop_pages(struct js_target *target)
 {
     g_hash_table_remove_all(target->pages);
+    js_arena_clear(&target->page_memory);
     memset(target->recent, 0, sizeof target->recent);
 }
 
@@ -59,19 +64,21 @@ void js_target_warn(struct js_target *target, const char *format, ...)
 
 static const uint8_t *find_page(struct js_target *target, uint64_t address, js_error **error)
 {
+    size_t slot = address / JS_PAGE_SIZE % JS_RECENT_PAGES;
+    if (target->recent[slot].bytes && target->recent[slot].address == address)
+        return target->recent[slot].bytes;
     gpointer key = js_key(address / JS_PAGE_SIZE);
     uint8_t *page = g_hash_table_lookup(target->pages, key);
     if (!page) {
-        page = g_malloc(JS_PAGE_SIZE);
-        if (!target->ops->read_page(target, address, page, error)) {
-            g_free(page);
+        /* Not into the cache at once: reading a core's page can read others, and drop them all. */
+        uint8_t bytes[JS_PAGE_SIZE];
+        if (!target->ops->read_page(target, address, bytes, error))
             return NULL;
-        }
         if (g_hash_table_size(target->pages) >= MAX_CACHED_PAGES)
             js_target_drop_pages(target);
+        page = js_arena_copy(&target->page_memory, bytes, sizeof bytes);
         g_hash_table_insert(target->pages, key, page);
     }
-    size_t slot = address / JS_PAGE_SIZE % JS_RECENT_PAGES;
     target->recent[slot].address = address;
     target->recent[slot].bytes = page;
     return page;
@@ -98,13 +105,15 @@ bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t si
 
 char *js_read_string(struct js_target *target, uint64_t address, js_error **error)
 {
-    char text[JS_PAGE_SIZE];
-    for (size_t length = 0; length < sizeof text; length++) {
-        text[length] = (char)js_read_u8(target, address + length, error);
-        if (*error)
+    enum { STEP = 64 }; /* aligned, so that no step crosses into a page beyond the text */
+    char text[JS_PAGE_SIZE + STEP];
+    for (size_t length = 0; length < JS_PAGE_SIZE;) {
+        size_t part = STEP - (address + length) % STEP;
+        if (!js_read(target, address + length, text + length, part, error))
             return NULL;
-        if (!text[length])
+        if (memchr(text + length, '\0', part))
             return g_strdup(text);
+        length += part;
     }
     js_corrupt(error, "the text at 0x%" PRIx64 " does not end", address);
     return NULL;

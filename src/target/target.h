@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arch/registers.h"
+#include "base/arena.h"
 #include "base/error.h"
 
 enum { JS_PAGE_SIZE = 4096, JS_RECENT_PAGES = 256 };
@@ -45,6 +46,7 @@ struct js_target {
 
     struct js_memory memory;
     GHashTable *pages;
+    struct js_arena page_memory;
     struct {
         uint64_t address;
         const uint8_t *bytes;
@@ -87,7 +89,7 @@ const struct js_mapping *js_target_mapping_at(struct js_target *target, uint64_t
 /* On failure BUFFER is zeroed. */
 bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
              js_error **error);
-/* A C string of at most 4095 bytes. The caller frees it. */
+/* A C string of about 4 KB at most. The caller frees it. */
 char *js_read_string(struct js_target *target, uint64_t address, js_error **error);
 
 static inline uint64_t js_read_unsigned(struct js_target *target, uint64_t address, size_t width,

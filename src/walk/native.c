@@ -143,7 +143,8 @@ static enum js_verdict observe_leaf(void *context, const struct js_lookahead *st
     struct js_registers caller = state->registers;
     if (event->kind == JS_EVENT_LOAD || event->kind == JS_EVENT_STORE)
         return JS_GO_ON;
-    bool is_tail_call = event->kind == JS_EVENT_LEAVE && !event->is_through_table && event->reg == JS_NO_REGISTER;
+    bool is_tail_call =
+        event->kind == JS_EVENT_LEAVE && !event->is_through_table && event->reg == JS_NO_REGISTER;
     if (is_tail_call) {
         js_lookahead_load(state, caller.value[JS_SP], &caller, JS_PC);
         caller.value[JS_SP] += JS_WORD;
@@ -180,7 +181,8 @@ static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *w
     g_autoptr(js_error) read_failure = g_steal_pointer(&unwinder->read_failure);
     if (unwinder->lacks_unwind_info && is_in_program_start(unwinder->target, pc))
         walk->is_over = true;
-    if (result >= 0 || walk->is_over || (unwinder->lacks_unwind_info && step_out_of_leaf(unwinder->target, walk)))
+    if (result >= 0 || walk->is_over ||
+        (unwinder->lacks_unwind_info && step_out_of_leaf(unwinder->target, walk)))
         return true;
     const char *cause =
         unwinder->lacks_unwind_info ? "it has no unwind table" : unw_strerror(result);

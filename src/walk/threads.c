@@ -23,9 +23,11 @@ static GHashTable *tids_by_thread_pointer(struct js_target *target, const GArray
 static void match_tids(struct js_target *target, GPtrArray *threads, const GArray *tids,
                        GHashTable *unclaimed)
 {
-    const struct jitscope_thread *first = threads->len ? threads->pdata[0] : NULL;
-    bool trusts_tids = !target->has_cheap_registers &&
-                       (!first || g_hash_table_contains(unclaimed, js_key(first->tid)));
+    if (!threads->len)
+        return;
+    const struct jitscope_thread *first = threads->pdata[0];
+    bool trusts_tids =
+        !target->has_cheap_registers && g_hash_table_contains(unclaimed, js_key(first->tid));
     g_autoptr(GHashTable) by_pointer = trusts_tids ? NULL : tids_by_thread_pointer(target, tids);
     for (guint i = 0; i < threads->len; i++) {
         struct jitscope_thread *thread = threads->pdata[i];

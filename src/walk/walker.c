@@ -120,7 +120,8 @@ static void step_native(struct journey *journey, js_error **error)
     if (!walker->native)
         walker->native = js_native_unwinder_create(journey->runtime->target);
     if (!js_native_step(walker->native, walk, error)) {
-        if (!(journey->thread->options & JITSCOPE_NATIVE) && (walk->anchor.sp || !walk->may_run_java))
+        if (!(journey->thread->options & JITSCOPE_NATIVE) &&
+            (walk->anchor.sp || !walk->may_run_java))
             js_error_clear(error); /* no frame that was asked for is lost */
         walk->is_over = true;
         return;

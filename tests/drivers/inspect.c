@@ -37,7 +37,8 @@ static void print_variables(jitscope_vm *vm, const jitscope_frame *frame)
         const struct jitscope_value *value = &variables[i].value;
         g_autofree char *text = jitscope_value_text(vm, value, 0, 100);
         printf("  %s %s = %s\n", variables[i].type, variables[i].name, text);
-        if (value->kind == JITSCOPE_ELIMINATED || (value->kind == JITSCOPE_REFERENCE && value->as.address))
+        if (value->kind == JITSCOPE_ELIMINATED ||
+            (value->kind == JITSCOPE_REFERENCE && value->as.address))
             print_members(vm, value);
     }
 }
@@ -69,13 +70,15 @@ int main(int argc, char **argv)
     for (size_t i = 0; (frame = jitscope_thread_frame(thread, i)); i++) {
         printf("%s\n", jitscope_frame_symbol(vm, frame));
         print_variables(vm, frame);
-        if (jitscope_frame_kind(frame) == JITSCOPE_FRAME_COMPILED && jitscope_frame_position(frame)->line)
+        if (jitscope_frame_kind(frame) == JITSCOPE_FRAME_COMPILED &&
+            jitscope_frame_position(frame)->line)
             print_mapping(vm, frame);
     }
     jitscope_resume(vm);
     const struct jitscope_variable *variables;
     size_t count;
-    jitscope_error *error = jitscope_frame_variables(vm, jitscope_thread_frame(thread, 0), &variables, &count);
+    jitscope_error *error =
+        jitscope_frame_variables(vm, jitscope_thread_frame(thread, 0), &variables, &count);
     printf("after resuming: %s\n", error ? jitscope_error_message(error) : "no error");
     jitscope_error_free(error);
     jitscope_close(vm);

@@ -21,11 +21,12 @@ static bool read_memory(void *context, uint64_t address, void *buffer, size_t si
     return pread(((struct tracee *)context)->memory, buffer, size, (off_t)address) == (ssize_t)size;
 }
 
-static bool read_registers(G_GNUC_UNUSED void *context, int tid, struct jitscope_registers *registers)
+static bool read_registers(G_GNUC_UNUSED void *context, int tid,
+                           struct jitscope_registers *registers)
 {
     /* In the order of user_regs_struct. */
-    static const char *const names[] = {"r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10",
-                                        "r9",  "r8",  "rax", "rcx", "rdx", "rsi", "rdi", "",
+    static const char *const names[] = {"r15", "r14", "r13", "r12", "rbp", "rbx",    "r11", "r10",
+                                        "r9",  "r8",  "rax", "rcx", "rdx", "rsi",    "rdi", "",
                                         "rip", "",    "",    "rsp", "",    "fs_base"};
     uint64_t values[sizeof(struct user_regs_struct) / sizeof(uint64_t)];
     if (ptrace(PTRACE_GETREGS, tid, NULL, values) < 0)
@@ -93,7 +94,8 @@ int main(int argc, char **argv)
     ptrace(PTRACE_INTERRUPT, tracee.tid, NULL, NULL);
     long signal = await_stop(tracee.tid);
 
-    struct jitscope_callbacks callbacks = {read_memory, read_registers, list_threads, list_mappings};
+    struct jitscope_callbacks callbacks = {read_memory, read_registers, list_threads,
+                                           list_mappings};
     jitscope_vm *vm;
     check(jitscope_open_callbacks(&callbacks, &tracee, &vm));
     for (int left = number(argv[3]); left > 0; left--) {

@@ -8,7 +8,14 @@ from pathlib import Path
 from .tools import PLUGIN, PROGRAMS, run
 
 INSIDE = Path(__file__).with_name("inside_gdb.py")
-QUIET = ["-nx", "-batch", "-iex", "set print thread-events off", "-iex", "set debuginfod enabled off"]
+QUIET = [
+    "-nx",
+    "-batch",
+    "-iex",
+    "set print thread-events off",
+    "-iex",
+    "set debuginfod enabled off",
+]
 
 
 def gdb_text(gdb, *arguments, environment=None, **options):
@@ -60,7 +67,9 @@ def from_core(jvm, core):
 
 def evaluate(gdb, target, expression, **options):
     """The value of a Python expression over inside_gdb.py's functions."""
-    transcript = session(gdb, target, [f"python print('RESULT', json.dumps({expression}))"], **options)
+    transcript = session(
+        gdb, target, [f"python print('RESULT', json.dumps({expression}))"], **options
+    )
     result = re.search(r"^RESULT (.*)", transcript[0], re.M)
     assert result and "jitscope:" not in transcript.text, transcript.text
     return json.loads(result[1])

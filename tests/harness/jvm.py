@@ -100,7 +100,9 @@ class Process:
                 yield path.read_text()
 
     def status(self, key):
-        return {re.search(rf"^{key}:\t(\S+)", each, re.M)[1] for each in self._of_each_thread("status")}
+        return {
+            re.search(rf"^{key}:\t(\S+)", each, re.M)[1] for each in self._of_each_thread("status")
+        }
 
     def stop(self):
         os.kill(self.pid, signal.SIGSTOP)
@@ -134,7 +136,9 @@ class Jvm(Process):
     def __init__(self, jdk, classes, arguments, directory, launcher=(), ready="READY", **options):
         self.jdk = jdk
         path = ["-cp", classes, f"-Djava.library.path={classes}"]
-        super().__init__([*launcher, jdk.tool("java"), *SMALL, *path, *arguments], directory, **options)
+        super().__init__(
+            [*launcher, jdk.tool("java"), *SMALL, *path, *arguments], directory, **options
+        )
         try:
             if ready:
                 self.expect(ready)
@@ -152,7 +156,9 @@ class Jvm(Process):
         with socket.socket(socket.AF_UNIX) as connection:
             wait_until(lambda: connection.connect_ex(str(address)) == 0)
             connection.sendall(f"1\0jcmd\0{command}\0\0\0".encode())
-            status, _, text = connection.makefile("rb").read().decode(errors="replace").partition("\n")
+            status, _, text = (
+                connection.makefile("rb").read().decode(errors="replace").partition("\n")
+            )
         assert status == "0", text
         return text
 

@@ -1,4 +1,4 @@
-"""Writes Known.java: a thread for each way of keeping a value, stopped where the values are known."""
+"""Writes Known.java: a thread for each way of keeping a value, stopped with known values."""
 
 from .values import (
     PRIMITIVES,
@@ -17,7 +17,9 @@ SINGLES = ["a_boolean", "a_byte", "a_char", "a_short", "a_int", "a_long", "latin
 
 
 def declare(values, source=lambda name, value: f"v.{name}"):
-    return " ".join(f"{value.type} {name} = {source(name, value)};" for name, value in values.items())
+    return " ".join(
+        f"{value.type} {name} = {source(name, value)};" for name, value in values.items()
+    )
 
 
 def use(values):
@@ -122,7 +124,7 @@ class Known:
     def _add_special_frames(self):
         few = {**self.primitives, "latin": self.strings["latin"]}
         self._thread("deoptimized", few, f"{declare(few)} {HOLD} v.shape.touch(); {use(few)}")
-        loop = "for (int turn = 0, last = Probe.turns(); ; turn++) if (Probe.holdAt(turn, last)) break;"
+        loop = "for (int i = 0, last = Probe.turns(); ; i++) if (Probe.holdAt(i, last)) break;"
         self._thread("osr", few, f"{declare(few)} {loop} {use(few)}")
         self._thread("through_jni", few, f"{declare(few)} Probe.callBack(); {use(few)}")
 

@@ -90,7 +90,9 @@ class Composite:
     def check_json(self, actual):
         assert actual["class"] == self.type
         is_array = isinstance(self.members, list)
-        shown = [(None, each) for each in actual["elements"]] if is_array else actual["fields"].items()
+        shown = (
+            [(None, each) for each in actual["elements"]] if is_array else actual["fields"].items()
+        )
         assert [name for name, _ in shown] == [name for name, _ in self._parts()]
         for (_, expected), (_, member) in zip(self._parts(), shown):
             expected.check_json(member)

@@ -7,7 +7,8 @@ JNIEXPORT void JNICALL Java_Trouble_callNull(void);
 JNIEXPORT void JNICALL Java_Trouble_recurseInC(void);
 JNIEXPORT void JNICALL Java_Trouble_countSignals(void);
 JNIEXPORT jint JNICALL Java_Trouble_signalCount(void);
-JNIEXPORT void JNICALL Java_Trouble_redefine(JNIEnv *env, jclass class, jclass target, jbyteArray file);
+JNIEXPORT void JNICALL Java_Trouble_redefine(JNIEnv *env, jclass class, jclass target,
+                                             jbyteArray file);
 
 static void (*volatile no_function)(void);
 static volatile int keeps_going = 1;
@@ -40,7 +41,8 @@ JNIEXPORT jint JNICALL Java_Trouble_signalCount(void)
     return signal_count;
 }
 
-JNIEXPORT void JNICALL Java_Trouble_redefine(JNIEnv *env, jclass class, jclass target, jbyteArray file)
+JNIEXPORT void JNICALL Java_Trouble_redefine(JNIEnv *env, jclass class, jclass target,
+                                             jbyteArray file)
 {
     (void)class;
     JavaVM *vm;
@@ -48,8 +50,9 @@ JNIEXPORT void JNICALL Java_Trouble_redefine(JNIEnv *env, jclass class, jclass t
     (*env)->GetJavaVM(env, &vm);
     (*vm)->GetEnv(vm, (void **)&tools, JVMTI_VERSION_1_0);
     (*tools)->AddCapabilities(tools, &(jvmtiCapabilities){.can_redefine_classes = 1});
-    jvmtiClassDefinition definition = {target, (*env)->GetArrayLength(env, file),
-                                       (unsigned char *)(*env)->GetByteArrayElements(env, file, NULL)};
+    jvmtiClassDefinition definition = {
+        target, (*env)->GetArrayLength(env, file),
+        (unsigned char *)(*env)->GetByteArrayElements(env, file, NULL)};
     if ((*tools)->RedefineClasses(tools, 1, &definition) != JVMTI_ERROR_NONE)
         (*env)->FatalError(env, "cannot redefine the class");
 }
