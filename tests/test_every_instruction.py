@@ -56,10 +56,11 @@ def check_callers(stacks, methods):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_library_at_every_instruction(launch, jdk, compiler):
-    jvm, tid = start_steps(launch, jdk, compiler, "all")
-    # A long call into the VM can use up the steps.
+    # A long call into the VM can use up the steps. A JVM may not survive being left in mid-step.
     for _ in range(5):
+        jvm, tid = start_steps(launch, jdk, compiler, "all")
         steps = tools.driver_stacks("stepper", jvm.pid, tid, 14000)
+        jvm.child.kill()
         assert [(problem, top) for problem, top, _ in steps if problem] == []
         if rounds := check_callers([stack for _, _, stack in steps], WHOLE_ROUND):
             break

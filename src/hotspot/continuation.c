@@ -8,7 +8,9 @@
 
 /* A ContinuationEntry lies in the frame of Continuation.enterSpecial. It is not exported. */
 enum { ENTRY_PARENT = 0, ENTRY_CONTINUATION = 16 };
-enum { MAX_CHAIN = 100000, CHUNK_WAS_COLLECTED = 0x10, LINK_SIZE = 2 * JS_WORD };
+enum { MAX_CHAIN = 100000, LINK_SIZE = 2 * JS_WORD };
+/* Once a collector has seen a chunk, ZGC has coloured its references, or another compressed them. */
+enum { CHUNK_IS_IN_GC_MODE = 0x8, CHUNK_HAS_BITMAP = 0x10 };
 
 struct saved_frames {
     bool is_active;
@@ -100,7 +102,7 @@ static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_
                                    chunk_field(&saved->chunk, "argsize", error);
         saved->bottom = start + bottom * JS_WORD;
         saved->has_field_references =
-            chunk_field(&saved->chunk, "flags", error) & CHUNK_WAS_COLLECTED;
+            chunk_field(&saved->chunk, "flags", error) & (vm->zgc ? CHUNK_IS_IN_GC_MODE : CHUNK_HAS_BITMAP);
         if (sp >= saved->bottom)
             continue;
         struct js_registers *registers = &walk->registers;

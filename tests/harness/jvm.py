@@ -140,8 +140,8 @@ class Jvm(Process):
             [*launcher, jdk.tool("java"), *SMALL, *path, *arguments], directory, **options
         )
         try:
-            if ready:
-                self.expect(ready)
+            if ready and "to read" in self.expect(f"{ready}.*\n")[0] and not launcher:
+                wait_until(lambda: any("pipe_read" in each for each in self.waits()))
         except BaseException:
             self.__exit__()
             raise

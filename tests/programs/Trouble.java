@@ -1,5 +1,4 @@
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
+import java.io.IOException;
 import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Paths;
@@ -160,10 +159,16 @@ public final class Trouble {
 
     /** Answers each line of input with the number of signals so far. */
     static void ready() {
-        System.out.println("READY");
-        new BufferedReader(new InputStreamReader(System.in))
-                .lines()
-                .forEach(line -> System.out.println("signals " + signalCount() + "."));
+        System.out.println("READY to read");
+        try {
+            for (int read; (read = System.in.read()) >= 0; ) {
+                if (read == '\n') {
+                    System.out.println("signals " + signalCount() + ".");
+                }
+            }
+        } catch (IOException unreadable) {
+            throw new AssertionError(unreadable);
+        }
         System.exit(0);
     }
 
