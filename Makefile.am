@@ -51,13 +51,21 @@ libjitscope_la_SOURCES = \
 	src/model/code.h \
 	src/model/method.c \
 	src/model/method.h \
+	src/model/note.c \
+	src/model/note.h \
 	src/model/runtime.h \
 	src/model/stack.c \
 	src/model/stack.h \
 	src/model/value.c \
 	src/model/value.h \
+	src/java/assign.c \
+	src/java/assign.h \
 	src/java/bytecode.c \
 	src/java/bytecode.h \
+	src/java/contents.c \
+	src/java/contents.h \
+	src/java/expression.c \
+	src/java/expression.h \
 	src/java/names.c \
 	src/java/names.h \
 	src/java/object.c \
@@ -78,8 +86,13 @@ libjitscope_la_SOURCES = \
 	src/hotspot/code_cache.h \
 	src/hotspot/continuation.c \
 	src/hotspot/continuation.h \
+	src/hotspot/explain.h \
+	src/hotspot/explain_code.c \
+	src/hotspot/explain_frame.c \
 	src/hotspot/frame.c \
 	src/hotspot/frame.h \
+	src/hotspot/handlers.c \
+	src/hotspot/handlers.h \
 	src/hotspot/heap.c \
 	src/hotspot/heap.h \
 	src/hotspot/interpreter.c \
@@ -90,6 +103,8 @@ libjitscope_la_SOURCES = \
 	src/hotspot/method.h \
 	src/hotspot/oop_map.c \
 	src/hotspot/oop_map.h \
+	src/hotspot/relocation.c \
+	src/hotspot/relocation.h \
 	src/hotspot/runtime.c \
 	src/hotspot/scope_values.c \
 	src/hotspot/scope_values.h \
@@ -113,24 +128,39 @@ libjitscope_la_SOURCES = \
 	src/walk/locks.h \
 	src/walk/native.c \
 	src/walk/native.h \
+	src/walk/stops.c \
+	src/walk/stops.h \
 	src/walk/threads.c \
 	src/walk/threads.h \
 	src/walk/walker.c \
 	src/walk/walker.h \
+	src/dwarf/class_types.c \
+	src/dwarf/class_types.h \
 	src/dwarf/description.c \
 	src/dwarf/description.h \
+	src/dwarf/elf.c \
+	src/dwarf/elf.h \
+	src/dwarf/export.c \
+	src/dwarf/export.h \
 	src/dwarf/expression.c \
 	src/dwarf/expression.h \
+	src/dwarf/frames.c \
+	src/dwarf/frames.h \
+	src/dwarf/functions.c \
+	src/dwarf/functions.h \
 	src/dwarf/producer.c \
 	src/dwarf/producer.h \
-	src/dwarf/symbol_file.c \
-	src/dwarf/symbol_file.h \
 	src/dwarf/symbol_set.c \
 	src/dwarf/symbol_set.h \
 	src/dwarf/types.c \
 	src/dwarf/types.h \
 	src/perf/map.c \
 	src/perf/map.h \
+	src/text/address.c \
+	src/text/code.c \
+	src/text/code.h \
+	src/text/explain.h \
+	src/text/frame_layout.c \
 	src/text/stacks.h \
 	src/text/stacks_json.c \
 	src/text/stacks_text.c \
@@ -138,6 +168,7 @@ libjitscope_la_SOURCES = \
 	src/text/value_json.h \
 	src/text/value_text.c \
 	src/text/value_text.h \
+	src/api/code.c \
 	src/api/debugger.c \
 	src/api/reports.c \
 	src/api/stacks.c \
@@ -152,7 +183,9 @@ jitscope_CPPFLAGS = $(AM_CPPFLAGS) -DPKGDATADIR='"$(pkgdatadir)"'
 jitscope_LDADD = libjitscope.la $(GLIB_LIBS)
 jitscope_SOURCES = \
 	src/cli/cli.h \
+	src/cli/code.c \
 	src/cli/common.c \
+	src/cli/dwarf.c \
 	src/cli/gdb.c \
 	src/cli/main.c \
 	src/cli/perfmap.c \
@@ -168,21 +201,28 @@ _jitscope_la_LDFLAGS = -module -avoid-version
 _jitscope_la_SOURCES = \
 	src/python/inferior.c \
 	src/python/inferior.h \
-	src/python/module.c
+	src/python/module.c \
+	src/python/queries.c \
+	src/python/session.c \
+	src/python/session.h
 
 dist_pkgdata_DATA = gdb/jitscope-gdb.py
 plugindir = $(pkgdatadir)/jitscope_gdb
 dist_plugin_DATA = \
 	gdb/jitscope_gdb/__init__.py \
 	gdb/jitscope_gdb/backtrace.py \
+	gdb/jitscope_gdb/breakpoints.py \
+	gdb/jitscope_gdb/commands.py \
 	gdb/jitscope_gdb/guards.py \
 	gdb/jitscope_gdb/jvm.py \
 	gdb/jitscope_gdb/messages.py \
 	gdb/jitscope_gdb/plugin.py \
 	gdb/jitscope_gdb/printers.py \
+	gdb/jitscope_gdb/protection.py \
 	gdb/jitscope_gdb/rival.py \
 	gdb/jitscope_gdb/signals.py \
 	gdb/jitscope_gdb/symbols.py \
+	gdb/jitscope_gdb/sync.py \
 	gdb/jitscope_gdb/target.py \
 	gdb/jitscope_gdb/unwinder.py
 
@@ -203,12 +243,23 @@ $(install_extension): install-libLTLIBRARIES
 install-data-hook:
 	$(LN_S) -fr "$(DESTDIR)$(pkglibdir)/_jitscope.so" "$(DESTDIR)$(pkgdatadir)/"
 
+# Has GDB load the installed plugin with the libjvm.so of each JDK in JDKS.
+JDKS = /usr/lib/jvm
+AUTO_LOAD_DIR = /usr/share/gdb/auto-load
+.PHONY: install-auto-load
+install-auto-load:
+	find -H $(JDKS) -name libjvm.so -exec realpath {} + | while read -r library; do \
+		script="$(DESTDIR)$(AUTO_LOAD_DIR)$$library-gdb.gdb"; \
+		$(MKDIR_P) "$${script%/*}" && \
+		echo "source $(pkgdatadir)/jitscope-gdb.py" >"$$script" && echo "$$script" || exit; \
+	done
+
 uninstall-hook:
 	rm -f "$(DESTDIR)$(pkgdatadir)/_jitscope.so"
 
 # Programs that use the C API, for scripts/test and scripts/bench
 
-check_PROGRAMS = tests/drivers/hold tests/drivers/inspect tests/drivers/stepper tests/drivers/stops \
+check_PROGRAMS = tests/drivers/assign tests/drivers/hold tests/drivers/inspect tests/drivers/stepper tests/drivers/stops \
 	tests/drivers/walk_all
 LDADD = libjitscope.la $(GLIB_LIBS)
 

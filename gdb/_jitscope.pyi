@@ -9,11 +9,18 @@ BYTE: int
 CHAR: int
 FLOAT: int
 DOUBLE: int
-REFERENCE: int
+
+ADDRESS: int
+COMPRESSED: int
+ELEMENTS: int
+JNI: int
+
+OOP_MAP: int
 
 GENERAL_REGISTERS: list[str]
 PC: str
 SP: str
+FIRST_ARGUMENT: str
 
 class Error(Exception):
     """Its arguments are the message and the code."""
@@ -34,8 +41,25 @@ class Session:
     def claims(self, pc: int) -> bool: ...
     def unwind(
         self, pc: int, sp: int
-    ) -> tuple[int, int, int, int, int, str | None, dict[str, int]] | None:
+    ) -> tuple[int, int, int, int, int, int, str | None, dict[str, int]] | None:
         """The members of a jitscope_link, or None if walk() has to find the frame first."""
     def walk(self, tid: int, registers: dict[str, int], innermost: bool) -> None: ...
-    def text(self, kind: int, number: float, depth: int, elements: int) -> str: ...
+    def code_ranges(self) -> list[tuple[int, int]]: ...
+    def primitive_text(self, kind: int, number: float) -> str: ...
+    def object_text(self, kind: int, bits: int, element_size: int, limits: tuple[int, int]) -> str:
+        """LIMITS are the depth and the number of elements."""
+    def evaluate(
+        self, frame: tuple[int, int, int] | None, expression: str, limits: tuple[int, int]
+    ) -> str:
+        """FRAME is its pc, its sp, and the number of frames that are inlined into it."""
+    def explain_frame(self, frame: tuple[int, int, int]) -> str: ...
+    def explain_address(self, address: int) -> str: ...
+    def is_reference(self, address: int) -> bool: ...
+    def report_code(self, query: str | None) -> str: ...
+    def code_notes(self, query: str) -> list[tuple[int, int, list[tuple[int, int, str]]]]:
+        """Start, end and notes of each piece of code. A note is an address, a kind and a text."""
+    def stops(self, place: str, within: int) -> list[tuple[int, int, int, bool]]:
+        """Compile id, pc, line and whether it is inlined."""
+    def threads(self) -> list[tuple[int, str | None, str | None]]:
+        """Id, name and state."""
     def next_warning(self) -> str | None: ...

@@ -5,7 +5,7 @@ import random
 
 import pytest
 from harness import tools
-from harness.jvm import Jvm, kernel_writes_cores_here
+from harness.jvm import SMALL, Jvm, kernel_writes_cores_here
 
 SEED = int(os.environ.setdefault("JITSCOPE_SEED", str(random.randrange(10**9))))
 
@@ -132,3 +132,15 @@ def modern(request, build_once, launch):
 
     path = build_once(f"modern-{jdk.release}", build)
     return lambda *arguments: launch(jdk, *preview, *arguments, classpath=path)
+
+
+@pytest.fixture
+def java(classes, tmp_path, monkeypatch):
+    """GDB's arguments for running a program."""
+    monkeypatch.chdir(tmp_path)
+
+    def java(jdk, *arguments):
+        path = ["-cp", classes, f"-Djava.library.path={classes}"]
+        return ["--args", jdk.tool("java"), *SMALL, "-Xbatch", *path, *arguments]
+
+    return java

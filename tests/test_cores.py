@@ -129,10 +129,11 @@ def test_missing_pages_come_only_from_the_same_files(lean_core, jdk, tmp_path):
     assert "java.io.FileInputStream.read" not in result.stdout
 
     build_id = re.search(r"Build ID: (\w+)", tools.run("readelf", "-n", libjvm).stdout)
-    is_in_first_page = build_id and libjvm.read_bytes().index(bytes.fromhex(build_id[1])) < 4096
-    flip_byte(
-        libjvm, libjvm.read_bytes().index(bytes.fromhex(build_id[1])) if is_in_first_page else 40
-    )
+    offset = build_id and libjvm.read_bytes().index(bytes.fromhex(build_id[1]))
+    if offset:
+        flip_byte(libjvm, offset)
+    if not offset or offset >= 4096:  # the core may lack the build ID, and have only the header
+        flip_byte(libjvm, 40)
     result = tools.jitscope("stack", core, check=False)
     assert result.returncode == 2 and f"{libjvm} is not the file that was loaded" in result.stderr
 

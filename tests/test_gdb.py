@@ -7,25 +7,13 @@ import pytest
 from conftest import need_gdb
 from harness import debugger, tools
 from harness.debugger import backtrace_names, gdb_text, session
-from harness.jvm import SMALL, commands
+from harness.jvm import commands
 
 SOURCE = ["-ex", f"source {tools.PLUGIN}"]
 SHOP_STACK = [
     *("store", "Java_shop_Pricing_quote", "shop.Pricing.quote"),
     *("shop.Cart.price", "shop.Cart.total", "shop.Main.main", "JavaCalls::call_helper"),
 ]
-
-
-@pytest.fixture
-def java(classes, tmp_path, monkeypatch):
-    """GDB's arguments for running a program."""
-    monkeypatch.chdir(tmp_path)
-
-    def java(jdk, *arguments):
-        path = ["-cp", classes, f"-Djava.library.path={classes}"]
-        return ["--args", jdk.tool("java"), *SMALL, "-Xbatch", *path, *arguments]
-
-    return java
 
 
 def test_the_usual_commands(java, jdk, gdb):
@@ -199,11 +187,11 @@ def test_text_in_an_ascii_locale(launch, jdk17, gdb):
 def test_dwarf_tools_accept_the_symbol_files(java, jdk17, tmp_path, program):
     keep = f"python print(json.dumps(keep_symbol_files('{tmp_path}')))"
     files = json.loads(session(need_gdb(13), java(jdk17, *program), ["run", keep])[1])
-    assert len(files) == 2
+    assert len(files) == 3
     for file in files:
         assert tools.run("readelf", "--all", "--debug-dump", file).stderr == ""
         checked = tools.run("dwarfdump", "-ka", file)
-        assert not re.search(r"DWARF CHECK:|ERROR:", checked.stdout + checked.stderr), (
-            checked.stdout
-        )
-        assert "DW_TAG_subprogram" in tools.run("dwarfdump", file).stdout
+        # DWARF 3 gives DW_AT_data_location the class block, which dwarfdump's table lacks.
+        problem = r"DWARF CHECK: (?!DW_AT_data_location -> DW_FORM_CLASS_BLOCK)|ERROR:"
+        assert not re.search(problem, checked.stdout + checked.stderr), checked.stdout
+        assert re.search("DW_TAG_(subprogram|member)", tools.run("dwarfdump", file).stdout)

@@ -1,4 +1,4 @@
-"""Keeps two of GDB's own commands from going wrong on Java frames."""
+"""Keeps GDB's own commands from going wrong on a JVM."""
 
 from __future__ import annotations
 
@@ -33,17 +33,18 @@ def before_finish() -> None:
 
 
 def hook_finish() -> None:
-    try:
-        own_lines = gdb.execute("show user hook-finish", to_string=True).splitlines()[1:]
-    except gdb.error:
-        own_lines = []
+    # A command that fails while the program runs, as in auto-loading, makes GDB 13 stop waiting.
+    has_hook = "hook-finish" in gdb.execute("complete hook-finish", to_string=True).split()
+    own_lines = (
+        gdb.execute("show user hook-finish", to_string=True).splitlines()[1:] if has_hook else []
+    )
     lines = [line for line in own_lines if line.strip()]
     gdb.execute("\n".join(["define hook-finish", BEFORE_FINISH, *lines, "end"]))
 
 
 @guarded
 def check_breakpoint(point: gdb.Breakpoint) -> None:
-    """A Java method's symbols can start inside an instruction, which a breakpoint would break."""
+    """A Java method's symbols can start inside an instruction, where no breakpoint would work."""
     current = jvm.current()
     if not current or point.type != gdb.BP_BREAKPOINT or (point.location or "*").startswith("*"):
         return
@@ -53,4 +54,15 @@ def check_breakpoint(point: gdb.Breakpoint) -> None:
     for location in unsafe:
         location.enabled = False
     if unsafe:
-        say(f"breakpoint {point.number} is disabled in Java code, which it could corrupt")
+        say(f"breakpoint {point.number} is disabled in Java code: use `jit break` there")
+
+
+@guarded
+def check_write(event: gdb.MemoryChangedEvent) -> None:
+    """GDB cannot be made to refuse this."""
+    current = jvm.current()
+    if current and current.current_session().is_reference(event.address):
+        say(
+            "that write changed a reference without the collector's barriers. The collector may"
+            " now free or move the object while it is in use, and the JVM may crash"
+        )

@@ -12,6 +12,7 @@ import gdb
 
 from . import symbols
 from .messages import say, say_once
+from .protection import CodeProtection
 from .target import Target, keeping_selection, thread_id
 
 
@@ -25,6 +26,7 @@ class Jvm:
         self.is_stale = True
         self.has_symbols = False  # for the stacks as they are now
         self.loaded: set[str] = set()
+        self.protection = CodeProtection(self.session.code_ranges())
 
     def invalidate(self) -> None:
         self.is_stale = True
@@ -64,6 +66,7 @@ class Jvm:
 
     def close(self) -> None:
         self.is_busy = True
+        self.protection.lift()
         symbols.unload(list(self.loaded))
         self.directory.cleanup()
 

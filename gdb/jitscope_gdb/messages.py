@@ -46,3 +46,7 @@ def guarded(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
         return None
 
     return wrapper
+
+
+def show(text: str) -> None:
+    gdb.write(encodable(text.removesuffix("\n") + "\n", gdb.host_charset()))

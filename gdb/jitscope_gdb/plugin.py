@@ -5,32 +5,18 @@ from __future__ import annotations
 import gdb
 import gdb.unwinder
 
-from . import backtrace, guards, jvm, printers, rival, signals
+from . import breakpoints, commands, guards, jvm, printers, rival, signals
 from .messages import guarded, say
+from .sync import catch_up
 from .unwinder import UNWINDER
 
 _is_connected = False
 
 
-def _catch_up() -> bool:
-    """Brings the symbols up to date if the program is stopped. Returns whether any changed."""
-    slot = jvm.current_slot()
-    thread = gdb.selected_thread()
-    if thread is None or not thread.is_stopped():
-        return False
-    current = slot.open()
-    if current is None or current.is_busy or current.has_symbols:
-        return False
-    current.is_running = False
-    gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter())
-    UNWINDER.links.clear()
-    return current.update_symbols()
-
-
 @guarded
 def _on_idle(*_: object) -> None:
     is_first = jvm.current() is None
-    if _catch_up() and is_first:
+    if catch_up() and is_first:
         guards.select_shadow()
 
 
@@ -38,9 +24,14 @@ def _on_idle(*_: object) -> None:
 def _on_stop(event: gdb.StopEvent) -> None:
     is_step = type(event) is gdb.StopEvent and jvm.current() and not guards.is_finishing
     guards.is_finishing = False
-    has_changed = _catch_up()
+    if current := jvm.current():
+        current.invalidate()
+        gdb.invalidate_cached_frames()  # a frame that GDB has kept may lead to a stale shadow
+    if commands.is_stepping:
+        return
+    has_changed = catch_up()
     current = jvm.current()
-    has_moved = signals.show_crash(event)
+    has_moved = signals.show_crash(event) or breakpoints.show_hit(event)
     if current is None:
         return
     # After a step, $pc must stay the real one.
@@ -70,6 +61,7 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
         return
     jvm.current_slot().note_new_library()
     if "/libjvm.so" in (event.new_objfile.filename or ""):
+        breakpoints.start_watching()
         signals.watch_if_jvm()
     # Opening a core sends no other event, and in batch mode there is no prompt.
     connection = gdb.selected_inferior().connection
@@ -82,11 +74,13 @@ def _on_exit(event: gdb.ExitedEvent) -> None:
     jvm.close(event.inferior)
     event.inferior.progspace.frame_filters.pop("jitscope", None)
     signals.WATCH.stop()
+    breakpoints.forget_code()
 
 
 def _connect() -> None:
     gdb.unwinder.register_unwinder(None, UNWINDER, replace=True)
     gdb.pretty_printers.append(printers.find_printer)
+    commands.register()
     guards.hook_finish()
     rival.displace()
     events = gdb.events
@@ -94,6 +88,7 @@ def _connect() -> None:
     events.cont.connect(_on_resume)
     events.before_prompt.connect(_on_idle)
     events.memory_changed.connect(_on_change)
+    events.memory_changed.connect(guards.check_write)
     events.register_changed.connect(_on_change)
     events.new_objfile.connect(_on_new_objfile)
     events.exited.connect(_on_exit)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import sys
+from typing import NamedTuple
 
 import _jitscope
 import gdb
@@ -11,52 +13,101 @@ from . import jvm
 from .messages import encodable, guarded
 
 PREFIX = "jitscope_"
-KINDS = {
+PRIMITIVES = {
     "byte": _jitscope.BYTE,
     "char": _jitscope.CHAR,
     "float": _jitscope.FLOAT,
     "double": _jitscope.DOUBLE,
-    "object": _jitscope.REFERENCE,
 }
+JNI_TARGET = re.compile(r"_j(object|class|throwable|string|\w*[aA]rray)")
+# At GDB's own default of 20, most objects would lead to half the heap.
+GDB_DEFAULT_DEPTH = 20
+USUAL_DEPTH = 2
+
+
+class Pointer(NamedTuple):
+    kind: int
+    bits: int
+    element_size: int = 0
+
+
+def limits() -> tuple[int, int]:
+    """The depth and the number of elements."""
+    options = gdb.print_options()
+    depth = {GDB_DEFAULT_DEPTH: USUAL_DEPTH, -1: GDB_DEFAULT_DEPTH}.get(
+        options["max_depth"], options["max_depth"]
+    )
+    return 0 if options["summary"] else depth, options["max_elements"] or sys.maxsize
 
 
 def _kind_name(value_type: gdb.Type) -> str:
     """The KIND of the jitscope_KIND_SERIAL that a Java type stands for, or ""."""
-    inner = value_type.strip_typedefs()
-    if inner.code == gdb.TYPE_CODE_ARRAY:
-        return "array" if _kind_name(inner.target()) else ""
-    name = (inner.target() if inner.code == gdb.TYPE_CODE_PTR else inner).name or ""
-    kind = name.split("_")[1] if name.startswith(PREFIX) else ""
-    return kind if (inner.code == gdb.TYPE_CODE_PTR) == (kind == "object") else ""
+    while not (name := value_type.name or "").startswith(PREFIX):
+        if value_type.code == gdb.TYPE_CODE_TYPEDEF:
+            value_type = value_type.target()
+        elif value_type.code == gdb.TYPE_CODE_PTR:
+            target = value_type.target().name or ""
+            if target.startswith(f"{PREFIX}object"):
+                return "object"
+            return "jni" if JNI_TARGET.fullmatch(target) else ""
+        elif value_type.code == gdb.TYPE_CODE_ARRAY and _kind_name(value_type.target()):
+            return "field" if name else "array"
+        else:
+            return ""
+    kind = name.split("_")[1]
+    return "" if kind == "object" else kind
 
 
-def _scalar_text(value: gdb.Value, kind: int, depth: int) -> str:
-    number = float(value) if kind in (_jitscope.FLOAT, _jitscope.DOUBLE) else int(value)
+def _pointer(value: gdb.Value, kind: str) -> Pointer | None:
+    inner = value.type.strip_typedefs()
+    if kind == "field":
+        return Pointer(_jitscope.ELEMENTS, int(value.address), inner.target().sizeof)
+    if kind == "elements":
+        return Pointer(_jitscope.ELEMENTS, int(value), inner.target().sizeof)
+    if kind in ("reference", "object"):
+        return Pointer(_jitscope.COMPRESSED if inner.sizeof == 4 else _jitscope.ADDRESS, int(value))
+    return Pointer(_jitscope.JNI, int(value)) if kind == "jni" else None
+
+
+def object_address(value: gdb.Value) -> int | None:
+    """Where the object is, if VALUE is a compressed reference."""
+    is_compressed = _kind_name(value.type) == "reference" and value.type.sizeof == 4
+    return int(value.dereference().address) if is_compressed else None
+
+
+def _text(value: gdb.Value, kind: str, depth: int, elements: int) -> str:
     current = jvm.current()
-    if current is None:
-        return hex(int(number)) if kind == _jitscope.REFERENCE else str(number)
-    elements = gdb.print_options()["max_elements"] or sys.maxsize
-    return current.current_session().text(kind, number, depth, elements)
+    if kind in ("eliminated", "array"):
+        return _eliminated_text(value, max(depth - 1, 0), elements)
+    if current and kind != "field" and value.is_optimized_out:
+        return "<optimized out>"
+    if current and kind in PRIMITIVES:
+        number = float(value) if kind in ("float", "double") else int(value)
+        return current.session.primitive_text(PRIMITIVES[kind], number)
+    if current and (pointer := _pointer(value, kind)):
+        text = current.current_session().object_text(*pointer, (depth, elements))
+        return f"{pointer.bits:#x} {text}" if kind == "jni" and text.startswith("<") else text
+    return value.format_string(raw=True, summary=False)
 
 
-def _eliminated_text(value: gdb.Value) -> str:
-    name = value.type.name or ""
+def _class_name(value: gdb.Value) -> str:
+    return (value.type.name or "").removeprefix("class ")
+
+
+def _eliminated_text(value: gdb.Value, depth: int, elements: int) -> str:
+    name = _class_name(value)
     inner = value.type.strip_typedefs()
     if inner.code == gdb.TYPE_CODE_ARRAY:
-        parts = [_member_text(value[index]) for index in range(inner.range()[1] + 1)]
+        members = [("", value[index]) for index in range(inner.range()[1] + 1)]
     else:
-        label = "" if name.endswith("[]") else "{} = "
-        parts = [label.format(field.name) + _member_text(value[field]) for field in inner.fields()]
+        members = [
+            ("" if name.endswith("[]") else f"{each.name} = ", value[each])
+            for each in inner.fields()
+        ]
+    parts = [
+        label + _text(member, _kind_name(member.type), depth, elements) for label, member in members
+    ]
     return f"{name.replace('[]', f'[{len(parts)}]', 1)} {{{', '.join(parts)}}}"
-
-
-def _member_text(value: gdb.Value) -> str:
-    kind = _kind_name(value.type)
-    if kind in ("eliminated", "array"):
-        return _eliminated_text(value)
-    if kind in KINDS and not value.is_optimized_out:
-        return _scalar_text(value, KINDS[kind], depth=0)
-    return value.format_string(raw=True, summary=False)
 
 
 class Printer:
@@ -65,20 +116,19 @@ class Printer:
         self._kind = kind
 
     @guarded
-    def _text(self) -> str:
-        is_brief = gdb.print_options()["summary"]
-        if self._kind in KINDS:
-            return _scalar_text(self._value, KINDS[self._kind], depth=0 if is_brief else 1)
-        return f"{self._value.type.name} {{...}}" if is_brief else _eliminated_text(self._value)
+    def _whole_text(self) -> str:
+        if self._kind in ("eliminated", "array") and gdb.print_options()["summary"]:
+            return f"{_class_name(self._value)} {{...}}"
+        return _text(self._value, self._kind, *limits())
 
     def to_string(self) -> str:
-        return encodable(self._text() or "<unreadable>", gdb.target_charset())
+        return encodable(self._whole_text() or "<unreadable>", gdb.target_charset())
 
 
 @guarded
 def find_printer(value: gdb.Value) -> Printer | None:
-    if not jvm.current():
-        return None
     kind = _kind_name(value.type)
-    is_ours = kind in KINDS or kind in ("eliminated", "array")
-    return Printer(value, kind) if is_ours and not gdb.print_options().get("format") else None
+    if kind in ("", "boolean", "short", "int", "long") or not jvm.current():
+        return None
+    is_nameless = kind == "array" and not value.type.name  # made by GDB's @ operator
+    return None if is_nameless or gdb.print_options().get("format") else Printer(value, kind)

@@ -24,6 +24,7 @@ class Link(NamedTuple):
     has_shadow: int
     is_entry: int
     is_approximate: int
+    has_variables: int
     problem: str | None
     caller: dict[str, int]
 
@@ -94,7 +95,7 @@ def _find_link(
         assert members
         return Link(*members)
     except _jitscope.Error as error:
-        return Link(sp + 1, pc, False, False, False, error.args[0], {})
+        return Link(sp + 1, pc, False, False, False, False, error.args[0], {})
 
 
 UNWINDER = Unwinder()

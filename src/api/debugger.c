@@ -3,6 +3,7 @@
 
 #include "api/vm.h"
 #include "dwarf/symbol_set.h"
+#include "java/object.h"
 #include "walk/threads.h"
 
 struct jitscope_debugger {
@@ -151,7 +152,9 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
     js_registers_import(&start, registers);
     js_walk_segment(&debugger->vm->walker, copy, &start,
                     innermost ? JS_INTERRUPTED : JS_CALLED_OUT);
-    if (copy->machine_frame_count)
+    if (copy->machine_frame_count && !copy->machine_frames->code)
+        js_fail(&error, JITSCOPE_ERROR_USAGE, "a walk must start in generated code");
+    else if (copy->machine_frame_count)
         expect(debugger, registers->value[JS_PC], registers->value[JS_SP], copy->machine_frames);
     else
         js_corrupt(&error, "%s", copy->problem);
@@ -193,18 +196,25 @@ static void link_to_caller(jitscope_debugger *debugger, const struct js_frame *f
     link_to(debugger, caller, shadow ? shadow : caller->pc, link);
 }
 
+static const struct js_frame *find_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
+                                         js_error **error)
+{
+    const struct js_frame *frame =
+        catch_up(debugger, error)
+            ? g_hash_table_lookup(debugger->frames, &(struct frame_key){pc, sp})
+            : NULL;
+    if (!frame)
+        js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "no walk has met this frame");
+    return frame;
+}
+
 jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                                          struct jitscope_link *link)
 {
     js_error *error = NULL;
-    const struct js_frame *frame =
-        catch_up(debugger, &error)
-            ? g_hash_table_lookup(debugger->frames, &(struct frame_key){pc, sp})
-            : NULL;
-    if (!frame) {
-        js_fail(&error, JITSCOPE_ERROR_NOT_FOUND, "no walk has met this frame");
+    const struct js_frame *frame = find_frame(debugger, pc, sp, &error);
+    if (!frame)
         return error;
-    }
     uint64_t shadow = js_is_shadow(pc) ? 0 : js_symbol_set_shadow(debugger->symbols, frame);
     *link = (struct jitscope_link){
         .frame_base = stack_base_of(frame),
@@ -212,10 +222,75 @@ jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t p
         .has_shadow = shadow,
         .is_entry = frame->is_entry,
         .is_approximate = frame->site && frame->site->scopes->position.approximate,
+        .has_variables = frame->site && !frame->site->no_variables,
     };
     if (shadow)
         link_to(debugger, frame, shadow, link);
     else
         link_to_caller(debugger, frame, link);
     return NULL;
+}
+
+jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
+                                        size_t inlined, const jitscope_frame **frame)
+{
+    js_error *error = NULL;
+    struct jitscope_frame found = {find_frame(debugger, pc, sp, &error), inlined};
+    if (!found.machine)
+        return error;
+    if (inlined >= (found.machine->site ? found.machine->site->scope_count : 1))
+        js_fail(&error, JITSCOPE_ERROR_USAGE, "fewer methods than that are inlined there");
+    else
+        *frame = js_arena_copy(&debugger->vm->runtime->arena, &found, sizeof found);
+    return error;
+}
+
+struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
+                                               enum jitscope_pointer kind, uint64_t bits,
+                                               size_t element_size)
+{
+    struct js_runtime *runtime = debugger->vm->runtime;
+    g_autoptr(js_error) error = NULL;
+    if (!bits || !js_require_pause(debugger->vm, &error))
+        bits = 0;
+    else if (kind == JITSCOPE_POINTER_COMPRESSED)
+        bits = runtime->ops->locate(runtime, bits, JS_FIELD_REFERENCE, NULL, &error);
+    else if (kind == JITSCOPE_POINTER_ELEMENTS)
+        bits -= js_array_base(runtime, element_size, &error);
+    else if (kind == JITSCOPE_POINTER_JNI)
+        bits = runtime->ops->resolve_handle(runtime, bits, &error);
+    return error ? js_failed_value(runtime, error) : js_reference(bits);
+}
+
+/* For a static field, or an element far into an array. */
+static bool holds_an_object(struct js_runtime *runtime, uint64_t address)
+{
+    g_autoptr(js_error) error = NULL;
+    struct js_object object;
+    struct jitscope_value value = js_load(runtime, address, "L");
+    return js_object_open(runtime, value, &object, &error);
+}
+
+bool jitscope_debugger_is_reference(jitscope_debugger *debugger, uint64_t address)
+{
+    struct js_runtime *runtime = debugger->vm->runtime;
+    struct js_object object;
+    if (!debugger->vm->is_paused || address < runtime->heap_start || address >= runtime->heap_end)
+        return false;
+    if (!js_object_around(runtime, address, &object))
+        return holds_an_object(runtime, address);
+    size_t index = js_object_index_at(&object, address);
+    return index < object.count &&
+           js_is_reference(js_class_member(object.class, index)->descriptor);
+}
+
+bool jitscope_debugger_code_range(const jitscope_debugger *debugger, size_t index, uint64_t *start,
+                                  uint64_t *end)
+{
+    const struct js_runtime *runtime = debugger->vm->runtime;
+    if (index >= runtime->code_range_count)
+        return false;
+    *start = runtime->code_ranges[index].start;
+    *end = runtime->code_ranges[index].end;
+    return true;
 }

@@ -1,10 +1,28 @@
 /* Whole outputs. Each holds the JVM still only while it reads, and formats afterwards. */
 #include "api/vm.h"
 #include "base/file.h"
+#include "dwarf/export.h"
 #include "perf/map.h"
+#include "text/code.h"
 #include "text/stacks.h"
 #include "walk/locks.h"
+#include "walk/stops.h"
 #include "walk/threads.h"
+
+/* Returns whether it is ours to resume. */
+static bool pause_for_report(jitscope_vm *vm, js_error **error)
+{
+    if (vm->is_paused)
+        return false;
+    *error = jitscope_pause(vm);
+    return true;
+}
+
+static void resume_if(jitscope_vm *vm, bool is_ours)
+{
+    if (is_ours)
+        jitscope_resume(vm);
+}
 
 static bool is_selected(const struct jitscope_thread *thread, const char *selector)
 {
@@ -42,14 +60,15 @@ static bool read_threads(jitscope_vm *vm, unsigned options, const char *selector
 jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                        char **report, size_t *incomplete)
 {
-    js_error *error = jitscope_pause(vm);
+    js_error *error = NULL;
+    bool is_ours = pause_for_report(vm, &error);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     if (error || !read_threads(vm, options, thread, threads, &error)) {
-        jitscope_resume(vm);
+        resume_if(vm, is_ours);
         return error;
     }
     if (!(options & JITSCOPE_LOCALS))
-        jitscope_resume(vm);
+        resume_if(vm, is_ours);
     g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(threads);
     struct js_stacks stacks = {vm->runtime, options, threads, deadlocks};
     GString *out = g_string_new(NULL);
@@ -57,10 +76,10 @@ jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const 
         js_append_stacks_json(out, &stacks);
     else
         js_append_stacks_text(out, &stacks);
-    jitscope_resume(vm);
+    resume_if(vm, is_ours);
 
     *report = g_string_free(out, FALSE);
-    *incomplete = vm->runtime->lacks_threads;
+    *incomplete = 0;
     for (guint i = 0; i < threads->len; i++)
         *incomplete += ((struct jitscope_thread *)threads->pdata[i])->problem != NULL;
     return NULL;
@@ -68,12 +87,13 @@ jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const 
 
 jitscope_error *jitscope_report_perf_map(jitscope_vm *vm, char **map, size_t *skipped)
 {
-    js_error *error = jitscope_pause(vm);
+    js_error *error = NULL;
+    bool is_ours = pause_for_report(vm, &error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     size_t unreadable = 0;
     if (!error)
         vm->runtime->ops->list_code(vm->runtime, codes, &unreadable, &error);
-    jitscope_resume(vm);
+    resume_if(vm, is_ours);
     if (error)
         return error;
     GString *out = g_string_new(NULL);
@@ -81,6 +101,34 @@ jitscope_error *jitscope_report_perf_map(jitscope_vm *vm, char **map, size_t *sk
     *map = g_string_free(out, FALSE);
     *skipped = unreadable;
     return NULL;
+}
+
+jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const char *query,
+                                     char **report)
+{
+    js_error *error = NULL;
+    bool is_ours = pause_for_report(vm, &error);
+    g_autoptr(GPtrArray) codes = g_ptr_array_new();
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (!error && js_select_code(vm->runtime, query, codes, &error) && query)
+        js_append_code_blocks(out, vm->runtime, codes, options, &error);
+    resume_if(vm, is_ours);
+    if (!error && !query)
+        js_append_code_list(out, codes, options);
+    if (!error)
+        *report = g_string_free(g_steal_pointer(&out), FALSE);
+    return error;
+}
+
+jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t *skipped)
+{
+    js_error *error = NULL;
+    bool is_ours = pause_for_report(vm, &error);
+    size_t unreadable = 0;
+    if (!error && js_export_symbols(vm->runtime, path, &unreadable, &error))
+        *skipped = unreadable;
+    resume_if(vm, is_ours);
+    return error;
 }
 
 jitscope_error *jitscope_perf_map_path(jitscope_vm *vm, char **path)
@@ -95,6 +143,6 @@ jitscope_error *jitscope_perf_map_path(jitscope_vm *vm, char **path)
 jitscope_error *jitscope_save_report(const char *path, const char *report)
 {
     js_error *error = NULL;
-    js_replace_file(path, report, &error);
+    js_replace_file(path, report, strlen(report), &error);
     return error;
 }

@@ -1,5 +1,7 @@
 /* Variables and objects. */
 #include "api/vm.h"
+#include "java/assign.h"
+#include "java/expression.h"
 #include "text/value_text.h"
 
 enum { MAX_SHOWN = 1 << 20 };
@@ -39,6 +41,13 @@ static bool open_object(jitscope_vm *vm, const struct jitscope_value *value,
     return js_require_pause(vm, error) && js_object_open(vm->runtime, *value, object, error);
 }
 
+static bool has_member(const struct js_object *object, size_t index, js_error **error)
+{
+    return index < object->count ||
+           js_fail(error, JITSCOPE_ERROR_USAGE, "member %zu of %zu is out of bounds", index,
+                   object->count);
+}
+
 jitscope_error *jitscope_object_inspect(jitscope_vm *vm, const struct jitscope_value *object,
                                         const char **class_name, size_t *count)
 {
@@ -56,13 +65,8 @@ jitscope_error *jitscope_object_member(jitscope_vm *vm, const struct jitscope_va
 {
     js_error *error = NULL;
     struct js_object opened;
-    if (!open_object(vm, object, &opened, &error))
+    if (!open_object(vm, object, &opened, &error) || !has_member(&opened, index, &error))
         return error;
-    if (index >= opened.count) {
-        js_fail(&error, JITSCOPE_ERROR_USAGE, "member %zu of %zu is out of bounds", index,
-                opened.count);
-        return error;
-    }
     const struct js_field *field = js_class_member(opened.class, index);
     *member = (struct jitscope_variable){field->name, field->type, false,
                                          js_object_member(&opened, index)};
@@ -88,14 +92,48 @@ jitscope_error *jitscope_object_string(jitscope_vm *vm, const struct jitscope_va
 char *jitscope_value_text(jitscope_vm *vm, const struct jitscope_value *value, unsigned depth,
                           size_t elements)
 {
-    enum { MAX_DEPTH = 64 };
     bool needs_heap = value->kind == JITSCOPE_ELIMINATED || js_address_of(*value);
     if (needs_heap && !vm->is_paused)
         return g_strdup("<the JVM is not paused>");
     elements = MIN(elements, MAX_SHOWN);
-    struct js_view view = {vm->runtime, MIN(depth, MAX_DEPTH), elements, elements,
+    struct js_view view = {vm->runtime, depth, elements, elements,
                            .members_left = MAX(elements, 1000)};
     GString *out = g_string_new(NULL);
     js_append_value(out, &view, *value);
     return g_string_free(out, FALSE);
+}
+
+jitscope_error *jitscope_evaluate(jitscope_vm *vm, const jitscope_frame *frame,
+                                  const char *expression, struct jitscope_value *value)
+{
+    js_error *error = NULL;
+    if (!js_require_pause(vm, &error))
+        return error;
+    struct jitscope_value result = js_evaluate_expression(vm->runtime, frame, expression, &error);
+    if (!error)
+        *value = result;
+    return error;
+}
+
+jitscope_error *jitscope_frame_assign(jitscope_vm *vm, const jitscope_frame *frame,
+                                      const char *name, const struct jitscope_value *value)
+{
+    js_error *error = NULL;
+    const struct js_variable *variable =
+        js_require_pause(vm, &error) ? js_frame_variable(vm->runtime, frame, name) : NULL;
+    if (variable)
+        js_assign_variable(vm->runtime, frame->machine, variable, *value, &error);
+    else
+        js_fail(&error, JITSCOPE_ERROR_NOT_FOUND, "the frame has no variable %s", name);
+    return error;
+}
+
+jitscope_error *jitscope_object_assign(jitscope_vm *vm, const struct jitscope_value *object,
+                                       size_t index, const struct jitscope_value *value)
+{
+    js_error *error = NULL;
+    struct js_object opened;
+    if (open_object(vm, object, &opened, &error) && has_member(&opened, index, &error))
+        js_assign_member(&opened, index, *value, &error);
+    return error;
 }

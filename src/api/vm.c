@@ -1,11 +1,17 @@
 /* Opens a target and picks its runtime. */
 #include "api/vm.h"
 
+#include "base/escape.h"
 #include "hotspot/vm.h"
 
 const char *jitscope_version(void)
 {
     return PACKAGE_VERSION;
+}
+
+char *jitscope_printable(const char *text)
+{
+    return js_printable(text);
 }
 
 static jitscope_error *open_vm(struct js_target *target, js_error *error, jitscope_vm **result)
@@ -73,7 +79,7 @@ jitscope_error *jitscope_pause(jitscope_vm *vm)
 {
     vm->look++;
     vm->runtime->ops->forget(vm->runtime);
-    vm->runtime->lacks_threads = false;
+    vm->runtime->lacks_parts = false;
     js_arena_clear(&vm->runtime->arena);
     js_walker_forget(&vm->walker);
     js_target_forget(vm->target);
@@ -98,7 +104,7 @@ const char *jitscope_next_warning(jitscope_vm *vm)
                : NULL;
 }
 
-bool jitscope_is_truncated(const jitscope_vm *vm)
+bool jitscope_is_partial(const jitscope_vm *vm)
 {
-    return vm->target->is_truncated;
+    return vm->target->is_truncated || vm->runtime->lacks_parts;
 }

@@ -6,6 +6,11 @@
 /* Whether some call instruction ends at PC. */
 bool js_follows_call(const struct js_memory *memory, uint64_t pc);
 
+/* If the instruction at PC is a call, its return address. *TARGET is 0 unless it is direct. */
+uint64_t js_call_at(const struct js_memory *memory, uint64_t pc, uint64_t *target);
+/* The constant that the instruction at PC holds, and its size in bytes. 0 if it has none. */
+size_t js_immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t *value);
+
 /* Whether a jump in [START, END) can lead to PC. True if the code cannot be read. */
 bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end, uint64_t pc);
 

@@ -57,6 +57,23 @@ bool js_follows_call(const struct js_memory *memory, uint64_t pc)
     return false;
 }
 
+uint64_t js_call_at(const struct js_memory *memory, uint64_t pc, uint64_t *target)
+{
+    struct x86_instruction call;
+    bool is_call = x86_decode(memory, pc, &call) && call.decoded.mnemonic == ZYDIS_MNEMONIC_CALL;
+    *target = is_call ? x86_direct_target(&call) : 0;
+    return is_call ? call.next : 0;
+}
+
+size_t js_immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t *value)
+{
+    struct x86_instruction instruction;
+    size_t size =
+        x86_decode(memory, pc, &instruction) ? instruction.decoded.raw.imm[0].size / 8 : 0;
+    *value = size ? instruction.decoded.raw.imm[0].value.u & (UINT64_MAX >> (64 - 8 * size)) : 0;
+    return size;
+}
+
 bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end, uint64_t pc)
 {
     struct x86_instruction instruction;

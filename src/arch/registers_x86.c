@@ -51,6 +51,11 @@ unsigned jitscope_sp_register(void)
     return JS_SP;
 }
 
+unsigned jitscope_argument_register(void)
+{
+    return JS_FIRST_ARGUMENT;
+}
+
 int js_register_by_name(const char *name)
 {
     for (int number = 0; number < JS_REGISTER_COUNT; number++) {

@@ -17,7 +17,7 @@ int js_open_regular(const char *path, js_error **error)
     return fd;
 }
 
-bool js_replace_file(const char *path, const char *contents, js_error **error)
+bool js_replace_file(const char *path, const char *contents, size_t size, js_error **error)
 {
     struct stat status;
     /* Renaming over /dev/null or /dev/stderr would destroy it. */
@@ -26,7 +26,7 @@ bool js_replace_file(const char *path, const char *contents, js_error **error)
         return js_fail(error, JITSCOPE_ERROR_SYSTEM, "cannot write %s: it is not a regular file",
                        path);
     g_autoptr(GError) failure = NULL;
-    if (g_file_set_contents_full(path, contents, -1,
+    if (g_file_set_contents_full(path, contents, (gssize)size,
                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
                                  0644, &failure))
         return true;

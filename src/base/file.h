@@ -7,4 +7,4 @@
 int js_open_regular(const char *path, js_error **error);
 
 /* Replaces PATH atomically: a failure leaves the old file whole, and a link is not followed. */
-bool js_replace_file(const char *path, const char *contents, js_error **error);
+bool js_replace_file(const char *path, const char *contents, size_t size, js_error **error);

@@ -11,14 +11,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(jitscope_vm, jitscope_close)
 int cli_stack(char **arguments);
 int cli_perfmap(char **arguments);
 int cli_gdb(char **arguments);
+int cli_code(char **arguments);
+int cli_dwarf(char **arguments);
 
 /* These print their message and return the exit status. The second frees ERROR. */
 int cli_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int cli_fail(jitscope_error *error);
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Parses OPTIONS, --sysroot and one TARGET, and opens it. Returns 0 or the exit status. */
-int cli_open(char **arguments, const char *summary, const GOptionEntry *options, jitscope_vm **vm);
+struct cli_syntax {
+    const char *summary;
+    const GOptionEntry *options;
+    const char *operand_name; /* of one that may follow the target, or NULL */
+    char **operand;
+    char **required_output; /* the value of -o, if that must be given */
+};
+
+/* Parses the options, --sysroot and one TARGET, and opens it. Returns 0 or the exit status. */
+int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm);
 /* 0 unless TARGET is a pid. */
 int cli_pid(const char *target);
 int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm);
@@ -26,4 +36,5 @@ int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm);
 /* Prints VM's warnings and TEXT. Returns the exit status, which is at best partial if IS_PARTIAL.
  */
 int cli_finish(jitscope_vm *vm, const char *text, bool is_partial);
-void cli_print_warnings(jitscope_vm *vm);
+/* Prints VM's warnings and ERROR. */
+int cli_give_up(jitscope_vm *vm, jitscope_error *error);

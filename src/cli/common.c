@@ -54,35 +54,46 @@ int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm)
     return error ? cli_fail(error) : 0;
 }
 
-int cli_open(char **arguments, const char *summary, const GOptionEntry *options, jitscope_vm **vm)
+int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm)
 {
     g_autofree char *sysroot = NULL;
     g_auto(GStrv) targets = NULL;
+    g_autofree char *operands = g_strjoin(" ", "PID|CORE", syntax->operand_name, NULL);
     const GOptionEntry common[] = {
         {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &sysroot, "Look for a core's libraries under DIR",
          "DIR"},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &targets, NULL, "PID|CORE"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &targets, NULL, operands},
         G_OPTION_ENTRY_NULL,
     };
     g_autofree char *name = g_strconcat("jitscope ", arguments[0], NULL);
     g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(context, summary);
-    g_option_context_add_main_entries(context, options, NULL);
+    g_option_context_set_summary(context, syntax->summary);
+    g_option_context_add_main_entries(context, syntax->options, NULL);
     g_option_context_add_main_entries(context, common, NULL);
     g_autoptr(GError) failure = NULL;
     g_auto(GStrv) copy = g_strdupv(arguments);
     if (!g_option_context_parse_strv(context, &copy, &failure))
         return cli_usage_error("%s", failure->message);
-    if (!targets || targets[1])
+    if (!targets || g_strv_length(targets) > (syntax->operand ? 2 : 1))
         return cli_usage_error("%s takes one target: a pid or a core file", arguments[0]);
+    if (syntax->required_output && !*syntax->required_output)
+        return cli_usage_error("%s needs -o FILE", arguments[0]);
+    if (syntax->operand)
+        *syntax->operand = g_strdup(targets[1]);
     return cli_open_target(targets[0], sysroot, vm);
 }
 
-void cli_print_warnings(jitscope_vm *vm)
+static void print_warnings(jitscope_vm *vm)
 {
     for (const char *warning; (warning = jitscope_next_warning(vm));)
         cli_say("warning: %s", warning);
+}
+
+int cli_give_up(jitscope_vm *vm, jitscope_error *error)
+{
+    print_warnings(vm);
+    return cli_fail(error);
 }
 
 int cli_finish(jitscope_vm *vm, const char *text, bool is_partial)
@@ -90,8 +101,8 @@ int cli_finish(jitscope_vm *vm, const char *text, bool is_partial)
     bool is_written = fputs(text, stdout) != EOF && fflush(stdout) == 0;
     if (!is_written)
         cli_say("cannot write the output: %s", g_strerror(errno));
-    cli_print_warnings(vm);
+    print_warnings(vm);
     if (!is_written)
         return EXIT_NOTHING;
-    return is_partial || jitscope_is_truncated(vm) ? EXIT_PARTIAL : EXIT_COMPLETE;
+    return is_partial || jitscope_is_partial(vm) ? EXIT_PARTIAL : EXIT_COMPLETE;
 }

@@ -11,6 +11,8 @@ static const char usage[] =
     "Commands:\n"
     "  stack     Print every thread's stack\n"
     "  gdb       Start GDB with Java frames and locals\n"
+    "  code      List the compiled code, or print what the JVM knows of one method\n"
+    "  dwarf     Write a symbol file for the code cache\n"
     "  perfmap   Write the map by which perf names Java code\n"
     "\n"
     "`jitscope COMMAND --help` lists a command's options.\n"
@@ -24,7 +26,11 @@ static const char usage[] =
 static const struct {
     const char *name;
     int (*run)(char **arguments);
-} commands[] = {{"stack", cli_stack}, {"gdb", cli_gdb}, {"perfmap", cli_perfmap}};
+} commands[] = {{"stack", cli_stack},
+                {"gdb", cli_gdb},
+                {"code", cli_code},
+                {"dwarf", cli_dwarf},
+                {"perfmap", cli_perfmap}};
 
 int main(int argc, char **argv)
 {

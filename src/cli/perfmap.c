@@ -9,9 +9,9 @@ int cli_perfmap(char **arguments)
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(jitscope_vm) vm = NULL;
-    int status =
-        cli_open(arguments, "Writes the map by which perf names Java code, and prints its path.",
-                 options, &vm);
+    struct cli_syntax syntax = {
+        "Writes the map by which perf names Java code, and prints its path.", .options = options};
+    int status = cli_open(arguments, &syntax, &vm);
     if (status)
         return status;
 
@@ -23,10 +23,8 @@ int cli_perfmap(char **arguments)
         error = jitscope_report_perf_map(vm, &map, &skipped);
     if (!error && !is_printed)
         error = jitscope_save_report(path, map);
-    if (error) {
-        cli_print_warnings(vm);
-        return cli_fail(error);
-    }
+    if (error)
+        return cli_give_up(vm, error);
     if (skipped)
         cli_say("%zu pieces of code cannot be read, and are not in the map", skipped);
     g_autofree char *line = g_strconcat(path, "\n", NULL);

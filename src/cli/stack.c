@@ -14,7 +14,8 @@ int cli_stack(char **arguments)
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(jitscope_vm) vm = NULL;
-    int status = cli_open(arguments, "Prints every thread's stack.", options, &vm);
+    int status = cli_open(
+        arguments, &(struct cli_syntax){"Prints every thread's stack.", .options = options}, &vm);
     if (status)
         return status;
 
@@ -23,10 +24,8 @@ int cli_stack(char **arguments)
     g_autofree char *report = NULL;
     size_t incomplete = 0;
     jitscope_error *error = jitscope_report_stacks(vm, flags, thread, &report, &incomplete);
-    if (error) {
-        cli_print_warnings(vm);
-        return cli_fail(error);
-    }
+    if (error)
+        return cli_give_up(vm, error);
     status = cli_finish(vm, report, incomplete);
     if (incomplete)
         cli_say("%zu %s incomplete", incomplete, incomplete == 1 ? "stack is" : "stacks are");

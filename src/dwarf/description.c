@@ -11,14 +11,15 @@ struct placer {
     size_t depth;
 };
 
-static bool is_fixed(const struct js_location *location)
+static bool is_fixed(const struct js_variable *variable)
 {
+    const struct js_location *location = &variable->location;
     switch (location->kind) {
     case JS_ELIMINATED:
     case JS_CHOICE:
         return false;
     case JS_IN_REGISTER:
-        return location->reg == JS_FP && location->encoding != JS_FLOAT_IN_DOUBLE;
+        return location->reg == JS_FP && js_is_reference(variable->descriptor);
     default:
         return !location->distrust_zero && location->encoding != JS_FLOAT_IN_DOUBLE;
     }
@@ -32,26 +33,44 @@ bool js_description_is_shared(struct js_runtime *runtime, const struct js_frame 
     for (size_t i = 0; i < frame->site->scope_count; i++) {
         const struct js_scope *scope = &frame->site->scopes[i];
         for (size_t j = 0; j < scope->variable_count; j++) {
-            if (!is_fixed(&scope->variables[j].location))
+            if (!is_fixed(&scope->variables[j]))
                 return false;
         }
     }
     return true;
 }
 
-/* GDB cannot be told a caller's vector registers, so they are given as the place of their copy. */
-static struct js_location place_register(const struct js_frame *frame, struct js_location location)
+/*
+ * GDB cannot assign to a register that a Python unwinder restored, nor be told a caller's vector
+ * registers. So a primitive that was saved is given as the place of its copy.
+ */
+static struct js_location place_register(const struct js_frame *frame, struct js_location location,
+                                         const char *descriptor)
 {
     struct js_saved_register saved = {0};
     bool is_known = js_frame_register(frame, location.reg, &saved);
-    if (location.reg < JS_FIRST_VECTOR)
-        return is_known ? location : js_nowhere(NULL);
-    if (saved.saved_at)
+    if (saved.saved_at && !js_is_reference(descriptor))
         return (struct js_location){
             .kind = JS_IN_MEMORY, .reg = JS_SP, .offset = (int64_t)(saved.saved_at - frame->sp)};
     bool is_live = frame == frame->thread->machine_frames && frame->is_interrupted;
-    return is_live && js_register_dwarf_number(location.reg) != JS_NO_REGISTER ? location
-                                                                               : js_nowhere(NULL);
+    bool is_readable = location.reg < JS_FIRST_VECTOR
+                           ? is_known
+                           : is_live && js_register_dwarf_number(location.reg) != JS_NO_REGISTER;
+    return is_readable ? location : js_nowhere(NULL);
+}
+
+/* An object that code refers to can move as soon as a live JVM runs on. */
+static struct js_location place_in_any_frame(struct js_runtime *runtime,
+                                             const struct js_location *location,
+                                             const char *descriptor)
+{
+    bool can_move = runtime->ops->references_move(runtime) ||
+                    (location->kind == JS_CONSTANT && location->bits && runtime->target->is_live);
+    if (location->kind == JS_CHOICE ||
+        (location->kind == JS_IN_REGISTER && location->reg != JS_FP) ||
+        (js_is_reference(descriptor) && location->kind != JS_ELIMINATED && can_move))
+        return js_nowhere(NULL);
+    return *location;
 }
 
 static bool can_open(const struct placer *placer, const struct js_eliminated *object)
@@ -66,11 +85,13 @@ static bool can_open(const struct placer *placer, const struct js_eliminated *ob
 static struct js_placement place(struct placer *placer, const struct js_location *original,
                                  const char *descriptor)
 {
-    struct js_location location = js_resolve(placer->runtime, placer->frame, original, descriptor);
+    struct js_location location =
+        placer->frame ? js_resolve(placer->runtime, placer->frame, original, descriptor)
+                      : place_in_any_frame(placer->runtime, original, descriptor);
     if (location.encoding == JS_FLOAT_IN_DOUBLE)
         location = js_nowhere(NULL);
-    if (location.kind == JS_IN_REGISTER)
-        location = place_register(placer->frame, location);
+    if (location.kind == JS_IN_REGISTER && placer->frame)
+        location = place_register(placer->frame, location, descriptor);
     if (location.kind != JS_ELIMINATED)
         return (struct js_placement){location, NULL};
 
@@ -87,11 +108,10 @@ static struct js_placement place(struct placer *placer, const struct js_location
     return (struct js_placement){location, members};
 }
 
-struct js_description js_describe(struct js_runtime *runtime, const struct js_frame *frame,
-                                  struct js_arena *arena)
+static struct js_description describe(struct js_runtime *runtime, struct js_site *site,
+                                      const struct js_frame *frame, struct js_arena *arena)
 {
-    const struct js_site *site = frame->site;
-    runtime->ops->describe(runtime, frame->site);
+    runtime->ops->describe(runtime, site);
     size_t count = 0;
     for (size_t i = 0; i < site->scope_count; i++)
         count += site->scopes[i].variable_count;
@@ -106,6 +126,41 @@ struct js_description js_describe(struct js_runtime *runtime, const struct js_fr
         }
     }
     return description;
+}
+
+struct js_description js_describe(struct js_runtime *runtime, const struct js_frame *frame,
+                                  struct js_arena *arena)
+{
+    return describe(runtime, frame->site, frame, arena);
+}
+
+struct js_description js_describe_site(struct js_runtime *runtime, struct js_site *site,
+                                       struct js_arena *arena)
+{
+    return describe(runtime, site, NULL, arena);
+}
+
+static void add_classes(const struct js_placement *placement, const char *descriptor,
+                        const char *type, GHashTable *names)
+{
+    if (placement->location.kind != JS_ELIMINATED && g_str_has_suffix(descriptor, ";"))
+        g_hash_table_add(names, (char *)type);
+    for (size_t i = 0; placement->members && i < placement->location.object->count; i++) {
+        const struct js_field *field = js_class_member(placement->location.object->class, i);
+        add_classes(&placement->members[i], field->descriptor, field->type, names);
+    }
+}
+
+void js_description_classes(const struct js_description *description, GHashTable *names)
+{
+    const struct js_placement *placement = description->placements;
+    for (size_t i = 0; i < description->site->scope_count; i++) {
+        const struct js_scope *scope = &description->site->scopes[i];
+        g_hash_table_add(names, (char *)scope->method->class_name);
+        for (size_t j = 0; j < scope->variable_count; j++)
+            add_classes(placement++, scope->variables[j].descriptor, scope->variables[j].type,
+                        names);
+    }
 }
 
 static void append_text(GString *out, const char *text)

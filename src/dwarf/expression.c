@@ -1,77 +1,132 @@
 #include "dwarf/expression.h"
 
 #include "dwarf/producer.h"
+#include "java/object.h"
 
 enum { MAX_LEB = 10 };
 
-static void operation(GByteArray *out, guint8 code)
+void js_append_operation(GByteArray *out, guint8 code)
 {
     g_byte_array_append(out, &code, 1);
 }
 
-static void with_unsigned(GByteArray *out, guint8 code, uint64_t operand)
+void js_append_with_unsigned(GByteArray *out, guint8 code, uint64_t operand)
 {
     char bytes[MAX_LEB];
     int size = 0;
     dwarf_encode_leb128(operand, &size, bytes, sizeof bytes);
-    operation(out, code);
+    js_append_operation(out, code);
     g_byte_array_append(out, (guint8 *)bytes, size);
 }
 
-static void register_plus(GByteArray *out, int reg, int64_t offset)
+void js_append_register_plus(GByteArray *out, int reg, int64_t offset)
 {
     char bytes[MAX_LEB];
     int size = 0;
     dwarf_encode_signed_leb128(offset, &size, bytes, sizeof bytes);
-    operation(out, DW_OP_breg0 + js_register_dwarf_number(reg));
+    js_append_operation(out, DW_OP_breg0 + js_register_dwarf_number(reg));
     g_byte_array_append(out, (guint8 *)bytes, size);
 }
 
-/* base * (bits != 0) + (bits << shift) */
-static void decompress(GByteArray *out, const struct js_runtime *runtime)
+/* Null stays null. */
+static void add_unless_zero(GByteArray *out, uint64_t amount)
 {
-    with_unsigned(out, DW_OP_constu, UINT32_MAX);
-    g_byte_array_append(out, (guint8[]){DW_OP_and, DW_OP_dup, DW_OP_lit0, DW_OP_ne}, 4);
-    with_unsigned(out, DW_OP_constu, runtime->reference_base);
-    g_byte_array_append(out, (guint8[]){DW_OP_mul, DW_OP_swap}, 2);
-    with_unsigned(out, DW_OP_constu, runtime->reference_shift);
-    g_byte_array_append(out, (guint8[]){DW_OP_shl, DW_OP_plus}, 2);
+    if (!amount)
+        return;
+    g_byte_array_append(out, (guint8[]){DW_OP_dup, DW_OP_lit0, DW_OP_ne}, 3);
+    js_append_with_unsigned(out, DW_OP_constu, amount);
+    g_byte_array_append(out, (guint8[]){DW_OP_mul, DW_OP_plus}, 2);
+}
+
+static void shift(GByteArray *out, const struct js_runtime *runtime, guint8 direction)
+{
+    js_append_with_unsigned(out, DW_OP_constu, runtime->reference_shift);
+    js_append_operation(out, direction);
+}
+
+void js_append_decompression(GByteArray *out, const struct js_runtime *runtime)
+{
+    if (runtime->reference_size == JS_WORD)
+        return;
+    js_append_with_unsigned(out, DW_OP_constu, UINT32_MAX);
+    js_append_operation(out, DW_OP_and);
+    shift(out, runtime, DW_OP_shl);
+    add_unless_zero(out, runtime->reference_base);
+}
+
+bool js_append_first_element(GByteArray *out, struct js_runtime *runtime,
+                             const char *array_descriptor)
+{
+    g_autoptr(js_error) error = NULL;
+    add_unless_zero(out,
+                    js_array_base(runtime,
+                                  js_value_size(runtime, array_descriptor + 1, JS_FIELD_REFERENCE),
+                                  &error));
+    return !error;
+}
+
+static void push_value(GByteArray *out, const struct js_location *location, size_t size)
+{
+    if (location->kind == JS_CONSTANT)
+        js_append_with_unsigned(out, DW_OP_constu, location->bits);
+    else
+        js_append_register_plus(out, location->reg,
+                                location->kind == JS_IN_MEMORY ? location->offset : 0);
+    if (location->kind == JS_IN_MEMORY)
+        js_append_with_unsigned(out, DW_OP_deref_size, size);
 }
 
 /* A computed value cannot be assigned to, as is right: a store needs the collector's barriers. */
-static void append_reference(GByteArray *out, const struct js_runtime *runtime,
-                             const struct js_location *location)
+static void append_reference(GByteArray *out, struct js_runtime *runtime,
+                             const struct js_location *location, const char *descriptor)
 {
-    size_t size = js_value_size(runtime, "L", location->encoding);
-    bool is_in_memory = location->kind == JS_IN_MEMORY;
-    register_plus(out, location->reg, is_in_memory ? location->offset : 0);
-    if (is_in_memory)
-        with_unsigned(out, DW_OP_deref_size, size);
-    if (size < JS_WORD)
-        decompress(out, runtime);
-    operation(out, DW_OP_stack_value);
+    guint start = out->len;
+    bool is_encoded = location->encoding == JS_FIELD_REFERENCE;
+    bool stays_encoded = js_can_follow_references(runtime) && descriptor[0] != '[';
+    push_value(out, location, js_value_size(runtime, descriptor, location->encoding));
+    if (is_encoded && !stays_encoded) {
+        js_append_decompression(out, runtime);
+    } else if (stays_encoded && !is_encoded) {
+        add_unless_zero(out, -runtime->reference_base);
+        shift(out, runtime, DW_OP_shr);
+    }
+    if (descriptor[0] == '[' && js_can_follow_references(runtime) &&
+        !js_append_first_element(out, runtime, descriptor))
+        g_byte_array_set_size(out, start);
+    else
+        js_append_operation(out, DW_OP_stack_value);
 }
 
-static void append_pieces(GByteArray *out, const struct js_runtime *runtime,
+/* The parts are read-only too: the compiler may have given one slot to several. */
+static void append_pieces(GByteArray *out, struct js_runtime *runtime,
                           const struct js_placement *placement)
 {
     const struct js_eliminated *object = placement->location.object;
     for (size_t i = 0; i < object->count; i++) {
         const struct js_placement *member = &placement->members[i];
         const char *descriptor = js_class_member(object->class, i)->descriptor;
-        js_append_expression(out, runtime, member, descriptor);
+        size_t size = js_placement_size(runtime, member, descriptor);
+        if (member->location.kind == JS_IN_MEMORY && !js_is_reference(descriptor)) {
+            push_value(out, &member->location, size);
+            js_append_operation(out, DW_OP_stack_value);
+        } else {
+            js_append_expression(out, runtime, member, descriptor);
+        }
         if (member->location.kind != JS_ELIMINATED)
-            with_unsigned(out, DW_OP_piece, js_placement_size(runtime, member, descriptor));
+            js_append_with_unsigned(out, DW_OP_piece, size);
     }
     if (object->count == 0)
         g_byte_array_append(out, (guint8[]){DW_OP_lit0, DW_OP_stack_value, DW_OP_piece, 1}, 4);
 }
 
-size_t js_placement_size(const struct js_runtime *runtime, const struct js_placement *placement,
+size_t js_placement_size(struct js_runtime *runtime, const struct js_placement *placement,
                          const char *descriptor)
 {
     if (placement->location.kind != JS_ELIMINATED)
-        return js_value_size(runtime, descriptor, JS_PLAIN);
+        return js_value_size(runtime, descriptor,
+                             descriptor[0] == 'L' && js_can_follow_references(runtime)
+                                 ? JS_FIELD_REFERENCE
+                                 : JS_PLAIN);
     const struct js_eliminated *object = placement->location.object;
     size_t size = 0;
     for (size_t i = 0; i < object->count; i++)
@@ -80,7 +135,7 @@ size_t js_placement_size(const struct js_runtime *runtime, const struct js_place
     return MAX(size, 1);
 }
 
-void js_append_expression(GByteArray *out, const struct js_runtime *runtime,
+void js_append_expression(GByteArray *out, struct js_runtime *runtime,
                           const struct js_placement *placement, const char *descriptor)
 {
     const struct js_location *location = &placement->location;
@@ -88,14 +143,14 @@ void js_append_expression(GByteArray *out, const struct js_runtime *runtime,
         return;
     if (location->kind == JS_ELIMINATED) {
         append_pieces(out, runtime, placement);
-    } else if (location->kind == JS_CONSTANT) {
-        with_unsigned(out, DW_OP_constu, location->bits);
-        operation(out, DW_OP_stack_value);
     } else if (js_is_reference(descriptor)) {
-        append_reference(out, runtime, location);
+        append_reference(out, runtime, location, descriptor);
+    } else if (location->kind == JS_CONSTANT) {
+        push_value(out, location, 0);
+        js_append_operation(out, DW_OP_stack_value);
     } else if (location->kind == JS_IN_MEMORY) {
-        register_plus(out, location->reg, location->offset);
+        js_append_register_plus(out, location->reg, location->offset);
     } else {
-        with_unsigned(out, DW_OP_regx, js_register_dwarf_number(location->reg));
+        js_append_with_unsigned(out, DW_OP_regx, js_register_dwarf_number(location->reg));
     }
 }

@@ -1,12 +1,31 @@
-/* Placements as DWARF location expressions. */
+/*
+ * Placements as DWARF location expressions.
+ *
+ * Where GDB can follow references, a variable is shaped like a field, so that the two compare
+ * equal: it is compressed if fields are, and an array is a pointer to its first element. While a
+ * collector can leave references stale, they are plain addresses that only the printers follow.
+ */
 #pragma once
 
 #include "dwarf/description.h"
 
-/* The size that the debugger's type for it has. A reference is always a whole address. */
-size_t js_placement_size(const struct js_runtime *runtime, const struct js_placement *placement,
+static inline bool js_can_follow_references(struct js_runtime *runtime)
+{
+    return !runtime->ops->references_move(runtime);
+}
+
+/* The size that the debugger's type for a part of an eliminated object has. */
+size_t js_placement_size(struct js_runtime *runtime, const struct js_placement *placement,
                          const char *descriptor);
 
 /* Appends nothing for a value that is nowhere. */
-void js_append_expression(GByteArray *out, const struct js_runtime *runtime,
+void js_append_expression(GByteArray *out, struct js_runtime *runtime,
                           const struct js_placement *placement, const char *descriptor);
+
+void js_append_operation(GByteArray *out, guint8 code);
+void js_append_with_unsigned(GByteArray *out, guint8 code, uint64_t operand);
+void js_append_register_plus(GByteArray *out, int reg, int64_t offset);
+/* These two replace the top of the stack: a reference as fields hold it, and an array's address. */
+void js_append_decompression(GByteArray *out, const struct js_runtime *runtime);
+bool js_append_first_element(GByteArray *out, struct js_runtime *runtime,
+                             const char *array_descriptor);

@@ -1,5 +1,4 @@
-/* One compilation unit in libdwarf's producer, and the ELF file that holds it. Errors are sticky.
- */
+/* Compilation units by libdwarf's producer, which makes one at a time. Errors are sticky. */
 #pragma once
 
 #include <libdwarf/dwarf.h>
@@ -10,25 +9,43 @@
 
 #include "base/error.h"
 
+struct js_section {
+    char *name;
+    GByteArray *bytes;
+};
+
 struct js_producer {
+    GPtrArray *sections; /* of js_sections: the finished units */
+    /* Two of those, which libdwarf's producer does not write. */
+    GByteArray *location_lists, *ranges;
+    uint64_t start, end; /* of all the code */
+    unsigned file_serial, unit_count;
+    js_error **error;
+
+    /* Of the open unit. */
     Dwarf_P_Debug dwarf;
     /* libdwarf gives a 4-byte section offset as many bytes as a pointer has: this one has 4. */
     Dwarf_P_Debug narrow_dwarf;
     Dwarf_P_Die unit;
-    GPtrArray *section_names;
-    /* libdwarf's producer does not write these two sections. */
-    GByteArray *location_lists, *ranges;
-    js_error **error;
 };
 
-bool js_producer_init(struct js_producer *producer, js_error **error);
-/* START and END enclose all the code. */
-bool js_producer_write(struct js_producer *producer, const char *path, uint64_t start,
-                       uint64_t end);
+/* FILE_SERIAL must differ from that of any other file in the debugger. */
+void js_producer_init(struct js_producer *producer, unsigned file_serial, js_error **error);
 void js_producer_clear(struct js_producer *producer);
 
-/* Records a failure of a libdwarf call. */
-bool js_producer_check(struct js_producer *producer, int result, const Dwarf_Error *failure);
+/* A unit that HAS_CODE has the ranges that are added until its end. */
+void js_producer_begin_unit(struct js_producer *producer, bool has_code);
+void js_producer_add_range(struct js_producer *producer, uint64_t start, uint64_t end);
+void js_producer_end_unit(struct js_producer *producer);
+
+/* Makes a libdwarf call, whose last argument is left off, unless there was an error before. */
+#define JS_DWARF_CALL(producer, function, ...)                                                     \
+    do {                                                                                           \
+        Dwarf_Error failure = NULL;                                                                \
+        if (!*(producer)->error && function(__VA_ARGS__, &failure) == DW_DLV_ERROR)                \
+            js_fail((producer)->error, JITSCOPE_ERROR_SYSTEM, "libdwarf failed: %s",               \
+                    dwarf_errmsg(failure));                                                        \
+    } while (0)
 
 /* NAME, which may be NULL, is made printable. */
 Dwarf_P_Die js_die(struct js_producer *producer, Dwarf_P_Die parent, Dwarf_Tag tag,

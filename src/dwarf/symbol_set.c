@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
-#include "dwarf/symbol_file.h"
+#include "dwarf/class_types.h"
+#include "dwarf/elf.h"
+#include "dwarf/expression.h"
+#include "dwarf/functions.h"
 
-enum { MAX_FILES = 8, SHADOW_STRIDE = 16 };
+enum { MAX_FILES = 16, SHADOW_STRIDE = 16 };
 
 /* A distinct description. Equal ones are the same object, so they compare by address. */
 struct meaning {
@@ -36,6 +39,15 @@ struct js_symbol_set {
     GHashTable *loaded;   /* of pieces, by start */
     GPtrArray *files;     /* their paths, which the structures above point to */
 
+    /* One file defines the classes that the others name. */
+    struct {
+        GPtrArray *names;
+        GHashTable *known_names;
+        GHashTable *holders; /* of the methods met. A new one may be a namesake with other fields */
+        const char *file;
+        bool has_grown;
+    } classes;
+
     /* For one look at the target. */
     GHashTable *site_meanings;
     struct js_arena arena;
@@ -65,6 +77,9 @@ struct js_symbol_set *js_symbol_set_create(struct js_runtime *runtime, const cha
     set->loaded = new_piece_table();
     set->files = g_ptr_array_new_with_free_func(g_free);
     set->site_meanings = g_hash_table_new(NULL, NULL);
+    set->classes.names = g_ptr_array_new_with_free_func(g_free);
+    set->classes.known_names = g_hash_table_new(g_str_hash, g_str_equal);
+    set->classes.holders = g_hash_table_new(NULL, NULL);
     return set;
 }
 
@@ -80,11 +95,30 @@ void js_symbol_set_destroy(struct js_symbol_set *set)
         unlink(set->files->pdata[i]);
     js_arena_clear(&set->arena);
     g_hash_table_unref(set->site_meanings);
+    g_hash_table_unref(set->classes.holders);
+    g_hash_table_unref(set->classes.known_names);
+    g_ptr_array_unref(set->classes.names);
     g_hash_table_unref(set->meanings);
     g_hash_table_unref(set->loaded);
     g_ptr_array_unref(set->files);
     g_free(set->directory);
     g_free(set);
+}
+
+static void note_class_names(struct js_symbol_set *set, const struct js_description *description)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    js_description_classes(description, names);
+    GHashTableIter each;
+    gpointer name;
+    for (g_hash_table_iter_init(&each, names); g_hash_table_iter_next(&each, &name, NULL);) {
+        if (g_hash_table_contains(set->classes.known_names, name))
+            continue;
+        char *copy = g_strdup(name);
+        g_ptr_array_add(set->classes.names, copy);
+        g_hash_table_add(set->classes.known_names, copy);
+        set->classes.has_grown = true;
+    }
 }
 
 static struct meaning *meaning_of(struct js_symbol_set *set, const struct js_frame *frame)
@@ -95,11 +129,15 @@ static struct meaning *meaning_of(struct js_symbol_set *set, const struct js_fra
     if (meaning)
         return meaning;
     struct js_description description = js_describe(set->runtime, frame, &set->arena);
+    for (size_t i = 0; i < frame->site->scope_count; i++)
+        set->classes.has_grown |=
+            g_hash_table_add(set->classes.holders, js_key(frame->site->scopes[i].method->holder));
     GString *bytes = g_string_sized_new(256);
     js_description_fingerprint(&description, bytes);
     g_autoptr(GBytes) fingerprint = g_string_free_to_bytes(bytes);
     meaning = g_hash_table_lookup(set->meanings, fingerprint);
     if (!meaning) {
+        note_class_names(set, &description);
         meaning = g_new0(struct meaning, 1);
         g_hash_table_insert(set->meanings, g_steal_pointer(&fingerprint), meaning);
     }
@@ -271,39 +309,19 @@ static struct js_described_site describe(struct js_symbol_set *set, uint64_t pc,
     return (struct js_described_site){pc, js_describe(set->runtime, meaning->example, &set->arena)};
 }
 
-static void add_function(struct js_symbol_set *set, const struct piece *piece,
-                         struct js_function function, GArray *functions)
-{
-    struct js_described_site *sites =
-        js_arena_new(&set->arena, struct js_described_site, g_hash_table_size(piece->sites));
-    function.sites = sites;
-    GHashTableIter each;
-    gpointer key, meaning;
-    g_hash_table_iter_init(&each, piece->sites);
-    while (g_hash_table_iter_next(&each, &key, &meaning)) {
-        uint64_t pc = GPOINTER_TO_SIZE(key);
-        if (meaning && function.method && pc >= function.start && pc <= function.end)
-            sites[function.site_count++] = describe(set, pc, meaning);
-    }
-    if (!function.method)
-        function.name = js_arena_printf(&set->arena, "<%s>", function.name);
-    if (function.start < function.end)
-        g_array_append_val(functions, function);
-}
-
-/* A thread in a method's call stubs has left the method, and must not show it twice. */
 static void add_functions(struct js_symbol_set *set, const struct piece *piece, GArray *functions)
 {
-    const struct js_code *code = piece->code;
-    bool has_stubs = code->stubs_start < code->stubs_end;
-    struct js_function parts[] = {
-        {code->start, has_stubs ? code->stubs_start : code->end, code->name,
-         .method = code->method},
-        {code->stubs_start, code->stubs_end, .name = JS_CALL_STUBS},
-        {code->stubs_end, code->end, code->name, .method = code->method},
-    };
-    for (size_t i = 0; i < (has_stubs ? G_N_ELEMENTS(parts) : 1); i++)
-        add_function(set, piece, parts[i], functions);
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct js_described_site));
+    GHashTableIter each;
+    gpointer pc, meaning;
+    g_hash_table_iter_init(&each, piece->sites);
+    while (g_hash_table_iter_next(&each, &pc, &meaning)) {
+        if (meaning)
+            g_array_append_vals(
+                sites, (struct js_described_site[]){describe(set, GPOINTER_TO_SIZE(pc), meaning)},
+                1);
+    }
+    js_split_code(piece->code, sites, &set->arena, functions);
 }
 
 static struct js_function shadow_function(struct js_symbol_set *set, const struct meaning *meaning)
@@ -316,7 +334,8 @@ static struct js_function shadow_function(struct js_symbol_set *set, const struc
                                 method->full_name,
                                 method,
                                 js_arena_copy(&set->arena, &site, sizeof site),
-                                1};
+                                1,
+                                NULL};
 }
 
 static char *next_path(struct js_symbol_set *set)
@@ -324,13 +343,22 @@ static char *next_path(struct js_symbol_set *set)
     return g_strdup_printf("%s/java-%u.debug", set->directory, ++set->serial);
 }
 
-static bool write_file(struct js_symbol_set *set, const GArray *functions, char *path,
+/* The file has FUNCTIONS, or if that is NULL the classes. */
+static void write_file(struct js_symbol_set *set, const GArray *functions, char *path,
                        GPtrArray *fresh, js_error **error)
 {
+    struct js_producer producer;
+    js_producer_init(&producer, set->serial, error);
+    if (functions) {
+        js_add_functions(&producer, set->runtime, functions, true);
+        js_producer_end_unit(&producer);
+    } else {
+        js_add_class_types(&producer, set->runtime, set->classes.names);
+    }
     g_ptr_array_add(set->files, path);
-    if (js_write_symbol_file(set->runtime, functions, set->serial, path, error))
+    if (js_write_elf(&producer, path, error))
         g_ptr_array_add(fresh, g_strdup(path));
-    return !*error;
+    js_producer_clear(&producer);
 }
 
 /* Empties PIECES. */
@@ -388,6 +416,11 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, G
     g_autoptr(GHashTable) changes = take_changes(set, wanted, spoiled);
     if (set->files->len >= MAX_FILES || set->has_failed)
         spoil_all(set, spoiled);
+    bool has_classes = js_can_follow_references(set->runtime);
+    if (set->classes.file && (set->classes.has_grown || !has_classes))
+        g_hash_table_add(spoiled, (char *)set->classes.file);
+    if (g_hash_table_contains(spoiled, set->classes.file))
+        set->classes.file = NULL;
     drop_files(set, spoiled, stale);
 
     /* What changed is likely to change again, so it does not share a file with what stayed. */
@@ -395,6 +428,12 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, G
     write_pieces(set, wanted, fresh, error);
     write_pieces(set, changes, fresh, error);
     write_shadows(set, fresh, error);
+    if (has_classes && !set->classes.file && set->classes.names->len && !*error) {
+        char *path = next_path(set);
+        set->classes.file = path;
+        write_file(set, NULL, path, fresh, error);
+    }
+    set->classes.has_grown = false;
     set->has_failed = *error;
     return !*error;
 }

@@ -2,58 +2,115 @@
 
 #include "dwarf/expression.h"
 
-/* GDB 13 aborts if it casts part of a pieced value to a type of the same name from another unit. */
+void js_types_init(struct js_types *types, struct js_producer *producer, struct js_runtime *runtime)
+{
+    *types = (struct js_types){producer, runtime,
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), 0};
+}
+
+void js_types_clear(struct js_types *types)
+{
+    g_hash_table_unref(types->named);
+    g_hash_table_unref(types->structs);
+}
+
+/* GDB 13 aborts if it casts part of a pieced value to another type of the same name. */
 static Dwarf_P_Die private_type(struct js_types *types, Dwarf_Tag tag, const char *kind)
 {
-    g_autofree char *name = g_strdup_printf("jitscope_%s_%u", kind, types->serial);
-    return js_die(types->producer, types->producer->unit, tag, name);
+    struct js_producer *producer = types->producer;
+    g_autofree char *name = g_strdup_printf("jitscope_%s_%u_%u_%u", kind, producer->file_serial,
+                                            producer->unit_count, types->private_count++);
+    return js_die(producer, producer->unit, tag, name);
 }
 
 static Dwarf_P_Die alias(struct js_types *types, const char *name, Dwarf_P_Die type)
 {
-    Dwarf_P_Die die = js_die(types->producer, types->producer->unit, DW_TAG_typedef, name);
+    /* A class in no package leaves its bare name to the variable that has its static fields. */
+    g_autofree char *shown = g_strconcat(strpbrk(name, ".[") ? "" : "class ", name, NULL);
+    Dwarf_P_Die die = js_die(types->producer, types->producer->unit, DW_TAG_typedef, shown);
     js_die_type(types->producer, die, type);
     return die;
 }
 
-static Dwarf_P_Die primitive(struct js_types *types, const char *descriptor, const char *name)
+static Dwarf_P_Die primitive(struct js_types *types, enum js_storage storage,
+                             const char *descriptor, const char *name)
 {
     static const uint8_t encodings[] = {
         ['Z'] = DW_ATE_boolean, ['B'] = DW_ATE_signed, ['C'] = DW_ATE_unsigned,
         ['S'] = DW_ATE_signed,  ['I'] = DW_ATE_signed, ['J'] = DW_ATE_signed,
         ['F'] = DW_ATE_float,   ['D'] = DW_ATE_float};
-    Dwarf_P_Die die = private_type(types, DW_TAG_base_type, name);
-    js_die_number(types->producer, die, DW_AT_encoding, encodings[(size_t)descriptor[0]]);
-    js_die_number(types->producer, die, DW_AT_byte_size,
-                  js_value_size(types->runtime, descriptor, JS_PLAIN));
+    struct js_producer *producer = types->producer;
+    size_t size = js_value_size(types->runtime, descriptor, JS_PLAIN);
+    Dwarf_P_Die base = private_type(types, DW_TAG_base_type, name);
+    js_die_number(producer, base, DW_AT_encoding, encodings[(size_t)descriptor[0]]);
+    js_die_number(producer, base, DW_AT_byte_size,
+                  storage == JS_AS_LOCAL ? MAX(size, sizeof(int32_t)) : size);
+    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_typedef, name);
+    js_die_type(producer, die, base);
     return die;
 }
 
-/* The struct is only declared, so GDB refuses to read through the pointer instead of misreading. */
-static Dwarf_P_Die reference(struct js_types *types)
+/* KIND, if it is not NULL, names a typedef around the pointer. */
+static Dwarf_P_Die pointer(struct js_types *types, const char *kind, size_t size,
+                           Dwarf_P_Die target)
 {
     struct js_producer *producer = types->producer;
-    if (!types->pointer) {
-        Dwarf_P_Die object = private_type(types, DW_TAG_structure_type, "object");
-        js_die_flag(producer, object, DW_AT_declaration);
-        types->pointer = js_die(producer, producer->unit, DW_TAG_pointer_type, NULL);
-        js_die_number(producer, types->pointer, DW_AT_byte_size, JS_WORD);
-        js_die_type(producer, types->pointer, object);
-    }
-    return types->pointer;
+    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_pointer_type, NULL);
+    js_die_number(producer, die, DW_AT_byte_size, size);
+    js_die_type(producer, die, target);
+    if (!kind)
+        return die;
+    Dwarf_P_Die marked = private_type(types, DW_TAG_typedef, kind);
+    js_die_type(producer, marked, die);
+    return marked;
 }
 
-Dwarf_P_Die js_declared_type(struct js_types *types, const char *descriptor, const char *name)
+/* With no NAME the struct is defined nowhere, so GDB refuses to look inside instead of misreading.
+ */
+static Dwarf_P_Die class_struct(struct js_types *types, const char *name)
+{
+    struct js_producer *producer = types->producer;
+    Dwarf_P_Die die = g_hash_table_lookup(types->structs, name ? name : "");
+    if (!die) {
+        die = name ? js_die(producer, producer->unit, DW_TAG_structure_type, name)
+                   : private_type(types, DW_TAG_structure_type, "object");
+        js_die_flag(producer, die, DW_AT_declaration);
+        g_hash_table_insert(types->structs, g_strdup(name ? name : ""), die);
+    }
+    return die;
+}
+
+Dwarf_P_Die js_element_type(struct js_types *types, const char *descriptor, const char *name)
+{
+    g_autofree char *element = g_strndup(name, strlen(name) - strlen("[]"));
+    return js_declared_type(types, JS_AS_FIELD, descriptor + 1, element);
+}
+
+static Dwarf_P_Die reference(struct js_types *types, enum js_storage storage,
+                             const char *descriptor, const char *name)
+{
+    size_t field_size = types->runtime->reference_size;
+    if (storage == JS_AS_RESULT || !js_can_follow_references(types->runtime))
+        return pointer(types, NULL, JS_WORD, class_struct(types, NULL));
+    if (descriptor[0] != '[')
+        return pointer(types, "reference", field_size, class_struct(types, name));
+    if (storage == JS_AS_FIELD)
+        return pointer(types, NULL, field_size, class_struct(types, NULL));
+    return pointer(types, "elements", JS_WORD, js_element_type(types, descriptor, name));
+}
+
+Dwarf_P_Die js_declared_type(struct js_types *types, enum js_storage storage,
+                             const char *descriptor, const char *name)
 {
     if (descriptor[0] == 'V')
         return NULL;
-    /* Outside the Java language, a class can be called "int". */
-    char *key = g_strconcat(js_is_reference(descriptor) ? "&" : "", name, NULL);
+    char *key = g_strdup_printf("%d%c%s", storage, descriptor[0], name);
     Dwarf_P_Die die = g_hash_table_lookup(types->named, key);
     if (!die)
-        die = alias(types, name,
-                    js_is_reference(descriptor) ? reference(types)
-                                                : primitive(types, descriptor, name));
+        die = js_is_reference(descriptor)
+                  ? alias(types, name, reference(types, storage, descriptor, name))
+                  : primitive(types, storage, descriptor, name);
     g_hash_table_insert(types->named, key, die);
     return die;
 }
@@ -73,7 +130,8 @@ static Dwarf_P_Die eliminated_array(struct js_types *types, const struct js_elim
     struct js_producer *producer = types->producer;
     const struct js_field *element = object->class->element;
     Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_array_type, NULL);
-    js_die_type(producer, die, js_declared_type(types, element->descriptor, element->type));
+    js_die_type(producer, die,
+                js_declared_type(types, JS_AS_PART, element->descriptor, element->type));
     js_die_number(producer, js_die(producer, die, DW_TAG_subrange_type, NULL), DW_AT_upper_bound,
                   object->count - 1);
     return die;
@@ -84,8 +142,7 @@ static Dwarf_P_Die eliminated_struct(struct js_types *types, const struct js_pla
 {
     struct js_producer *producer = types->producer;
     const struct js_eliminated *object = placement->location.object;
-    g_autofree char *kind = g_strdup_printf("eliminated_%u", types->eliminated_count++);
-    Dwarf_P_Die die = private_type(types, DW_TAG_structure_type, kind);
+    Dwarf_P_Die die = private_type(types, DW_TAG_structure_type, "eliminated");
     size_t offset = 0;
     for (size_t i = 0; i < object->count; i++) {
         const struct js_field *field = js_class_member(object->class, i);
@@ -94,7 +151,7 @@ static Dwarf_P_Die eliminated_struct(struct js_types *types, const struct js_pla
         Dwarf_P_Die member =
             js_die(producer, die, DW_TAG_member, field->name ? field->name : index);
         js_die_type(producer, member,
-                    js_placement_type(types, part, field->descriptor, field->type));
+                    js_placement_type(types, JS_AS_PART, part, field->descriptor, field->type));
         js_die_number(producer, member, DW_AT_data_member_location, offset);
         offset += js_placement_size(types->runtime, part, field->descriptor);
     }
@@ -102,11 +159,12 @@ static Dwarf_P_Die eliminated_struct(struct js_types *types, const struct js_pla
     return die;
 }
 
-Dwarf_P_Die js_placement_type(struct js_types *types, const struct js_placement *placement,
-                              const char *descriptor, const char *name)
+Dwarf_P_Die js_placement_type(struct js_types *types, enum js_storage storage,
+                              const struct js_placement *placement, const char *descriptor,
+                              const char *name)
 {
     if (placement->location.kind != JS_ELIMINATED)
-        return js_declared_type(types, descriptor, name);
+        return js_declared_type(types, storage, descriptor, name);
     const struct js_eliminated *object = placement->location.object;
     return alias(types, object->class->name,
                  is_uniform_array(placement) ? eliminated_array(types, object)

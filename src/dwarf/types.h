@@ -7,18 +7,32 @@
 #include "dwarf/description.h"
 #include "dwarf/producer.h"
 
-struct js_types {
-    struct js_producer *producer;
-    const struct js_runtime *runtime;
-    unsigned serial;   /* of the unit */
-    GHashTable *named; /* of DIEs, by Java name */
-    Dwarf_P_Die pointer;
-    unsigned eliminated_count;
+enum js_storage {
+    JS_AS_LOCAL,  /* a slot holds every smaller type as an int, and `set var` must write it all */
+    JS_AS_PART,   /* of an eliminated object */
+    JS_AS_FIELD,  /* or element. An array stored so cannot be followed: see class_types.c */
+    JS_AS_RESULT, /* in a register: a reference is a plain address */
 };
 
+struct js_types {
+    struct js_producer *producer;
+    struct js_runtime *runtime;
+    GHashTable *named;   /* of DIEs, by storage and Java name */
+    GHashTable *structs; /* of DIEs, by Java name */
+    unsigned private_count;
+};
+
+void js_types_init(struct js_types *types, struct js_producer *producer,
+                   struct js_runtime *runtime);
+void js_types_clear(struct js_types *types);
+
 /* NULL for void. */
-Dwarf_P_Die js_declared_type(struct js_types *types, const char *descriptor, const char *name);
+Dwarf_P_Die js_declared_type(struct js_types *types, enum js_storage storage,
+                             const char *descriptor, const char *name);
+/* The type of the elements of the array NAME. */
+Dwarf_P_Die js_element_type(struct js_types *types, const char *descriptor, const char *name);
 
 /* An eliminated object has the type of its contents; anything else has its declared type. */
-Dwarf_P_Die js_placement_type(struct js_types *types, const struct js_placement *placement,
-                              const char *descriptor, const char *name);
+Dwarf_P_Die js_placement_type(struct js_types *types, enum js_storage storage,
+                              const struct js_placement *placement, const char *descriptor,
+                              const char *name);

@@ -47,11 +47,11 @@ static uint64_t address_or_offset(const struct blob_reader *reader, enum hs_fiel
     return hs_has(reader->vm, address) ? get(reader, address) : inside(reader, offset);
 }
 
-static struct hs_range table(const struct blob_reader *reader, uint64_t start, uint64_t end)
+static struct js_range table(const struct blob_reader *reader, uint64_t start, uint64_t end)
 {
     if (end - start > MAX_TABLE_SIZE)
         js_corrupt(reader->error, "its tables are out of order");
-    return (struct hs_range){start, end};
+    return (struct js_range){start, end};
 }
 
 static void find_debug_info_in_blob(const struct blob_reader *reader, struct hs_code *code)
@@ -64,6 +64,8 @@ static void find_debug_info_in_blob(const struct blob_reader *reader, struct hs_
     code->scopes = table(reader, scopes, pcs);
     code->pc_descs = table(reader, pcs, inside(reader, HS_NMETHOD_DEPENDENCIES));
     uint64_t null_checks = inside(reader, HS_NMETHOD_NULL_TABLE);
+    code->dependencies =
+        table(reader, code->pc_descs.end, inside(reader, HS_NMETHOD_HANDLER_TABLE));
     code->handlers = table(reader, inside(reader, HS_NMETHOD_HANDLER_TABLE), null_checks);
     code->null_checks = table(reader, null_checks, inside(reader, HS_NMETHOD_END));
 }
@@ -77,6 +79,7 @@ static void find_debug_info_outside(const struct blob_reader *reader, struct hs_
     uint64_t end = inside(reader, HS_BLOB_SIZE);
     uint64_t handlers = data + get(reader, HS_NMETHOD_HANDLER_TABLE);
     code->null_checks = table(reader, data + get(reader, HS_NMETHOD_NULL_TABLE), handlers);
+    code->dependencies = table(reader, data, code->null_checks.start);
     code->handlers = table(reader, handlers, pcs);
     code->pc_descs = table(reader, pcs, scopes);
     code->scopes = table(reader, scopes, data + get(reader, HS_NMETHOD_IMMUTABLE_SIZE));
@@ -125,6 +128,7 @@ static void read_nmethod(const struct blob_reader *reader, struct hs_code *code)
     code->model.kind = JITSCOPE_FRAME_COMPILED;
     code->model.method = &code->method->model;
     code->model.name = code->method->model.full_name;
+    code->model.is_retired = (int8_t)get(reader, HS_NMETHOD_STATE) > 0;
     code->model.id = (int)get(reader, HS_NMETHOD_ID);
     code->verified_entry = hs_has(vm, HS_NMETHOD_VERIFIED_ENTRY)
                                ? get(reader, HS_NMETHOD_VERIFIED_ENTRY)
@@ -146,10 +150,14 @@ static void read_blob(const struct blob_reader *reader, struct hs_code *code)
         code->kind == HS_INTERPRETER_CODE ? JITSCOPE_FRAME_INTERPRETED : JITSCOPE_FRAME_STUB;
     code->model.start = address_or_offset(reader, HS_BLOB_CODE_BEGIN, HS_BLOB_CODE_OFFSET);
     code->model.end = address_or_offset(reader, HS_BLOB_CODE_END, HS_BLOB_DATA_OFFSET);
-    code->frame_size = JS_WORD * (int64_t)(int32_t)get(reader, HS_BLOB_FRAME_WORDS);
+    code->model.frame_size = JS_WORD * (int64_t)(int32_t)get(reader, HS_BLOB_FRAME_WORDS);
     if (code->model.start < code->blob || code->model.end < code->model.start ||
-        code->model.end > inside(reader, HS_BLOB_SIZE) || code->frame_size > MAX_FRAME_SIZE)
+        code->model.end > inside(reader, HS_BLOB_SIZE) || code->model.frame_size > MAX_FRAME_SIZE)
         js_corrupt(reader->error, "its header is damaged");
+    if (code->kind == HS_INTERPRETER_CODE)
+        code->model.frame_rule = JS_INTERPRETER_FRAME;
+    else if (code->model.frame_size > 0 && code->kind != HS_DEOPTIMIZER)
+        code->model.frame_rule = JS_FIXED_FRAME;
     if (code->kind == HS_COMPILED || code->kind == HS_NATIVE_WRAPPER)
         read_nmethod(reader, code);
 }

@@ -16,22 +16,17 @@ enum hs_code_kind {
     HS_DEAD, /* compiled code that is not yet, or no longer, in use */
 };
 
-struct hs_range {
-    uint64_t start, end;
-};
-
 struct hs_code {
     struct js_code model;
     enum hs_code_kind kind;
     uint64_t blob;
-    int64_t frame_size; /* in bytes; not positive if there is no fixed frame */
 
     /* Of compiled code and wrappers. */
     struct hs_method *method;
     uint64_t verified_entry, osr_entry;
     /* Of compiled code. */
     uint64_t deopt_handlers[2];
-    struct hs_range pc_descs, scopes, oops, metadata, handlers, null_checks;
+    struct js_range pc_descs, scopes, oops, metadata, handlers, null_checks, dependencies;
 };
 
 const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error);
@@ -42,7 +37,7 @@ static inline bool hs_is_deopt_handler(const struct hs_code *code, uint64_t pc)
            (pc == code->deopt_handlers[0] || pc == code->deopt_handlers[1]);
 }
 
-static inline bool hs_range_has(struct hs_range range, uint64_t address)
+static inline bool hs_range_has(struct js_range range, uint64_t address)
 {
     return address >= range.start && address < range.end;
 }

@@ -19,7 +19,7 @@ bool hs_caller_of_linked_frame(const struct js_lookahead *stack, uint64_t fp,
 bool hs_caller_of_fixed_frame(const struct js_lookahead *stack, const struct hs_place *place,
                               uint64_t sp, struct js_registers *caller)
 {
-    uint64_t link = sp + place->code->frame_size - 2 * (uint64_t)JS_WORD;
+    uint64_t link = sp + place->code->model.frame_size - 2 * (uint64_t)JS_WORD;
     bool has_pc = hs_caller_of_linked_frame(stack, link, caller);
     for (size_t i = 0; i < place->oop_map.saved_count; i++) {
         const struct hs_saved_register *saved = &place->oop_map.saved[i];

@@ -11,7 +11,7 @@ struct field_lists {
     struct hs_vm *vm;
     uint64_t pool;
     uint32_t instance_size;
-    GArray *instance, *other;
+    GArray *instance, *statics, *injected;
     js_error **error;
 };
 
@@ -39,7 +39,8 @@ static void add_field(const struct field_lists *lists, uint32_t name, uint32_t d
     if (*error)
         return;
     field.type = js_type_name(&vm->runtime.arena, field.descriptor);
-    g_array_append_val(is_static || is_injected ? lists->other : lists->instance, field);
+    GArray *declared = is_static ? lists->statics : lists->instance;
+    g_array_append_val(is_injected ? lists->injected : declared, field);
 }
 
 static void read_field_array(const struct field_lists *lists, uint64_t klass)
@@ -79,10 +80,15 @@ static void read_field_stream(const struct field_lists *lists, uint64_t klass)
 static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **error)
 {
     g_autoptr(GArray) instance = g_array_new(FALSE, FALSE, sizeof(struct js_field));
-    g_autoptr(GArray) other = g_array_new(FALSE, FALSE, sizeof(struct js_field));
-    struct field_lists lists = {
-        vm,   hs_get(vm, class->klass, HS_KLASS_POOL, error), class->instance_size, instance, other,
-        error};
+    g_autoptr(GArray) statics = g_array_new(FALSE, FALSE, sizeof(struct js_field));
+    g_autoptr(GArray) injected = g_array_new(FALSE, FALSE, sizeof(struct js_field));
+    struct field_lists lists = {vm,
+                                hs_get(vm, class->klass, HS_KLASS_POOL, error),
+                                class->model.instance_size,
+                                instance,
+                                statics,
+                                injected,
+                                error};
     if (hs_get(vm, lists.pool, HS_POOL_HOLDER, error) != class->klass)
         js_corrupt(error, "it is not a class");
     const struct js_class *super = class->model.super;
@@ -94,8 +100,13 @@ static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **err
         read_field_stream(&lists, class->klass);
     class->model.fields = js_arena_array(&vm->runtime.arena, instance);
     class->model.field_count = instance->len;
-    class->other_fields = js_arena_array(&vm->runtime.arena, other);
-    class->other_field_count = other->len;
+    class->model.statics = js_arena_array(&vm->runtime.arena, statics);
+    class->model.static_count = statics->len;
+    class->model.statics_slot = vm->layout.rules.mirror_is_handle
+                                    ? hs_get(vm, class->klass, HS_KLASS_MIRROR, error)
+                                    : class->klass + hs_offset(vm, HS_KLASS_MIRROR, error);
+    class->injected = js_arena_array(&vm->runtime.arena, injected);
+    class->injected_count = injected->len;
 }
 
 static void read_array_class(struct hs_vm *vm, struct hs_class *class, const char *descriptor,
@@ -135,7 +146,7 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
         read_array_class(vm, class, name, layout, error);
     } else {
         class->model.name = js_class_name(&vm->runtime.arena, name);
-        class->instance_size = layout & ~7;
+        class->model.instance_size = layout & ~7;
         class->model.super =
             super ? (const struct js_class *)read_class(vm, super, depth + 1, error) : NULL;
         read_fields(vm, class, error);
@@ -160,24 +171,62 @@ static const struct js_field *last_named(const struct js_field *fields, size_t c
 
 const struct js_field *hs_class_field(const struct hs_class *class, const char *name)
 {
-    const struct js_field *field = last_named(class->other_fields, class->other_field_count, name);
+    const struct js_field *field = last_named(class->injected, class->injected_count, name);
     return field ? field : last_named(class->model.fields, class->model.field_count, name);
 }
 
-/* Goes through the tree of all classes, from Object, parents first. */
-const struct hs_class *hs_find_class(struct hs_vm *vm, const char *name, js_error **error)
+const struct js_class *hs_holder_class(struct js_runtime *runtime, uint64_t klass, js_error **error)
 {
+    return (const struct js_class *)hs_class(hs_vm_of(runtime), klass, error);
+}
+
+struct namesake {
+    uint64_t klass;
+    const struct namesake *next;
+};
+
+static void index_class(struct hs_vm *vm, GHashTable *index, uint64_t klass, js_error **error)
+{
+    struct js_arena *arena = &vm->runtime.arena;
+    const char *symbol = hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error);
+    bool is_array = symbol[0] == '[' && js_is_type_descriptor(symbol);
+    const char *name = is_array ? js_type_name(arena, symbol) : js_class_name(arena, symbol);
+    struct namesake entry = {klass, g_hash_table_lookup(index, name)};
+    g_hash_table_insert(index, (char *)name, js_arena_copy(arena, &entry, sizeof entry));
+}
+
+/* Goes through the tree of all classes, from Object, parents first. */
+static GHashTable *index_classes(struct hs_vm *vm, js_error **error)
+{
+    g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
     uint64_t klass = hs_get_static(vm, HS_OBJECT_KLASS, error);
     bool is_new = true;
-    for (int steps = 0; klass && steps < MAX_CLASSES; steps++) {
-        if (is_new &&
-            strcmp(hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error), name) == 0)
-            return hs_class(vm, klass, error);
+    for (int steps = 0; klass; steps++) {
+        if (steps > MAX_CLASSES)
+            js_corrupt(error, "the tree of classes does not end");
+        if (is_new)
+            index_class(vm, index, klass, error);
         uint64_t next = is_new ? hs_get(vm, klass, HS_KLASS_SUBCLASS, error) : 0;
         if (!next)
             next = hs_get(vm, klass, HS_KLASS_SIBLING, error);
         is_new = next;
         klass = next ? next : hs_get(vm, klass, HS_KLASS_SUPER, error);
     }
-    return NULL;
+    return *error ? NULL : g_steal_pointer(&index);
+}
+
+bool hs_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *classes,
+                     js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    if (!vm->caches.class_index)
+        vm->caches.class_index = index_classes(vm, error);
+    const struct namesake *entry =
+        vm->caches.class_index ? g_hash_table_lookup(vm->caches.class_index, name) : NULL;
+    for (; entry; entry = entry->next) {
+        const struct hs_class *class = hs_class(vm, entry->klass, error);
+        if (class)
+            g_ptr_array_add(classes, (gpointer) class);
+    }
+    return !*error;
 }

@@ -22,19 +22,26 @@ static int compare_heaps(const void *left, const void *right)
     return (a->start > b->start) - (a->start < b->start);
 }
 
-bool hs_code_cache_init(struct hs_vm *vm, js_error **error)
+static void add_heaps(struct hs_vm *vm, js_error **error)
 {
     enum { MAX_HEAPS = 1000 };
-    if (hs_has(vm, HS_CODE_HEAP)) {
-        add_heap(vm, hs_get_static(vm, HS_CODE_HEAP, error), error);
-        return !*error;
-    }
     uint64_t heaps = hs_get_static(vm, HS_CODE_HEAPS, error);
     uint64_t data = hs_get(vm, heaps, HS_GROWABLE_DATA, error);
     uint32_t count = js_read_i32(vm->target, heaps, error);
     for (uint64_t i = 0; i < MIN(count, MAX_HEAPS); i++)
         add_heap(vm, js_read_word(vm->target, data + i * JS_WORD, error), error);
+}
+
+bool hs_code_cache_init(struct hs_vm *vm, js_error **error)
+{
+    if (hs_has(vm, HS_CODE_HEAP))
+        add_heap(vm, hs_get_static(vm, HS_CODE_HEAP, error), error);
+    else
+        add_heaps(vm, error);
     qsort(vm->heaps, vm->heap_count, sizeof *vm->heaps, compare_heaps);
+    for (size_t i = 0; i < vm->heap_count; i++)
+        vm->runtime.code_ranges[i] = (struct js_range){vm->heaps[i].start, vm->heaps[i].limit};
+    vm->runtime.code_range_count = vm->heap_count;
     return !*error;
 }
 
@@ -97,7 +104,7 @@ const struct hs_code *hs_code_at(struct hs_vm *vm, uint64_t pc, js_error **error
 {
     uint64_t block = block_at(vm, heap_at(vm, pc), pc, error);
     const struct hs_code *code = block ? blob_in(vm, block, error) : NULL;
-    if (code && code->kind != HS_DEAD && pc >= code->model.start && pc <= code->model.end)
+    if (code && code->kind != HS_DEAD && pc >= code->blob && pc <= code->model.end)
         return code;
     js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "there is no generated code at 0x%" PRIx64, pc);
     return NULL;

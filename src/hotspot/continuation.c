@@ -9,7 +9,8 @@
 /* A ContinuationEntry lies in the frame of Continuation.enterSpecial. It is not exported. */
 enum { ENTRY_PARENT = 0, ENTRY_CONTINUATION = 16 };
 enum { MAX_CHAIN = 100000, LINK_SIZE = 2 * JS_WORD };
-/* Once a collector has seen a chunk, ZGC has coloured its references, or another compressed them. */
+/* Once a collector has seen a chunk, ZGC has coloured its references, or another compressed them.
+ */
 enum { CHUNK_IS_IN_GC_MODE = 0x8, CHUNK_HAS_BITMAP = 0x10 };
 
 struct saved_frames {
@@ -93,7 +94,7 @@ static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_
         if (*error || !js_object_open(&vm->runtime, chunk, &saved->chunk, error))
             break;
         const struct hs_class *class = (const struct hs_class *)saved->chunk.class;
-        uint64_t start = saved->chunk.address + class->instance_size;
+        uint64_t start = saved->chunk.address + class->model.instance_size;
         uint64_t sp = start + chunk_field(&saved->chunk, "sp", error) * JS_WORD;
         /* Early builds of 21 give the size of the arguments below the frames instead. */
         int64_t bottom = hs_class_field(class, "bottom")
@@ -101,8 +102,8 @@ static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_
                              : chunk_field(&saved->chunk, "size", error) -
                                    chunk_field(&saved->chunk, "argsize", error);
         saved->bottom = start + bottom * JS_WORD;
-        saved->has_field_references =
-            chunk_field(&saved->chunk, "flags", error) & (vm->zgc ? CHUNK_IS_IN_GC_MODE : CHUNK_HAS_BITMAP);
+        saved->has_field_references = chunk_field(&saved->chunk, "flags", error) &
+                                      (vm->zgc ? CHUNK_IS_IN_GC_MODE : CHUNK_HAS_BITMAP);
         if (sp >= saved->bottom)
             continue;
         struct js_registers *registers = &walk->registers;

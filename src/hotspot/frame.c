@@ -53,7 +53,7 @@ static bool fail_unreadable(const struct step *step, uint64_t link)
 
 static bool step_fixed_frame(struct step *step, uint64_t sp)
 {
-    step->frame->base = sp + step->place->code->frame_size;
+    step->frame->base = sp + step->place->code->model.frame_size;
     accept_frame(step);
     return hs_caller_of_fixed_frame(&step->stack, step->place, sp, &step->found.caller) ||
            fail_unreadable(step, step->frame->base - 2 * (uint64_t)JS_WORD);
@@ -132,9 +132,9 @@ static bool step_between_safepoints(struct step *step)
             step->found.outcome = HS_IS_WHOLE;
     }
     bool is_whole = step->found.outcome == HS_IS_WHOLE;
-    bool is_in_body =
-        is_whole || (step->found.outcome == HS_HAS_CALLER &&
-                     step->found.caller.value[JS_SP] - step->sp >= (uint64_t)code->frame_size);
+    bool is_in_body = is_whole || (step->found.outcome == HS_HAS_CALLER &&
+                                   step->found.caller.value[JS_SP] - step->sp >=
+                                       (uint64_t)code->model.frame_size);
     frame->site = is_in_body ? hs_approximate_site(step->vm, code,
                                                    step->pc - !frame->is_interrupted, step->error)
                              : hs_method_site(step->vm, code);
@@ -158,9 +158,12 @@ static bool step_compiled(struct step *step)
     step->frame->kind = JITSCOPE_FRAME_COMPILED;
     if (hs_is_deopt_handler(place->code, step->pc))
         return step_deoptimized(step, step->sp);
-    if (place->site &&
-        (arrival != JS_INTERRUPTED || hs_site_holds_on_every_path(step->vm, place, step->pc))) {
-        step->frame->site = place->site;
+    struct js_site *site =
+        arrival == JS_INTERRUPTED ? hs_site_of_call(step->vm, step->pc) : place->site;
+    if (!site && place->site && hs_site_holds_on_every_path(step->vm, place, step->pc))
+        site = place->site;
+    if (site) {
+        step->frame->site = site;
         return step_fixed_frame(step, step->sp);
     }
     if (arrival == JS_CALLED)
@@ -234,7 +237,7 @@ static bool step_stub(struct step *step)
 
     bool is_whole =
         arrival == JS_ANCHORED || (arrival != JS_INTERRUPTED && place->oop_map.is_present);
-    if (is_whole && place->code->frame_size > 0) {
+    if (is_whole && place->code->model.frame_size > 0) {
         step_fixed_frame(step, step->sp);
     } else if (arrival == JS_CALLED) {
         js_corrupt(step->error, "0x%" PRIx64 " is not a return address", step->pc);
@@ -274,6 +277,7 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     step.stack.memory = &runtime->target->memory;
     step.stack.stores = NULL;
     step.found.caller.value[JS_PC] = 0;
+    step.found.caller.known = 0;
     step.found.caller_is_at_handler = false;
     step.place = hs_place_at(step.vm, walk->registers.value[JS_PC], error);
     if (step.place && hs_is_return_barrier(step.vm, step.place->code, walk->registers.value[JS_PC]))

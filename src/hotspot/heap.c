@@ -20,7 +20,13 @@ void hs_heap_init(struct hs_vm *vm)
     }
     if (vm->flags.zgc)
         vm->zgc = hs_zgc_open(vm, &error);
-    hs_offset(vm, HS_HEAP, &error);
+    uint64_t reserved =
+        hs_get_static(vm, HS_HEAP, &error) + hs_offset(vm, HS_HEAP_RESERVED, &error);
+    runtime->heap_start = js_read_word(vm->target, reserved, &error);
+    runtime->heap_end =
+        runtime->heap_start + JS_WORD * js_read_word(vm->target, reserved + JS_WORD, &error);
+    if (vm->flags.zgc) /* its addresses carry colour bits, and it does not record its range here */
+        runtime->heap_end = UINT64_MAX;
     hs_offset(vm, HS_HEAP_IS_COLLECTING, &error);
     vm->heap_problem = g_steal_pointer(&error);
 }
@@ -72,13 +78,18 @@ uint64_t hs_locate(struct js_runtime *runtime, uint64_t bits, enum js_encoding e
     return follow_forwarding(vm, bits, error);
 }
 
+/* The VM's own references are never compressed, but ZGC colours them as it does fields. */
+static uint64_t locate_vm_root(struct hs_vm *vm, uint64_t bits, js_error **error)
+{
+    return hs_locate(&vm->runtime, bits, vm->zgc ? JS_FIELD_REFERENCE : JS_PLAIN, NULL, error);
+}
+
 uint64_t hs_get_object(struct hs_vm *vm, uint64_t holder, enum hs_field_id id, js_error **error)
 {
     uint64_t bits = hs_get(vm, holder, id, error);
     if (bits && vm->layout.rules.has_handles)
         bits = js_read_word(vm->target, bits, error);
-    /* A handle is never compressed, but ZGC colours it as it does a field. */
-    return hs_locate(&vm->runtime, bits, vm->zgc ? JS_FIELD_REFERENCE : JS_PLAIN, NULL, error);
+    return locate_vm_root(vm, bits, error);
 }
 
 static uint64_t klass_of(const struct hs_vm *vm, uint64_t object, js_error **error)
@@ -118,8 +129,26 @@ size_t hs_array_length(struct js_runtime *runtime, uint64_t array, js_error **er
     return *error ? 0 : length;
 }
 
-const struct hs_class *hs_class_of_mirror(struct hs_vm *vm, uint64_t mirror, js_error **error)
+const struct js_class *hs_mirrored_class(struct js_runtime *runtime, uint64_t mirror,
+                                         js_error **error)
 {
-    uint64_t offset = hs_get_static(vm, HS_MIRROR_KLASS_OFFSET, error);
-    return hs_class(vm, js_read_word(vm->target, mirror + offset, error), error);
+    struct hs_vm *vm = hs_vm_of(runtime);
+    uint64_t klass =
+        js_read_word(vm->target, mirror + hs_get_static(vm, HS_MIRROR_KLASS_OFFSET, error), error);
+    return klass ? hs_holder_class(runtime, klass, error) : NULL;
+}
+
+uint64_t hs_statics_of(struct js_runtime *runtime, const struct js_class *class, js_error **error)
+{
+    uint64_t bits = js_read_word(runtime->target, class->statics_slot, error);
+    return locate_vm_root(hs_vm_of(runtime), bits, error);
+}
+
+/* The low bits mark weak and, from 21 on, global references. A local one is like a stack slot. */
+uint64_t hs_resolve_handle(struct js_runtime *runtime, uint64_t handle, js_error **error)
+{
+    enum { TAG_MASK = 3 };
+    uint64_t bits = handle ? js_read_word(runtime->target, handle & ~(uint64_t)TAG_MASK, error) : 0;
+    return handle & TAG_MASK ? locate_vm_root(hs_vm_of(runtime), bits, error)
+                             : hs_locate(runtime, bits, JS_PLAIN, NULL, error);
 }

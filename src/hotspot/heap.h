@@ -17,5 +17,7 @@ bool hs_is_collecting(struct hs_vm *vm);
 /* The object in field ID of one of the VM's own structures. */
 uint64_t hs_get_object(struct hs_vm *vm, uint64_t holder, enum hs_field_id id, js_error **error);
 
-/* The class that a java.lang.Class stands for. */
-const struct hs_class *hs_class_of_mirror(struct hs_vm *vm, uint64_t mirror, js_error **error);
+const struct js_class *hs_mirrored_class(struct js_runtime *runtime, uint64_t mirror,
+                                         js_error **error);
+uint64_t hs_statics_of(struct js_runtime *runtime, const struct js_class *class, js_error **error);
+uint64_t hs_resolve_handle(struct js_runtime *runtime, uint64_t handle, js_error **error);

@@ -4,11 +4,6 @@
 
 enum { MAX_FRAME_SIZE = 1 << 21, MAX_CODELETS = 10000, MONITOR_SIZE = 2 * JS_WORD };
 
-struct codelet {
-    struct hs_range range;
-    enum hs_codelet_kind kind;
-};
-
 uint64_t hs_slot_pointer(const struct hs_vm *vm, uint64_t fp, enum hs_interpreter_slot slot,
                          js_error **error)
 {
@@ -30,9 +25,9 @@ static enum hs_codelet_kind kind_named(const char *name)
                : HS_BYTECODE_CODELET;
 }
 
-static GArray *read_codelets(const struct hs_vm *vm, js_error **error)
+static GArray *read_codelets(struct hs_vm *vm, js_error **error)
 {
-    g_autoptr(GArray) codelets = g_array_new(FALSE, FALSE, sizeof(struct codelet));
+    g_autoptr(GArray) codelets = g_array_new(FALSE, FALSE, sizeof(struct hs_codelet));
     uint64_t queue = hs_get_static(vm, HS_INTERPRETER, error);
     uint64_t at = hs_get(vm, queue, HS_QUEUE_BUFFER, error);
     uint64_t end = at + hs_get(vm, queue, HS_QUEUE_END, error);
@@ -41,8 +36,9 @@ static GArray *read_codelets(const struct hs_vm *vm, js_error **error)
             js_read_string(vm->target, hs_get(vm, at, HS_CODELET_NAME, error), error);
         if (!name)
             break;
-        struct codelet codelet = {{at, at + hs_get(vm, at, HS_CODELET_SIZE, error)},
-                                  kind_named(name)};
+        struct hs_codelet codelet = {{at, at + hs_get(vm, at, HS_CODELET_SIZE, error)},
+                                     kind_named(name),
+                                     js_arena_string(&vm->runtime.arena, name)};
         g_array_append_val(codelets, codelet);
         at = codelet.range.end;
     }
@@ -51,20 +47,31 @@ static GArray *read_codelets(const struct hs_vm *vm, js_error **error)
 
 static int locate_in_codelet(gconstpointer element, gconstpointer key)
 {
-    const struct codelet *codelet = element;
+    const struct hs_codelet *codelet = element;
     uint64_t pc = *(const uint64_t *)key;
     return (codelet->range.start > pc) - (codelet->range.end <= pc);
 }
 
-enum hs_codelet_kind hs_codelet_kind(struct hs_vm *vm, uint64_t pc, js_error **error)
+const GArray *hs_codelets(struct hs_vm *vm, js_error **error)
 {
     if (!vm->caches.codelets)
         vm->caches.codelets = read_codelets(vm, error);
+    return vm->caches.codelets;
+}
+
+const struct hs_codelet *hs_codelet_at(struct hs_vm *vm, uint64_t pc, js_error **error)
+{
     guint index;
-    if (vm->caches.codelets &&
+    if (hs_codelets(vm, error) &&
         g_array_binary_search(vm->caches.codelets, &pc, locate_in_codelet, &index))
-        return g_array_index(vm->caches.codelets, struct codelet, index).kind;
-    return HS_BYTECODE_CODELET;
+        return &g_array_index(vm->caches.codelets, struct hs_codelet, index);
+    return NULL;
+}
+
+enum hs_codelet_kind hs_codelet_kind(struct hs_vm *vm, uint64_t pc, js_error **error)
+{
+    const struct hs_codelet *codelet = hs_codelet_at(vm, pc, error);
+    return codelet ? codelet->kind : HS_BYTECODE_CODELET;
 }
 
 static struct js_site *site_for(struct hs_vm *vm, const struct hs_method *method, int bci,
@@ -131,6 +138,8 @@ bool hs_interpreter_monitors(struct js_runtime *runtime, const struct js_frame *
         struct js_monitor monitor = {.owner = {.kind = JS_IN_MEMORY,
                                                .reg = JS_FP,
                                                .offset = (int64_t)(end - JS_WORD - fp.value)}};
+        monitor.lock = monitor.owner;
+        monitor.lock.offset -= JS_WORD;
         g_array_append_val(monitors, monitor);
     }
     return !*error;

@@ -26,6 +26,16 @@ uint64_t hs_slot_pointer(const struct hs_vm *vm, uint64_t fp, enum hs_interprete
                          js_error **error);
 
 enum hs_codelet_kind { HS_BYTECODE_CODELET, HS_METHOD_ENTRY_CODELET, HS_RETURN_CODELET };
+
+/* The code for one bytecode, or for one kind of entry or return. */
+struct hs_codelet {
+    struct js_range range;
+    enum hs_codelet_kind kind;
+    const char *name;
+};
+
+const GArray *hs_codelets(struct hs_vm *vm, js_error **error);
+const struct hs_codelet *hs_codelet_at(struct hs_vm *vm, uint64_t pc, js_error **error);
 enum hs_codelet_kind hs_codelet_kind(struct hs_vm *vm, uint64_t pc, js_error **error);
 
 /*

@@ -14,6 +14,11 @@ static struct hs_rules rules_for(int release)
         .saves_bytecode_index = release < 9,
         .has_handles = release >= 16,
         .stream_excess = release >= 20,
+        .relocation_offset_bits = release >= 20 ? 8 : 10,
+        .relocation_type_bits = release >= 20 ? 5 : 4,
+        .has_old_dependencies = release < 17,
+        .pool_holds_classes = release < 10,
+        .mirror_is_handle = release >= 10,
         .objects_have_root_byte = release >= 22,
         .fields_in_declared_order = release >= 25, /* JDK-8350892 */
     };

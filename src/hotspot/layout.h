@@ -27,6 +27,8 @@
     F(THREAD_MOUNTED, "JavaThread::_vthread")                                                      \
     F(THREAD_STATE, "JavaThread::_thread_state")                                                   \
     F(THREAD_ANCHOR, "JavaThread::_anchor")                                                        \
+    F(THREAD_STACK_BASE, "JavaThread::_stack_base")                                                \
+    F(THREAD_STACK_SIZE, "JavaThread::_stack_size")                                                \
     F(THREAD_OS_THREAD, "JavaThread::_osthread")                                                   \
     F(THREAD_PENDING_MONITOR, "JavaThread::_current_pending_monitor")                              \
     F(THREAD_WAITING_MONITOR, "JavaThread::_current_waiting_monitor")                              \
@@ -66,6 +68,11 @@
     F(BLOB_MUTABLE_DATA, "CodeBlob::_mutable_data")                                                \
     F(BLOB_MUTABLE_SIZE, "CodeBlob::_mutable_data_size")                                           \
     F(BLOB_RELOCATION_SIZE, "CodeBlob::_relocation_size")                                          \
+    F(BLOB_HEADER_SIZE, "CodeBlob::_header_size")                                                  \
+    F(BLOB_CONTENT_BEGIN, "CodeBlob::_content_begin")                                              \
+    F(BLOB_CONTENT_OFFSET, "CodeBlob::_content_offset")                                            \
+    F(BLOB_DATA_END, "CodeBlob::_data_end")                                                        \
+    F(BLOB_FRAME_COMPLETE, "CodeBlob::_frame_complete_offset")                                     \
     F(UPCALL_FRAME_DATA, "UpcallStub::_frame_data_offset")                                         \
     F(NMETHOD_METHOD, "nmethod::_method")                                                          \
     F(NMETHOD_ID, "nmethod::_compile_id")                                                          \
@@ -73,6 +80,8 @@
     F(NMETHOD_STATE, "nmethod::_state")                                                            \
     F(NMETHOD_ENTRY_BCI, "nmethod::_entry_bci")                                                    \
     F(NMETHOD_OSR_ENTRY, "nmethod::_osr_entry_point")                                              \
+    F(NMETHOD_ENTRY, "nmethod::_entry_point")                                                      \
+    F(NMETHOD_ENTRY_OFFSET, "nmethod::_entry_offset")                                              \
     F(NMETHOD_VERIFIED_ENTRY, "nmethod::_verified_entry_point")                                    \
     F(NMETHOD_VERIFIED_ENTRY_OFFSET, "nmethod::_verified_entry_offset")                            \
     F(NMETHOD_STUBS, "nmethod::_stub_offset")                                                      \
@@ -128,11 +137,13 @@
     F(KLASS_FIELD_ARRAY, "InstanceKlass::_fields")                                                 \
     F(KLASS_FIELD_COUNT, "InstanceKlass::_java_fields_count")                                      \
     F(KLASS_FIELD_STREAM, "InstanceKlass::_fieldinfo_stream")                                      \
-    F(OBJECT_KLASS, "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]")         \
+    F(OBJECT_KLASS, "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",         \
+      "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]")                \
     F(MIRROR_KLASS_OFFSET, "java_lang_Class::_klass_offset")                                       \
     /* The Java heap */                                                                            \
     F(HEAP, "Universe::_collectedHeap")                                                            \
     F(HEAP_IS_COLLECTING, "CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active")      \
+    F(HEAP_RESERVED, "CollectedHeap::_reserved")                                                   \
     F(OOP_BASE, "CompressedOops::_base", "CompressedOops::_narrow_oop._base",                      \
       "Universe::_narrow_oop._base")                                                               \
     F(OOP_SHIFT, "CompressedOops::_shift", "CompressedOops::_narrow_oop._shift",                   \
@@ -162,6 +173,10 @@ struct hs_rules {
     bool saves_bytecode_index;    /* an interpreter frame may hold it in place of a pointer */
     bool has_handles;             /* a thread or monitor points at a slot that holds its object */
     unsigned stream_excess;       /* added to each byte of a compressed integer */
+    unsigned relocation_offset_bits, relocation_type_bits;
+    bool has_old_dependencies; /* numbered as before 17 */
+    bool pool_holds_classes;   /* instead of indexes to their names */
+    bool mirror_is_handle;
     bool objects_have_root_byte;
     bool fields_in_declared_order; /* those of an eliminated object; otherwise by offset */
 };

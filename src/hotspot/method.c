@@ -71,6 +71,7 @@ static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *me
     uint64_t constant = method->const_method = hs_get(vm, address, HS_METHOD_CONST, error);
     uint64_t pool = hs_get(vm, constant, HS_CONST_POOL, error);
     uint64_t klass = hs_get(vm, pool, HS_POOL_HOLDER, error);
+    model->holder = klass;
     method->bytecode = constant + hs_sizeof(vm, HS_SIZEOF_CONST_METHOD, error);
 
     model->class_name =

@@ -63,39 +63,70 @@ static uint64_t search_maps(const struct hs_vm *vm, const struct hs_code *code, 
     return 0;
 }
 
-static void read_saved_registers(struct hs_vm *vm, uint64_t address, struct hs_oop_map *map,
-                                 js_error **error)
+static struct js_location locate_vm_reg(struct hs_vm *vm, uint32_t vm_reg, js_error **error)
 {
-    bool is_mutable = is_mutable_form(vm);
-    unsigned type_bits = is_mutable ? 5 : 2;
-    unsigned callee_saved = is_mutable ? 8 : 2;
-    unsigned derived = is_mutable ? 16 : 3;
-    uint64_t data = is_mutable ? hs_get(vm, address, HS_OOP_MAP_DATA, error)
-                               : address + hs_sizeof(vm, HS_SIZEOF_OOP_MAP, error);
     uint64_t first_stack_slot = hs_get_static(vm, HS_FIRST_STACK_SLOT, error);
+    if (vm_reg >= first_stack_slot)
+        return (struct js_location){.kind = JS_IN_MEMORY,
+                                    .reg = JS_SP,
+                                    .offset = (int64_t)(vm_reg - first_stack_slot) * SLOT_SIZE};
+    int number = hs_register(vm, vm_reg, error);
+    return number == JS_NO_REGISTER ? js_nowhere("in an unknown register")
+                                    : (struct js_location){.kind = JS_IN_REGISTER, .reg = number};
+}
+
+static struct hs_root read_root(struct hs_vm *vm, struct hs_stream *stream)
+{
+    /* JDK 8 gives each kind a bit, and has one for plain values. */
+    static const int kinds_by_bit[] = {HS_OOP,         HS_NO_ROOT, HS_NARROW_OOP, HS_SAVED_REGISTER,
+                                       HS_DERIVED_OOP, HS_NO_ROOT};
+    bool is_mutable = is_mutable_form(vm);
+    uint32_t entry = hs_stream_unsigned(stream);
+    struct hs_root root = {
+        is_mutable ? kinds_by_bit[__builtin_ctz(entry | 1U << 5)] : (int)(entry & 3),
+        locate_vm_reg(vm, entry >> (is_mutable ? 5 : 2), stream->error), JS_NO_REGISTER};
+    uint32_t content = root.kind == HS_SAVED_REGISTER || root.kind == HS_DERIVED_OOP
+                           ? hs_stream_unsigned(stream)
+                           : 0;
+    if (root.kind == HS_SAVED_REGISTER)
+        root.saved_register = hs_register(vm, content, stream->error);
+    if (root.kind == HS_SAVED_REGISTER && root.saved_register == JS_NO_REGISTER)
+        root.kind = HS_NO_ROOT;
+    return root;
+}
+
+bool hs_list_roots(struct hs_vm *vm, const struct hs_code *code, uint64_t pc, GArray *roots,
+                   js_error **error)
+{
+    uint64_t address = search_maps(vm, code, pc, error);
+    if (!address)
+        return !*error;
+    uint64_t data = is_mutable_form(vm) ? hs_get(vm, address, HS_OOP_MAP_DATA, error)
+                                        : address + hs_sizeof(vm, HS_SIZEOF_OOP_MAP, error);
     struct hs_stream stream = {vm, data, data + MAX_MAP_SIZE, error};
-    struct hs_saved_register saved[JS_REGISTER_COUNT];
     for (uint64_t left = hs_get(vm, address, HS_OOP_MAP_COUNT, error); left && !*error; left--) {
-        uint32_t entry = hs_stream_unsigned(&stream);
-        uint32_t type = entry & (JS_BIT(type_bits) - 1);
-        uint32_t slot = entry >> type_bits;
-        uint32_t content =
-            type == callee_saved || type == derived ? hs_stream_unsigned(&stream) : 0;
-        int number = type == callee_saved ? hs_register(vm, content, error) : JS_NO_REGISTER;
-        if (number != JS_NO_REGISTER && slot >= first_stack_slot &&
-            map->saved_count < G_N_ELEMENTS(saved))
-            saved[map->saved_count++] =
-                (struct hs_saved_register){number, (slot - first_stack_slot) * SLOT_SIZE};
+        struct hs_root root = read_root(vm, &stream);
+        if (root.kind != HS_NO_ROOT && !*error)
+            g_array_append_val(roots, root);
     }
-    map->saved = js_arena_copy(&vm->runtime.arena, saved, map->saved_count * sizeof *saved);
+    return !*error;
 }
 
 bool hs_find_oop_map(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                      struct hs_oop_map *map, js_error **error)
 {
-    uint64_t address = search_maps(vm, code, pc, error);
-    *map = (struct hs_oop_map){.is_present = address};
-    if (address && !code->method)
-        read_saved_registers(vm, address, map, error);
+    *map = (struct hs_oop_map){.is_present = search_maps(vm, code, pc, error)};
+    if (!map->is_present || code->method)
+        return !*error;
+    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(struct hs_root));
+    hs_list_roots(vm, code, pc, roots, error);
+    struct hs_saved_register *saved = hs_new(vm, struct hs_saved_register, roots->len);
+    for (guint i = 0; i < roots->len; i++) {
+        const struct hs_root *root = &g_array_index(roots, struct hs_root, i);
+        if (root->kind == HS_SAVED_REGISTER && root->location.kind == JS_IN_MEMORY)
+            saved[map->saved_count++] =
+                (struct hs_saved_register){root->saved_register, root->location.offset};
+    }
+    map->saved = saved;
     return !*error;
 }

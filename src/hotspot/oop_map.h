@@ -17,5 +17,15 @@ struct hs_oop_map {
 bool hs_find_oop_map(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                      struct hs_oop_map *map, js_error **error);
 
+struct hs_root {
+    enum { HS_OOP, HS_NARROW_OOP, HS_SAVED_REGISTER, HS_DERIVED_OOP, HS_NO_ROOT } kind;
+    struct js_location location;
+    int saved_register;
+};
+
+/* Appends the hs_roots of the map at PC, if there is one. */
+bool hs_list_roots(struct hs_vm *vm, const struct hs_code *code, uint64_t pc, GArray *roots,
+                   js_error **error);
+
 /* The register that a VMReg is the start of, or JS_NO_REGISTER. */
 int hs_register(struct hs_vm *vm, uint32_t vm_reg, js_error **error);

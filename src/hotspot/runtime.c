@@ -2,6 +2,7 @@
 #include "hotspot/archive.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/continuation.h"
+#include "hotspot/explain.h"
 #include "hotspot/frame.h"
 #include "hotspot/heap.h"
 #include "hotspot/interpreter.h"
@@ -20,6 +21,7 @@ static void forget(struct js_runtime *runtime)
         if (runtime->ops)
             *tables[i] = g_hash_table_new(NULL, NULL);
     }
+    g_clear_pointer(&caches->class_index, g_hash_table_unref);
     g_clear_pointer(&caches->codelets, g_array_unref);
     caches->continuation_entry = NULL;
     caches->heap_state = HS_UNCHECKED;
@@ -48,11 +50,20 @@ static const struct js_runtime_ops hotspot_ops = {
     .list_code = hs_list_code,
     .list_sites = hs_list_sites,
     .site_at = hs_site_at,
+    .list_stops = hs_list_stops,
+    .explain_code = hs_explain_code,
+    .explain_frame = hs_explain_frame,
+    .explain_address = hs_explain_address,
     .begin_virtual = hs_begin_virtual,
     .step = hs_step,
     .describe = hs_describe_site,
     .interpreter_monitors = hs_interpreter_monitors,
     .class_of = hs_class_of,
+    .holder_class = hs_holder_class,
+    .mirrored_class = hs_mirrored_class,
+    .find_classes = hs_find_classes,
+    .statics_of = hs_statics_of,
+    .resolve_handle = hs_resolve_handle,
     .array_length = hs_array_length,
     .locate = hs_locate,
     .references_move = hs_references_move,

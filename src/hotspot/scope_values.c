@@ -132,9 +132,11 @@ static struct js_eliminated *create_object(struct hs_vm *vm, struct hs_value mir
                                            js_error **error)
 {
     uint64_t address = hs_locate(&vm->runtime, mirror.location.bits, JS_PLAIN, NULL, error);
-    const struct js_class *class = (const struct js_class *)hs_class_of_mirror(vm, address, error);
-    if (!class)
+    const struct js_class *class = hs_mirrored_class(&vm->runtime, address, error);
+    if (!class) {
+        js_corrupt(error, "it has no class");
         return NULL;
+    }
     size_t count = class->field_count;
     size_t expected = 0;
     if (class->element) {
@@ -253,11 +255,11 @@ void hs_read_monitors(struct hs_value_reader *reader, uint32_t offset, GArray *m
 {
     struct hs_stream stream = open_list(reader, offset);
     for (uint32_t left = offset ? hs_stream_count(&stream) : 0; left && !*reader->error; left--) {
-        hs_stream_unsigned(&stream); /* where the lock's own word is */
+        struct js_location lock = read_location(reader, &stream).location;
         struct hs_value owner = read_value(reader, &stream);
         struct js_monitor monitor = {owner.shape == HS_REFERENCE ? owner.location
                                                                  : js_nowhere("optimized out"),
-                                     hs_stream_byte(&stream)};
+                                     hs_stream_byte(&stream), lock};
         g_array_append_val(monitors, monitor);
     }
 }

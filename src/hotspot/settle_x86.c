@@ -147,7 +147,7 @@ static enum js_verdict observe_call(const struct search *search, const struct js
     struct js_registers *caller = &search->result->caller;
     g_autoptr(js_error) ignored = NULL;
     struct hs_place place = {.code = search->code};
-    if (search->code->frame_size <= 0 || !js_has_real_sp(registers) ||
+    if (search->code->model.frame_size <= 0 || !js_has_real_sp(registers) ||
         !hs_find_oop_map(search->vm, search->code, pc ? pc : return_address, &place.oop_map,
                          &ignored) ||
         !place.oop_map.is_present)

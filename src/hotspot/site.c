@@ -2,6 +2,7 @@
 
 #include "arch/instruction.h"
 #include "hotspot/code_cache.h"
+#include "hotspot/handlers.h"
 #include "hotspot/stream.h"
 #include "java/bytecode.h"
 
@@ -74,7 +75,7 @@ static uint32_t read_scope(struct hs_vm *vm, const struct hs_code *code, uint32_
     const struct hs_method *method = scope_method(vm, code, hs_stream_unsigned(&stream), error);
     int64_t bci = (int64_t)hs_stream_unsigned(&stream) - 1;
     lists->locals = hs_stream_unsigned(&stream);
-    hs_stream_unsigned(&stream); /* the operand stack */
+    lists->operands = hs_stream_unsigned(&stream);
     lists->monitors = hs_stream_unsigned(&stream);
     if (method && bci >= MAX(method->model.code_size, 1))
         js_corrupt(error, "a scope is outside the bytecode of %s", method->model.full_name);
@@ -105,6 +106,7 @@ static struct hs_site *read_site(struct hs_vm *vm, const struct hs_code *code, s
     site->model.scopes = js_arena_array(&vm->runtime.arena, scopes);
     site->model.scope_count = scopes->len;
     site->code = code;
+    site->pc = code->model.start + desc.pc_offset;
     site->objects = desc.objects;
     site->lists = js_arena_array(&vm->runtime.arena, all_lists);
     js_error_prefix(error, "the debug info of %s", code->model.name);
@@ -175,7 +177,10 @@ const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **err
     if (place)
         return place;
     const struct hs_code *code = hs_code_at(vm, pc, error);
-    if (!code)
+    if (code && pc < code->model.start)
+        js_corrupt(error, "0x%" PRIx64 " is in the header of %s, not in its code", pc,
+                   code->model.name);
+    if (!code || *error)
         return NULL;
     place = hs_new(vm, struct hs_place, 1);
     place->code = code;
@@ -192,22 +197,13 @@ const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **err
 static bool is_side_entry(const struct hs_vm *vm, const struct hs_code *code, uint64_t pc)
 {
     g_autoptr(js_error) error = NULL;
-    int32_t offset = (int32_t)(pc - code->model.start);
-    int32_t row[3];
-    int32_t handlers_left = 0; /* each call has a row with their count, then a row for each */
-    for (uint64_t at = code->handlers.start; at + sizeof row <= code->handlers.end;
-         at += sizeof row) {
-        if (!js_read(vm->target, at, row, sizeof row, &error) ||
-            (handlers_left > 0 && row[1] == offset))
-            return true;
-        handlers_left = handlers_left > 0 ? handlers_left - 1 : row[0];
-    }
-    /* A count, then pairs of the faulting pc and where it goes on. */
-    for (uint64_t at = code->null_checks.start + 8; at < code->null_checks.end; at += 8) {
-        if (js_read_i32(vm->target, at, &error) == offset || error)
+    g_autoptr(GArray) handlers = g_array_new(FALSE, FALSE, sizeof(struct hs_handler));
+    hs_list_handlers(vm, code, handlers, &error);
+    for (guint i = 0; i < handlers->len; i++) {
+        if (g_array_index(handlers, struct hs_handler, i).to == pc)
             return true;
     }
-    return false;
+    return error;
 }
 
 /* A call's site describes the way through the call, and other ways can join right after it. */
@@ -218,6 +214,20 @@ bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place,
     return !js_follows_call(memory, pc) ||
            !(is_side_entry(vm, code, pc) ||
              js_may_jump_to(memory, code->model.start, code->model.stubs_start, pc));
+}
+
+struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc)
+{
+    g_autoptr(js_error) error = NULL;
+    uint64_t target;
+    uint64_t return_address = js_call_at(&vm->target->memory, pc, &target);
+    /* After a call to a leaf, the site would be that of the next instruction. */
+    const struct hs_code *callee =
+        target && hs_owns(&vm->runtime, target) ? hs_code_at(vm, target, &error) : NULL;
+    bool is_leaf = !callee || callee->kind == HS_STUB_ROUTINES ||
+                   (callee->model.frame_size < 0 && !callee->method);
+    const struct hs_place *place = is_leaf ? NULL : hs_place_at(vm, return_address, &error);
+    return place ? place->site : NULL;
 }
 
 struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
@@ -243,6 +253,37 @@ bool hs_list_sites(struct js_runtime *runtime, const struct js_code *model, GArr
         struct hs_oop_map map;
         if (desc.scope && hs_find_oop_map(vm, code, pc, &map, error) && map.is_present)
             g_array_append_val(pcs, pc);
+    }
+    return !*error;
+}
+
+/* Traps and slow paths call stubs that have a frame, as does a Java call only until it is bound. */
+static bool calls_java(struct hs_vm *vm, uint64_t pc)
+{
+    g_autoptr(js_error) error = NULL;
+    uint64_t target;
+    js_call_at(&vm->target->memory, pc, &target);
+    const struct hs_code *callee = hs_code_at(vm, target, &error);
+    return callee && (callee->method || callee->model.frame_size == 0 ||
+                      strstr(callee->model.name, "resolve"));
+}
+
+bool hs_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
+                   js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    hs_list_sites(runtime, code, pcs, error);
+    for (guint i = 0; i < pcs->len && !*error; i++) {
+        struct js_stop stop = {g_array_index(pcs, uint64_t, i), NULL};
+        stop.site = hs_site_at(runtime, code, stop.pc, error);
+        if (js_follows_call(&vm->target->memory, stop.pc)) {
+            stop.pc -= JS_DIRECT_CALL_SIZE;
+            if (hs_site_of_call(vm, stop.pc) != stop.site || !calls_java(vm, stop.pc))
+                continue;
+        }
+        if (stop.site)
+            g_array_append_val(stops, stop);
     }
     return !*error;
 }

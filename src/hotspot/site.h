@@ -4,7 +4,7 @@
 #include "hotspot/oop_map.h"
 
 struct hs_scope_lists {
-    uint32_t locals, monitors; /* offsets in the scope data */
+    uint32_t locals, operands, monitors; /* offsets in the scope data */
 };
 
 struct hs_site {
@@ -13,6 +13,7 @@ struct hs_site {
 
     /* Of an exact site in compiled code. */
     const struct hs_code *code;
+    uint64_t pc;
     uint32_t objects;
     const struct hs_scope_lists *lists; /* by scope */
 
@@ -37,9 +38,14 @@ struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code);
 /* Whether PLACE's site holds for a thread that was interrupted at PC, however it got there. */
 bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place, uint64_t pc);
 
+/* The site of the call that is about to be made at PC, or NULL. It holds on every path. */
+struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc);
+
 struct hs_site *hs_single_scope_site(struct hs_vm *vm, const struct hs_method *method, int bci);
 
 struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
                            js_error **error);
 bool hs_list_sites(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
+                   js_error **error);
+bool hs_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
                    js_error **error);

@@ -29,6 +29,10 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
     }
     unsigned state = hs_get(vm, address, HS_THREAD_STATE, &error) & ~1U;
     hs_read_anchor(vm, address + hs_offset(vm, HS_THREAD_ANCHOR, &error), &thread->anchor, &error);
+    if (hs_has(vm, HS_THREAD_STACK_BASE) && hs_has(vm, HS_THREAD_STACK_SIZE)) {
+        thread->stack.end = hs_get(vm, address, HS_THREAD_STACK_BASE, &error);
+        thread->stack.start = thread->stack.end - hs_get(vm, address, HS_THREAD_STACK_SIZE, &error);
+    }
     thread->activity = activity_of(state);
     /* Around a call from the VM to Java, the anchor is clear for a moment in both states. */
     thread->may_run_java = state == IN_JAVA || (state == IN_VM && !thread->anchor.sp);
@@ -136,13 +140,13 @@ void hs_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thre
 static void add_static_root(struct hs_vm *vm, const char *class_name, const char *name,
                             GArray *roots, js_error **error)
 {
-    const struct hs_class *class = hs_find_class(vm, class_name, error);
-    const struct js_field *field = class ? hs_class_field(class, name) : NULL;
-    if (!field)
-        return;
-    uint64_t mirror = hs_get_object(vm, class->klass, HS_KLASS_MIRROR, error);
-    uint64_t root = js_address_of(js_load(&vm->runtime, mirror + field->offset, field->descriptor));
-    g_array_append_val(roots, root);
+    g_autoptr(GPtrArray) classes = g_ptr_array_new();
+    hs_find_classes(&vm->runtime, class_name, classes, error);
+    struct jitscope_value value;
+    if (classes->len && js_static_field(&vm->runtime, classes->pdata[0], name, &value)) {
+        uint64_t root = js_address_of(value);
+        g_array_append_val(roots, root);
+    }
 }
 
 /* The VM keeps no list of them. The class library does, for its own thread dumps. */
@@ -162,8 +166,8 @@ bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_
         g_array_append_vals(roots, own, G_N_ELEMENTS(own));
         g_hash_table_add(mounted, js_key(own[1]));
     }
-    add_static_root(vm, "jdk/internal/vm/ThreadContainers", "CONTAINER_REGISTRY", roots, error);
-    add_static_root(vm, "jdk/internal/vm/ThreadContainers$RootContainer$TrackingRootContainer",
+    add_static_root(vm, "jdk.internal.vm.ThreadContainers", "CONTAINER_REGISTRY", roots, error);
+    add_static_root(vm, "jdk.internal.vm.ThreadContainers$RootContainer$TrackingRootContainer",
                     "VTHREADS", roots, error);
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     js_find_virtual_threads(runtime, roots, found);

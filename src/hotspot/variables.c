@@ -59,6 +59,12 @@ static void describe_compiled(struct hs_vm *vm, struct hs_site *site, js_error *
         if (values->len && values->len != scope->method->max_locals)
             js_corrupt(error, "it lists %u locals, not %u", values->len, scope->method->max_locals);
         describe_variables(vm, site, scope, values, error);
+        hs_read_values(&reader, site->lists[i].operands, g_array_set_size(values, 0));
+        struct js_location *operands = hs_new(vm, struct js_location, values->len);
+        for (guint j = 0; j < values->len; j++)
+            operands[j] = g_array_index(values, struct hs_value, j).location;
+        scope->operands = operands;
+        scope->operand_count = values->len;
         hs_read_monitors(&reader, site->lists[i].monitors, g_array_set_size(monitors, 0));
         scope->monitors = js_arena_array(&vm->runtime.arena, monitors);
         scope->monitor_count = monitors->len;
@@ -81,5 +87,6 @@ void hs_describe_site(struct js_runtime *runtime, struct js_site *model)
     model->no_variables =
         js_arena_printf(&runtime->arena, "the debug info is unreadable: %s", error->message);
     for (size_t i = 0; i < model->scope_count; i++)
-        model->scopes[i].variable_count = model->scopes[i].monitor_count = 0;
+        model->scopes[i].variable_count = model->scopes[i].monitor_count =
+            model->scopes[i].operand_count = 0;
 }

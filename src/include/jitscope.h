@@ -25,6 +25,9 @@ extern "C" {
 
 const char *jitscope_version(void);
 
+/* TEXT with its control characters escaped, for the caller to free(). */
+char *jitscope_printable(const char *text);
+
 /* Errors */
 
 typedef struct jitscope_error jitscope_error;
@@ -57,6 +60,7 @@ const char *jitscope_register_name(unsigned number);
 bool jitscope_register_is_vector(unsigned number);
 unsigned jitscope_pc_register(void);
 unsigned jitscope_sp_register(void);
+unsigned jitscope_argument_register(void); /* the first, in a call to native code */
 
 struct jitscope_registers {
     bool known[JITSCOPE_MAX_REGISTERS];
@@ -108,8 +112,8 @@ void jitscope_resume(jitscope_vm *vm);
 /* The next printable remark about the target, such as a missing file, or NULL. Each comes once. */
 const char *jitscope_next_warning(jitscope_vm *vm);
 
-/* Whether the target is a core file that was cut short. */
-bool jitscope_is_truncated(const jitscope_vm *vm);
+/* Whether a core was cut short, or a list of threads or code had to leave some out. */
+bool jitscope_is_partial(const jitscope_vm *vm);
 
 /* Threads and stacks */
 
@@ -120,7 +124,7 @@ enum jitscope_option {
     JITSCOPE_NATIVE = 1 << 0,  /* native and stub frames, and threads that are not Java's */
     JITSCOPE_VIRTUAL = 1 << 1, /* unmounted virtual threads */
     JITSCOPE_LOCALS = 1 << 2,  /* jitscope_report_stacks() only: variables */
-    JITSCOPE_JSON = 1 << 3,    /* jitscope_report_stacks() only: JSON instead of text */
+    JITSCOPE_JSON = 1 << 3,    /* reports only: JSON instead of text */
 };
 
 /* OPTIONS is a set of jitscope_option. A thread that crashed comes first. */
@@ -131,6 +135,8 @@ jitscope_error *jitscope_threads(jitscope_vm *vm, unsigned options,
 int jitscope_thread_id(const jitscope_thread *thread);
 /* NULL if the thread has no name yet, or if it cannot be read. */
 const char *jitscope_thread_name(const jitscope_thread *thread);
+/* As java.lang.Thread.State spells it, or NULL. */
+const char *jitscope_thread_state(const jitscope_thread *thread);
 
 /*
  * Walks THREAD's stack with the options that listed it, and returns its number of frames. A walk
@@ -226,6 +232,24 @@ jitscope_error *jitscope_object_string(jitscope_vm *vm, const struct jitscope_va
 char *jitscope_value_text(jitscope_vm *vm, const struct jitscope_value *value, unsigned depth,
                           size_t elements);
 
+/*
+ * The value of a Java expression made of names, `.field`, `.length` and `[index]`. It goes by
+ * runtime classes, and checks bounds. FRAME may be NULL if the expression starts with a class's
+ * full name.
+ */
+jitscope_error *jitscope_evaluate(jitscope_vm *vm, const jitscope_frame *frame,
+                                  const char *expression, struct jitscope_value *value);
+
+/*
+ * These change a primitive in a paused process; VALUE must be of its kind. They refuse a reference,
+ * which needs the collector's barriers, and what has no storage of its own. Compiled code may hold
+ * other copies of a value, and those stay as they are.
+ */
+jitscope_error *jitscope_frame_assign(jitscope_vm *vm, const jitscope_frame *frame,
+                                      const char *name, const struct jitscope_value *value);
+jitscope_error *jitscope_object_assign(jitscope_vm *vm, const struct jitscope_value *object,
+                                       size_t index, const struct jitscope_value *value);
+
 /* Code */
 
 /* The positions, innermost first, of the compiled code at PC. */
@@ -239,7 +263,61 @@ jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
 jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int bci, int line,
                                       const uint64_t **pcs, size_t *count);
 
-/* Reports. These pause the JVM for as long as they need, and resume it. */
+/* A place in compiled code that has variables, and that a hardware breakpoint can stop at. */
+struct jitscope_stop {
+    uint64_t pc;
+    int compile_id;
+    struct jitscope_position position;
+};
+
+/*
+ * The first such places of PLACE, shop.Cart.total or Cart.java:41, in each compiled and inlined
+ * copy. If WITHIN is not 0, only the compiled method whose record holds that address is searched.
+ */
+jitscope_error *jitscope_find_stops(jitscope_vm *vm, const char *place, uint64_t within,
+                                    const struct jitscope_stop **stops, size_t *count);
+
+enum jitscope_note_kind {
+    JITSCOPE_NOTE_FACT, /* KEY: VALUE, about the code as a whole */
+    JITSCOPE_NOTE_ENTRY,
+    JITSCOPE_NOTE_SITE,
+    JITSCOPE_NOTE_OOP_MAP,
+    JITSCOPE_NOTE_HANDLER,
+    JITSCOPE_NOTE_NULL_CHECK,
+    JITSCOPE_NOTE_CALL,
+    JITSCOPE_NOTE_EMBEDDED,
+    JITSCOPE_NOTE_ASSUMPTION,
+    JITSCOPE_NOTE_SLOT,
+};
+
+/* A printable line about an address, or about none if that is 0. */
+struct jitscope_note {
+    enum jitscope_note_kind kind;
+    uint64_t address;
+    const char *text;
+};
+
+/* Where each piece of code starts that QUERY means: an address, or a method's name or its end. */
+jitscope_error *jitscope_find_code(jitscope_vm *vm, const char *query, const uint64_t **starts,
+                                   size_t *count);
+/* All that the VM knows of the code at PC, in address order. END is where that code ends. */
+jitscope_error *jitscope_code_notes(jitscope_vm *vm, uint64_t pc, uint64_t *end,
+                                    const struct jitscope_note **notes, size_t *count);
+
+/* Printable text: what each slot of FRAME holds, and where an exception raised there would go. */
+jitscope_error *jitscope_explain_frame(jitscope_vm *vm, const jitscope_frame *frame, char **text);
+/* Printable text: what is at ADDRESS. */
+jitscope_error *jitscope_explain_address(jitscope_vm *vm, uint64_t address, char **text);
+
+/* Reports. If the JVM is not paused, these pause it for as long as they need. */
+
+/* The output of `jitscope code`: the info blocks that QUERY means, or with NULL a list of all code.
+ */
+jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const char *query,
+                                     char **report);
+
+/* Replaces PATH with a symbol file for the code cache, for a debugger that has no plugin. */
+jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t *skipped);
 
 /*
  * The output of `jitscope stack`. THREAD is a name or a decimal thread id, or NULL for all.
@@ -286,6 +364,7 @@ struct jitscope_link {
     bool has_shadow;                 /* CALLER is this frame's shadow */
     bool is_entry;                   /* the glue by which native code calls Java */
     bool is_approximate;
+    bool has_variables;
     const char *problem; /* why the walk ends here; CALLER is then empty */
     struct jitscope_registers caller;
 };
@@ -303,6 +382,29 @@ jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t p
  */
 jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
                                        const struct jitscope_registers *registers, bool innermost);
+
+/* The Java frame that jitscope_debugger_unwind() met at PC and SP, under INLINED others there. */
+jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
+                                        size_t inlined, const jitscope_frame **frame);
+
+/* The ways in which the symbol files, and JNI, let a debugger hold an object. */
+enum jitscope_pointer {
+    JITSCOPE_POINTER_ADDRESS,
+    JITSCOPE_POINTER_COMPRESSED,
+    JITSCOPE_POINTER_ELEMENTS, /* to the first of an array, whose elements have ELEMENT_SIZE */
+    JITSCOPE_POINTER_JNI,
+};
+
+struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
+                                               enum jitscope_pointer kind, uint64_t bits,
+                                               size_t element_size);
+
+/* Whether a write at ADDRESS changes a reference in the heap, or might. */
+bool jitscope_debugger_is_reference(jitscope_debugger *debugger, uint64_t address);
+
+/* The INDEXth range of addresses that is set aside for generated code. False past the last. */
+bool jitscope_debugger_code_range(const jitscope_debugger *debugger, size_t index, uint64_t *start,
+                                  uint64_t *end);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -27,23 +27,40 @@ bool js_object_open(struct js_runtime *runtime, struct jitscope_value value,
     return !*error;
 }
 
+uint64_t js_member_address(const struct js_object *object, size_t index)
+{
+    return object->address + js_class_member(object->class, index)->offset +
+           (uint64_t)index * object->class->element_size;
+}
+
 struct jitscope_value js_object_member(const struct js_object *object, size_t index)
 {
     const struct js_field *field = js_class_member(object->class, index);
     if (object->eliminated)
         return js_evaluate(object->runtime, object->eliminated->frame,
                            &object->eliminated->object->members[index], field->descriptor);
-    uint64_t offset = field->offset + (uint64_t)index * object->class->element_size;
-    return js_load(object->runtime, object->address + offset, field->descriptor);
+    return js_load(object->runtime, js_member_address(object, index), field->descriptor);
+}
+
+static size_t field_index(const struct js_class *class, const char *name)
+{
+    for (size_t i = class->field_count; i-- > 0;) {
+        if (strcmp(class->fields[i].name, name) == 0)
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+bool js_object_has(const struct js_object *object, const char *name)
+{
+    return field_index(object->class, name) != SIZE_MAX;
 }
 
 struct jitscope_value js_object_field(const struct js_object *object, const char *name)
 {
-    for (size_t i = object->class->field_count; i-- > 0;) {
-        if (strcmp(object->class->fields[i].name, name) == 0)
-            return js_object_member(object, i);
-    }
-    return (struct jitscope_value){JITSCOPE_UNAVAILABLE, .as.reason = "there is no such field"};
+    size_t index = field_index(object->class, name);
+    return index == SIZE_MAX ? js_unavailable("there is no such field")
+                             : js_object_member(object, index);
 }
 
 struct jitscope_value js_field_of(struct js_runtime *runtime, struct jitscope_value value,
@@ -53,15 +70,90 @@ struct jitscope_value js_field_of(struct js_runtime *runtime, struct jitscope_va
     struct js_object object;
     if (js_object_open(runtime, value, &object, &error))
         return js_object_field(&object, name);
-    return (struct jitscope_value){JITSCOPE_UNAVAILABLE,
-                                   .as.reason = js_arena_string(&runtime->arena, error->message)};
+    return js_failed_value(runtime, error);
 }
 
-bool js_class_extends(const struct js_class *class, const char *name)
+bool js_static_field(struct js_runtime *runtime, const struct js_class *class, const char *name,
+                     struct jitscope_value *value)
+{
+    for (; class; class = class->super) {
+        for (const struct js_field *field = class->statics;
+             field < class->statics + class->static_count; field++) {
+            if (strcmp(field->name, name) != 0)
+                continue;
+            g_autoptr(js_error) error = NULL;
+            uint64_t holder = runtime->ops->statics_of(runtime, class, &error);
+            *value = error ? js_failed_value(runtime, error)
+                           : js_load(runtime, holder + field->offset, field->descriptor);
+            return true;
+        }
+    }
+    return false;
+}
+
+static const struct js_class *ancestor(const struct js_class *class, const char *name)
 {
     while (class && strcmp(class->name, name) != 0)
         class = class->super;
     return class;
+}
+
+bool js_class_extends(const struct js_class *class, const char *name)
+{
+    return ancestor(class, name);
+}
+
+bool js_object_as(struct js_object *object, const char *name)
+{
+    const struct js_class *class = ancestor(object->class, name);
+    if (class) {
+        object->class = class;
+        object->count = class->field_count;
+    }
+    return class;
+}
+
+size_t js_object_index_at(const struct js_object *object, uint64_t address)
+{
+    const struct js_class *class = object->class;
+    if (class->element)
+        return MIN((address - js_member_address(object, 0)) / class->element_size, object->count);
+    size_t index = 0;
+    while (index < object->count &&
+           address - js_member_address(object, index) >=
+               js_value_size(object->runtime, class->fields[index].descriptor, JS_FIELD_REFERENCE))
+        index++;
+    return index;
+}
+
+bool js_object_around(struct js_runtime *runtime, uint64_t address, struct js_object *object)
+{
+    enum { MAX_DISTANCE = 32 * 1024 };
+    for (uint64_t start = address & ~(uint64_t)(JS_WORD - 1);
+         start >= runtime->heap_start && start < runtime->heap_end &&
+         address - start < MAX_DISTANCE;
+         start -= JS_WORD) {
+        g_autoptr(js_error) error = NULL;
+        if (js_object_open(runtime, js_reference(start), object, &error))
+            return address < (object->class->element ? js_member_address(object, object->count)
+                                                     : start + object->class->instance_size);
+    }
+    return false;
+}
+
+uint32_t js_array_base(struct js_runtime *runtime, size_t element_size, js_error **error)
+{
+    static const char *const examples[] = {"byte[]", "short[]", "int[]", "long[]"};
+    size_t index = __builtin_ctzll(element_size | JS_WORD);
+    if (runtime->array_bases[index])
+        return runtime->array_bases[index];
+    g_autoptr(GPtrArray) classes = g_ptr_array_new();
+    runtime->ops->find_classes(runtime, examples[index], classes, error);
+    const struct js_class *class = classes->len ? classes->pdata[0] : NULL;
+    if (class && class->element)
+        return runtime->array_bases[index] = class->element->offset;
+    js_corrupt(error, "the classes of primitive arrays are missing");
+    return 0;
 }
 
 bool js_object_is_string(const struct js_object *object)
@@ -90,7 +182,9 @@ bool js_object_string(const struct js_object *string, size_t limit, GString *out
     if (has_bytes ? coder.kind != JITSCOPE_BYTE : strcmp(array.class->name, "char[]") != 0)
         return js_corrupt(error, "the string's text is damaged");
     size_t width = has_bytes && coder.as.integer ? 2 : 1;
-    *length = array.count / width;
+    struct jitscope_value used = js_object_field(string, "count"); /* of a builder */
+    *length =
+        MIN(array.count / width, used.kind == JITSCOPE_INT ? (size_t)used.as.integer : SIZE_MAX);
 
     g_autoptr(GArray) units = g_array_new(FALSE, FALSE, sizeof(uint16_t));
     for (size_t i = 0; i < MIN(*length, limit) && !*error; i++) {

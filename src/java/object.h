@@ -23,9 +23,28 @@ struct jitscope_value js_object_field(const struct js_object *object, const char
 struct jitscope_value js_field_of(struct js_runtime *runtime, struct jitscope_value value,
                                   const char *name);
 
+/* Whether CLASS or a superclass has the static field NAME. */
+bool js_static_field(struct js_runtime *runtime, const struct js_class *class, const char *name,
+                     struct jitscope_value *value);
+
+/* Makes OBJECT look like an instance of NAME, without the fields that a subclass adds or hides. */
+bool js_object_as(struct js_object *object, const char *name);
+/* Whether it has an instance field NAME. */
+bool js_object_has(const struct js_object *object, const char *name);
+
+/* The object in the heap that ADDRESS is part of, if its start is near enough to be found. */
+bool js_object_around(struct js_runtime *runtime, uint64_t address, struct js_object *object);
+/* The field or element of OBJECT that holds ADDRESS, or its count if there is none. */
+size_t js_object_index_at(const struct js_object *object, uint64_t address);
+/* Where a member of an object in the heap is stored. */
+uint64_t js_member_address(const struct js_object *object, size_t index);
+
+/* The offset of the first element in arrays whose elements have this size. */
+uint32_t js_array_base(struct js_runtime *runtime, size_t element_size, js_error **error);
+
 bool js_class_extends(const struct js_class *class, const char *name);
 bool js_object_is_string(const struct js_object *object);
-/* Appends at most LIMIT of the string's chars, and gives the number that it has. */
+/* Appends at most LIMIT of the chars of a string or builder, and gives the number that it has. */
 bool js_object_string(const struct js_object *string, size_t limit, GString *out, size_t *length,
                       js_error **error);
 

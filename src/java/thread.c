@@ -44,9 +44,7 @@ void js_read_thread_object(const struct js_object *object, struct jitscope_threa
 {
     /* A subclass may have a `name` of its own, so look at it as a plain Thread. */
     struct js_object base = *object;
-    while (base.class && strcmp(base.class->name, "java.lang.Thread") != 0)
-        base.class = base.class->super;
-    if (!base.class)
+    if (!js_object_as(&base, "java.lang.Thread"))
         return;
     thread->object = base.address;
     read_name(&base, thread);

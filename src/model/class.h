@@ -19,6 +19,13 @@ struct js_class {
     const struct js_field *fields;
     size_t field_count;
 
+    uint32_t instance_size;
+
+    /* Its own static fields. Their offsets are in an object whose address is at STATICS_SLOT. */
+    const struct js_field *statics;
+    size_t static_count;
+    uint64_t statics_slot;
+
     /* Of an array, where OFFSET is that of the first element. NULL otherwise. */
     const struct js_field *element;
     uint32_t element_size;

@@ -5,6 +5,10 @@
 #include "model/class.h"
 #include "model/method.h"
 
+struct js_range {
+    uint64_t start, end;
+};
+
 #define JS_CALL_STUBS "call stubs"
 
 struct js_code {
@@ -16,6 +20,11 @@ struct js_code {
     uint64_t stubs_start, stubs_end; /* a part of it that runs on behalf of its callees */
     int id;                          /* tells apart code that used the same address */
     bool is_osr;
+    bool is_retired; /* no new call enters it */
+
+    /* How a frame that has called something leads to its caller. */
+    enum { JS_NO_RULE, JS_FIXED_FRAME, JS_INTERPRETER_FRAME } frame_rule;
+    int64_t frame_size; /* in bytes; not positive if it is not fixed */
 };
 
 enum js_location_kind {
@@ -73,6 +82,7 @@ struct js_variable {
 struct js_monitor {
     struct js_location owner;
     bool is_eliminated;
+    struct js_location lock; /* the word that the runtime keeps with it */
 };
 
 /* One Java frame at a site. */
@@ -86,6 +96,8 @@ struct js_scope {
     size_t variable_count;
     const struct js_monitor *monitors; /* outermost first; compiled code only */
     size_t monitor_count;
+    const struct js_location *operands; /* bottom first; compiled code only */
+    size_t operand_count;
 };
 
 /* What a pc, or in the interpreter a bytecode, stands for. */
@@ -103,6 +115,9 @@ static inline struct js_location js_nowhere(const char *reason)
 
 /* Sets SCOPE's method and position. BCI is -1 if there is none. */
 void js_scope_init(struct js_scope *scope, const struct js_method *method, int bci);
+
+/* "[sp+16]", "rbp, compressed", "constant 0x5" and so on. The caller frees it. */
+char *js_location_text(const struct js_location *location);
 
 /* "stack", "constant", a register's name and so on; NULL for JS_NOWHERE. */
 const char *js_location_name(const struct js_location *location);

@@ -36,6 +36,7 @@ struct js_method {
     const char *full_name;   /* shop.Cart.total */
     const char *descriptor;  /* (I)J */
     const char *source_file; /* Cart.java, or NULL */
+    uint64_t holder;         /* the runtime's own record of the class */
     unsigned access, max_locals, code_size;
     const struct js_line *lines;
     size_t line_count;

@@ -23,6 +23,12 @@ struct js_walk {
 
 struct js_runtime;
 
+/* A place in compiled code where a debugger can stop and see variables. */
+struct js_stop {
+    uint64_t pc;
+    struct js_site *site;
+};
+
 struct js_runtime_ops {
     /* Drops all that was decoded. The arena and the target's pages are about to go. */
     void (*forget)(struct js_runtime *runtime);
@@ -46,6 +52,18 @@ struct js_runtime_ops {
     struct js_site *(*site_at)(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
                                js_error **error);
 
+    /* Appends js_stops: those that the code passes in its normal course. */
+    bool (*list_stops)(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
+                       js_error **error);
+
+    /* These three say what only the runtime knows. The first two append jitscope_notes. */
+    bool (*explain_code)(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
+                         js_error **error);
+    bool (*explain_frame)(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
+                          js_error **error);
+    /* NULL if ADDRESS is none of its own structures. */
+    const char *(*explain_address)(struct js_runtime *runtime, uint64_t address);
+
     /* Starts the walk of an unmounted virtual thread. */
     bool (*begin_virtual)(struct js_runtime *runtime, struct js_walk *walk, js_error **error);
     /*
@@ -63,6 +81,20 @@ struct js_runtime_ops {
 
     const struct js_class *(*class_of)(struct js_runtime *runtime, uint64_t object,
                                        js_error **error);
+    /* The class of a js_method's HOLDER. */
+    const struct js_class *(*holder_class)(struct js_runtime *runtime, uint64_t holder,
+                                           js_error **error);
+    /* The class that a java.lang.Class stands for. NULL, with no error, for a primitive type. */
+    const struct js_class *(*mirrored_class)(struct js_runtime *runtime, uint64_t mirror,
+                                             js_error **error);
+    /* Appends each loaded js_class that has this Java name. */
+    bool (*find_classes)(struct js_runtime *runtime, const char *name, GPtrArray *classes,
+                         js_error **error);
+    /* The object that holds CLASS's static fields. */
+    uint64_t (*statics_of)(struct js_runtime *runtime, const struct js_class *class,
+                           js_error **error);
+    /* The object that a JNI reference names. */
+    uint64_t (*resolve_handle)(struct js_runtime *runtime, uint64_t handle, js_error **error);
     size_t (*array_length)(struct js_runtime *runtime, uint64_t array, js_error **error);
     /*
      * Where the object is now. BITS is a JS_FIELD_REFERENCE, or a plain one from FRAME, or from
@@ -78,10 +110,14 @@ struct js_runtime {
     const struct js_runtime_ops *ops;
     struct js_target *target;
     struct js_arena arena; /* holds all that is decoded, until the next look at the target */
-    bool lacks_threads;    /* some could not be listed in this look */
+    bool lacks_parts;      /* some threads or code could not be listed in this look */
 
     /* A JS_FIELD_REFERENCE that is not 0 stands for base + (bits << shift), unless it has moved. */
     size_t reference_size;
     uint64_t reference_base;
     unsigned reference_shift;
+    uint32_t array_bases[4];       /* by log2 of the element size; 0 until needed */
+    uint64_t heap_start, heap_end; /* as reserved */
+    struct js_range code_ranges[8];
+    size_t code_range_count;
 };

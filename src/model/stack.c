@@ -1,5 +1,7 @@
 #include "model/stack.h"
 
+#include <string.h>
+
 void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *registers,
                              struct js_arena *arena)
 {
@@ -13,6 +15,15 @@ void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *
         int number = __builtin_ctzll(left);
         *packed++ =
             (struct js_saved_register){registers->value[number], registers->saved_at[number]};
+    }
+}
+
+void js_frame_reload_registers(const struct js_frame *frame, uint64_t address, const void *bytes,
+                               size_t size)
+{
+    for (int i = 0; i < __builtin_popcountll(frame->known); i++) {
+        if (frame->registers[i].saved_at == address)
+            memcpy(&frame->registers[i].value, bytes, size);
     }
 }
 

@@ -27,7 +27,7 @@ struct js_frame {
 
     /* The other known registers, packed in order. */
     uint64_t known;
-    const struct js_saved_register *registers;
+    struct js_saved_register *registers;
 };
 
 struct jitscope_frame {
@@ -57,6 +57,7 @@ struct jitscope_thread {
     int final_signal; /* that ended the process: the JVM aborts once it has reported a fault */
     uint64_t handle;  /* the runtime's own record of it; 0 if it has none */
     uint64_t thread_pointer; /* pthread_t */
+    struct js_range stack;   /* as the runtime knows it */
     unsigned options;        /* of jitscope_option */
     struct js_anchor anchor;
     bool is_settled;   /* the anchor is all there is to know of its Java frames */
@@ -92,6 +93,9 @@ struct jitscope_thread {
 
 void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *registers,
                              struct js_arena *arena);
+/* Updates the register that was saved at ADDRESS, if any, after a write there. */
+void js_frame_reload_registers(const struct js_frame *frame, uint64_t address, const void *bytes,
+                               size_t size);
 bool js_frame_register(const struct js_frame *frame, int number, struct js_saved_register *saved);
 
 static inline struct js_scope *js_frame_scope(const struct jitscope_frame *frame)

@@ -21,17 +21,12 @@ size_t js_value_size(const struct js_runtime *runtime, const char *descriptor,
     }
 }
 
-static struct jitscope_value unavailable(const char *reason)
-{
-    return (struct jitscope_value){JITSCOPE_UNAVAILABLE, .as.reason = reason};
-}
-
 static struct jitscope_value integer(enum jitscope_value_kind kind, int64_t value)
 {
     return (struct jitscope_value){kind, .as.integer = value};
 }
 
-static struct jitscope_value from_bits(uint64_t bits, char type, enum js_encoding encoding)
+struct jitscope_value js_primitive(uint64_t bits, char type, enum js_encoding encoding)
 {
     union {
         uint64_t bits;
@@ -130,8 +125,8 @@ static struct jitscope_value decode(struct js_runtime *runtime, uint64_t bits,
     if (js_is_reference(descriptor) && encoding == JS_FIELD_REFERENCE)
         bits = runtime->ops->locate(runtime, bits, encoding, NULL, error);
     if (*error)
-        return unavailable(js_arena_string(&runtime->arena, (*error)->message));
-    return from_bits(bits, descriptor[0], encoding);
+        return js_failed_value(runtime, *error);
+    return js_primitive(bits, descriptor[0], encoding);
 }
 
 struct jitscope_value js_evaluate(struct js_runtime *runtime, const struct js_frame *frame,
@@ -139,7 +134,7 @@ struct jitscope_value js_evaluate(struct js_runtime *runtime, const struct js_fr
 {
     struct js_location resolved = js_resolve(runtime, frame, location, descriptor);
     if (resolved.kind == JS_NOWHERE)
-        return unavailable(resolved.reason);
+        return js_unavailable(resolved.reason);
     if (resolved.kind == JS_ELIMINATED) {
         struct jitscope_eliminated handle = {resolved.object, frame};
         return (struct jitscope_value){JITSCOPE_ELIMINATED,

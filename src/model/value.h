@@ -13,9 +13,23 @@ static inline bool js_is_reference(const char *descriptor)
     return descriptor[0] == 'L' || descriptor[0] == '[';
 }
 
+static inline struct jitscope_value js_unavailable(const char *reason)
+{
+    return (struct jitscope_value){JITSCOPE_UNAVAILABLE, .as.reason = reason};
+}
+
+static inline struct jitscope_value js_failed_value(struct js_runtime *runtime,
+                                                    const js_error *error)
+{
+    return js_unavailable(js_arena_string(&runtime->arena, error->message));
+}
+
 /* The bytes that a value of this type takes. */
 size_t js_value_size(const struct js_runtime *runtime, const char *descriptor,
                      enum js_encoding encoding);
+
+/* TYPE is the first letter of a descriptor. A reference is taken as an address. */
+struct jitscope_value js_primitive(uint64_t bits, char type, enum js_encoding encoding);
 
 /*
  * Makes the decisions that depend on FRAME and that a debugger cannot make. The result is never a

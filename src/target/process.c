@@ -32,6 +32,16 @@ static bool read_page(struct js_target *target, uint64_t address, void *page, js
     return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "nothing readable is mapped there");
 }
 
+static bool write_memory(struct js_target *target, uint64_t address, const void *bytes, size_t size,
+                         js_error **error)
+{
+    struct iovec local = {(void *)bytes, size};
+    struct iovec remote = {js_key(address), size};
+    return process_vm_writev(process_of(target)->reader, &local, 1, &remote, 1, 0) ==
+               (ssize_t)size ||
+           js_fail_errno(error, "cannot write at 0x%" PRIx64, address);
+}
+
 static bool list_threads(struct js_target *target, GArray *tids, js_error **error)
 {
     if (!process_of(target)->tracer)
@@ -124,6 +134,7 @@ static const struct js_target_ops process_ops = {
     .list_mappings = list_mappings,
     .open_file = open_file,
     .destroy = resume_process,
+    .write = write_memory,
     .thread_name = thread_name,
     .pause = pause_process,
     .resume = resume_process,

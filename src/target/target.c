@@ -103,6 +103,15 @@ bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t si
     return !*error;
 }
 
+bool js_write(struct js_target *target, uint64_t address, const void *bytes, size_t size,
+              js_error **error)
+{
+    if (!target->ops->write)
+        return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "only a live process can be changed");
+    js_target_drop_pages(target);
+    return !*error && target->ops->write(target, address, bytes, size, error);
+}
+
 char *js_read_string(struct js_target *target, uint64_t address, js_error **error)
 {
     enum { STEP = 64 }; /* aligned, so that no step crosses into a page beyond the text */

@@ -29,6 +29,8 @@ struct js_target_ops {
     void (*destroy)(struct js_target *target);
 
     /* Optional. */
+    bool (*write)(struct js_target *target, uint64_t address, const void *bytes, size_t size,
+                  js_error **error);
     char *(*thread_name)(struct js_target *target, int tid);
     bool (*pause)(struct js_target *target, js_error **error);
     void (*resume)(struct js_target *target);
@@ -89,6 +91,8 @@ const struct js_mapping *js_target_mapping_at(struct js_target *target, uint64_t
 /* On failure BUFFER is zeroed. */
 bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
              js_error **error);
+bool js_write(struct js_target *target, uint64_t address, const void *bytes, size_t size,
+              js_error **error);
 /* A C string of about 4 KB at most. The caller frees it. */
 char *js_read_string(struct js_target *target, uint64_t address, js_error **error);
 

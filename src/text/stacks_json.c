@@ -2,8 +2,6 @@
 #include "text/value_json.h"
 #include "walk/threads.h"
 
-enum { FORMAT = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE };
-
 struct writer {
     const struct js_stacks *stacks;
     /* Most frames of a large JVM repeat, so their text is made once. */
@@ -37,33 +35,21 @@ static json_object *freeze(json_object *object)
 {
     json_object *frozen = json_object_new_boolean(true);
     json_object_set_serializer(frozen, json_object_userdata_to_json_string,
-                               g_strdup(json_object_to_json_string_ext(object, FORMAT)),
+                               g_strdup(json_object_to_json_string_ext(object, JS_JSON_FORMAT)),
                                json_object_free_userdata);
     json_object_put(object);
     return frozen;
 }
 
-static void add_text(json_object *object, const char *key, const char *text)
-{
-    if (text)
-        js_json_add(object, key, js_json_text(text));
-}
-
-static void add_if_true(json_object *object, const char *key, bool is_true)
-{
-    if (is_true)
-        js_json_add(object, key, json_object_new_boolean(true));
-}
-
 static void add_signal(json_object *object, const char *key, int number)
 {
     g_autofree char *name = number ? g_strconcat("SIG", js_signal_name(number), NULL) : NULL;
-    add_text(object, key, name);
+    js_json_add_text(object, key, name);
 }
 
 static void add_lock_object(json_object *object, const char *class_name, uint64_t address)
 {
-    add_text(object, "class", class_name);
+    js_json_add_text(object, "class", class_name);
     if (address)
         js_json_add(object, "address", js_json_address(address));
 }
@@ -72,27 +58,20 @@ static void add_position(json_object *result, const struct jitscope_frame *frame
 {
     const struct js_scope *scope = js_frame_scope(frame);
     const struct jitscope_position *position = &scope->position;
-    add_text(result, "compiler", frame->machine->code->compiler);
+    js_json_add_text(result, "compiler", frame->machine->code->compiler);
     js_json_add(result, "inlined", json_object_new_boolean(position->inlined));
-    add_text(result, "class", position->class_name);
-    add_text(result, "method", position->method);
-    add_text(result, "descriptor", position->descriptor);
-    add_text(result, "file", position->file);
-    if (position->line)
-        js_json_add(result, "line", json_object_new_int(position->line));
-    if (position->bci >= 0)
-        js_json_add(result, "bci", json_object_new_int(position->bci));
-    add_if_true(result, "native_method", scope->method->access & JS_ACCESS_NATIVE);
-    add_if_true(result, "approximate", position->approximate);
-    add_if_true(result, "osr", frame->machine->code->is_osr);
-    add_if_true(result, "deoptimized", js_is_deoptimized(frame->machine));
+    js_json_add_position(result, position);
+    js_json_add_if_true(result, "native_method", scope->method->access & JS_ACCESS_NATIVE);
+    js_json_add_if_true(result, "approximate", position->approximate);
+    js_json_add_if_true(result, "osr", frame->machine->code->is_osr);
+    js_json_add_if_true(result, "deoptimized", js_is_deoptimized(frame->machine));
 }
 
 static json_object *frame_object(const struct writer *writer, const struct jitscope_frame *frame)
 {
     struct js_target *target = writer->stacks->runtime->target;
     json_object *result = json_object_new_object();
-    add_text(result, "kind", js_frame_kind_name(frame->machine->kind));
+    js_json_add_text(result, "kind", js_frame_kind_name(frame->machine->kind));
     js_json_add(result, "pc", js_json_address(frame->machine->pc));
     if (frame->machine->site)
         add_position(result, frame);
@@ -145,25 +124,25 @@ static void add_locals(const struct writer *writer, json_object *result,
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
         json_object *local = json_object_new_object();
-        add_text(local, "name", variable->name);
-        add_text(local, "type", variable->type);
-        add_if_true(local, "argument", variable->is_argument);
-        add_text(local, "location", js_location_name(&variable->location));
-        add_if_true(local, "compressed", variable->location.encoding == JS_FIELD_REFERENCE);
+        js_json_add_text(local, "name", variable->name);
+        js_json_add_text(local, "type", variable->type);
+        js_json_add_if_true(local, "argument", variable->is_argument);
+        js_json_add_text(local, "location", js_location_name(&variable->location));
+        js_json_add_if_true(local, "compressed", variable->location.encoding == JS_FIELD_REFERENCE);
         add_value(writer, local,
                   js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor));
         json_object_array_add(locals, local);
     }
     js_json_add(result, "locals", locals);
-    add_text(result, "locals_unavailable", frame->machine->site->no_variables);
+    js_json_add_text(result, "locals_unavailable", frame->machine->site->no_variables);
 }
 
 static json_object *lock_object(const struct js_lock *lock)
 {
     json_object *result = json_object_new_object();
-    add_text(result, "state", js_lock_state_name(lock));
+    js_json_add_text(result, "state", js_lock_state_name(lock));
     add_lock_object(result, lock->class_name, lock->address);
-    add_if_true(result, "eliminated", lock->is_eliminated);
+    js_json_add_if_true(result, "eliminated", lock->is_eliminated);
     return result;
 }
 
@@ -195,31 +174,31 @@ static json_object *thread_identity(const struct jitscope_thread *thread)
     json_object *result = json_object_new_object();
     js_json_add(result, "tid", thread->tid ? json_object_new_int(thread->tid) : NULL);
     js_json_add(result, "name", js_json_text(thread->name));
-    add_if_true(result, "name_unverified", thread->name && thread->is_name_unverified);
+    js_json_add_if_true(result, "name_unverified", thread->name && thread->is_name_unverified);
     if (thread->java_id)
         js_json_add(result, "id", json_object_new_int64(thread->java_id));
-    add_if_true(result, "virtual", thread->is_virtual);
+    js_json_add_if_true(result, "virtual", thread->is_virtual);
     return result;
 }
 
 static json_object *thread_object(const struct writer *writer, const struct jitscope_thread *thread)
 {
     json_object *result = thread_identity(thread);
-    add_if_true(result, "daemon", thread->is_daemon);
-    add_text(result, "state", thread->state);
-    add_text(result, "activity", thread->activity);
+    js_json_add_if_true(result, "daemon", thread->is_daemon);
+    js_json_add_text(result, "state", thread->state);
+    js_json_add_text(result, "activity", thread->activity);
     add_signal(result, "signal", thread->signal);
     add_signal(result, "final_signal", thread->final_signal);
     if (thread->mounted)
         js_json_add(result, "carrying", thread_identity(thread->mounted));
     if (thread->wait) {
         json_object *wait = json_object_new_object();
-        add_text(wait, "state", js_wait_name(thread->wait));
+        js_json_add_text(wait, "state", js_wait_name(thread->wait));
         add_lock_object(wait, thread->wait_class_name, thread->wait_object);
         js_json_add(result, "wait", wait);
     }
     js_json_add(result, "complete", json_object_new_boolean(!thread->problem));
-    add_text(result, "reason", thread->problem);
+    js_json_add_text(result, "reason", thread->problem);
     js_json_add(result, "frames", frame_list(writer, thread));
     return result;
 }
@@ -237,14 +216,6 @@ static json_object *deadlock_list(const GPtrArray *cycles)
     return result;
 }
 
-static void append_json(GString *out, json_object *object)
-{
-    size_t length;
-    const char *text = json_object_to_json_string_length(object, FORMAT, &length);
-    g_string_append_len(out, text, (gssize)length);
-    json_object_put(object);
-}
-
 /* One thread at a time and to a line, so that the whole tree is never in memory. */
 void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
 {
@@ -253,8 +224,8 @@ void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
     struct writer writer = {stacks, frames, objects};
     g_string_append(out, "{\"threads\":[");
     for (guint i = 0; i < stacks->threads->len; i++)
-        append_json(g_string_append(out, i ? ",\n" : "\n"),
-                    thread_object(&writer, stacks->threads->pdata[i]));
-    append_json(g_string_append(out, "\n],\"deadlocks\":"), deadlock_list(stacks->deadlocks));
+        js_append_json(g_string_append(out, i ? ",\n" : "\n"),
+                       thread_object(&writer, stacks->threads->pdata[i]));
+    js_append_json(g_string_append(out, "\n],\"deadlocks\":"), deadlock_list(stacks->deadlocks));
     g_string_append(out, "}\n");
 }

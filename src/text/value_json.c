@@ -51,22 +51,6 @@ static json_object *heading(const struct js_object *object)
     return result;
 }
 
-/* Part of a string must not pass for all of it, so one that is too long becomes an object. */
-static json_object *string_value(const struct js_view *view, const struct js_object *string)
-{
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    size_t length;
-    if (!js_object_string(string, view->characters, text, &length, &error))
-        return unavailable(error->message);
-    if (length <= view->characters)
-        return js_json_text(text->str);
-    json_object *result = heading(string);
-    js_json_add(result, "length", json_object_new_uint64(length));
-    js_json_add(result, "prefix", js_json_text(text->str));
-    return result;
-}
-
 static bool is_hidden(const struct js_class *class, size_t index)
 {
     for (size_t later = index + 1; later < class->field_count; later++) {
@@ -87,21 +71,34 @@ static void add_field(json_object *fields, const struct js_class *class, size_t 
     json_object_object_add(fields, key->str, value);
 }
 
-static void add_members(json_object *result, struct js_view *view, const struct js_object *object)
+static json_object *item(struct js_view *view, const struct js_contents *contents, size_t index)
 {
-    bool is_array = object->class->element;
-    json_object *members = is_array ? json_object_new_array() : json_object_new_object();
+    if (contents->kind != JS_MAPPING)
+        return js_json_value(view, js_contents_item(contents, index));
+    json_object *entry = json_object_new_object();
+    js_json_add(entry, "key", js_json_value(view, js_contents_item(contents, 2 * index)));
+    js_json_add(entry, "value", js_json_value(view, js_contents_item(contents, 2 * index + 1)));
+    return entry;
+}
+
+/* Returns whether all of them are there. */
+static bool add_members(json_object *result, struct js_view *view, const struct js_object *object,
+                        const struct js_contents *contents)
+{
     size_t index = 0;
-    for (; js_view_take_member(view, object, index); index++) {
-        json_object *member = js_json_value(view, js_object_member(object, index));
-        if (is_array)
-            json_object_array_add(members, member);
-        else
-            add_field(members, object->class, index, member);
+    if (js_contents_has_length(contents)) {
+        json_object *items = json_object_new_array();
+        for (; index < js_contents_count(contents) && js_view_take_member(view); index++)
+            json_object_array_add(items, item(view, contents, index));
+        js_json_add(result, contents->kind == JS_MAPPING ? "entries" : "elements", items);
+        return index == contents->length;
     }
-    js_json_add(result, is_array ? "elements" : "fields", members);
-    if (index < object->count)
-        js_json_add(result, "truncated", json_object_new_boolean(true));
+    json_object *fields = json_object_new_object();
+    for (; index < object->count && js_view_take_member(view); index++)
+        add_field(fields, object->class, index,
+                  js_json_value(view, js_object_member(object, index)));
+    js_json_add(result, "fields", fields);
+    return index == object->count;
 }
 
 static json_object *object_value(struct js_view *view, struct jitscope_value value)
@@ -110,13 +107,32 @@ static json_object *object_value(struct js_view *view, struct jitscope_value val
     struct js_object object;
     if (!js_object_open(view->runtime, value, &object, &error))
         return unavailable(error->message);
-    if (js_object_is_string(&object))
-        return string_value(view, &object);
+    g_auto(js_contents) contents = {0};
+    js_view_read(view, &object, &contents);
+    /* Part of a string must not pass for all of it, so one that is too long stays an object. */
+    bool is_whole_text = contents.kind == JS_TEXT && contents.length <= view->characters;
+    if (is_whole_text && js_object_is_string(&object))
+        return js_json_text(contents.text->str);
+
     json_object *result = heading(&object);
-    if (object.class->element)
-        js_json_add(result, "length", json_object_new_uint64(object.count));
+    if (contents.kind == JS_TEXT || js_contents_has_length(&contents))
+        js_json_add(result, "length", json_object_new_uint64(contents.length));
+    if (contents.kind == JS_TEXT || contents.kind == JS_NAMED) {
+        js_json_add(result, is_whole_text || contents.kind == JS_NAMED ? "text" : "prefix",
+                    js_json_text(contents.text->str));
+        return result;
+    }
+    if (contents.kind == JS_BOX)
+        js_json_add(result, "value", item(view, &contents, 0));
+    for (size_t i = 0;
+         contents.kind == JS_PROPERTIES && i < contents.items->len && js_view_enter(view, &object);
+         i++) {
+        js_json_add(result, contents.names[i], item(view, &contents, i));
+        js_view_leave(view, &object);
+    }
     if (js_view_enter(view, &object)) {
-        add_members(result, view, &object);
+        if (!add_members(result, view, &object, &contents))
+            js_json_add(result, "truncated", json_object_new_boolean(true));
         js_view_leave(view, &object);
     }
     return result;
@@ -156,4 +172,36 @@ json_object *js_json_value(struct js_view *view, struct jitscope_value value)
         return value.kind == JITSCOPE_REFERENCE && !value.as.address ? NULL
                                                                      : object_value(view, value);
     }
+}
+
+void js_json_add_text(json_object *object, const char *key, const char *text)
+{
+    if (text)
+        js_json_add(object, key, js_json_text(text));
+}
+
+void js_json_add_if_true(json_object *object, const char *key, bool is_true)
+{
+    if (is_true)
+        js_json_add(object, key, json_object_new_boolean(true));
+}
+
+void js_append_json(GString *out, json_object *object)
+{
+    size_t length;
+    const char *text = json_object_to_json_string_length(object, JS_JSON_FORMAT, &length);
+    g_string_append_len(out, text, (gssize)length);
+    json_object_put(object);
+}
+
+void js_json_add_position(json_object *result, const struct jitscope_position *position)
+{
+    js_json_add_text(result, "class", position->class_name);
+    js_json_add_text(result, "method", position->method);
+    js_json_add_text(result, "descriptor", position->descriptor);
+    js_json_add_text(result, "file", position->file);
+    if (position->line)
+        js_json_add(result, "line", json_object_new_int(position->line));
+    if (position->bci >= 0)
+        js_json_add(result, "bci", json_object_new_int(position->bci));
 }

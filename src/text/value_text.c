@@ -8,37 +8,42 @@
 
 bool js_view_enter(struct js_view *view, const struct js_object *object)
 {
-    if (!view->members_left || (!object->eliminated && !view->depth))
+    uint64_t identity =
+        object->eliminated ? (uintptr_t)object->eliminated->object : object->address;
+    if (!view->members_left || view->open_count == JS_MAX_VIEW_DEPTH ||
+        (!object->eliminated && !view->depth))
         return false;
-    if (!object->eliminated) {
-        view->depth--;
-        return true;
-    }
-    for (size_t i = 0; i < view->eliminated_depth; i++) {
-        if (view->open_eliminated[i] == object->eliminated->object)
+    for (size_t i = 0; i < view->open_count; i++) {
+        if (view->open[i] == identity)
             return false;
     }
-    if (view->eliminated_depth == G_N_ELEMENTS(view->open_eliminated))
-        return false;
-    view->open_eliminated[view->eliminated_depth++] = object->eliminated->object;
+    view->open[view->open_count++] = identity;
+    view->depth -= !object->eliminated;
     return true;
 }
 
 void js_view_leave(struct js_view *view, const struct js_object *object)
 {
-    if (object->eliminated)
-        view->eliminated_depth--;
-    else
-        view->depth++;
+    view->open_count--;
+    view->depth += !object->eliminated;
 }
 
-bool js_view_take_member(struct js_view *view, const struct js_object *object, size_t index)
+bool js_view_take_member(struct js_view *view)
 {
-    if (index >= object->count || !view->members_left ||
-        (object->class->element && index >= view->elements))
+    if (!view->members_left)
         return false;
     view->members_left--;
     return true;
+}
+
+void js_view_read(const struct js_view *view, const struct js_object *object,
+                  struct js_contents *contents)
+{
+    size_t elements =
+        view->depth || object->eliminated ? MIN(view->elements, view->members_left) : 0;
+    bool is_text = js_object_is_string(object) ||
+                   js_class_extends(object->class, "java.lang.AbstractStringBuilder");
+    js_contents_read(object, is_text ? view->characters : elements, contents);
 }
 
 void js_append_decimal(GString *out, int64_t number)
@@ -76,48 +81,57 @@ static void append_problem(GString *out, const char *reason)
     g_string_append_c(out, '>');
 }
 
-static void append_string(GString *out, const struct js_view *view, const struct js_object *string)
+static void append_name(GString *out, const char *name)
 {
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    size_t length;
-    if (!js_object_string(string, view->characters, text, &length, &error)) {
-        append_problem(out, error->message);
+    js_append_printable(out, name);
+    g_string_append(out, " = ");
+}
+
+static void append_member(GString *out, struct js_view *view, const struct js_object *object,
+                          const struct js_contents *contents, size_t index)
+{
+    if (contents->kind == JS_JUST_FIELDS) {
+        append_name(out, object->class->fields[index].name);
+        js_append_value(out, view, js_object_member(object, index));
         return;
     }
-    js_append_quoted(out, text->str, '"');
-    if (length > view->characters)
-        g_string_append(out, "...");
+    if (contents->kind == JS_MAPPING) {
+        js_append_value(g_string_append_c(out, '['), view, js_contents_item(contents, 2 * index));
+        g_string_append(out, "] = ");
+        index = 2 * index + 1;
+    } else if (contents->kind == JS_PROPERTIES) {
+        append_name(out, contents->names[index]);
+    }
+    js_append_value(out, view, js_contents_item(contents, index));
 }
 
-static void append_members(GString *out, struct js_view *view, const struct js_object *object)
+static void append_members(GString *out, struct js_view *view, const struct js_object *object,
+                           const struct js_contents *contents)
 {
+    size_t count = contents->kind == JS_JUST_FIELDS ? object->count : js_contents_count(contents);
     size_t index = 0;
     g_string_append(out, " {");
-    for (; js_view_take_member(view, object, index); index++) {
-        if (index)
-            g_string_append(out, ", ");
-        if (!object->class->element) {
-            js_append_printable(out, js_class_member(object->class, index)->name);
-            g_string_append(out, " = ");
-        }
-        js_append_value(out, view, js_object_member(object, index));
-    }
-    g_string_append(out, index < object->count ? "...}" : "}");
+    for (; index < count && js_view_take_member(view); index++)
+        append_member(index ? g_string_append(out, ", ") : out, view, object, contents, index);
+    bool is_cut = index < count || (js_contents_has_length(contents) && count < contents->length);
+    g_string_append(out, is_cut ? "...}" : "}");
 }
 
-/* An array's length goes in its first brackets, as in `new int[3][]`. */
-static void append_heading(GString *out, const struct js_object *object)
+/* The length goes in an array's first brackets, as in `new int[3][]`, and after any other name. */
+static void append_heading(GString *out, const struct js_object *object,
+                           const struct js_contents *contents)
 {
     size_t start = out->len;
     js_append_printable(out, object->class->name);
-    const char *brackets = object->class->element ? strstr(out->str + start, "[]") : NULL;
-    if (brackets) {
-        g_autofree char *length = g_strdup_printf("%zu", object->count);
-        g_string_insert(out, brackets + 1 - out->str, length);
+    if (js_contents_has_length(contents)) {
+        const char *brackets = object->class->element ? strstr(out->str + start, "[]") : NULL;
+        g_autofree char *length = g_strdup_printf(brackets ? "%zu" : "[%zu]", contents->length);
+        g_string_insert(out, brackets ? brackets + 1 - out->str : -1, length);
     }
     if (object->address)
         g_string_append_printf(out, "@0x%" PRIx64, object->address);
+    if (contents->kind == JS_SEQUENCE && contents->text->len)
+        g_string_append_printf(out, " (%s)", contents->text->str);
 }
 
 static void append_object(GString *out, struct js_view *view, struct jitscope_value value)
@@ -128,13 +142,24 @@ static void append_object(GString *out, struct js_view *view, struct jitscope_va
         append_problem(out, error->message);
         return;
     }
-    if (js_object_is_string(&object)) {
-        append_string(out, view, &object);
+    g_auto(js_contents) contents = {0};
+    js_view_read(view, &object, &contents);
+    if (contents.kind == JS_BOX) {
+        js_append_value(out, view, js_contents_item(&contents, 0));
         return;
     }
-    append_heading(out, &object);
-    if (js_view_enter(view, &object)) {
-        append_members(out, view, &object);
+    if (contents.kind == JS_NAMED) {
+        js_append_printable(out, contents.text->str);
+        return;
+    }
+    if (contents.kind != JS_TEXT || !js_object_is_string(&object))
+        append_heading(out, &object, &contents);
+    if (contents.kind == JS_TEXT) {
+        js_append_quoted(js_object_is_string(&object) ? out : g_string_append_c(out, ' '),
+                         contents.text->str, '"');
+        g_string_append(out, contents.length > view->characters ? "..." : "");
+    } else if (js_view_enter(view, &object)) {
+        append_members(out, view, &object, &contents);
         js_view_leave(view, &object);
     } else if (object.eliminated) {
         g_string_append(out, " {...}");

@@ -1,7 +1,9 @@
 /* Values as people read them, in the command and in GDB. */
 #pragma once
 
-#include "java/object.h"
+#include "java/contents.h"
+
+enum { JS_MAX_VIEW_DEPTH = 64 };
 
 /* How much of one value's object graph is shown. */
 struct js_view {
@@ -9,16 +11,22 @@ struct js_view {
     unsigned depth; /* levels of objects in the heap that are opened */
     size_t elements, characters;
     size_t members_left; /* in all, so that no graph can flood the output */
-    /* An eliminated object has no address to look up later, so it is opened at any depth. */
-    const struct js_eliminated *open_eliminated[16];
-    size_t eliminated_depth;
+    uint64_t
+        open[JS_MAX_VIEW_DEPTH]; /* the objects that are being shown, which a cycle meets again */
+    size_t open_count;
 };
 
-/* Whether OBJECT's members are to be shown. If so, call js_view_leave() after them. */
+/*
+ * Whether OBJECT's members are to be shown. If so, call js_view_leave() after them. An eliminated
+ * object has no address to look up later, so it takes up no depth.
+ */
 bool js_view_enter(struct js_view *view, const struct js_object *object);
 void js_view_leave(struct js_view *view, const struct js_object *object);
-/* Whether member INDEX is within the limits. */
-bool js_view_take_member(struct js_view *view, const struct js_object *object, size_t index);
+/* Whether one more member is within the limit. */
+bool js_view_take_member(struct js_view *view);
+/* Reads as much of OBJECT as will be shown. */
+void js_view_read(const struct js_view *view, const struct js_object *object,
+                  struct js_contents *contents);
 
 void js_append_value(GString *out, struct js_view *view, struct jitscope_value value);
 

@@ -85,7 +85,7 @@ bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *th
     g_autoptr(js_error) problem = NULL;
     if (options & JITSCOPE_VIRTUAL && !runtime->ops->virtual_threads(runtime, threads, &problem)) {
         js_target_warn(target, "%s", problem->message);
-        runtime->lacks_threads = true;
+        runtime->lacks_parts = true;
     }
     for (guint i = 0; i < threads->len; i++)
         ((struct jitscope_thread *)threads->pdata[i])->options = options;

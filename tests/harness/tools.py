@@ -46,7 +46,9 @@ def run(*command, check=True, timeout=120, **options):
         check=False,
         **{"stdin": subprocess.DEVNULL, **options},
     )
-    assert not check or result.returncode == 0, f"{command}: {result.returncode}\n{result.stderr}{result.stdout[-3000:]}"
+    assert not check or result.returncode == 0, (
+        f"{command}: {result.returncode}\n{result.stderr}{result.stdout[-3000:]}"
+    )
     return result
 
 

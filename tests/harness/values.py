@@ -110,7 +110,7 @@ class Composite:
 
 def check_text(expected, text):
     reals = []
-    match = re.fullmatch(expected.pattern(reals, depth=1), text)
+    match = re.fullmatch(expected.pattern(reals, depth=2), text)
     assert match, f"{text} is not {expected}"
     for real, digits in zip(reals, match.groups()):
         real.check_json(float(digits))

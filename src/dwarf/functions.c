@@ -1,17 +1,13 @@
-#include "dwarf/symbol_file.h"
+#include "dwarf/functions.h"
 
 #include "base/escape.h"
 #include "dwarf/expression.h"
 #include "dwarf/types.h"
 #include "java/names.h"
 
-struct span {
-    uint64_t start, end;
-};
-
 struct writer {
-    struct span extent;
-    struct js_producer producer;
+    bool covers_pc;
+    struct js_producer *producer;
     struct js_types types;
     GHashTable *files;           /* their numbers, by path */
     GHashTable *inlined_methods; /* their abstract DIEs */
@@ -41,12 +37,9 @@ static Dwarf_Unsigned file_number(struct writer *writer, const struct js_method 
 {
     char *path = source_path(method);
     Dwarf_Unsigned number = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->files, path));
-    Dwarf_Error failure = NULL;
     if (!number)
-        js_producer_check(
-            &writer->producer,
-            dwarf_add_file_decl_a(writer->producer.dwarf, path, 0, 0, 0, &number, &failure),
-            &failure);
+        JS_DWARF_CALL(writer->producer, dwarf_add_file_decl_a, writer->producer->dwarf, path, 0, 0,
+                      0, &number);
     g_hash_table_insert(writer->files, path, js_key(number));
     return number;
 }
@@ -60,18 +53,15 @@ static bool has_line(const struct js_scope *scope)
  * One sequence, which has no line if SCOPE is NULL. The line is not marked as a statement, so
  * `break FILE:LINE` cannot land inside an instruction.
  */
-static void add_line(struct writer *writer, const struct js_scope *scope, struct span span)
+static void add_line(struct writer *writer, const struct js_scope *scope, struct js_range span)
 {
-    Dwarf_P_Debug dwarf = writer->producer.dwarf;
+    Dwarf_P_Debug dwarf = writer->producer->dwarf;
     Dwarf_Unsigned file = scope ? file_number(writer, scope->method) : 0;
-    Dwarf_Error failure = NULL;
-    int result = dwarf_lne_set_address_a(dwarf, span.start, 0, &failure);
-    if (result == DW_DLV_OK && scope)
-        result = dwarf_add_line_entry_c(dwarf, file, span.start, scope->position.line, 0, false,
-                                        false, false, false, 0, 0, &failure);
-    if (result == DW_DLV_OK)
-        result = dwarf_lne_end_sequence_a(dwarf, span.end, &failure);
-    js_producer_check(&writer->producer, result, &failure);
+    JS_DWARF_CALL(writer->producer, dwarf_lne_set_address_a, dwarf, span.start, 0);
+    if (scope)
+        JS_DWARF_CALL(writer->producer, dwarf_add_line_entry_c, dwarf, file, span.start,
+                      scope->position.line, 0, false, false, false, false, 0, 0);
+    JS_DWARF_CALL(writer->producer, dwarf_lne_end_sequence_a, dwarf, span.end);
 }
 
 static const GByteArray *expression_for(struct writer *writer, const struct js_variable *variable,
@@ -83,20 +73,32 @@ static const GByteArray *expression_for(struct writer *writer, const struct js_v
     return writer->expression;
 }
 
+/* Even an empty list: with no location at all, GDB 18 follows a reference to address 0. */
+static void add_location_list(struct js_producer *producer, Dwarf_P_Die die,
+                              const GByteArray *entries)
+{
+    js_die_section_offset(producer, die, DW_AT_location, producer->location_lists->len);
+    g_byte_array_append(producer->location_lists, entries->data, entries->len);
+    js_append_range(producer->location_lists, 0, 0);
+}
+
 static void add_variable(struct writer *writer, Dwarf_P_Die parent, Dwarf_Tag tag,
                          const struct js_variable *variable, const struct js_placement *placement)
 {
-    struct js_producer *producer = &writer->producer;
+    struct js_producer *producer = writer->producer;
     Dwarf_P_Die die = js_die(producer, parent, tag, variable->name);
     js_die_type(producer, die,
-                js_placement_type(&writer->types, placement, variable->descriptor, variable->type));
+                js_placement_type(&writer->types, JS_AS_LOCAL, placement, variable->descriptor,
+                                  variable->type));
     const GByteArray *expression = expression_for(writer, variable, placement);
     if (expression->len)
         js_die_expression(producer, die, DW_AT_location, expression);
+    else if (js_is_reference(variable->descriptor))
+        add_location_list(producer, die, expression);
 }
 
 /* Returns false if the variable cannot be the function's argument at this site. */
-static bool add_argument_location(struct writer *writer, GArray *arguments, struct span span,
+static bool add_argument_location(struct writer *writer, GArray *arguments, struct js_range span,
                                   const struct js_variable *variable,
                                   const struct js_placement *placement)
 {
@@ -122,7 +124,7 @@ static bool add_argument_location(struct writer *writer, GArray *arguments, stru
 
 static void add_arguments(struct writer *writer, Dwarf_P_Die function, const GArray *arguments)
 {
-    struct js_producer *producer = &writer->producer;
+    struct js_producer *producer = writer->producer;
     for (guint i = 0; i < arguments->len; i++) {
         const struct argument *argument = &g_array_index(arguments, struct argument, i);
         const struct js_variable *variable = argument->variable;
@@ -130,28 +132,26 @@ static void add_arguments(struct writer *writer, Dwarf_P_Die function, const GAr
             continue;
         g_autoptr(GByteArray) locations = argument->locations;
         Dwarf_P_Die die = js_die(producer, function, DW_TAG_formal_parameter, variable->name);
-        js_die_type(producer, die,
-                    js_declared_type(&writer->types, variable->descriptor, variable->type));
-        if (!locations->len)
-            continue;
-        js_die_section_offset(producer, die, DW_AT_location, producer->location_lists->len);
-        js_append_range(locations, 0, 0);
-        g_byte_array_append(producer->location_lists, locations->data, locations->len);
+        js_die_type(
+            producer, die,
+            js_declared_type(&writer->types, JS_AS_LOCAL, variable->descriptor, variable->type));
+        if (locations->len || js_is_reference(variable->descriptor))
+            add_location_list(producer, die, locations);
     }
 }
 
 static void add_return_type(struct writer *writer, Dwarf_P_Die die, const struct js_method *method)
 {
     const char *descriptor = js_return_descriptor(method->descriptor);
-    js_die_type(
-        &writer->producer, die,
-        js_declared_type(&writer->types, descriptor, js_type_name(&writer->arena, descriptor)));
+    js_die_type(writer->producer, die,
+                js_declared_type(&writer->types, JS_AS_RESULT, descriptor,
+                                 js_type_name(&writer->arena, descriptor)));
 }
 
 static Dwarf_P_Die add_inlined_call(struct writer *writer, Dwarf_P_Die parent,
                                     const struct js_scope *scope, const struct js_scope *caller)
 {
-    struct js_producer *producer = &writer->producer;
+    struct js_producer *producer = writer->producer;
     Dwarf_P_Die origin = g_hash_table_lookup(writer->inlined_methods, scope->method);
     if (!origin) {
         origin = js_die(producer, producer->unit, DW_TAG_subprogram, scope->method->full_name);
@@ -168,8 +168,8 @@ static Dwarf_P_Die add_inlined_call(struct writer *writer, Dwarf_P_Die parent,
     return die;
 }
 
-static void add_site(struct writer *writer, Dwarf_P_Die parent, GArray *arguments, struct span span,
-                     const struct js_description *description)
+static void add_site(struct writer *writer, Dwarf_P_Die parent, GArray *arguments,
+                     struct js_range span, const struct js_description *description)
 {
     const struct js_site *site = description->site;
     const struct js_placement *placements = description->placements;
@@ -179,8 +179,8 @@ static void add_site(struct writer *writer, Dwarf_P_Die parent, GArray *argument
         const struct js_scope *scope = &site->scopes[i];
         bool is_inlined = i + 1 < site->scope_count;
         parent = is_inlined ? add_inlined_call(writer, parent, scope, scope + 1)
-                            : js_die(&writer->producer, parent, DW_TAG_lexical_block, NULL);
-        js_die_range(&writer->producer, parent, span.start, span.end);
+                            : js_die(writer->producer, parent, DW_TAG_lexical_block, NULL);
+        js_die_range(writer->producer, parent, span.start, span.end);
         placements -= scope->variable_count;
         for (size_t j = 0; j < scope->variable_count; j++) {
             const struct js_variable *variable = &scope->variables[j];
@@ -198,49 +198,72 @@ static void add_site(struct writer *writer, Dwarf_P_Die parent, GArray *argument
 
 static void add_function(struct writer *writer, const struct js_function *function)
 {
-    struct js_producer *producer = &writer->producer;
+    struct js_producer *producer = writer->producer;
     Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_subprogram, function->name);
     js_die_flag(producer, die, DW_AT_external);
     js_die_range(producer, die, function->start, function->end);
-    js_append_range(producer->ranges, function->start, function->end);
-    writer->extent = (struct span){MIN(writer->extent.start, function->start),
-                                   MAX(writer->extent.end, function->end)};
+    js_producer_add_range(producer, function->start, function->end);
     if (function->method)
         add_return_type(writer, die, function->method);
     g_autoptr(GArray) arguments = g_array_new(FALSE, TRUE, sizeof(struct argument));
     for (size_t i = 0; i < function->site_count; i++) {
         uint64_t pc = function->sites[i].pc;
-        struct span span = {MAX(pc - 1, function->start), MIN(pc + 1, function->end)};
+        struct js_range span = {MAX(pc - 1, function->start),
+                                MIN(pc + writer->covers_pc, function->end)};
         add_site(writer, die, arguments, span, &function->sites[i].description);
     }
     add_arguments(writer, die, arguments);
 }
 
-bool js_write_symbol_file(const struct js_runtime *runtime, const GArray *functions,
-                          unsigned serial, const char *path, js_error **error)
+void js_add_functions(struct js_producer *producer, struct js_runtime *runtime,
+                      const GArray *functions, bool covers_pc)
 {
-    g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) inlined_methods = g_hash_table_new(NULL, NULL);
     g_autoptr(GByteArray) expression = g_byte_array_new();
-    struct writer writer = {.extent = {UINT64_MAX, 0},
+    struct writer writer = {.covers_pc = covers_pc,
+                            .producer = producer,
                             .files = files,
                             .inlined_methods = inlined_methods,
                             .expression = expression};
-    struct js_producer *producer = &writer.producer;
-    writer.types = (struct js_types){
-        .producer = producer, .runtime = runtime, .serial = serial, .named = named};
-    if (js_producer_init(producer, error)) {
-        for (guint i = 0; i < functions->len; i++)
-            add_function(&writer, &g_array_index(functions, struct js_function, i));
-        /* dwarfdump expects the table to end where the last function does. */
-        uint64_t end = g_array_index(functions, struct js_function, functions->len - 1).end;
-        if (g_hash_table_size(files))
-            add_line(&writer, NULL, (struct span){end, end});
-        js_append_range(producer->ranges, 0, 0);
-        js_producer_write(producer, path, writer.extent.start, writer.extent.end);
-    }
-    js_producer_clear(producer);
+    js_producer_begin_unit(producer, true);
+    js_types_init(&writer.types, producer, runtime);
+    for (guint i = 0; i < functions->len; i++)
+        add_function(&writer, &g_array_index(functions, struct js_function, i));
+    /* dwarfdump expects the table to end where the last function does. */
+    uint64_t end = g_array_index(functions, struct js_function, functions->len - 1).end;
+    if (g_hash_table_size(files))
+        add_line(&writer, NULL, (struct js_range){end, end});
+    js_append_range(producer->ranges, 0, 0);
+    js_types_clear(&writer.types);
     js_arena_clear(&writer.arena);
-    return !*error;
+}
+
+/* A thread in a method's call stubs has left the method, and must not show it twice. */
+void js_split_code(const struct js_code *code, const GArray *sites, struct js_arena *arena,
+                   GArray *functions)
+{
+    bool has_stubs = code->stubs_start < code->stubs_end;
+    struct js_function parts[] = {
+        {code->start, has_stubs ? code->stubs_start : code->end, code->name,
+         .method = code->method},
+        {code->stubs_start, code->stubs_end, .name = JS_CALL_STUBS},
+        {code->stubs_end, code->end, code->name, .method = code->method},
+    };
+    for (struct js_function *part = parts; part < parts + (has_stubs ? G_N_ELEMENTS(parts) : 1);
+         part++) {
+        struct js_described_site *own = js_arena_new(arena, struct js_described_site, sites->len);
+        for (guint i = 0; i < sites->len && part->method; i++) {
+            const struct js_described_site *site =
+                &g_array_index(sites, struct js_described_site, i);
+            if (site->pc >= part->start && site->pc <= part->end)
+                own[part->site_count++] = *site;
+        }
+        part->sites = own;
+        part->code = code;
+        if (!part->method)
+            part->name = js_arena_printf(arena, "<%s>", part->name);
+        if (part->start < part->end)
+            g_array_append_val(functions, *part);
+    }
 }

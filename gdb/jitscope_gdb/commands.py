@@ -1,0 +1,214 @@
+"""The commands under `jit`. Each docstring is the command's help."""
+
+from __future__ import annotations
+
+import collections
+import re
+from collections.abc import Callable
+
+import _jitscope
+import gdb
+
+from . import breakpoints, jvm, printers
+from .messages import show
+from .sync import catch_up
+from .target import thread_id
+from .unwinder import link_of
+
+MOST_STEPS = 5000
+
+# `jit safepoint` makes many stops, and only the last needs symbols.
+is_stepping = False
+
+
+def _session() -> _jitscope.Session:
+    catch_up()
+    current = jvm.current()
+    if current is None:
+        raise gdb.GdbError("There is no stopped JVM here.")
+    return current.current_session()
+
+
+def _selected_place() -> tuple[int, int, int] | None:
+    frame = gdb.selected_frame()
+    if not link_of(frame):
+        return None
+    inlined = 0
+    newer = frame.newer()
+    while newer and newer.type() == gdb.INLINE_FRAME:
+        inlined, newer = inlined + 1, newer.newer()
+    return frame.pc(), int(frame.read_register("sp")), inlined
+
+
+def _real_pc() -> int:
+    """The selected frame's, or that of its raw half."""
+    frame = newer = gdb.selected_frame()
+    while (newer := newer.newer()) and newer.type() == gdb.INLINE_FRAME:
+        pass
+    link = newer and link_of(newer)
+    return newer.pc() if link and link.has_shadow else frame.pc()
+
+
+def _address(expression: str) -> int:
+    value = gdb.parse_and_eval(expression)
+    if value.type.strip_typedefs().code == gdb.TYPE_CODE_FUNC:
+        value = value.address
+    return printers.object_address(value) or int(value) % 2**64
+
+
+def _code_query(argument: str) -> str:
+    if not argument:
+        return hex(_real_pc())
+    return hex(_address(argument)) if re.match(r"[\d$*&(]", argument) else argument
+
+
+def do_print(argument: str) -> None:
+    """Print a Java expression in the selected frame.
+    Usage: jit print EXPRESSION
+    It is made of names, .FIELD, .length and [INDEX]. Unlike `print`, it goes by runtime classes,
+    checks array bounds, and works under every collector."""
+    show(_session().evaluate(_selected_place(), argument, printers.limits()))
+
+
+def do_break(argument: str) -> None:
+    """Stop in compiled Java code, or with no argument list such breakpoints.
+    Usage: jit break [shop.Cart.total | Cart.java:41]
+    It stops at the first call or poll there, in inlined copies too, and follows recompilation."""
+    if argument:
+        catch_up()
+        breakpoints.add(argument)
+    else:
+        breakpoints.show_all()
+
+
+def do_delete(argument: str) -> None:
+    """Delete Java breakpoints.
+    Usage: jit delete [NUMBER...]"""
+    breakpoints.delete(argument.split())
+
+
+def _has_variables() -> bool:
+    link = link_of(gdb.newest_frame())
+    return bool(link and link.has_variables)
+
+
+def do_safepoint(_: str) -> None:
+    """Step the selected thread to the next place in Java code that has variables.
+    Usage: jit safepoint
+    It gives up after 5000 instructions: a counted loop may have no such place."""
+    global is_stepping
+    _session()
+    is_stepping = True
+    try:
+        thread = gdb.selected_thread()
+        for _step in range(MOST_STEPS):
+            if gdb.selected_thread() != thread or _has_variables():
+                break
+            gdb.execute("with suppress-cli-notifications on -- stepi", to_string=True)
+    finally:
+        is_stepping = False
+    catch_up()
+    gdb.execute("frame 0")
+    if not _has_variables():
+        raise gdb.GdbError(f"There is no safepoint within {MOST_STEPS} instructions.")
+
+
+def do_code(argument: str) -> None:
+    """Print what the JVM knows of a compilation.
+    Usage: jit code [ADDRESS | METHOD]
+    The default is the selected frame's code, or outside Java a list of all code."""
+    session = _session()
+    show(session.report_code(_code_query(argument) if argument or _selected_place() else None))
+
+
+def do_disassemble(argument: str) -> None:
+    """Disassemble compiled code, with its sites, calls and handlers between the instructions.
+    Usage: jit disassemble [ADDRESS | METHOD]
+    The default is the selected frame's code."""
+    for start, end, notes in _session().code_notes(_code_query(argument)):
+        remarks = collections.defaultdict(list)
+        for address, kind, text in notes:
+            remarks[address].append(f"oop map: {text}" if kind == _jitscope.OOP_MAP else text)
+        here = _real_pc()
+        lines = [_session().explain_address(start)]
+        for row in gdb.selected_inferior().architecture().disassemble(start, end - 1):
+            for address in range(row["addr"], row["addr"] + row["length"]):
+                lines += [f"   ; {text}" for text in remarks.get(address, [])]
+            mark = "=>" if row["addr"] == here else "  "
+            lines.append(f"{mark} {row['addr']:#x} <+{row['addr'] - start}>:\t{row['asm']}")
+        show("\n".join(lines))
+
+
+def do_frame(_: str) -> None:
+    """Label each slot of the selected frame, and say where an exception raised there would go.
+    Usage: jit frame"""
+    session = _session()
+    place = _selected_place()
+    if place is None:
+        raise gdb.GdbError("The selected frame is native code: use `info frame`.")
+    show(session.explain_frame(place))
+
+
+def do_find(argument: str) -> None:
+    """Say what an address is: code, an object, a class, a stack and so on.
+    Usage: jit find ADDRESS"""
+    if not argument:
+        raise gdb.GdbError("Usage: jit find ADDRESS")
+    show(_session().explain_address(_address(argument)))
+
+
+def do_threads(_: str) -> None:
+    """List the Java threads' names and states beside GDB's thread numbers.
+    Usage: jit threads"""
+    threads = _session().threads()
+    numbers = {thread_id(each): each.num for each in gdb.selected_inferior().threads()}
+    selected = thread_id(gdb.selected_thread())
+    rows = [
+        f"{'*' if tid == selected else ' '} {numbers.get(tid, '-'):<5} {tid:<8}"
+        f" {state or '':<14} {name or ''}"
+        for tid, name, state in threads
+    ]
+    show("\n".join([f"  {'Id':<5} {'LWP':<8} {'State':<14} Name", *rows]))
+
+
+class Prefix(gdb.Command):
+    """Commands for a JVM and its compiled code."""
+
+    def __init__(self) -> None:
+        super().__init__("jit", gdb.COMMAND_STACK, prefix=True)
+
+    def invoke(self, argument: str, _from_tty: bool) -> None:
+        if argument:
+            raise gdb.GdbError(f'Undefined jit command: "{argument}".  Try "help jit".')
+        gdb.execute("help jit")
+
+
+class Command(gdb.Command):
+    def __init__(self, function: Callable[[str], None]) -> None:
+        self.__doc__ = re.sub(r"\n +", "\n", function.__doc__ or "")
+        self._function = function
+        name = function.__name__.removeprefix("do_")
+        super().__init__(f"jit {name}", gdb.COMMAND_STACK, gdb.COMPLETE_EXPRESSION)
+
+    def invoke(self, argument: str, _from_tty: bool) -> None:
+        self.dont_repeat()
+        try:
+            self._function(argument.strip())
+        except Exception as error:
+            raise gdb.GdbError(str(error.args[0]) if error.args else repr(error)) from None
+
+
+def register() -> None:
+    Prefix()
+    for function in (
+        do_print,
+        do_break,
+        do_delete,
+        do_safepoint,
+        do_code,
+        do_disassemble,
+        do_frame,
+        do_find,
+        do_threads,
+    ):
+        Command(function)

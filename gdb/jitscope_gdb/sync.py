@@ -1,0 +1,23 @@
+"""Brings GDB up to date with a JVM that has stopped."""
+
+from __future__ import annotations
+
+import gdb
+
+from . import backtrace, jvm
+from .unwinder import UNWINDER
+
+
+def catch_up() -> bool:
+    """Brings the symbols up to date if the program is stopped. Returns whether any changed."""
+    slot = jvm.current_slot()
+    thread = gdb.selected_thread()
+    if thread is None or not thread.is_stopped():
+        return False
+    current = slot.open()
+    if current is None or current.is_busy or current.has_symbols:
+        return False
+    current.is_running = False
+    gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter())
+    UNWINDER.links.clear()
+    return current.update_symbols()

@@ -1,0 +1,146 @@
+/* Compiled code, and what frames and addresses mean. */
+#include "text/code.h"
+#include "api/vm.h"
+#include "text/explain.h"
+#include "walk/stops.h"
+
+jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
+                                      const struct jitscope_position **positions, size_t *count)
+{
+    js_error *error = NULL;
+    struct js_runtime *runtime = vm->runtime;
+    const struct js_code *code =
+        js_require_pause(vm, &error) ? runtime->ops->code_at(runtime, pc, &error) : NULL;
+    const struct js_site *site = code ? runtime->ops->site_at(runtime, code, pc, &error) : NULL;
+    if (!site)
+        return error;
+    struct jitscope_position *list =
+        js_arena_new(&runtime->arena, struct jitscope_position, site->scope_count);
+    for (size_t i = 0; i < site->scope_count; i++)
+        list[i] = site->scopes[i].position;
+    *positions = list;
+    *count = site->scope_count;
+    return NULL;
+}
+
+struct query {
+    const char *method;
+    int bci, line;
+};
+
+static bool has_match(const struct js_site *site, const struct query *query)
+{
+    for (size_t i = 0; i < site->scope_count; i++) {
+        const struct js_scope *scope = &site->scopes[i];
+        if ((query->bci < 0 || scope->position.bci == query->bci) &&
+            (query->line < 0 || scope->position.line == query->line) &&
+            strcmp(scope->method->full_name, query->method) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void search_code(struct js_runtime *runtime, const struct js_code *code,
+                        const struct query *query, GArray *matches, js_error **error)
+{
+    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    runtime->ops->list_sites(runtime, code, pcs, error);
+    for (guint i = 0; i < pcs->len && !*error; i++) {
+        uint64_t pc = g_array_index(pcs, uint64_t, i);
+        const struct js_site *site = runtime->ops->site_at(runtime, code, pc, error);
+        if (site && has_match(site, query))
+            g_array_append_val(matches, pc);
+    }
+}
+
+jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int bci, int line,
+                                      const uint64_t **pcs, size_t *count)
+{
+    js_error *error = NULL;
+    g_autoptr(GPtrArray) codes = g_ptr_array_new();
+    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    size_t skipped = 0;
+    if (js_require_pause(vm, &error))
+        vm->runtime->ops->list_code(vm->runtime, codes, &skipped, &error);
+    for (guint i = 0; i < codes->len && !error; i++)
+        search_code(vm->runtime, codes->pdata[i], &(struct query){method, bci, line}, matches,
+                    &error);
+    if (error)
+        return error;
+    *pcs = js_arena_array(&vm->runtime->arena, matches);
+    *count = matches->len;
+    return NULL;
+}
+
+jitscope_error *jitscope_find_stops(jitscope_vm *vm, const char *place, uint64_t within,
+                                    const struct jitscope_stop **stops, size_t *count)
+{
+    js_error *error = NULL;
+    struct js_runtime *runtime = vm->runtime;
+    g_autoptr(GPtrArray) codes = g_ptr_array_new();
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct jitscope_stop));
+    if (!js_require_pause(vm, &error))
+        return error;
+    if (within)
+        g_ptr_array_add(codes, (gpointer)runtime->ops->code_at(runtime, within, &error));
+    else
+        js_select_code(runtime, NULL, codes, &error);
+    if (!error && js_find_stops(runtime, codes, place, found, &error)) {
+        *stops = js_arena_array(&runtime->arena, found);
+        *count = found->len;
+    }
+    return error;
+}
+
+jitscope_error *jitscope_find_code(jitscope_vm *vm, const char *query, const uint64_t **starts,
+                                   size_t *count)
+{
+    js_error *error = NULL;
+    g_autoptr(GPtrArray) codes = g_ptr_array_new();
+    if (!js_require_pause(vm, &error) || !js_select_code(vm->runtime, query, codes, &error))
+        return error;
+    uint64_t *list = js_arena_new(&vm->runtime->arena, uint64_t, codes->len);
+    for (guint i = 0; i < codes->len; i++)
+        list[i] = ((const struct js_code *)codes->pdata[i])->start;
+    *starts = list;
+    *count = codes->len;
+    return NULL;
+}
+
+jitscope_error *jitscope_code_notes(jitscope_vm *vm, uint64_t pc, uint64_t *end,
+                                    const struct jitscope_note **notes, size_t *count)
+{
+    js_error *error = NULL;
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct jitscope_note));
+    const struct js_code *code =
+        js_require_pause(vm, &error) ? vm->runtime->ops->code_at(vm->runtime, pc, &error) : NULL;
+    if (code && js_code_notes(vm->runtime, code, list, &error)) {
+        *end = code->end;
+        *notes = js_arena_array(&vm->runtime->arena, list);
+        *count = list->len;
+    }
+    return error;
+}
+
+jitscope_error *jitscope_explain_frame(jitscope_vm *vm, const jitscope_frame *frame, char **text)
+{
+    js_error *error = NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (!frame->machine->code)
+        js_fail(&error, JITSCOPE_ERROR_USAGE, "it is a native frame");
+    else if (js_require_pause(vm, &error) &&
+             js_append_frame_layout(out, vm->runtime, frame->machine, &error))
+        *text = g_string_free(g_steal_pointer(&out), FALSE);
+    return error;
+}
+
+jitscope_error *jitscope_explain_address(jitscope_vm *vm, uint64_t address, char **text)
+{
+    js_error *error = NULL;
+    if (!js_require_pause(vm, &error))
+        return error;
+    GString *out = g_string_new(NULL);
+    js_append_address_meaning(out, &vm->walker, address);
+    *text = g_string_free(out, FALSE);
+    return NULL;
+}

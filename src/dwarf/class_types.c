@@ -1,0 +1,201 @@
+#include "dwarf/class_types.h"
+
+#include "dwarf/expression.h"
+#include "dwarf/types.h"
+
+enum { MAX_CLASSES_BEYOND_ROOTS = 1500 };
+
+struct writer {
+    struct js_types types;
+    GHashTable *packages; /* their structs, by name */
+    GByteArray *expression;
+};
+
+struct entry {
+    const struct js_class *class;
+    bool is_only_one; /* with its name */
+};
+
+static bool have_same_fields(const struct js_class *a, const struct js_class *b)
+{
+    for (size_t i = 0; i < MIN(a->field_count, b->field_count); i++) {
+        if (a->fields[i].offset != b->fields[i].offset ||
+            strcmp(a->fields[i].name, b->fields[i].name) != 0 ||
+            strcmp(a->fields[i].descriptor, b->fields[i].descriptor) != 0)
+            return false;
+    }
+    return a->field_count == b->field_count;
+}
+
+/* Where loaders disagree about a name, it stays undefined and GDB refuses to look inside. */
+static struct entry look_up(struct js_runtime *runtime, const char *name)
+{
+    g_autoptr(js_error) error = NULL;
+    g_autoptr(GPtrArray) classes = g_ptr_array_new();
+    bool is_clear = runtime->ops->find_classes(runtime, name, classes, &error) && classes->len;
+    for (guint i = 1; i < classes->len && is_clear; i++)
+        is_clear = have_same_fields(classes->pdata[0], classes->pdata[i]);
+    return (struct entry){is_clear ? classes->pdata[0] : NULL, classes->len == 1};
+}
+
+static void enqueue(GPtrArray *queue, GHashTable *seen, const char *type)
+{
+    char *name = g_strndup(type, strcspn(type, "["));
+    if (g_hash_table_contains(seen, name)) {
+        g_free(name);
+        return;
+    }
+    g_hash_table_add(seen, name);
+    g_ptr_array_add(queue, name);
+}
+
+static void enqueue_fields(GPtrArray *queue, GHashTable *seen, const struct js_field *fields,
+                           size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (g_str_has_suffix(fields[i].descriptor, ";"))
+            enqueue(queue, seen, fields[i].type);
+    }
+}
+
+static void find_closure(struct js_runtime *runtime, const GPtrArray *names, GArray *entries)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    for (guint i = 0; i < names->len; i++)
+        enqueue(queue, seen, names->pdata[i]);
+    for (guint i = 0; i < queue->len && entries->len < names->len + MAX_CLASSES_BEYOND_ROOTS; i++) {
+        struct entry entry = look_up(runtime, queue->pdata[i]);
+        if (!entry.class)
+            continue;
+        g_array_append_val(entries, entry);
+        enqueue_fields(queue, seen, entry.class->fields, entry.class->field_count);
+        enqueue_fields(queue, seen, entry.class->statics, entry.class->static_count);
+    }
+}
+
+/* Pushes the address of the object that holds a field, given the field's own or none. */
+static GByteArray *begin_with_holder(const struct writer *writer, uint64_t statics_slot,
+                                     uint32_t offset)
+{
+    GByteArray *out = g_byte_array_set_size(writer->expression, 0);
+    if (statics_slot) {
+        js_append_with_unsigned(out, DW_OP_constu, statics_slot);
+        js_append_operation(out, DW_OP_deref);
+        return out;
+    }
+    js_append_operation(out, DW_OP_push_object_address);
+    js_append_with_unsigned(out, DW_OP_constu, offset);
+    js_append_operation(out, DW_OP_minus);
+    js_append_decompression(out, writer->types.runtime);
+    return out;
+}
+
+/* It has no length, or GDB would take the elements for part of the holder and read them all. */
+static Dwarf_P_Die array_field_type(struct writer *writer, const struct js_field *field,
+                                    uint64_t statics_slot)
+{
+    struct js_producer *producer = writer->types.producer;
+    struct js_runtime *runtime = writer->types.runtime;
+    GByteArray *location = begin_with_holder(writer, statics_slot, field->offset);
+    js_append_with_unsigned(location, DW_OP_plus_uconst, field->offset);
+    js_append_with_unsigned(location, DW_OP_deref_size, runtime->reference_size);
+    js_append_decompression(location, runtime);
+    if (!js_append_first_element(location, runtime, field->descriptor))
+        return js_declared_type(&writer->types, JS_AS_FIELD, field->descriptor, field->type);
+    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_array_type, field->type);
+    js_die_type(producer, die, js_element_type(&writer->types, field->descriptor, field->type));
+    js_die_expression(producer, die, DW_AT_data_location, location);
+    js_die(producer, die, DW_TAG_subrange_type, NULL);
+    return die;
+}
+
+static void add_member(struct js_producer *producer, Dwarf_P_Die parent, const char *name,
+                       Dwarf_P_Die type, uint32_t offset)
+{
+    Dwarf_P_Die member = js_die(producer, parent, DW_TAG_member, name);
+    js_die_type(producer, member, type);
+    js_die_number(producer, member, DW_AT_data_member_location, offset);
+}
+
+static void define_struct(struct writer *writer, Dwarf_P_Die die, const struct js_field *fields,
+                          size_t count, uint64_t statics_slot)
+{
+    struct js_producer *producer = writer->types.producer;
+    size_t size = 1;
+    for (const struct js_field *field = fields; field < fields + count; field++) {
+        Dwarf_P_Die type =
+            field->descriptor[0] == '['
+                ? array_field_type(writer, field, statics_slot)
+                : js_declared_type(&writer->types, JS_AS_FIELD, field->descriptor, field->type);
+        add_member(producer, die, field->name, type, field->offset);
+        size = MAX(size, field->offset + js_value_size(writer->types.runtime, field->descriptor,
+                                                       JS_FIELD_REFERENCE));
+    }
+    js_die_number(producer, die, DW_AT_byte_size, size);
+    if (statics_slot || writer->types.runtime->reference_size < JS_WORD)
+        js_die_expression(producer, die, DW_AT_data_location,
+                          begin_with_holder(writer, statics_slot, 0));
+}
+
+/* Makes NAME a member of its package, or a variable if it is in none. Any readable ADDRESS will do.
+ */
+static void publish(struct writer *writer, const char *name, Dwarf_P_Die type, uint64_t address)
+{
+    struct js_producer *producer = writer->types.producer;
+    const char *dot = strrchr(name, '.');
+    if (!dot) {
+        Dwarf_P_Die variable = js_die(producer, producer->unit, DW_TAG_variable, name);
+        js_die_flag(producer, variable, DW_AT_external);
+        js_die_type(producer, variable, type);
+        js_append_with_unsigned(g_byte_array_set_size(writer->expression, 0), DW_OP_constu,
+                                address);
+        js_die_expression(producer, variable, DW_AT_location, writer->expression);
+        return;
+    }
+    g_autofree char *package_name = g_strndup(name, dot - name);
+    Dwarf_P_Die package = g_hash_table_lookup(writer->packages, package_name);
+    if (!package) {
+        package = js_die(producer, producer->unit, DW_TAG_structure_type, NULL);
+        js_die_number(producer, package, DW_AT_byte_size, 1);
+        publish(writer, package_name, package, address);
+        g_hash_table_insert(writer->packages, g_steal_pointer(&package_name), package);
+    }
+    add_member(producer, package, dot + 1, type, 0);
+}
+
+static void define_class(struct writer *writer, const struct entry *entry)
+{
+    enum { MAX_NAME = 1000 };
+    struct js_producer *producer = writer->types.producer;
+    const struct js_class *class = entry->class;
+    define_struct(writer, g_hash_table_lookup(writer->types.structs, class->name), class->fields,
+                  class->field_count, 0);
+    if (!entry->is_only_one || !class->static_count || !class->statics_slot ||
+        strchr(class->name, '/') || strlen(class->name) > MAX_NAME)
+        return;
+    Dwarf_P_Die statics = js_die(producer, producer->unit, DW_TAG_structure_type, NULL);
+    define_struct(writer, statics, class->statics, class->static_count, class->statics_slot);
+    publish(writer, class->name, statics, class->statics_slot);
+}
+
+void js_add_class_types(struct js_producer *producer, struct js_runtime *runtime,
+                        const GPtrArray *names)
+{
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
+    g_autoptr(GHashTable) packages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GByteArray) expression = g_byte_array_new();
+    struct writer writer = {.packages = packages, .expression = expression};
+    find_closure(runtime, names, entries);
+    js_producer_begin_unit(producer, false);
+    js_types_init(&writer.types, producer, runtime);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *name = g_array_index(entries, struct entry, i).class->name;
+        g_hash_table_insert(writer.types.structs, g_strdup(name),
+                            js_die(producer, producer->unit, DW_TAG_structure_type, name));
+    }
+    for (guint i = 0; i < entries->len; i++)
+        define_class(&writer, &g_array_index(entries, struct entry, i));
+    js_types_clear(&writer.types);
+    js_producer_end_unit(producer);
+}

@@ -1,0 +1,7 @@
+/* The ELF file around a producer's sections. */
+#pragma once
+
+#include "dwarf/producer.h"
+
+/* Replaces PATH atomically. */
+bool js_write_elf(const struct js_producer *producer, const char *path, js_error **error);

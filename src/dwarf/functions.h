@@ -1,0 +1,31 @@
+/* Functions and their sites, as DWARF. */
+#pragma once
+
+#include "dwarf/description.h"
+#include "dwarf/producer.h"
+
+struct js_described_site {
+    uint64_t pc;
+    struct js_description description;
+};
+
+struct js_function {
+    uint64_t start, end;
+    const char *name;
+    const struct js_method *method; /* NULL for a stub */
+    const struct js_described_site *sites;
+    size_t site_count;
+    const struct js_code *code; /* NULL for a shadow */
+};
+
+/* Appends the js_functions that CODE consists of, and shares out its js_described_sites. */
+void js_split_code(const struct js_code *code, const GArray *sites, struct js_arena *arena,
+                   GArray *functions);
+
+/*
+ * Begins a unit with these js_functions, of which there must be one. A site covers the byte before
+ * its pc, where a debugger looks for a caller, and if COVERS_PC also the pc, for a thread stopped
+ * there.
+ */
+void js_add_functions(struct js_producer *producer, struct js_runtime *runtime,
+                      const GArray *functions, bool covers_pc);

@@ -1,0 +1,15 @@
+/* What only HotSpot's own records say of a piece of code, a frame or an address. */
+#pragma once
+
+#include "hotspot/oop_map.h"
+#include "model/note.h"
+
+bool hs_explain_code(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
+                     js_error **error);
+bool hs_explain_frame(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
+                      js_error **error);
+const char *hs_explain_address(struct js_runtime *runtime, uint64_t address);
+
+/* "class shop.Cart" or "method shop.Cart.total", or NULL if ADDRESS is neither. */
+const char *hs_metadata_name(struct hs_vm *vm, uint64_t address);
+const char *hs_root_name(const struct hs_root *root);

@@ -1,0 +1,44 @@
+/* What an object of one of the class library's common classes holds, instead of how it holds it. */
+#pragma once
+
+#include "java/object.h"
+
+struct js_contents {
+    enum {
+        JS_JUST_FIELDS, /* not such a class, or one in the middle of a change */
+        JS_BOX,         /* ITEMS has its value */
+        JS_NAMED,       /* an enum constant or a Class: TEXT stands for all of it */
+        JS_TEXT,        /* TEXT is the first of its LENGTH chars */
+        JS_SEQUENCE,    /* ITEMS has the first of its LENGTH elements */
+        JS_MAPPING,     /* ITEMS has a key and a value for the first of its LENGTH entries */
+        JS_PROPERTIES,  /* ITEMS has a value for each of NAMES */
+    } kind;
+    size_t length;
+    GArray *items; /* of jitscope_value */
+    GString *text;
+    const char *const *names;
+};
+
+/* Reads at most LIMIT elements, entries or chars. */
+void js_contents_read(const struct js_object *object, size_t limit, struct js_contents *contents);
+void js_contents_clear(struct js_contents *contents);
+
+typedef struct js_contents js_contents;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(js_contents, js_contents_clear)
+
+static inline struct jitscope_value js_contents_item(const struct js_contents *contents,
+                                                     size_t index)
+{
+    return g_array_index(contents->items, struct jitscope_value, index);
+}
+
+/* The elements, entries or properties that were read. */
+static inline size_t js_contents_count(const struct js_contents *contents)
+{
+    return contents->items->len / (contents->kind == JS_MAPPING ? 2 : 1);
+}
+
+static inline bool js_contents_has_length(const struct js_contents *contents)
+{
+    return contents->kind == JS_SEQUENCE || contents->kind == JS_MAPPING;
+}

@@ -1,0 +1,36 @@
+#include "model/note.h"
+
+#include "base/escape.h"
+
+void js_note(struct js_runtime *runtime, GArray *notes, enum jitscope_note_kind kind,
+             uint64_t address, char *text)
+{
+    g_autofree char *raw = text;
+    struct jitscope_note note = {kind, address, js_arena_take(&runtime->arena, js_printable(raw))};
+    g_array_append_val(notes, note);
+}
+
+void js_note_location(struct js_runtime *runtime, GArray *notes, const struct js_frame *frame,
+                      const struct js_location *location, char *text)
+{
+    g_autofree char *label = text;
+    struct js_saved_register base;
+    if (location->kind == JS_IN_REGISTER)
+        js_note(runtime, notes, JITSCOPE_NOTE_SLOT, 0,
+                g_strdup_printf("%s: %s", jitscope_register_name(location->reg), label));
+    else if (location->kind == JS_IN_MEMORY && js_frame_register(frame, location->reg, &base))
+        js_note(runtime, notes, JITSCOPE_NOTE_SLOT, base.value + location->offset,
+                g_steal_pointer(&label));
+}
+
+static int compare_notes(gconstpointer left, gconstpointer right)
+{
+    const struct jitscope_note *a = left;
+    const struct jitscope_note *b = right;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+void js_sort_notes(GArray *notes)
+{
+    g_array_sort(notes, compare_notes);
+}

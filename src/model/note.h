@@ -1,0 +1,15 @@
+/* Building lists of jitscope_notes. Each function takes its TEXT, and makes it printable. */
+#pragma once
+
+#include "model/runtime.h"
+
+void js_note(struct js_runtime *runtime, GArray *notes, enum jitscope_note_kind kind,
+             uint64_t address, char *text);
+
+/* A note on the slot of FRAME that LOCATION is in, or on its register. Nothing if it is in neither.
+ */
+void js_note_location(struct js_runtime *runtime, GArray *notes, const struct js_frame *frame,
+                      const struct js_location *location, char *text);
+
+/* By address, and otherwise as they were. */
+void js_sort_notes(GArray *notes);

@@ -1,0 +1,162 @@
+#include "python/session.h"
+
+/* Takes TEXT, which is NULL if there is an ERROR. */
+static PyObject *text_result(jitscope_error *error, char *text)
+{
+    g_autofree char *owned = text;
+    return raised(error) ? NULL : PyUnicode_FromString(owned);
+}
+
+PyObject *session_primitive_text(PyObject *self, PyObject *arguments)
+{
+    int kind;
+    PyObject *number;
+    if (!PyArg_ParseTuple(arguments, "iO", &kind, &number))
+        return NULL;
+    struct jitscope_value value = {.kind = kind};
+    if (kind < JITSCOPE_BOOLEAN || kind > JITSCOPE_DOUBLE)
+        return PyErr_Format(PyExc_ValueError, "no kind of primitive is %d", kind);
+    if (kind == JITSCOPE_FLOAT || kind == JITSCOPE_DOUBLE)
+        value.as.real = PyFloat_AsDouble(number);
+    else
+        value.as.integer = PyLong_AsLongLong(number);
+    return text_result(NULL, jitscope_value_text(session_of(self)->vm, &value, 0, 0));
+}
+
+PyObject *session_object_text(PyObject *self, PyObject *arguments)
+{
+    int kind;
+    unsigned depth;
+    unsigned long long bits, element_size, elements;
+    if (!PyArg_ParseTuple(arguments, "iKK(IK)", &kind, &bits, &element_size, &depth, &elements))
+        return NULL;
+    struct jitscope_value value =
+        jitscope_debugger_object(session_of(self)->debugger, kind, bits, element_size);
+    return text_result(NULL, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
+}
+
+/* PLACE is (pc, sp, inlined), or None. */
+static bool find_frame(PyObject *self, PyObject *place, const jitscope_frame **frame)
+{
+    unsigned long long pc, sp, inlined;
+    *frame = NULL;
+    return place == Py_None ||
+           (PyArg_ParseTuple(place, "KKK", &pc, &sp, &inlined) &&
+            !raised(jitscope_debugger_frame(session_of(self)->debugger, pc, sp, inlined, frame)));
+}
+
+PyObject *session_evaluate(PyObject *self, PyObject *arguments)
+{
+    PyObject *place;
+    const char *expression;
+    unsigned depth;
+    unsigned long long elements;
+    const jitscope_frame *frame;
+    struct jitscope_value value;
+    if (!PyArg_ParseTuple(arguments, "Os(IK)", &place, &expression, &depth, &elements) ||
+        !find_frame(self, place, &frame) ||
+        raised(jitscope_evaluate(session_of(self)->vm, frame, expression, &value)))
+        return NULL;
+    return text_result(NULL, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
+}
+
+PyObject *session_explain_frame(PyObject *self, PyObject *arguments)
+{
+    PyObject *place;
+    const jitscope_frame *frame;
+    char *text = NULL;
+    if (!PyArg_ParseTuple(arguments, "O!", &PyTuple_Type, &place) ||
+        !find_frame(self, place, &frame))
+        return NULL;
+    jitscope_error *error = jitscope_explain_frame(session_of(self)->vm, frame, &text);
+    return text_result(error, text);
+}
+
+PyObject *session_explain_address(PyObject *self, PyObject *arguments)
+{
+    unsigned long long address;
+    char *text = NULL;
+    if (!PyArg_ParseTuple(arguments, "K", &address))
+        return NULL;
+    jitscope_error *error = jitscope_explain_address(session_of(self)->vm, address, &text);
+    return text_result(error, text);
+}
+
+PyObject *session_is_reference(PyObject *self, PyObject *arguments)
+{
+    unsigned long long address;
+    bool is_reference = PyArg_ParseTuple(arguments, "K", &address) &&
+                        jitscope_debugger_is_reference(session_of(self)->debugger, address);
+    return PyErr_Occurred() ? NULL : PyBool_FromLong(is_reference);
+}
+
+PyObject *session_report_code(PyObject *self, PyObject *arguments)
+{
+    const char *query;
+    char *text = NULL;
+    if (!PyArg_ParseTuple(arguments, "z", &query))
+        return NULL;
+    jitscope_error *error = jitscope_report_code(session_of(self)->vm, 0, query, &text);
+    return text_result(error, text);
+}
+
+static PyObject *notes_of(jitscope_vm *vm, uint64_t start)
+{
+    uint64_t end;
+    const struct jitscope_note *notes;
+    size_t count;
+    if (raised(jitscope_code_notes(vm, start, &end, &notes, &count)))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++)
+        append_item(&list, Py_BuildValue("Kis", notes[i].address, notes[i].kind, notes[i].text));
+    return Py_BuildValue("KKN", start, end, list);
+}
+
+PyObject *session_code_notes(PyObject *self, PyObject *arguments)
+{
+    const char *query;
+    const uint64_t *starts;
+    size_t count;
+    if (!PyArg_ParseTuple(arguments, "s", &query) ||
+        raised(jitscope_find_code(session_of(self)->vm, query, &starts, &count)))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++)
+        append_item(&list, notes_of(session_of(self)->vm, starts[i]));
+    return list;
+}
+
+PyObject *session_stops(PyObject *self, PyObject *arguments)
+{
+    const char *place;
+    unsigned long long within;
+    const struct jitscope_stop *stops;
+    size_t count;
+    if (!PyArg_ParseTuple(arguments, "sK", &place, &within) ||
+        raised(jitscope_find_stops(session_of(self)->vm, place, within, &stops, &count)))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++)
+        append_item(&list,
+                    Py_BuildValue("iKiN", stops[i].compile_id, stops[i].pc, stops[i].position.line,
+                                  PyBool_FromLong(stops[i].position.inlined)));
+    return list;
+}
+
+PyObject *session_threads(PyObject *self, G_GNUC_UNUSED PyObject *arguments)
+{
+    jitscope_thread *const *threads;
+    size_t count;
+    if (raised(jitscope_threads(session_of(self)->vm, 0, &threads, &count)))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++) {
+        g_autofree char *name = jitscope_thread_name(threads[i])
+                                    ? jitscope_printable(jitscope_thread_name(threads[i]))
+                                    : NULL;
+        append_item(&list, Py_BuildValue("iss", jitscope_thread_id(threads[i]), name,
+                                         jitscope_thread_state(threads[i])));
+    }
+    return list;
+}

@@ -1,0 +1,161 @@
+#include "python/session.h"
+
+PyObject *error_type;
+
+bool raised(jitscope_error *error)
+{
+    if (error && !PyErr_Occurred()) {
+        g_autoptr(PyObject) arguments =
+            Py_BuildValue("si", jitscope_error_message(error), jitscope_error_code(error));
+        if (arguments)
+            PyErr_SetObject(error_type, arguments);
+    }
+    jitscope_error_free(error);
+    return PyErr_Occurred();
+}
+
+static PyObject *none_unless_raised(jitscope_error *error)
+{
+    return raised(error) ? NULL : Py_BuildValue("");
+}
+
+static PyObject *session_new(PyTypeObject *type, PyObject *arguments,
+                             G_GNUC_UNUSED PyObject *keywords)
+{
+    PyObject *inferior;
+    const char *directory;
+    if (!PyArg_ParseTuple(arguments, "Oy", &inferior, &directory))
+        return NULL;
+    g_autoptr(PyObject) self = PyType_GenericAlloc(type, 0);
+    if (!self)
+        return NULL;
+    struct session *session = session_of(self);
+    inferior_init(&session->inferior, inferior);
+    if (raised(jitscope_open_callbacks(&inferior_callbacks, &session->inferior, &session->vm)))
+        return NULL;
+    session->debugger = jitscope_debugger_create(session->vm, directory);
+    return g_steal_pointer(&self);
+}
+
+static void session_dealloc(PyObject *self)
+{
+    struct session *session = session_of(self);
+    jitscope_debugger_destroy(session->debugger);
+    jitscope_close(session->vm);
+    inferior_clear(&session->inferior);
+    PyTypeObject *type = Py_TYPE(self);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+static PyObject *session_refresh(PyObject *self, G_GNUC_UNUSED PyObject *unused)
+{
+    return none_unless_raised(jitscope_pause(session_of(self)->vm));
+}
+
+void append_item(PyObject **list, PyObject *item)
+{
+    if (!item || PyList_Append(*list, item) < 0)
+        Py_CLEAR(*list);
+    Py_XDECREF(item);
+}
+
+PyObject *string_list(const char *const *strings)
+{
+    PyObject *list = PyList_New(0);
+    for (; list && *strings; strings++)
+        append_item(&list, PyUnicode_DecodeFSDefault(*strings));
+    return list;
+}
+
+static PyObject *session_code_ranges(PyObject *self, G_GNUC_UNUSED PyObject *unused)
+{
+    PyObject *list = PyList_New(0);
+    uint64_t start, end;
+    for (size_t i = 0;
+         list && jitscope_debugger_code_range(session_of(self)->debugger, i, &start, &end); i++)
+        append_item(&list, Py_BuildValue("KK", start, end));
+    return list;
+}
+
+static PyObject *session_update(PyObject *self, PyObject *arguments)
+{
+    int focus;
+    const char *const *stale = NULL;
+    const char *const *fresh = NULL;
+    if (!PyArg_ParseTuple(arguments, "i", &focus) ||
+        raised(jitscope_debugger_update(session_of(self)->debugger, focus, &stale, &fresh)))
+        return NULL;
+    return Py_BuildValue("NN", string_list(stale), string_list(fresh));
+}
+
+static PyObject *session_claims(PyObject *self, PyObject *pc)
+{
+    bool claims =
+        jitscope_debugger_claims(session_of(self)->debugger, PyLong_AsUnsignedLongLongMask(pc));
+    return PyErr_Occurred() ? NULL : PyBool_FromLong(claims);
+}
+
+static PyObject *session_unwind(PyObject *self, PyObject *arguments)
+{
+    unsigned long long pc, sp;
+    if (!PyArg_ParseTuple(arguments, "KK", &pc, &sp))
+        return NULL;
+    struct jitscope_link link;
+    jitscope_error *error = jitscope_debugger_unwind(session_of(self)->debugger, pc, sp, &link);
+    if (error && jitscope_error_code(error) == JITSCOPE_ERROR_NOT_FOUND) {
+        jitscope_error_free(error);
+        return none_unless_raised(NULL);
+    }
+    if (raised(error))
+        return NULL;
+    return Py_BuildValue("KKiiiisN", link.frame_base, link.code_start, link.has_shadow,
+                         link.is_entry, link.is_approximate, link.has_variables, link.problem,
+                         registers_to_python(&link.caller));
+}
+
+static PyObject *session_walk(PyObject *self, PyObject *arguments)
+{
+    int tid, innermost;
+    PyObject *dictionary;
+    struct jitscope_registers registers = {0};
+    if (!PyArg_ParseTuple(arguments, "iO!p", &tid, &PyDict_Type, &dictionary, &innermost) ||
+        !registers_from_python(dictionary, &registers))
+        return NULL;
+    return none_unless_raised(
+        jitscope_debugger_walk(session_of(self)->debugger, tid, &registers, innermost));
+}
+
+static PyObject *session_next_warning(PyObject *self, G_GNUC_UNUSED PyObject *unused)
+{
+    return Py_BuildValue("s", jitscope_next_warning(session_of(self)->vm));
+}
+
+static PyMethodDef session_methods[] = {
+    {"refresh", session_refresh, METH_NOARGS, NULL},
+    {"update", session_update, METH_VARARGS, NULL},
+    {"claims", session_claims, METH_O, NULL},
+    {"unwind", session_unwind, METH_VARARGS, NULL},
+    {"walk", session_walk, METH_VARARGS, NULL},
+    {"code_ranges", session_code_ranges, METH_NOARGS, NULL},
+    {"primitive_text", session_primitive_text, METH_VARARGS, NULL},
+    {"object_text", session_object_text, METH_VARARGS, NULL},
+    {"evaluate", session_evaluate, METH_VARARGS, NULL},
+    {"explain_frame", session_explain_frame, METH_VARARGS, NULL},
+    {"explain_address", session_explain_address, METH_VARARGS, NULL},
+    {"is_reference", session_is_reference, METH_VARARGS, NULL},
+    {"report_code", session_report_code, METH_VARARGS, NULL},
+    {"code_notes", session_code_notes, METH_VARARGS, NULL},
+    {"stops", session_stops, METH_VARARGS, NULL},
+    {"threads", session_threads, METH_VARARGS, NULL},
+    {"next_warning", session_next_warning, METH_NOARGS, NULL},
+    {0},
+};
+
+static PyType_Slot session_slots[] = {{Py_tp_new, session_new},
+                                      {Py_tp_dealloc, session_dealloc},
+                                      {Py_tp_methods, session_methods},
+                                      {0}};
+
+PyType_Spec session_spec = {"_jitscope.Session", sizeof(struct session), 0, Py_TPFLAGS_DEFAULT,
+                            session_slots};

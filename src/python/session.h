@@ -1,0 +1,38 @@
+/* The Session type: a JVM in a debugger. gdb/_jitscope.pyi documents its methods. */
+#pragma once
+
+#include "python/inferior.h"
+
+struct session {
+    PyObject head;
+    struct inferior inferior;
+    jitscope_vm *vm;
+    jitscope_debugger *debugger;
+};
+
+extern PyType_Spec session_spec;
+extern PyObject *error_type;
+
+static inline struct session *session_of(PyObject *self)
+{
+    return (struct session *)self;
+}
+
+/* Returns true, with an exception set, if the call or one of its callbacks failed. */
+bool raised(jitscope_error *error);
+/* STRINGS ends in NULL. */
+PyObject *string_list(const char *const *strings);
+/* Takes ITEM, and on failure clears *LIST. */
+void append_item(PyObject **list, PyObject *item);
+
+/* The methods that answer the user's questions. */
+PyObject *session_primitive_text(PyObject *self, PyObject *arguments);
+PyObject *session_object_text(PyObject *self, PyObject *arguments);
+PyObject *session_evaluate(PyObject *self, PyObject *arguments);
+PyObject *session_explain_frame(PyObject *self, PyObject *arguments);
+PyObject *session_explain_address(PyObject *self, PyObject *arguments);
+PyObject *session_is_reference(PyObject *self, PyObject *arguments);
+PyObject *session_report_code(PyObject *self, PyObject *arguments);
+PyObject *session_code_notes(PyObject *self, PyObject *arguments);
+PyObject *session_stops(PyObject *self, PyObject *arguments);
+PyObject *session_threads(PyObject *self, PyObject *arguments);
