@@ -149,8 +149,8 @@ def test_the_vms_own_faults_pass_silently(java, jdk, gdb):
         ("call-null", r"0x0+ in"),
     ],
 )
-def test_a_real_crash_stops_at_the_faulting_frame(java, jdk, trouble, place):
-    transcript = session(need_gdb(13), java(jdk, "Trouble", trouble), ["run", "frame", "bt -12"])
+def test_a_real_crash_stops_at_the_faulting_frame(java, jdk, gdb, trouble, place):
+    transcript = session(gdb, java(jdk, "Trouble", trouble), ["run", "frame", "bt -12"])
     assert re.search(place, transcript[1]) and "Trouble.main" in transcript[2]
 
 

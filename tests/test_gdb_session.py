@@ -1,12 +1,13 @@
 """Objects, assignment, breakpoints and the `jit` commands."""
 
+import os
 import re
 
 import pytest
 from conftest import need_gdb, need_jdk
 from harness import debugger, tools
 from harness.debugger import gdb_text, session
-from harness.jvm import commands
+from harness.jvm import commands, wait_until
 
 RULES = commands("exclude,Session::main", "exclude,Session::callWork")
 C2 = ["-XX:-TieredCompilation", *RULES]
@@ -59,6 +60,14 @@ def test_objects(java, jdk, gdb):
     check(gdb, java(jdk, *C2, "Session"), script)
 
 
+@pytest.mark.parametrize(
+    "option", ["-XX:-UseCompressedOops", "-Xmx5g", "-XX:HeapBaseMinAddress=64g", "-Xint"]
+)
+def test_fields_with_every_kind_of_reference(java, jdk17, gdb, option):
+    script = [("print holder.owner.name", '= "Ada"$'), ("print holder.codes[2]", "= 9$")]
+    check(gdb, java(jdk17, *C2, option, "Session"), script)
+
+
 @pytest.mark.parametrize("release", [17, 25])
 def test_fields_under_zgc(java, gdb, release):
     script = [("jit print holder.owner.name", '^"Ada"$'), ("print holder.owner.name", r"^(?!\$)\S")]
@@ -78,9 +87,31 @@ def test_set_var(java, jdk, gdb, mode):
     check(gdb, java(jdk, *mode, "Session"), script)
 
 
-def test_assignment_through_the_library(launch, jdk):
+def start_assigned(launch, jdk):
     rules = commands("exclude,Assigned::main", "exclude,Assigned::await")
-    jvm = launch(jdk, "-Xbatch", "-XX:-TieredCompilation", *rules, "Assigned")
+    return launch(jdk, "-Xbatch", "-XX:-TieredCompilation", *rules, "Assigned")
+
+
+def test_set_var_on_a_constant_and_a_saved_register(launch, jdk17, gdb):
+    jvm = start_assigned(launch, jdk17)
+    script = [("set var fixed = 1", "not an lvalue")]
+    check(gdb, debugger.attached(jvm), script, start=["python select('Assigned.work')"])
+    os.write(jvm.child.stdin.fileno(), b"x")
+    assert jvm.expect(r"RESULT (\d+)\.\nREADY")[1] == "6105"
+    wait_until(lambda: any("pipe_read" in each for each in jvm.waits()))
+    frame = tools.find_frame(tools.stacks(jvm.pid, "--locals")["main"], "Assigned.single")
+    assert tools.locals_of(frame)["kept"]["location"] == "rbp"
+    assert re.search(
+        rf'LinkedList\[1\]{AT} {{"Ada"}}', tools.jitscope("stack", jvm.pid, "--locals").stdout
+    )
+    script = [("set var kept = 21", "^$")]
+    check(gdb, debugger.attached(jvm), script, start=["python select('Assigned.single')"])
+    jvm.tell("")
+    assert jvm.expect(r"SINGLE (\d+)\.")[1] == "42"
+
+
+def test_assignment_through_the_library(launch, jdk):
+    jvm = start_assigned(launch, jdk)
     assign = [tools.BUILD / "tests/drivers/assign", jvm.pid, tools.stacks(jvm.pid)["main"]["tid"]]
     tools.run(*assign, "amount", 9)
     tools.run(*assign, "holder", 7, 0)
@@ -111,13 +142,29 @@ def test_safepoint(java, jdk17, gdb):
     check(gdb, java(jdk17, *C2, "Session"), script, start=TO_WORK[:3])
 
 
-def test_a_breakpoint_follows_new_code(java, gdb):
+def test_a_breakpoint_follows_new_code(java, jdk, gdb):
     start = ["set breakpoint pending on", "tbreak Java_Session_visit", "run"]
     script = [
         ("jit break Session.work", "only interpreted"),
         ("continue", r"Java breakpoint 1, Session.work\n#0 .* Session.work .*amount=\d"),
     ]
-    check(gdb, java(need_jdk(21), *C2, "Session"), script, start=start)
+    check(gdb, java(jdk, *C2, "Session"), script, start=start)
+
+
+def test_a_breakpoint_moves_to_the_next_compilation(java, jdk17, gdb):
+    start = ["jit break Session.work"]
+    script = [
+        ("run", "Java breakpoint 1"),
+        ("jit code", "compiler: c1"),
+        (
+            "python while 'c1' in gdb.execute('jit find $pc', to_string=True): gdb.execute('cont')",
+            "",
+        ),
+        ("jit code", r"(?s)Session.work.*compiler: c2"),
+    ]
+    soon = [f"-XX:Tier4{each}Threshold=15" for each in ("Invocation", "MinInvocation", "Compile")]
+    soon += ["-XX:Tier3InvokeNotifyFreqLog=3", *commands("compileonly,Session::work")]
+    check(gdb, java(jdk17, *soon, "Session"), script, start=start)
 
 
 def test_a_breakpoint_in_an_inlined_copy(java, gdb):
@@ -129,9 +176,12 @@ def test_a_breakpoint_in_an_inlined_copy(java, gdb):
 def test_the_info_block(java, jdk, gdb):
     site = rf"Session.work \(Session.java:{tools.line_of('Session.java', 'visit')}\)"
     script = [
-        ("jit code", rf"(?s)compiler: c2.*{site}.*int amount: .*oop map: .*call to Session.visit"),
+        (
+            "jit code",
+            rf"(?s)compiler: c2.*{site}.*int amount: .*oop map: .*static call to .*Session.visit",
+        ),
         ("jit code Session.work", r"(?s)Implicit null checks:.*of Session\$Owner"),
-        ("jit disassemble", rf"(?s); static call to Session.visit.*\tcall.*; {site}.*\n=> "),
+        ("jit disassemble", rf"(?s); static call to .*\tcall.*; {site}.*\n=> "),
         (
             "jit frame",
             r"(?s)(?=.*int amount in work)(?=.*GC root).*return address.*leaves the frame",
@@ -176,8 +226,7 @@ def test_jitscope_code_agrees_with_the_jvm(launch, jdk):
 
 
 def test_a_symbol_file_works_without_the_plugin(launch, jdk, gdb, tmp_path):
-    rules = commands("exclude,Assigned::main", "exclude,Assigned::await")
-    jvm = launch(jdk, "-Xbatch", "-XX:-TieredCompilation", *rules, "Assigned")
+    jvm = start_assigned(launch, jdk)
     frame = tools.find_frame(tools.stacks(jvm.pid)["main"], "Assigned.work")
     tools.jitscope("dwarf", jvm.pid, "-o", tmp_path / "java.sym")
     script = [f"add-symbol-file {tmp_path}/java.sym", "thread apply all bt"]

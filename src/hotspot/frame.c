@@ -176,11 +176,12 @@ static uint64_t older_anchor_address(const struct step *step)
     struct hs_vm *vm = step->vm;
     const struct hs_code *code = step->place->code;
     if (code->kind == HS_UPCALL) {
-        /* 21 does not export the offset, which follows a handler address and a JNI handle. */
+        /* 21 to 23 do not export the offset. It follows a JNI handle, and in 21 a handler too. */
+        uint64_t words_before = vm->layout.release <= 21 ? 2 : 1;
         uint64_t offset =
             hs_has(vm, HS_UPCALL_FRAME_DATA)
                 ? hs_offset(vm, HS_UPCALL_FRAME_DATA, step->error)
-                : hs_sizeof(vm, HS_SIZEOF_CODE_BLOB, step->error) + 2 * (uint64_t)JS_WORD;
+                : hs_sizeof(vm, HS_SIZEOF_CODE_BLOB, step->error) + words_before * JS_WORD;
         return step->sp + js_read_i32(vm->target, code->blob + offset, step->error);
     }
     int64_t words = hs_tables_constant(vm->tables, "frame::entry_frame_call_wrapper_offset", -6);

@@ -16,11 +16,21 @@ public class Assigned {
         return amount * 1000 + fixed + holder.count;
     }
 
+    /** Its one live value stays in a register that the callee saves. */
+    static int single(int kept, boolean waits) throws Exception {
+        await(waits);
+        return kept * 2;
+    }
+
     public static void main(String[] args) throws Exception {
         Assigned holder = new Assigned();
         for (int i = 0; i < 30000; i++) {
             work(holder, i, false);
+            single(i, false);
         }
         System.out.println("RESULT " + work(holder, 6, true) + ".");
+        java.util.List<String> names = new java.util.LinkedList<>();
+        names.add("Ada");
+        System.out.println("SINGLE " + single(3, true) + "." + names);
     }
 }
