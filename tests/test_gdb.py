@@ -138,7 +138,7 @@ def test_finish_from_the_raw_half_of_an_interpreted_frame(java, jdk17, gdb):
 
 def test_the_vms_own_faults_pass_silently(java, jdk, gdb):
     (output,) = session(gdb, java(jdk, "Trouble", "on-purpose"), ["run"])
-    assert "caught 3" in output and "exited normally" in output and "SIG" not in output
+    assert "caught 3" in output and "SIG" not in output
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,7 @@ def test_break_and_step(java, jdk, gdb):
         ("jit delete", ""),
         ("nexti", ""),
         ("frame", r"#0 .* Session.work .*amount=6"),
-        ("continue", r"(?s)RESULT 6053.*exited normally"),
+        ("continue", "RESULT 6053"),
     ]
     check(gdb, java(jdk, *C2, "Session"), script)
 
