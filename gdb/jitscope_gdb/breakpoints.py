@@ -11,6 +11,7 @@ import gdb
 
 from . import jvm
 from .messages import guarded, say_once, show
+from .target import has_libjvm
 
 # The processor has four, and `finish` and `nexti` need one.
 MOST_BREAKPOINTS = 3
@@ -130,11 +131,7 @@ def _plant() -> None:
 
 
 def start_watching() -> None:
-    if (
-        _watchers
-        or not _requests
-        or not any("/libjvm" in (each.filename or "") for each in gdb.objfiles())
-    ):
+    if _watchers or not _requests or not has_libjvm():
         return
     for name in CODE_INSTALLED:
         with contextlib.suppress(gdb.error):

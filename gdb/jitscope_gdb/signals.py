@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import gdb
 
 from .messages import guarded, say
-from .target import thread_id
+from .target import has_libjvm, thread_id
 
 FAULTS = "SIGSEGV SIGBUS SIGFPE SIGILL"
 HANDLER_DEPTH = 20
@@ -124,7 +124,7 @@ class Setting(gdb.Parameter):
 def watch_if_jvm() -> None:
     connection = gdb.selected_inferior().connection
     is_live = connection and connection.type != "core"
-    if is_live and any("/libjvm.so" in (each.filename or "") for each in gdb.objfiles()):
+    if is_live and has_libjvm():
         WATCH.start()
 
 

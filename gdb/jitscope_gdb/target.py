@@ -15,6 +15,10 @@ MAPPING = re.compile(
 )
 
 
+def has_libjvm() -> bool:
+    return any("/libjvm.so" in (each.filename or "") for each in gdb.objfiles())
+
+
 def thread_id(thread: gdb.InferiorThread) -> int:
     pid, lwp, _ = thread.ptid
     return lwp or pid
