@@ -138,7 +138,7 @@ def test_finish_from_the_raw_half_of_an_interpreted_frame(java, jdk17, gdb):
 
 def test_the_vms_own_faults_pass_silently(java, jdk, gdb):
     (output,) = session(gdb, java(jdk, "Trouble", "on-purpose"), ["run"])
-    assert "caught 3" in output and "SIG" not in output
+    assert "caught 3" in output and "exited normally" in output and "SIG" not in output
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,5 @@ def test_dwarf_tools_accept_the_symbol_files(java, jdk17, tmp_path, program):
     for file in files:
         assert tools.run("readelf", "--all", "--debug-dump", file).stderr == ""
         checked = tools.run("dwarfdump", "-ka", file)
-        # DWARF 3 gives DW_AT_data_location the class block, which dwarfdump's table lacks.
-        problem = r"DWARF CHECK: (?!DW_AT_data_location -> DW_FORM_CLASS_BLOCK)|ERROR:"
-        assert not re.search(problem, checked.stdout + checked.stderr), checked.stdout
+        assert not re.search("DWARF CHECK:|ERROR:", checked.stdout + checked.stderr), checked.stdout
         assert re.search("DW_TAG_(subprogram|member)", tools.run("dwarfdump", file).stdout)

@@ -34,6 +34,9 @@ def test_objects(java, jdk, gdb):
         "tree": r'TreeMap\[1\]@ {\["t"\] = 3}',
         "concurrent": r'ConcurrentHashMap\[1\]@ {\["c"\] = 4}',
         "set": r"TreeSet\[2\]@ {8, 9}",
+        "hashed": r'HashSet\[1\]@ {"h"}',
+        "inOrder": r"LinkedHashSet\[2\]@ {7, 3}",
+        "keys": r'KeySetView\[1\]@ {"v"}',
         "builder": r'StringBuilder@ "built"',
         "state": r"Thread\$State.BLOCKED",
         "failure": r'IllegalStateException@ {message = "broken"}',
@@ -117,6 +120,7 @@ def test_assignment_through_the_library(launch, jdk):
     tools.run(*assign, "holder", 7, 0)
     assert "barriers" in tools.run(*assign, "holder", 0, check=False).stderr
     assert "barriers" in tools.run(*assign, "holder", 0, 1, check=False).stderr
+    assert "never allocated" in tools.run(*assign, "unallocated", 1, 0, check=False).stderr
     assert "constant" in tools.run(*assign, "fixed", 1, check=False).stderr
     jvm.tell("")
     assert jvm.expect(r"RESULT (\d+)\.")[1] == "9107"
@@ -132,7 +136,7 @@ def test_break_and_step(java, jdk, gdb):
         ("jit delete", ""),
         ("nexti", ""),
         ("frame", r"#0 .* Session.work .*amount=6"),
-        ("continue", "RESULT 6053"),
+        ("continue", r"(?s)RESULT 6053.*exited normally"),
     ]
     check(gdb, java(jdk, *C2, "Session"), script)
 

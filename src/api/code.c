@@ -59,9 +59,8 @@ jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int b
     js_error *error = NULL;
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    size_t skipped = 0;
     if (js_require_pause(vm, &error))
-        vm->runtime->ops->list_code(vm->runtime, codes, &skipped, &error);
+        js_select_code(vm->runtime, NULL, codes, &error);
     for (guint i = 0; i < codes->len && !error; i++)
         search_code(vm->runtime, codes->pdata[i], &(struct query){method, bci, line}, matches,
                     &error);

@@ -63,12 +63,12 @@ jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const 
     js_error *error = NULL;
     bool is_ours = pause_for_report(vm, &error);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    if (error || !read_threads(vm, options, thread, threads, &error)) {
-        resume_if(vm, is_ours);
+    if (!error)
+        read_threads(vm, options, thread, threads, &error);
+    bool reads_on = !error && options & JITSCOPE_LOCALS;
+    resume_if(vm, is_ours && !reads_on);
+    if (error)
         return error;
-    }
-    if (!(options & JITSCOPE_LOCALS))
-        resume_if(vm, is_ours);
     g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(threads);
     struct js_stacks stacks = {vm->runtime, options, threads, deadlocks};
     GString *out = g_string_new(NULL);
@@ -76,7 +76,7 @@ jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const 
         js_append_stacks_json(out, &stacks);
     else
         js_append_stacks_text(out, &stacks);
-    resume_if(vm, is_ours);
+    resume_if(vm, is_ours && reads_on);
 
     *report = g_string_free(out, FALSE);
     *incomplete = 0;

@@ -61,12 +61,13 @@ static void create_dwarf(struct js_producer *producer, Dwarf_Unsigned pointer_si
     *dwarf = NULL;
     CALL(dwarf_producer_init,
          pointer_size | DW_DLC_SYMBOLIC_RELOCATIONS | DW_DLC_TARGET_LITTLEENDIAN, create_section,
-         NULL, NULL, producer, JS_LIBDWARF_CPU, "V3", NULL, dwarf);
+         NULL, NULL, producer, JS_LIBDWARF_CPU, producer->has_code ? "V3" : "V4", NULL, dwarf);
 }
 
 void js_producer_begin_unit(struct js_producer *producer, bool has_code)
 {
     Dwarf_P_Attribute attribute;
+    producer->has_code = has_code;
     create_dwarf(producer, DW_DLC_POINTER64, &producer->dwarf);
     create_dwarf(producer, DW_DLC_POINTER32, &producer->narrow_dwarf);
     producer->unit_count++;
@@ -114,6 +115,21 @@ static void relocate(struct js_producer *producer, const uint32_t *starts)
     }
 }
 
+/*
+ * dwarfdump takes DW_AT_data_location only in DWARF 4's form for expressions, which libdwarf does
+ * not write. A block differs from that form only in its abbreviation.
+ */
+static void turn_blocks_into_expressions(guint8 *abbreviations)
+{
+    enum { MORE_BYTES = 0x80, TAG_AND_CHILDREN = 2, ATTRIBUTE_AND_FORM = 2 };
+    for (guint8 *at = abbreviations; *at; at += ATTRIBUTE_AND_FORM) {
+        while (*at++ & MORE_BYTES)
+            continue;
+        for (at += TAG_AND_CHILDREN; at[0]; at += ATTRIBUTE_AND_FORM)
+            at[1] = at[1] == DW_FORM_block ? DW_FORM_exprloc : at[1];
+    }
+}
+
 void js_producer_end_unit(struct js_producer *producer)
 {
     Dwarf_Signed pieces = 0;
@@ -130,6 +146,10 @@ void js_producer_end_unit(struct js_producer *producer)
             g_byte_array_append(section_bytes(producer, section), bytes, size);
     }
     relocate(producer, starts);
+    if (!producer->has_code && !*producer->error) {
+        guint section = section_named(producer, ".debug_abbrev");
+        turn_blocks_into_expressions(section_bytes(producer, section)->data + starts[section]);
+    }
     Dwarf_Error ignored;
     if (producer->dwarf)
         dwarf_producer_finish_a(producer->dwarf, &ignored);

@@ -27,6 +27,7 @@ struct js_producer {
     /* libdwarf gives a 4-byte section offset as many bytes as a pointer has: this one has 4. */
     Dwarf_P_Debug narrow_dwarf;
     Dwarf_P_Die unit;
+    bool has_code;
 };
 
 /* FILE_SERIAL must differ from that of any other file in the debugger. */

@@ -99,7 +99,8 @@ static void note_handlers(const struct explainer *explainer)
             NOTE(explainer, NULL_CHECK, handler->from, "a fault goes on at 0x%" PRIx64,
                  handler->to);
         else if (handler->bci < 0)
-            NOTE(explainer, HANDLER, handler->from, "otherwise 0x%" PRIx64 " unwinds", handler->to);
+            NOTE(explainer, HANDLER, handler->from, "any other exception goes to 0x%" PRIx64,
+                 handler->to);
         else
             NOTE(explainer, HANDLER, handler->from, "the handler at bci %d is 0x%" PRIx64,
                  handler->bci, handler->to);

@@ -35,8 +35,7 @@ def gdb_text(gdb, *arguments, environment=None, **options):
     assert result.returncode in (0, 1), result.stdout
     problem = re.search(r"jitscope\S*\.py|Python Exception|internal-error", result.stdout)
     assert not problem, result.stdout
-    # GDB 13 can lose a race with a JVM that exits, and then says this even inside an `echo`.
-    return result.stdout.replace("Couldn't get registers: No such process.", "")
+    return result.stdout
 
 
 class Transcript(list):

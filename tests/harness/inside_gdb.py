@@ -96,3 +96,13 @@ def step_instructions(tid, function):
 def keep_symbol_files(directory):
     names = [each.filename for each in gdb.objfiles() if "/java-" in each.filename[-16:]]
     return [shutil.copy(name, directory) for name in names]
+
+
+def step_until(command, goal, most=3000):
+    """The innermost function after each step, with an interpreted method for its raw frame."""
+    seen = []
+    while len(seen) < most and goal not in seen:
+        gdb.execute(command, to_string=True)
+        frame = gdb.newest_frame()
+        seen.append((frame.older() if frame.name() == "<Interpreter>" else frame).name() or "")
+    return seen

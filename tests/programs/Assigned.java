@@ -12,8 +12,9 @@ public class Assigned {
 
     static int work(Assigned holder, int amount, boolean waits) throws Exception {
         int fixed = 100;
+        int[] unallocated = {holder.count};
         await(waits);
-        return amount * 1000 + fixed + holder.count;
+        return amount * 1000 + fixed + holder.count + unallocated[0] % 5;
     }
 
     /** Its one live value stays in a register that the callee saves. */

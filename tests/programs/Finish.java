@@ -25,6 +25,10 @@ public final class Finish {
         }
         int chosen = 20;
         String result = compiledOuter(chosen);
+        if (args.length > 0) {
+            compiledOuter(chosen);
+        }
         System.out.println(result + " of " + chosen);
+        Linger.beforeExit();
     }
 }

@@ -23,6 +23,14 @@ public class Session {
         Object tree = new TreeMap<>(Collections.singletonMap("t", 3));
         Object concurrent = new ConcurrentHashMap<>(Collections.singletonMap("c", 4));
         Object set = new TreeSet<>(Arrays.asList(9, 8));
+        Object hashed = new HashSet<>(Arrays.asList("h"));
+        Object inOrder = new LinkedHashSet<>(Arrays.asList(7, 3));
+        Set<String> keys = ConcurrentHashMap.newKeySet();
+
+        {
+            keys.add("v");
+        }
+
         Object builder = new StringBuilder("built");
         Object state = Thread.State.BLOCKED;
         Object failure = new IllegalStateException("broken");
@@ -49,5 +57,6 @@ public class Session {
         }
         callWork(holder, prices);
         callWork(holder, prices);
+        Linger.beforeExit();
     }
 }

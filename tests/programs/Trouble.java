@@ -180,7 +180,7 @@ public final class Trouble {
             case "compiled": crashInCompiledCode(); break;
             case "call-null": callNull(); break;
             case "recurse": recurseInC(); break;
-            case "on-purpose": faultOnPurpose(); break;
+            case "on-purpose": faultOnPurpose(); Linger.beforeExit(); break;
             case "spin": spinWithoutSafepoints(); break;
             case "churn": churn(); break;
             case "redefine": replaceRunningMethod(args[1]); break;
