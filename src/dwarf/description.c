@@ -82,6 +82,17 @@ static bool can_open(const struct placer *placer, const struct js_eliminated *ob
     return placer->depth < MAX_DEPTH && object->count <= placer->members_left;
 }
 
+/* Graal can describe part of a register, or half of a long. A debugger gets a copy of those. */
+static struct js_location place_part(const struct placer *placer, struct js_location location,
+                                     const char *descriptor)
+{
+    if (location.encoding != JS_LOW_HALF && !(location.kind == JS_IN_REGISTER && location.offset))
+        return location;
+    return placer->frame
+               ? js_copy_of(js_evaluate(placer->runtime, placer->frame, &location, descriptor))
+               : js_nowhere(NULL);
+}
+
 static struct js_placement place(struct placer *placer, const struct js_location *original,
                                  const char *descriptor)
 {
@@ -90,6 +101,7 @@ static struct js_placement place(struct placer *placer, const struct js_location
                       : place_in_any_frame(placer->runtime, original, descriptor);
     if (location.encoding == JS_FLOAT_IN_DOUBLE)
         location = js_nowhere(NULL);
+    location = place_part(placer, location, descriptor);
     if (location.kind == JS_IN_REGISTER && placer->frame)
         location = place_register(placer->frame, location, descriptor);
     if (location.kind != JS_ELIMINATED)

@@ -77,6 +77,12 @@ jitscope_error *jitscope_open_process(int pid, jitscope_vm **vm);
 /* SYSROOT, which may be NULL, is put in front of each path that the core records. */
 jitscope_error *jitscope_open_core(const char *path, const char *sysroot, jitscope_vm **vm);
 
+/*
+ * A library that jaotc made, with no process: it has code, at its addresses in the file, and no
+ * threads. Fails with JITSCOPE_ERROR_NOT_A_CORE if PATH is not a shared library at all.
+ */
+jitscope_error *jitscope_open_library(const char *path, jitscope_vm **vm);
+
 /* The program that a core came from, under SYSROOT. The core need not be a JVM's. */
 jitscope_error *jitscope_core_program(const char *path, const char *sysroot, char **program);
 
@@ -165,6 +171,7 @@ struct jitscope_position {
     int line;               /* 0 if unknown */
     bool inlined;           /* into the next position */
     bool approximate;       /* the code is between safepoints: this is the nearest one's place */
+    bool guest;             /* a function of a Truffle language: its class is "guest" */
 };
 
 enum jitscope_frame_kind jitscope_frame_kind(const jitscope_frame *frame);
@@ -288,6 +295,7 @@ enum jitscope_note_kind {
     JITSCOPE_NOTE_EMBEDDED,
     JITSCOPE_NOTE_ASSUMPTION,
     JITSCOPE_NOTE_SLOT,
+    JITSCOPE_NOTE_MARK, /* a poll, a barrier, or a load from a GOT slot */
 };
 
 /* A printable line about an address, or about none if that is 0. */

@@ -3,6 +3,23 @@
 #include <glib.h>
 #include <inttypes.h>
 
+#include "model/value.h"
+
+struct js_location js_copy_of(struct jitscope_value value)
+{
+    if (value.kind == JITSCOPE_UNAVAILABLE)
+        return js_nowhere(value.as.reason);
+    if (value.kind == JITSCOPE_ELIMINATED)
+        return (struct js_location){.kind = JS_ELIMINATED, .object = value.as.eliminated->object};
+    struct js_location copy = {.kind = JS_CONSTANT, .is_copy = true, .bits = value.as.address};
+    if (value.kind == JITSCOPE_FLOAT) {
+        float single = (float)value.as.real;
+        copy.bits = 0;
+        memcpy(&copy.bits, &single, sizeof single);
+    }
+    return copy;
+}
+
 void js_scope_init(struct js_scope *scope, const struct js_method *method, int bci)
 {
     scope->method = method;
@@ -22,13 +39,20 @@ const char *js_location_name(const struct js_location *location)
                                         [JS_IN_MEMORY] = "stack",
                                         [JS_ELIMINATED] = "eliminated",
                                         [JS_CHOICE] = "merged"};
+    if (location->is_copy)
+        return "copy";
     return location->kind == JS_IN_REGISTER ? jitscope_register_name(location->reg)
                                             : names[location->kind];
 }
 
 char *js_location_text(const struct js_location *location)
 {
-    const char *note = location->encoding == JS_FIELD_REFERENCE ? ", compressed" : "";
+    static const char *const notes[] = {"", [JS_FIELD_REFERENCE] = ", compressed",
+                                        [JS_FLOAT_IN_DOUBLE] = "", [JS_LOW_HALF] = ", low half"};
+    const char *note = notes[location->encoding];
+    if (location->kind == JS_IN_REGISTER && location->offset)
+        return g_strdup_printf("%s, from byte %" PRId64, js_location_name(location),
+                               location->offset);
     switch (location->kind) {
     case JS_NOWHERE:
         return g_strdup(location->reason);

@@ -15,12 +15,14 @@ struct js_code {
     uint64_t start, end;
     enum jitscope_frame_kind kind;   /* of the frames that it runs */
     const char *name;                /* of the stub, or the method's full name */
-    const char *compiler;            /* "c1", "c2" or "graal"; NULL if no compiler made it */
+    const char *installed_name;      /* that its compiler gave it, or NULL */
+    const char *compiler;            /* "c1", "graal" and so on; NULL if no compiler made it */
     const struct js_method *method;  /* of compiled code */
     uint64_t stubs_start, stubs_end; /* a part of it that runs on behalf of its callees */
     int id;                          /* tells apart code that used the same address */
     bool is_osr;
     bool is_retired; /* no new call enters it */
+    bool is_in_file; /* no process has loaded it */
 
     /* How a frame that has called something leads to its caller. */
     enum { JS_NO_RULE, JS_FIXED_FRAME, JS_INTERPRETER_FRAME } frame_rule;
@@ -30,7 +32,7 @@ struct js_code {
 enum js_location_kind {
     JS_NOWHERE,     /* reason */
     JS_CONSTANT,    /* bits; a reference is a whole address */
-    JS_IN_REGISTER, /* REG */
+    JS_IN_REGISTER, /* REG, without its OFFSET low bytes */
     JS_IN_MEMORY,   /* REG + offset */
     JS_ELIMINATED,  /* object */
     JS_CHOICE,      /* choice */
@@ -40,6 +42,7 @@ enum js_encoding {
     JS_PLAIN,
     JS_FIELD_REFERENCE, /* encoded as in the heap: compressed, for one */
     JS_FLOAT_IN_DOUBLE,
+    JS_LOW_HALF, /* of a long whose other half is 0 */
 };
 
 struct js_location {
@@ -48,6 +51,8 @@ struct js_location {
     int reg;
     /* The variable is dead, so a zero here may be a deoptimization's filler. */
     bool distrust_zero;
+    /* A constant that was read from one frame in this look. A reference is up to date. */
+    bool is_copy;
     union {
         const char *reason;
         uint64_t bits;
@@ -112,6 +117,9 @@ static inline struct js_location js_nowhere(const char *reason)
 {
     return (struct js_location){.kind = JS_NOWHERE, .reason = reason};
 }
+
+/* A location that always gives VALUE. */
+struct js_location js_copy_of(struct jitscope_value value);
 
 /* Sets SCOPE's method and position. BCI is -1 if there is none. */
 void js_scope_init(struct js_scope *scope, const struct js_method *method, int bci);

@@ -15,6 +15,7 @@ static const struct {
     [JITSCOPE_NOTE_CALL] = {"Calls", "calls"},
     [JITSCOPE_NOTE_EMBEDDED] = {"Embedded objects and classes", "embedded"},
     [JITSCOPE_NOTE_ASSUMPTION] = {"Assumptions", "assumptions"},
+    [JITSCOPE_NOTE_MARK] = {"Marks", "marks"},
 };
 
 char *js_scope_text(const struct js_scope *scope)
@@ -30,6 +31,8 @@ char *js_scope_text(const struct js_scope *scope)
 
 static const char *state_of(const struct js_code *code)
 {
+    if (code->is_in_file)
+        return "not loaded";
     return code->is_retired ? "not entrant" : "in use";
 }
 
@@ -110,6 +113,7 @@ static json_object *code_object(const struct js_code *code)
 {
     json_object *result = json_object_new_object();
     js_json_add_text(result, "name", code->name);
+    js_json_add_text(result, "installed_name", code->installed_name);
     js_json_add(result, "start", js_json_address(code->start));
     js_json_add(result, "end", js_json_address(code->end));
     js_json_add(result, "frame_size", json_object_new_int64(MAX(code->frame_size, 0)));
@@ -192,8 +196,10 @@ static json_object *block_object(struct js_runtime *runtime, const struct js_cod
 {
     json_object *result = code_object(code);
     json_object *lists[G_N_ELEMENTS(sections)];
-    for (size_t kind = JITSCOPE_NOTE_ENTRY; kind < G_N_ELEMENTS(sections); kind++)
-        js_json_add(result, sections[kind].key, lists[kind] = json_object_new_array());
+    for (size_t kind = 0; kind < G_N_ELEMENTS(sections); kind++) {
+        if (sections[kind].key)
+            js_json_add(result, sections[kind].key, lists[kind] = json_object_new_array());
+    }
     for (guint i = 0; i < notes->len; i++) {
         const struct jitscope_note *note = &g_array_index(notes, struct jitscope_note, i);
         if (note->kind == JITSCOPE_NOTE_FACT)
@@ -244,6 +250,10 @@ static void append_block(GString *out, const struct js_code *code, const GArray 
     if (code->method)
         g_string_append_printf(out, "  compiler: %s\n  compile id: %d\n  state: %s\n",
                                maker_of(code), code->id, state_of(code));
+    if (code->installed_name) {
+        js_append_printable(g_string_append(out, "  installed name: "), code->installed_name);
+        g_string_append_c(out, '\n');
+    }
     for (size_t kind = JITSCOPE_NOTE_FACT; kind < G_N_ELEMENTS(sections); kind++)
         append_section(out, notes, kind);
 }
