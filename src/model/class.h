@@ -20,6 +20,7 @@ struct js_class {
     size_t field_count;
 
     uint32_t instance_size;
+    bool is_opaque; /* stands for any class, in a runtime that does not describe its objects */
 
     /* Its own static fields. Their offsets are in an object whose address is at STATICS_SLOT. */
     const struct js_field *statics;
