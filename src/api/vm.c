@@ -14,6 +14,15 @@ char *jitscope_printable(const char *text)
     return js_printable(text);
 }
 
+jitscope_vm *js_vm_create(struct js_runtime *runtime)
+{
+    jitscope_vm *vm = g_new0(jitscope_vm, 1);
+    vm->target = runtime->target;
+    vm->runtime = runtime;
+    js_walker_init(&vm->walker, runtime);
+    return vm;
+}
+
 static jitscope_error *open_vm(struct js_target *target, js_error *error, jitscope_vm **result)
 {
     struct js_runtime *runtime = target ? hs_open(target, &error) : NULL;
@@ -23,11 +32,7 @@ static jitscope_error *open_vm(struct js_target *target, js_error *error, jitsco
         js_target_destroy(target);
         return error;
     }
-    jitscope_vm *vm = g_new0(jitscope_vm, 1);
-    vm->target = target;
-    vm->runtime = runtime;
-    js_walker_init(&vm->walker, runtime);
-    *result = vm;
+    *result = js_vm_create(runtime);
     return NULL;
 }
 

@@ -10,6 +10,9 @@ struct jitscope_vm {
     unsigned look; /* counts the calls to jitscope_pause() */
 };
 
+/* The result owns RUNTIME and its target. */
+jitscope_vm *js_vm_create(struct js_runtime *runtime);
+
 static inline bool js_require_pause(const jitscope_vm *vm, js_error **error)
 {
     return vm->is_paused || js_fail(error, JITSCOPE_ERROR_USAGE,

@@ -25,6 +25,8 @@ struct cli_syntax {
     const char *operand_name; /* of one that may follow the target, or NULL */
     char **operand;
     char **required_output; /* the value of -o, if that must be given */
+    /* Opens a TARGET that is no core, or NULL. It fails with NOT_A_CORE if it cannot either. */
+    jitscope_error *(*open_other)(const char *path, jitscope_vm **vm);
 };
 
 /* Parses the options, --sysroot and one TARGET, and opens it. Returns 0 or the exit status. */

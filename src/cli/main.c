@@ -20,6 +20,7 @@ static const char usage[] =
     "\n"
     "Examples:\n"
     "  jitscope stack 4711 --locals --thread main\n"
+    "  jitscope code libapp.so shop.Cart.total\n"
     "  jitscope gdb core.4711\n"
     "  jitscope gdb -- java -jar app.jar\n";
 

@@ -118,6 +118,6 @@ struct js_runtime {
     unsigned reference_shift;
     uint32_t array_bases[4];       /* by log2 of the element size; 0 until needed */
     uint64_t heap_start, heap_end; /* as reserved */
-    struct js_range code_ranges[8];
+    struct js_range code_ranges[32];
     size_t code_range_count;
 };

@@ -66,6 +66,8 @@ struct js_target {
 struct js_target *js_process_open(int pid, js_error **error);
 struct js_target *js_core_open(const char *path, const char *sysroot, js_error **error);
 struct js_target *js_callbacks_open(const struct jitscope_callbacks *callbacks, void *context);
+/* A shared library's file, laid out as if it were loaded at address 0. It has no threads. */
+struct js_target *js_library_open(const char *path, js_error **error);
 
 /* The path by which this machine reaches the program of a core, or NULL. */
 char *js_core_program(struct js_target *target);
