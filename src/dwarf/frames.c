@@ -17,9 +17,26 @@ static void append_saved(GByteArray *out, int reg, int base, int64_t offset)
     append_block(out, place);
 }
 
-/* Both kinds of frame end in the saved frame pointer and the return address. */
+static void append_saving_rule(GByteArray *out, const struct js_code *code)
+{
+    js_append_with_unsigned(out, DW_CFA_def_cfa, js_register_dwarf_number(JS_FP));
+    js_append_operation(out, JS_WORD);
+    append_saved(out, JS_PC, JS_FP, 0);
+    for (int reg = 0; reg < JS_REGISTER_COUNT; reg++) {
+        if (code->saved_offsets[reg])
+            append_saved(out, reg, JS_FP, code->saved_offsets[reg]);
+        else if (JS_CALLEE_SAVED & JS_BIT(reg))
+            js_append_with_unsigned(out, DW_CFA_same_value, js_register_dwarf_number(reg));
+    }
+}
+
 static void append_rule(GByteArray *out, const struct js_code *code)
 {
+    if (code->frame_rule == JS_SAVING_FRAME) {
+        append_saving_rule(out, code);
+        return;
+    }
+    /* The other kinds end in the saved frame pointer and the return address. */
     bool is_fixed = code->frame_rule == JS_FIXED_FRAME;
     int base = is_fixed ? JS_SP : JS_FP;
     int64_t link = is_fixed ? code->frame_size - 2 * (int64_t)JS_WORD : 0;

@@ -43,6 +43,8 @@ enum jitscope_error_code {
     JITSCOPE_ERROR_CORRUPT,     /* the target's data is damaged, or in the middle of a change */
     JITSCOPE_ERROR_SYSTEM,
     JITSCOPE_ERROR_USAGE,
+    JITSCOPE_ERROR_INVALID_SLOT,  /* a method has no local of that number */
+    JITSCOPE_ERROR_TYPE_MISMATCH, /* a local holds a value of another type */
 };
 
 enum jitscope_error_code jitscope_error_code(const jitscope_error *error);

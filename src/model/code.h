@@ -25,7 +25,12 @@ struct js_code {
     bool is_in_file; /* no process has loaded it */
 
     /* How a frame that has called something leads to its caller. */
-    enum { JS_NO_RULE, JS_FIXED_FRAME, JS_INTERPRETER_FRAME } frame_rule;
+    enum { JS_NO_RULE, JS_FIXED_FRAME, JS_INTERPRETER_FRAME, JS_SAVING_FRAME } frame_rule;
+    /*
+     * In a JS_SAVING_FRAME the frame pointer points at the return address. By register, this is the
+     * offset from there of the caller's value, or 0 if a callee-saved one is still in place.
+     */
+    const int32_t *saved_offsets;
     int64_t frame_size; /* in bytes; not positive if it is not fixed */
 };
 

@@ -30,6 +30,8 @@ static void label_link(struct js_runtime *runtime, const struct js_frame *frame,
     if (frame->site && frame->site->scopes->position.approximate)
         return;
     js_note(runtime, notes, JITSCOPE_NOTE_SLOT, frame->base - JS_WORD, g_strdup("return address"));
+    if (frame->code->frame_rule == JS_SAVING_FRAME)
+        return;
     if (frame->code->frame_rule != JS_NO_RULE || frame->is_entry)
         js_note(runtime, notes, JITSCOPE_NOTE_SLOT, frame->base - 2 * (uint64_t)JS_WORD,
                 g_strdup_printf("saved %s", jitscope_register_name(JS_FP)));

@@ -10,7 +10,7 @@ bool js_view_enter(struct js_view *view, const struct js_object *object)
 {
     uint64_t identity =
         object->eliminated ? (uintptr_t)object->eliminated->object : object->address;
-    if (!view->members_left || view->open_count == JS_MAX_VIEW_DEPTH ||
+    if (!view->members_left || view->open_count == JS_MAX_VIEW_DEPTH || object->class->is_opaque ||
         (!object->eliminated && !view->depth))
         return false;
     for (size_t i = 0; i < view->open_count; i++) {
