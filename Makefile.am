@@ -1,17 +1,19 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/src/include $(GLIB_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/src/include -Isrc $(GLIB_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR_CFLAGS) \
 	-fvisibility=hidden
+
+EXTRA_DIST = README.md CHANGELOG.md doc gdb/_jitscope.pyi pyproject.toml scripts tests
 
 # The library
 
 lib_LTLIBRARIES = libjitscope.la
-include_HEADERS = src/include/jitscope.h
+include_HEADERS = src/include/jitscope.h src/include/jitscope_profile.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = src/jitscope.pc
 
-libjitscope_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBRARY_CFLAGS)
+libjitscope_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBRARY_CFLAGS) $(FLAME_CPPFLAGS)
 libjitscope_la_LIBADD = $(GLIB_LIBS) $(LIBRARY_LIBS) $(OTHER_LIBS)
 libjitscope_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,--exclude-libs,ALL
 libjitscope_la_SOURCES =
@@ -22,6 +24,7 @@ include src/model/sources.am
 include src/java/sources.am
 include src/hotspot/sources.am
 include src/walk/sources.am
+include src/sample/sources.am
 include src/dwarf/sources.am
 include src/perf/sources.am
 include src/text/sources.am
@@ -33,13 +36,19 @@ bin_PROGRAMS = jitscope
 jitscope_CPPFLAGS = $(AM_CPPFLAGS) -DPKGDATADIR='"$(pkgdatadir)"'
 jitscope_LDADD = libjitscope.la $(GLIB_LIBS)
 jitscope_SOURCES = \
+	src/cli/child.c \
+	src/cli/child.h \
 	src/cli/cli.h \
 	src/cli/code.c \
 	src/cli/common.c \
 	src/cli/dwarf.c \
+	src/cli/follow.c \
+	src/cli/follow.h \
 	src/cli/gdb.c \
+	src/cli/jitdump.c \
 	src/cli/main.c \
 	src/cli/perfmap.c \
+	src/cli/record.c \
 	src/cli/stack.c
 
 # The GDB plugin. Its script finds its package and the extension in its own folder.
@@ -121,9 +130,8 @@ LDADD = libjitscope.la $(GLIB_LIBS)
 
 print-lint-flags:
 	@echo $(libjitscope_la_CPPFLAGS) $(_jitscope_la_CPPFLAGS) $(AM_CFLAGS) \
-		-DPACKAGE_VERSION='""' -DPKGDATADIR='""' -I$(abs_srcdir)/src -I$(abs_srcdir)/src/include
-
-EXTRA_DIST = README.md CHANGELOG.md doc gdb/_jitscope.pyi pyproject.toml scripts tests
+		-DPACKAGE_VERSION='""' -DPKGDATADIR='""' -I$(abs_srcdir)/src -I$(abs_srcdir)/src/include \
+		-isystem $(abs_builddir)/src
 
 dist-hook:
 	find "$(distdir)" -name __pycache__ -prune -exec rm -r {} +

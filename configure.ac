@@ -17,11 +17,14 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.72])
-PKG_CHECK_MODULES([LIBRARY], [libelf libunwind-generic json-c >= 0.15])
+PKG_CHECK_MODULES([LIBRARY], [libelf libunwind-generic json-c >= 0.15 libprotobuf-c zlib])
 # Only the headers: the extension uses the stable ABI and is linked to no Python.
 PKG_CHECK_MODULES([PYTHON], [python3 >= 3.9])
 
 AC_DEFUN([JS_NEED], [AC_MSG_ERROR([$1 is missing; on Debian, scripts/setup installs it])])
+AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [JS_NEED([protoc-c])])
+AS_IF([test ! -e "$srcdir/src/perf/flame/libraries.js" && ! command -v npm >/dev/null], [JS_NEED([npm])])
 saved_LIBS=$LIBS
 AC_SEARCH_LIBS([ZydisDecoderDecodeFull], [Zydis], [], [JS_NEED([Zydis 4])])
 AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [], [JS_NEED([libiberty])])

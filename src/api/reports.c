@@ -2,7 +2,6 @@
 #include "api/vm.h"
 #include "base/file.h"
 #include "dwarf/export.h"
-#include "perf/map.h"
 #include "text/code.h"
 #include "text/stacks.h"
 #include "walk/locks.h"
@@ -85,24 +84,6 @@ jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const 
     return NULL;
 }
 
-jitscope_error *jitscope_report_perf_map(jitscope_vm *vm, char **map, size_t *skipped)
-{
-    js_error *error = NULL;
-    bool is_ours = pause_for_report(vm, &error);
-    g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    size_t unreadable = 0;
-    if (!error)
-        vm->runtime->ops->list_code(vm->runtime, codes, &unreadable, &error);
-    resume_if(vm, is_ours);
-    if (error)
-        return error;
-    GString *out = g_string_new(NULL);
-    js_append_perf_map(out, codes);
-    *map = g_string_free(out, FALSE);
-    *skipped = unreadable;
-    return NULL;
-}
-
 jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const char *query,
                                      char **report)
 {
@@ -128,15 +109,6 @@ jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t
     if (!error && js_export_symbols(vm->runtime, path, &unreadable, &error))
         *skipped = unreadable;
     resume_if(vm, is_ours);
-    return error;
-}
-
-jitscope_error *jitscope_perf_map_path(jitscope_vm *vm, char **path)
-{
-    js_error *error = NULL;
-    char *found = js_perf_map_path(vm->target, &error);
-    if (found)
-        *path = found;
     return error;
 }
 

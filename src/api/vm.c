@@ -19,6 +19,7 @@ jitscope_vm *js_vm_create(struct js_runtime *runtime)
     jitscope_vm *vm = g_new0(jitscope_vm, 1);
     vm->target = runtime->target;
     vm->runtime = runtime;
+    vm->surveyed = g_ptr_array_new();
     js_walker_init(&vm->walker, runtime);
     return vm;
 }
@@ -74,20 +75,33 @@ void jitscope_close(jitscope_vm *vm)
     if (!vm)
         return;
     jitscope_resume(vm);
+    g_ptr_array_unref(vm->surveyed);
     js_walker_clear(&vm->walker);
     vm->runtime->ops->destroy(vm->runtime);
     js_target_destroy(vm->target);
     g_free(vm);
 }
 
-jitscope_error *jitscope_pause(jitscope_vm *vm)
+static void forget(jitscope_vm *vm)
 {
     vm->look++;
-    vm->runtime->ops->forget(vm->runtime);
-    vm->runtime->lacks_parts = false;
-    js_arena_clear(&vm->runtime->arena);
+    g_ptr_array_set_size(vm->surveyed, 0);
+    js_runtime_forget(vm->runtime);
     js_walker_forget(&vm->walker);
     js_target_forget(vm->target);
+}
+
+bool js_begin_following(jitscope_vm *vm, js_error **error)
+{
+    jitscope_resume(vm);
+    forget(vm);
+    return vm->target->is_live ||
+           js_fail(error, JITSCOPE_ERROR_USAGE, "this needs a running process");
+}
+
+jitscope_error *jitscope_pause(jitscope_vm *vm)
+{
+    forget(vm);
     js_error *error = NULL;
     vm->is_paused = !vm->target->ops->pause || vm->target->ops->pause(vm->target, &error);
     return error;
@@ -112,4 +126,9 @@ const char *jitscope_next_warning(jitscope_vm *vm)
 bool jitscope_is_partial(const jitscope_vm *vm)
 {
     return vm->target->is_truncated || vm->runtime->lacks_parts;
+}
+
+bool jitscope_has_ended(jitscope_vm *vm)
+{
+    return !vm->target->is_live || js_process_has_ended(vm->target);
 }

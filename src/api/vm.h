@@ -6,6 +6,7 @@ struct jitscope_vm {
     struct js_target *target;
     struct js_runtime *runtime;
     struct js_walker walker;
+    GPtrArray *surveyed; /* the js_codes that the last perf map met */
     bool is_paused;
     unsigned look; /* counts the calls to jitscope_pause() */
 };
@@ -18,3 +19,6 @@ static inline bool js_require_pause(const jitscope_vm *vm, js_error **error)
     return vm->is_paused || js_fail(error, JITSCOPE_ERROR_USAGE,
                                     "the JVM is not paused: call jitscope_pause() first");
 }
+
+/* Starts a look that lasts while the process runs on. Fails for any other kind of target. */
+bool js_begin_following(jitscope_vm *vm, js_error **error);

@@ -62,6 +62,11 @@ bool js_general_note_is_in_syscall(const void *note);
 /* NOTE is the JS_VECTOR_NOTE_SIZE bytes of an NT_PRFPREG. */
 void js_registers_from_vector_note(struct js_registers *registers, const void *note);
 
+/* The general registers, as perf_event_open names them. */
+uint64_t js_perf_register_mask(void);
+/* Sets VALUES, up to the pc, from a sample that has those. Returns what follows them. */
+const uint64_t *js_registers_from_perf(uint64_t *values, const uint64_t *sample);
+
 /* The signal whose handler returns with this SP. Only a handler that takes a siginfo has one. */
 int js_signal_of_frame(const struct js_memory *memory, uint64_t sp);
 /* If REGISTERS are at the return from a signal handler, replaces them by the interrupted ones. */

@@ -1,5 +1,6 @@
 #include "arch/registers.h"
 
+#include <asm/perf_regs.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/ucontext.h>
@@ -98,6 +99,24 @@ void js_registers_from_vector_note(struct js_registers *registers, const void *n
 {
     for (size_t i = 0; i < LEGACY_VECTORS; i++)
         js_registers_set(registers, X86_XMM0 + (int)i, word_at(note, FXSAVE_VECTORS + 16 * i));
+}
+
+/* The kernel's order. Its numbers skip from the pc to r8. */
+static const int perf_order[] = {X86_RAX, X86_RBX, X86_RCX, X86_RDX, X86_RSI, X86_RDI,
+                                 X86_RBP, X86_RSP, X86_RIP, X86_R8,  X86_R9,  X86_R10,
+                                 X86_R11, X86_R12, X86_R13, X86_R14, X86_R15};
+
+uint64_t js_perf_register_mask(void)
+{
+    return (JS_BIT(PERF_REG_X86_IP + 1) - 1) |
+           (JS_BIT(PERF_REG_X86_R15 + 1) - JS_BIT(PERF_REG_X86_R8));
+}
+
+const uint64_t *js_registers_from_perf(uint64_t *values, const uint64_t *sample)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(perf_order); i++)
+        values[perf_order[i]] = *sample++;
+    return sample;
 }
 
 int js_signal_of_frame(const struct js_memory *memory, uint64_t sp)

@@ -76,3 +76,14 @@ void js_arena_clear(struct js_arena *arena)
     }
     *arena = (struct js_arena){0};
 }
+
+void js_arena_reset(struct js_arena *arena)
+{
+    struct js_arena_block *kept = arena->newest;
+    if (!kept)
+        return;
+    arena->newest = kept->older;
+    js_arena_clear(arena);
+    kept->older = NULL;
+    *arena = (struct js_arena){kept, (char *)(kept + 1), kept->size - sizeof *kept, kept->size};
+}

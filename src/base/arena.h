@@ -23,6 +23,8 @@ const char *js_arena_take(struct js_arena *arena, char *text);
 #define js_arena_printf(arena, ...) js_arena_take(arena, g_strdup_printf(__VA_ARGS__))
 
 void js_arena_clear(struct js_arena *arena);
+/* The same, but keeps a block for what comes next, which saves its page faults. */
+void js_arena_reset(struct js_arena *arena);
 
 /* A copy of a GArray's elements. */
 static inline void *js_arena_array(struct js_arena *arena, GArray *array)

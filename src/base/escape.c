@@ -69,6 +69,14 @@ char *js_printable(const char *text)
     return g_string_free(out, FALSE);
 }
 
+void js_make_printable_from(GString *out, gsize start)
+{
+    if (js_is_plain(out->str + start))
+        return;
+    g_autofree char *raw = g_strdup(out->str + start);
+    js_append_printable(g_string_truncate(out, start), raw);
+}
+
 void js_append_quoted(GString *out, const char *text, char quote)
 {
     g_string_append_c(out, quote);

@@ -8,6 +8,9 @@
 void js_append_printable(GString *out, const char *text);
 char *js_printable(const char *text);
 
+/* Escapes what OUT holds from START on. */
+void js_make_printable_from(GString *out, gsize start);
+
 /* Appends TEXT as a literal between two QUOTEs. With '"' it is valid in both Java and JSON. */
 void js_append_quoted(GString *out, const char *text, char quote);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 int js_open_regular(const char *path, js_error **error)
 {
@@ -17,18 +18,49 @@ int js_open_regular(const char *path, js_error **error)
     return fd;
 }
 
-bool js_replace_file(const char *path, const char *contents, size_t size, js_error **error)
+bool js_output_open(struct js_output *output, const char *path, js_error **error)
 {
     struct stat status;
+    *output = (struct js_output){0};
     /* Renaming over /dev/null or /dev/stderr would destroy it. */
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
         (!S_ISLNK(status.st_mode) || g_str_has_prefix(path, "/dev/")))
         return js_fail(error, JITSCOPE_ERROR_SYSTEM, "cannot write %s: it is not a regular file",
                        path);
-    g_autoptr(GError) failure = NULL;
-    if (g_file_set_contents_full(path, contents, (gssize)size,
-                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                                 0644, &failure))
-        return true;
-    return js_fail(error, JITSCOPE_ERROR_SYSTEM, "cannot write %s: %s", path, failure->message);
+    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0644);
+    if (fd < 0)
+        return js_fail_errno(error, "cannot write %s", path);
+    *output = (struct js_output){fdopen(fd, "w"), g_strdup(path), g_steal_pointer(&temporary)};
+    return true;
+}
+
+bool js_output_commit(struct js_output *output, js_error **error)
+{
+    if (*error)
+        return false;
+    bool is_written = !ferror(output->file) && fflush(output->file) == 0;
+    if (!is_written || fclose(g_steal_pointer(&output->file)) != 0 ||
+        rename(output->temporary, output->path) != 0)
+        return js_fail_errno(error, "cannot write %s", output->path);
+    g_clear_pointer(&output->temporary, g_free);
+    return true;
+}
+
+void js_output_clear(struct js_output *output)
+{
+    if (output->file)
+        fclose(output->file);
+    if (output->temporary)
+        unlink(output->temporary);
+    g_free(output->temporary);
+    g_free(output->path);
+}
+
+bool js_replace_file(const char *path, const char *contents, size_t size, js_error **error)
+{
+    g_auto(js_output) output = {0};
+    if (js_output_open(&output, path, error))
+        fwrite(contents, 1, size, output.file);
+    return js_output_commit(&output, error);
 }

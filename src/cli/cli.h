@@ -10,6 +10,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(jitscope_vm, jitscope_close)
 /* ARGUMENTS starts with the command's name, and ends with NULL. */
 int cli_stack(char **arguments);
 int cli_perfmap(char **arguments);
+int cli_jitdump(char **arguments);
+int cli_record(char **arguments);
 int cli_gdb(char **arguments);
 int cli_code(char **arguments);
 int cli_dwarf(char **arguments);
@@ -18,6 +20,12 @@ int cli_dwarf(char **arguments);
 int cli_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int cli_fail(jitscope_error *error);
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Ends ARGUMENTS at the first "--". Returns what follows it, or NULL if there is none. */
+char **cli_split_off_command(char **arguments);
+/* Returns 0 or the exit status. OPERANDS stays NULL if there are none. */
+int cli_parse(char **arguments, const char *summary, const GOptionEntry *options,
+              const char *operand_names, char ***operands);
 
 struct cli_syntax {
     const char *summary;

@@ -54,6 +54,44 @@ int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm)
     return error ? cli_fail(error) : 0;
 }
 
+char **cli_split_off_command(char **arguments)
+{
+    while (*arguments && strcmp(*arguments, "--") != 0)
+        arguments++;
+    if (!*arguments)
+        return NULL;
+    *arguments = NULL;
+    return arguments + 1;
+}
+
+static int parse(char **arguments, const char *summary, const GOptionEntry *options,
+                 const GOptionEntry *more_options, const char *operand_names, char ***operands)
+{
+    const GOptionEntry rest[] = {
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, NULL, operand_names},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autofree char *name = g_strconcat("jitscope ", arguments[0], NULL);
+    g_set_prgname(name);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, summary);
+    g_option_context_add_main_entries(context, options, NULL);
+    if (more_options)
+        g_option_context_add_main_entries(context, more_options, NULL);
+    g_option_context_add_main_entries(context, rest, NULL);
+    g_autoptr(GError) failure = NULL;
+    g_auto(GStrv) copy = g_strdupv(arguments);
+    return g_option_context_parse_strv(context, &copy, &failure)
+               ? 0
+               : cli_usage_error("%s", failure->message);
+}
+
+int cli_parse(char **arguments, const char *summary, const GOptionEntry *options,
+              const char *operand_names, char ***operands)
+{
+    return parse(arguments, summary, options, NULL, operand_names, operands);
+}
+
 int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm)
 {
     g_autofree char *sysroot = NULL;
@@ -62,19 +100,11 @@ int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm
     const GOptionEntry common[] = {
         {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &sysroot, "Look for a core's libraries under DIR",
          "DIR"},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &targets, NULL, operands},
         G_OPTION_ENTRY_NULL,
     };
-    g_autofree char *name = g_strconcat("jitscope ", arguments[0], NULL);
-    g_set_prgname(name);
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(context, syntax->summary);
-    g_option_context_add_main_entries(context, syntax->options, NULL);
-    g_option_context_add_main_entries(context, common, NULL);
-    g_autoptr(GError) failure = NULL;
-    g_auto(GStrv) copy = g_strdupv(arguments);
-    if (!g_option_context_parse_strv(context, &copy, &failure))
-        return cli_usage_error("%s", failure->message);
+    int status = parse(arguments, syntax->summary, syntax->options, common, operands, &targets);
+    if (status)
+        return status;
     if (!targets || g_strv_length(targets) > (syntax->operand ? 2 : 1))
         return cli_usage_error("%s takes one target: a pid or a core file", arguments[0]);
     if (syntax->required_output && !*syntax->required_output)

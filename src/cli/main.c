@@ -14,6 +14,8 @@ static const char usage[] =
     "  code      List the compiled code, or print what the JVM knows of one method\n"
     "  dwarf     Write a symbol file for the code cache\n"
     "  perfmap   Write the map by which perf names Java code\n"
+    "  jitdump   Record with perf, for names, lines and code in perf report and annotate\n"
+    "  record    Sample a JVM into a flame graph, folded stacks or a pprof file\n"
     "\n"
     "`jitscope COMMAND --help` lists a command's options.\n"
     "Exit status: 0 complete, 1 partial, 2 nothing could be read, 64 usage.\n"
@@ -21,17 +23,16 @@ static const char usage[] =
     "Examples:\n"
     "  jitscope stack 4711 --locals --thread main\n"
     "  jitscope code libapp.so shop.Cart.total\n"
+    "  jitscope record 4711 -d 30 -o profile.html\n"
     "  jitscope gdb core.4711\n"
     "  jitscope gdb -- java -jar app.jar\n";
 
 static const struct {
     const char *name;
     int (*run)(char **arguments);
-} commands[] = {{"stack", cli_stack},
-                {"gdb", cli_gdb},
-                {"code", cli_code},
-                {"dwarf", cli_dwarf},
-                {"perfmap", cli_perfmap}};
+} commands[] = {{"stack", cli_stack},  {"gdb", cli_gdb},         {"code", cli_code},
+                {"dwarf", cli_dwarf},  {"perfmap", cli_perfmap}, {"jitdump", cli_jitdump},
+                {"record", cli_record}};
 
 int main(int argc, char **argv)
 {

@@ -1,32 +1,85 @@
-#include "cli/cli.h"
+#include <string.h>
+
+#include "cli/follow.h"
+
+struct request {
+    char *path;
+    gboolean inlined, watch;
+};
+
+static jitscope_error *read_map(jitscope_vm *vm, const struct request *request, char **map,
+                                size_t *skipped)
+{
+    return request->inlined ? jitscope_report_inlined_perf_map(vm, map, skipped)
+                            : jitscope_report_perf_map(vm, map, skipped);
+}
+
+/* What is read while the JVM exits is not a map, so the last one stays. */
+static int watch(jitscope_vm *vm, const struct request *request, char **map)
+{
+    struct cli_run run = cli_begin_run(vm, 0);
+    for (gint64 began = g_get_monotonic_time();
+         cli_rest(&run, began), cli_seconds_left(&run) > 0;) {
+        began = g_get_monotonic_time();
+        g_autofree char *next = NULL;
+        size_t skipped = 0;
+        jitscope_error *error = read_map(vm, request, &next, &skipped);
+        if (jitscope_has_ended(vm)) {
+            jitscope_error_free(error);
+            break;
+        }
+        if (!error && strcmp(next, *map) != 0)
+            error = jitscope_save_report(request->path, next);
+        if (error)
+            return cli_give_up(vm, error);
+        g_free(*map);
+        *map = g_steal_pointer(&next);
+    }
+    return EXIT_COMPLETE;
+}
+
+static int write_map(jitscope_vm *vm, struct request *request)
+{
+    bool is_printed =
+        g_strcmp0(request->path, "-") == 0 || g_strcmp0(request->path, "/dev/stdout") == 0;
+    if (request->watch && (is_printed || jitscope_has_ended(vm)))
+        return cli_usage_error("--watch needs a running JVM and a file");
+    if (request->watch)
+        cli_catch_interrupts();
+    g_autofree char *map = NULL;
+    size_t skipped = 0;
+    jitscope_error *error = request->path ? NULL : jitscope_perf_map_path(vm, &request->path);
+    if (!error)
+        error = read_map(vm, request, &map, &skipped);
+    if (!error && !is_printed)
+        error = jitscope_save_report(request->path, map);
+    if (error)
+        return cli_give_up(vm, error);
+    if (skipped)
+        cli_say("%zu pieces of code cannot be read in full", skipped);
+    g_autofree char *line = g_strconcat(request->path, "\n", NULL);
+    int status = cli_finish(vm, is_printed ? map : line, skipped);
+    return request->watch && status != EXIT_NOTHING ? watch(vm, request, &map) : status;
+}
 
 int cli_perfmap(char **arguments)
 {
-    g_autofree char *path = NULL;
+    struct request request = {0};
     const GOptionEntry options[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.path,
          "Write FILE instead of /tmp/perf-PID.map; - is standard output", "FILE"},
+        {"inlined", 0, 0, G_OPTION_ARG_NONE, &request.inlined,
+         "Name each range by its chain of inlined methods", NULL},
+        {"watch", 0, 0, G_OPTION_ARG_NONE, &request.watch,
+         "Keep the file current until the JVM exits", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(jitscope_vm) vm = NULL;
     struct cli_syntax syntax = {
         "Writes the map by which perf names Java code, and prints its path.", .options = options};
     int status = cli_open(arguments, &syntax, &vm);
-    if (status)
-        return status;
-
-    bool is_printed = g_strcmp0(path, "-") == 0 || g_strcmp0(path, "/dev/stdout") == 0;
-    g_autofree char *map = NULL;
-    size_t skipped = 0;
-    jitscope_error *error = path ? NULL : jitscope_perf_map_path(vm, &path);
-    if (!error)
-        error = jitscope_report_perf_map(vm, &map, &skipped);
-    if (!error && !is_printed)
-        error = jitscope_save_report(path, map);
-    if (error)
-        return cli_give_up(vm, error);
-    if (skipped)
-        cli_say("%zu pieces of code cannot be read, and are not in the map", skipped);
-    g_autofree char *line = g_strconcat(path, "\n", NULL);
-    return cli_finish(vm, is_printed ? map : line, skipped);
+    if (!status)
+        status = write_map(vm, &request);
+    g_free(request.path);
+    return status;
 }

@@ -21,21 +21,9 @@ struct argument {
     GByteArray *locations;
 };
 
-/* shop/Cart.java, as it lies under a source root. No name from the target may lead elsewhere. */
-static char *source_path(const struct js_method *method)
-{
-    const char *last_dot = strrchr(method->class_name, '.');
-    g_autofree char *package =
-        g_strndup(method->class_name, last_dot ? last_dot + 1 - method->class_name : 0);
-    g_autofree char *file = g_path_get_basename(method->source_file);
-    g_strdelimit(package, ".", '/');
-    g_autofree char *path = g_strconcat(package + strspn(package, "/"), file, NULL);
-    return js_printable(path);
-}
-
 static Dwarf_Unsigned file_number(struct writer *writer, const struct js_method *method)
 {
-    char *path = source_path(method);
+    char *path = js_source_path(method->class_name, method->source_file);
     Dwarf_Unsigned number = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->files, path));
     if (!number)
         JS_DWARF_CALL(writer->producer, dwarf_add_file_decl_a, writer->producer->dwarf, path, 0, 0,

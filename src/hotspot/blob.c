@@ -129,12 +129,28 @@ static void read_nmethod(const struct blob_reader *reader, struct hs_code *code)
     code->model.method = &code->method->model;
     code->model.name = code->method->model.full_name;
     code->model.is_retired = (int8_t)get(reader, HS_NMETHOD_STATE) > 0;
+    code->is_unfinished = (int8_t)get(reader, HS_NMETHOD_STATE) < 0;
     code->model.id = (int)get(reader, HS_NMETHOD_ID);
     code->verified_entry = hs_has(vm, HS_NMETHOD_VERIFIED_ENTRY)
                                ? get(reader, HS_NMETHOD_VERIFIED_ENTRY)
                                : code->model.start + get(reader, HS_NMETHOD_VERIFIED_ENTRY_OFFSET);
     if (code->kind == HS_COMPILED)
         read_compiled(reader, code);
+}
+
+void hs_want_blob(const struct hs_vm *vm, uint64_t blob, GArray *ranges)
+{
+    uint64_t block_size = vm->layout.sizes[HS_SIZEOF_HEAP_BLOCK].offset;
+    js_want(ranges, blob - block_size, block_size + vm->layout.sizes[HS_SIZEOF_NMETHOD].offset);
+}
+
+uint64_t hs_blob_identity(const struct hs_vm *vm, uint64_t blob, bool is_method, js_error **error)
+{
+    uint64_t size = hs_get(vm, blob, HS_BLOB_SIZE, error);
+    return size << 32 ^ hs_get(vm, blob, HS_BLOB_NAME, error) ^
+           (is_method ? hs_get(vm, blob, HS_NMETHOD_ID, error) << 16 ^
+                            hs_get(vm, blob, HS_NMETHOD_METHOD, error)
+                      : 0);
 }
 
 static void read_blob(const struct blob_reader *reader, struct hs_code *code)
@@ -144,6 +160,8 @@ static void read_blob(const struct blob_reader *reader, struct hs_code *code)
     if (!name)
         return;
     code->blob = reader->blob;
+    code->identity =
+        hs_blob_identity(vm, code->blob, g_str_has_suffix(name, "nmethod"), reader->error);
     code->model.name = js_arena_take(&vm->runtime.arena, name);
     code->kind = kind_named(code->model.name);
     code->model.kind =
@@ -172,5 +190,8 @@ const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
     code = hs_new(vm, struct hs_code, 1);
     read_blob(&(struct blob_reader){vm, blob, error}, code);
     js_error_prefix(error, "the code at 0x%" PRIx64, blob);
+    /* Nothing would notice that these have changed while the JVM runs on. */
+    if (!*error && (code->kind == HS_DEAD || code->is_unfinished))
+        return code;
     return hs_remember(vm->caches.blobs, blob, code, error);
 }

@@ -19,7 +19,8 @@ enum hs_code_kind {
 struct hs_code {
     struct js_code model;
     enum hs_code_kind kind;
-    uint64_t blob;
+    uint64_t blob, identity;
+    bool is_unfinished; /* a compiler is still filling it */
 
     /* Of compiled code and wrappers. */
     struct hs_method *method;
@@ -30,6 +31,12 @@ struct hs_code {
 };
 
 const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error);
+
+/* Adds the blob's header, and that of its block, to the js_ranges of a prefetch. */
+void hs_want_blob(const struct hs_vm *vm, uint64_t blob, GArray *ranges);
+
+/* Tells apart the blobs that use an address in turn. A method's includes its compile id. */
+uint64_t hs_blob_identity(const struct hs_vm *vm, uint64_t blob, bool is_method, js_error **error);
 
 static inline bool hs_is_deopt_handler(const struct hs_code *code, uint64_t pc)
 {

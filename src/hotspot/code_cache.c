@@ -2,14 +2,16 @@
 
 #include <stdlib.h>
 
-enum { FREE_SEGMENT = 0xFF };
+#include "hotspot/prefetch.h"
+
+enum { FREE_SEGMENT = 0xFF, MAX_BLOBS = 1 << 24 };
 
 static void add_heap(struct hs_vm *vm, uint64_t heap, js_error **error)
 {
     uint64_t memory = heap + hs_offset(vm, HS_HEAP_MEMORY, error);
-    uint64_t segment_map = heap + hs_offset(vm, HS_HEAP_SEGMENT_MAP, error);
+    uint64_t segments = heap + hs_offset(vm, HS_HEAP_SEGMENT_MAP, error);
     /* A jaotc library poses as a heap, with no blobs in it. */
-    if (hs_get(vm, segment_map, HS_SPACE_HIGH, error) && vm->heap_count < G_N_ELEMENTS(vm->heaps))
+    if (hs_get(vm, segments, HS_SPACE_HIGH, error) && vm->heap_count < G_N_ELEMENTS(vm->heaps))
         vm->heaps[vm->heap_count++] =
             (struct hs_code_heap){hs_get(vm, memory, HS_SPACE_LOW, error),
                                   hs_get(vm, memory, HS_SPACE_LIMIT, error), heap};
@@ -72,11 +74,11 @@ static uint64_t committed_end(const struct hs_vm *vm, const struct hs_code_heap 
     return MIN(hs_get(vm, memory, HS_SPACE_HIGH, error), heap->limit);
 }
 
-static uint8_t segment_mark(const struct hs_vm *vm, const struct hs_code_heap *heap,
-                            uint64_t segment, js_error **error)
+static uint64_t segment_map(const struct hs_vm *vm, const struct hs_code_heap *heap,
+                            js_error **error)
 {
-    uint64_t space = heap->address + hs_offset(vm, HS_HEAP_SEGMENT_MAP, error);
-    return js_read_u8(vm->target, hs_get(vm, space, HS_SPACE_LOW, error) + segment, error);
+    return hs_get(vm, heap->address + hs_offset(vm, HS_HEAP_SEGMENT_MAP, error), HS_SPACE_LOW,
+                  error);
 }
 
 /* Each segment's mark says how far to go back towards the start of its block. */
@@ -87,7 +89,8 @@ static uint64_t block_at(const struct hs_vm *vm, const struct hs_code_heap *heap
         return 0;
     unsigned shift = segment_shift(vm, heap, error);
     uint64_t segment = (pc - heap->start) >> shift;
-    for (uint8_t back; (back = segment_mark(vm, heap, segment, error)); segment -= back) {
+    uint64_t map = segment_map(vm, heap, error);
+    for (uint8_t back; (back = js_read_u8(vm->target, map + segment, error)); segment -= back) {
         if (back == FREE_SEGMENT || back > segment)
             return 0;
     }
@@ -115,24 +118,56 @@ const struct js_code *hs_model_code_at(struct js_runtime *runtime, uint64_t pc, 
     return (const struct js_code *)hs_code_at(hs_vm_of(runtime), pc, error);
 }
 
-static void list_heap(struct hs_vm *vm, const struct hs_code_heap *heap, GPtrArray *codes,
-                      size_t *skipped, js_error **error)
+/* Appends the address of each block's blob. Some blocks are free. */
+static void find_blobs(struct hs_vm *vm, const struct hs_code_heap *heap, GArray *blobs,
+                       js_error **error)
 {
     unsigned shift = segment_shift(vm, heap, error);
     uint64_t count = (committed_end(vm, heap, error) - heap->start) >> shift;
-    for (uint64_t segment = 0; segment < count && !*error; segment++) {
-        if (segment_mark(vm, heap, segment, error) != 0)
-            continue;
+    uint64_t map = segment_map(vm, heap, error);
+    uint64_t first_blob = heap->start + hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, error);
+    uint8_t marks[JS_PAGE_SIZE];
+    for (uint64_t done = 0; done < count && blobs->len < MAX_BLOBS; done += sizeof marks) {
+        size_t size = MIN(count - done, sizeof marks);
+        if (!js_read(vm->target, map + done, marks, size, error))
+            return;
+        for (const uint8_t *at = marks; (at = memchr(at, 0, marks + size - at)); at++) {
+            uint64_t blob = first_blob + ((done + (at - marks)) << shift);
+            g_array_append_val(blobs, blob);
+        }
+    }
+    if (blobs->len >= MAX_BLOBS)
+        js_corrupt(error, "the code cache has more than %d pieces of code", MAX_BLOBS);
+}
+
+/* NULL if the block is free. */
+static const struct hs_code *listed_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
+{
+    uint64_t block = blob - hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, error);
+    return hs_cached(vm->caches.blobs, blob) || hs_get(vm, block, HS_BLOCK_USED, error)
+               ? hs_blob(vm, blob, error)
+               : NULL;
+}
+
+static void list_heap(struct hs_vm *vm, const struct hs_code_heap *heap, GPtrArray *codes,
+                      size_t *skipped, js_error **error)
+{
+    enum { BATCH = 8192 };
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    find_blobs(vm, heap, list, error);
+    const uint64_t *blobs = (const uint64_t *)list->data;
+    uint64_t covered = 0;
+    for (guint i = 0; i < list->len && !*error; i++) {
+        if (i % BATCH == 0)
+            hs_prefetch_blobs(vm, blobs + i, MIN(list->len - i, BATCH));
         g_autoptr(js_error) damage = NULL;
-        uint64_t block = heap->start + (segment << shift);
-        const struct hs_code *code =
-            hs_get(vm, block, HS_BLOCK_USED, &damage) ? blob_in(vm, block, &damage) : NULL;
+        const struct hs_code *code = blobs[i] < covered ? NULL : listed_blob(vm, blobs[i], &damage);
         *skipped += damage != NULL;
         if (!code || code->model.end == code->model.start)
             continue;
-        if (code->kind != HS_DEAD)
+        if (code->kind != HS_DEAD && !code->is_unfinished)
             g_ptr_array_add(codes, (gpointer)code);
-        segment = (code->model.end - 1 - heap->start) >> shift;
+        covered = code->model.end;
     }
 }
 

@@ -131,6 +131,8 @@ static bool enter_continuation(struct hs_vm *vm, struct js_walk *walk,
 
 bool hs_enter_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
+    if (walk->thread->is_sampled)
+        return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "a sample lacks the frames in the heap");
     int64_t entry_offset = 0;
     js_loads_stack_pointer(&vm->target->memory, walk->registers.value[JS_PC], JS_JAVA_THREAD,
                            &entry_offset);

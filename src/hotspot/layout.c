@@ -18,6 +18,7 @@ static struct hs_rules rules_for(int release)
         .relocation_type_bits = release >= 20 ? 5 : 4,
         .has_old_dependencies = release < 17,
         .pool_holds_classes = release < 10,
+        .stubs_are_numbered = release < 9,
         .mirror_is_handle = release >= 10,
         .objects_have_root_byte = release >= 22,
         .fields_in_declared_order = release >= 25, /* JDK-8350892 */

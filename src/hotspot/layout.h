@@ -156,6 +156,7 @@
 #define HS_TYPES(T)                                                                                \
     T(FLAG, "JVMFlag", "Flag")                                                                     \
     T(HEAP_BLOCK, "HeapBlock")                                                                     \
+    T(NMETHOD, "nmethod")                                                                          \
     T(CODE_BLOB, "CodeBlob")                                                                       \
     T(OOP_MAP, "ImmutableOopMap")                                                                  \
     T(CONST_METHOD, "ConstMethod")                                                                 \
@@ -177,6 +178,7 @@ struct hs_rules {
     bool has_old_dependencies; /* numbered as before 17 */
     bool pool_holds_classes;   /* instead of indexes to their names */
     bool mirror_is_handle;
+    bool stubs_are_numbered; /* a StubCodeDesc has an index after its name */
     bool objects_have_root_byte;
     bool fields_in_declared_order; /* those of an eliminated object; otherwise by offset */
 };

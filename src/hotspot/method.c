@@ -63,22 +63,42 @@ static const char *read_source_file(struct hs_vm *vm, uint64_t klass, js_error *
     return index ? hs_pool_symbol(vm, pool, index, error) : NULL;
 }
 
+static uint64_t follow(struct hs_vm *vm, struct hs_link *link, uint64_t address, js_error **error)
+{
+    *link = (struct hs_link){address, js_read_word(vm->target, address, error)};
+    return link->value;
+}
+
+static void read_links(struct hs_vm *vm, uint64_t method, struct hs_link *links, js_error **error)
+{
+    uint64_t constant = follow(vm, &links[HS_TO_CONST_METHOD],
+                               method + hs_offset(vm, HS_METHOD_CONST, error), error);
+    uint64_t pool =
+        follow(vm, &links[HS_TO_POOL], constant + hs_offset(vm, HS_CONST_POOL, error), error);
+    uint64_t klass =
+        follow(vm, &links[HS_TO_HOLDER], pool + hs_offset(vm, HS_POOL_HOLDER, error), error);
+    follow(vm, &links[HS_TO_NAME_INDEX], constant + hs_offset(vm, HS_CONST_NAME, error), error);
+    follow(vm, &links[HS_TO_CLASS_NAME], klass + hs_offset(vm, HS_KLASS_NAME, error), error);
+    follow(vm, &links[HS_TO_NAME],
+           hs_pool_slot(vm, pool, hs_get(vm, constant, HS_CONST_NAME, error), error), error);
+    follow(vm, &links[HS_TO_DESCRIPTOR],
+           hs_pool_slot(vm, pool, hs_get(vm, constant, HS_CONST_DESCRIPTOR, error), error), error);
+}
+
 static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *method,
                         js_error **error)
 {
     struct js_arena *arena = &vm->runtime.arena;
     struct js_method *model = &method->model;
-    uint64_t constant = method->const_method = hs_get(vm, address, HS_METHOD_CONST, error);
-    uint64_t pool = hs_get(vm, constant, HS_CONST_POOL, error);
-    uint64_t klass = hs_get(vm, pool, HS_POOL_HOLDER, error);
-    model->holder = klass;
+    read_links(vm, address, method->links, error);
+    uint64_t constant = method->const_method = method->links[HS_TO_CONST_METHOD].value;
+    uint64_t klass = model->holder = method->links[HS_TO_HOLDER].value;
     method->bytecode = constant + hs_sizeof(vm, HS_SIZEOF_CONST_METHOD, error);
 
     model->class_name =
-        js_class_name(arena, hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error));
-    model->name = hs_pool_symbol(vm, pool, hs_get(vm, constant, HS_CONST_NAME, error), error);
-    model->descriptor =
-        hs_pool_symbol(vm, pool, hs_get(vm, constant, HS_CONST_DESCRIPTOR, error), error);
+        js_class_name(arena, hs_symbol(vm, method->links[HS_TO_CLASS_NAME].value, error));
+    model->name = hs_symbol(vm, method->links[HS_TO_NAME].value, error);
+    model->descriptor = hs_symbol(vm, method->links[HS_TO_DESCRIPTOR].value, error);
     if (!js_is_method_descriptor(model->descriptor))
         js_corrupt(error, "its signature is damaged");
     model->full_name = js_arena_take(arena, g_strconcat(model->class_name, ".", model->name, NULL));

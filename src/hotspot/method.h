@@ -2,9 +2,26 @@
 
 #include "hotspot/vm.h"
 
+/* A word that was read on the way to a method's name. */
+struct hs_link {
+    uint64_t address, value;
+};
+
+enum hs_link_id {
+    HS_TO_CONST_METHOD,
+    HS_TO_POOL,
+    HS_TO_HOLDER,
+    HS_TO_NAME_INDEX,
+    HS_TO_CLASS_NAME, /* from here on they point at Symbols */
+    HS_TO_NAME,
+    HS_TO_DESCRIPTOR,
+    HS_LINK_COUNT
+};
+
 struct hs_method {
     struct js_method model;
     uint64_t const_method, bytecode; /* addresses */
+    struct hs_link links[HS_LINK_COUNT];
 };
 
 struct hs_method *hs_method(struct hs_vm *vm, uint64_t address, js_error **error);

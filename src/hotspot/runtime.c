@@ -6,7 +6,9 @@
 #include "hotspot/frame.h"
 #include "hotspot/heap.h"
 #include "hotspot/interpreter.h"
+#include "hotspot/parts.h"
 #include "hotspot/site.h"
+#include "hotspot/stale.h"
 #include "hotspot/threads.h"
 #include "hotspot/variables.h"
 
@@ -23,6 +25,7 @@ static void forget(struct js_runtime *runtime)
     }
     g_clear_pointer(&caches->class_index, g_hash_table_unref);
     g_clear_pointer(&caches->codelets, g_array_unref);
+    g_clear_pointer(&caches->routines, g_array_unref);
     caches->continuation_entry = NULL;
     caches->heap_state = HS_UNCHECKED;
 }
@@ -50,6 +53,8 @@ static const struct js_runtime_ops hotspot_ops = {
     .list_code = hs_list_code,
     .list_sites = hs_list_sites,
     .site_at = hs_site_at,
+    .list_parts = hs_list_parts,
+    .drop_stale = hs_drop_stale,
     .list_stops = hs_list_stops,
     .explain_code = hs_explain_code,
     .explain_frame = hs_explain_frame,

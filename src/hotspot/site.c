@@ -146,10 +146,9 @@ struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code)
 }
 
 /* A PcDesc covers the code that ends at its pc. */
-struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
-                                    js_error **error)
+static struct js_site *site_before(struct hs_vm *vm, const struct hs_code *code, size_t index,
+                                   js_error **error)
 {
-    size_t index = search_pc_descs(vm, code, address + 1, error);
     struct pc_desc desc = read_pc_desc(vm, code, index, error);
     if (!desc.scope)
         return hs_method_site(vm, code);
@@ -160,6 +159,12 @@ struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code
     site = &read_site(vm, code, desc, error)->model;
     make_approximate(site);
     return hs_remember(vm->caches.approximate_sites, key, site, error);
+}
+
+struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
+                                    js_error **error)
+{
+    return site_before(vm, code, search_pc_descs(vm, code, address + 1, error), error);
 }
 
 static struct js_site *exact_site(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
@@ -253,6 +258,22 @@ bool hs_list_sites(struct js_runtime *runtime, const struct js_code *model, GArr
         struct hs_oop_map map;
         if (desc.scope && hs_find_oop_map(vm, code, pc, &map, error) && map.is_present)
             g_array_append_val(pcs, pc);
+    }
+    return !*error;
+}
+
+bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, GArray *parts, js_error **error)
+{
+    struct js_part part = {.range.end = code->model.start};
+    for (size_t i = 0; i < pc_desc_count(code) && !*error; i++) {
+        struct pc_desc desc = read_pc_desc(vm, code, i, error);
+        uint64_t end = code->model.start + desc.pc_offset;
+        if (end <= part.range.end || end > code->model.end)
+            continue;
+        part.range = (struct js_range){part.range.end, end};
+        part.site = site_before(vm, code, i, error);
+        if (part.site)
+            g_array_append_val(parts, part);
     }
     return !*error;
 }

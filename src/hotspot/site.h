@@ -32,6 +32,9 @@ const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **err
 /* The scopes, without variables, of the instruction that holds ADDRESS. */
 struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
                                     js_error **error);
+/* Appends a js_part for each stretch of code that has such scopes. */
+bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, GArray *parts,
+                      js_error **error);
 /* A site that names only the compiled method, for when its frame is not whole. */
 struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code);
 

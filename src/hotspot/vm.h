@@ -16,7 +16,7 @@ struct hs_caches {
     GHashTable *approximate_sites;                   /* by PcDesc, or by blob for its method */
     GHashTable *interpreter_sites;                   /* by bytecode pointer */
     GHashTable *class_index;                         /* by name; NULL until needed */
-    GArray *codelets;
+    GArray *codelets, *routines;
     const struct hs_code *continuation_entry;
     enum { HS_UNCHECKED, HS_AT_REST, HS_COLLECTING } heap_state;
 };

@@ -123,6 +123,9 @@ const char *jitscope_next_warning(jitscope_vm *vm);
 /* Whether a core was cut short, or a list of threads or code had to leave some out. */
 bool jitscope_is_partial(const jitscope_vm *vm);
 
+/* Whether the process has exited. True for any other kind of target. */
+bool jitscope_has_ended(jitscope_vm *vm);
+
 /* Threads and stacks */
 
 typedef struct jitscope_thread jitscope_thread;
@@ -336,8 +339,13 @@ jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t
 jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                        char **report, size_t *incomplete);
 
-/* The text of a perf map. SKIPPED counts the pieces of code that could not be read. */
+/*
+ * The text of a perf map. These two never pause the JVM, and a later call decodes only new code.
+ * SKIPPED counts the pieces of code that could not be read.
+ */
 jitscope_error *jitscope_report_perf_map(jitscope_vm *vm, char **map, size_t *skipped);
+/* The same, with a row for each chain of inlined methods. */
+jitscope_error *jitscope_report_inlined_perf_map(jitscope_vm *vm, char **map, size_t *skipped);
 
 /* Where perf looks for this JVM's map. */
 jitscope_error *jitscope_perf_map_path(jitscope_vm *vm, char **path);

@@ -77,6 +77,18 @@ const char *js_class_name(struct js_arena *arena, const char *internal_name)
     return js_arena_string(arena, name->str);
 }
 
+char *js_source_path(const char *class_name, const char *source_file)
+{
+    if (!source_file)
+        return NULL;
+    const char *last_dot = strrchr(class_name, '.');
+    g_autofree char *package = g_strndup(class_name, last_dot ? last_dot + 1 - class_name : 0);
+    g_autofree char *file = g_path_get_basename(source_file);
+    g_strdelimit(package, ".", '/');
+    g_autofree char *path = g_strconcat(package + strspn(package, "/"), file, NULL);
+    return js_printable(path);
+}
+
 void js_append_signature(GString *out, const char *full_name, const char *descriptor)
 {
     append_type(out, js_return_descriptor(descriptor));

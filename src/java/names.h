@@ -23,6 +23,11 @@ static inline unsigned js_descriptor_slots(const char *descriptor)
 const char *js_type_name(struct js_arena *arena, const char *descriptor);
 /* "shop/Cart" gives "shop.Cart". */
 const char *js_class_name(struct js_arena *arena, const char *internal_name);
+/*
+ * shop/Cart.java, as it lies under a source root: printable, and never leading out of that root.
+ * The caller frees it. NULL if SOURCE_FILE is.
+ */
+char *js_source_path(const char *class_name, const char *source_file);
 /* Appends "long shop.Cart.total(int, java.lang.String)". */
 void js_append_signature(GString *out, const char *full_name, const char *descriptor);
 

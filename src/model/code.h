@@ -4,10 +4,7 @@
 #include "jitscope.h"
 #include "model/class.h"
 #include "model/method.h"
-
-struct js_range {
-    uint64_t start, end;
-};
+#include "target/target.h"
 
 #define JS_CALL_STUBS "call stubs"
 

@@ -29,6 +29,13 @@ struct js_stop {
     struct js_site *site;
 };
 
+/* A stretch of code: one of a stub's routines, or the instructions of one site. */
+struct js_part {
+    struct js_range range;
+    const char *name;           /* of a routine */
+    const struct js_site *site; /* of instructions */
+};
+
 struct js_runtime_ops {
     /* Drops all that was decoded. The arena and the target's pages are about to go. */
     void (*forget)(struct js_runtime *runtime);
@@ -51,6 +58,15 @@ struct js_runtime_ops {
                        js_error **error);
     struct js_site *(*site_at)(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
                                js_error **error);
+
+    /* Optional. Appends js_parts in address order. They do not overlap, and may leave gaps. */
+    bool (*list_parts)(struct js_runtime *runtime, const struct js_code *code, GArray *parts,
+                       js_error **error);
+    /*
+     * Optional, for a target that runs on. Looks at each of these js_codes and js_methods again,
+     * and takes out those that have been freed or replaced since they were decoded.
+     */
+    void (*drop_stale)(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);
 
     /* Appends js_stops: those that the code passes in its normal course. */
     bool (*list_stops)(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
@@ -121,3 +137,11 @@ struct js_runtime {
     struct js_range code_ranges[32];
     size_t code_range_count;
 };
+
+/* Drops all that was decoded. */
+static inline void js_runtime_forget(struct js_runtime *runtime)
+{
+    runtime->ops->forget(runtime);
+    runtime->lacks_parts = false;
+    js_arena_clear(&runtime->arena);
+}

@@ -7,6 +7,8 @@ void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *
 {
     frame->pc = registers->value[JS_PC];
     frame->sp = registers->value[JS_SP];
+    if (frame->thread && frame->thread->is_sampled)
+        return;
     frame->known = registers->known & ~(JS_BIT(JS_PC) | JS_BIT(JS_SP));
     struct js_saved_register *packed =
         js_arena_new(arena, struct js_saved_register, __builtin_popcountll(frame->known));

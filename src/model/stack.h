@@ -60,6 +60,7 @@ struct jitscope_thread {
     struct js_range stack;   /* as the runtime knows it */
     unsigned options;        /* of jitscope_option */
     struct js_anchor anchor;
+    bool is_sampled;   /* only a copy of its stack is read, and its frames keep no registers */
     bool is_settled;   /* the anchor is all there is to know of its Java frames */
     bool may_run_java; /* false if it is known to have no frames beyond those of the anchor */
 

@@ -4,21 +4,107 @@
 
 #include "base/escape.h"
 #include "java/names.h"
+#include "target/proc.h"
+#include "walk/survey.h"
 
 /* Methods are spelled as in the JVM's own map, so that tools made for that one work. */
-void js_append_perf_map(GString *out, const GPtrArray *codes)
+void js_append_perf_name(GString *out, const struct js_code *code, const char *part_name)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
-    for (guint i = 0; i < codes->len; i++) {
-        const struct js_code *code = codes->pdata[i];
-        char range[40];
-        g_snprintf(range, sizeof range, "%" PRIx64 " %" PRIx64 " ", code->start,
-                   code->end - code->start);
+    gsize start = out->len;
+    if (code->method && !part_name)
+        js_append_signature(out, code->name, code->method->descriptor);
+    else
+        g_string_append(out, part_name ? part_name : code->name);
+    js_make_printable_from(out, start);
+}
+
+/* Outermost first, with the arrow at which FlameGraph's scripts split a name into frames. */
+static void append_chain(GString *out, const struct js_code *code, const struct js_site *site)
+{
+    gsize start = out->len;
+    g_string_append(out, code->name);
+    for (size_t i = site ? site->scope_count - 1 : 0; i-- > 0;)
+        g_string_append(g_string_append(out, "->"), site->scopes[i].method->full_name);
+    js_make_printable_from(out, start);
+}
+
+static bool have_same_chain(const struct js_site *a, const struct js_site *b)
+{
+    size_t count = a ? a->scope_count : 1;
+    if (count != (b ? b->scope_count : 1))
+        return false;
+    for (size_t i = 0; i + 1 < count; i++) {
+        if (a->scopes[i].method != b->scopes[i].method)
+            return false;
+    }
+    return true;
+}
+
+static void begin_row(GString *out, uint64_t start, uint64_t end)
+{
+    char range[40];
+    g_snprintf(range, sizeof range, "%" PRIx64 " %" PRIx64 " ", start, end - start);
+    g_string_append(out, range);
+}
+
+static void append_parts(GString *out, const struct js_code *code, const GArray *list)
+{
+    const struct js_part *parts = (const struct js_part *)list->data;
+    for (guint first = 0, next; first < list->len; first = next) {
+        for (next = first + 1; code->method && next < list->len &&
+                               have_same_chain(parts[first].site, parts[next].site);)
+            next++;
+        begin_row(out, parts[first].range.start, parts[next - 1].range.end);
         if (code->method)
-            js_append_signature(g_string_truncate(name, 0), code->name, code->method->descriptor);
-        js_append_printable(g_string_append(out, range), code->method ? name->str : code->name);
+            append_chain(out, code, parts[first].site);
+        else
+            js_append_perf_name(out, code, parts[first].name);
         g_string_append_c(out, '\n');
     }
+}
+
+/* What the text holds of one code. */
+struct rows {
+    gsize start, end;
+    bool lacks_parts;
+};
+
+static struct rows append_code(GString *out, struct js_runtime *runtime, const struct js_code *code,
+                               bool shows_inlining, GArray *parts)
+{
+    g_autoptr(js_error) error = NULL;
+    gsize start = out->len;
+    if (code->method && !shows_inlining) {
+        begin_row(out, code->start, code->end);
+        js_append_perf_name(out, code, NULL);
+        g_string_append_c(out, '\n');
+    } else {
+        js_cover_code(runtime, code, g_array_set_size(parts, 0), &error);
+        append_parts(out, code, parts);
+    }
+    return (struct rows){start, out->len, error != NULL};
+}
+
+void js_append_perf_map(GString *out, struct js_runtime *runtime, const GPtrArray *codes,
+                        bool shows_inlining, size_t *skipped)
+{
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    g_autofree struct rows *rows = g_new(struct rows, codes->len);
+    gsize length = out->len;
+    for (guint i = 0; i < codes->len; i++)
+        rows[i] = append_code(out, runtime, codes->pdata[i], shows_inlining, parts);
+
+    g_autoptr(GPtrArray) confirmed = g_ptr_array_copy((GPtrArray *)codes, NULL, NULL);
+    js_confirm(runtime, confirmed, NULL);
+    for (guint i = 0, kept = 0; i < codes->len && kept < confirmed->len; i++) {
+        if (codes->pdata[i] != confirmed->pdata[kept])
+            continue;
+        kept++;
+        memmove(out->str + length, out->str + rows[i].start, rows[i].end - rows[i].start);
+        length += rows[i].end - rows[i].start;
+        *skipped += rows[i].lacks_parts;
+    }
+    g_string_truncate(out, length);
 }
 
 static char *map_in(const char *directory, int pid)
@@ -32,7 +118,7 @@ char *js_perf_map_path(struct js_target *target, js_error **error)
     if (!target->is_live)
         return map_in("/tmp", target->pid);
     g_autofree char *directory = js_process_path(target, "/tmp");
-    int pid = js_process_inner_pid(target);
+    int pid = js_proc_inner_id(target->pid);
     struct stat ours, theirs;
     if (stat("/tmp", &ours) == 0 && stat(directory, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
         ours.st_ino == theirs.st_ino)

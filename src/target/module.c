@@ -87,6 +87,26 @@ struct js_module *js_module_at(struct js_target *target, uint64_t address)
     return module;
 }
 
+static gboolean is_unmapped(gpointer start, gpointer data, gpointer target)
+{
+    struct js_module *module = data;
+    const struct js_mapping *now = js_target_mapping_at(target, GPOINTER_TO_SIZE(start));
+    if (!module || !now || now->start != module->mapping->start ||
+        now->end != module->mapping->end || strcmp(now->path, module->mapping->path) != 0)
+        return TRUE;
+    module->mapping = now;
+    return FALSE;
+}
+
+bool js_target_remap(struct js_target *target)
+{
+    g_autoptr(GArray) old = g_steal_pointer(&target->mappings);
+    g_autoptr(js_error) ignored = NULL;
+    js_target_mappings(target, &ignored);
+    return old && target->modules &&
+           g_hash_table_foreach_remove(target->modules, is_unmapped, target);
+}
+
 static uint64_t dynamic_table(struct js_target *target, const struct js_module *module, int64_t tag,
                               js_error **error)
 {

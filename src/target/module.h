@@ -20,6 +20,9 @@ struct js_module {
 /* NULL if ADDRESS is not in a readable module. */
 struct js_module *js_module_at(struct js_target *target, uint64_t address);
 
+/* Lists the mapped files again. Returns whether any module that was in use has gone. */
+bool js_target_remap(struct js_target *target);
+
 /* The address of a dynamic symbol that MODULE defines, or 0. */
 uint64_t js_module_export(struct js_target *target, const struct js_module *module,
                           const char *name, js_error **error);
@@ -31,4 +34,7 @@ bool js_module_verify_file(struct js_target *target, const struct js_mapping *ma
 /* The demangled name of the function at ADDRESS, or NULL. */
 const char *js_module_function(struct js_target *target, struct js_module *module,
                                uint64_t address);
+/* The address of a pointer variable, by its mangled name in the file's symbol table, or 0. */
+uint64_t js_module_pointer(struct js_target *target, const struct js_module *module,
+                           const char *name);
 void js_symbols_free(struct js_symbols *symbols);

@@ -23,10 +23,31 @@ int js_proc_status_number(int id, const char *key)
     return value ? (int)strtol(value, NULL, 10) : -1;
 }
 
+int js_proc_inner_id(int id)
+{
+    g_autofree char *ids = js_proc_status(id, "NSpid");
+    const char *last = ids ? strrchr(ids, '\t') : NULL;
+    return last ? (int)strtol(last, NULL, 10) : id;
+}
+
 bool js_proc_is_dead(int tid)
 {
     g_autofree char *state = js_proc_status(tid, "State");
     return !state || state[0] == 'Z' || state[0] == 'X';
+}
+
+bool js_proc_wait_place(int tid, uint64_t *pc, uint64_t *sp)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/syscall", tid);
+    g_autofree char *text = NULL;
+    g_auto(GStrv) words =
+        g_file_get_contents(path, &text, NULL, NULL) ? g_strsplit(text, " ", 0) : NULL;
+    guint count = words ? g_strv_length(words) : 0;
+    if (count < 3)
+        return false;
+    *sp = strtoull(words[count - 2], NULL, 16);
+    *pc = strtoull(words[count - 1], NULL, 16);
+    return true;
 }
 
 bool js_proc_threads(int pid, GArray *tids, js_error **error)

@@ -1,5 +1,6 @@
 /* A live process as a target. */
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/uio.h>
@@ -21,15 +22,41 @@ static struct process *process_of(struct js_target *target)
     return (struct process *)target;
 }
 
+size_t js_process_read(struct js_target *target, uint64_t address, void *buffer, size_t size)
+{
+    struct iovec local = {buffer, size};
+    struct iovec remote = {js_key(address), size};
+    ssize_t done = process_vm_readv(process_of(target)->reader, &local, 1, &remote, 1, 0);
+    return MAX(done, 0);
+}
+
 static bool read_page(struct js_target *target, uint64_t address, void *page, js_error **error)
 {
-    struct iovec local = {page, JS_PAGE_SIZE};
-    struct iovec remote = {js_key(address), JS_PAGE_SIZE};
-    if (process_vm_readv(process_of(target)->reader, &local, 1, &remote, 1, 0) == JS_PAGE_SIZE)
+    if (js_process_read(target, address, page, JS_PAGE_SIZE) == JS_PAGE_SIZE)
         return true;
     if (errno == ESRCH)
         return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "process %d has ended", target->pid);
     return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "nothing readable is mapped there");
+}
+
+static void read_spans(struct js_target *target, struct js_span *const *spans, size_t count)
+{
+    struct iovec local[IOV_MAX];
+    struct iovec remote[IOV_MAX];
+    for (size_t next = 0; next < count;) {
+        size_t batch = MIN(count - next, IOV_MAX);
+        for (size_t i = 0; i < batch; i++) {
+            const struct js_span *span = spans[next + i];
+            local[i] = (struct iovec){(void *)span->bytes, span->size};
+            remote[i] = (struct iovec){js_key(span->start), span->size};
+        }
+        ssize_t left = process_vm_readv(process_of(target)->reader, local, batch, remote, batch, 0);
+        size_t end = next + batch;
+        while (next < end && left >= (ssize_t)spans[next]->size)
+            left -= (ssize_t)spans[next++]->size;
+        if (next < end) /* the kernel gave up at this one */
+            spans[next++]->size = 0;
+    }
 }
 
 static bool write_memory(struct js_target *target, uint64_t address, const void *bytes, size_t size,
@@ -86,11 +113,18 @@ char *js_process_path(struct js_target *target, const char *path)
     return g_strdup_printf("/proc/%d/root%s", process_of(target)->reader, path);
 }
 
-int js_process_inner_pid(struct js_target *target)
+/* The errno of reading where nothing is mapped. */
+static int probe(int reader)
 {
-    g_autofree char *pids = js_proc_status(target->pid, "NSpid");
-    const char *last = pids ? strrchr(pids, '\t') : NULL;
-    return last ? (int)strtol(last, NULL, 10) : target->pid;
+    char byte;
+    struct iovec local = {&byte, 1};
+    struct iovec nowhere = {NULL, 1};
+    return process_vm_readv(reader, &local, 1, &nowhere, 1, 0) < 0 ? errno : 0;
+}
+
+bool js_process_has_ended(struct js_target *target)
+{
+    return probe(process_of(target)->reader) == ESRCH;
 }
 
 /* map_files reaches even a deleted file, but only root may use it. */
@@ -118,7 +152,7 @@ static char *thread_name(struct js_target *target, int tid)
 static bool pause_process(struct js_target *target, js_error **error)
 {
     if (!process_of(target)->tracer)
-        process_of(target)->tracer = js_tracer_stop(target->pid, error);
+        process_of(target)->tracer = js_tracer_stop(target->pid, NULL, error);
     return process_of(target)->tracer;
 }
 
@@ -134,6 +168,7 @@ static const struct js_target_ops process_ops = {
     .list_mappings = list_mappings,
     .open_file = open_file,
     .destroy = resume_process,
+    .read_spans = read_spans,
     .write = write_memory,
     .thread_name = thread_name,
     .pause = pause_process,
@@ -155,14 +190,6 @@ static int find_reader(int pid, js_error **error)
     return 0;
 }
 
-static bool may_read(int reader)
-{
-    char byte;
-    struct iovec local = {&byte, 1};
-    struct iovec nowhere = {NULL, 1};
-    return process_vm_readv(reader, &local, 1, &nowhere, 1, 0) >= 0 || errno != EPERM;
-}
-
 struct js_target *js_process_open(int id, js_error **error)
 {
     int pid = js_proc_status_number(id, "Tgid"); /* ID may be one of its threads */
@@ -172,7 +199,7 @@ struct js_target *js_process_open(int id, js_error **error)
         return NULL;
     }
     int reader = find_reader(pid, error);
-    if (reader && !may_read(reader))
+    if (reader && probe(reader) == EPERM)
         js_proc_explain_refusal(pid, reader, error);
     if (*error)
         return NULL;

@@ -3,8 +3,6 @@
 #include "base/arena.h"
 #include "base/escape.h"
 
-enum { MAX_CACHED_PAGES = 16384 };
-
 static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
 {
     g_autoptr(js_error) error = NULL;
@@ -24,13 +22,6 @@ void js_target_init(struct js_target *target, const struct js_target_ops *ops, c
     target->warnings = g_ptr_array_new_with_free_func(g_free);
 }
 
-void js_target_drop_pages(struct js_target *target)
-{
-    g_hash_table_remove_all(target->pages);
-    js_arena_clear(&target->page_memory);
-    memset(target->recent, 0, sizeof target->recent);
-}
-
 void js_target_forget(struct js_target *target)
 {
     js_target_drop_pages(target);
@@ -44,6 +35,7 @@ void js_target_destroy(struct js_target *target)
         return;
     js_target_forget(target);
     target->ops->destroy(target);
+    js_arena_clear(&target->page_memory);
     g_hash_table_unref(target->pages);
     g_ptr_array_unref(target->warnings);
     g_clear_pointer(&target->trusted_header, g_bytes_unref);
@@ -60,47 +52,6 @@ void js_target_warn(struct js_target *target, const char *format, ...)
     g_autofree char *warning = js_printable(raw);
     if (!g_ptr_array_find_with_equal_func(target->warnings, warning, g_str_equal, NULL))
         g_ptr_array_add(target->warnings, g_steal_pointer(&warning));
-}
-
-static const uint8_t *find_page(struct js_target *target, uint64_t address, js_error **error)
-{
-    size_t slot = address / JS_PAGE_SIZE % JS_RECENT_PAGES;
-    if (target->recent[slot].bytes && target->recent[slot].address == address)
-        return target->recent[slot].bytes;
-    gpointer key = js_key(address / JS_PAGE_SIZE);
-    uint8_t *page = g_hash_table_lookup(target->pages, key);
-    if (!page) {
-        /* Not into the cache at once: reading a core's page can read others, and drop them all. */
-        uint8_t bytes[JS_PAGE_SIZE];
-        if (!target->ops->read_page(target, address, bytes, error))
-            return NULL;
-        if (g_hash_table_size(target->pages) >= MAX_CACHED_PAGES)
-            js_target_drop_pages(target);
-        page = js_arena_copy(&target->page_memory, bytes, sizeof bytes);
-        g_hash_table_insert(target->pages, key, page);
-    }
-    target->recent[slot].address = address;
-    target->recent[slot].bytes = page;
-    return page;
-}
-
-bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
-             js_error **error)
-{
-    for (size_t done = 0; done < size && !*error;) {
-        uint64_t offset = (address + done) % JS_PAGE_SIZE;
-        const uint8_t *page = find_page(target, address + done - offset, error);
-        if (!page) {
-            js_error_prefix(error, "cannot read 0x%" PRIx64, address + done);
-            break;
-        }
-        size_t part = MIN(size - done, JS_PAGE_SIZE - offset);
-        memcpy((char *)buffer + done, page + offset, part);
-        done += part;
-    }
-    if (*error && size)
-        memset(buffer, 0, size);
-    return !*error;
 }
 
 bool js_write(struct js_target *target, uint64_t address, const void *bytes, size_t size,

@@ -16,6 +16,12 @@ struct js_mapping {
     char *path;
 };
 
+/* A copy of some of the target's memory. */
+struct js_span {
+    uint64_t start, size;
+    const uint8_t *bytes;
+};
+
 struct js_target_ops {
     bool (*read_page)(struct js_target *target, uint64_t address, void *page, js_error **error);
     /* Appends ints. */
@@ -29,6 +35,8 @@ struct js_target_ops {
     void (*destroy)(struct js_target *target);
 
     /* Optional. */
+    /* Fills the bytes of all SPANS, and empties those that cannot be read. */
+    void (*read_spans)(struct js_target *target, struct js_span *const *spans, size_t count);
     bool (*write)(struct js_target *target, uint64_t address, const void *bytes, size_t size,
                   js_error **error);
     char *(*thread_name)(struct js_target *target, int tid);
@@ -47,12 +55,11 @@ struct js_target {
     int crashed_tid, crash_signal;
 
     struct js_memory memory;
-    GHashTable *pages;
+    GHashTable *pages; /* the parts that were read of each, by number */
     struct js_arena page_memory;
-    struct {
-        uint64_t address;
-        const uint8_t *bytes;
-    } recent[JS_RECENT_PAGES];
+    struct js_span recent[JS_RECENT_PAGES];
+    /* While a sample is walked: its stack, which the process has changed since. */
+    struct js_span sampled_stack;
 
     GArray *mappings; /* of js_mapping, sorted; NULL until needed */
     GHashTable *modules;
@@ -71,9 +78,11 @@ struct js_target *js_library_open(const char *path, js_error **error);
 
 /* The path by which this machine reaches the program of a core, or NULL. */
 char *js_core_program(struct js_target *target);
-/* The path by which this machine reaches PATH as a process sees it, and its own idea of its pid. */
+/* The path by which this machine reaches PATH as a process sees it. */
 char *js_process_path(struct js_target *target, const char *path);
-int js_process_inner_pid(struct js_target *target);
+bool js_process_has_ended(struct js_target *target);
+/* Reads past the cache, as far as memory is mapped. Returns the number of bytes. */
+size_t js_process_read(struct js_target *target, uint64_t address, void *buffer, size_t size);
 
 /* For the implementations above. Takes DESCRIPTION. */
 void js_target_init(struct js_target *target, const struct js_target_ops *ops, char *description);
@@ -90,6 +99,19 @@ void js_target_warn(struct js_target *target, const char *format, ...) G_GNUC_PR
 GArray *js_target_mappings(struct js_target *target, js_error **error);
 const struct js_mapping *js_target_mapping_at(struct js_target *target, uint64_t address);
 
+struct js_range {
+    uint64_t start, end;
+};
+
+/* Says that these js_ranges are about to be read. A process gives many at once far more cheaply. */
+void js_prefetch(struct js_target *target, const GArray *ranges);
+
+static inline void js_want(GArray *ranges, uint64_t address, uint64_t size)
+{
+    struct js_range range = {address, address + size};
+    g_array_append_val(ranges, range);
+}
+
 /* On failure BUFFER is zeroed. */
 bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
              js_error **error);
@@ -98,15 +120,20 @@ bool js_write(struct js_target *target, uint64_t address, const void *bytes, siz
 /* A C string of about 4 KB at most. The caller frees it. */
 char *js_read_string(struct js_target *target, uint64_t address, js_error **error);
 
+static inline bool js_span_holds(const struct js_span *span, uint64_t address, size_t size)
+{
+    return address - span->start < span->size && size <= span->size - (address - span->start);
+}
+
 static inline uint64_t js_read_unsigned(struct js_target *target, uint64_t address, size_t width,
                                         js_error **error)
 {
     uint64_t value = 0;
-    uint64_t offset = address % JS_PAGE_SIZE;
-    size_t slot = address / JS_PAGE_SIZE % JS_RECENT_PAGES;
-    if (!*error && target->recent[slot].bytes && target->recent[slot].address == address - offset &&
-        offset + width <= JS_PAGE_SIZE)
-        memcpy(&value, target->recent[slot].bytes + offset, width);
+    const struct js_span *span = js_span_holds(&target->sampled_stack, address, 1)
+                                     ? &target->sampled_stack
+                                     : &target->recent[address / JS_PAGE_SIZE % JS_RECENT_PAGES];
+    if (!*error && js_span_holds(span, address, width))
+        memcpy(&value, span->bytes + (address - span->start), width);
     else
         js_read(target, address, &value, width, error);
     return value;

@@ -25,6 +25,7 @@ struct tracee {
 
 struct js_tracer {
     int pid;
+    const GArray *chosen;
     GPtrArray *tracees;
     GHashTable *by_tid;
     js_error *error;
@@ -105,27 +106,35 @@ static void await_stops(const struct js_tracer *tracer, guint first)
     }
 }
 
+/* Returns whether any of them was new. */
+static bool stop_threads(struct js_tracer *tracer, const GArray *tids)
+{
+    guint known = tracer->tracees->len;
+    for (guint i = 0; i < tids->len && !tracer->error; i++) {
+        int tid = g_array_index(tids, int, i);
+        if (!g_hash_table_contains(tracer->by_tid, js_key(tid)))
+            seize(tracer, tid);
+    }
+    await_stops(tracer, known);
+    return tracer->tracees->len > known;
+}
+
 /* A thread may start another before it stops, so list them until none is new. */
 static void stop_all(struct js_tracer *tracer)
 {
-    guint known;
-    do {
-        known = tracer->tracees->len;
-        g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
-        js_proc_threads(tracer->pid, tids, &tracer->error);
-        for (guint i = 0; i < tids->len && !tracer->error; i++) {
-            int tid = g_array_index(tids, int, i);
-            if (!g_hash_table_contains(tracer->by_tid, js_key(tid)))
-                seize(tracer, tid);
-        }
-        await_stops(tracer, known);
-    } while (tracer->tracees->len > known && !tracer->error);
+    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+    while (js_proc_threads(tracer->pid, g_array_set_size(tids, 0), &tracer->error) &&
+           stop_threads(tracer, tids) && !tracer->error)
+        continue;
 }
 
 static gpointer hold(gpointer data)
 {
     struct js_tracer *tracer = data;
-    stop_all(tracer);
+    if (tracer->chosen)
+        stop_threads(tracer, tracer->chosen);
+    else
+        stop_all(tracer);
     g_async_queue_push(tracer->stopped, tracer);
     g_async_queue_pop(tracer->released);
     for (guint i = 0; i < tracer->tracees->len; i++) {
@@ -136,10 +145,11 @@ static gpointer hold(gpointer data)
     return NULL;
 }
 
-struct js_tracer *js_tracer_stop(int pid, js_error **error)
+struct js_tracer *js_tracer_stop(int pid, const GArray *tids, js_error **error)
 {
     struct js_tracer *tracer = g_new0(struct js_tracer, 1);
     tracer->pid = pid;
+    tracer->chosen = tids;
     tracer->tracees = g_ptr_array_new_with_free_func(free_tracee);
     tracer->by_tid = g_hash_table_new(NULL, NULL);
     tracer->stopped = g_async_queue_new();

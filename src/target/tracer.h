@@ -1,4 +1,4 @@
-/* Holds every thread of a process still, in a way that ends cleanly however we do. */
+/* Holds the threads of a process still, in a way that ends cleanly however we do. */
 #pragma once
 
 #include "arch/registers.h"
@@ -6,7 +6,8 @@
 
 struct js_tracer;
 
-struct js_tracer *js_tracer_stop(int pid, js_error **error);
+/* TIDS holds ints, or is NULL for all threads. */
+struct js_tracer *js_tracer_stop(int pid, const GArray *tids, js_error **error);
 void js_tracer_release(struct js_tracer *tracer);
 
 void js_tracer_threads(const struct js_tracer *tracer, GArray *tids);

@@ -117,10 +117,15 @@ static void take_caller(unw_cursor_t *cursor, struct js_walk *walk)
     for (int number = 0; number <= JS_PC; number++) {
         unw_word_t value;
         unw_save_loc_t place = {0};
-        if (!(JS_BIT(number) & (JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC))) ||
-            unw_get_reg(cursor, number, &value) < 0)
+        if (!(JS_BIT(number) & (JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC))))
             continue;
         unw_get_save_loc(cursor, number, &place);
+        /* A table still names the slot of a register that was popped, and a sample lacks it. */
+        if (walk->thread->is_sampled && place.type == UNW_SLT_MEMORY &&
+            place.u.addr < walk->registers.value[JS_SP])
+            value = walk->registers.value[number];
+        else if (unw_get_reg(cursor, number, &value) < 0)
+            continue;
         js_registers_restore(&caller, number, value,
                              place.type == UNW_SLT_MEMORY ? place.u.addr
                                                           : walk->registers.saved_at[number]);

@@ -11,6 +11,8 @@ struct journey {
     struct js_walk walk;
     bool is_one_segment;
     bool follows_gap;
+    enum jitscope_error_code failure; /* the first, and where it was */
+    uint64_t failed_pc, failed_sp;
     int steps_in_place; /* since the stack pointer last grew */
 };
 
@@ -151,13 +153,22 @@ static void check_progress(struct journey *journey, uint64_t old_sp, js_error **
                    old_sp, sp);
 }
 
+/* What lies further up has changed since. */
+static void check_within_sample(struct journey *journey, js_error **error)
+{
+    const struct js_span *stack = &journey->runtime->target->sampled_stack;
+    if (!journey->walk.is_over && journey->walk.registers.value[JS_SP] - stack->start > stack->size)
+        js_fail(error, JITSCOPE_ERROR_UNREADABLE, "the stack goes on past the sample");
+}
+
 static void travel(struct journey *journey)
 {
     struct js_walk *walk = &journey->walk;
     while (!walk->is_over) {
         g_autoptr(js_error) error = NULL;
+        uint64_t pc = walk->registers.value[JS_PC];
         uint64_t sp = walk->registers.value[JS_SP];
-        if (journey->runtime->ops->owns(journey->runtime, walk->registers.value[JS_PC]))
+        if (journey->runtime->ops->owns(journey->runtime, pc))
             step_generated(journey, &error);
         else if (walk->arrival == JS_ANCHORED)
             js_corrupt(&error, "the thread's last Java frame is not in generated code");
@@ -168,7 +179,14 @@ static void travel(struct journey *journey)
             js_corrupt(&error, "the stack has more than %d frames", JS_MAX_FRAMES);
             walk->anchor.sp = 0;
         }
-        if (error)
+        if (journey->thread->is_sampled)
+            check_within_sample(journey, &error);
+        if (error && !journey->failure) {
+            journey->failure = error->code;
+            journey->failed_pc = pc;
+            journey->failed_sp = MAX(sp, walk->registers.value[JS_SP]);
+        }
+        if (error && !journey->thread->is_sampled)
             note_problem(journey, error);
         walk->is_over |= error != NULL;
         if (walk->is_over && walk->anchor.sp && !journey->is_one_segment)
@@ -256,4 +274,21 @@ void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
     journey.walk.arrival = arrival;
     travel(&journey);
     keep_frames(walker, thread);
+}
+
+struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *registers,
+                                     struct js_span stack)
+{
+    enum { LARGE_FRAME = 16 << 10 };
+    struct jitscope_thread thread = {.options = JITSCOPE_NATIVE, .is_sampled = true};
+    struct journey journey = plan(walker, &thread);
+    journey.walk.wants_native = false; /* native callers need only the frame pointer */
+    for (int number = 0; number <= JS_PC; number++)
+        js_registers_set(&journey.walk.registers, number, registers[number]);
+    walker->runtime->target->sampled_stack = stack;
+    travel(&journey);
+    walker->runtime->target->sampled_stack = (struct js_span){0};
+    return (struct js_sample_walk){(const struct js_frame *)walker->scratch->data,
+                                   walker->scratch->len, journey.failure, journey.failed_pc,
+                                   journey.failed_sp + LARGE_FRAME > stack.start + stack.size};
 }

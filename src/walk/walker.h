@@ -24,3 +24,15 @@ void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread);
 /* Walks THREAD from one of its frames, and stops once it is back in native code. */
 void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
                      const struct js_registers *registers, enum js_arrival arrival);
+
+struct js_sample_walk {
+    const struct js_frame *frames; /* good until the next walk */
+    size_t count;
+    enum jitscope_error_code failure; /* 0 if it reached the root */
+    uint64_t last_pc;                 /* at which it failed */
+    bool is_at_end;                   /* of the copy */
+};
+
+/* Walks a copy of a stack. REGISTERS are the general ones, up to the pc. */
+struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *registers,
+                                     struct js_span stack);

@@ -1,0 +1,90 @@
+/* What perf needs to name generated code: maps and jitdumps. */
+#include "api/vm.h"
+#include "jitscope_profile.h"
+#include "perf/jitdump.h"
+#include "perf/map.h"
+#include "perf/recording.h"
+#include "walk/survey.h"
+
+static jitscope_error *report_map(jitscope_vm *vm, bool shows_inlining, char **map, size_t *skipped)
+{
+    js_error *error = NULL;
+    size_t unreadable = 0;
+    /* A survey may forget, and a paused caller still holds frames. */
+    if (vm->is_paused) {
+        g_ptr_array_set_size(vm->surveyed, 0);
+        vm->runtime->ops->list_code(vm->runtime, vm->surveyed, &unreadable, &error);
+    } else {
+        vm->look++;
+        js_survey_code(vm->runtime, vm->surveyed, &unreadable, &error);
+    }
+    if (error)
+        return error;
+    GString *out = g_string_new(NULL);
+    js_append_perf_map(out, vm->runtime, vm->surveyed, shows_inlining, &unreadable);
+    *map = g_string_free(out, FALSE);
+    *skipped = unreadable;
+    return NULL;
+}
+
+jitscope_error *jitscope_report_perf_map(jitscope_vm *vm, char **map, size_t *skipped)
+{
+    return report_map(vm, false, map, skipped);
+}
+
+jitscope_error *jitscope_report_inlined_perf_map(jitscope_vm *vm, char **map, size_t *skipped)
+{
+    return report_map(vm, true, map, skipped);
+}
+
+jitscope_error *jitscope_perf_map_path(jitscope_vm *vm, char **path)
+{
+    js_error *error = NULL;
+    char *found = js_perf_map_path(vm->target, &error);
+    if (found)
+        *path = found;
+    return error;
+}
+
+struct jitscope_jitdump {
+    jitscope_vm *vm;
+    struct js_jitdump *file;
+};
+
+jitscope_error *jitscope_jitdump_create(jitscope_vm *vm, const char *directory,
+                                        jitscope_jitdump **dump)
+{
+    js_error *error = NULL;
+    struct jitscope_jitdump created = {vm, js_begin_following(vm, &error)
+                                               ? js_jitdump_create(vm->runtime, directory, &error)
+                                               : NULL};
+    if (created.file)
+        *dump = g_memdup2(&created, sizeof created);
+    return error;
+}
+
+void jitscope_jitdump_destroy(jitscope_jitdump *dump)
+{
+    if (dump)
+        js_jitdump_destroy(dump->file);
+    g_free(dump);
+}
+
+const char *jitscope_jitdump_path(const jitscope_jitdump *dump)
+{
+    return js_jitdump_path(dump->file);
+}
+
+jitscope_error *jitscope_jitdump_update(jitscope_jitdump *dump)
+{
+    js_error *error = NULL;
+    js_jitdump_update(dump->file, &error);
+    return error;
+}
+
+jitscope_error *jitscope_jitdump_link(jitscope_jitdump *dump, const char *path)
+{
+    js_error *error = NULL;
+    js_link_recording(dump->vm->runtime, path, js_jitdump_path(dump->file), &error);
+    return error;
+}

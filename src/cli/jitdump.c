@@ -1,0 +1,121 @@
+#include <errno.h>
+#include <jitscope_profile.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "cli/child.h"
+#include "cli/follow.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(jitscope_jitdump, jitscope_jitdump_destroy)
+
+struct request {
+    char *directory, *pid;
+    double seconds;
+    gboolean dump_only;
+    char **perf_options;
+};
+
+/* PERF is 0 if there is none. */
+static jitscope_error *follow(jitscope_vm *vm, jitscope_jitdump *dump, double seconds, GPid perf)
+{
+    struct cli_run run = cli_begin_run(vm, seconds);
+    for (gint64 began = g_get_monotonic_time();
+         cli_seconds_left(&run) > 0 && !(perf && cli_has_exited(perf));) {
+        cli_rest(&run, began);
+        began = g_get_monotonic_time();
+        jitscope_error *error = jitscope_jitdump_update(dump);
+        if (error && !jitscope_has_ended(vm))
+            return error;
+        jitscope_error_free(error);
+    }
+    return NULL;
+}
+
+static GPid start_perf(const struct request *request, const char *recording)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "perf", "record", "-k", "mono", "-p", request->pid, "-o",
+                            recording, NULL);
+    if (request->perf_options)
+        g_strv_builder_addv(builder, (const char **)request->perf_options);
+    g_auto(GStrv) command = g_strv_builder_end(builder);
+    return cli_spawn((const char *const *)command, true);
+}
+
+static int record_and_inject(jitscope_vm *vm, jitscope_jitdump *dump, const struct request *request)
+{
+    g_autofree char *recording = g_build_filename(request->directory, "perf.raw.data", NULL);
+    g_autofree char *injected = g_build_filename(request->directory, "perf.data", NULL);
+    GPid perf = start_perf(request, recording);
+    if (!perf) {
+        cli_say("install perf, or use `jitscope record`, which needs none");
+        return EXIT_NOTHING;
+    }
+    jitscope_error *error = follow(vm, dump, request->seconds, perf);
+    kill(perf, SIGINT);
+    bool is_recorded = cli_await(perf, "perf record");
+    if (!error && is_recorded)
+        error = jitscope_jitdump_link(dump, recording);
+    if (error || !is_recorded)
+        return error ? cli_give_up(vm, error) : EXIT_NOTHING;
+    perf = cli_spawn(
+        (const char *[]){"perf", "inject", "--jit", "-i", recording, "-o", injected, NULL}, true);
+    if (!perf || !cli_await(perf, "perf inject"))
+        return EXIT_NOTHING;
+    g_autofree char *line = g_strconcat(injected, "\n", NULL);
+    return cli_finish(vm, line, false);
+}
+
+static int dump_code(jitscope_vm *vm, const struct request *request)
+{
+    /* A new folder, so that no earlier recording is overwritten and no link is waiting in it. */
+    if (mkdir(request->directory, 0700) != 0) {
+        cli_say("cannot create the folder %s: %s. Name a new one with -o", request->directory,
+                g_strerror(errno));
+        return EXIT_NOTHING;
+    }
+    cli_catch_interrupts();
+    g_autoptr(jitscope_jitdump) dump = NULL;
+    jitscope_error *error = jitscope_jitdump_create(vm, request->directory, &dump);
+    if (!error)
+        error = jitscope_jitdump_update(dump);
+    if (!error && !request->dump_only)
+        return record_and_inject(vm, dump, request);
+    if (!error)
+        error = follow(vm, dump, request->seconds, 0);
+    if (error)
+        return cli_give_up(vm, error);
+    g_autofree char *line = g_strconcat(jitscope_jitdump_path(dump), "\n", NULL);
+    return cli_finish(vm, line, false);
+}
+
+int cli_jitdump(char **arguments)
+{
+    struct request request = {.perf_options = cli_split_off_command(arguments)};
+    g_autofree char *chosen = NULL;
+    const GOptionEntry options[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &chosen,
+         "Create the folder DIR instead of jitdump-PID", "DIR"},
+        {"duration", 'd', 0, G_OPTION_ARG_DOUBLE, &request.seconds,
+         "Stop after SECONDS, if Ctrl-C or the JVM's exit does not come first", "SECONDS"},
+        {"dump-only", 0, 0, G_OPTION_ARG_NONE, &request.dump_only,
+         "Write the jitdump, and do not run perf", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(GStrv) operands = NULL;
+    int status =
+        cli_parse(arguments,
+                  "Runs `perf record` on a JVM while it writes a jitdump, and then `perf inject`.\n"
+                  "Prints the path of the result, for `perf report -i` and `perf annotate -i`.",
+                  options, "PID [-- PERF RECORD OPTIONS]", &operands);
+    if (status || (status = cli_check_seconds(request.seconds)))
+        return status;
+    if (!operands || g_strv_length(operands) != 1 || !cli_pid(operands[0]))
+        return cli_usage_error("jitdump takes one pid");
+    g_autofree char *usual = g_strconcat("jitdump-", operands[0], NULL);
+    request.directory = chosen ? chosen : usual;
+    request.pid = operands[0];
+    g_autoptr(jitscope_vm) vm = NULL;
+    status = cli_open_target(request.pid, NULL, &vm);
+    return status ? status : dump_code(vm, &request);
+}

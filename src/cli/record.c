@@ -1,0 +1,167 @@
+#include <inttypes.h>
+#include <jitscope_profile.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli/child.h"
+#include "cli/follow.h"
+
+/* Not round, so as not to keep step with the program's timers. */
+enum { CPU_RATE = 99, WALL_RATE = 19 };
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(jitscope_recorder, jitscope_recorder_destroy)
+
+struct request {
+    char **paths;
+    double seconds;
+    int rate;
+    gboolean wall, threads;
+};
+
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static char *describe(const struct cli_run *run, const struct jitscope_record_counts *counts)
+{
+    return g_strdup_printf(
+        "%" PRIu64 " samples in %.1f s, %" PRIu64 " with incomplete stacks; %" PRIu64 " lost",
+        counts->samples, cli_seconds_so_far(run), counts->incomplete, counts->lost);
+}
+
+static jitscope_error *sample(jitscope_vm *vm, jitscope_recorder *recorder, double seconds)
+{
+    struct cli_run run = cli_begin_run(vm, seconds);
+    struct jitscope_record_counts counts = {0};
+    bool shows_progress = isatty(STDERR_FILENO);
+    jitscope_error *error = NULL;
+    for (double left, next_report = 0; !error && (left = cli_seconds_left(&run)) > 0;) {
+        error = jitscope_recorder_step(recorder, left, &counts);
+        if (shows_progress && cli_seconds_so_far(&run) >= next_report) {
+            g_autofree char *progress = describe(&run, &counts);
+            fprintf(stderr, "\r\033[K%s. Ctrl-C ends it\r", progress);
+            next_report += 0.25;
+        }
+    }
+    if (shows_progress)
+        fputs("\r\033[K", stderr);
+    g_autofree char *summary = describe(&run, &counts);
+    cli_say("%s", summary);
+    return error;
+}
+
+static int record(jitscope_vm *vm, const struct request *request)
+{
+    allow_many_files();
+    g_autoptr(jitscope_recorder) recorder = NULL;
+    unsigned options = (request->wall ? JITSCOPE_RECORD_WALL : 0) |
+                       (request->threads ? JITSCOPE_RECORD_THREADS : 0);
+    jitscope_error *error = jitscope_recorder_create(vm, request->rate, options, &recorder);
+    if (error)
+        return cli_give_up(vm, error);
+    error = sample(vm, recorder, request->seconds);
+    bool was_cut_short = error;
+    if (error)
+        cli_fail(error);
+    bool is_saved = true;
+    for (char **path = request->paths; *path; path++) {
+        if ((error = jitscope_recorder_save(recorder, *path)))
+            cli_fail(error);
+        is_saved &= !error;
+    }
+    int status = cli_finish(vm, "", was_cut_short);
+    return is_saved ? status : EXIT_NOTHING;
+}
+
+/* A launcher takes a moment to load the JVM, and the JVM to start. */
+static int await_jvm(GPid child, const char *name, jitscope_vm **vm)
+{
+    enum { NAP = 3 * G_TIME_SPAN_MILLISECOND };
+    for (; !cli_has_exited(child) && !cli_was_interrupted(); g_usleep(NAP)) {
+        jitscope_error *error = jitscope_open_process(child, vm);
+        if (!error)
+            return 0;
+        if (jitscope_error_code(error) == JITSCOPE_ERROR_PERMISSION && !cli_has_exited(child))
+            return cli_fail(error);
+        jitscope_error_free(error);
+    }
+    cli_say("%s never ran a JVM. If it starts one as a child, record that by its pid", name);
+    return EXIT_NOTHING;
+}
+
+static int record_launched(char **command, const struct request *request)
+{
+    cli_catch_interrupts();
+    GPid child = cli_spawn((const char *const *)command, false);
+    if (!child)
+        return EXIT_NOTHING;
+    g_autoptr(jitscope_vm) vm = NULL;
+    int status = await_jvm(child, command[0], &vm);
+    if (!status)
+        status = record(vm, request);
+    cli_pass_on_interrupts(child);
+    cli_await(child, command[0]);
+    return status;
+}
+
+static int check(struct request *request)
+{
+    if (!request->paths)
+        return cli_usage_error("record needs -o FILE");
+    if (request->rate == G_MININT)
+        request->rate = request->wall ? WALL_RATE : CPU_RATE;
+    if (request->rate < 1 || request->rate > JITSCOPE_MAX_RATE)
+        return cli_usage_error("-F takes a rate from 1 to %d", JITSCOPE_MAX_RATE);
+    for (char **path = request->paths; *path; path++) {
+        jitscope_error *error = jitscope_check_profile_path(*path);
+        bool is_usage = error && jitscope_error_code(error) == JITSCOPE_ERROR_USAGE;
+        if (error && cli_fail(error))
+            return is_usage ? EXIT_USAGE : EXIT_NOTHING;
+    }
+    return cli_check_seconds(request->seconds);
+}
+
+static int run(char **arguments, struct request *request, const GOptionEntry *options)
+{
+    g_auto(GStrv) operands = NULL;
+    char **command = cli_split_off_command(arguments);
+    int status = cli_parse(arguments, "Samples a JVM, and writes its profile.", options,
+                           "PID | -- java [JAVA ARGUMENTS]", &operands);
+    if (status)
+        return status;
+    bool has_pid = operands && g_strv_length(operands) == 1 && cli_pid(operands[0]);
+    if (command ? operands || !*command : !has_pid)
+        return cli_usage_error("record takes a pid, or -- and a command that runs Java");
+    if ((status = check(request)))
+        return status;
+    if (command)
+        return record_launched(command, request);
+    g_autoptr(jitscope_vm) vm = NULL;
+    status = cli_open_target(operands[0], NULL, &vm);
+    return status ? status : record(vm, request);
+}
+
+int cli_record(char **arguments)
+{
+    struct request request = {.rate = G_MININT};
+    const GOptionEntry options[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &request.paths,
+         "Write FILE.html, FILE.folded or FILE.pb.gz; may be repeated", "FILE"},
+        {"duration", 'd', 0, G_OPTION_ARG_DOUBLE, &request.seconds,
+         "Stop after SECONDS, if Ctrl-C or the JVM's exit does not come first", "SECONDS"},
+        {"frequency", 'F', 0, G_OPTION_ARG_INT, &request.rate,
+         "Sample each thread HZ times a second (99, or 19 with --wall)", "HZ"},
+        {"wall", 0, 0, G_OPTION_ARG_NONE, &request.wall,
+         "Sample blocked threads too, without perf events", NULL},
+        {"threads", 0, 0, G_OPTION_ARG_NONE, &request.threads, "Split the profile by thread", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    int status = run(arguments, &request, options);
+    g_strfreev(request.paths);
+    return status;
+}

@@ -1,0 +1,78 @@
+#include "hotspot/parts.h"
+
+#include "hotspot/interpreter.h"
+#include "target/module.h"
+
+enum { MAX_ROUTINES = 10000 };
+
+static int compare_parts(gconstpointer left, gconstpointer right)
+{
+    const struct js_part *a = left;
+    const struct js_part *b = right;
+    return (a->range.start > b->range.start) - (a->range.start < b->range.start);
+}
+
+/* The VM lists them in StubCodeDescs: next, group, name, begin, end. None of it is exported. */
+static GArray *read_routines(struct hs_vm *vm)
+{
+    struct js_target *target = vm->target;
+    g_autoptr(js_error) error = NULL;
+    GArray *routines = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    const struct js_module *libjvm = js_module_at(target, hs_get_static(vm, HS_FLAGS, &error));
+    uint64_t link = libjvm ? js_module_pointer(target, libjvm, "_ZN12StubCodeDesc5_listE") : 0;
+    while (link && (link = js_read_word(target, link, &error)) && routines->len < MAX_ROUTINES) {
+        uint64_t range = link + (3 + vm->layout.rules.stubs_are_numbered) * (uint64_t)JS_WORD;
+        struct js_part routine = {.range = {js_read_word(target, range, &error),
+                                            js_read_word(target, range + JS_WORD, &error)}};
+        char *name = js_read_string(
+            target, js_read_word(target, link + 2 * (uint64_t)JS_WORD, &error), &error);
+        if (!name)
+            break;
+        routine.name = js_arena_take(&vm->runtime.arena, name);
+        g_array_append_val(routines, routine);
+    }
+    g_array_sort(routines, compare_parts);
+    return routines;
+}
+
+static void add_if_it_fits(GArray *parts, const struct js_code *code, struct js_part part)
+{
+    uint64_t free =
+        parts->len ? g_array_index(parts, struct js_part, parts->len - 1).range.end : code->start;
+    if (part.range.start >= free && part.range.start < part.range.end &&
+        part.range.end <= code->end)
+        g_array_append_val(parts, part);
+}
+
+static void list_routines(struct hs_vm *vm, const struct js_code *code, GArray *parts)
+{
+    if (!vm->caches.routines)
+        vm->caches.routines = read_routines(vm);
+    for (guint i = 0; i < vm->caches.routines->len; i++)
+        add_if_it_fits(parts, code, g_array_index(vm->caches.routines, struct js_part, i));
+}
+
+static void list_templates(struct hs_vm *vm, const struct js_code *code, GArray *parts,
+                           js_error **error)
+{
+    const GArray *codelets = hs_codelets(vm, error);
+    for (guint i = 0; codelets && i < codelets->len; i++) {
+        const struct hs_codelet *codelet = &g_array_index(codelets, struct hs_codelet, i);
+        const char *name = js_arena_printf(&vm->runtime.arena, "%s: %s", code->name, codelet->name);
+        add_if_it_fits(parts, code, (struct js_part){codelet->range, name, NULL});
+    }
+}
+
+bool hs_list_parts(struct js_runtime *runtime, const struct js_code *model, GArray *parts,
+                   js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    const struct hs_code *code = (const struct hs_code *)model;
+    if (code->kind == HS_COMPILED)
+        hs_list_inlining(vm, code, parts, error);
+    else if (code->kind == HS_INTERPRETER_CODE)
+        list_templates(vm, model, parts, error);
+    else if (code->kind == HS_STUB_ROUTINES || code->kind == HS_METHOD_HANDLE_ADAPTERS)
+        list_routines(vm, model, parts);
+    return !*error;
+}

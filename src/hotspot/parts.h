@@ -1,0 +1,7 @@
+/* The parts of a blob: the interpreter's templates, the stub routines, or a method's sites. */
+#pragma once
+
+#include "hotspot/vm.h"
+
+bool hs_list_parts(struct js_runtime *runtime, const struct js_code *code, GArray *parts,
+                   js_error **error);

@@ -1,0 +1,70 @@
+#include "hotspot/stale.h"
+
+#include "hotspot/code_cache.h"
+#include "hotspot/symbol.h"
+
+/* A freed blob keeps its header until the space is used again, and that may leave the header out.
+ */
+static bool code_holds(struct hs_vm *vm, gconstpointer element)
+{
+    const struct hs_code *code = element;
+    g_autoptr(js_error) error = NULL;
+    uint64_t block = code->blob - hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, &error);
+    if (!code->identity) /* it is in no code heap */
+        return true;
+    return hs_get(vm, block, HS_BLOCK_USED, &error) &&
+           hs_blob_identity(vm, code->blob, code->method, &error) == code->identity && !error;
+}
+
+/* A class that is loaded after another was unloaded often gets the very same addresses. */
+static bool method_holds(struct hs_vm *vm, gconstpointer element)
+{
+    const struct hs_link *links = ((const struct hs_method *)element)->links;
+    g_autoptr(js_error) error = NULL;
+    for (int id = 0; id < HS_LINK_COUNT && links[id].address; id++) {
+        if (js_read_word(vm->target, links[id].address, &error) != links[id].value ||
+            (id >= HS_TO_CLASS_NAME && !hs_symbol_holds(vm, links[id].value)))
+            return false;
+    }
+    return true;
+}
+
+static void want_links(const struct hs_link *links, GArray *ranges)
+{
+    for (int id = 0; id < HS_LINK_COUNT && links[id].address; id++) {
+        js_want(ranges, links[id].address, JS_WORD);
+        if (id >= HS_TO_CLASS_NAME)
+            js_want(ranges, links[id].value, HS_USUAL_SYMBOL_SIZE);
+    }
+}
+
+static void keep_if(struct hs_vm *vm, GPtrArray *elements,
+                    bool (*holds)(struct hs_vm *, gconstpointer))
+{
+    guint kept = 0;
+    for (guint i = 0; i < elements->len; i++) {
+        if (holds(vm, elements->pdata[i]))
+            elements->pdata[kept++] = elements->pdata[i];
+    }
+    g_ptr_array_set_size(elements, (int)kept);
+}
+
+static void prefetch(struct hs_vm *vm, const GPtrArray *codes, const GPtrArray *methods)
+{
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct js_range));
+    for (guint i = 0; i < codes->len; i++)
+        hs_want_blob(vm, ((const struct hs_code *)codes->pdata[i])->blob, ranges);
+    for (guint i = 0; i < methods->len; i++)
+        want_links(((const struct hs_method *)methods->pdata[i])->links, ranges);
+    js_prefetch(vm->target, ranges);
+}
+
+void hs_drop_stale(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    js_target_drop_pages(vm->target);
+    vm->caches.heap_state = HS_UNCHECKED;
+    prefetch(vm, codes, methods);
+    keep_if(vm, codes, code_holds);
+    keep_if(vm, methods, method_holds);
+}

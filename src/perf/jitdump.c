@@ -1,0 +1,246 @@
+#include "perf/jitdump.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "java/names.h"
+#include "perf/map.h"
+#include "walk/survey.h"
+
+enum { MAGIC = 0x4A695444, CODE_LOAD = 0, DEBUG_INFO = 2, MAX_CODE_SIZE = 1 << 28 };
+
+struct file_header {
+    uint32_t magic, version, size, machine, padding, pid;
+    uint64_t time, flags;
+};
+
+struct record_header {
+    uint32_t kind, size;
+    uint64_t time;
+};
+
+struct code_load {
+    struct record_header header;
+    uint32_t pid, tid;
+    uint64_t mapped_at, start, size, index; /* then its name and its code */
+};
+
+struct debug_info {
+    struct record_header header;
+    uint64_t start, line_count;
+};
+
+struct debug_line {
+    uint64_t pc;
+    uint32_t line, discriminator; /* then its file */
+};
+
+/* Outlives the look that it came from. */
+struct known_code {
+    struct js_range range;
+    int id;
+    guint name_hash;
+};
+
+struct js_jitdump {
+    struct js_runtime *runtime;
+    char *path;
+    int fd;
+    void *marker;
+    GPtrArray *codes;   /* of the last survey */
+    GArray *known;      /* what the file has of those */
+    uint64_t looked_at; /* when that survey began */
+    uint64_t records;
+};
+
+/* The clock of `perf record -k mono`. */
+static uint64_t now(void)
+{
+    return (uint64_t)g_get_monotonic_time() * 1000;
+}
+
+static void append_bytes(GString *out, const void *bytes, size_t size)
+{
+    g_string_append_len(out, bytes, (gssize)size);
+}
+
+static void set_record_size(GString *out, gsize start)
+{
+    uint32_t size = out->len - start;
+    memcpy(out->str + start + offsetof(struct record_header, size), &size, sizeof size);
+}
+
+/* A last row at the end of the code closes the one before. */
+static void append_lines(GString *out, const struct js_code *code, const GArray *parts,
+                         uint64_t time)
+{
+    gsize start = out->len;
+    struct debug_info info = {{DEBUG_INFO, 0, time}, code->start, parts->len + 1};
+    append_bytes(out, &info, sizeof info);
+    for (guint i = 0; i <= parts->len; i++) {
+        const struct js_part *part =
+            i < parts->len ? &g_array_index(parts, struct js_part, i) : NULL;
+        const struct js_scope *scope = part && part->site ? part->site->scopes : NULL;
+        const struct js_method *method = scope ? scope->method : code->method;
+        struct debug_line line = {part ? part->range.start : code->end,
+                                  scope ? scope->position.line : 0, 0};
+        g_autofree char *path = js_source_path(method->class_name, method->source_file);
+        append_bytes(out, &line, sizeof line);
+        g_string_append_c(g_string_append(out, path ? path : "?"), '\0');
+    }
+    set_record_size(out, start);
+}
+
+static void append_load(struct js_jitdump *dump, GString *out, const struct js_code *code,
+                        const struct js_part *part, uint64_t time, js_error **error)
+{
+    gsize start = out->len;
+    uint32_t pid = dump->runtime->target->pid;
+    uint64_t size = MIN(part->range.end - part->range.start, MAX_CODE_SIZE);
+    struct code_load load = {
+        {CODE_LOAD, 0, time}, pid, pid, part->range.start, part->range.start, size,
+        dump->records++};
+    append_bytes(out, &load, sizeof load);
+    js_append_perf_name(out, code, part->name);
+    g_string_append_c(out, '\0');
+    g_string_set_size(out, out->len + size);
+    js_read(dump->runtime->target, part->range.start, out->str + out->len - size, size, error);
+    set_record_size(out, start);
+}
+
+static bool overlaps_known(const struct js_jitdump *dump, guint first, const struct js_code *code)
+{
+    return first < dump->known->len &&
+           g_array_index(dump->known, struct known_code, first).range.start < code->end;
+}
+
+/*
+ * New code came at some time since the last look, so it is dated from then. Where other code was
+ * there at the last look, nobody can tell whose the samples in between are.
+ */
+static GString *records_of(struct js_jitdump *dump, const struct js_code *code, bool replaces,
+                           uint64_t found_at)
+{
+    g_autoptr(js_error) error = NULL;
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    GString *out = g_string_new(NULL);
+    struct js_part whole = {.range = {code->start, code->end}};
+    uint64_t time = replaces ? found_at : dump->looked_at;
+    if (replaces)
+        append_load(dump, out, code, &(struct js_part){whole.range, "[replaced code]", NULL},
+                    dump->looked_at, &error);
+    js_cover_code(dump->runtime, code, parts, &error);
+    if (code->compiler)
+        append_lines(out, code, parts, time);
+    if (code->method)
+        append_load(dump, out, code, &whole, time, &error);
+    for (guint i = 0; !code->method && i < parts->len; i++)
+        append_load(dump, out, code, &g_array_index(parts, struct js_part, i), time, &error);
+    return error ? g_string_truncate(out, 0) : out;
+}
+
+static bool write_all(const struct js_jitdump *dump, const void *bytes, size_t size,
+                      js_error **error)
+{
+    for (ssize_t done; size && !*error; size -= done, bytes = (const char *)bytes + done) {
+        if ((done = write(dump->fd, bytes, size)) < 0)
+            return js_fail_errno(error, "cannot write %s", dump->path);
+    }
+    return !*error;
+}
+
+static struct known_code summary_of(const struct js_code *code)
+{
+    return (struct known_code){{code->start, code->end}, code->id, g_str_hash(code->name)};
+}
+
+static void free_records(gpointer records)
+{
+    g_string_free(records, TRUE);
+}
+
+/* Gives the records of each code that the file lacks. */
+static void read_new_code(struct js_jitdump *dump, GPtrArray *fresh, GHashTable *records)
+{
+    uint64_t found_at = now();
+    const struct known_code *known = (const struct known_code *)dump->known->data;
+    for (guint i = 0, next = 0; i < dump->codes->len; i++) {
+        struct js_code *code = dump->codes->pdata[i];
+        struct known_code summary = summary_of(code);
+        while (next < dump->known->len && known[next].range.end <= code->start)
+            next++;
+        bool overlaps = overlaps_known(dump, next, code);
+        if (overlaps && memcmp(&known[next], &summary, sizeof summary) == 0)
+            continue;
+        g_ptr_array_add(fresh, code);
+        g_hash_table_insert(records, code, records_of(dump, code, overlaps, found_at));
+    }
+}
+
+bool js_jitdump_update(struct js_jitdump *dump, js_error **error)
+{
+    uint64_t started_at = now();
+    size_t skipped = 0;
+    if (!js_survey_code(dump->runtime, dump->codes, &skipped, error))
+        return false;
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    g_autoptr(GHashTable) unwritten = g_hash_table_new_full(NULL, NULL, NULL, free_records);
+    read_new_code(dump, fresh, unwritten);
+    js_confirm(dump->runtime, fresh, NULL);
+    for (guint i = 0; i < fresh->len; i++) {
+        const GString *bytes = g_hash_table_lookup(unwritten, fresh->pdata[i]);
+        if (bytes->len && write_all(dump, bytes->str, bytes->len, error))
+            g_hash_table_remove(unwritten, fresh->pdata[i]);
+    }
+    g_array_set_size(dump->known, 0);
+    for (guint i = 0; i < dump->codes->len; i++) {
+        struct known_code summary = summary_of(dump->codes->pdata[i]);
+        if (!g_hash_table_contains(unwritten, dump->codes->pdata[i]))
+            g_array_append_val(dump->known, summary);
+    }
+    dump->looked_at = started_at;
+    return !*error;
+}
+
+/* perf finds the file by the event of its mapping, and wants the mapper's pid in its name. */
+struct js_jitdump *js_jitdump_create(struct js_runtime *runtime, const char *directory,
+                                     js_error **error)
+{
+    g_autofree char *name = g_strdup_printf("jit-%d.dump", getpid());
+    g_autofree char *relative = g_build_filename(directory, name, NULL);
+    struct js_jitdump *dump = g_new(struct js_jitdump, 1);
+    *dump = (struct js_jitdump){.runtime = runtime,
+                                .path = g_canonicalize_filename(relative, NULL),
+                                .fd = open(relative, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644),
+                                .marker = MAP_FAILED};
+    if (dump->fd < 0)
+        js_fail_errno(error, "cannot write %s", relative);
+    dump->codes = g_ptr_array_new();
+    dump->known = g_array_new(FALSE, FALSE, sizeof(struct known_code));
+    dump->looked_at = now();
+    struct file_header header = {MAGIC, 1, sizeof header, JS_ELF_MACHINE, 0, getpid(), now(), 0};
+    if (!write_all(dump, &header, sizeof header, error)) {
+        js_jitdump_destroy(dump);
+        return NULL;
+    }
+    dump->marker = mmap(NULL, JS_PAGE_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump->fd, 0);
+    return dump;
+}
+
+const char *js_jitdump_path(const struct js_jitdump *dump)
+{
+    return dump->path;
+}
+
+void js_jitdump_destroy(struct js_jitdump *dump)
+{
+    if (dump->marker != MAP_FAILED)
+        munmap(dump->marker, JS_PAGE_SIZE);
+    if (dump->fd >= 0)
+        close(dump->fd);
+    g_ptr_array_unref(dump->codes);
+    g_array_unref(dump->known);
+    g_free(dump->path);
+    g_free(dump);
+}

@@ -1,0 +1,136 @@
+#include "sample/naming.h"
+
+#include "java/names.h"
+#include "sample/kernel.h"
+#include "walk/survey.h"
+#include "walk/threads.h"
+
+void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
+                    struct js_profile *profile)
+{
+    *naming =
+        (struct js_naming){.runtime = runtime,
+                           .profile = profile,
+                           .by_site = g_hash_table_new(NULL, NULL),
+                           .by_pc = g_hash_table_new(NULL, NULL),
+                           .by_kernel_pc = g_hash_table_new(NULL, NULL),
+                           .lines = g_array_new(FALSE, FALSE, sizeof(struct js_profile_line))};
+}
+
+void js_naming_forget(struct js_naming *naming)
+{
+    g_hash_table_remove_all(naming->by_site);
+    g_hash_table_remove_all(naming->by_pc);
+}
+
+void js_naming_clear(struct js_naming *naming)
+{
+    g_hash_table_unref(naming->by_site);
+    g_hash_table_unref(naming->by_pc);
+    g_hash_table_unref(naming->by_kernel_pc);
+    g_clear_pointer(&naming->kernel, js_kernel_symbols_free);
+    g_array_unref(naming->lines);
+}
+
+/* A table holds each index plus one. */
+static bool recall(GHashTable *table, gconstpointer key, uint32_t *location)
+{
+    gpointer value = g_hash_table_lookup(table, key);
+    *location = GPOINTER_TO_UINT(value) - 1;
+    return value;
+}
+
+static uint32_t remember(GHashTable *table, gconstpointer key, uint32_t location)
+{
+    g_hash_table_insert(table, (gpointer)key, js_key(location + 1));
+    return location;
+}
+
+static uint32_t name_plain(const struct js_naming *naming, const char *name, enum js_line_kind kind)
+{
+    struct js_profile_line line = {.name = js_profile_string(naming->profile, name), .kind = kind};
+    return js_profile_location(naming->profile, &line, 1);
+}
+
+static uint32_t name_site(const struct js_naming *naming, const struct js_frame *frame,
+                          GHashTable *methods)
+{
+    enum js_line_kind outermost =
+        frame->kind == JITSCOPE_FRAME_INTERPRETED ? JS_LINE_INTERPRETED : JS_LINE_COMPILED;
+    g_array_set_size(naming->lines, 0);
+    for (size_t i = 0; i < frame->site->scope_count; i++) {
+        const struct js_scope *scope = &frame->site->scopes[i];
+        g_autofree char *path =
+            js_source_path(scope->method->class_name, scope->method->source_file);
+        struct js_profile_line line = {js_profile_string(naming->profile, scope->method->full_name),
+                                       js_profile_string(naming->profile, path),
+                                       scope->position.line,
+                                       scope->position.inlined ? JS_LINE_INLINED : outermost};
+        g_array_append_val(naming->lines, line);
+        g_hash_table_add(methods, (gpointer)scope->method);
+    }
+    return js_profile_location(naming->profile, (const struct js_profile_line *)naming->lines->data,
+                               naming->lines->len);
+}
+
+static const char *routine_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc)
+{
+    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    js_cover_code(runtime, code, parts, &ignored);
+    for (guint i = 0; i < parts->len; i++) {
+        const struct js_part *part = &g_array_index(parts, struct js_part, i);
+        if (pc < part->range.end)
+            return part->name;
+    }
+    return NULL;
+}
+
+static uint32_t name_address(const struct js_naming *naming, const struct js_frame *frame,
+                             uint64_t pc)
+{
+    struct js_target *target = naming->runtime->target;
+    const char *name = frame->code && frame->code->kind == JITSCOPE_FRAME_STUB
+                           ? routine_at(naming->runtime, frame->code, pc)
+                           : NULL;
+    if (!name)
+        name = js_frame_symbol(target, &(struct jitscope_frame){frame, 0});
+    if (name)
+        return name_plain(naming, name, frame->code ? JS_LINE_STUB : JS_LINE_NATIVE);
+    const char *library = js_frame_library(target, frame);
+    g_autofree char *file = g_path_get_basename(library ? library : "unknown");
+    g_autofree char *bracketed = g_strdup_printf(*file == '[' ? "%s" : "[%s]", file);
+    return name_plain(naming, bracketed, JS_LINE_NATIVE);
+}
+
+uint32_t js_name_frame(struct js_naming *naming, const struct js_frame *frame, GHashTable *methods)
+{
+    uint32_t location;
+    uint64_t pc = frame->pc - !frame->is_interrupted;
+    if (!frame->site)
+        return recall(naming->by_pc, js_key(pc), &location)
+                   ? location
+                   : remember(naming->by_pc, js_key(pc), name_address(naming, frame, pc));
+    if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
+        g_hash_table_add(methods, (gpointer)frame->site->scopes->method);
+    return recall(naming->by_site, frame->site, &location)
+               ? location
+               : remember(naming->by_site, frame->site, name_site(naming, frame, methods));
+}
+
+uint32_t js_name_kernel_frame(struct js_naming *naming, uint64_t pc)
+{
+    uint32_t location;
+    if (recall(naming->by_kernel_pc, js_key(pc), &location))
+        return location;
+    if (!naming->kernel)
+        naming->kernel = js_kernel_symbols_read();
+    const char *name = js_kernel_function(naming->kernel, pc);
+    return remember(naming->by_kernel_pc, js_key(pc),
+                    name_plain(naming, name ? name : "[kernel]", JS_LINE_KERNEL));
+}
+
+uint32_t js_name_label(struct js_naming *naming, const char *text)
+{
+    return name_plain(naming, text, JS_LINE_LABEL);
+}

@@ -1,0 +1,24 @@
+/* Turns frames into a profile's locations. Each function returns a location's index. */
+#pragma once
+
+#include "model/runtime.h"
+#include "sample/profile.h"
+
+struct js_naming {
+    struct js_runtime *runtime;
+    struct js_profile *profile;
+    GHashTable *by_site, *by_pc, *by_kernel_pc;
+    struct js_kernel_symbols *kernel; /* NULL until needed */
+    GArray *lines;
+};
+
+void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
+                    struct js_profile *profile);
+/* Call it when the runtime forgets, or a library is unloaded. */
+void js_naming_forget(struct js_naming *naming);
+void js_naming_clear(struct js_naming *naming);
+
+/* Adds to METHODS each js_method that a name came from and that the frame's code does not pin. */
+uint32_t js_name_frame(struct js_naming *naming, const struct js_frame *frame, GHashTable *methods);
+uint32_t js_name_kernel_frame(struct js_naming *naming, uint64_t pc);
+uint32_t js_name_label(struct js_naming *naming, const char *text);

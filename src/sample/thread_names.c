@@ -1,0 +1,36 @@
+#include "sample/thread_names.h"
+
+#include "target/proc.h"
+
+static GHashTable *list_threads(struct js_runtime *runtime)
+{
+    g_autoptr(js_error) ignored = NULL; /* the list may be changing */
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    runtime->ops->threads(runtime, threads, &ignored);
+    GHashTable *table = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < threads->len; i++) {
+        struct jitscope_thread *thread = threads->pdata[i];
+        g_hash_table_insert(table, js_key(thread->tid), thread);
+    }
+    return table;
+}
+
+char *js_thread_label(struct js_thread_names *names, int tid)
+{
+    struct js_runtime *runtime = names->runtime;
+    if (!names->by_inner_tid)
+        names->by_inner_tid = list_threads(runtime);
+    struct jitscope_thread *thread =
+        g_hash_table_lookup(names->by_inner_tid, js_key(js_proc_inner_id(tid)));
+    if (thread)
+        runtime->ops->identify(runtime, thread);
+    g_autofree char *name = thread && thread->name && !thread->is_name_unverified
+                                ? g_strdup(thread->name)
+                                : runtime->target->ops->thread_name(runtime->target, tid);
+    return name ? g_strdup_printf("[%s tid=%d]", name, tid) : NULL;
+}
+
+void js_thread_names_forget(struct js_thread_names *names)
+{
+    g_clear_pointer(&names->by_inner_tid, g_hash_table_unref);
+}

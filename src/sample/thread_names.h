@@ -1,0 +1,14 @@
+/* The names of a running JVM's threads. They can change, so each is good for a short while. */
+#pragma once
+
+#include "model/runtime.h"
+
+struct js_thread_names {
+    struct js_runtime *runtime;
+    GHashTable *by_inner_tid; /* the runtime's jitscope_threads; NULL until needed */
+};
+
+/* "[main tid=4711]". The caller frees it. NULL if the thread has ended. */
+char *js_thread_label(struct js_thread_names *names, int tid);
+/* Call it whenever the JVM has run on. */
+void js_thread_names_forget(struct js_thread_names *names);

@@ -1,0 +1,136 @@
+/* Reads a target's memory through a cache of pages and parts of pages. */
+#include "target/target.h"
+
+enum { MAX_CACHE_SIZE = 64 << 20, NEAR_STACK = 4 * JS_PAGE_SIZE };
+
+struct part {
+    struct js_span span;
+    struct part *older; /* of the same page */
+};
+
+void js_target_drop_pages(struct js_target *target)
+{
+    g_hash_table_remove_all(target->pages);
+    js_arena_reset(&target->page_memory);
+    memset(target->recent, 0, sizeof target->recent);
+}
+
+static struct part *parts_of(const struct js_target *target, uint64_t address)
+{
+    return g_hash_table_lookup(target->pages, js_key(address / JS_PAGE_SIZE));
+}
+
+static const struct js_span *cached_span(const struct js_target *target, uint64_t address,
+                                         size_t size)
+{
+    const struct part *part = parts_of(target, address);
+    while (part && !js_span_holds(&part->span, address, size))
+        part = part->older;
+    return part ? &part->span : NULL;
+}
+
+static struct part *add_part(struct js_target *target, struct js_span span)
+{
+    struct part *part = js_arena_copy(
+        &target->page_memory, &(struct part){span, parts_of(target, span.start)}, sizeof *part);
+    g_hash_table_insert(target->pages, js_key(span.start / JS_PAGE_SIZE), part);
+    return part;
+}
+
+static void make_room(struct js_target *target)
+{
+    if (target->page_memory.total >= MAX_CACHE_SIZE)
+        js_target_drop_pages(target);
+}
+
+static const struct js_span *read_page(struct js_target *target, uint64_t start, js_error **error)
+{
+    /* Not into the cache at once: reading a core's page can read others, and drop them all. */
+    uint8_t bytes[JS_PAGE_SIZE];
+    if (!target->ops->read_page(target, start, bytes, error))
+        return NULL;
+    make_room(target);
+    const uint8_t *copy = js_arena_copy(&target->page_memory, bytes, sizeof bytes);
+    return &add_part(target, (struct js_span){start, JS_PAGE_SIZE, copy})->span;
+}
+
+/* ADDRESS and SIZE are within a page. */
+static const struct js_span *find_span(struct js_target *target, uint64_t address, size_t size,
+                                       js_error **error)
+{
+    const struct js_span *stack = &target->sampled_stack;
+    if (js_span_holds(stack, address, size))
+        return stack;
+    if (stack->bytes &&
+        address + NEAR_STACK - stack->start < stack->size + 2 * (size_t)NEAR_STACK &&
+        !js_target_mapping_at(target, address)) {
+        js_fail(error, JITSCOPE_ERROR_UNREADABLE, "it is not in the sample");
+        return NULL;
+    }
+    struct js_span *recent = &target->recent[address / JS_PAGE_SIZE % JS_RECENT_PAGES];
+    if (js_span_holds(recent, address, size))
+        return recent;
+    const struct js_span *span = cached_span(target, address, size);
+    if (!span)
+        span = read_page(target, address - address % JS_PAGE_SIZE, error);
+    if (span)
+        *recent = *span;
+    return span;
+}
+
+static size_t within_page(uint64_t address, uint64_t size)
+{
+    return MIN(size, JS_PAGE_SIZE - address % JS_PAGE_SIZE);
+}
+
+bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
+             js_error **error)
+{
+    for (size_t done = 0; done < size && !*error;) {
+        size_t part = within_page(address + done, size - done);
+        const struct js_span *span = find_span(target, address + done, part, error);
+        if (!span) {
+            js_error_prefix(error, "cannot read 0x%" PRIx64, address + done);
+            break;
+        }
+        memcpy((char *)buffer + done, span->bytes + (address + done - span->start), part);
+        done += part;
+    }
+    if (*error && size)
+        memset(buffer, 0, size);
+    return !*error;
+}
+
+/* Each page gets one new part, which grows to cover all that is wanted of it. */
+static void plan_read(struct js_target *target, uint64_t address, size_t size, GPtrArray *unread)
+{
+    struct part *newest = parts_of(target, address);
+    if (newest && !newest->span.bytes) {
+        uint64_t end = MAX(newest->span.start + newest->span.size, address + size);
+        newest->span.start = MIN(newest->span.start, address);
+        newest->span.size = end - newest->span.start;
+    } else if (!newest || !cached_span(target, address, size)) {
+        g_ptr_array_add(unread, &add_part(target, (struct js_span){address, size, NULL})->span);
+    }
+}
+
+void js_prefetch(struct js_target *target, const GArray *ranges)
+{
+    enum { MAX_PARTS = MAX_CACHE_SIZE / JS_PAGE_SIZE / 2 };
+    if (!target->ops->read_spans)
+        return;
+    make_room(target);
+    g_autoptr(GPtrArray) unread = g_ptr_array_new();
+    for (guint i = 0; i < ranges->len; i++) {
+        struct js_range range = g_array_index(ranges, struct js_range, i);
+        for (size_t size; range.start < range.end && unread->len < MAX_PARTS; range.start += size) {
+            size = within_page(range.start, range.end - range.start);
+            plan_read(target, range.start, size, unread);
+        }
+    }
+    for (guint i = 0; i < unread->len; i++) {
+        struct js_span *span = unread->pdata[i];
+        span->bytes = js_arena_reserve(&target->page_memory, span->size);
+    }
+    target->ops->read_spans(target, (struct js_span *const *)unread->pdata, unread->len);
+}
