@@ -75,6 +75,10 @@ def need_jdk(release):
     return tools.find_jdk(release) or pytest.skip(f"JDK {release} is not installed")
 
 
+def need_graalvm():
+    return tools.find_graalvm() or pytest.skip("GraalVM is not installed")
+
+
 def need_gdb(version):
     path = tools.GDBS[version]
     return path if path.exists() else pytest.skip(f"GDB {version} is not installed")

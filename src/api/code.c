@@ -1,8 +1,21 @@
 /* Compiled code, and what frames and addresses mean. */
 #include "text/code.h"
 #include "api/vm.h"
+#include "hotspot/vm.h"
 #include "text/explain.h"
 #include "walk/stops.h"
+
+jitscope_error *jitscope_open_library(const char *path, jitscope_vm **vm)
+{
+    js_error *error = NULL;
+    struct js_target *target = js_library_open(path, &error);
+    struct js_runtime *runtime = target ? hs_open_library(target, &error) : NULL;
+    if (runtime)
+        *vm = js_vm_create(runtime);
+    else
+        js_target_destroy(target);
+    return error;
+}
 
 jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
                                       const struct jitscope_position **positions, size_t *count)

@@ -1,6 +1,8 @@
 /* Questions about machine code that need no register values. */
 #pragma once
 
+#include <glib.h>
+
 #include "arch/registers.h"
 
 /* Whether some call instruction ends at PC. */
@@ -13,6 +15,17 @@ size_t js_immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t *va
 
 /* Whether a jump in [START, END) can lead to PC. True if the code cannot be read. */
 bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end, uint64_t pc);
+
+/* Whether any instruction in [START, END) but a return moves the stack pointer, or might. */
+bool js_may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t end);
+
+struct js_fixed_load {
+    uint64_t pc, address;
+};
+
+/* Appends a js_fixed_load for each instruction in [START, END) that reads relative to its pc. */
+void js_list_fixed_loads(const struct js_memory *memory, uint64_t start, uint64_t end,
+                         GArray *loads);
 
 /* Whether the instruction at PC loads the stack pointer from BASE + *OFFSET. */
 bool js_loads_stack_pointer(const struct js_memory *memory, uint64_t pc, int base, int64_t *offset);

@@ -89,6 +89,76 @@ bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end
     return !in_step;
 }
 
+/* A switch's table follows its jump, and holds offsets from its own start. */
+static uint64_t skip_jump_table(const struct js_memory *memory, uint64_t table, uint64_t start,
+                                uint64_t end)
+{
+    uint64_t at = table;
+    for (int32_t offset; at < end && memory->read(memory->context, at, &offset, sizeof offset) &&
+                         table + offset - start < end - start;)
+        at += sizeof offset;
+    return at;
+}
+
+static uint64_t fixed_address(const struct x86_instruction *instruction)
+{
+    for (unsigned i = 0; i < instruction->decoded.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RIP)
+            return instruction->next + operand->mem.disp.value;
+    }
+    return 0;
+}
+
+struct sweep {
+    const struct js_memory *memory;
+    uint64_t start, end;
+    uint64_t table; /* the last address that was taken */
+    struct x86_instruction now;
+};
+
+static struct sweep begin_sweep(const struct js_memory *memory, uint64_t start, uint64_t end)
+{
+    return (struct sweep){memory, start, end, .now.next = start};
+}
+
+/* False at the end, and at bytes that are no instruction. */
+static bool sweep_on(struct sweep *sweep)
+{
+    struct x86_instruction *now = &sweep->now;
+    if (now->decoded.mnemonic == ZYDIS_MNEMONIC_LEA && fixed_address(now))
+        sweep->table = fixed_address(now);
+    if (now->decoded.mnemonic == ZYDIS_MNEMONIC_JMP && sweep->table - now->next < JS_WORD)
+        now->next = skip_jump_table(sweep->memory, sweep->table, sweep->start, sweep->end);
+    return now->next < sweep->end && x86_decode(sweep->memory, now->next, now);
+}
+
+bool js_may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t end)
+{
+    struct sweep sweep = begin_sweep(memory, start, end);
+    while (sweep_on(&sweep)) {
+        for (unsigned i = 0; i < sweep.now.decoded.operand_count; i++) {
+            const ZydisDecodedOperand *operand = &sweep.now.operands[i];
+            if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                operand->reg.value == ZYDIS_REGISTER_RSP &&
+                operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+                sweep.now.decoded.mnemonic != ZYDIS_MNEMONIC_RET)
+                return true;
+        }
+    }
+    return sweep.now.next < end;
+}
+
+void js_list_fixed_loads(const struct js_memory *memory, uint64_t start, uint64_t end,
+                         GArray *loads)
+{
+    for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);) {
+        struct js_fixed_load load = {sweep.now.address, fixed_address(&sweep.now)};
+        if (load.address && sweep.now.decoded.mnemonic != ZYDIS_MNEMONIC_LEA)
+            g_array_append_val(loads, load);
+    }
+}
+
 bool js_loads_stack_pointer(const struct js_memory *memory, uint64_t pc, int base, int64_t *offset)
 {
     struct x86_instruction load;

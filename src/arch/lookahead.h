@@ -33,7 +33,12 @@ struct js_event {
     bool is_through_table;
 };
 
-enum js_verdict { JS_GO_ON, JS_WRONG_WAY, JS_ARRIVED };
+enum js_verdict {
+    JS_GO_ON,
+    JS_GO_ON_UNCHANGED, /* past a call that keeps every register that matters */
+    JS_WRONG_WAY,
+    JS_ARRIVED,
+};
 
 /* After JS_GO_ON a call is skipped, and a path that returns or leaves is given up. */
 typedef enum js_verdict js_observer(void *context, const struct js_lookahead *state,

@@ -214,6 +214,8 @@ static enum js_verdict call(struct run *run)
     }
     enum js_verdict verdict =
         tell(run, (struct js_event){.kind = JS_EVENT_CALL, .address = run->now.next});
+    if (verdict == JS_GO_ON_UNCHANGED)
+        return JS_GO_ON;
     run->state.registers.known &= JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC);
     run->state.call_results = (run->state.call_results & JS_CALLEE_SAVED) | JS_BIT(X86_RAX);
     return verdict;

@@ -10,7 +10,7 @@ int cli_code(char **arguments)
     };
     struct cli_syntax syntax = {
         "Lists the compiled code, or prints what the JVM knows of one method.", options,
-        "[ADDRESS|METHOD]", .operand = &query};
+        "[ADDRESS|METHOD]", .operand = &query, .open_other = jitscope_open_library};
     g_autoptr(jitscope_vm) vm = NULL;
     int status = cli_open(arguments, &syntax, &vm);
     if (status)

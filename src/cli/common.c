@@ -42,7 +42,20 @@ int cli_pid(const char *target)
     return (int)MIN(g_ascii_strtoull(target, NULL, 10), G_MAXINT);
 }
 
-int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm)
+static jitscope_error *open_file(const char *path, const char *sysroot,
+                                 const struct cli_syntax *syntax, jitscope_vm **vm)
+{
+    jitscope_error *error = jitscope_open_core(path, sysroot, vm);
+    if (!error || jitscope_error_code(error) != JITSCOPE_ERROR_NOT_A_CORE || !syntax->open_other)
+        return error;
+    jitscope_error *other = syntax->open_other(path, vm);
+    bool is_neither = other && jitscope_error_code(other) == JITSCOPE_ERROR_NOT_A_CORE;
+    jitscope_error_free(is_neither ? other : error);
+    return is_neither ? error : other;
+}
+
+static int open_target(const char *target, const char *sysroot, const struct cli_syntax *syntax,
+                       jitscope_vm **vm)
 {
     int pid = cli_pid(target);
     if (pid && sysroot)
@@ -50,8 +63,13 @@ int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm)
     if (pid && g_file_test(target, G_FILE_TEST_IS_REGULAR))
         cli_say("taking %d for a pid; write ./%s for the file of that name", pid, target);
     jitscope_error *error =
-        pid ? jitscope_open_process(pid, vm) : jitscope_open_core(target, sysroot, vm);
+        pid ? jitscope_open_process(pid, vm) : open_file(target, sysroot, syntax, vm);
     return error ? cli_fail(error) : 0;
+}
+
+int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm)
+{
+    return open_target(target, sysroot, &(struct cli_syntax){0}, vm);
 }
 
 char **cli_split_off_command(char **arguments)
@@ -96,7 +114,8 @@ int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm
 {
     g_autofree char *sysroot = NULL;
     g_auto(GStrv) targets = NULL;
-    g_autofree char *operands = g_strjoin(" ", "PID|CORE", syntax->operand_name, NULL);
+    g_autofree char *operands = g_strjoin(" ", syntax->open_other ? "PID|CORE|LIBRARY" : "PID|CORE",
+                                          syntax->operand_name, NULL);
     const GOptionEntry common[] = {
         {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &sysroot, "Look for a core's libraries under DIR",
          "DIR"},
@@ -111,7 +130,7 @@ int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm
         return cli_usage_error("%s needs -o FILE", arguments[0]);
     if (syntax->operand)
         *syntax->operand = g_strdup(targets[1]);
-    return cli_open_target(targets[0], sysroot, vm);
+    return open_target(targets[0], sysroot, syntax, vm);
 }
 
 static void print_warnings(jitscope_vm *vm)

@@ -1,6 +1,9 @@
 #include "hotspot/blob.h"
 
-enum { MAX_TABLE_SIZE = 1 << 28, MAX_FRAME_SIZE = 1 << 24, TOP_TIER = 4, NOT_OSR = -1 };
+#include "hotspot/jvmci.h"
+#include "hotspot/truffle.h"
+
+enum { MAX_TABLE_SIZE = 1 << 28, TOP_TIER = 4, NOT_OSR = -1 };
 
 static enum hs_code_kind kind_named(const char *name)
 {
@@ -95,9 +98,13 @@ static void find_debug_info_outside(const struct blob_reader *reader, struct hs_
 
 static void read_compiled(const struct blob_reader *reader, struct hs_code *code)
 {
-    const struct hs_vm *vm = reader->vm;
-    const char *top_compiler = vm->flags.graal ? "graal" : "c2";
-    code->model.compiler = get(reader, HS_NMETHOD_LEVEL) == TOP_TIER ? top_compiler : "c1";
+    struct hs_vm *vm = reader->vm;
+    bool is_top_tier = get(reader, HS_NMETHOD_LEVEL) == TOP_TIER;
+    code->is_jvmci = is_top_tier && hs_is_jvmci_nmethod(vm, reader->blob, reader->error);
+    const char *top_compiler = code->is_jvmci ? "graal" : "c2";
+    code->model.compiler = is_top_tier ? top_compiler : "c1";
+    code->original_pc_offset =
+        hs_get_signed(vm, reader->blob, HS_NMETHOD_ORIGINAL_PC, reader->error);
     code->model.is_osr = (int32_t)get(reader, HS_NMETHOD_ENTRY_BCI) != NOT_OSR;
     code->osr_entry = code->model.is_osr ? get(reader, HS_NMETHOD_OSR_ENTRY) : 0;
     code->deopt_handlers[0] = address_or_offset(reader, HS_NMETHOD_DEOPT, HS_NMETHOD_DEOPT_OFFSET);
@@ -105,13 +112,21 @@ static void read_compiled(const struct blob_reader *reader, struct hs_code *code
         code->deopt_handlers[1] =
             address_or_offset(reader, HS_NMETHOD_DEOPT_MH, HS_NMETHOD_DEOPT_MH_OFFSET);
     struct js_code *model = &code->model;
-    uint64_t handlers = MIN(inside(reader, HS_NMETHOD_EXCEPTION_HANDLER), code->deopt_handlers[0]);
+    code->exception_handler = inside(reader, HS_NMETHOD_EXCEPTION_HANDLER);
+    /* The handlers follow the call stubs, except in JVMCI code. */
+    uint64_t handlers =
+        code->is_jvmci ? model->end : MIN(code->exception_handler, code->deopt_handlers[0]);
     model->stubs_start = CLAMP(inside(reader, HS_NMETHOD_STUBS), model->start, model->end);
     model->stubs_end = CLAMP(handlers, model->stubs_start, model->end);
     if (hs_has(vm, HS_NMETHOD_IMMUTABLE_DATA))
         find_debug_info_outside(reader, code);
     else
         find_debug_info_in_blob(reader, code);
+    if (code->is_jvmci && !*reader->error) {
+        hs_read_jvmci_data(vm, code);
+        hs_check_jvmci_frame(vm, code);
+        hs_name_guest_code(vm, code);
+    }
 }
 
 static void read_nmethod(const struct blob_reader *reader, struct hs_code *code)
@@ -131,6 +146,9 @@ static void read_nmethod(const struct blob_reader *reader, struct hs_code *code)
     code->model.is_retired = (int8_t)get(reader, HS_NMETHOD_STATE) > 0;
     code->is_unfinished = (int8_t)get(reader, HS_NMETHOD_STATE) < 0;
     code->model.id = (int)get(reader, HS_NMETHOD_ID);
+    code->entry = hs_has(vm, HS_NMETHOD_ENTRY)
+                      ? get(reader, HS_NMETHOD_ENTRY)
+                      : code->model.start + get(reader, HS_NMETHOD_ENTRY_OFFSET);
     code->verified_entry = hs_has(vm, HS_NMETHOD_VERIFIED_ENTRY)
                                ? get(reader, HS_NMETHOD_VERIFIED_ENTRY)
                                : code->model.start + get(reader, HS_NMETHOD_VERIFIED_ENTRY_OFFSET);
@@ -164,13 +182,16 @@ static void read_blob(const struct blob_reader *reader, struct hs_code *code)
         hs_blob_identity(vm, code->blob, g_str_has_suffix(name, "nmethod"), reader->error);
     code->model.name = js_arena_take(&vm->runtime.arena, name);
     code->kind = kind_named(code->model.name);
+    code->is_jvmci = hs_is_jvmci_stub(code->model.name);
+    code->oop_maps = get(reader, HS_BLOB_OOP_MAPS);
     code->model.kind =
         code->kind == HS_INTERPRETER_CODE ? JITSCOPE_FRAME_INTERPRETED : JITSCOPE_FRAME_STUB;
     code->model.start = address_or_offset(reader, HS_BLOB_CODE_BEGIN, HS_BLOB_CODE_OFFSET);
     code->model.end = address_or_offset(reader, HS_BLOB_CODE_END, HS_BLOB_DATA_OFFSET);
     code->model.frame_size = JS_WORD * (int64_t)(int32_t)get(reader, HS_BLOB_FRAME_WORDS);
     if (code->model.start < code->blob || code->model.end < code->model.start ||
-        code->model.end > inside(reader, HS_BLOB_SIZE) || code->model.frame_size > MAX_FRAME_SIZE)
+        code->model.end > inside(reader, HS_BLOB_SIZE) ||
+        code->model.frame_size > HS_MAX_FRAME_SIZE)
         js_corrupt(reader->error, "its header is damaged");
     if (code->kind == HS_INTERPRETER_CODE)
         code->model.frame_rule = JS_INTERPRETER_FRAME;

@@ -16,17 +16,26 @@ enum hs_code_kind {
     HS_DEAD, /* compiled code that is not yet, or no longer, in use */
 };
 
+enum { HS_MAX_FRAME_SIZE = 1 << 24 };
+
 struct hs_code {
     struct js_code model;
     enum hs_code_kind kind;
-    uint64_t blob, identity;
+    uint64_t blob;                    /* of AOT code, which has no header, its start */
+    const struct hs_library *library; /* of AOT code */
+    uint64_t oop_maps;
+    bool is_jvmci;
+    bool hides_fp; /* its caller's frame pointer need not be in the usual slot */
+    uint64_t identity;
     bool is_unfinished; /* a compiler is still filling it */
 
     /* Of compiled code and wrappers. */
     struct hs_method *method;
-    uint64_t verified_entry, osr_entry;
+    uint64_t entry, verified_entry, osr_entry;
     /* Of compiled code. */
-    uint64_t deopt_handlers[2];
+    uint64_t exception_handler, deopt_handlers[2];
+    uint64_t entry_barrier;     /* of JVMCI code, or 0 */
+    int64_t original_pc_offset; /* where a deoptimized frame has its pc */
     struct js_range pc_descs, scopes, oops, metadata, handlers, null_checks, dependencies;
 };
 

@@ -21,6 +21,8 @@ bool hs_caller_of_fixed_frame(const struct js_lookahead *stack, const struct hs_
 {
     uint64_t link = sp + place->code->model.frame_size - 2 * (uint64_t)JS_WORD;
     bool has_pc = hs_caller_of_linked_frame(stack, link, caller);
+    if (place->code->hides_fp)
+        caller->known &= ~JS_BIT(JS_FP);
     for (size_t i = 0; i < place->oop_map.saved_count; i++) {
         const struct hs_saved_register *saved = &place->oop_map.saved[i];
         if (saved->number != JS_SP)

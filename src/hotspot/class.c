@@ -43,17 +43,25 @@ static void add_field(const struct field_lists *lists, uint32_t name, uint32_t d
     g_array_append_val(is_injected ? lists->injected : declared, field);
 }
 
+/* The injected fields follow the declared ones, and then comes each generic signature. */
 static void read_field_array(const struct field_lists *lists, uint64_t klass)
 {
+    enum { INJECTED = 0x400, HAS_GENERIC_SIGNATURE = 0x800, MAX_FIELDS = 1 << 17 };
     struct {
         uint16_t access, name, descriptor, initial_value, low, high;
     } stored;
-    uint64_t at = hs_get(lists->vm, klass, HS_KLASS_FIELD_ARRAY, lists->error) + ARRAY_DATA;
-    unsigned count = (uint16_t)hs_get(lists->vm, klass, HS_KLASS_FIELD_COUNT, lists->error);
-    for (; count-- && js_read(lists->vm->target, at, &stored, sizeof stored, lists->error);
-         at += sizeof stored)
+    struct js_target *target = lists->vm->target;
+    uint64_t array = hs_get(lists->vm, klass, HS_KLASS_FIELD_ARRAY, lists->error);
+    uint64_t size = (uint32_t)js_read_i32(target, array, lists->error) * sizeof(uint16_t);
+    uint64_t end = array + ARRAY_DATA + MIN(size, MAX_FIELDS * sizeof stored);
+    for (uint64_t at = array + ARRAY_DATA;
+         at + sizeof stored <= end && js_read(target, at, &stored, sizeof stored, lists->error);
+         at += sizeof stored) {
+        end -= stored.access & HAS_GENERIC_SIGNATURE ? sizeof(uint16_t) : 0;
         add_field(lists, stored.name, stored.descriptor,
-                  ((uint32_t)stored.high << 16 | stored.low) >> 2, stored.access, false);
+                  ((uint32_t)stored.high << 16 | stored.low) >> 2, stored.access,
+                  stored.access & INJECTED);
+    }
 }
 
 static void read_field_stream(const struct field_lists *lists, uint64_t klass)

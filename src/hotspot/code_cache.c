@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "hotspot/aot_code.h"
 #include "hotspot/prefetch.h"
 
 enum { FREE_SEGMENT = 0xFF, MAX_BLOBS = 1 << 24 };
@@ -10,11 +11,14 @@ static void add_heap(struct hs_vm *vm, uint64_t heap, js_error **error)
 {
     uint64_t memory = heap + hs_offset(vm, HS_HEAP_MEMORY, error);
     uint64_t segments = heap + hs_offset(vm, HS_HEAP_SEGMENT_MAP, error);
+    struct js_range range = {hs_get(vm, memory, HS_SPACE_LOW, error),
+                             hs_get(vm, memory, HS_SPACE_LIMIT, error)};
     /* A jaotc library poses as a heap, with no blobs in it. */
-    if (hs_get(vm, segments, HS_SPACE_HIGH, error) && vm->heap_count < G_N_ELEMENTS(vm->heaps))
-        vm->heaps[vm->heap_count++] =
-            (struct hs_code_heap){hs_get(vm, memory, HS_SPACE_LOW, error),
-                                  hs_get(vm, memory, HS_SPACE_LIMIT, error), heap};
+    bool is_library = !hs_get(vm, segments, HS_SPACE_HIGH, error);
+    if (is_library && !*error)
+        hs_add_library(vm, heap, range);
+    else if (vm->heap_count < G_N_ELEMENTS(vm->heaps))
+        vm->heaps[vm->heap_count++] = (struct hs_code_heap){range.start, range.end, heap};
 }
 
 static int compare_heaps(const void *left, const void *right)
@@ -43,7 +47,9 @@ bool hs_code_cache_init(struct hs_vm *vm, js_error **error)
     qsort(vm->heaps, vm->heap_count, sizeof *vm->heaps, compare_heaps);
     for (size_t i = 0; i < vm->heap_count; i++)
         vm->runtime.code_ranges[i] = (struct js_range){vm->heaps[i].start, vm->heaps[i].limit};
-    vm->runtime.code_range_count = vm->heap_count;
+    for (size_t i = 0; i < vm->library_count; i++)
+        vm->runtime.code_ranges[vm->heap_count + i] = vm->libraries[i]->range;
+    vm->runtime.code_range_count = vm->heap_count + vm->library_count;
     return !*error;
 }
 
@@ -58,7 +64,8 @@ static const struct hs_code_heap *heap_at(const struct hs_vm *vm, uint64_t pc)
 
 bool hs_owns(const struct js_runtime *runtime, uint64_t pc)
 {
-    return heap_at((const struct hs_vm *)runtime, pc);
+    const struct hs_vm *vm = (const struct hs_vm *)runtime;
+    return heap_at(vm, pc) || hs_library_at(vm, pc);
 }
 
 static unsigned segment_shift(const struct hs_vm *vm, const struct hs_code_heap *heap,
@@ -107,6 +114,9 @@ const struct hs_code *hs_code_at(struct hs_vm *vm, uint64_t pc, js_error **error
 {
     uint64_t block = block_at(vm, heap_at(vm, pc), pc, error);
     const struct hs_code *code = block ? blob_in(vm, block, error) : NULL;
+    struct hs_library *library = hs_library_at(vm, pc);
+    if (library)
+        code = hs_aot_code_at(vm, library, pc, error);
     if (code && code->kind != HS_DEAD && pc >= code->blob && pc <= code->model.end)
         return code;
     js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "there is no generated code at 0x%" PRIx64, pc);
@@ -171,10 +181,21 @@ static void list_heap(struct hs_vm *vm, const struct hs_code_heap *heap, GPtrArr
     }
 }
 
+static int compare_codes(gconstpointer left, gconstpointer right)
+{
+    const struct js_code *a = *(const struct js_code *const *)left;
+    const struct js_code *b = *(const struct js_code *const *)right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
 bool hs_list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped, js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     for (size_t i = 0; i < vm->heap_count; i++)
         list_heap(vm, &vm->heaps[i], codes, skipped, error);
+    for (size_t i = 0; i < vm->library_count; i++)
+        hs_list_aot_code(vm, vm->libraries[i], codes, skipped, error);
+    if (vm->library_count && !*error)
+        g_ptr_array_sort(codes, compare_codes);
     return !*error;
 }

@@ -34,7 +34,6 @@ static void note_entry(const struct explainer *explainer, uint64_t pc, const cha
 static void note_header(const struct explainer *explainer)
 {
     const struct hs_code *code = explainer->code;
-    uint64_t start = code->model.start;
     if (code->kind == HS_COMPILED)
         NOTE(explainer, FACT, 0, "tier: %u", (unsigned)get(explainer, HS_NMETHOD_LEVEL));
     if (code->model.is_osr)
@@ -43,21 +42,24 @@ static void note_header(const struct explainer *explainer)
     int64_t complete =
         hs_get_signed(explainer->vm, code->blob, HS_BLOB_FRAME_COMPLETE, explainer->error);
     if (complete > 0) {
-        NOTE(explainer, FACT, 0, "prologue: 0x%" PRIx64 " to 0x%" PRIx64, entry, start + complete);
-        note_entry(explainer, start + complete, "end of the prologue");
+        NOTE(explainer, FACT, 0, "prologue: 0x%" PRIx64 " to 0x%" PRIx64, entry,
+             code->model.start + complete);
+        note_entry(explainer, code->model.start + complete, "end of the prologue");
     }
-    uint64_t unverified = hs_has(explainer->vm, HS_NMETHOD_ENTRY)
-                              ? get(explainer, HS_NMETHOD_ENTRY)
-                              : start + get(explainer, HS_NMETHOD_ENTRY_OFFSET);
-    if (unverified != code->verified_entry)
-        note_entry(explainer, unverified, "entry, which checks the receiver's class");
-    note_entry(explainer, entry,
+}
+
+static void note_entries(const struct explainer *explainer)
+{
+    const struct hs_code *code = explainer->code;
+    if (code->entry != code->verified_entry)
+        note_entry(explainer, code->entry, "entry, which checks the receiver's class");
+    note_entry(explainer, code->model.is_osr ? code->osr_entry : code->verified_entry,
                code->model.is_osr ? "on-stack replacement entry" : "verified entry");
-    if (code->kind != HS_COMPILED)
-        return;
-    note_entry(explainer, code->blob + get(explainer, HS_NMETHOD_EXCEPTION_HANDLER),
-               "exception entry");
+    note_entry(explainer, code->exception_handler, "exception entry");
     note_entry(explainer, code->deopt_handlers[0], "deoptimization entry");
+    note_entry(explainer, code->deopt_handlers[1], "deoptimization entry for method handle calls");
+    if (code->entry_barrier)
+        NOTE(explainer, MARK, code->entry_barrier, "entry barrier");
 }
 
 const char *hs_root_name(const struct hs_root *root)
@@ -95,12 +97,14 @@ static void note_handlers(const struct explainer *explainer)
     hs_list_handlers(explainer->vm, code, handlers, explainer->error);
     for (guint i = 0; i < handlers->len; i++) {
         const struct hs_handler *handler = &g_array_index(handlers, struct hs_handler, i);
-        if (handler->is_null_check)
+        if (handler->is_null_check && handler->to == handler->from)
+            NOTE(explainer, NULL_CHECK, handler->from, "a fault deoptimizes the frame");
+        else if (handler->is_null_check)
             NOTE(explainer, NULL_CHECK, handler->from, "a fault goes on at 0x%" PRIx64,
                  handler->to);
         else if (handler->bci < 0)
-            NOTE(explainer, HANDLER, handler->from, "any other exception goes to 0x%" PRIx64,
-                 handler->to);
+            NOTE(explainer, HANDLER, handler->from, "any %sexception goes to 0x%" PRIx64,
+                 code->is_jvmci ? "" : "other ", handler->to);
         else
             NOTE(explainer, HANDLER, handler->from, "the handler at bci %d is 0x%" PRIx64,
                  handler->bci, handler->to);
@@ -179,6 +183,9 @@ static void note_relocations(const struct explainer *explainer)
             note_call(explainer, each->pc, calls[each->type]);
         else if (each->type == HS_RELOCATE_OOP || each->type == HS_RELOCATE_METADATA)
             note_embedded(explainer, each->pc, each->type == HS_RELOCATE_OOP);
+        else if (each->type == HS_RELOCATE_POLL || each->type == HS_RELOCATE_RETURN_POLL)
+            NOTE(explainer, MARK, each->pc, "%s poll",
+                 each->type == HS_RELOCATE_POLL ? "safepoint" : "return");
     }
 }
 
@@ -282,12 +289,19 @@ bool hs_explain_code(struct js_runtime *runtime, const struct js_code *code, GAr
         const struct hs_codelet *codelet = &g_array_index(codelets, struct hs_codelet, i);
         NOTE(&explainer, ENTRY, codelet->range.start, "%s", codelet->name);
     }
+    const struct hs_library *library = explainer.code->library;
+    if (library)
+        hs_note_aot_marks(explainer.vm, explainer.code, notes, error);
     if (!code->method)
         return !*error;
-    note_header(&explainer);
-    note_oop_maps(&explainer);
+    note_entries(&explainer);
     note_handlers(&explainer);
-    note_relocations(&explainer);
-    note_dependencies(&explainer);
+    if (!code->is_in_file) /* only a JVM can say which register has which number */
+        note_oop_maps(&explainer);
+    if (!library) {
+        note_header(&explainer);
+        note_relocations(&explainer);
+        note_dependencies(&explainer);
+    }
     return !*error;
 }

@@ -5,6 +5,7 @@
 #include "hotspot/continuation.h"
 #include "hotspot/interpreter.h"
 #include "hotspot/settle.h"
+#include "hotspot/truffle.h"
 
 struct step {
     struct hs_vm *vm;
@@ -103,7 +104,7 @@ static bool step_interpreter(struct step *step)
 static bool step_deoptimized(struct step *step, uint64_t sp)
 {
     const struct hs_code *code = step->place->code;
-    uint64_t slot = sp + hs_get_signed(step->vm, code->blob, HS_NMETHOD_ORIGINAL_PC, step->error);
+    uint64_t slot = sp + code->original_pc_offset;
     uint64_t pc = js_read_word(step->vm->target, slot, step->error);
     const struct hs_place *original = *step->error ? NULL : hs_place_at(step->vm, pc, step->error);
     if (!original || original->code != code || !original->site)
@@ -143,6 +144,13 @@ static bool step_between_safepoints(struct step *step)
     return is_whole ? step_fixed_frame(step, step->found.sp) : step_to_settled_caller(step);
 }
 
+/* Graal's handlers are calls, so a frame that has entered one is due to return to its end. */
+static bool is_in_handler(const struct step *step, uint64_t handler)
+{
+    return step->place->code->is_jvmci &&
+           step->pc == handler + (step->walk->arrival == JS_INTERRUPTED ? 0 : JS_DIRECT_CALL_SIZE);
+}
+
 static bool step_compiled(struct step *step)
 {
     const struct hs_place *place = step->place;
@@ -156,8 +164,13 @@ static bool step_compiled(struct step *step)
         return step_to_settled_caller(step);
     }
     step->frame->kind = JITSCOPE_FRAME_COMPILED;
-    if (hs_is_deopt_handler(place->code, step->pc))
+    if (hs_is_deopt_handler(place->code, step->pc) ||
+        is_in_handler(step, place->code->deopt_handlers[0]))
         return step_deoptimized(step, step->sp);
+    if (is_in_handler(step, place->code->exception_handler) && !place->code->hides_fp) {
+        step->frame->site = hs_method_site(step->vm, place->code);
+        return step_fixed_frame(step, step->sp);
+    }
     struct js_site *site =
         arrival == JS_INTERRUPTED ? hs_site_of_call(step->vm, step->pc) : place->site;
     if (!site && place->site && hs_site_holds_on_every_path(step->vm, place, step->pc))
@@ -291,7 +304,10 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     step.sp = walk->registers.value[JS_SP];
     frame->kind = JITSCOPE_FRAME_STUB;
     hs_mark_saved_frame(walk, frame);
-    if (!step_frame(&step))
+    bool has_caller = step_frame(&step);
+    if (frame->site && ((const struct hs_site *)frame->site)->has_guests)
+        frame->site = hs_guest_site_of(step.vm, frame);
+    if (!has_caller)
         return false;
 
     /* A stub can be called from anywhere; Java code only from a place that the VM describes. */

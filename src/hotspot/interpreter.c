@@ -1,5 +1,6 @@
 #include "hotspot/interpreter.h"
 
+#include "hotspot/truffle.h"
 #include "java/bytecode.h"
 
 enum { MAX_FRAME_SIZE = 1 << 21, MAX_CODELETS = 10000, MONITOR_SIZE = 2 * JS_WORD };
@@ -86,6 +87,7 @@ static struct js_site *site_for(struct hs_vm *vm, const struct hs_method *method
     site->model.may_hold_monitors = true;
     site->model.scopes->is_locking =
         bci >= 0 && js_read_u8(vm->target, method->bytecode + bci, error) == JS_OPCODE_MONITORENTER;
+    hs_add_guests(vm, NULL, site);
     return hs_remember(vm->caches.interpreter_sites, key, site, error);
 }
 

@@ -22,6 +22,7 @@ static struct hs_rules rules_for(int release)
         .mirror_is_handle = release >= 10,
         .objects_have_root_byte = release >= 22,
         .fields_in_declared_order = release >= 25, /* JDK-8350892 */
+        .jvmci_header_may_be_short = release < 20,
     };
 }
 
@@ -43,10 +44,46 @@ static struct hs_field find_size(const struct hs_tables *tables, const char *con
     return (struct hs_field){.name = names[0], .is_present = size, .offset = size};
 }
 
+static void place_beside(struct hs_layout *layout, enum hs_field_id id, enum hs_field_id neighbour,
+                         int distance, uint8_t width)
+{
+    const struct hs_field *known = &layout->fields[neighbour];
+    layout->fields[id] =
+        (struct hs_field){known->name, known->is_present, width, known->offset + distance};
+}
+
+static void place_unexported(struct hs_layout *layout)
+{
+    const struct hs_field *fields = layout->fields;
+    for (int id = HS_EXPORTED_COUNT; id < HS_FIELD_COUNT; id++)
+        layout->fields[id] = (struct hs_field){.name = "JVMCI's fields"};
+    if (layout->release < 9)
+        return;
+    if (fields[HS_NMETHOD_IMMUTABLE_DATA].is_present)
+        place_beside(layout, HS_BLOB_COMPILER, HS_NMETHOD_LEVEL, 1, 1);
+    else if (fields[HS_BLOB_SIZE].offset == 12) /* it is all that comes before the size */
+        place_beside(layout, HS_BLOB_COMPILER, HS_BLOB_SIZE, -4, 1);
+    else if (layout->release >= 21)
+        place_beside(layout, HS_BLOB_COMPILER, HS_BLOB_FRAME_WORDS, 6, 1);
+
+    if (fields[HS_BLOB_MUTABLE_DATA].is_present)
+        place_beside(layout, HS_JVMCI_METADATA_SIZE, HS_NMETHOD_NULL_TABLE, -2, 2);
+    else if (fields[HS_NMETHOD_END].offset - fields[HS_NMETHOD_NULL_TABLE].offset == 4)
+        place_beside(layout, HS_JVMCI_INSTALLED_CODE, HS_NMETHOD_ENTRY_BCI, 8, JS_WORD);
+    else
+        place_beside(layout, HS_JVMCI_DATA, HS_NMETHOD_END, -4, 4);
+}
+
+void hs_layout_init_for_library(struct hs_layout *layout)
+{
+    *layout = (struct hs_layout){.rules = rules_for(HS_AOT_RELEASE)};
+    layout->fields[HS_OOP_MAP_SET_COUNT] = (struct hs_field){.is_present = true, .width = 4};
+}
+
 bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
                     const struct hs_tables *tables, js_error **error)
 {
-    for (int id = 0; id < HS_FIELD_COUNT; id++)
+    for (int id = 0; id < HS_EXPORTED_COUNT; id++)
         layout->fields[id] = find_field(tables, field_names[id]);
     for (int id = 0; id < HS_TYPE_COUNT; id++)
         layout->sizes[id] = find_size(tables, type_names[id]);
@@ -59,5 +96,6 @@ bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
     layout->release =
         hs_tables_size(tables, "Flag") ? 8 : js_read_i32(target, release->offset, error);
     layout->rules = rules_for(layout->release);
+    place_unexported(layout);
     return !*error;
 }

@@ -132,10 +132,10 @@
     F(KLASS_MIRROR, "Klass::_java_mirror")                                                         \
     F(KLASS_SUBCLASS, "Klass::_subklass")                                                          \
     F(KLASS_SIBLING, "Klass::_next_sibling")                                                       \
+    F(KLASS_METHODS, "InstanceKlass::_methods")                                                    \
     F(KLASS_POOL, "InstanceKlass::_constants")                                                     \
     F(KLASS_SOURCE_FILE, "InstanceKlass::_source_file_name_index")                                 \
     F(KLASS_FIELD_ARRAY, "InstanceKlass::_fields")                                                 \
-    F(KLASS_FIELD_COUNT, "InstanceKlass::_java_fields_count")                                      \
     F(KLASS_FIELD_STREAM, "InstanceKlass::_fieldinfo_stream")                                      \
     F(OBJECT_KLASS, "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",         \
       "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]")                \
@@ -157,6 +157,7 @@
     T(FLAG, "JVMFlag", "Flag")                                                                     \
     T(HEAP_BLOCK, "HeapBlock")                                                                     \
     T(NMETHOD, "nmethod")                                                                          \
+    T(CODE_HEAP, "CodeHeap")                                                                       \
     T(CODE_BLOB, "CodeBlob")                                                                       \
     T(OOP_MAP, "ImmutableOopMap")                                                                  \
     T(CONST_METHOD, "ConstMethod")                                                                 \
@@ -164,7 +165,15 @@
 
 #define HS_FIELD_ID(id, ...) HS_##id,
 #define HS_TYPE_ID(id, ...) HS_SIZEOF_##id,
-enum hs_field_id { HS_FIELDS(HS_FIELD_ID) HS_FIELD_COUNT };
+enum hs_field_id {
+    HS_FIELDS(HS_FIELD_ID) HS_EXPORTED_COUNT,
+    /* These are not exported, and are found by their neighbours. */
+    HS_BLOB_COMPILER = HS_EXPORTED_COUNT,
+    HS_JVMCI_INSTALLED_CODE, /* 11: a weak handle */
+    HS_JVMCI_DATA,           /* 17 to 22: an offset in the nmethod */
+    HS_JVMCI_METADATA_SIZE,  /* 25: the data follows the metadata */
+    HS_FIELD_COUNT
+};
 enum hs_type_id { HS_TYPES(HS_TYPE_ID) HS_TYPE_COUNT };
 
 /* What the tables cannot tell. */
@@ -181,7 +190,10 @@ struct hs_rules {
     bool stubs_are_numbered; /* a StubCodeDesc has an index after its name */
     bool objects_have_root_byte;
     bool fields_in_declared_order; /* those of an eliminated object; otherwise by offset */
+    bool jvmci_header_may_be_short;
 };
+
+enum { HS_AOT_RELEASE = 11 }; /* the one whose jaotc libraries can be read */
 
 struct hs_layout {
     int release;
@@ -192,3 +204,5 @@ struct hs_layout {
 
 bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
                     const struct hs_tables *tables, js_error **error);
+/* As much as a jaotc library needs, where there is no JVM to ask. */
+void hs_layout_init_for_library(struct hs_layout *layout);

@@ -2,6 +2,7 @@
 
 #include "hotspot/stream.h"
 #include "hotspot/symbol.h"
+#include "hotspot/truffle.h"
 #include "java/names.h"
 
 /* The bits of ConstMethod::_flags. */
@@ -102,6 +103,7 @@ static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *me
     if (!js_is_method_descriptor(model->descriptor))
         js_corrupt(error, "its signature is damaged");
     model->full_name = js_arena_take(arena, g_strconcat(model->class_name, ".", model->name, NULL));
+    method->runs_guest = hs_runs_guest(model);
     model->source_file = read_source_file(vm, klass, error);
     model->access = (uint16_t)hs_get(vm, address, HS_METHOD_ACCESS, error);
     model->max_locals = (uint16_t)hs_get(vm, constant, HS_CONST_MAX_LOCALS, error);
@@ -121,6 +123,36 @@ struct hs_method *hs_method(struct hs_vm *vm, uint64_t address, js_error **error
     read_method(vm, address, method, error);
     js_error_prefix(error, "the method at 0x%" PRIx64, address);
     return hs_remember(vm->caches.methods, address, method, error);
+}
+
+struct hs_method *hs_declared_method(struct hs_vm *vm, uint64_t klass, const char *name,
+                                     const char *descriptor, js_error **error)
+{
+    uint64_t array = hs_get(vm, klass, HS_KLASS_METHODS, error);
+    uint64_t count = (uint16_t)js_read_i32(vm->target, array, error);
+    for (uint64_t i = 1; i <= count && !*error; i++) {
+        struct hs_method *method =
+            hs_method(vm, js_read_word(vm->target, array + i * JS_WORD, error), error);
+        if (method && strcmp(method->model.name, name) == 0 &&
+            strcmp(method->model.descriptor, descriptor) == 0)
+            return method;
+    }
+    return NULL;
+}
+
+struct hs_method *hs_named_method(struct hs_vm *vm, const char *class_name, const char *name,
+                                  const char *descriptor)
+{
+    static const struct js_method_body empty;
+    struct hs_method *method = hs_new(vm, struct hs_method, 1);
+    method->model = (struct js_method){
+        .class_name = class_name,
+        .name = name,
+        .full_name = js_arena_take(&vm->runtime.arena, g_strconcat(class_name, ".", name, NULL)),
+        .descriptor = descriptor,
+        .body = &empty,
+    };
+    return method;
 }
 
 /* The tables at the end of a ConstMethod are read backwards: each has its length last. */

@@ -20,11 +20,20 @@ enum hs_link_id {
 
 struct hs_method {
     struct js_method model;
-    uint64_t const_method, bytecode; /* addresses */
+    uint64_t const_method, bytecode; /* addresses; 0 if only its name is known */
+    bool runs_guest;                 /* it is where Truffle calls a guest function */
     struct hs_link links[HS_LINK_COUNT];
 };
 
 struct hs_method *hs_method(struct hs_vm *vm, uint64_t address, js_error **error);
+
+/* NULL, with no error, if KLASS itself declares no such method. */
+struct hs_method *hs_declared_method(struct hs_vm *vm, uint64_t klass, const char *name,
+                                     const char *descriptor, js_error **error);
+
+/* A method that the VM has no record of. The strings must last as long as the arena. */
+struct hs_method *hs_named_method(struct hs_vm *vm, const char *class_name, const char *name,
+                                  const char *descriptor);
 
 /* Sets the model's body. */
 bool hs_method_load_body(struct hs_vm *vm, struct hs_method *method, js_error **error);

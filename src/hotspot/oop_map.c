@@ -46,7 +46,7 @@ static uint64_t nth_map(const struct hs_vm *vm, uint64_t set, uint64_t count, ui
 static uint64_t search_maps(const struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                             js_error **error)
 {
-    uint64_t set = hs_get(vm, code->blob, HS_BLOB_OOP_MAPS, error);
+    uint64_t set = code->oop_maps;
     uint64_t count = set ? MIN(hs_get(vm, set, HS_OOP_MAP_SET_COUNT, error), MAX_MAPS) : 0;
     int64_t wanted = (int64_t)(pc - code->model.start);
     for (uint64_t low = 0, high = count; low < high && !*error;) {

@@ -1,4 +1,5 @@
 /* Opens a HotSpot VM and presents it as a runtime. */
+#include "hotspot/aot_code.h"
 #include "hotspot/archive.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/continuation.h"
@@ -24,6 +25,7 @@ static void forget(struct js_runtime *runtime)
             *tables[i] = g_hash_table_new(NULL, NULL);
     }
     g_clear_pointer(&caches->class_index, g_hash_table_unref);
+    g_clear_pointer(&caches->guests, g_hash_table_unref);
     g_clear_pointer(&caches->codelets, g_array_unref);
     g_clear_pointer(&caches->routines, g_array_unref);
     caches->continuation_entry = NULL;
@@ -36,7 +38,11 @@ static void destroy(struct js_runtime *runtime)
     runtime->ops = NULL;
     forget(runtime);
     js_arena_clear(&runtime->arena);
-    hs_tables_free(vm->tables);
+    g_clear_pointer(&vm->tables, hs_tables_free);
+    for (size_t i = 0; i < vm->library_count; i++) {
+        hs_library_clear(vm->libraries[i]);
+        g_free(vm->libraries[i]);
+    }
     g_free(vm->zgc);
     jitscope_error_free(vm->heap_problem);
     g_free(vm);
@@ -116,16 +122,40 @@ static bool has_started(struct hs_vm *vm, js_error **error)
     return hs_fail_starting(vm->target, error);
 }
 
-struct js_runtime *hs_open(struct js_target *target, js_error **error)
+static struct hs_vm *create(struct js_target *target, struct hs_tables *tables)
 {
-    struct hs_tables *tables = hs_tables_read(target, error);
-    if (!tables)
-        return NULL;
     struct hs_vm *vm = g_new0(struct hs_vm, 1);
     vm->runtime.ops = &hotspot_ops;
     vm->runtime.target = vm->target = target;
     vm->tables = tables;
     forget(&vm->runtime);
+    return vm;
+}
+
+static struct js_runtime *unless_failed(struct hs_vm *vm, const js_error *error)
+{
+    if (!error)
+        return &vm->runtime;
+    destroy(&vm->runtime);
+    return NULL;
+}
+
+struct js_runtime *hs_open_library(struct js_target *target, js_error **error)
+{
+    struct hs_vm *vm = create(target, NULL);
+    hs_layout_init_for_library(&vm->layout);
+    hs_offset(vm, HS_HEAP, &vm->heap_problem);
+    hs_add_library_file(vm, error);
+    js_error_prefix(error, "%s", target->description);
+    return unless_failed(vm, *error);
+}
+
+struct js_runtime *hs_open(struct js_target *target, js_error **error)
+{
+    struct hs_tables *tables = hs_tables_read(target, error);
+    if (!tables)
+        return NULL;
+    struct hs_vm *vm = create(target, tables);
     if (hs_layout_init(&vm->layout, target, tables, error) && has_started(vm, error)) {
         /* Pages read before that check may date from earlier in the start-up. */
         js_target_drop_pages(target);
@@ -134,8 +164,5 @@ struct js_runtime *hs_open(struct js_target *target, js_error **error)
         hs_code_cache_init(vm, error);
         hs_heap_init(vm);
     }
-    if (!*error)
-        return &vm->runtime;
-    destroy(&vm->runtime);
-    return NULL;
+    return unless_failed(vm, *error);
 }

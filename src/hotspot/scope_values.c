@@ -1,6 +1,7 @@
 #include "hotspot/scope_values.h"
 
-#include "hotspot/heap.h"
+#include "hotspot/aot_slots.h"
+#include "hotspot/eliminated.h"
 #include "hotspot/stream.h"
 #include "java/names.h"
 #include "model/value.h"
@@ -69,8 +70,11 @@ static struct hs_value read_oop_constant(struct hs_value_reader *reader, struct 
     uint64_t slot = reader->code->oops.start + (index - 1) * JS_WORD;
     if (index && !hs_range_has(reader->code->oops, slot))
         js_corrupt(reader->error, "a constant is outside its table");
-    return constant(index ? js_read_word(reader->vm->target, slot, reader->error) : 0,
-                    HS_REFERENCE);
+    uint64_t bits = index ? js_read_word(reader->vm->target, slot, reader->error) : 0;
+    if (index && reader->code->library)
+        return (struct hs_value){hs_aot_constant(reader->vm, reader->code, bits, reader->error),
+                                 HS_REFERENCE};
+    return constant(bits, HS_REFERENCE);
 }
 
 static uint64_t read_reversed_half(struct hs_stream *stream)
@@ -104,56 +108,6 @@ static struct hs_value find_object(const struct hs_value_reader *reader, uint32_
     return value ? *value : no_value("the debug info names an object that it does not describe");
 }
 
-static int compare_offsets(gconstpointer left, gconstpointer right)
-{
-    const struct js_field *a = *(const struct js_field *const *)left;
-    const struct js_field *b = *(const struct js_field *const *)right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-static void assign_members(const struct hs_vm *vm, struct js_eliminated *object,
-                           const GArray *values)
-{
-    const struct js_class *class = object->class;
-    g_autoptr(GPtrArray) order = g_ptr_array_new();
-    for (size_t i = 0; i < object->count; i++)
-        g_ptr_array_add(order, (gpointer)js_class_member(class, i));
-    if (!vm->layout.rules.fields_in_declared_order)
-        g_ptr_array_sort(order, compare_offsets);
-    for (size_t i = 0, item = 0; i < object->count; i++) {
-        const struct js_field *field = order->pdata[i];
-        object->members[class->element ? i : (size_t)(field - class->fields)] =
-            hs_typed_location(values, item, field->descriptor);
-        item += js_descriptor_slots(field->descriptor);
-    }
-}
-
-static struct js_eliminated *create_object(struct hs_vm *vm, struct hs_value mirror, uint32_t items,
-                                           js_error **error)
-{
-    uint64_t address = hs_locate(&vm->runtime, mirror.location.bits, JS_PLAIN, NULL, error);
-    const struct js_class *class = hs_mirrored_class(&vm->runtime, address, error);
-    if (!class) {
-        js_corrupt(error, "it has no class");
-        return NULL;
-    }
-    size_t count = class->field_count;
-    size_t expected = 0;
-    if (class->element) {
-        count = items / js_descriptor_slots(class->element->descriptor);
-        expected = count * js_descriptor_slots(class->element->descriptor);
-    }
-    for (size_t i = 0; i < class->field_count; i++)
-        expected += js_descriptor_slots(class->fields[i].descriptor);
-    if (expected != items) {
-        js_corrupt(error, "its description does not fit the fields of %s", class->name);
-        return NULL;
-    }
-    struct js_eliminated *object = hs_new(vm, struct js_eliminated, 1);
-    *object = (struct js_eliminated){class, hs_new(vm, struct js_location, count), count};
-    return object;
-}
-
 static struct hs_value read_object(struct hs_value_reader *reader, struct hs_stream *stream)
 {
     struct hs_vm *vm = reader->vm;
@@ -162,13 +116,14 @@ static struct hs_value read_object(struct hs_value_reader *reader, struct hs_str
         hs_stream_byte(stream);
     struct hs_value mirror = read_value(reader, stream);
     uint32_t items = hs_stream_count(stream);
-    if (mirror.location.kind != JS_CONSTANT)
+    if (mirror.shape != HS_REFERENCE)
         js_corrupt(reader->error, "an eliminated object has no class");
     if (*reader->error)
         return no_value("damaged");
 
     g_autoptr(js_error) problem = NULL;
-    struct js_eliminated *object = create_object(vm, mirror, items, &problem);
+    struct js_eliminated *object =
+        hs_create_eliminated(vm, reader->code, &mirror.location, items, &problem);
     struct hs_value value = {{.kind = JS_ELIMINATED, .object = object}, HS_REFERENCE};
     if (!object)
         value = no_value(
@@ -177,7 +132,7 @@ static struct hs_value read_object(struct hs_value_reader *reader, struct hs_str
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(struct hs_value));
     read_list(reader, stream, items, values);
     if (object)
-        assign_members(vm, object, values);
+        hs_assign_members(vm, reader->code, object, values);
     return value;
 }
 
@@ -221,7 +176,7 @@ static struct hs_value read_payload(struct hs_value_reader *reader, struct hs_st
     case OBJECT_ID:
         return find_object(reader, hs_stream_unsigned(stream));
     case MARKER:
-        return no_value("stored as part of a wider value");
+        return (struct hs_value){js_nowhere("stored as part of a wider value"), HS_MARKER};
     case MERGE:
         return read_merge(reader, stream);
     default:
@@ -262,6 +217,18 @@ void hs_read_monitors(struct hs_value_reader *reader, uint32_t offset, GArray *m
                                      hs_stream_byte(&stream), lock};
         g_array_append_val(monitors, monitor);
     }
+}
+
+struct js_location hs_receiver(struct hs_vm *vm, const struct hs_code *code, uint32_t offset)
+{
+    g_autoptr(js_error) error = NULL;
+    struct hs_value_reader reader = {.vm = vm, .code = code, .error = &error};
+    struct hs_stream stream = open_list(&reader, offset);
+    uint32_t first = offset && hs_stream_count(&stream) ? hs_stream_unsigned(&stream) : MARKER;
+    struct hs_value value = first == LOCATION || first == OOP_CONSTANT
+                                ? read_payload(&reader, &stream, first)
+                                : no_value(NULL);
+    return !error && value.shape == HS_REFERENCE ? value.location : js_nowhere("optimized out");
 }
 
 /* A long or double takes two items, and the second holds all of it. */

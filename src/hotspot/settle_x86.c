@@ -22,6 +22,7 @@ struct search {
     const struct js_registers *start;
     bool in_method_entry;
     struct hs_settlement *result;
+    struct js_registers *last_resort; /* a caller; its pc is unknown until there is one */
 };
 
 static const struct hs_code *code_at(const struct search *search, uint64_t pc)
@@ -87,8 +88,14 @@ static void leave(const struct search *search, const struct js_lookahead *state,
 {
     *caller = state->registers;
     search->result->caller_is_at_handler = false;
-    if (event->kind == JS_EVENT_RETURN)
+    if (event->kind == JS_EVENT_RETURN) {
+        /* Graal's stub for finding an exception's handler returns to that handler. */
+        if (search->code->is_jvmci && !search->code->method &&
+            strstr(search->code->model.name, "exceptionHandler") && js_registers_has(caller, JS_PC))
+            search->result->caller_is_at_handler =
+                is_exception_handler(search, caller->value[JS_PC]) && !is_plausible(search, caller);
         return;
+    }
     if (event->reg != JS_NO_REGISTER) {
         js_registers_set(caller, JS_PC, event->address);
         bool may_return = search->code->kind == HS_INTERPRETER_CODE;
@@ -138,6 +145,28 @@ static uint64_t anchored_pc(const struct search *search, const struct js_lookahe
     return anchor.value[JS_PC];
 }
 
+/*
+ * Graal makes every call from a whole frame, but where that is no safepoint it can keep its
+ * caller's frame pointer anywhere that the callee spares. The way to a return shows where.
+ */
+static enum js_verdict observe_jvmci_call(const struct search *search,
+                                          const struct js_lookahead *state)
+{
+    const struct js_registers *registers = &state->registers;
+    struct js_registers caller = {0};
+    struct hs_place place = {.code = search->code};
+    if (js_has_real_sp(registers) && !js_registers_has(search->last_resort, JS_PC) &&
+        hs_caller_of_fixed_frame(state, &place, registers->value[JS_SP], &caller) &&
+        is_plausible(search, &caller)) {
+        bool is_unchanged =
+            js_registers_has(registers, JS_FP) && registers->value[JS_FP] == caller.value[JS_FP];
+        if (!search->code->method && !is_unchanged)
+            caller.known &= ~JS_BIT(JS_FP);
+        *search->last_resort = caller;
+    }
+    return search->code->hides_fp ? JS_GO_ON_UNCHANGED : JS_GO_ON;
+}
+
 static enum js_verdict observe_call(const struct search *search, const struct js_lookahead *state,
                                     uint64_t return_address)
 {
@@ -151,7 +180,7 @@ static enum js_verdict observe_call(const struct search *search, const struct js
         !hs_find_oop_map(search->vm, search->code, pc ? pc : return_address, &place.oop_map,
                          &ignored) ||
         !place.oop_map.is_present)
-        return JS_GO_ON;
+        return search->code->is_jvmci ? observe_jvmci_call(search, state) : JS_GO_ON;
     if (hs_caller_of_fixed_frame(state, &place, sp, caller) && found_caller(search) == JS_ARRIVED)
         return JS_ARRIVED;
     return JS_GO_ON; /* the oop map may be that of a poll after a leaf call */
@@ -253,11 +282,18 @@ static enum js_verdict observe_interpreter(void *context, const struct js_lookah
 void hs_settle(struct hs_vm *vm, const struct hs_code *code, const struct js_registers *registers,
                struct hs_settlement *settlement)
 {
-    struct search search = {.vm = vm, .code = code, .start = registers, .result = settlement};
+    struct js_registers last_resort;
+    last_resort.known = 0;
+    struct search search = {vm, code, registers, false, settlement, &last_resort};
     search.in_method_entry = is_method_entry_codelet(&search, code, registers->value[JS_PC]);
     settlement->outcome = HS_LOST;
     settlement->live_bytecode = 0;
     settlement->caller_is_at_handler = false;
     js_look_ahead(&vm->target->memory, registers, code->model.start, code->model.end,
                   code->kind == HS_INTERPRETER_CODE ? observe_interpreter : observe_blob, &search);
+    if (settlement->outcome == HS_LOST && js_registers_has(&last_resort, JS_PC)) {
+        settlement->outcome = HS_HAS_CALLER;
+        settlement->caller = last_resort;
+        settlement->caller_is_at_handler = false;
+    }
 }

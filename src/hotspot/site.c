@@ -1,12 +1,14 @@
 #include "hotspot/site.h"
 
 #include "arch/instruction.h"
+#include "hotspot/aot_slots.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/handlers.h"
 #include "hotspot/stream.h"
+#include "hotspot/truffle.h"
 #include "java/bytecode.h"
 
-enum { MAX_INLINE_DEPTH = 1000, METHOD_ENTRY = -1 };
+enum { MAX_INLINE_DEPTH = 1000, METHOD_ENTRY = -1, LOWEST_JVMCI_BCI = -6 };
 
 static const char between_safepoints[] = "the code is between safepoints";
 
@@ -34,6 +36,13 @@ static struct pc_desc read_pc_desc(const struct hs_vm *vm, const struct hs_code 
     return desc;
 }
 
+/* The first is a sentinel. */
+bool hs_has_sites(const struct hs_vm *vm, const struct hs_code *code)
+{
+    g_autoptr(js_error) ignored = NULL;
+    return read_pc_desc(vm, code, 1, &ignored).scope;
+}
+
 /* The index of the first PcDesc at or after PC. */
 static size_t search_pc_descs(const struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                               js_error **error)
@@ -56,7 +65,8 @@ static const struct hs_method *scope_method(struct hs_vm *vm, const struct hs_co
     uint64_t slot = code->metadata.start + ((uint64_t)index - 1) * JS_WORD;
     if (!hs_range_has(code->metadata, slot))
         js_corrupt(error, "a scope names no method");
-    return hs_method(vm, js_read_word(vm->target, slot, error), error);
+    uint64_t method = js_read_word(vm->target, slot, error);
+    return code->library ? hs_aot_method(vm, code, method, error) : hs_method(vm, method, error);
 }
 
 static bool takes_lock(const struct hs_vm *vm, const struct hs_method *method, int bci,
@@ -73,17 +83,20 @@ static uint32_t read_scope(struct hs_vm *vm, const struct hs_code *code, uint32_
     struct hs_stream stream = {vm, code->scopes.start + offset, code->scopes.end, error};
     uint32_t outer = hs_stream_unsigned(&stream);
     const struct hs_method *method = scope_method(vm, code, hs_stream_unsigned(&stream), error);
-    int64_t bci = (int64_t)hs_stream_unsigned(&stream) - 1;
+    int64_t bci = (int64_t)(int32_t)hs_stream_unsigned(&stream) - 1;
     lists->locals = hs_stream_unsigned(&stream);
     lists->operands = hs_stream_unsigned(&stream);
     lists->monitors = hs_stream_unsigned(&stream);
-    if (method && bci >= MAX(method->model.code_size, 1))
+    if (method && (bci < (code->is_jvmci ? LOWEST_JVMCI_BCI : METHOD_ENTRY) ||
+                   bci >= (method->const_method ? MAX(method->model.code_size, 1) : UINT16_MAX)))
         js_corrupt(error, "a scope is outside the bytecode of %s", method->model.full_name);
     if (!method || *error)
         return 0;
-    js_scope_init(scope, &method->model, (int)MAX(bci, 0));
+    js_scope_init(scope, &method->model, bci < METHOD_ENTRY ? -1 : (int)MAX(bci, 0));
     scope->position.inlined = outer;
-    scope->is_locking = lists->monitors && takes_lock(vm, method, (int)bci, error);
+    /* Graal describes the state before a monitorenter, which does not list the new monitor. */
+    scope->is_locking =
+        lists->monitors && !code->is_jvmci && takes_lock(vm, method, (int)bci, error);
     return outer;
 }
 
@@ -100,6 +113,8 @@ static struct hs_site *read_site(struct hs_vm *vm, const struct hs_code *code, s
             js_corrupt(error, "the scopes do not end");
         offset = read_scope(vm, code, offset, &scope, &lists, error);
         site->model.may_hold_monitors |= lists.monitors != 0;
+        if (scope.method && !((const struct hs_method *)scope.method)->const_method)
+            site->model.no_variables = "its locals cannot be named without the loaded classes";
         g_array_append_val(scopes, scope);
         g_array_append_val(all_lists, lists);
     }
@@ -109,6 +124,8 @@ static struct hs_site *read_site(struct hs_vm *vm, const struct hs_code *code, s
     site->pc = code->model.start + desc.pc_offset;
     site->objects = desc.objects;
     site->lists = js_arena_array(&vm->runtime.arena, all_lists);
+    if (!*error)
+        hs_add_guests(vm, code, site);
     js_error_prefix(error, "the debug info of %s", code->model.name);
     return site;
 }
@@ -137,6 +154,7 @@ struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code)
         return site;
     bool is_wrapper = code->kind == HS_NATIVE_WRAPPER;
     site = &hs_single_scope_site(vm, code->method, is_wrapper ? -1 : 0)->model;
+    hs_add_guests(vm, code, (struct hs_site *)site);
     if (is_wrapper)
         site->no_variables = "the JVM keeps no record of a compiled native method's arguments";
     else

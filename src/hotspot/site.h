@@ -18,6 +18,9 @@ struct hs_site {
     const struct hs_scope_lists *lists; /* by scope */
 
     bool is_mid_bytecode; /* of an interpreter site: the bytecode may be half done */
+
+    bool has_guests;              /* some of its scopes are Truffle's guest functions */
+    const struct js_frame *frame; /* that such a site was copied for, or NULL */
 };
 
 /* What is known of one pc, whatever the frame. */
@@ -43,6 +46,9 @@ bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place,
 
 /* The site of the call that is about to be made at PC, or NULL. It holds on every path. */
 struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc);
+
+/* Whether CODE has any debug info. */
+bool hs_has_sites(const struct hs_vm *vm, const struct hs_code *code);
 
 struct hs_site *hs_single_scope_site(struct hs_vm *vm, const struct hs_method *method, int bci);
 

@@ -1,14 +1,14 @@
 #include "hotspot/variables.h"
 
 #include "hotspot/scope_values.h"
+#include "hotspot/truffle_slots.h"
 #include "java/names.h"
 #include "java/slots.h"
 
 static struct js_location interpreter_location(const struct hs_vm *vm, const struct hs_site *site,
-                                               struct js_flow *flow,
+                                               int bci, struct js_flow *flow,
                                                const struct js_variable *variable)
 {
-    int bci = site->model.scopes->position.bci;
     bool is_native = bci < 0;
     unsigned last_slot = variable->slot + js_descriptor_slots(variable->descriptor) - 1;
     if (site->is_mid_bytecode && !is_native &&
@@ -38,9 +38,9 @@ static void describe_variables(struct hs_vm *vm, const struct hs_site *site, str
         struct js_variable *variable = &g_array_index(variables, struct js_variable, i);
         if (variable->location.reason)
             continue;
-        variable->location = values
-                                 ? hs_typed_location(values, variable->slot, variable->descriptor)
-                                 : interpreter_location(vm, site, flow, variable);
+        variable->location =
+            values ? hs_typed_location(values, variable->slot, variable->descriptor)
+                   : interpreter_location(vm, site, scope->position.bci, flow, variable);
     }
     scope->variables = js_arena_array(&vm->runtime.arena, variables);
     scope->variable_count = variables->len;
@@ -55,6 +55,8 @@ static void describe_compiled(struct hs_vm *vm, struct hs_site *site, js_error *
     hs_read_values(&reader, site->objects, values);
     for (size_t i = 0; i < site->model.scope_count && !*error; i++) {
         struct js_scope *scope = &site->model.scopes[i];
+        if (scope->position.guest || scope->position.bci < 0)
+            continue;
         hs_read_values(&reader, site->lists[i].locals, g_array_set_size(values, 0));
         if (values->len && values->len != scope->method->max_locals)
             js_corrupt(error, "it lists %u locals, not %u", values->len, scope->method->max_locals);
@@ -81,7 +83,10 @@ void hs_describe_site(struct js_runtime *runtime, struct js_site *model)
     if (site->code)
         describe_compiled(hs_vm_of(runtime), site, &error);
     else
-        describe_variables(hs_vm_of(runtime), site, model->scopes, NULL, &error);
+        describe_variables(hs_vm_of(runtime), site, &model->scopes[model->scope_count - 1], NULL,
+                           &error);
+    if (!error && site->has_guests)
+        hs_describe_guests(hs_vm_of(runtime), site);
     if (!error)
         return;
     model->no_variables =

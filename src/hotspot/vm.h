@@ -4,6 +4,8 @@
 #include "hotspot/layout.h"
 #include "model/runtime.h"
 
+enum { HS_MAX_LIBRARIES = 24 };
+
 struct hs_code_heap {
     uint64_t start, limit; /* as reserved */
     uint64_t address;      /* of the CodeHeap */
@@ -16,6 +18,7 @@ struct hs_caches {
     GHashTable *approximate_sites;                   /* by PcDesc, or by blob for its method */
     GHashTable *interpreter_sites;                   /* by bytecode pointer */
     GHashTable *class_index;                         /* by name; NULL until needed */
+    GHashTable *guests;                              /* methods by name; NULL until needed */
     GArray *codelets, *routines;
     const struct hs_code *continuation_entry;
     enum { HS_UNCHECKED, HS_AT_REST, HS_COLLECTING } heap_state;
@@ -24,7 +27,7 @@ struct hs_caches {
 struct hs_vm {
     struct js_runtime runtime;
     struct js_target *target;
-    struct hs_tables *tables;
+    struct hs_tables *tables; /* NULL if the target is a library's file */
     struct hs_layout layout;
     struct hs_caches caches;
 
@@ -34,6 +37,8 @@ struct hs_vm {
     } flags;
     struct hs_code_heap heaps[8];
     size_t heap_count;
+    struct hs_library *libraries[HS_MAX_LIBRARIES];
+    size_t library_count;
     uint64_t call_stub_return;
     uint64_t klass_base;
     unsigned klass_shift;
@@ -43,6 +48,8 @@ struct hs_vm {
 };
 
 struct js_runtime *hs_open(struct js_target *target, js_error **error);
+/* TARGET is a jaotc library's file. */
+struct js_runtime *hs_open_library(struct js_target *target, js_error **error);
 
 static inline struct hs_vm *hs_vm_of(struct js_runtime *runtime)
 {
@@ -59,7 +66,9 @@ static inline bool hs_has(const struct hs_vm *vm, enum hs_field_id id)
 static inline uint64_t hs_field_offset(const struct hs_vm *vm, const struct hs_field *field,
                                        js_error **error)
 {
-    if (!field->is_present)
+    if (!field->is_present && !vm->tables)
+        js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "that needs a JVM, and this is only a library");
+    else if (!field->is_present)
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "this JVM (release %d) does not export %s",
                 vm->layout.release, field->name);
     return field->offset;

@@ -14,6 +14,7 @@ size_t js_value_size(const struct js_runtime *runtime, const char *descriptor,
     case 'F':
         return encoding == JS_FLOAT_IN_DOUBLE ? 8 : 4;
     case 'J':
+        return encoding == JS_LOW_HALF ? 4 : 8;
     case 'D':
         return 8;
     default:
@@ -72,6 +73,7 @@ static uint64_t read_bits(struct js_runtime *runtime, const struct js_frame *fra
                 jitscope_register_name(location->reg));
     if (location->kind == JS_IN_MEMORY)
         return js_read_unsigned(runtime->target, reg.value + location->offset, size, error);
+    reg.value >>= 8 * location->offset;
     return size == JS_WORD ? reg.value : reg.value & (JS_BIT(8 * size) - 1);
 }
 
@@ -90,7 +92,7 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
 {
     if (location.kind == JS_CHOICE)
         location = choose(runtime, frame, location.choice, error);
-    if (location.kind == JS_NOWHERE || location.kind == JS_ELIMINATED)
+    if (location.kind == JS_NOWHERE || location.kind == JS_ELIMINATED || location.is_copy)
         return location;
 
     bool is_reference = js_is_reference(descriptor);

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -36,6 +37,11 @@ def find_jdk(release):
     return next((Jdk(release, home) for home in homes if (home / "bin" / "javac").exists()), None)
 
 
+def find_graalvm():
+    home = TOOLS / "graalvm" / "lib" / "jvm"
+    return Jdk(17, home) if (home / "bin" / "javac").exists() else None
+
+
 def run(*command, check=True, timeout=120, **options):
     result = subprocess.run(
         [os.fspath(each) if isinstance(each, Path) else str(each) for each in command],
@@ -63,6 +69,11 @@ def dump(target, *options, check=True):
 def stacks(target, *options, check=True):
     """Threads by name."""
     return {each["name"]: each for each in dump(target, *options, check=check)["threads"]}
+
+
+def code(target, *query):
+    """The list of code, or the info blocks that QUERY means."""
+    return json.loads(jitscope("code", target, *query, "--json").stdout)["code"]
 
 
 def frame_name(frame):
@@ -114,6 +125,6 @@ def driver_stacks(name, *arguments, **options):
     result = []
     for row in driver(name, *arguments, **options).splitlines():
         problem, top, frames = row.split("\t")
-        positions = (each.rpartition(":") for each in frames.split())
-        result.append((problem, top, [(method, int(line)) for method, _, line in positions]))
+        positions = re.findall(r"(.*?):(\d+) ", frames)
+        result.append((problem, top, [(method, int(line)) for method, line in positions]))
     return result

@@ -1,0 +1,140 @@
+#include "hotspot/truffle.h"
+
+#include "hotspot/heap.h"
+#include "hotspot/scope_values.h"
+#include "java/object.h"
+
+enum { MAX_NAME = 1000 };
+
+static const char unknown_name[] = "<unknown>";
+
+/* Its package differs between releases. */
+static bool is_call_target(const char *class_name)
+{
+    return g_str_has_suffix(class_name, ".truffle.runtime.OptimizedCallTarget");
+}
+
+bool hs_runs_guest(const struct js_method *method)
+{
+    return strcmp(method->name, "executeRootNode") == 0 && is_call_target(method->class_name);
+}
+
+static const struct js_method *guest_method(struct hs_vm *vm, const char *name)
+{
+    if (!vm->caches.guests)
+        vm->caches.guests = g_hash_table_new(g_str_hash, g_str_equal);
+    struct hs_method *method = g_hash_table_lookup(vm->caches.guests, name);
+    if (!method) {
+        g_autoptr(js_error) ignored = NULL;
+        method = hs_named_method(vm, "guest", name, "([Ljava/lang/Object;)Ljava/lang/Object;");
+        method->model.holder = hs_get_static(vm, HS_OBJECT_KLASS, &ignored);
+        g_hash_table_insert(vm->caches.guests, (char *)name, method);
+    }
+    return &method->model;
+}
+
+static bool is_guest_code(const struct hs_code *code)
+{
+    return code && code->model.method != &code->method->model;
+}
+
+/* All guest code is a compilation of one method, installed as FUNCTION#TIER. */
+void hs_name_guest_code(struct hs_vm *vm, struct hs_code *code)
+{
+    const char *name = code->model.installed_name;
+    const char *tier = name ? strrchr(name, '#') : NULL;
+    if (!tier || !g_ascii_isdigit(tier[1]) ||
+        strcmp(code->method->model.name, "profiledPERoot") != 0 ||
+        !is_call_target(code->method->model.class_name))
+        return;
+    code->model.method =
+        guest_method(vm, js_arena_take(&vm->runtime.arena, g_strndup(name, tier - name)));
+    code->model.name = code->model.method->full_name;
+}
+
+/* Truffle works out a name only when it needs one, as it does to compile the function. */
+static const char *name_of(struct hs_vm *vm, struct jitscope_value target)
+{
+    g_autoptr(js_error) ignored = NULL;
+    struct js_object object;
+    const struct js_class *class =
+        js_object_open(&vm->runtime, target, &object, &ignored) ? object.class : NULL;
+    while (class && !is_call_target(class->name))
+        class = class->super;
+    const char *name =
+        class ? hs_string(vm, js_object_field(&object, "nameCache"), MAX_NAME) : NULL;
+    return name ? name : unknown_name;
+}
+
+/* HOST is the scope of executeRootNode. Without FRAME, only a constant can be followed. */
+static const struct js_method *guest_in(struct hs_vm *vm, const struct hs_site *site, size_t host,
+                                        const struct js_frame *frame)
+{
+    struct js_location target = {.kind = JS_IN_MEMORY, .reg = JS_INTERPRETER_LOCALS};
+    if (site->code)
+        target = hs_receiver(vm, site->code, site->lists[host].locals);
+    bool can_follow = target.kind == JS_CONSTANT || (frame && !site->model.no_variables);
+    return guest_method(vm, can_follow ? name_of(vm, js_evaluate(&vm->runtime, frame, &target, "L"))
+                                       : unknown_name);
+}
+
+static void set_guest(struct js_scope *scope, const struct js_method *method, bool is_inlined,
+                      bool is_approximate)
+{
+    js_scope_init(scope, method, -1);
+    scope->position.guest = true;
+    scope->position.inlined = is_inlined;
+    scope->position.approximate = is_approximate;
+}
+
+/*
+ * The function that guest code was compiled for is its outermost scope, even where the code is
+ * not in executeRootNode. Any other guest is called by that method.
+ */
+void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site *site)
+{
+    const struct js_scope *old = site->model.scopes;
+    size_t old_count = site->model.scope_count;
+    size_t hosts = 0;
+    for (size_t i = 0; i < old_count; i++)
+        hosts += ((const struct hs_method *)old[i].method)->runs_guest;
+    if (!hosts && !is_guest_code(code))
+        return;
+
+    struct js_scope *scopes = hs_new(vm, struct js_scope, old_count + hosts + 1);
+    struct hs_scope_lists *lists = hs_new(vm, struct hs_scope_lists, old_count + hosts + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < old_count; i++) {
+        bool is_own = is_guest_code(code) && i + 2 == old_count;
+        if (((const struct hs_method *)old[i].method)->runs_guest && !is_own)
+            set_guest(&scopes[count++], guest_in(vm, site, i, NULL), true, false);
+        if (site->code)
+            lists[count] = site->lists[i];
+        scopes[count++] = old[i];
+    }
+    if (is_guest_code(code)) {
+        scopes[count - 1].position.inlined = true;
+        set_guest(&scopes[count++], code->model.method, false, false);
+    }
+    site->model.scopes = scopes;
+    site->model.scope_count = count;
+    site->lists = code ? lists : NULL;
+    site->has_guests = true;
+}
+
+struct js_site *hs_guest_site_of(struct hs_vm *vm, const struct js_frame *frame)
+{
+    struct js_arena *arena = &vm->runtime.arena;
+    struct hs_site *site = js_arena_copy(arena, frame->site, sizeof *site);
+    struct js_scope *scopes =
+        js_arena_copy(arena, site->model.scopes, site->model.scope_count * sizeof *scopes);
+    site->model.scopes = scopes;
+    site->frame = js_arena_copy(arena, frame, sizeof *frame);
+    site->is_described = false;
+    for (size_t i = 0; i + 1 < site->model.scope_count; i++) {
+        if (scopes[i].position.guest && scopes[i].method->name == unknown_name)
+            set_guest(&scopes[i], guest_in(vm, site, i + 1, frame), true,
+                      scopes[i].position.approximate);
+    }
+    return &site->model;
+}

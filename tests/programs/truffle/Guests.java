@@ -1,0 +1,151 @@
+import com.oracle.truffle.api.CallTarget;
+import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
+import com.oracle.truffle.api.Truffle;
+import com.oracle.truffle.api.frame.FrameDescriptor;
+import com.oracle.truffle.api.frame.FrameSlotKind;
+import com.oracle.truffle.api.frame.VirtualFrame;
+import com.oracle.truffle.api.nodes.DirectCallNode;
+import com.oracle.truffle.api.nodes.IndirectCallNode;
+import com.oracle.truffle.api.nodes.RootNode;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Guest functions with no language: outer calls middle, which inlines the leaf.
+ *
+ * <p>Usage: Guests hold|busy SEED. With hold, one thread stops in compiled guests and one in
+ * guests that were never compiled.
+ */
+public final class Guests {
+    private static final String LEAF = "leaf; Zo\u00eb <1>";
+    private static final Semaphore arrived = new Semaphore(0);
+    private static volatile boolean armed;
+
+    @TruffleBoundary
+    static void hold() {
+        if (armed) {
+            arrived.release();
+            while (true) {
+                LockSupport.park();
+            }
+        }
+    }
+
+    abstract static class Function extends RootNode {
+        private final String name;
+
+        Function(String name, String... slots) {
+            super(null, describe(slots));
+            this.name = name;
+        }
+
+        private static FrameDescriptor describe(String[] slots) {
+            FrameDescriptor.Builder builder = FrameDescriptor.newBuilder();
+            for (String slot : slots) {
+                builder.addSlot(FrameSlotKind.Illegal, slot, null);
+            }
+            return builder.build();
+        }
+
+        @Override
+        public String toString() {
+            return name;
+        }
+    }
+
+    static final class Leaf extends Function {
+        Leaf() {
+            super(LEAF, "count", "big", "ratio", "part", "flag", "tiny", "label", "gone", null);
+        }
+
+        @Override
+        public Object execute(VirtualFrame frame) {
+            int seed = (int) frame.getArguments()[0];
+            frame.setInt(0, -seed);
+            frame.setLong(1, seed * 1000003L);
+            frame.setDouble(2, seed / 8.0);
+            frame.setFloat(3, seed / 2f);
+            frame.setBoolean(4, seed > 0);
+            frame.setByte(5, (byte) seed);
+            frame.setObject(6, frame.getArguments()[1]);
+            frame.clear(7);
+            frame.setInt(8, 77);
+            hold();
+            return frame.getInt(0) + (int) frame.getLong(1) + (int) frame.getDouble(2) & 63;
+        }
+    }
+
+    static final class Middle extends Function {
+        @Child private DirectCallNode callee;
+
+        Middle(CallTarget target) {
+            super("middle", "saved");
+            callee = Truffle.getRuntime().createDirectCallNode(target);
+        }
+
+        @Override
+        public Object execute(VirtualFrame frame) {
+            int seed = (int) frame.getArguments()[0];
+            frame.setInt(0, seed * 2);
+            return (int) callee.call(seed + 1, frame.getArguments()[1]) + frame.getInt(0) & 63;
+        }
+    }
+
+    static final class Outer extends Function {
+        @Child private IndirectCallNode call = Truffle.getRuntime().createIndirectCallNode();
+        private CallTarget target;
+
+        Outer(CallTarget target) {
+            super("outer", "saved");
+            this.target = target;
+        }
+
+        @Override
+        public Object execute(VirtualFrame frame) {
+            int seed = (int) frame.getArguments()[0];
+            frame.setLong(0, seed * 3L);
+            Object result = call.call(target, seed + 1, frame.getArguments()[1]);
+            return (int) result + (int) frame.getLong(0) & 63;
+        }
+    }
+
+    private static CallTarget program() {
+        return new Outer(new Middle(new Leaf().getCallTarget()).getCallTarget()).getCallTarget();
+    }
+
+    private static void stopIn(String name, CallTarget target, int seed) throws Exception {
+        Thread thread = new Thread(() -> target.call(seed, "text" + seed), name);
+        thread.start();
+        arrived.acquire();
+        while (thread.getState() != Thread.State.WAITING) {
+            Thread.sleep(1);
+        }
+    }
+
+    private static void calls(CallTarget target, int seed, int count) {
+        for (int i = 0; i < count; i++) {
+            target.call(seed + i % 100, "text");
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        int seed = Integer.parseInt(args[1]);
+        CallTarget hot = program();
+        calls(hot, seed, 40000);
+        if (args[0].equals("busy")) {
+            System.out.println("READY");
+            while (true) {
+                calls(hot, seed, 100);
+            }
+        }
+        CallTarget cold = program();
+        cold.toString(); // Truffle keeps a name once it has been asked for it
+        armed = true;
+        stopIn("hot", hot, seed);
+        stopIn("cold", cold, seed);
+        System.gc();
+        System.out.println("READY");
+        System.in.read();
+        System.exit(0);
+    }
+}

@@ -1,0 +1,139 @@
+"""Code that Graal compiled: JDK 11's own, and GraalVM's."""
+
+import random
+import re
+
+import pytest
+from conftest import SEED, need_gdb, need_graalvm, need_jdk
+from harness import debugger, graal, tools
+from harness.graal import graal_only
+from harness.jvm import commands, java_stacks
+from test_known_values import COMMON, check_command, check_gdb, known_classes  # noqa: F401
+
+NUMBER = random.Random(SEED).randrange(1000, 10**6)
+BUSY = [
+    *graal_only("Busy*::*", "java.util.zip.*::*", "*Object::<init>"),
+    *commands("dontinline,Busy*::*", "exclude,Busy::main"),
+    "Busy",
+]
+
+
+@pytest.fixture(params=["jdk11", "graalvm"])
+def host(request):
+    return need_jdk(11) if request.param == "jdk11" else need_graalvm()
+
+
+def test_known_values(launch, known_classes, host):  # noqa: F811
+    only = graal_only("Known::*", "Item::*", "Pair::*", "Base::*", "Shape::*", "*Object::<init>")
+    jvm = launch(host, *COMMON, *only, "Launch", classpath=known_classes("-g"))
+    frames = check_command(jvm.pid)
+    compilers = {method: frame.get("compiler") for method, frame in frames.items()}
+    assert compilers == {**dict.fromkeys(frames, "graal"), "Known.interpreted": None}
+    assert frames["Known.inner"]["inlined"] and frames["Known.osr"]["osr"]
+    assert frames["Known.deoptimized"]["deoptimized"]
+    assert tools.locals_of(frames["Known.eliminated"])["item"]["location"] == "eliminated"
+    check_gdb(need_gdb(13), debugger.attached(jvm))
+    core = jvm.final_core()
+    check_command(core)
+    check_gdb(need_gdb(18), debugger.from_core(jvm, core))
+
+
+def node(value):
+    """Its number and weight, and the next one."""
+    assert (value["class"], value["eliminated"]) == ("Escapes$Node", True)
+    return value["fields"]["number"], value["fields"]["weight"], value["fields"]["next"]
+
+
+def check_escapes(threads):
+    frames = {
+        name: tools.find_frame(threads[name], f"Escapes.{name}")
+        for name in ("cycle", "boxes", "monitor", "copy", "blocked")
+    }
+    assert {frame["compiler"] for frame in frames.values()} == {"graal"}
+    cycle, boxes, monitor, copy, blocked = map(tools.locals_of, frames.values())
+
+    *first, to_second = node(cycle["first"]["value"])
+    *second, back = node(to_second)
+    assert (first, second) == ([NUMBER + 1, NUMBER / 4], [NUMBER + 2, 0])
+    assert back == {"class": "Escapes$Node", "eliminated": True}
+    assert node(node(cycle["second"]["value"])[2])[0] == NUMBER + 1
+
+    for name, number in (("small", NUMBER + 1000), ("large", NUMBER * 1000003)):
+        assert (boxes[name]["location"], boxes[name]["value"]["value"]) == ("eliminated", number)
+    assert node(monitor["lock"]["value"])[0] == NUMBER + 3
+    assert frames["monitor"]["monitors"] == [
+        {"state": "locked", "class": "Escapes$Node", "eliminated": True}
+    ]
+    assert (copy["text"]["location"], copy["text"]["value"]) == ("eliminated", f"word{NUMBER}")
+
+    names = tools.frame_names(threads["blocked"])
+    assert names[names.index("Escapes.blocked") - 1].startswith("Stub<monitorenter")
+    assert {name: blocked[name]["value"] for name in BLOCKED} == BLOCKED
+    assert sum(blocked[name]["location"].startswith(("r", "xmm")) for name in BLOCKED) >= 2
+    assert [each["state"] for each in frames["blocked"]["monitors"]] == ["waiting to lock"]
+
+
+BLOCKED = {
+    "a": NUMBER + 11,
+    "b": NUMBER * 3,
+    "c": NUMBER * 100000007,
+    "d": NUMBER / 8,
+    "e": f"word{NUMBER}",
+}
+
+
+def check_escapes_in_gdb(gdb, target):
+    script = {
+        "python select('Escapes.cycle')": "",
+        "print first.next.number + first.number": f"= {2 * NUMBER + 3}",
+        "jit print first.next.next.next.next.weight": str(NUMBER / 4),
+        "python select('Escapes.boxes')": "",
+        "print large.value - small.value": f"= {NUMBER * 1000003 - NUMBER - 1000}",
+        "python select('Escapes.monitor')": "",
+        "print lock.number": f"= {NUMBER + 3}",
+        "python select('Escapes.blocked')": "",
+        **{f"print {name}": f"= {value!r}".replace("'", '"') for name, value in BLOCKED.items()},
+        "bt": r"(?s)<Stub<monitorenter.*Escapes.blocked.*Escapes.run.*Thread.run.*",
+    }
+    transcript = debugger.session(gdb, target, list(script))
+    for (command, ending), output in zip(script.items(), transcript, strict=True):
+        assert re.search(f"{ending}$", output), f"{command}\n{output}"
+
+
+def test_virtual_objects_monitors_and_registers_across_stubs(launch, host):
+    only = graal_only("Escapes*::*", "java.lang.*::<init>")
+    rules = commands(*(f"exclude,Escapes::{each}" for each in ("hold", "run", "main")))
+    jvm = launch(host, *only, *rules, "Escapes", NUMBER)
+    check_escapes(tools.stacks(jvm.pid, "--locals", "--native"))
+    ours, theirs = java_stacks(tools.dump(jvm.pid)["threads"]), jvm.jstack()
+    for name in ("cycle", "inlined", "blocked"):
+        assert [each for each in ours[name] if "Escapes." in each[0]] == [
+            each for each in theirs[name] if "Escapes." in each[0]
+        ]
+    check_escapes_in_gdb(need_gdb(18), debugger.attached(jvm))
+    core = jvm.final_core()
+    check_escapes(tools.stacks(core, "--locals", "--native"))
+    check_escapes_in_gdb(need_gdb(13), debugger.from_core(jvm, core))
+
+
+def test_busy_code_at_random_stops_and_at_every_instruction(launch, host):
+    jvm = launch(host, *BUSY)
+    code = {each["name"]: each for each in tools.code(jvm.pid)}
+    assert code["Busy.crowdedLeaf"]["compiler"] == "graal"
+    # JDK 11 records a frame of two words for a leaf that has none.
+    assert (code["Busy.leaf"]["frame_size"] == 8) == (host.release == 11)
+    stops = graal.check_random_stops(jvm, "Busy.main", SEED)
+    graal.check_busy_callers(stack for _, stack in stops)
+    assert sum(top.startswith(("Busy.", "Stub<")) for top, _ in stops) > len(stops) / 5
+    tops, methods = graal.step_through_busy(jvm, 10000)
+    assert {"leaf", "crowdedLeaf", "keep", "choose", "sides", "fail"} <= methods
+    assert any(re.match("Stub<.*xceptionHandler", each) for each in tops)
+
+
+def test_random_stops_of_a_large_program(launch):
+    options = ["-Xmx256m", "-XX:ReservedCodeCacheSize=128m", "-XX:CompressedClassSpaceSize=64m"]
+    warmup = f"-Dwarmup={graal.STOPS // 1000}"
+    jvm = launch(need_graalvm(), *options, "-XX:-TieredCompilation", warmup, "CompilerLoop")
+    stops = graal.check_random_stops(jvm, "CompilerLoop.main", SEED)
+    compiled = {each["name"] for each in tools.code(jvm.pid) if each.get("compiler") == "graal"}
+    assert sum(top in compiled for top, _ in stops) > len(stops) / 50
