@@ -130,8 +130,12 @@ static Dwarf_P_Die eliminated_array(struct js_types *types, const struct js_elim
     struct js_producer *producer = types->producer;
     const struct js_field *element = object->class->element;
     Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_array_type, NULL);
-    js_die_type(producer, die,
-                js_declared_type(types, JS_AS_PART, element->descriptor, element->type));
+    /* GDB 18 looks for an element in memory, at address 0, if it leads to a class's struct. */
+    bool is_opaque = *element->descriptor == 'L' && js_can_follow_references(types->runtime);
+    js_die_type(
+        producer, die,
+        is_opaque ? pointer(types, NULL, types->runtime->reference_size, class_struct(types, NULL))
+                  : js_declared_type(types, JS_AS_PART, element->descriptor, element->type));
     js_die_number(producer, js_die(producer, die, DW_TAG_subrange_type, NULL), DW_AT_upper_bound,
                   object->count - 1);
     return die;
