@@ -200,3 +200,37 @@ def test_gdb_at_every_instruction_of_the_tail_call(guests):
     assert all(each[-len(callers) :] == callers for each in stacks)
     tops = [each[-len(callers) - 1].rpartition(".")[2] for each in stacks]
     assert tops[:6] == ["callBoundary"] * 6 and set(tops[6:]) in ({"outer"}, {"middle"})
+
+
+def test_inlined_guests_in_maps_and_profiles(guests, tmp_path):
+    jvm = guests("busy")
+    tools.jitscope("perfmap", jvm.pid, "--inlined", "-o", tmp_path / "map")
+    chains = [
+        row.split(" ", 2)[2].split("->") for row in (tmp_path / "map").read_text().splitlines()
+    ]
+    assert ["guest.middle", GUESTS[0]] in [
+        [each for each in chain if each in GUESTS] for chain in chains
+    ]
+
+    tools.jitscope("record", jvm.pid, "-d", 1, "-F", 2000, "-o", tmp_path / "profile.folded")
+    rows = [
+        row.rpartition(" ")[0] for row in (tmp_path / "profile.folded").read_text().splitlines()
+    ]
+    nestings = {tuple(re.findall(r"(?<=;)guest\.\w+", row)) for row in rows if "Guests.main" in row}
+    whole = ("guest.outer", "guest.middle", "guest.leaf")
+    assert whole in nestings and nestings <= {whole[:depth] for depth in range(4)}
+
+
+@pytest.mark.parametrize("clock", [[], ["--wall"]], ids=["cpu", "wall"])
+def test_interpreted_guests_in_profiles(guests, tmp_path, clock):
+    """Here the name depends on each frame's own call target."""
+    jvm = guests(
+        "busy", "-Dpolyglot.engine.Compilation=false", "-DnamesAll=true", "-XX:TieredStopAtLevel=1"
+    )
+    tools.jitscope(
+        "record", jvm.pid, *clock, "-d", 0.5, "-F", 500, "-o", tmp_path / "profile.folded"
+    )
+    text = (tmp_path / "profile.folded").read_text()
+    called = set(re.findall(r";guest\.([\w<>]+)[^;]*;Guests\$(\w+)\.execute", text))
+    named = {("outer", "Outer"), ("middle", "Middle"), ("leaf", "Leaf")}
+    assert {each for each in called if each[0] != "<unknown>"} == named

@@ -306,7 +306,7 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     hs_mark_saved_frame(walk, frame);
     bool has_caller = step_frame(&step);
     if (frame->site && ((const struct hs_site *)frame->site)->has_guests)
-        frame->site = hs_guest_site_of(step.vm, frame);
+        frame->site = hs_guest_site_of(step.vm, frame, &walk->registers);
     if (!has_caller)
         return false;
 

@@ -19,18 +19,34 @@ bool hs_runs_guest(const struct js_method *method)
     return strcmp(method->name, "executeRootNode") == 0 && is_call_target(method->class_name);
 }
 
-static const struct js_method *guest_method(struct hs_vm *vm, const char *name)
+/* A site in which one more guest is named than in ORIGINAL. */
+struct named_site {
+    const struct hs_site *original;
+    size_t scope;
+    struct hs_site *site;
+    const struct named_site *next;
+};
+
+struct guest {
+    const struct js_method *method;
+    const struct named_site *sites;
+};
+
+static struct guest *guest_named(struct hs_vm *vm, const char *name)
 {
     if (!vm->caches.guests)
         vm->caches.guests = g_hash_table_new(g_str_hash, g_str_equal);
-    struct hs_method *method = g_hash_table_lookup(vm->caches.guests, name);
-    if (!method) {
+    struct guest *guest = g_hash_table_lookup(vm->caches.guests, name);
+    if (!guest) {
         g_autoptr(js_error) ignored = NULL;
-        method = hs_named_method(vm, "guest", name, "([Ljava/lang/Object;)Ljava/lang/Object;");
+        struct hs_method *method =
+            hs_named_method(vm, "guest", name, "([Ljava/lang/Object;)Ljava/lang/Object;");
         method->model.holder = hs_get_static(vm, HS_OBJECT_KLASS, &ignored);
-        g_hash_table_insert(vm->caches.guests, (char *)name, method);
+        guest = hs_new(vm, struct guest, 1);
+        guest->method = &method->model;
+        g_hash_table_insert(vm->caches.guests, (char *)name, guest);
     }
-    return &method->model;
+    return guest;
 }
 
 static bool is_guest_code(const struct hs_code *code)
@@ -48,7 +64,7 @@ void hs_name_guest_code(struct hs_vm *vm, struct hs_code *code)
         !is_call_target(code->method->model.class_name))
         return;
     code->model.method =
-        guest_method(vm, js_arena_take(&vm->runtime.arena, g_strndup(name, tier - name)));
+        guest_named(vm, js_arena_take(&vm->runtime.arena, g_strndup(name, tier - name)))->method;
     code->model.name = code->model.method->full_name;
 }
 
@@ -66,16 +82,21 @@ static const char *name_of(struct hs_vm *vm, struct jitscope_value target)
     return name ? name : unknown_name;
 }
 
-/* HOST is the scope of executeRootNode. Without FRAME, only a constant can be followed. */
-static const struct js_method *guest_in(struct hs_vm *vm, const struct hs_site *site, size_t host,
-                                        const struct js_frame *frame)
+/* HOST is the scope of executeRootNode. Without a frame, only a constant can be followed. */
+static struct guest *guest_in(struct hs_vm *vm, const struct hs_site *site, size_t host,
+                              const struct js_frame *frame, const struct js_registers *registers)
 {
     struct js_location target = {.kind = JS_IN_MEMORY, .reg = JS_INTERPRETER_LOCALS};
     if (site->code)
         target = hs_receiver(vm, site->code, site->lists[host].locals);
-    bool can_follow = target.kind == JS_CONSTANT || (frame && !site->model.no_variables);
-    return guest_method(vm, can_follow ? name_of(vm, js_evaluate(&vm->runtime, frame, &target, "L"))
-                                       : unknown_name);
+    if (target.kind != JS_CONSTANT && (!frame || site->model.no_variables))
+        return guest_named(vm, unknown_name);
+    /* A sample's frame keeps no registers, so it is lent the one that is needed. */
+    struct js_frame holder = frame ? *frame : (struct js_frame){0};
+    struct js_saved_register saved = {frame ? registers->value[target.reg] : 0, 0};
+    holder.known = frame ? registers->known & JS_BIT(target.reg) : 0;
+    holder.registers = &saved;
+    return guest_named(vm, name_of(vm, js_evaluate(&vm->runtime, &holder, &target, "L")));
 }
 
 static void set_guest(struct js_scope *scope, const struct js_method *method, bool is_inlined,
@@ -107,7 +128,7 @@ void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site 
     for (size_t i = 0; i < old_count; i++) {
         bool is_own = is_guest_code(code) && i + 2 == old_count;
         if (((const struct hs_method *)old[i].method)->runs_guest && !is_own)
-            set_guest(&scopes[count++], guest_in(vm, site, i, NULL), true, false);
+            set_guest(&scopes[count++], guest_in(vm, site, i, NULL, NULL)->method, true, false);
         if (site->code)
             lists[count] = site->lists[i];
         scopes[count++] = old[i];
@@ -122,19 +143,44 @@ void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site 
     site->has_guests = true;
 }
 
-struct js_site *hs_guest_site_of(struct hs_vm *vm, const struct js_frame *frame)
+static struct hs_site *copy_site(struct hs_vm *vm, const struct hs_site *original)
 {
     struct js_arena *arena = &vm->runtime.arena;
-    struct hs_site *site = js_arena_copy(arena, frame->site, sizeof *site);
-    struct js_scope *scopes =
-        js_arena_copy(arena, site->model.scopes, site->model.scope_count * sizeof *scopes);
-    site->model.scopes = scopes;
-    site->frame = js_arena_copy(arena, frame, sizeof *frame);
+    struct hs_site *site = js_arena_copy(arena, original, sizeof *site);
+    site->model.scopes =
+        js_arena_copy(arena, site->model.scopes, site->model.scope_count * sizeof(struct js_scope));
     site->is_described = false;
+    return site;
+}
+
+/* Samples of one guest share a site, as those of any other method do. */
+static struct hs_site *with_guest(struct hs_vm *vm, struct hs_site *original, size_t scope,
+                                  struct guest *guest)
+{
+    if (original->model.scopes[scope].method == guest->method)
+        return original;
+    for (const struct named_site *each = guest->sites; each; each = each->next) {
+        if (each->original == original && each->scope == scope)
+            return each->site;
+    }
+    struct named_site named = {original, scope, copy_site(vm, original), guest->sites};
+    set_guest(&named.site->model.scopes[scope], guest->method, true,
+              original->model.scopes[scope].position.approximate);
+    guest->sites = js_arena_copy(&vm->runtime.arena, &named, sizeof named);
+    return named.site;
+}
+
+struct js_site *hs_guest_site_of(struct hs_vm *vm, const struct js_frame *frame,
+                                 const struct js_registers *registers)
+{
+    struct hs_site *site = (struct hs_site *)frame->site;
     for (size_t i = 0; i + 1 < site->model.scope_count; i++) {
-        if (scopes[i].position.guest && scopes[i].method->name == unknown_name)
-            set_guest(&scopes[i], guest_in(vm, site, i + 1, frame), true,
-                      scopes[i].position.approximate);
+        if (site->model.scopes[i].method->name == unknown_name)
+            site = with_guest(vm, site, i, guest_in(vm, site, i + 1, frame, registers));
+    }
+    if (!frame->thread->is_sampled) {
+        site = copy_site(vm, site);
+        site->frame = js_arena_copy(&vm->runtime.arena, frame, sizeof *frame);
     }
     return &site->model;
 }

@@ -15,4 +15,5 @@ void hs_name_guest_code(struct hs_vm *vm, struct hs_code *code);
 void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site *site);
 
 /* Which function a scope runs, and the type of each slot, can differ from frame to frame. */
-struct js_site *hs_guest_site_of(struct hs_vm *vm, const struct js_frame *frame);
+struct js_site *hs_guest_site_of(struct hs_vm *vm, const struct js_frame *frame,
+                                 const struct js_registers *registers);

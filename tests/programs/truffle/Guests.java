@@ -7,6 +7,7 @@ import com.oracle.truffle.api.frame.VirtualFrame;
 import com.oracle.truffle.api.nodes.DirectCallNode;
 import com.oracle.truffle.api.nodes.IndirectCallNode;
 import com.oracle.truffle.api.nodes.RootNode;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 
@@ -109,8 +110,13 @@ public final class Guests {
         }
     }
 
-    private static CallTarget program() {
-        return new Outer(new Middle(new Leaf().getCallTarget()).getCallTarget()).getCallTarget();
+    /** Truffle keeps a function's name only once it has been asked for it. */
+    private static CallTarget program(boolean namesAll) {
+        CallTarget leaf = new Leaf().getCallTarget();
+        CallTarget middle = new Middle(leaf).getCallTarget();
+        CallTarget outer = new Outer(middle).getCallTarget();
+        System.out.println(namesAll ? List.of(outer, middle, leaf) : outer);
+        return outer;
     }
 
     private static void stopIn(String name, CallTarget target, int seed) throws Exception {
@@ -130,7 +136,7 @@ public final class Guests {
 
     public static void main(String[] args) throws Exception {
         int seed = Integer.parseInt(args[1]);
-        CallTarget hot = program();
+        CallTarget hot = program(Boolean.getBoolean("namesAll"));
         calls(hot, seed, 40000);
         if (args[0].equals("busy")) {
             System.out.println("READY");
@@ -138,8 +144,7 @@ public final class Guests {
                 calls(hot, seed, 100);
             }
         }
-        CallTarget cold = program();
-        cold.toString(); // Truffle keeps a name once it has been asked for it
+        CallTarget cold = program(false);
         armed = true;
         stopIn("hot", hot, seed);
         stopIn("cold", cold, seed);
