@@ -44,6 +44,8 @@ struct instruction {
     bool reads;
     unsigned writes; /* a js_slot_origin, or 0 */
     unsigned slot;
+    unsigned type; /* the js_slot_origin of what it reads or writes, or 0 */
+    unsigned opcode;
     guint first_edge, edge_count;
     unsigned bci;
 };
@@ -58,6 +60,23 @@ struct js_flow {
     GArray *pending;
     size_t work;
 };
+
+unsigned js_origin_of(char letter)
+{
+    switch (letter) {
+    case 'J':
+        return JS_FROM_LONG;
+    case 'F':
+        return JS_FROM_FLOAT;
+    case 'D':
+        return JS_FROM_DOUBLE;
+    case 'L':
+    case '[':
+        return JS_FROM_REFERENCE;
+    default:
+        return JS_FROM_INT;
+    }
+}
 
 static void add_edge(struct js_flow *flow, int64_t bci)
 {
@@ -88,9 +107,10 @@ static void parse_slot_use(struct instruction *instruction, struct js_cursor *co
                            bool is_wide)
 {
     bool is_store = opcode >= ISTORE && opcode <= ASTORE_3;
-    unsigned kind = opcode - ISTORE;
+    unsigned kind = opcode == IINC ? 0 : opcode - (is_store ? ISTORE : ILOAD);
     if (opcode >= ILOAD_0 && opcode <= ALOAD_3) {
         instruction->slot = (opcode - ILOAD_0) % 4;
+        kind = (opcode - ILOAD_0) / 4;
     } else if (opcode >= ISTORE_0 && opcode <= ASTORE_3) {
         instruction->slot = (opcode - ISTORE_0) % 4;
         kind = (opcode - ISTORE_0) / 4;
@@ -101,7 +121,8 @@ static void parse_slot_use(struct instruction *instruction, struct js_cursor *co
         return;
     }
     instruction->reads = !is_store;
-    instruction->writes = is_store ? JS_FROM_INT << kind : 0;
+    instruction->type = opcode == RET ? 0 : JS_FROM_INT << kind;
+    instruction->writes = is_store ? instruction->type : 0;
 }
 
 static bool ends_flow(unsigned opcode)
@@ -122,6 +143,7 @@ static bool parse_instruction(struct js_flow *flow, struct js_cursor *code)
     if (opcode > JSR_W || opcode == WIDE)
         return false;
 
+    instruction.opcode = opcode;
     parse_slot_use(&instruction, code, opcode, is_wide);
     if ((opcode >= IFEQ && opcode <= JSR) || opcode == IFNULL || opcode == IFNONNULL)
         add_edge(flow, bci + (int16_t)js_cursor_big(code, 2));
@@ -174,6 +196,19 @@ void js_flow_free(struct js_flow *flow)
 static int index_of(const struct js_flow *flow, unsigned bci)
 {
     return bci < flow->method->code_size ? flow->index_at[bci] : NO_INSTRUCTION;
+}
+
+bool js_flow_instruction(const struct js_flow *flow, unsigned bci,
+                         struct js_instruction *instruction)
+{
+    int index = index_of(flow, bci);
+    if (index == NO_INSTRUCTION)
+        return false;
+    const struct instruction *own = &g_array_index(flow->instructions, struct instruction, index);
+    *instruction = (struct js_instruction){own->slot, own->type, own->reads,
+                                           own->writes || own->opcode == IINC,
+                                           own->opcode >= IRETURN && own->opcode <= RETURN};
+    return true;
 }
 
 /* What INSTRUCTION leaves in SLOT, or 0 if it does not touch it. */

@@ -18,6 +18,16 @@ enum js_slot_origin {
     JS_FROM_OTHER = 1 << 6, /* half of a long or double, or perhaps a jsr address */
 };
 
+/* How a slot gets a value whose descriptor starts with LETTER. */
+unsigned js_origin_of(char letter);
+
+struct js_instruction {
+    unsigned slot;
+    unsigned type;      /* the js_slot_origin that it loads, stores or increments in SLOT, or 0 */
+    bool loads, stores; /* an increment does both */
+    bool returns;
+};
+
 struct js_flow;
 
 /* NULL if the bytecode is malformed. METHOD needs its body. */
@@ -25,6 +35,10 @@ struct js_flow *js_flow_create(const struct js_method *method);
 void js_flow_free(struct js_flow *flow);
 typedef struct js_flow js_flow;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_flow, js_flow_free)
+
+/* False if no instruction starts at BCI. */
+bool js_flow_instruction(const struct js_flow *flow, unsigned bci,
+                         struct js_instruction *instruction);
 
 /*
  * The set of js_slot_origin for SLOT just before BCI runs. When a method is so large that the

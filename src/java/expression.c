@@ -139,6 +139,8 @@ static struct jitscope_value parse_member(struct parser *parser, const struct js
     const char *name = take_name(parser);
     if (js_object_has(object, name))
         return js_object_field(object, name);
+    if (object->class->is_opaque)
+        refuse(parser, "this runtime does not describe the fields of its objects");
     if (object->class->element ? strcmp(name, "length") != 0
                                : !js_static_field(parser->runtime, object->class, name, &value))
         refuse(parser, "%s has no field %s", object->class->name, name);

@@ -2,29 +2,12 @@
 
 #include "java/names.h"
 
-static unsigned origin_for(const char *descriptor)
-{
-    switch (descriptor[0]) {
-    case 'J':
-        return JS_FROM_LONG;
-    case 'F':
-        return JS_FROM_FLOAT;
-    case 'D':
-        return JS_FROM_DOUBLE;
-    case 'L':
-    case '[':
-        return JS_FROM_REFERENCE;
-    default:
-        return JS_FROM_INT;
-    }
-}
-
 /* The descriptor for a slot that was stored to in one way on every path, or NULL. */
 static const char *descriptor_for(unsigned origins)
 {
     static const char *const descriptors[] = {"I", "J", "F", "D", "Ljava/lang/Object;"};
     for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++) {
-        if (origins == origin_for(descriptors[i]))
+        if (origins == js_origin_of(*descriptors[i]))
             return descriptors[i];
     }
     return NULL;
@@ -61,8 +44,8 @@ static unsigned declare_arguments(struct js_arena *arena, const struct js_method
 static bool holds(struct js_flow *flow, unsigned bci, unsigned slot, const char *descriptor,
                   const struct js_variable *argument)
 {
-    unsigned allowed = origin_for(descriptor);
-    if (argument->name && origin_for(argument->descriptor) == allowed)
+    unsigned allowed = js_origin_of(*descriptor);
+    if (argument->name && js_origin_of(*argument->descriptor) == allowed)
         allowed |= JS_FROM_ENTRY;
     unsigned origins = js_flow_origins(flow, bci, slot);
     if (js_descriptor_slots(descriptor) == 2 && origins & JS_FROM_ENTRY &&

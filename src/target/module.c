@@ -184,6 +184,23 @@ uint64_t js_module_export(struct js_target *target, const struct js_module *modu
     return table ? search_sysv_hash(target, module, table, name, error) : 0;
 }
 
+struct js_module *js_find_module(struct js_target *target, const char *name_part,
+                                 const char *symbol)
+{
+    g_autoptr(js_error) unlisted = NULL;
+    const GArray *mappings = js_target_mappings(target, &unlisted);
+    for (guint i = 0; i < mappings->len; i++) {
+        const struct js_mapping *mapping = &g_array_index(mappings, struct js_mapping, i);
+        if (mapping->file_offset || !strstr(mapping->path, name_part))
+            continue;
+        g_autoptr(js_error) ignored = NULL;
+        struct js_module *module = js_module_at(target, mapping->start);
+        if (module && (!symbol || js_module_export(target, module, symbol, &ignored)))
+            return module;
+    }
+    return NULL;
+}
+
 static uint64_t padded(uint64_t size)
 {
     return (size + 3) & ~UINT64_C(3);

@@ -23,6 +23,10 @@ struct js_module *js_module_at(struct js_target *target, uint64_t address);
 /* Lists the mapped files again. Returns whether any module that was in use has gone. */
 bool js_target_remap(struct js_target *target);
 
+/* The first module whose path has NAME_PART and that, unless SYMBOL is NULL, exports SYMBOL. */
+struct js_module *js_find_module(struct js_target *target, const char *name_part,
+                                 const char *symbol);
+
 /* The address of a dynamic symbol that MODULE defines, or 0. */
 uint64_t js_module_export(struct js_target *target, const struct js_module *module,
                           const char *name, js_error **error);

@@ -77,12 +77,24 @@ static bool list_threads(struct js_target *target, GArray *tids, js_error **erro
     return true;
 }
 
+static bool is_paused(struct js_target *target, js_error **error)
+{
+    return process_of(target)->tracer ||
+           js_fail(error, JITSCOPE_ERROR_USAGE, "the process is not paused");
+}
+
 static bool read_registers(struct js_target *target, int tid, struct js_registers *registers,
                            js_error **error)
 {
-    if (!process_of(target)->tracer)
-        return js_fail(error, JITSCOPE_ERROR_USAGE, "the process is not paused");
-    return js_tracer_registers(process_of(target)->tracer, tid, registers, error);
+    return is_paused(target, error) &&
+           js_tracer_registers(process_of(target)->tracer, tid, registers, error);
+}
+
+static bool write_register(struct js_target *target, int tid, int number, uint64_t value,
+                           js_error **error)
+{
+    return is_paused(target, error) &&
+           js_tracer_write_register(process_of(target)->tracer, tid, number, value, error);
 }
 
 static void add_mapping(struct js_target *target, char *line)
@@ -170,6 +182,7 @@ static const struct js_target_ops process_ops = {
     .destroy = resume_process,
     .read_spans = read_spans,
     .write = write_memory,
+    .write_register = write_register,
     .thread_name = thread_name,
     .pause = pause_process,
     .resume = resume_process,

@@ -39,6 +39,8 @@ struct js_target_ops {
     void (*read_spans)(struct js_target *target, struct js_span *const *spans, size_t count);
     bool (*write)(struct js_target *target, uint64_t address, const void *bytes, size_t size,
                   js_error **error);
+    bool (*write_register)(struct js_target *target, int tid, int number, uint64_t value,
+                           js_error **error);
     char *(*thread_name)(struct js_target *target, int tid);
     bool (*pause)(struct js_target *target, js_error **error);
     void (*resume)(struct js_target *target);

@@ -6,6 +6,7 @@
 #include "target/tracer.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -30,7 +31,15 @@ struct js_tracer {
     GHashTable *by_tid;
     js_error *error;
     GThread *thread;
-    GAsyncQueue *stopped, *released;
+    /* The tracing thread takes register_writes, or the tracer itself when it is to let go. */
+    GAsyncQueue *requests, *answers;
+};
+
+struct register_write {
+    struct tracee *tracee;
+    int number;
+    uint64_t value;
+    int failure; /* an errno */
 };
 
 static void free_tracee(gpointer tracee)
@@ -128,6 +137,27 @@ static void stop_all(struct js_tracer *tracer)
         continue;
 }
 
+/* Decodes a note in which each word holds its own offset. */
+static size_t offset_in_note(int number)
+{
+    uint64_t offsets[JS_GENERAL_NOTE_SIZE / JS_WORD];
+    for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
+        offsets[i] = i * JS_WORD;
+    struct js_registers decoded;
+    js_registers_from_general_note(&decoded, offsets);
+    return decoded.value[number];
+}
+
+static void write_register(struct register_write *request)
+{
+    struct tracee *tracee = request->tracee;
+    size_t offset = offset_in_note(request->number);
+    if (ptrace(PTRACE_POKEUSER, tracee->tid, js_key(offset), js_key(request->value)) == 0)
+        memcpy(tracee->general + offset, &request->value, sizeof request->value);
+    else
+        request->failure = errno;
+}
+
 static gpointer hold(gpointer data)
 {
     struct js_tracer *tracer = data;
@@ -135,8 +165,11 @@ static gpointer hold(gpointer data)
         stop_threads(tracer, tracer->chosen);
     else
         stop_all(tracer);
-    g_async_queue_push(tracer->stopped, tracer);
-    g_async_queue_pop(tracer->released);
+    g_async_queue_push(tracer->answers, tracer);
+    for (gpointer request; (request = g_async_queue_pop(tracer->requests)) != tracer;) {
+        write_register(request);
+        g_async_queue_push(tracer->answers, request);
+    }
     for (guint i = 0; i < tracer->tracees->len; i++) {
         const struct tracee *tracee = tracer->tracees->pdata[i];
         if (tracee->state == STOPPED)
@@ -152,12 +185,12 @@ struct js_tracer *js_tracer_stop(int pid, const GArray *tids, js_error **error)
     tracer->chosen = tids;
     tracer->tracees = g_ptr_array_new_with_free_func(free_tracee);
     tracer->by_tid = g_hash_table_new(NULL, NULL);
-    tracer->stopped = g_async_queue_new();
-    tracer->released = g_async_queue_new();
+    tracer->answers = g_async_queue_new();
+    tracer->requests = g_async_queue_new();
     g_autoptr(GError) failure = NULL;
     tracer->thread = g_thread_try_new("jitscope-tracer", hold, tracer, &failure);
     if (tracer->thread)
-        g_async_queue_pop(tracer->stopped);
+        g_async_queue_pop(tracer->answers);
     else
         js_fail(&tracer->error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
     if (!tracer->error)
@@ -170,11 +203,11 @@ struct js_tracer *js_tracer_stop(int pid, const GArray *tids, js_error **error)
 void js_tracer_release(struct js_tracer *tracer)
 {
     if (tracer->thread) {
-        g_async_queue_push(tracer->released, tracer);
+        g_async_queue_push(tracer->requests, tracer);
         g_thread_join(tracer->thread);
     }
-    g_async_queue_unref(tracer->stopped);
-    g_async_queue_unref(tracer->released);
+    g_async_queue_unref(tracer->answers);
+    g_async_queue_unref(tracer->requests);
     g_hash_table_unref(tracer->by_tid);
     g_ptr_array_unref(tracer->tracees);
     g_free(tracer);
@@ -202,4 +235,18 @@ bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_regi
     if (tracee->vector)
         js_registers_from_vector_note(registers, tracee->vector);
     return true;
+}
+
+bool js_tracer_write_register(struct js_tracer *tracer, int tid, int number, uint64_t value,
+                              js_error **error)
+{
+    struct js_registers registers;
+    if (!js_tracer_registers(tracer, tid, &registers, error))
+        return false;
+    struct register_write request = {g_hash_table_lookup(tracer->by_tid, js_key(tid)), number,
+                                     value, 0};
+    g_async_queue_push(tracer->requests, &request);
+    g_async_queue_pop(tracer->answers);
+    errno = request.failure;
+    return !errno || js_fail_errno(error, "cannot change a register of thread %d", tid);
 }

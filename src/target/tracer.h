@@ -13,3 +13,6 @@ void js_tracer_release(struct js_tracer *tracer);
 void js_tracer_threads(const struct js_tracer *tracer, GArray *tids);
 bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_registers *registers,
                          js_error **error);
+/* NUMBER is a general register. */
+bool js_tracer_write_register(struct js_tracer *tracer, int tid, int number, uint64_t value,
+                              js_error **error);
