@@ -23,6 +23,8 @@ include src/target/sources.am
 include src/model/sources.am
 include src/java/sources.am
 include src/hotspot/sources.am
+include src/jet/sources.am
+include src/hsail/sources.am
 include src/walk/sources.am
 include src/sample/sources.am
 include src/dwarf/sources.am
@@ -41,10 +43,12 @@ jitscope_SOURCES = \
 	src/cli/cli.h \
 	src/cli/code.c \
 	src/cli/common.c \
+	src/cli/counters.c \
 	src/cli/dwarf.c \
 	src/cli/follow.c \
 	src/cli/follow.h \
 	src/cli/gdb.c \
+	src/cli/hsail.c \
 	src/cli/jitdump.c \
 	src/cli/main.c \
 	src/cli/perfmap.c \
@@ -61,6 +65,7 @@ _jitscope_la_LDFLAGS = -module -avoid-version
 _jitscope_la_SOURCES = \
 	src/python/inferior.c \
 	src/python/inferior.h \
+	src/python/jet.c \
 	src/python/module.c \
 	src/python/queries.c \
 	src/python/session.c \
@@ -81,6 +86,7 @@ dist_plugin_DATA = \
 	gdb/jitscope_gdb/protection.py \
 	gdb/jitscope_gdb/rival.py \
 	gdb/jitscope_gdb/signals.py \
+	gdb/jitscope_gdb/slots.py \
 	gdb/jitscope_gdb/symbols.py \
 	gdb/jitscope_gdb/sync.py \
 	gdb/jitscope_gdb/target.py \
@@ -123,6 +129,7 @@ check_PROGRAMS = \
 	tests/drivers/assign \
 	tests/drivers/hold \
 	tests/drivers/inspect \
+	tests/drivers/jet_frames \
 	tests/drivers/stepper \
 	tests/drivers/stops \
 	tests/drivers/walk_all

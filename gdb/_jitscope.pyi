@@ -31,6 +31,11 @@ class Target(Protocol):
     def threads(self) -> list[int]: ...
     def mappings(self) -> list[tuple[int, int, int, bytes]]:
         """Start, end, file offset and path of each mapped file."""
+    def write(self, address: int, data: bytes) -> None: ...
+    def write_register(self, tid: int, name: str, value: int) -> None: ...
+
+def report_hsail(target: Target, address: int) -> tuple[str, str | None]:
+    """The text, and what is missing from it."""
 
 class Session:
     def __init__(self, target: Target, symbol_directory: bytes) -> None: ...
@@ -62,4 +67,9 @@ class Session:
         """Compile id, pc, line and whether it is inlined."""
     def threads(self) -> list[tuple[int, str | None, str | None]]:
         """Id, name and state."""
+    def report_counters(self, query: str | None, patch: bool) -> str: ...
+    def local(
+        self, frame: tuple[int, int, int], slot: int, descriptor: str, new_bits: int | None
+    ) -> tuple[int, int, str | None]:
+        """Its bits, its address or 0, and its register."""
     def next_warning(self) -> str | None: ...

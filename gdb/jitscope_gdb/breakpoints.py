@@ -18,6 +18,9 @@ MOST_BREAKPOINTS = 3
 # The VM calls one of these with new code. Where it has both, the second is inlined in the first.
 CODE_INSTALLED = ["nmethod::post_compiled_method", "nmethod::post_compiled_method_load_event"]
 
+# A JIT that exports its methods as a list may call this, with new code too.
+CODE_LINKED = "jitscope_jet_linked"
+
 
 class Stop(NamedTuple):
     compile_id: int
@@ -87,8 +90,8 @@ class Planted(gdb.Breakpoint):
 
 
 class NewCode(gdb.Breakpoint):
-    def __init__(self, address: int) -> None:
-        super().__init__(f"*{address:#x}", internal=True)
+    def __init__(self, address: str) -> None:
+        super().__init__(f"*{address}", internal=True)
         self.silent = True
 
     @guarded
@@ -130,12 +133,24 @@ def _plant() -> None:
             _planted[pc] = Planted(pc)
 
 
+def _watch_list() -> None:
+    try:
+        gdb.parse_and_eval(f"&{CODE_LINKED}")
+        _watchers.append(NewCode(CODE_LINKED))  # by name: the program may not be relocated yet
+    except gdb.error:
+        if jvm.current():
+            say_once("Java breakpoints cannot follow this VM's new code: set them again")
+
+
 def start_watching() -> None:
-    if _watchers or not _requests or not has_libjvm():
+    if _watchers or not _requests:
+        return
+    if not has_libjvm():
+        _watch_list()
         return
     for name in CODE_INSTALLED:
         with contextlib.suppress(gdb.error):
-            _watchers.append(NewCode(int(gdb.parse_and_eval(f"&'{name}'"))))
+            _watchers.append(NewCode(hex(int(gdb.parse_and_eval(f"&'{name}'")))))
             return
     say_once("libjvm.so is stripped, so Java breakpoints cannot follow new code: set them again")
 

@@ -9,10 +9,10 @@ from collections.abc import Callable
 import _jitscope
 import gdb
 
-from . import breakpoints, jvm, printers
-from .messages import show
+from . import breakpoints, jvm, printers, slots
+from .messages import say, show
 from .sync import catch_up
-from .target import thread_id
+from .target import Target, thread_id
 from .unwinder import link_of
 
 MOST_STEPS = 5000
@@ -21,12 +21,16 @@ MOST_STEPS = 5000
 is_stepping = False
 
 
-def _session() -> _jitscope.Session:
+def _jvm() -> jvm.Jvm:
     catch_up()
     current = jvm.current()
     if current is None:
         raise gdb.GdbError("There is no stopped JVM here.")
-    return current.current_session()
+    return current
+
+
+def _session() -> _jitscope.Session:
+    return _jvm().current_session()
 
 
 def _selected_place() -> tuple[int, int, int] | None:
@@ -51,7 +55,7 @@ def _real_pc() -> int:
 
 def _address(expression: str) -> int:
     value = gdb.parse_and_eval(expression)
-    if value.type.strip_typedefs().code == gdb.TYPE_CODE_FUNC:
+    if value.type.strip_typedefs().code in (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_ARRAY):
         value = value.address
     return printers.object_address(value) or int(value) % 2**64
 
@@ -171,6 +175,47 @@ def do_threads(_: str) -> None:
     show("\n".join([f"  {'Id':<5} {'LWP':<8} {'State':<14} Name", *rows]))
 
 
+def do_counters(argument: str) -> None:
+    """List the profile counters in Jitrino.JET's code, or replace them by no-ops.
+    Usage: jit counters [-patch] [ADDRESS | METHOD]
+    The default is all code. -patch changes the program, and needs every thread to be stopped."""
+    first, _, rest = argument.partition(" ")
+    patch = first == "-patch"
+    place = rest.strip() if patch else argument
+    query = _code_query(place) if place else None
+    if patch and not all(each.is_stopped() for each in gdb.selected_inferior().threads()):
+        raise gdb.GdbError("Some threads are running: stop them all first, with `interrupt -a`.")
+    current = _jvm()
+    with current.changing():
+        report = current.current_session().report_counters(query, patch)
+    show(report)
+    catch_up()
+
+
+def do_local(argument: str) -> None:
+    """Print or change a local of the selected Jitrino.JET frame, by its slot.
+    Usage: jit local SLOT int|long|float|double|reference [= VALUE]
+    It needs no table of names, and it can change a register that `set var` cannot."""
+    current = _jvm()
+    place = _selected_place()
+    if place is None:
+        raise gdb.GdbError("The selected frame is native code.")
+    show(slots.access(current, place, argument))
+    catch_up()
+
+
+def do_hsail(argument: str) -> None:
+    """Decode a GPU deoptimization buffer: each work item's reason, registers and stack slots.
+    Usage: jit hsail ADDRESS
+    ADDRESS is that of an HSAILDeoptimizationInfo. The records name no methods or locals."""
+    if not argument:
+        raise gdb.GdbError("Usage: jit hsail ADDRESS")
+    text, problem = _jitscope.report_hsail(Target(gdb.selected_inferior()), _address(argument))
+    show(text)
+    if problem:
+        say(problem)
+
+
 class Prefix(gdb.Command):
     """Commands for a JVM and its compiled code."""
 
@@ -210,5 +255,8 @@ def register() -> None:
         do_frame,
         do_find,
         do_threads,
+        do_counters,
+        do_local,
+        do_hsail,
     ):
         Command(function)

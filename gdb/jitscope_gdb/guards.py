@@ -61,7 +61,7 @@ def check_breakpoint(point: gdb.Breakpoint) -> None:
 def check_write(event: gdb.MemoryChangedEvent) -> None:
     """GDB cannot be made to refuse this."""
     current = jvm.current()
-    if current and current.current_session().is_reference(event.address):
+    if current and not current.is_busy and current.current_session().is_reference(event.address):
         say(
             "that write changed a reference without the collector's barriers. The collector may"
             " now free or move the object while it is in use, and the JVM may crash"

@@ -26,7 +26,8 @@ class Jvm:
         self.is_stale = True
         self.has_symbols = False  # for the stacks as they are now
         self.loaded: set[str] = set()
-        self.protection = CodeProtection(self.session.code_ranges())
+        self.code_ranges = self.session.code_ranges()
+        self.protection = CodeProtection(self.code_ranges)
 
     def invalidate(self) -> None:
         self.is_stale = True
@@ -37,6 +38,10 @@ class Jvm:
             self.session.refresh()
             self.is_stale = False
         return self.session
+
+    def claims(self, pc: int) -> bool:
+        """A runtime with no fixed ranges has to look at the methods that it has now."""
+        return (self.session if self.code_ranges else self.current_session()).claims(pc)
 
     @contextlib.contextmanager
     def _busy(self) -> Iterator[None]:
@@ -49,6 +54,12 @@ class Jvm:
         finally:
             self.is_busy = self.target.may_switch_threads = False
             gdb.invalidate_cached_frames()
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[None]:
+        """Around a call in which the library may write to the program."""
+        with keeping_selection(), self._busy():
+            yield
 
     def update_symbols(self) -> bool:
         """Returns whether any changed."""

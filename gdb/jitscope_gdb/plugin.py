@@ -60,8 +60,8 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
     if current and current.is_busy:
         return
     jvm.current_slot().note_new_library()
+    breakpoints.start_watching()
     if "/libjvm.so" in (event.new_objfile.filename or ""):
-        breakpoints.start_watching()
         signals.watch_if_jvm()
     # Opening a core sends no other event, and in batch mode there is no prompt.
     connection = gdb.selected_inferior().connection

@@ -65,6 +65,14 @@ class Target:
         except gdb.error:
             return None
 
+    def write(self, address: int, data: bytes) -> None:
+        self.inferior.write_memory(address, data)
+
+    def write_register(self, tid: int, name: str, value: int) -> None:
+        self._threads[tid].switch()
+        gdb.newest_frame().select()
+        gdb.parse_and_eval(f"${name} = {value:#x}")
+
     def threads(self) -> list[int]:
         self._threads = {thread_id(thread): thread for thread in self.inferior.threads()}
         return list(self._threads)

@@ -67,12 +67,12 @@ class Unwinder(gdb.unwinder.Unwinder):
         is_top = self._starts_at_top(frame, pc)
         if is_top and current.is_running:  # GDB has stopped for a moment, and sends no event
             current.invalidate()
-        if not current.session.claims(pc):
+        if current.is_stale:
+            self.links.clear()
+        if not current.claims(pc):
             return None
 
         sp = int(frame.read_register("sp"))
-        if current.is_stale:
-            self.links.clear()
         link = self.links[pc, sp] = _find_link(current.current_session(), frame, pc, sp, is_top)
         info = frame.create_unwind_info(
             FrameId(gdb.Value(link.frame_base), gdb.Value(link.code_start))

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "hotspot/vm.h"
+#include "jet/vm.h"
 
 const char *jitscope_version(void)
 {
@@ -24,9 +25,26 @@ jitscope_vm *js_vm_create(struct js_runtime *runtime)
     return vm;
 }
 
+/* HotSpot comes first, so that it never waits for the others. */
+static struct js_runtime *open_runtime(struct js_target *target, js_error **error)
+{
+    struct js_runtime *runtime = hs_open(target, error);
+    /* DRLVM's launcher is named java, so it passes for a HotSpot that is starting. */
+    if (runtime ||
+        ((*error)->code != JITSCOPE_ERROR_NOT_A_JVM && (*error)->code != JITSCOPE_ERROR_NOT_READY))
+        return runtime;
+    js_error *problem = NULL;
+    runtime = jet_open(target, &problem);
+    if (runtime || problem) {
+        js_error_clear(error);
+        *error = problem;
+    }
+    return runtime;
+}
+
 static jitscope_error *open_vm(struct js_target *target, js_error *error, jitscope_vm **result)
 {
-    struct js_runtime *runtime = target ? hs_open(target, &error) : NULL;
+    struct js_runtime *runtime = target ? open_runtime(target, &error) : NULL;
     if (!runtime) {
         if (target && target->is_truncated)
             js_error_prefix(&error, "%s", (char *)target->warnings->pdata[0]);

@@ -15,6 +15,8 @@ int cli_record(char **arguments);
 int cli_gdb(char **arguments);
 int cli_code(char **arguments);
 int cli_dwarf(char **arguments);
+int cli_counters(char **arguments);
+int cli_hsail(char **arguments);
 
 /* These print their message and return the exit status. The second frees ERROR. */
 int cli_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -16,6 +16,8 @@ static const char usage[] =
     "  perfmap   Write the map by which perf names Java code\n"
     "  jitdump   Record with perf, for names, lines and code in perf report and annotate\n"
     "  record    Sample a JVM into a flame graph, folded stacks or a pprof file\n"
+    "  counters  List Jitrino.JET's profile counters, or patch them out\n"
+    "  hsail     Decode a GPU deoptimization buffer; it takes two files instead of a TARGET\n"
     "\n"
     "`jitscope COMMAND --help` lists a command's options.\n"
     "Exit status: 0 complete, 1 partial, 2 nothing could be read, 64 usage.\n"
@@ -30,9 +32,9 @@ static const char usage[] =
 static const struct {
     const char *name;
     int (*run)(char **arguments);
-} commands[] = {{"stack", cli_stack},  {"gdb", cli_gdb},         {"code", cli_code},
-                {"dwarf", cli_dwarf},  {"perfmap", cli_perfmap}, {"jitdump", cli_jitdump},
-                {"record", cli_record}};
+} commands[] = {{"stack", cli_stack},   {"gdb", cli_gdb},           {"code", cli_code},
+                {"dwarf", cli_dwarf},   {"perfmap", cli_perfmap},   {"jitdump", cli_jitdump},
+                {"record", cli_record}, {"counters", cli_counters}, {"hsail", cli_hsail}};
 
 int main(int argc, char **argv)
 {

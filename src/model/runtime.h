@@ -47,7 +47,7 @@ struct js_runtime_ops {
     /* Fills in as much of the name and state as can be read. */
     void (*identify)(struct js_runtime *runtime, struct jitscope_thread *thread);
 
-    /* Reads nothing. */
+    /* Reads nothing if the runtime has code_ranges. Others keep their code anywhere. */
     bool (*owns)(const struct js_runtime *runtime, uint64_t pc);
     const struct js_code *(*code_at)(struct js_runtime *runtime, uint64_t pc, js_error **error);
     /* Appends js_codes in address order, and counts those that cannot be read. */

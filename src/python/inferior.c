@@ -81,6 +81,23 @@ static bool list_mappings(void *context, const struct jitscope_mapping **mapping
 const struct jitscope_callbacks inferior_callbacks = {read_memory, read_registers, list_threads,
                                                       list_mappings};
 
+static bool write_memory(void *context, uint64_t address, const void *bytes, size_t size)
+{
+    g_autoptr(PyObject) answer = ASK(context, "write", "Ky#", address, bytes, (Py_ssize_t)size);
+    return answer;
+}
+
+static bool write_register(void *context, int tid, const char *name, uint64_t value)
+{
+    g_autoptr(PyObject) answer = ASK(context, "write_register", "isK", tid, name, value);
+    return answer;
+}
+
+struct jitscope_jet_target inferior_writer(struct inferior *inferior)
+{
+    return (struct jitscope_jet_target){inferior, read_memory, write_memory, write_register};
+}
+
 void inferior_init(struct inferior *inferior, PyObject *object)
 {
     Py_INCREF(object);

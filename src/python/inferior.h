@@ -1,9 +1,9 @@
-/* A Python object as a target. It has the methods read, registers, threads and mappings. */
+/* A Python object as a target. gdb/_jitscope.pyi lists its methods. */
 #pragma once
 
 #include <Python.h>
 #include <glib.h>
-#include <jitscope.h>
+#include <jitscope_jet.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PyObject, Py_DecRef)
 
@@ -16,6 +16,8 @@ struct inferior {
 
 /* A method that returns None has no answer. An exception stays set, and fails every later call. */
 extern const struct jitscope_callbacks inferior_callbacks;
+
+struct jitscope_jet_target inferior_writer(struct inferior *inferior);
 
 void inferior_init(struct inferior *inferior, PyObject *object);
 void inferior_clear(struct inferior *inferior);

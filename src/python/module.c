@@ -1,7 +1,26 @@
 /* The _jitscope extension. gdb/_jitscope.pyi documents it. */
 #include "python/session.h"
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_jitscope", .m_size = -1};
+#include <jitscope_hsail.h>
+
+static PyObject *report_hsail(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
+{
+    struct inferior inferior = {0};
+    unsigned long long address;
+    struct jitscope_hsail *records = NULL;
+    PyObject *result = NULL;
+    if (PyArg_ParseTuple(arguments, "OK", &inferior.object, &address) &&
+        !raised(jitscope_hsail_read(inferior_callbacks.read, &inferior, address, &records)))
+        result = Py_BuildValue("Ns", text_result(NULL, jitscope_hsail_report(records, 0)),
+                               records->problem);
+    jitscope_hsail_free(records);
+    return result;
+}
+
+static PyMethodDef functions[] = {{"report_hsail", report_hsail, METH_VARARGS, NULL}, {0}};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_jitscope", .m_size = -1,
+                                 .m_methods = functions};
 
 static PyObject *general_registers(void)
 {

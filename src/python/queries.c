@@ -1,7 +1,6 @@
 #include "python/session.h"
 
-/* Takes TEXT, which is NULL if there is an ERROR. */
-static PyObject *text_result(jitscope_error *error, char *text)
+PyObject *text_result(jitscope_error *error, char *text)
 {
     g_autofree char *owned = text;
     return raised(error) ? NULL : PyUnicode_FromString(owned);
@@ -35,8 +34,7 @@ PyObject *session_object_text(PyObject *self, PyObject *arguments)
     return text_result(NULL, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
 }
 
-/* PLACE is (pc, sp, inlined), or None. */
-static bool find_frame(PyObject *self, PyObject *place, const jitscope_frame **frame)
+bool find_frame(PyObject *self, PyObject *place, const jitscope_frame **frame)
 {
     unsigned long long pc, sp, inlined;
     *frame = NULL;

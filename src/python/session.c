@@ -33,6 +33,8 @@ static PyObject *session_new(PyTypeObject *type, PyObject *arguments,
     inferior_init(&session->inferior, inferior);
     if (raised(jitscope_open_callbacks(&inferior_callbacks, &session->inferior, &session->vm)))
         return NULL;
+    struct jitscope_jet_target writer = inferior_writer(&session->inferior);
+    jitscope_jet_allow_writes(session->vm, &writer);
     session->debugger = jitscope_debugger_create(session->vm, directory);
     return g_steal_pointer(&self);
 }
@@ -148,6 +150,8 @@ static PyMethodDef session_methods[] = {
     {"code_notes", session_code_notes, METH_VARARGS, NULL},
     {"stops", session_stops, METH_VARARGS, NULL},
     {"threads", session_threads, METH_VARARGS, NULL},
+    {"report_counters", session_report_counters, METH_VARARGS, NULL},
+    {"local", session_local, METH_VARARGS, NULL},
     {"next_warning", session_next_warning, METH_NOARGS, NULL},
     {0},
 };

@@ -24,6 +24,10 @@ bool raised(jitscope_error *error);
 PyObject *string_list(const char *const *strings);
 /* Takes ITEM, and on failure clears *LIST. */
 void append_item(PyObject **list, PyObject *item);
+/* Takes TEXT, which is NULL if there is an ERROR. */
+PyObject *text_result(jitscope_error *error, char *text);
+/* PLACE is (pc, sp, inlined), or None. */
+bool find_frame(PyObject *self, PyObject *place, const jitscope_frame **frame);
 
 /* The methods that answer the user's questions. */
 PyObject *session_primitive_text(PyObject *self, PyObject *arguments);
@@ -36,3 +40,5 @@ PyObject *session_report_code(PyObject *self, PyObject *arguments);
 PyObject *session_code_notes(PyObject *self, PyObject *arguments);
 PyObject *session_stops(PyObject *self, PyObject *arguments);
 PyObject *session_threads(PyObject *self, PyObject *arguments);
+PyObject *session_report_counters(PyObject *self, PyObject *arguments);
+PyObject *session_local(PyObject *self, PyObject *arguments);

@@ -1,0 +1,1 @@
+"""Checks the library against recorded vectors, for scripts/replay-vectors."""

@@ -1,0 +1,19 @@
+/* Crosses the stubs that DRLVM generates between Java and native code. They have no unwind table.
+ */
+#pragma once
+
+#include "jet/finder.h"
+#include "target/debug_info.h"
+
+enum { JET_STUB_MEMBERS = 40 };
+
+/* Zeroed at first. It is filled when a walk first meets a stub. */
+struct jet_stub_layout {
+    bool is_read;
+    struct js_member members[JET_STUB_MEMBERS];
+};
+
+bool jet_leave_drlvm_stub(struct jet_finder *finder, struct jet_stub_layout *layout,
+                          struct js_walk *walk, bool *is_entry, js_error **error);
+
+#define JET_DRLVM_CORE "/libharmonyvm.so"

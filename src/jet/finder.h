@@ -1,0 +1,50 @@
+/* The two ways to find a process's methods: a JIT's exported list, and DRLVM's structures. */
+#pragma once
+
+#include "jitscope_jet_list.h"
+#include "model/runtime.h"
+
+enum { JET_MAX_METHODS = 4 * 1000 * 1000 };
+
+struct jet_entry {
+    uint64_t start, end; /* of its code */
+    uint64_t record;     /* the finder's own */
+};
+
+/* What a finder knows of a method. Names are as in a class file, and live in the arena. */
+struct jet_record {
+    uint64_t info, info_size, bytecode, bytecode_size, holder;
+    const char *class_name, *name, *descriptor, *source_file;
+    unsigned access;
+    struct jitscope_jet_handler *handlers;
+    struct js_line *lines;
+    struct js_declared_local *locals;
+    size_t handler_count, line_count, local_count;
+    const char *not_jet; /* why its frames cannot be read, if it is no fault */
+};
+
+struct jet_finder {
+    /* Appends jet_entries in any order. On failure, those that it has appended still count. */
+    bool (*list)(struct jet_finder *finder, GArray *entries, uint64_t *null_reference,
+                 js_error **error);
+    bool (*read)(struct jet_finder *finder, const struct jet_entry *entry,
+                 struct jet_record *record, js_error **error);
+    /*
+     * NULL unless the VM generates stubs, which are then all code that is in no file or method.
+     * Moves WALK from a stub to its caller.
+     */
+    bool (*leave_stub)(struct jet_finder *finder, struct js_walk *walk, bool *is_entry,
+                       js_error **error);
+
+    struct js_target *target;
+    struct js_arena *arena;
+    void *look; /* the finder's own, in the arena. NULL at the start of each look */
+};
+
+/* Both return NULL, with no error, if the target is not of their kind. g_free() frees the result.
+ */
+struct jet_finder *jet_open_list(struct js_target *target, js_error **error);
+struct jet_finder *jet_open_drlvm(struct js_target *target, js_error **error);
+
+/* Takes TEXT, which is modified UTF-8 or NULL. The result is in the arena, and "" for NULL. */
+const char *jet_keep_name(const struct jet_finder *finder, char *text);

@@ -1,0 +1,143 @@
+/* Presents a process that runs JET's code as a runtime, and steps through its frames. */
+#include "arch/instruction.h"
+#include "jet/catalog.h"
+#include "jet/explain.h"
+#include "jet/site.h"
+#include "model/opaque.h"
+
+static void forget(struct js_runtime *runtime)
+{
+    struct jet_vm *vm = jet_vm_of(runtime);
+    g_clear_pointer(&vm->look->sites, g_hash_table_unref);
+    g_clear_pointer(&vm->look->codes, g_hash_table_unref);
+    g_clear_pointer(&vm->look->entries, g_array_unref);
+    vm->finder->look = NULL;
+}
+
+static void destroy(struct js_runtime *runtime)
+{
+    struct jet_vm *vm = jet_vm_of(runtime);
+    forget(runtime);
+    js_arena_clear(&runtime->arena);
+    g_free(vm->look);
+    g_free(vm->finder);
+    g_free(vm);
+}
+
+struct jitscope_jet_frame jet_frame_of(const struct jet_vm *vm, const struct js_frame *frame)
+{
+    struct jitscope_jet_frame result = {
+        .ip = frame->pc, .is_ip_past = !frame->is_interrupted, .tid = frame->thread->tid};
+    for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++) {
+        struct js_saved_register saved;
+        if (!js_frame_register(frame, vm->registers[reg], &saved))
+            continue;
+        result.known |= JET_BIT(reg);
+        result.value[reg] = saved.value;
+        result.saved_at[reg] = saved.saved_at;
+    }
+    return result;
+}
+
+static bool step_method(struct jet_vm *vm, const struct jet_code *code, struct js_walk *walk,
+                        struct js_frame *frame, js_error **error)
+{
+    struct jet_site *site = jet_site(vm, code, frame->pc, !frame->is_interrupted, error);
+    struct jitscope_jet_frame registers = jet_frame_of(vm, frame);
+    struct jet_activation activation;
+    if (!site || !jet_activate(code->method, &registers, &site->point, &activation, error))
+        return false;
+    frame->code = &code->model;
+    frame->site = &site->model;
+    frame->base = activation.base + JS_WORD;
+    struct jitscope_jet_frame caller;
+    if (!jet_unwind(&activation, &caller, error))
+        return false;
+    /* A method checks for itself that it is at a return address. */
+    if (!jet_owns(&vm->runtime, caller.ip) &&
+        !js_follows_call(&vm->runtime.target->memory, caller.ip))
+        return js_corrupt(error, "0x%" PRIx64 " is not a return address", caller.ip);
+    walk->registers.known = 0;
+    for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++) {
+        if (caller.known & JET_BIT(reg))
+            js_registers_restore(&walk->registers, vm->registers[reg], caller.value[reg],
+                                 caller.saved_at[reg]);
+    }
+    js_registers_restore(&walk->registers, JS_PC, caller.ip, activation.base);
+    walk->arrival = JS_CALLED;
+    return true;
+}
+
+static bool step_other(struct jet_vm *vm, const struct jet_code *code, struct js_walk *walk,
+                       struct js_frame *frame, js_error **error)
+{
+    frame->code = &code->model;
+    frame->base = frame->sp + JS_WORD;
+    if (code->not_jet)
+        return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "cannot find the caller of %s: %s",
+                       code->model.name, code->not_jet);
+    if (!vm->finder->leave_stub(vm->finder, walk, &frame->is_entry, error))
+        return false;
+    frame->base = walk->registers.value[JS_SP];
+    return true;
+}
+
+static bool step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *frame,
+                 js_error **error)
+{
+    struct jet_vm *vm = jet_vm_of(runtime);
+    js_frame_keep_registers(frame, &walk->registers, &runtime->arena);
+    const struct jet_code *code =
+        (const struct jet_code *)jet_code_at(runtime, frame->pc - !frame->is_interrupted, error);
+    if (!code)
+        return false;
+    frame->kind = code->model.kind;
+    if (!code->method)
+        return step_other(vm, code, walk, frame, error);
+    step_method(vm, code, walk, frame, error);
+    js_error_prefix(error, "%s", code->model.name);
+    return !*error;
+}
+
+static const struct js_runtime_ops jet_ops = {
+    .forget = forget,
+    .destroy = destroy,
+    .owns = jet_owns,
+    .code_at = jet_code_at,
+    .list_code = jet_list_code,
+    .list_sites = jet_list_sites,
+    .site_at = jet_site_at,
+    .list_stops = jet_list_stops,
+    .explain_code = jet_explain_code,
+    .explain_frame = jet_explain_frame,
+    .explain_address = jet_explain_address,
+    .step = step,
+    .describe = jet_describe_site,
+    .locate = jet_locate,
+};
+
+bool jet_is_runtime(const struct js_runtime *runtime)
+{
+    return runtime->ops->step == step;
+}
+
+struct js_runtime *jet_open(struct js_target *target, js_error **error)
+{
+    struct jet_finder *finder = jet_open_list(target, error);
+    if (!finder && !*error)
+        finder = jet_open_drlvm(target, error);
+    if (!finder)
+        return NULL;
+    struct jet_vm *vm = g_new0(struct jet_vm, 1);
+    vm->ops = jet_ops;
+    js_add_opaque_ops(&vm->ops);
+    vm->runtime.ops = &vm->ops;
+    vm->runtime.target = finder->target = target;
+    vm->runtime.reference_size = JS_WORD;
+    finder->arena = &vm->runtime.arena;
+    vm->finder = finder;
+    vm->look = g_new0(struct jet_look, 1);
+    for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++)
+        vm->registers[reg] = js_register_by_name(jitscope_jet_register_name(jet_own_cpu, reg));
+    return &vm->runtime;
+}

@@ -1,0 +1,20 @@
+/* A method's points as the model's sites, with their variables. */
+#pragma once
+
+#include "jet/vm.h"
+
+/* Fails unless a thread can be at PC. */
+struct jet_site *jet_site(struct jet_vm *vm, const struct jet_code *code, uint64_t pc,
+                          bool is_return_address, js_error **error);
+
+struct js_site *jet_site_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
+                            js_error **error);
+bool jet_list_sites(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
+                    js_error **error);
+bool jet_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
+                    js_error **error);
+void jet_describe_site(struct js_runtime *runtime, struct js_site *site);
+
+/* STORAGE at POINT, for the model. */
+struct js_location jet_location(const struct jet_vm *vm, const struct jet_point *point,
+                                struct jet_storage storage);

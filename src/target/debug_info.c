@@ -1,0 +1,242 @@
+#include "target/debug_info.h"
+
+#include <libdwarf/dwarf.h>
+#include <libdwarf/libdwarf.h>
+#include <unistd.h>
+
+enum { MAX_NESTING = 16, MAX_BASES = 1000 };
+
+typedef struct Dwarf_Die_s die_t;
+typedef struct Dwarf_Attribute_s attribute_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(die_t, dwarf_dealloc_die)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(attribute_t, dwarf_dealloc_attribute)
+
+struct search {
+    Dwarf_Debug dwarf;
+    uint64_t bias;
+    struct js_member *members;
+    size_t count, missing;
+    int bases_left; /* for the member in hand */
+};
+
+/* With no handler, libdwarf would abort. What cannot be read is simply not found. */
+static void ignore_error(G_GNUC_UNUSED Dwarf_Error error, G_GNUC_UNUSED Dwarf_Ptr context)
+{
+}
+
+static Dwarf_Half tag_of(Dwarf_Die die)
+{
+    Dwarf_Half tag = 0;
+    dwarf_tag(die, &tag, NULL);
+    return tag;
+}
+
+static const char *name_of(Dwarf_Die die)
+{
+    char *name = NULL;
+    return die && dwarf_diename(die, &name, NULL) == DW_DLV_OK ? name : "";
+}
+
+static Dwarf_Attribute attribute_of(Dwarf_Die die, Dwarf_Half name)
+{
+    Dwarf_Attribute attribute = NULL;
+    return dwarf_attr(die, name, &attribute, NULL) == DW_DLV_OK ? attribute : NULL;
+}
+
+static Dwarf_Die follow(const struct search *search, Dwarf_Die die, Dwarf_Half name)
+{
+    g_autoptr(attribute_t) attribute = attribute_of(die, name);
+    Dwarf_Off offset;
+    Dwarf_Die other = NULL;
+    if (attribute && dwarf_global_formref(attribute, &offset, NULL) == DW_DLV_OK)
+        dwarf_offdie_b(search->dwarf, offset, true, &other, NULL);
+    return other;
+}
+
+static Dwarf_Die first_child(Dwarf_Die die)
+{
+    Dwarf_Die child = NULL;
+    return die && dwarf_child(die, &child, NULL) == DW_DLV_OK ? child : NULL;
+}
+
+/* Takes DIE. After NULL comes the DIE of the current unit. */
+static Dwarf_Die next_sibling(const struct search *search, Dwarf_Die die)
+{
+    g_autoptr(die_t) previous = die;
+    Dwarf_Die next = NULL;
+    return dwarf_siblingof_b(search->dwarf, previous, true, &next, NULL) == DW_DLV_OK ? next : NULL;
+}
+
+/* Of DIE's type, through typedefs and qualifiers. */
+static uint64_t size_of(const struct search *search, Dwarf_Die die, int depth)
+{
+    g_autoptr(die_t) type = depth < MAX_NESTING ? follow(search, die, DW_AT_type) : NULL;
+    Dwarf_Unsigned size = 0;
+    if (!type || dwarf_bytesize(type, &size, NULL) == DW_DLV_OK)
+        return size;
+    return tag_of(type) == DW_TAG_pointer_type ? JS_WORD : size_of(search, type, depth + 1);
+}
+
+static bool evaluate(Dwarf_Die die, char *bytes, size_t size, Dwarf_Unsigned *value)
+{
+    Dwarf_Unsigned length;
+    uint8_t operation = size ? bytes[0] : 0;
+    if (operation == DW_OP_addr && size == 1 + JS_WORD)
+        return memcpy(value, bytes + 1, JS_WORD);
+    if ((operation != DW_OP_plus_uconst && operation != DW_OP_addrx) ||
+        dwarf_decode_leb128(bytes + 1, &length, value, bytes + size) != DW_DLV_OK)
+        return false;
+    return operation == DW_OP_plus_uconst ||
+           dwarf_debug_addr_index_to_addr(die, *value, value, NULL) == DW_DLV_OK;
+}
+
+/* An offset or an address, in any of the forms that DWARF 2 to 5 give to a fixed one. */
+static bool read_location(const struct search *search, Dwarf_Die die, Dwarf_Half name,
+                          Dwarf_Unsigned *value)
+{
+    g_autoptr(attribute_t) attribute = attribute_of(die, name);
+    Dwarf_Half form = 0;
+    Dwarf_Unsigned size;
+    Dwarf_Ptr bytes;
+    Dwarf_Block *block;
+    if (!attribute || dwarf_whatform(attribute, &form, NULL) != DW_DLV_OK)
+        return false;
+    if (form == DW_FORM_exprloc)
+        return dwarf_formexprloc(attribute, &size, &bytes, NULL) == DW_DLV_OK &&
+               evaluate(die, bytes, size, value);
+    if (form != DW_FORM_block1)
+        return name != DW_AT_location && dwarf_formudata(attribute, value, NULL) == DW_DLV_OK;
+    if (dwarf_formblock(attribute, &block, NULL) != DW_DLV_OK)
+        return false;
+    bool is_fixed = evaluate(die, block->bl_data, block->bl_len, value);
+    dwarf_dealloc(search->dwarf, block, DW_DLA_BLOCK);
+    return is_fixed;
+}
+
+static bool find_in_type(struct search *search, Dwarf_Die type, struct js_member *member, int depth)
+{
+    g_autoptr(die_t) child = first_child(type);
+    for (; child; child = next_sibling(search, child)) {
+        Dwarf_Half tag = tag_of(child);
+        Dwarf_Unsigned offset;
+        bool is_base = tag == DW_TAG_inheritance && depth < MAX_NESTING && search->bases_left-- > 0;
+        bool is_it = tag == DW_TAG_member && strcmp(name_of(child), member->name) == 0;
+        if (!(is_base || is_it) ||
+            !read_location(search, child, DW_AT_data_member_location, &offset))
+            continue;
+        if (is_it) {
+            member->offset = offset;
+            member->size = size_of(search, child, 0);
+            return true;
+        }
+        g_autoptr(die_t) base = follow(search, child, DW_AT_type);
+        if (find_in_type(search, base, member, depth + 1)) {
+            member->offset += offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void match_type(struct search *search, Dwarf_Die type)
+{
+    const char *name = name_of(type);
+    for (struct js_member *member = search->members; member < search->members + search->count;
+         member++) {
+        Dwarf_Unsigned size;
+        search->bases_left = MAX_BASES;
+        if (member->is_found || g_strcmp0(member->type, name) != 0 ||
+            dwarf_bytesize(type, &size, NULL) != DW_DLV_OK ||
+            !find_in_type(search, type, member, 0))
+            continue;
+        member->type_size = size;
+        member->is_found = true;
+        search->missing--;
+    }
+}
+
+/* A static member's definition has only its address, and leaves the rest to its declaration. */
+static void match_variable(struct search *search, Dwarf_Die variable)
+{
+    Dwarf_Unsigned address;
+    if (!read_location(search, variable, DW_AT_location, &address))
+        return;
+    g_autoptr(die_t) declaration = follow(search, variable, DW_AT_specification);
+    Dwarf_Die named = declaration ? declaration : variable;
+    for (struct js_member *member = search->members; member < search->members + search->count;
+         member++) {
+        if (member->is_found || member->type || strcmp(member->name, name_of(named)) != 0)
+            continue;
+        member->offset = search->bias + address;
+        member->size = size_of(search, named, 0);
+        member->is_found = true;
+        search->missing--;
+    }
+}
+
+static void search_units(struct search *search)
+{
+    Dwarf_Unsigned length, type_offset, next;
+    Dwarf_Half version, address_size, offset_size, extension_size, unit_type;
+    Dwarf_Off abbreviations;
+    Dwarf_Sig8 signature;
+    while (search->missing &&
+           dwarf_next_cu_header_d(search->dwarf, true, &length, &version, &abbreviations,
+                                  &address_size, &offset_size, &extension_size, &signature,
+                                  &type_offset, &next, &unit_type, NULL) == DW_DLV_OK) {
+        g_autoptr(die_t) unit = next_sibling(search, NULL);
+        g_autoptr(die_t) die = first_child(unit);
+        for (; die && search->missing; die = next_sibling(search, die)) {
+            Dwarf_Half tag = tag_of(die);
+            if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
+                match_type(search, die);
+            else if (tag == DW_TAG_variable)
+                match_variable(search, die);
+        }
+    }
+}
+
+/* libdwarf dropped a parameter from each of these two after 20210528. */
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+#define OPEN_DWARF dwarf_init_b
+#define CLOSE_DWARF dwarf_finish
+#else
+#define OPEN_DWARF(fd, ...) dwarf_init_b(fd, DW_DLC_READ, __VA_ARGS__)
+#define CLOSE_DWARF(dwarf) dwarf_finish(dwarf, NULL)
+#endif
+
+static void search_file(struct search *search, int fd, const char *path, js_error **error)
+{
+    Dwarf_Error failure = NULL;
+    if (OPEN_DWARF(fd, DW_GROUPNUMBER_ANY, ignore_error, NULL, &search->dwarf, &failure) !=
+        DW_DLV_OK) {
+        if (failure)
+            dwarf_dealloc_error(NULL, failure);
+        js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
+                "%s has no readable debug info: it must be built with -g, and not stripped", path);
+        return;
+    }
+    search_units(search);
+    CLOSE_DWARF(search->dwarf);
+    for (size_t i = 0; i < search->count; i++) {
+        const struct js_member *member = &search->members[i];
+        if (!member->is_found || !member->size)
+            js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
+                    "the debug info of %s lacks %s%s%s: it must be built with -g, and not stripped",
+                    path, member->type ? member->type : "", member->type ? "::" : "", member->name);
+    }
+}
+
+bool js_find_members(struct js_target *target, const struct js_module *module,
+                     struct js_member *members, size_t count, js_error **error)
+{
+    struct search search = {
+        .bias = module->bias, .members = members, .count = count, .missing = count};
+    int fd = *error ? -1 : target->ops->open_file(target, module->mapping, error);
+    if (fd < 0)
+        return false;
+    if (js_module_verify_file(target, module->mapping, fd, error))
+        search_file(&search, fd, module->mapping->path, error);
+    close(fd);
+    return !*error;
+}
