@@ -40,7 +40,7 @@ struct jitscope_jet_entry {
     const struct jitscope_jet_handler *handlers;
     const struct jitscope_jet_line *lines;   /* optional */
     const struct jitscope_jet_local *locals; /* optional */
-    uint16_t handler_count, line_count, local_count;
+    uint16_t handler_count, line_count, local_count, max_locals;
 };
 
 /*

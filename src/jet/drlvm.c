@@ -20,6 +20,7 @@ enum {
     METHOD_NAME,
     METHOD_DESCRIPTOR,
     METHOD_ACCESS,
+    METHOD_MAX_LOCALS,
     METHOD_CLASS,
     METHOD_BYTECODE,
     METHOD_BYTECODE_SIZE,
@@ -65,6 +66,7 @@ static const char *const names[MEMBER_COUNT][2] = {
     [METHOD_NAME] = {"Method", "_name"},
     [METHOD_DESCRIPTOR] = {"Method", "_descriptor"},
     [METHOD_ACCESS] = {"Method", "_access_flags"},
+    [METHOD_MAX_LOCALS] = {"Method", "_max_locals"},
     [METHOD_CLASS] = {"Method", "_class"},
     [METHOD_BYTECODE] = {"Method", "_byte_codes"},
     [METHOD_BYTECODE_SIZE] = {"Method", "_byte_code_length"},
@@ -214,6 +216,7 @@ static bool read_method(struct jet_finder *finder, const struct jet_entry *entry
         .descriptor = get_name(reader, method, METHOD_DESCRIPTOR),
         .source_file = get(reader, class, CLASS_FILE) ? get_name(reader, class, CLASS_FILE) : NULL,
         .access = get(reader, method, METHOD_ACCESS),
+        .max_locals = get(reader, method, METHOD_MAX_LOCALS),
     };
     if (!record->info)
         record->not_jet = "it has no info block";

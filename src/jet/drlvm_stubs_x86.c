@@ -159,6 +159,9 @@ static void restore(const struct reader *reader, struct js_registers *registers,
 static bool leave_by_record(struct jet_finder *finder, struct jet_stub_layout *layout,
                             struct js_walk *walk, js_error **error)
 {
+    if (walk->thread->is_sampled)
+        return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
+                       "the VM's stub frames have changed since the sample was taken");
     const struct records *records = records_of(finder, layout);
     const struct record *record = record_of_stub(records, walk->registers.value[JS_SP]);
     if (!record)

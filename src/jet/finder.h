@@ -8,14 +8,14 @@ enum { JET_MAX_METHODS = 4 * 1000 * 1000 };
 
 struct jet_entry {
     uint64_t start, end; /* of its code */
-    uint64_t record;     /* the finder's own */
+    uint64_t record;     /* the finder's own, and not 0 */
 };
 
 /* What a finder knows of a method. Names are as in a class file, and live in the arena. */
 struct jet_record {
     uint64_t info, info_size, bytecode, bytecode_size, holder;
     const char *class_name, *name, *descriptor, *source_file;
-    unsigned access;
+    unsigned access, max_locals;
     struct jitscope_jet_handler *handlers;
     struct js_line *lines;
     struct js_declared_local *locals;
@@ -38,7 +38,7 @@ struct jet_finder {
 
     struct js_target *target;
     struct js_arena *arena;
-    void *look; /* the finder's own, in the arena. NULL at the start of each look */
+    void *look; /* the finder's own, in the arena. NULL whenever the list is read again */
 };
 
 /* Both return NULL, with no error, if the target is not of their kind. g_free() frees the result.

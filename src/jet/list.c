@@ -86,6 +86,7 @@ static bool read_method(struct jet_finder *finder, const struct jet_entry *entry
         .descriptor = read_name(finder, stored.descriptor, error),
         .source_file = stored.source_file ? read_name(finder, stored.source_file, error) : NULL,
         .access = stored.access_flags,
+        .max_locals = stored.max_locals,
     };
     read_tables(finder, &stored, record, error);
     return !*error;

@@ -2,14 +2,16 @@
 #include "arch/instruction.h"
 #include "jet/catalog.h"
 #include "jet/explain.h"
+#include "jet/index.h"
 #include "jet/site.h"
 #include "model/opaque.h"
 
 static void forget(struct js_runtime *runtime)
 {
     struct jet_vm *vm = jet_vm_of(runtime);
-    g_clear_pointer(&vm->look->sites, g_hash_table_unref);
-    g_clear_pointer(&vm->look->codes, g_hash_table_unref);
+    g_hash_table_remove_all(vm->look->sites);
+    g_hash_table_remove_all(vm->look->codes);
+    g_ptr_array_set_size(vm->look->methods, 0);
     g_clear_pointer(&vm->look->entries, g_array_unref);
     vm->finder->look = NULL;
 }
@@ -19,31 +21,45 @@ static void destroy(struct js_runtime *runtime)
     struct jet_vm *vm = jet_vm_of(runtime);
     forget(runtime);
     js_arena_clear(&runtime->arena);
+    g_hash_table_unref(vm->look->sites);
+    g_hash_table_unref(vm->look->codes);
+    g_ptr_array_unref(vm->look->methods);
     g_free(vm->look);
     g_free(vm->finder);
     g_free(vm);
 }
 
-struct jitscope_jet_frame jet_frame_of(const struct jet_vm *vm, const struct js_frame *frame)
+static struct jitscope_jet_frame renumber(const struct jet_vm *vm, const struct js_frame *frame,
+                                          const struct js_registers *registers)
 {
     struct jitscope_jet_frame result = {
         .ip = frame->pc, .is_ip_past = !frame->is_interrupted, .tid = frame->thread->tid};
     for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++) {
-        struct js_saved_register saved;
-        if (!js_frame_register(frame, vm->registers[reg], &saved))
+        if (!js_registers_has(registers, vm->registers[reg]))
             continue;
         result.known |= JET_BIT(reg);
-        result.value[reg] = saved.value;
-        result.saved_at[reg] = saved.saved_at;
+        result.value[reg] = registers->value[vm->registers[reg]];
+        result.saved_at[reg] = registers->saved_at[vm->registers[reg]];
     }
     return result;
+}
+
+struct jitscope_jet_frame jet_frame_of(const struct jet_vm *vm, const struct js_frame *frame)
+{
+    struct js_registers registers = {0};
+    for (int number = 0; number < JS_REGISTER_COUNT; number++) {
+        struct js_saved_register saved;
+        if (js_frame_register(frame, number, &saved))
+            js_registers_restore(&registers, number, saved.value, saved.saved_at);
+    }
+    return renumber(vm, frame, &registers);
 }
 
 static bool step_method(struct jet_vm *vm, const struct jet_code *code, struct js_walk *walk,
                         struct js_frame *frame, js_error **error)
 {
     struct jet_site *site = jet_site(vm, code, frame->pc, !frame->is_interrupted, error);
-    struct jitscope_jet_frame registers = jet_frame_of(vm, frame);
+    struct jitscope_jet_frame registers = renumber(vm, frame, &walk->registers);
     struct jet_activation activation;
     if (!site || !jet_activate(code->method, &registers, &site->point, &activation, error))
         return false;
@@ -74,7 +90,7 @@ static bool step_other(struct jet_vm *vm, const struct jet_code *code, struct js
     frame->code = &code->model;
     frame->base = frame->sp + JS_WORD;
     if (code->not_jet)
-        return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "cannot find the caller of %s: %s",
+        return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "cannot find the caller of %s: %s",
                        code->model.name, code->not_jet);
     if (!vm->finder->leave_stub(vm->finder, walk, &frame->is_entry, error))
         return false;
@@ -107,6 +123,8 @@ static const struct js_runtime_ops jet_ops = {
     .list_code = jet_list_code,
     .list_sites = jet_list_sites,
     .site_at = jet_site_at,
+    .list_parts = jet_list_parts,
+    .drop_stale = jet_drop_stale,
     .list_stops = jet_list_stops,
     .explain_code = jet_explain_code,
     .explain_frame = jet_explain_frame,
@@ -137,6 +155,9 @@ struct js_runtime *jet_open(struct js_target *target, js_error **error)
     finder->arena = &vm->runtime.arena;
     vm->finder = finder;
     vm->look = g_new0(struct jet_look, 1);
+    vm->look->codes = g_hash_table_new(NULL, NULL);
+    vm->look->sites = g_hash_table_new(NULL, NULL);
+    vm->look->methods = g_ptr_array_new_with_free_func((GDestroyNotify)jitscope_jet_method_destroy);
     for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++)
         vm->registers[reg] = js_register_by_name(jitscope_jet_register_name(jet_own_cpu, reg));
     return &vm->runtime;

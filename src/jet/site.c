@@ -2,6 +2,7 @@
 
 #include "java/slots.h"
 #include "jet/access.h"
+#include "jet/index.h"
 #include "jet/locals.h"
 
 static struct jet_site *new_site(struct jet_vm *vm, const struct jet_code *code,
@@ -25,11 +26,23 @@ struct jet_site *jet_site(struct jet_vm *vm, const struct jet_code *code, uint64
     struct jet_point point;
     if (site && site->code == code)
         return site;
+    JET_READ_OFF_STACK(vm->runtime.target);
     if (!jet_find_point(code->method, pc, is_return_address, &point, error))
         return NULL;
     site = new_site(vm, code, &point);
     g_hash_table_insert(vm->look->sites, key, site);
     return site;
+}
+
+static struct js_site *position_at(struct jet_vm *vm, const struct jet_code *code, uint64_t pc,
+                                   js_error **error)
+{
+    struct jet_point point = {0};
+    if (!jet_check(error, jitscope_jet_bci_at(code->method, pc, false, &point.bci)))
+        return NULL;
+    struct jet_site *site = new_site(vm, code, &point);
+    site->model.no_variables = "only its bytecode is known";
+    return &site->model;
 }
 
 struct js_site *jet_site_at(struct js_runtime *runtime, const struct js_code *model, uint64_t pc,
@@ -47,12 +60,7 @@ struct js_site *jet_site_at(struct js_runtime *runtime, const struct js_code *mo
         if (site)
             return &site->model;
     }
-    struct jet_point point = {0};
-    if (!jet_check(error, jitscope_jet_bci_at(code->method, pc, false, &point.bci)))
-        return NULL;
-    struct jet_site *site = new_site(vm, code, &point);
-    site->model.no_variables = "no instruction starts there";
-    return &site->model;
+    return position_at(vm, code, pc, error);
 }
 
 /* Finds the first call in [*PC, END), and moves *PC past it. 0 if there is none. */
@@ -79,26 +87,39 @@ bool jet_list_sites(G_GNUC_UNUSED struct js_runtime *runtime, const struct js_co
     return !*error;
 }
 
-/* Each bytecode that has code is a stop: at its first call if it has one, where all is known. */
-bool jet_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
+/* One for each bytecode that has code. Their sites give only the position. */
+bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code, GArray *parts,
                     js_error **error)
 {
     const jitscope_jet_method *method = jet_method_of(code);
-    uint64_t start = method ? method->addresses[0] : 0;
-    unsigned bci;
-    while (method && start < jet_code_end(method) &&
-           jet_check(error, jitscope_jet_bci_at(method, start, false, &bci))) {
-        uint64_t end = jet_bytecode_end(method, bci);
-        uint64_t pc = start;
-        uint64_t call = next_call(method, &pc, end, error);
-        struct js_stop stop = {call ? call : start, NULL};
+    for (uint64_t start = method ? method->addresses[0] : 0;
+         method && start < jet_code_end(method);) {
+        const struct js_site *site =
+            position_at(jet_vm_of(runtime), (const struct jet_code *)code, start, error);
+        if (!site)
+            break;
+        struct js_part part = {
+            {start, jet_bytecode_end(method, site->scopes->position.bci)}, NULL, site};
+        g_array_append_val(parts, part);
+        start = part.range.end;
+    }
+    return !*error;
+}
+
+/* Each part is a stop: at its first call if it has one, where every local is known. */
+bool jet_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
+                    js_error **error)
+{
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    jet_list_parts(runtime, code, parts, error);
+    for (guint i = 0; i < parts->len && !*error; i++) {
+        struct js_range range = g_array_index(parts, struct js_part, i).range;
+        uint64_t call = next_call(jet_method_of(code), &(uint64_t){range.start}, range.end, error);
+        uint64_t pc = call ? call : range.start;
         struct jet_site *site =
-            jet_site(jet_vm_of(runtime), (const struct jet_code *)code, stop.pc, false, error);
-        if (site && !site->model.no_variables) {
-            stop.site = &site->model;
-            g_array_append_val(stops, stop);
-        }
-        start = end;
+            jet_site(jet_vm_of(runtime), (const struct jet_code *)code, pc, false, error);
+        if (site && !site->model.no_variables)
+            g_array_append_vals(stops, &((struct js_stop){pc, &site->model}), 1);
     }
     return !*error;
 }

@@ -4,12 +4,14 @@
 #include "jet/finder.h"
 #include "jet/frame.h"
 
-/* What is decoded during one look at the target. Each part is NULL until it is needed. */
+/* What is decoded during one look at the target. */
 struct jet_look {
-    GArray *entries; /* by start */
+    GArray *entries;     /* NULL until needed */
+    unsigned page_drops; /* the target's, when they were read */
     uint64_t null_reference;
-    GHashTable *codes; /* by start */
-    GHashTable *sites; /* by pc, and whether it is a return address */
+    GHashTable *codes;  /* by start */
+    GHashTable *sites;  /* by pc, and whether it is a return address */
+    GPtrArray *methods; /* owns those of the codes */
 };
 
 struct jet_vm {
@@ -23,6 +25,8 @@ struct jet_vm {
 
 struct jet_code {
     struct js_code model;
+    struct jet_entry entry;
+    uint64_t info;
     jitscope_jet_method *method; /* NULL for a stub, and for another compiler's code */
     const char *not_jet;         /* the reason, for the latter */
 };

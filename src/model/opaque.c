@@ -21,6 +21,10 @@ static bool no_threads(UNUSED struct js_runtime *runtime, UNUSED GPtrArray *thre
     return true;
 }
 
+static void no_identity(UNUSED struct js_runtime *runtime, UNUSED struct jitscope_thread *thread)
+{
+}
+
 static const struct js_class *any_class(UNUSED struct js_runtime *runtime, UNUSED uint64_t object,
                                         UNUSED js_error **error)
 {
@@ -60,6 +64,7 @@ void js_add_opaque_ops(struct js_runtime_ops *ops)
 {
     DEFAULT(threads, kernel_threads);
     DEFAULT(virtual_threads, no_threads);
+    DEFAULT(identify, no_identity);
     DEFAULT(class_of, any_class);
     DEFAULT(holder_class, no_class);
     DEFAULT(find_classes, no_classes);

@@ -10,6 +10,7 @@ struct part {
 
 void js_target_drop_pages(struct js_target *target)
 {
+    target->page_drops++;
     g_hash_table_remove_all(target->pages);
     js_arena_reset(&target->page_memory);
     memset(target->recent, 0, sizeof target->recent);

@@ -1,15 +1,15 @@
 #include "target/debug_info.h"
 
-#include <libdwarf/dwarf.h>
-#include <libdwarf/libdwarf.h>
 #include <unistd.h>
+
+#include "target/libdwarf.h"
 
 enum { MAX_NESTING = 16, MAX_BASES = 1000 };
 
 typedef struct Dwarf_Die_s die_t;
 typedef struct Dwarf_Attribute_s attribute_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(die_t, dwarf_dealloc_die)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(attribute_t, dwarf_dealloc_attribute)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(die_t, js_libdwarf()->dealloc_die)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(attribute_t, js_libdwarf()->dealloc_attribute)
 
 struct search {
     Dwarf_Debug dwarf;
@@ -27,20 +27,20 @@ static void ignore_error(G_GNUC_UNUSED Dwarf_Error error, G_GNUC_UNUSED Dwarf_Pt
 static Dwarf_Half tag_of(Dwarf_Die die)
 {
     Dwarf_Half tag = 0;
-    dwarf_tag(die, &tag, NULL);
+    js_libdwarf()->tag(die, &tag, NULL);
     return tag;
 }
 
 static const char *name_of(Dwarf_Die die)
 {
     char *name = NULL;
-    return die && dwarf_diename(die, &name, NULL) == DW_DLV_OK ? name : "";
+    return die && js_libdwarf()->diename(die, &name, NULL) == DW_DLV_OK ? name : "";
 }
 
 static Dwarf_Attribute attribute_of(Dwarf_Die die, Dwarf_Half name)
 {
     Dwarf_Attribute attribute = NULL;
-    return dwarf_attr(die, name, &attribute, NULL) == DW_DLV_OK ? attribute : NULL;
+    return js_libdwarf()->attr(die, name, &attribute, NULL) == DW_DLV_OK ? attribute : NULL;
 }
 
 static Dwarf_Die follow(const struct search *search, Dwarf_Die die, Dwarf_Half name)
@@ -48,15 +48,15 @@ static Dwarf_Die follow(const struct search *search, Dwarf_Die die, Dwarf_Half n
     g_autoptr(attribute_t) attribute = attribute_of(die, name);
     Dwarf_Off offset;
     Dwarf_Die other = NULL;
-    if (attribute && dwarf_global_formref(attribute, &offset, NULL) == DW_DLV_OK)
-        dwarf_offdie_b(search->dwarf, offset, true, &other, NULL);
+    if (attribute && js_libdwarf()->global_formref(attribute, &offset, NULL) == DW_DLV_OK)
+        js_libdwarf()->offdie_b(search->dwarf, offset, true, &other, NULL);
     return other;
 }
 
 static Dwarf_Die first_child(Dwarf_Die die)
 {
     Dwarf_Die child = NULL;
-    return die && dwarf_child(die, &child, NULL) == DW_DLV_OK ? child : NULL;
+    return die && js_libdwarf()->child(die, &child, NULL) == DW_DLV_OK ? child : NULL;
 }
 
 /* Takes DIE. After NULL comes the DIE of the current unit. */
@@ -64,7 +64,9 @@ static Dwarf_Die next_sibling(const struct search *search, Dwarf_Die die)
 {
     g_autoptr(die_t) previous = die;
     Dwarf_Die next = NULL;
-    return dwarf_siblingof_b(search->dwarf, previous, true, &next, NULL) == DW_DLV_OK ? next : NULL;
+    return js_libdwarf()->siblingof_b(search->dwarf, previous, true, &next, NULL) == DW_DLV_OK
+               ? next
+               : NULL;
 }
 
 /* Of DIE's type, through typedefs and qualifiers. */
@@ -72,7 +74,7 @@ static uint64_t size_of(const struct search *search, Dwarf_Die die, int depth)
 {
     g_autoptr(die_t) type = depth < MAX_NESTING ? follow(search, die, DW_AT_type) : NULL;
     Dwarf_Unsigned size = 0;
-    if (!type || dwarf_bytesize(type, &size, NULL) == DW_DLV_OK)
+    if (!type || js_libdwarf()->bytesize(type, &size, NULL) == DW_DLV_OK)
         return size;
     return tag_of(type) == DW_TAG_pointer_type ? JS_WORD : size_of(search, type, depth + 1);
 }
@@ -84,10 +86,10 @@ static bool evaluate(Dwarf_Die die, char *bytes, size_t size, Dwarf_Unsigned *va
     if (operation == DW_OP_addr && size == 1 + JS_WORD)
         return memcpy(value, bytes + 1, JS_WORD);
     if ((operation != DW_OP_plus_uconst && operation != DW_OP_addrx) ||
-        dwarf_decode_leb128(bytes + 1, &length, value, bytes + size) != DW_DLV_OK)
+        js_libdwarf()->decode_leb128(bytes + 1, &length, value, bytes + size) != DW_DLV_OK)
         return false;
     return operation == DW_OP_plus_uconst ||
-           dwarf_debug_addr_index_to_addr(die, *value, value, NULL) == DW_DLV_OK;
+           js_libdwarf()->debug_addr_index_to_addr(die, *value, value, NULL) == DW_DLV_OK;
 }
 
 /* An offset or an address, in any of the forms that DWARF 2 to 5 give to a fixed one. */
@@ -99,17 +101,18 @@ static bool read_location(const struct search *search, Dwarf_Die die, Dwarf_Half
     Dwarf_Unsigned size;
     Dwarf_Ptr bytes;
     Dwarf_Block *block;
-    if (!attribute || dwarf_whatform(attribute, &form, NULL) != DW_DLV_OK)
+    if (!attribute || js_libdwarf()->whatform(attribute, &form, NULL) != DW_DLV_OK)
         return false;
     if (form == DW_FORM_exprloc)
-        return dwarf_formexprloc(attribute, &size, &bytes, NULL) == DW_DLV_OK &&
+        return js_libdwarf()->formexprloc(attribute, &size, &bytes, NULL) == DW_DLV_OK &&
                evaluate(die, bytes, size, value);
     if (form != DW_FORM_block1)
-        return name != DW_AT_location && dwarf_formudata(attribute, value, NULL) == DW_DLV_OK;
-    if (dwarf_formblock(attribute, &block, NULL) != DW_DLV_OK)
+        return name != DW_AT_location &&
+               js_libdwarf()->formudata(attribute, value, NULL) == DW_DLV_OK;
+    if (js_libdwarf()->formblock(attribute, &block, NULL) != DW_DLV_OK)
         return false;
     bool is_fixed = evaluate(die, block->bl_data, block->bl_len, value);
-    dwarf_dealloc(search->dwarf, block, DW_DLA_BLOCK);
+    js_libdwarf()->dealloc(search->dwarf, block, DW_DLA_BLOCK);
     return is_fixed;
 }
 
@@ -146,7 +149,7 @@ static void match_type(struct search *search, Dwarf_Die type)
         Dwarf_Unsigned size;
         search->bases_left = MAX_BASES;
         if (member->is_found || g_strcmp0(member->type, name) != 0 ||
-            dwarf_bytesize(type, &size, NULL) != DW_DLV_OK ||
+            js_libdwarf()->bytesize(type, &size, NULL) != DW_DLV_OK ||
             !find_in_type(search, type, member, 0))
             continue;
         member->type_size = size;
@@ -181,9 +184,9 @@ static void search_units(struct search *search)
     Dwarf_Off abbreviations;
     Dwarf_Sig8 signature;
     while (search->missing &&
-           dwarf_next_cu_header_d(search->dwarf, true, &length, &version, &abbreviations,
-                                  &address_size, &offset_size, &extension_size, &signature,
-                                  &type_offset, &next, &unit_type, NULL) == DW_DLV_OK) {
+           js_libdwarf()->next_cu_header_d(search->dwarf, true, &length, &version, &abbreviations,
+                                           &address_size, &offset_size, &extension_size, &signature,
+                                           &type_offset, &next, &unit_type, NULL) == DW_DLV_OK) {
         g_autoptr(die_t) unit = next_sibling(search, NULL);
         g_autoptr(die_t) die = first_child(unit);
         for (; die && search->missing; die = next_sibling(search, die)) {
@@ -198,11 +201,11 @@ static void search_units(struct search *search)
 
 /* libdwarf dropped a parameter from each of these two after 20210528. */
 #ifdef DW_LIBDWARF_VERSION_MAJOR
-#define OPEN_DWARF dwarf_init_b
-#define CLOSE_DWARF dwarf_finish
+#define OPEN_DWARF js_libdwarf()->init_b
+#define CLOSE_DWARF js_libdwarf()->finish
 #else
-#define OPEN_DWARF(fd, ...) dwarf_init_b(fd, DW_DLC_READ, __VA_ARGS__)
-#define CLOSE_DWARF(dwarf) dwarf_finish(dwarf, NULL)
+#define OPEN_DWARF(fd, ...) js_libdwarf()->init_b(fd, DW_DLC_READ, __VA_ARGS__)
+#define CLOSE_DWARF(dwarf) js_libdwarf()->finish(dwarf, NULL)
 #endif
 
 static void search_file(struct search *search, int fd, const char *path, js_error **error)
@@ -211,7 +214,7 @@ static void search_file(struct search *search, int fd, const char *path, js_erro
     if (OPEN_DWARF(fd, DW_GROUPNUMBER_ANY, ignore_error, NULL, &search->dwarf, &failure) !=
         DW_DLV_OK) {
         if (failure)
-            dwarf_dealloc_error(NULL, failure);
+            js_libdwarf()->dealloc_error(NULL, failure);
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
                 "%s has no readable debug info: it must be built with -g, and not stripped", path);
         return;
@@ -232,7 +235,9 @@ bool js_find_members(struct js_target *target, const struct js_module *module,
 {
     struct search search = {
         .bias = module->bias, .members = members, .count = count, .missing = count};
-    int fd = *error ? -1 : target->ops->open_file(target, module->mapping, error);
+    int fd = !*error && js_load_libdwarf(error)
+                 ? target->ops->open_file(target, module->mapping, error)
+                 : -1;
     if (fd < 0)
         return false;
     if (js_module_verify_file(target, module->mapping, fd, error))

@@ -57,7 +57,8 @@ struct js_target {
     int crashed_tid, crash_signal;
 
     struct js_memory memory;
-    GHashTable *pages; /* the parts that were read of each, by number */
+    GHashTable *pages;   /* the parts that were read of each, by number */
+    unsigned page_drops; /* while this stays the same, so does all that was read */
     struct js_arena page_memory;
     struct js_span recent[JS_RECENT_PAGES];
     /* While a sample is walked: its stack, which the process has changed since. */

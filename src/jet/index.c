@@ -1,0 +1,109 @@
+#include "jet/index.h"
+
+static int compare_entries(gconstpointer left, gconstpointer right)
+{
+    const struct jet_entry *a = left;
+    const struct jet_entry *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* DRLVM shifts its table in place, so a stopped process can have one entry twice. */
+static void sort_entries(GArray *entries, js_error **error)
+{
+    g_array_sort(entries, compare_entries);
+    struct jet_entry *all = (struct jet_entry *)entries->data;
+    guint kept = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        if (kept && memcmp(&all[i], &all[kept - 1], sizeof *all) == 0)
+            continue;
+        if (all[i].end <= all[i].start || !all[i].record ||
+            (kept && all[i].start < all[kept - 1].end))
+            js_corrupt(error,
+                       "the code at 0x%" PRIx64 " has no size or no record, or overlaps other code",
+                       all[i].start);
+        else
+            all[kept++] = all[i];
+    }
+    g_array_set_size(entries, kept);
+}
+
+GArray *jet_entries(const struct jet_vm *vm)
+{
+    struct jet_look *look = vm->look;
+    struct js_target *target = vm->runtime.target;
+    if (look->entries && look->page_drops == target->page_drops)
+        return look->entries;
+    g_clear_pointer(&look->entries, g_array_unref);
+    look->entries = g_array_new(FALSE, FALSE, sizeof(struct jet_entry));
+    vm->finder->look = NULL;
+    g_autoptr(js_error) error = NULL;
+    vm->finder->list(vm->finder, look->entries, &look->null_reference, &error);
+    sort_entries(look->entries, &error);
+    look->page_drops = target->page_drops;
+    if (error && error->code != JITSCOPE_ERROR_NOT_FOUND) { /* or the process has just ended */
+        js_target_warn(target, "the list of methods is damaged: %s", error->message);
+        ((struct jet_vm *)vm)->runtime.lacks_parts = true;
+    }
+    return look->entries;
+}
+
+static bool is_anonymous(struct js_target *target, uint64_t address)
+{
+    uint8_t byte;
+    return !js_target_mapping_at(target, address) &&
+           target->memory.read(target->memory.context, address, &byte, 1);
+}
+
+bool jet_entry_at(const struct jet_vm *vm, uint64_t pc, struct jet_entry *entry)
+{
+    JET_READ_OFF_STACK(vm->runtime.target);
+    const GArray *entries = jet_entries(vm);
+    const struct jet_entry *all = (const struct jet_entry *)entries->data;
+    struct js_range gap = {0, UINT64_MAX};
+    for (size_t low = 0, high = entries->len; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (pc < all[middle].start) {
+            gap.end = all[high = middle].start;
+        } else if (pc >= all[middle].end) {
+            gap.start = all[middle].end;
+            low = middle + 1;
+        } else {
+            *entry = all[middle];
+            return true;
+        }
+    }
+    /* Stubs are in no table, so all that lies between methods in one page counts as one. */
+    uint64_t page = pc - pc % JS_PAGE_SIZE;
+    *entry = (struct jet_entry){MAX(page, gap.start), MIN(page + JS_PAGE_SIZE, gap.end), 0};
+    return vm->finder->leave_stub && is_anonymous(vm->runtime.target, pc);
+}
+
+/* A method can end with a call, whose return address is then its end. */
+bool jet_owns(const struct js_runtime *runtime, uint64_t pc)
+{
+    const struct jet_vm *vm = (const struct jet_vm *)runtime;
+    struct jet_entry entry;
+    return jet_entry_at(vm, pc, &entry) || (jet_entry_at(vm, pc - 1, &entry) && entry.record);
+}
+
+/* Stacks, stubs and the Java heap cannot be told apart. */
+const char *jet_explain_address(struct js_runtime *runtime, uint64_t address)
+{
+    struct jet_vm *vm = jet_vm_of(runtime);
+    struct jet_entry entry;
+    bool is_method = jet_entry_at(vm, address, &entry) && entry.record;
+    if (address && address == vm->look->null_reference)
+        return "null: the base of the Java heap";
+    return !is_method && is_anonymous(runtime->target, address)
+               ? "in no compiled method and no file"
+               : NULL;
+}
+
+uint64_t jet_locate(struct js_runtime *runtime, uint64_t bits,
+                    G_GNUC_UNUSED enum js_encoding encoding,
+                    G_GNUC_UNUSED const struct js_frame *frame, G_GNUC_UNUSED js_error **error)
+{
+    struct jet_vm *vm = jet_vm_of(runtime);
+    jet_entries(vm); /* reads what null is too */
+    return bits == vm->look->null_reference ? 0 : bits;
+}
