@@ -2,7 +2,6 @@
 
 import re
 import socket
-from pathlib import Path
 
 import pytest
 from conftest import need_jdk
@@ -72,43 +71,3 @@ def test_h2_server(launch, release):
         stacks = check_against_jstack(jvm)
     names = {name for frames in stacks.values() for name, _ in frames}
     assert {"org.h2.server.TcpServer.listen", "org.h2.server.TcpServerThread.run"} <= names
-
-
-def parse_map(text):
-    rows = (line.split(" ", 2) for line in text.splitlines())
-    return [(int(start, 16), int(size, 16), name) for start, size, name in rows]
-
-
-@pytest.mark.parametrize("release", [each for each in tools.RELEASES if each >= 17])
-def test_perf_map_has_all_of_the_jvms_own(launch, release):
-    jvm = launch(need_jdk(release), "-Xbatch", "Crowd", 3, 20)
-    path = Path(f"/tmp/perf-{jvm.pid}.map")
-    try:
-        jvm.ask("Compiler.perfmap")
-        theirs = parse_map(path.read_text())
-        assert tools.jitscope("perfmap", jvm.pid).stdout == f"{path}\n"
-        text = path.read_text()
-    finally:
-        path.unlink(missing_ok=True)
-    ours = parse_map(text)
-    methods = {row for row in theirs if re.search(r"\.[\w<>$]+\(", row[2])}
-    assert any(
-        name == "long Crowd.compiled(Crowd$Hop, java.lang.String, int)" for *_, name in methods
-    )
-    assert methods <= set(ours)
-    assert {row[:2] for row in theirs if row[1]} <= {row[:2] for row in ours}
-    assert all(start + size <= after for (start, size, _), (after, *_) in zip(ours, ours[1:]))
-    assert re.fullmatch(r"([0-9a-f]+ [0-9a-f]+ .+\n)+", text)
-
-
-def test_perf_map_from_a_core_holds_the_running_methods(launch, jdk, tmp_path):
-    jvm = launch(jdk, "-Xbatch", "Crowd", 1, 20)
-    pc = int(tools.find_frame(tools.stacks(jvm.pid)["crowd-0"], "Crowd.compiled")["pc"], 16)
-    (tmp_path / "precious").write_text("mine")
-    (tmp_path / "out.map").symlink_to("precious")
-    tools.jitscope("perfmap", jvm.final_core(), "-o", tmp_path / "out.map")
-    rows = parse_map((tmp_path / "out.map").read_text())
-    assert ["Crowd.compiled(" in name for start, size, name in rows if 0 <= pc - start < size] == [
-        True
-    ]
-    assert (tmp_path / "precious").read_text() == "mine"

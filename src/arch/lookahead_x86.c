@@ -46,6 +46,8 @@ static struct word load(const struct js_lookahead *state, uint64_t address)
         if (address < store->address + store->size && store->address < address + JS_WORD)
             return store->address == address && store->size == JS_WORD ? store->word : unknown;
     }
+    if (address - state->memory->stale_start < state->memory->stale_size)
+        return unknown;
     struct word word = {.saved_at = address};
     word.known = state->memory->read(state->memory->context, address, &word.value, JS_WORD);
     return word;

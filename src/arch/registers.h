@@ -50,6 +50,7 @@ static inline void js_registers_import(struct js_registers *registers,
 struct js_memory {
     bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
     void *context;
+    uint64_t stale_start, stale_size; /* has changed since the registers were taken */
 };
 
 int js_register_by_name(const char *name);

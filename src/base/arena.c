@@ -11,11 +11,31 @@ struct js_arena_block {
     size_t size;
 };
 
+static void free_block(struct js_arena_block *block)
+{
+    if (block->size < HUGE_PAGE)
+        g_free(block);
+    else
+        g_aligned_free(block);
+}
+
+static struct js_arena_block *take_spare(struct js_arena *arena, size_t size)
+{
+    for (struct js_arena_block *block; (block = arena->spare); free_block(block)) {
+        arena->spare = block->older;
+        if (block->size >= size)
+            return block;
+    }
+    return NULL;
+}
+
 /* Page faults are a large part of reading a big JVM, so big blocks ask for huge pages. */
 static char *add_block(struct js_arena *arena, size_t size)
 {
-    struct js_arena_block *block;
-    if (size < HUGE_PAGE) {
+    struct js_arena_block *block = take_spare(arena, size);
+    if (block) {
+        size = block->size;
+    } else if (size < HUGE_PAGE) {
         block = g_malloc(size);
     } else {
         size = (size + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
@@ -64,26 +84,21 @@ const char *js_arena_take(struct js_arena *arena, char *text)
     return js_arena_string(arena, original);
 }
 
-void js_arena_clear(struct js_arena *arena)
-{
-    while (arena->newest) {
-        struct js_arena_block *block = arena->newest;
-        arena->newest = block->older;
-        if (block->size < HUGE_PAGE)
-            g_free(block);
-        else
-            g_aligned_free(block);
-    }
-    *arena = (struct js_arena){0};
-}
-
 void js_arena_reset(struct js_arena *arena)
 {
-    struct js_arena_block *kept = arena->newest;
-    if (!kept)
-        return;
-    arena->newest = kept->older;
-    js_arena_clear(arena);
-    kept->older = NULL;
-    *arena = (struct js_arena){kept, (char *)(kept + 1), kept->size - sizeof *kept, kept->size};
+    struct js_arena_block *spare = arena->spare;
+    for (struct js_arena_block *block; (block = arena->newest); spare = block) {
+        arena->newest = block->older;
+        block->older = spare;
+    }
+    *arena = (struct js_arena){.spare = spare};
+}
+
+void js_arena_clear(struct js_arena *arena)
+{
+    js_arena_reset(arena);
+    for (struct js_arena_block *block; (block = arena->spare);) {
+        arena->spare = block->older;
+        free_block(block);
+    }
 }

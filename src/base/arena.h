@@ -4,7 +4,7 @@
 #include <glib.h>
 
 struct js_arena {
-    struct js_arena_block *newest;
+    struct js_arena_block *newest, *spare;
     char *next;
     size_t left, total;
 };
@@ -23,7 +23,7 @@ const char *js_arena_take(struct js_arena *arena, char *text);
 #define js_arena_printf(arena, ...) js_arena_take(arena, g_strdup_printf(__VA_ARGS__))
 
 void js_arena_clear(struct js_arena *arena);
-/* The same, but keeps a block for what comes next, which saves its page faults. */
+/* The same, but keeps the blocks for what comes next, which saves their page faults. */
 void js_arena_reset(struct js_arena *arena);
 
 /* A copy of a GArray's elements. */

@@ -173,7 +173,7 @@ static bool step_compiled(struct step *step)
     }
     struct js_site *site =
         arrival == JS_INTERRUPTED ? hs_site_of_call(step->vm, step->pc) : place->site;
-    if (!site && place->site && hs_site_holds_on_every_path(step->vm, place, step->pc))
+    if (!site && place->site && (step->walk->thread->is_sampled || hs_site_holds_on_every_path(step->vm, place, step->pc)))
         site = place->site;
     if (site) {
         step->frame->site = site;
@@ -262,8 +262,29 @@ static bool step_stub(struct step *step)
     return place->code->kind == HS_DEOPTIMIZER ? check_deoptimizer(step) : !*step->error;
 }
 
+/* Samples meet the same instructions again and again, and looking ahead is most of their cost. */
+static bool step_sampled_top(struct step *step)
+{
+    struct hs_place *place = (struct hs_place *)step->place;
+    if (place->sampled_site) {
+        step->frame->kind = JITSCOPE_FRAME_COMPILED;
+        step->frame->site = place->sampled_site;
+        return step_fixed_frame(step, step->sp);
+    }
+    if (!step_compiled(step))
+        return false;
+    const struct js_registers *caller = &step->found.caller;
+    uint64_t base = step->sp + place->code->model.frame_size;
+    if (!step->frame->is_displaced && caller->value[JS_SP] == base && js_registers_has(caller, JS_FP) &&
+        caller->saved_at[JS_PC] == base - JS_WORD && caller->saved_at[JS_FP] == base - 2 * (uint64_t)JS_WORD)
+        place->sampled_site = step->frame->site;
+    return true;
+}
+
 static bool step_frame(struct step *step)
 {
+    if (step->place->code->kind == HS_COMPILED && step->frame->is_interrupted && step->walk->thread->is_sampled)
+        return step_sampled_top(step);
     if (step->place->code->kind == HS_COMPILED)
         return step_compiled(step);
     return step->place->code->kind == HS_INTERPRETER_CODE ? step_interpreter(step)

@@ -101,7 +101,11 @@ static void leave(const struct search *search, const struct js_lookahead *state,
         bool may_return = search->code->kind == HS_INTERPRETER_CODE;
         if (may_return && event->address && is_plausible(search, caller))
             return;
-        if ((state->call_results & JS_BIT(event->reg) ||
+        /* In a sample, the handler and the throwing pc are unknown, but that pc was just popped. */
+        bool is_dispatch = search->code->kind == HS_EXCEPTION_BLOB && !event->address;
+        if (is_dispatch)
+            js_lookahead_load(state, caller->value[JS_SP] - JS_WORD, caller, THROWING_PC);
+        if ((is_dispatch || state->call_results & JS_BIT(event->reg) ||
              is_exception_handler(search, event->address)) &&
             leave_by_exception(search, event->address, caller))
             return;
@@ -289,7 +293,12 @@ void hs_settle(struct hs_vm *vm, const struct hs_code *code, const struct js_reg
     settlement->outcome = HS_LOST;
     settlement->live_bytecode = 0;
     settlement->caller_is_at_handler = false;
-    js_look_ahead(&vm->target->memory, registers, code->model.start, code->model.end,
+    struct js_memory memory = vm->target->memory;
+    if (vm->target->sampled_stack.bytes && js_registers_has(registers, JS_JAVA_THREAD)) {
+        memory.stale_start = registers->value[JS_JAVA_THREAD];
+        memory.stale_size = vm->layout.sizes[HS_SIZEOF_THREAD].offset;
+    }
+    js_look_ahead(&memory, registers, code->model.start, code->model.end,
                   code->kind == HS_INTERPRETER_CODE ? observe_interpreter : observe_blob, &search);
     if (settlement->outcome == HS_LOST && js_registers_has(&last_resort, JS_PC)) {
         settlement->outcome = HS_HAS_CALLER;

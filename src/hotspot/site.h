@@ -28,6 +28,7 @@ struct hs_place {
     const struct hs_code *code;
     struct hs_oop_map oop_map;
     struct js_site *site; /* NULL unless the pc is a safepoint of compiled code, or in a wrapper */
+    struct js_site *sampled_site; /* set once a sample has found the frame whole here */
 };
 
 const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **error);

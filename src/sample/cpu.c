@@ -16,7 +16,7 @@
 enum {
     STACK_COPY = 63 * 1024, /* a whole record has less than 64 KB */
     SMALLEST_RING = 256 << 10,
-    LARGEST_RING = 8 << 20,
+    LARGEST_RING = 16 << 20,
     ALL_RINGS = 32 << 20,
     MAX_REMEMBERED_THREADS = 1 << 16,
 };

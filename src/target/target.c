@@ -17,7 +17,7 @@ void js_target_init(struct js_target *target, const struct js_target_ops *ops, c
 {
     target->ops = ops;
     target->description = description;
-    target->memory = (struct js_memory){read_memory, target};
+    target->memory = (struct js_memory){.read = read_memory, .context = target};
     target->pages = g_hash_table_new(NULL, NULL);
     target->warnings = g_ptr_array_new_with_free_func(g_free);
 }

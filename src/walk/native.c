@@ -13,6 +13,8 @@ int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t ip, un
 struct js_native_unwinder {
     struct js_target *target;
     unw_addr_space_t space;
+    /* libunwind's own cache is small, and blocks signals twice for each frame. */
+    GHashTable *rules; /* its opaque states, by pc */
 
     /* Of the step in progress. */
     const struct js_walk *walk;
@@ -76,6 +78,12 @@ static int access_memory(G_GNUC_UNUSED unw_addr_space_t space, unw_word_t addres
     return unwinder->read_failure ? -UNW_EINVAL : 0;
 }
 
+/* A return address can lie just past the function that made the call. */
+static uint64_t address_inside(const struct js_walk *walk)
+{
+    return walk->registers.value[JS_PC] - (walk->arrival != JS_INTERRUPTED);
+}
+
 /* libunwind numbers the general registers as DWARF does, and so do we. */
 static int access_register(G_GNUC_UNUSED unw_addr_space_t space, unw_regnum_t number,
                            unw_word_t *value, int is_write, void *context)
@@ -83,8 +91,7 @@ static int access_register(G_GNUC_UNUSED unw_addr_space_t space, unw_regnum_t nu
     const struct js_walk *walk = ((struct js_native_unwinder *)context)->walk;
     if (is_write || number < 0 || number > JS_PC || !js_registers_has(&walk->registers, number))
         return -UNW_EBADREG;
-    /* A return address can lie just past the function that made the call. */
-    *value = walk->registers.value[number] - (number == JS_PC && walk->arrival != JS_INTERRUPTED);
+    *value = number == JS_PC ? address_inside(walk) : walk->registers.value[number];
     return 0;
 }
 
@@ -100,13 +107,14 @@ struct js_native_unwinder *js_native_unwinder_create(struct js_target *target)
     struct js_native_unwinder *unwinder = g_new0(struct js_native_unwinder, 1);
     unwinder->target = target;
     unwinder->space = unw_create_addr_space(&accessors, 0);
-    unw_set_caching_policy(unwinder->space, UNW_CACHE_GLOBAL);
+    unwinder->rules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    unw_set_caching_policy(unwinder->space, UNW_CACHE_NONE);
     return unwinder;
 }
 
 void js_native_unwinder_destroy(struct js_native_unwinder *unwinder)
 {
-    unw_flush_cache(unwinder->space, 0, 0);
+    g_hash_table_unref(unwinder->rules);
     unw_destroy_addr_space(unwinder->space);
     g_free(unwinder);
 }
@@ -170,6 +178,33 @@ static bool step_out_of_leaf(struct js_target *target, struct js_walk *walk)
            js_look_ahead(&target->memory, &start, 0, UINT64_MAX, observe_leaf, &walk->registers);
 }
 
+static void *rule_for(const struct js_native_unwinder *unwinder, const struct js_walk *walk)
+{
+    return g_hash_table_lookup(unwinder->rules, js_key(address_inside(walk)));
+}
+
+static int keep_rule(void *context, void *rule, size_t size, unw_word_t start, unw_word_t end)
+{
+    const struct js_native_unwinder *unwinder = context;
+    uint64_t pc = address_inside(unwinder->walk);
+    if (pc < start || pc >= end)
+        return 0;
+    g_hash_table_insert(unwinder->rules, js_key(pc), g_memdup2(rule, size));
+    return -UNW_ESTOPUNWIND;
+}
+
+/* Returns as unw_step() does. */
+static int apply_rule(struct js_native_unwinder *unwinder, unw_cursor_t *cursor)
+{
+    int result = rule_for(unwinder, unwinder->walk) ? 0 : unw_reg_states_iterate(cursor, keep_rule, unwinder);
+    void *rule = rule_for(unwinder, unwinder->walk);
+    if (!rule)
+        return result < 0 ? result : -UNW_ENOINFO;
+    unw_word_t caller = 0;
+    result = unw_apply_reg_state(cursor, rule);
+    return result < 0 ? result : unw_get_reg(cursor, UNW_REG_IP, &caller) == 0 && caller;
+}
+
 static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *walk,
                           js_error **error)
 {
@@ -179,7 +214,7 @@ static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *w
     unw_cursor_t cursor;
     int result = unw_init_remote(&cursor, unwinder->space, unwinder);
     if (result == 0)
-        result = unw_step(&cursor);
+        result = apply_rule(unwinder, &cursor);
     if (result > 0)
         take_caller(&cursor, walk);
     walk->is_over = result == 0;
@@ -199,13 +234,14 @@ static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *w
 bool js_native_step(struct js_native_unwinder *unwinder, struct js_walk *walk, js_error **error)
 {
     const struct js_memory *memory = &unwinder->target->memory;
-    if (js_unwind_signal_frame(memory, &walk->registers)) {
+    bool is_new = !rule_for(unwinder, walk);
+    if (is_new && js_unwind_signal_frame(memory, &walk->registers)) {
         walk->arrival = JS_INTERRUPTED;
         return true;
     }
     /* A call through a bad pointer faults before the callee does anything. */
     uint8_t code;
-    bool is_wild_call = walk->arrival == JS_INTERRUPTED &&
+    bool is_wild_call = is_new && walk->arrival == JS_INTERRUPTED &&
                         !js_target_mapping_at(unwinder->target, walk->registers.value[JS_PC]) &&
                         !memory->read(memory->context, walk->registers.value[JS_PC], &code, 1);
     struct js_registers caller = walk->registers;

@@ -1,0 +1,207 @@
+"""`jitscope record`, on programs whose profiles are known."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+from conftest import need_jdk
+from harness import tools
+from harness.jvm import SMALL, wait_until
+from harness.profiles import (
+    PHASES,
+    SPLIT_FORMS,
+    read_folded,
+    record,
+    run_phases,
+    running,
+    samples_in,
+)
+
+SHARES = {"Split.seventy": 70, "Split.twenty": 20, "Split.ten": 10}
+
+
+def is_subsequence(names, stack):
+    rest = iter(stack)
+    return all(name in rest for name in names)
+
+
+def commonest(stacks, name):
+    return next(stack for stack, _ in stacks.most_common() if name in stack)
+
+
+@pytest.mark.parametrize("form", SPLIT_FORMS)
+def test_a_known_split(launch, jdk, form):
+    jvm = launch(jdk, *SPLIT_FORMS[form], "Split")
+    top = wait_until(
+        lambda: [
+            each
+            for each in tools.stacks(jvm.pid, check=False)["main"]["frames"][:1]
+            if tools.frame_name(each) in SHARES
+        ]
+    )[0]
+    assert ("inlined" if top["inlined"] else top["kind"]) == form
+    stacks = record(jvm, 1, rate=4000)
+    while samples_in(stacks, "Split.main") < 4000:  # then 3 points are 4 standard deviations
+        stacks += record(jvm, 0.5, rate=4000)
+    total = samples_in(stacks, "Split.main")
+    for name, share in SHARES.items():
+        assert abs(100 * samples_in(stacks, name) / total - share) <= 3
+    path = ["JavaMain", "call_stub", "Split.main", "Split.round", "Split.seventy"]
+    assert is_subsequence(path, commonest(stacks, "Split.seventy"))
+
+
+def test_real_code_reaches_the_root(launch, jdk):
+    stacks = record(launch(jdk, "-Dwarmup=0", "CompilerLoop"), 3)
+    in_java = {
+        stack: count for stack, count in stacks.items() if any(".javac." in name for name in stack)
+    }
+    whole = sum(
+        count
+        for stack, count in in_java.items()
+        if is_subsequence(["JavaMain", "CompilerLoop.main"], stack)
+    )
+    assert whole >= 0.99 * sum(in_java.values()) > 200
+    assert samples_in(stacks, "CompileBroker::compiler_thread_loop") > 20
+
+
+def test_kernel_frames_follow_native_and_java_ones(launch, jdk17, root):
+    stacks = record(launch(jdk17, "Tricky", "kernel"), 0.5)
+    path = ["Tricky.inKernel", "java.io.FileInputStream.readBytes", "do_syscall_64", "vfs_read"]
+    assert is_subsequence(path, commonest(stacks, "Tricky.inKernel"))
+
+
+def test_a_stub_is_named(launch, jdk):
+    stacks = record(launch(jdk, "Tricky", "stub"), 0.5)
+    assert commonest(stacks, "Tricky.inStub")[-1] == "updateBytesCRC32"
+
+
+def test_new_threads_are_followed(launch, jdk17):
+    stacks = record(launch(jdk17, "Tricky", "threads"), 1, "--threads")
+    assert len({stack[0] for stack in stacks if "Tricky.shortLived" in stack}) > 10
+
+
+def test_a_library_that_is_loaded_later(launch, jdk17, tmp_path):
+    jvm = launch(jdk17, "Tricky", "library")
+    with running("record", jvm.pid, "-F", 1000, "-o", tmp_path / "out.folded"):
+        time.sleep(0.2)
+        jvm.tell("")
+        time.sleep(0.5)
+    stacks = read_folded(tmp_path / "out.folded")
+    assert commonest(stacks, "Tricky.inNative")[-3:] == (
+        "Tricky.inNative",
+        "Java_Tricky_inNative",
+        "spin_in_c",
+    )
+    assert samples_in(stacks, "[broken stack]") <= 2
+
+
+def test_a_stack_that_outgrows_the_copy_is_labelled(launch, jdk17):
+    jvm = launch(jdk17, "-Xint", "Tricky", "deep")
+    stack = commonest(record(jvm, 0.5), "Tricky.spin")
+    assert stack[:2] == ("[stack too deep]", "Tricky.dive") and stack.count("Tricky.dive") > 500
+    assert commonest(record(jvm, 0.2, "--wall", rate=50), "Tricky.spin").count("Tricky.dive") == 3001
+
+
+def test_wall_counts_blocked_time(launch, jdk):
+    jvm = launch(jdk, "Tricky", "nap")
+    stacks = record(jvm, 2, "--wall", "--threads", rate=199)
+    total = samples_in(stacks, "Tricky.workAndNap")
+    assert 0.6 < samples_in(stacks, "Tricky.nap") / total < 0.9
+    tid = tools.stacks(jvm.pid, check=False)["the busy thread, by its long name"]["tid"]
+    assert commonest(stacks, "Tricky.nap")[0] == f"[the busy thread, by its long name tid={tid}]"
+    always_waiting = samples_in(stacks, "java.lang.ref.Finalizer$FinalizerThread.run")
+    assert abs(always_waiting - total) <= 0.05 * total
+    assert jvm.status("TracerPid") == {"0"}
+
+
+@pytest.mark.parametrize("mode", [PHASES, ["-Xint"]], ids=["compiled", "interpreted"])
+def test_a_reused_address_never_shows_the_earlier_method(launch, tmp_path, mode):
+    jvm = launch(need_jdk(25), *mode, "Phases")
+    with running("record", jvm.pid, "-F", 1000, "--threads", "-o", tmp_path / "out.folded"):
+        assert run_phases(jvm, 5) or mode != PHASES
+    lines = (";".join(stack) for stack in read_folded(tmp_path / "out.folded"))
+    pairs = {
+        (line[6], copy)
+        for line in lines
+        if line.startswith("[phase")
+        for copy in re.findall(r"Copy(\d)", line)
+    }
+    assert pairs == {(each, each) for each in "01234"}
+
+
+def test_lost_samples_are_counted(launch, jdk17, tmp_path):
+    jvm = launch(jdk17, *SPLIT_FORMS["compiled"], "Split")
+    with running("record", jvm.pid, "-F", 5000, "-o", tmp_path / "out.folded") as recorder:
+        time.sleep(0.2)
+        recorder.send_signal(signal.SIGSTOP)
+        time.sleep(1)
+        recorder.send_signal(signal.SIGCONT)
+        time.sleep(0.3)
+    kept, lost = map(int, re.search(r"(\d+) samples .*; (\d+) lost", recorder.messages).groups())
+    assert kept == sum(read_folded(tmp_path / "out.folded").values()) and lost > 500
+
+
+def test_launching_records_until_the_exit(jdk, classes, tmp_path):
+    java = [jdk.tool("java"), *SMALL, "-cp", classes, "Split", 0.5]
+    result = tools.jitscope("record", "-F", 1000, "-o", tmp_path / "out.folded", "--", *java)
+    assert result.stdout == "READY\n" and "exited with status 3" in result.stderr
+    assert samples_in(read_folded(tmp_path / "out.folded"), "Split.seventy") > 50
+
+
+def test_ctrl_c_on_a_terminal_after_progress(launch, jdk17, tmp_path):
+    jvm = launch(jdk17, "Split")
+    controller, terminal = pty.openpty()
+    command = [
+        "setsid",
+        "--ctty",
+        tools.JITSCOPE,
+        "record",
+        str(jvm.pid),
+        "-o",
+        tmp_path / "out.folded",
+    ]
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal) as child:
+        try:
+            shown = b""
+            while not re.search(rb"\d\d samples in", shown):
+                shown += os.read(controller, 1000)
+            os.write(controller, b"\x03")
+            assert child.wait(timeout=30) == 0
+        finally:
+            child.kill()
+            os.close(controller)
+            os.close(terminal)
+    assert samples_in(read_folded(tmp_path / "out.folded"), "Split.main") >= 5
+    assert jvm.child.poll() is None
+
+
+def test_forbidden_perf_events_suggest_wall(launch, jdk17, tmp_path):
+    jvm = launch(jdk17, "Split")
+    refuse = ["strace", "-o", "/dev/null", "-e", "inject=perf_event_open:error=EPERM"]
+    result = tools.run(
+        *refuse, tools.JITSCOPE, "record", jvm.pid, "-o", tmp_path / "out.html", check=False
+    )
+    assert result.returncode == 2 and "Use --wall" in result.stderr
+    assert not list(tmp_path.glob("out*"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["4194305"], 64, "needs -o"),
+        (["4194305", "-o", "out.svg"], 64, "must end in .html, .folded or .pb.gz"),
+        (["4194305", "-o", "out.html", "-F", "0"], 64, "-F takes"),
+        (["core", "-o", "out.html"], 64, "takes a pid"),
+        (["4194305", "-o", "missing/out.html"], 2, "cannot write missing/out.html"),
+        (["-o", "out.html", "--", "true"], 2, "never ran a JVM"),
+        (["-o", "out.html", "--", "./absent"], 2, "No such file"),
+    ],
+)
+def test_refusals_come_before_any_sampling(tmp_path, arguments, status, message):
+    result = tools.jitscope("record", *arguments, cwd=tmp_path, check=False)
+    assert result.returncode == status and message in result.stderr
+    assert not list(tmp_path.iterdir())
