@@ -8,7 +8,7 @@ import pytest
 from conftest import need_jdk
 from harness import tools
 from harness.jvm import wait_until
-from harness.profiles import PHASES, SPLIT_FORMS, parse_map, phase, running
+from harness.profiles import PHASES, SPLIT_FORMS, parse_map, phase, record, running
 
 
 def printed_map(jvm, *options):
@@ -110,12 +110,7 @@ def test_watching_follows_new_and_freed_code_until_the_exit(launch, tmp_path):
     ) as watcher:
         for name in ("Copy0", "Copy1", "Copy2"):
             with phase(jvm, name, "worker", seconds=0):
-                wait_until(
-                    lambda name=name: (
-                        re.findall(r"Copy\d", path.read_text())[-1:] == [name]
-                        and len(set(re.findall(r"Copy\d", path.read_text()))) == 1
-                    )
-                )
+                wait_until(lambda name=name: re.findall(r"(\w+)\.spin", path.read_text()) == [name])
         jvm.child.kill()
         assert watcher.wait(timeout=30) == 0
     assert "Interpreter: iload" in path.read_text()
@@ -131,12 +126,35 @@ def test_maps_of_a_jvm_that_keeps_freeing_code_are_whole(launch, jdk):
         assert all(name.isascii() and "\\" not in name for *_, name in rows)
 
 
+def hottest_by_perf(jvm, directory):
+    recording = directory / "perf.data"
+    tools.run(
+        "perf", "record", "-N", "--no-bpf-event", "-o", recording, "-p", jvm.pid, "sleep", 0.5
+    )
+    report = tools.run("perf", "report", "-i", recording, "--stdio", "-q", "--sort", "sym")
+    return report.stdout.splitlines()[0]
+
+
 def test_perf_report_names_the_hot_method(launch, jdk, tmp_path):
     jvm = launch(jdk, *SPLIT_FORMS["compiled"], "Split")
-    tools.run("perf", "record", "-N", "-F", 999, "-p", jvm.pid, "--", "sleep", 0.5, cwd=tmp_path)
     path = Path(tools.jitscope("perfmap", jvm.pid).stdout.strip())
     try:
-        report = tools.run("perf", "report", "--stdio", "-q", "--sort", "sym", cwd=tmp_path).stdout
+        assert "long Split.seventy(long, long)" in hottest_by_perf(jvm, tmp_path)
     finally:
         path.unlink()
-    assert "long Split.seventy(long, long)" in report.splitlines()[0]
+
+
+def test_the_map_goes_into_the_container(launch, jdk17, classes, root, tmp_path):
+    inside = f'mount --bind "{classes}" /mnt; mount -t tmpfs none /tmp; exec "$@"'
+    launcher = ["unshare", "-pfm", "--kill-child", "--mount-proc", "sh", "-c", inside, "sh"]
+    jvm = launch(jdk17, *SPLIT_FORMS["compiled"], "Split", launcher=launcher, classpath="/mnt")
+    jvm.pid = int(Path(f"/proc/{jvm.pid}/task/{jvm.pid}/children").read_text())
+    (tmp_path / "precious").write_text("mine")
+    path = Path(f"/proc/{jvm.pid}/root/tmp/perf-1.map")
+    path.symlink_to(tmp_path / "precious")
+    assert tools.jitscope("perfmap", jvm.pid).stdout == f"{path}\n"
+    assert "Split.seventy" in hottest_by_perf(jvm, tmp_path)
+    assert (tmp_path / "precious").read_text() == "mine"
+    assert {stack[0] for stack in record(jvm, 0.3, "--threads") if "Split.main" in stack} == {
+        f"[main tid={tools.stacks(jvm.pid, check=False)['main']['tid']}]"
+    }

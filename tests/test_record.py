@@ -103,7 +103,9 @@ def test_a_stack_that_outgrows_the_copy_is_labelled(launch, jdk17):
     jvm = launch(jdk17, "-Xint", "Tricky", "deep")
     stack = commonest(record(jvm, 0.5), "Tricky.spin")
     assert stack[:2] == ("[stack too deep]", "Tricky.dive") and stack.count("Tricky.dive") > 500
-    assert commonest(record(jvm, 0.2, "--wall", rate=50), "Tricky.spin").count("Tricky.dive") == 3001
+    assert (
+        commonest(record(jvm, 0.2, "--wall", rate=50), "Tricky.spin").count("Tricky.dive") == 3001
+    )
 
 
 def test_wall_counts_blocked_time(launch, jdk):

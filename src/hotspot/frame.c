@@ -173,7 +173,8 @@ static bool step_compiled(struct step *step)
     }
     struct js_site *site =
         arrival == JS_INTERRUPTED ? hs_site_of_call(step->vm, step->pc) : place->site;
-    if (!site && place->site && (step->walk->thread->is_sampled || hs_site_holds_on_every_path(step->vm, place, step->pc)))
+    if (!site && place->site &&
+        (step->walk->thread->is_sampled || hs_site_holds_on_every_path(step->vm, place, step->pc)))
         site = place->site;
     if (site) {
         step->frame->site = site;
@@ -273,17 +274,22 @@ static bool step_sampled_top(struct step *step)
     }
     if (!step_compiled(step))
         return false;
+    struct js_site *site = step->frame->site;
+    if (site && site->scopes->position.approximate && site != hs_method_site(step->vm, place->code))
+        step->frame->site = hs_running_site(step->vm, place->code, step->pc, step->error);
     const struct js_registers *caller = &step->found.caller;
     uint64_t base = step->sp + place->code->model.frame_size;
-    if (!step->frame->is_displaced && caller->value[JS_SP] == base && js_registers_has(caller, JS_FP) &&
-        caller->saved_at[JS_PC] == base - JS_WORD && caller->saved_at[JS_FP] == base - 2 * (uint64_t)JS_WORD)
+    if (!step->frame->is_displaced && caller->value[JS_SP] == base &&
+        js_registers_has(caller, JS_FP) && caller->saved_at[JS_PC] == base - JS_WORD &&
+        caller->saved_at[JS_FP] == base - 2 * (uint64_t)JS_WORD)
         place->sampled_site = step->frame->site;
-    return true;
+    return !*step->error;
 }
 
 static bool step_frame(struct step *step)
 {
-    if (step->place->code->kind == HS_COMPILED && step->frame->is_interrupted && step->walk->thread->is_sampled)
+    if (step->place->code->kind == HS_COMPILED && step->frame->is_interrupted &&
+        step->walk->thread->is_sampled)
         return step_sampled_top(step);
     if (step->place->code->kind == HS_COMPILED)
         return step_compiled(step);

@@ -156,7 +156,7 @@
 #define HS_TYPES(T)                                                                                \
     T(FLAG, "JVMFlag", "Flag")                                                                     \
     T(HEAP_BLOCK, "HeapBlock")                                                                     \
-    T(THREAD, "JavaThread") \
+    T(THREAD, "JavaThread")                                                                        \
     T(NMETHOD, "nmethod")                                                                          \
     T(CODE_HEAP, "CodeHeap")                                                                       \
     T(CODE_BLOB, "CodeBlob")                                                                       \

@@ -268,7 +268,8 @@ static jitscope_error *decode(struct decoder *decoder, struct jitscope_hsail **r
 jitscope_error *jitscope_hsail_read(bool (*read)(void *, uint64_t, void *, size_t), void *context,
                                     uint64_t address, struct jitscope_hsail **records)
 {
-    return decode(&(struct decoder){{read, context}, .address = address}, records);
+    return decode(&(struct decoder){{.read = read, .context = context}, .address = address},
+                  records);
 }
 
 struct bytes {

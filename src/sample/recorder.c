@@ -31,6 +31,13 @@ struct sampled_thread {
 struct walked {
     guint first, depth;
     bool is_broken;
+    guint stale_frame; /* plus one; the walk must end there */
+};
+
+/* The js_code that a frame runs, or in the interpreter the js_method. */
+struct use {
+    const void *record;
+    guint sample, frame;
 };
 
 struct js_recorder {
@@ -46,10 +53,8 @@ struct js_recorder {
 
     /* Of the batch. */
     struct js_batch batch;
-    GArray *walked, *locations;
+    GArray *walked, *locations, *uses;
     GHashTable *codes, *methods;
-    GHashTable *earlier_codes; /* that the batch before it confirmed */
-    GArray *replaced;          /* js_ranges that held other code for a part of it */
     bool has_unknown_code;     /* a walk broke in what may be a new library */
     bool broke_in_interpreter; /* perhaps over a method that has been replaced */
 };
@@ -57,16 +62,6 @@ struct js_recorder {
 static void add_location(const struct js_recorder *recorder, uint32_t location)
 {
     g_array_append_val(recorder->locations, location);
-}
-
-static bool was_replaced(const struct js_recorder *recorder, uint64_t pc)
-{
-    for (guint i = 0; i < recorder->replaced->len; i++) {
-        const struct js_range *range = &g_array_index(recorder->replaced, struct js_range, i);
-        if (pc >= range->start && pc <= range->end)
-            return true;
-    }
-    return false;
 }
 
 /* A walk may have broken at PC only because what we know of that place is out of date. */
@@ -86,15 +81,25 @@ static void doubt(struct js_recorder *recorder, uint64_t pc)
 }
 
 /* Returns the label that says why the stack ends early, or NULL. */
-static const char *add_user_frames(struct js_recorder *recorder, const struct js_sample *sample)
+static const char *add_user_frames(struct js_recorder *recorder, guint index)
 {
+    const struct js_sample *sample =
+        &g_array_index(recorder->batch.samples, struct js_sample, index);
+    guint stale_frame = g_array_index(recorder->walked, struct walked, index).stale_frame;
     struct js_sample_walk walk = js_walk_sample(recorder->walker, sample->registers, sample->stack);
-    for (const struct js_frame *frame = walk.frames; frame < walk.frames + walk.count; frame++) {
-        if (frame->code && was_replaced(recorder, frame->pc))
+    for (guint i = 0; i < walk.count; i++) {
+        const struct js_frame *frame = &walk.frames[i];
+        if (i + 1 == stale_frame)
             return "[replaced code]";
-        if (frame->code)
-            g_hash_table_add(recorder->codes, (gpointer)frame->code);
         add_location(recorder, js_name_frame(&recorder->naming, frame, recorder->methods));
+        if (!frame->code)
+            continue;
+        struct use use = {frame->code, index, i};
+        if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
+            use.record = frame->site->scopes->method;
+        else
+            g_hash_table_add(recorder->codes, (gpointer)frame->code);
+        g_array_append_val(recorder->uses, use);
     }
     if (!walk.failure)
         return NULL;
@@ -106,35 +111,33 @@ static const char *add_user_frames(struct js_recorder *recorder, const struct js
     return "[broken stack]";
 }
 
-static struct walked walk_sample(struct js_recorder *recorder, const struct js_sample *sample)
+static void walk_sample(struct js_recorder *recorder, guint index)
 {
-    struct walked walked = {.first = recorder->locations->len};
-    if (sample->is_repeat)
-        return walked;
+    const struct js_sample *sample =
+        &g_array_index(recorder->batch.samples, struct js_sample, index);
+    struct walked *walked = &g_array_index(recorder->walked, struct walked, index);
+    walked->first = recorder->locations->len;
     for (size_t i = 0; i < sample->kernel_depth; i++)
         add_location(recorder,
                      js_name_kernel_frame(&recorder->naming, sample->kernel_pcs[i] - (i > 0)));
-    /* A thread that is ending has no user state. */
-    const char *label = sample->registers[JS_PC] ? add_user_frames(recorder, sample) : NULL;
+    /* A repeat has no registers, and nor has a thread that is ending. */
+    const char *label = sample->registers[JS_PC] ? add_user_frames(recorder, index) : NULL;
     if (label)
         add_location(recorder, js_name_label(&recorder->naming, label));
-    walked.is_broken = label;
-    walked.depth = recorder->locations->len - walked.first;
-    return walked;
+    walked->is_broken = label;
+    walked->depth = recorder->locations->len - walked->first;
 }
 
 static void walk_batch(struct js_recorder *recorder)
 {
-    const GArray *samples = recorder->batch.samples;
-    g_array_set_size(recorder->walked, samples->len);
     g_array_set_size(recorder->locations, 0);
+    g_array_set_size(recorder->uses, 0);
     g_hash_table_remove_all(recorder->codes);
     g_hash_table_remove_all(recorder->methods);
     recorder->has_unknown_code = recorder->broke_in_interpreter = false;
     js_target_drop_pages(recorder->runtime->target);
-    for (guint i = 0; i < samples->len; i++)
-        g_array_index(recorder->walked, struct walked, i) =
-            walk_sample(recorder, &g_array_index(samples, struct js_sample, i));
+    for (guint i = 0; i < recorder->batch.samples->len; i++)
+        walk_sample(recorder, i);
 }
 
 static GPtrArray *members_of(GHashTable *set)
@@ -147,17 +150,23 @@ static GPtrArray *members_of(GHashTable *set)
     return members;
 }
 
-/* Code that ran a moment ago and has gone may have run in this batch too, or its successor may. */
-static void note_replaced(struct js_recorder *recorder, const GPtrArray *confirmed)
+/* The stale one may have run in this batch, or its successor may: neither can be shown. */
+static void cut_at_stale_frames(struct js_recorder *recorder)
 {
-    for (guint i = 0; i < confirmed->len; i++)
-        g_hash_table_remove(recorder->codes, confirmed->pdata[i]);
-    g_autoptr(GPtrArray) stale = members_of(recorder->codes);
-    for (guint i = 0; i < stale->len; i++) {
-        const struct js_code *code = stale->pdata[i];
-        if (g_hash_table_contains(recorder->earlier_codes, code))
-            js_want(recorder->replaced, code->start, code->end - code->start);
+    for (guint i = 0; i < recorder->uses->len; i++) {
+        const struct use *use = &g_array_index(recorder->uses, struct use, i);
+        struct walked *walked = &g_array_index(recorder->walked, struct walked, use->sample);
+        if ((g_hash_table_contains(recorder->codes, use->record) ||
+             g_hash_table_contains(recorder->methods, use->record)) &&
+            (!walked->stale_frame || use->frame + 1 < walked->stale_frame))
+            walked->stale_frame = use->frame + 1;
     }
+}
+
+static void remove_all(GHashTable *set, const GPtrArray *members)
+{
+    for (guint i = 0; i < members->len; i++)
+        g_hash_table_remove(set, members->pdata[i]);
 }
 
 static bool confirm_batch(struct js_recorder *recorder)
@@ -166,7 +175,9 @@ static bool confirm_batch(struct js_recorder *recorder)
     g_autoptr(GPtrArray) methods = members_of(recorder->methods);
     if (js_confirm(recorder->runtime, codes, methods))
         return true;
-    note_replaced(recorder, codes);
+    remove_all(recorder->codes, codes);
+    remove_all(recorder->methods, methods);
+    cut_at_stale_frames(recorder);
     return false;
 }
 
@@ -175,7 +186,6 @@ static void forget(struct js_recorder *recorder)
     recorder->forgot_at = recorder->now;
     js_runtime_forget(recorder->runtime);
     js_naming_forget(&recorder->naming);
-    g_hash_table_remove_all(recorder->earlier_codes);
 }
 
 static void free_thread(gpointer thread)
@@ -266,7 +276,7 @@ static void lose_batch(struct js_recorder *recorder)
 static bool decode_batch(struct js_recorder *recorder)
 {
     enum { TRIES = 4 };
-    g_array_set_size(recorder->replaced, 0);
+    g_array_set_size(g_array_set_size(recorder->walked, 0), recorder->batch.samples->len);
     for (int left = TRIES; left--;) {
         walk_batch(recorder);
         if (recorder->has_unknown_code && recorder->refreshed_at != recorder->now) {
@@ -292,14 +302,10 @@ static void process_batch(struct js_recorder *recorder)
         refresh(recorder);
         g_hash_table_foreach_remove(recorder->threads, is_idle, recorder);
     }
-    if (decode_batch(recorder)) {
+    if (decode_batch(recorder))
         count_batch(recorder);
-        GHashTable *spare = recorder->earlier_codes;
-        recorder->earlier_codes = recorder->codes;
-        recorder->codes = spare;
-    } else {
+    else
         lose_batch(recorder);
-    }
 }
 
 bool js_recorder_step(struct js_recorder *recorder, gint64 most, js_error **error)
@@ -341,12 +347,11 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profi
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .start = g_get_monotonic_time(),
         .batch.samples = g_array_new(FALSE, FALSE, sizeof(struct js_sample)),
-        .walked = g_array_new(FALSE, FALSE, sizeof(struct walked)),
+        .walked = g_array_new(FALSE, TRUE, sizeof(struct walked)),
         .locations = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .codes = g_hash_table_new(NULL, NULL),
         .methods = g_hash_table_new(NULL, NULL),
-        .earlier_codes = g_hash_table_new(NULL, NULL),
-        .replaced = g_array_new(FALSE, FALSE, sizeof(struct js_range)),
+        .uses = g_array_new(FALSE, FALSE, sizeof(struct use)),
     };
     js_naming_init(&recorder->naming, walker->runtime, profile);
     profile->pid = target->pid;
@@ -359,13 +364,12 @@ void js_recorder_destroy(struct js_recorder *recorder)
     recorder->source->destroy(recorder->source);
     js_naming_clear(&recorder->naming);
     js_arena_clear(&recorder->batch.memory);
-    GArray *arrays[] = {recorder->batch.samples, recorder->walked, recorder->locations,
-                        recorder->replaced};
-    GHashTable *tables[] = {recorder->threads, recorder->codes, recorder->methods,
-                            recorder->earlier_codes};
-    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {
-        g_array_unref(arrays[i]);
-        g_hash_table_unref(tables[i]);
-    }
+    g_array_unref(recorder->batch.samples);
+    g_array_unref(recorder->walked);
+    g_array_unref(recorder->locations);
+    g_array_unref(recorder->uses);
+    g_hash_table_unref(recorder->threads);
+    g_hash_table_unref(recorder->codes);
+    g_hash_table_unref(recorder->methods);
     g_free(recorder);
 }

@@ -196,7 +196,9 @@ static int keep_rule(void *context, void *rule, size_t size, unw_word_t start, u
 /* Returns as unw_step() does. */
 static int apply_rule(struct js_native_unwinder *unwinder, unw_cursor_t *cursor)
 {
-    int result = rule_for(unwinder, unwinder->walk) ? 0 : unw_reg_states_iterate(cursor, keep_rule, unwinder);
+    int result = rule_for(unwinder, unwinder->walk)
+                     ? 0
+                     : unw_reg_states_iterate(cursor, keep_rule, unwinder);
     void *rule = rule_for(unwinder, unwinder->walk);
     if (!rule)
         return result < 0 ? result : -UNW_ENOINFO;

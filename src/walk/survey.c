@@ -10,12 +10,10 @@ bool js_confirm(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods
     return codes->len + methods->len == before;
 }
 
-bool js_survey_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped, js_error **error)
+static bool list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped,
+                      js_error **error)
 {
     enum { TRIES = 3 }; /* code that is being written looks damaged, for a moment */
-    if (!codes->len || !runtime->ops->drop_stale || !js_confirm(runtime, codes, NULL) ||
-        runtime->arena.total > JS_MAX_KEPT_SIZE)
-        js_runtime_forget(runtime);
     for (int left = runtime->target->is_live ? TRIES : 1; left-- && !*error;) {
         js_target_drop_pages(runtime->target);
         g_ptr_array_set_size(codes, 0);
@@ -24,6 +22,18 @@ bool js_survey_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skippe
             break;
     }
     return !*error;
+}
+
+/* While all of the earlier code is there, so are the methods and names that were kept with it. */
+bool js_survey_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped, js_error **error)
+{
+    g_autoptr(GPtrArray) earlier = g_ptr_array_copy(codes, NULL, NULL);
+    if (earlier->len && runtime->ops->drop_stale && runtime->arena.total < JS_MAX_KEPT_SIZE &&
+        list_code(runtime, codes, skipped, error) && js_confirm(runtime, earlier, NULL))
+        return true;
+    g_ptr_array_set_size(codes, 0);
+    js_runtime_forget(runtime);
+    return list_code(runtime, codes, skipped, error);
 }
 
 static void add_gap(GArray *parts, uint64_t start, uint64_t end)

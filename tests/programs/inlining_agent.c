@@ -1,4 +1,5 @@
-/* A JVMTI agent that prints what the JVM tells profilers: "PC", a pc, and its methods from the root. */
+/* A JVMTI agent that prints what the JVM tells profilers: "PC", a pc, and its methods from the
+ * root. */
 #include <jvmti.h>
 #include <jvmticmlr.h>
 #include <stdio.h>
@@ -26,13 +27,16 @@ static void JNICALL print_code(jvmtiEnv *jvmti, jmethodID method, jint size, con
     fflush(stdout);
 }
 
-JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) // NOLINT(readability-non-const-parameter)
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options,
+                                    void *reserved) // NOLINT(readability-non-const-parameter)
 {
     (void)options, (void)reserved;
     jvmtiEnv *jvmti;
     (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0);
     jvmtiEventCallbacks callbacks = {.CompiledMethodLoad = print_code};
-    (*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_generate_compiled_method_load_events = 1});
+    (*jvmti)->AddCapabilities(jvmti,
+                              &(jvmtiCapabilities){.can_generate_compiled_method_load_events = 1});
     (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
-    return (jint)(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_COMPILED_METHOD_LOAD, NULL);
+    return (jint)(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE,
+                                                    JVMTI_EVENT_COMPILED_METHOD_LOAD, NULL);
 }
