@@ -116,7 +116,7 @@ static bool attach_thread(struct cpu_source *source, int tid, js_error **error)
         const struct ring *ring = &g_array_index(source->rings, struct ring, i);
         int fd = open_event(&source->attributes, tid, ring->cpu);
         if (fd < 0 && errno == EACCES && !source->attributes.exclude_kernel) {
-            source->attributes.exclude_kernel = 1;
+            source->attributes.exclude_kernel = source->attributes.exclude_callchain_kernel = 1;
             fd = open_event(&source->attributes, tid, ring->cpu);
         }
         if (fd < 0)
