@@ -120,17 +120,31 @@ def test_inlined_blocked_and_deoptimized_frames(launch, library, classes, tmp_pa
 
 
 @pytest.fixture
-def busy(launch, library):
+def start_busy(launch, library):
     options = ["-XX:-TieredCompilation", "-Xlog:gc+barrier=trace", *commands("exclude,Busy::main")]
-    return launch(need_jdk(11), *using(library.with_name("stripped.so")), *options, "Busy")
+    return lambda: launch(need_jdk(11), *using(library.with_name("stripped.so")), *options, "Busy")
 
 
-def test_busy_code_at_random_stops_and_at_every_instruction(busy):
+def test_busy_code_at_random_stops_and_at_every_instruction(start_busy):
+    busy = start_busy()
     stops = graal.check_random_stops(busy, "Busy.main", SEED)
     graal.check_busy_callers(stack for _, stack in stops)
-    tops, methods = graal.step_through_busy(busy, 6000)
-    assert {"crowdedLeaf", "sides", "round"} <= methods
-    assert {"AOT jumps into the JVM", "Busy.round"} <= tops
+    graal.check_profile_of_busy(busy)
+    graal.check_steps_through_busy(busy, start_busy, "AOT jumps into the JVM")
+
+
+def test_breakpoints_and_the_symbol_file(start_busy, tmp_path):
+    busy = start_busy()
+    script = ["jit break Busy.round", "continue", "bt", "jit frame"]
+    *_, trace, layout = debugger.session(need_gdb(18), debugger.attached(busy), script)
+    assert re.search(r"Busy.round \(.*\n.*Busy.rounds .*\n.*Busy.main ", trace)
+    assert "return address" in layout
+    tools.jitscope("dwarf", busy.pid, "-o", tmp_path / "java.debug")
+    (start,) = (each["start"] for each in tools.code(busy.pid, "Busy.crowdedLeaf"))
+    text = debugger.gdb_text(
+        need_gdb(13), tmp_path / "java.debug", "-ex", "print 'Busy.crowdedLeaf'"
+    )
+    assert start in text
 
 
 def test_a_file_lists_what_its_symbol_table_does(library):
@@ -195,7 +209,8 @@ def test_marked_loads_in_a_file_are_those_that_objdump_finds(library):
     assert {slot for _, slot, *_ in marks} == set(SLOTS)
 
 
-def test_marked_loads_in_a_process_have_the_jvms_values(busy):
+def test_marked_loads_in_a_process_have_the_jvms_values(start_busy):
+    busy = start_busy()
     starts = [each["start"] for each in tools.code(busy.pid) if each.get("compiler") == "aot"]
     card_table = re.search(r"_byte_map_base: (0x\w+)", busy.output)[1]
     script = [f"print/x {each.format(card_table=card_table)}" for each in SLOTS.values()]

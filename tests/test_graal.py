@@ -125,9 +125,9 @@ def test_busy_code_at_random_stops_and_at_every_instruction(launch, host):
     stops = graal.check_random_stops(jvm, "Busy.main", SEED)
     graal.check_busy_callers(stack for _, stack in stops)
     assert sum(top.startswith(("Busy.", "Stub<")) for top, _ in stops) > len(stops) / 5
-    tops, methods = graal.step_through_busy(jvm, 10000)
-    assert {"leaf", "crowdedLeaf", "keep", "choose", "sides", "fail"} <= methods
-    assert any(re.match("Stub<.*xceptionHandler", each) for each in tops)
+    graal.check_profile_of_busy(jvm)
+    leaves = [rf"Busy\.{each}" for each in ("leaf", "choose", "keep")]
+    graal.check_steps_through_busy(jvm, lambda: launch(host, *BUSY), *leaves)
 
 
 def test_random_stops_of_a_large_program(launch):

@@ -188,6 +188,10 @@ static void calculate(struct run *run)
 {
     struct word left = read_operand(run, &run->now.operands[0]);
     struct word right = read_operand(run, &run->now.operands[1]);
+    /* A fence adds 0 to the top of the stack, which in a leaf is half of the return address. */
+    if (run->now.decoded.mnemonic == ZYDIS_MNEMONIC_ADD && right.known && !right.value &&
+        run->now.operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY)
+        return;
     uint64_t result = left.value & right.value;
     if (run->now.decoded.mnemonic == ZYDIS_MNEMONIC_ADD)
         result = left.value + right.value;

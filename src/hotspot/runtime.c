@@ -16,9 +16,14 @@
 static void forget(struct js_runtime *runtime)
 {
     struct hs_caches *caches = &hs_vm_of(runtime)->caches;
-    GHashTable **tables[] = {
-        &caches->symbols, &caches->classes,           &caches->methods,          &caches->blobs,
-        &caches->places,  &caches->approximate_sites, &caches->interpreter_sites};
+    GHashTable **tables[] = {&caches->symbols,
+                             &caches->classes,
+                             &caches->methods,
+                             &caches->blobs,
+                             &caches->places,
+                             &caches->approximate_sites,
+                             &caches->interpreter_sites,
+                             &caches->variable_lists};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_clear_pointer(tables[i], g_hash_table_unref);
         if (runtime->ops)

@@ -24,26 +24,48 @@ static struct js_location interpreter_location(const struct hs_vm *vm, const str
     };
 }
 
+struct variable_list {
+    const struct js_variable *variables;
+    size_t count;
+};
+
+/* Kept, since Truffle's code has the same few bytecodes of a huge interpreter at every site. */
+static const struct variable_list *variables_at(struct hs_vm *vm, const struct hs_method *method,
+                                                unsigned bci)
+{
+    struct js_arena *arena = &vm->runtime.arena;
+    struct variable_list *list = hs_cached(vm->caches.variable_lists, method->bytecode + bci);
+    if (list)
+        return list;
+    g_autoptr(js_flow) flow = js_flow_create(&method->model);
+    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct js_variable));
+    js_list_variables(arena, &method->model, flow, bci, variables);
+    list = hs_new(vm, struct variable_list, 1);
+    *list = (struct variable_list){js_arena_array(arena, variables), variables->len};
+    g_hash_table_insert(vm->caches.variable_lists, js_key(method->bytecode + bci), list);
+    return list;
+}
+
 /* VALUES is NULL for an interpreted scope. */
 static void describe_variables(struct hs_vm *vm, const struct hs_site *site, struct js_scope *scope,
                                const GArray *values, js_error **error)
 {
-    if (!hs_method_load_body(vm, (struct hs_method *)scope->method, error))
+    struct hs_method *method = (struct hs_method *)scope->method;
+    if (!hs_method_load_body(vm, method, error))
         return;
-    g_autoptr(js_flow) flow = js_flow_create(scope->method);
-    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct js_variable));
-    js_list_variables(&vm->runtime.arena, scope->method, flow, MAX(scope->position.bci, 0),
-                      variables);
-    for (guint i = 0; i < variables->len; i++) {
-        struct js_variable *variable = &g_array_index(variables, struct js_variable, i);
+    const struct variable_list *list = variables_at(vm, method, MAX(scope->position.bci, 0));
+    struct js_variable *variables =
+        js_arena_copy(&vm->runtime.arena, list->variables, list->count * sizeof *variables);
+    g_autoptr(js_flow) flow = values ? NULL : js_flow_create(scope->method);
+    for (struct js_variable *variable = variables; variable < variables + list->count; variable++) {
         if (variable->location.reason)
             continue;
         variable->location =
             values ? hs_typed_location(values, variable->slot, variable->descriptor)
                    : interpreter_location(vm, site, scope->position.bci, flow, variable);
     }
-    scope->variables = js_arena_array(&vm->runtime.arena, variables);
-    scope->variable_count = variables->len;
+    scope->variables = variables;
+    scope->variable_count = list->count;
 }
 
 static void describe_compiled(struct hs_vm *vm, struct hs_site *site, js_error **error)

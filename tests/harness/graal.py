@@ -45,18 +45,35 @@ def check_busy_callers(stacks):
         **{"survive": "round", "checksum": "round", "pass": "survive", "fail": "pass"},
         **{"round": "rounds", "rounds": "main"},
     }
-    seen = set()
     for stack in stacks:
         ours = [name.rpartition(".")[2] for name, _ in stack if name.startswith("Busy")]
         assert ours[-1] == "main" and [callers[each] for each in ours[:-1]] == ours[1:], stack
-        seen.update(ours)
-    return seen
 
 
-def step_through_busy(jvm, count):
-    """Returns the names of the code that was stepped through, and of the methods."""
-    steps = tools.driver_stacks("stepper", jvm.pid, tid_of(jvm), count)
-    jvm.child.kill()
-    assert [(problem, top) for problem, top, _ in steps if problem] == []
-    tops = {top.split(" ", 1)[1] for _, top, _ in steps}
-    return tops, check_busy_callers(stack for *_, stack in steps)
+def check_profile_of_busy(jvm):
+    profile = jvm.directory / "busy.folded"
+    tools.jitscope("record", jvm.pid, "-d", 0.5, "-F", 4000, "-o", profile)
+    counts = collections.Counter()
+    for row in profile.read_text().splitlines():
+        stack, _, count = row.rpartition(" ")
+        if "Busy" in stack or "Stub<" in stack:
+            counts["Busy.main;Busy.rounds" in stack or stack.endswith("Busy.main")] += int(count)
+    print(f"samples that do and do not reach the root: {counts}")
+    assert counts[True] > 100 * (counts[False] + 1)
+
+
+def check_steps_through_busy(jvm, restart, *stubs):
+    """Every instruction has its callers, in each method and in stubs that match these patterns."""
+    wanted = [r"Busy\.crowdedLeaf", r"Busy\$\w+\.sides", *stubs]
+    wanted += [r"Trap\.fail", "Stub<.*xceptionHandler", "Stub<.*nwindException"]
+    # A long call into the VM can use up the steps. A JVM may not survive being left in mid-step.
+    for _ in range(8):
+        steps = tools.driver_stacks("stepper", jvm.pid, tid_of(jvm), 6000)
+        jvm.child.kill()
+        assert [(problem, top) for problem, top, _ in steps if problem] == []
+        check_busy_callers(stack for *_, stack in steps)
+        tops = "\n".join({top for _, top, _ in steps})
+        if not (wanted := [each for each in wanted if not re.search(each, tops)]):
+            return
+        jvm = restart()
+    raise AssertionError(f"never stepped through {wanted}")

@@ -21,13 +21,30 @@ public final class Busy {
         public int sides() { return 5; }
     }
 
+    /** Not final, so that jaotc cannot inline it. */
+    static class Trap {
+        void fail(int round) {
+            if (round % 2 == 0) {
+                throw FAILURE;
+            }
+        }
+
+        void pass(int round) {
+            fail(round);
+        }
+    }
+
     private static final Shape[] SHAPES = {new Triangle(), new Square(), new Pentagon()};
-    private static final RuntimeException FAILURE = new RuntimeException();
-    private static final byte[] BYTES = new byte[64];
+    static final RuntimeException FAILURE = new RuntimeException();
+    private static final byte[] BYTES = new byte[8];
+    static volatile long last;
+    static Trap trap = new Trap();
     private Object kept;
     private long total;
 
+    /** The store needs a fence, which touches the top of the stack. */
     static long leaf(long a) {
+        last = a;
         return a * 31 + 1;
     }
 
@@ -60,19 +77,9 @@ public final class Busy {
         }
     }
 
-    static void fail(int round) {
-        if (round % 2 == 0) {
-            throw FAILURE;
-        }
-    }
-
-    static void pass(int round) {
-        fail(round);
-    }
-
     static int survive(int round) {
         try {
-            pass(round);
+            trap.pass(round);
             return 0;
         } catch (RuntimeException expected) {
             return 1;
@@ -86,13 +93,13 @@ public final class Busy {
     }
 
     synchronized void round(int round) {
-        for (int i = 0; i < 4; i++) {
+        for (int i = 0; i < 2; i++) {
             total += leaf(total) + crowdedLeaf(total, round, i) + choose(round + i);
             total += SHAPES[(round + i) % SHAPES.length].sides();
-            keep(new long[round & 63]);
+            keep(new long[round & 3]);
         }
         total += survive(round) + (long) Math.log(round + 1.0) + checksum();
-        total += System.identityHashCode(round % 64 == 0 ? new Object() : this);
+        total += round % 64 == 0 ? System.identityHashCode(new Object()) : 0;
     }
 
     public static void main(String[] args) {
