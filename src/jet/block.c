@@ -75,7 +75,7 @@ static bool read_addresses(jitscope_jet_method *method, struct js_cursor *cursor
     const struct jitscope_jet_block *block = &method->block;
     if (js_cursor_left(cursor) / method->cpu->word < block->bc_size)
         return fail_short(cursor, "address table", error);
-    method->addresses = g_new(uint64_t, block->bc_size);
+    method->addresses = g_new0(uint64_t, block->bc_size);
     uint64_t lowest = block->code_start + block->warmup_len + !jet_is_frameless(method);
     for (uint32_t bci = 0; bci < block->bc_size; bci++) {
         uint64_t address = js_cursor_little(cursor, method->cpu->word);

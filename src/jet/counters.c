@@ -34,7 +34,7 @@ jitscope_error *jitscope_jet_patch_counters(const jitscope_jet_method *method, s
 {
     js_error *error = NULL;
     size_t count = method->block.counter_count;
-    g_autofree struct jitscope_jet_counter *counters = g_new(struct jitscope_jet_counter, count);
+    g_autofree struct jitscope_jet_counter *counters = g_new0(struct jitscope_jet_counter, count);
     for (size_t i = 0; i < count && !error; i++)
         read_counter(method, i, &counters[i], &error);
     uint8_t no_ops[UINT8_MAX];

@@ -159,7 +159,7 @@ bool jet_explain_frame(struct js_runtime *runtime, const struct js_frame *frame,
 {
     const struct explainer *explainer =
         &(struct explainer){runtime, jet_method_of(frame->code), notes};
-    if (!frame->site)
+    if (!explainer->method)
         return true;
     const struct jet_point *point = &((const struct jet_site *)frame->site)->point;
     struct jitscope_jet_frame registers = jet_frame_of(jet_vm_of(runtime), frame);

@@ -100,7 +100,7 @@ static int list_arguments(const char *descriptor, bool is_static, struct argumen
 {
     int count = 0, slot = 0, integers = 0, reals = 0, words = 0;
     for (const char *at = descriptor + is_static; *at != ')'; at++, count++) {
-        char type = *at == '(' ? 'L' : *at;
+        char type = (char)(*at == '(' ? 'L' : *at); /* the parenthesis stands for `this` */
         at = *at == 'L' ? strchr(at, ';') : at;
         int reg = type == 'F' || type == 'D' ? XMM + reals++ : 0;
         reg = !reg && integers < 6 ? integer_arguments[integers++] : reg;
