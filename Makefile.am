@@ -134,6 +134,7 @@ check_PROGRAMS = \
 	tests/drivers/stops \
 	tests/drivers/walk_all
 LDADD = libjitscope.la $(GLIB_LIBS)
+include tests/fuzz/sources.am
 
 print-lint-flags:
 	@echo $(libjitscope_la_CPPFLAGS) $(_jitscope_la_CPPFLAGS) $(AM_CFLAGS) \
