@@ -2,12 +2,14 @@ AC_INIT([jitscope], [0.1.0])
 AC_CONFIG_SRCDIR([src/include/jitscope.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_LN_S
 AM_PROG_AR
+# Any other folder is recorded in what is installed, so that even /usr/local needs no ldconfig.
+: "${LT_SYS_LIBRARY_PATH:=/lib:/lib64:/usr/lib:/usr/lib64:/usr/lib/x86_64-linux-gnu}"
 LT_INIT([disable-static])
 
 AC_CANONICAL_HOST
@@ -24,6 +26,8 @@ PKG_CHECK_MODULES([PYTHON], [python3 >= 3.9])
 AC_DEFUN([JS_NEED], [AC_MSG_ERROR([$1 is missing; on Debian, scripts/setup installs it])])
 AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [JS_NEED([protoc-c])])
+AC_CHECK_PROG([HELP2MAN], [help2man], [help2man])
+AS_IF([test -z "$HELP2MAN"], [JS_NEED([help2man])])
 AS_IF([test ! -e "$srcdir/src/perf/flame/libraries.js" && ! command -v npm >/dev/null], [JS_NEED([npm])])
 saved_LIBS=$LIBS
 AC_SEARCH_LIBS([ZydisDecoderDecodeFull], [Zydis], [], [JS_NEED([Zydis 4])])
@@ -34,6 +38,9 @@ AC_SEARCH_LIBS([dwarf_producer_init], [dwarfp], [], [JS_NEED([libdwarf's produce
 AC_SUBST([OTHER_LIBS], [$LIBS])
 LIBS=$saved_LIBS
 AC_CHECK_HEADERS([libdwarf/libdwarfp.h])
+
+# Programs built with pkg-config find the library as the command does.
+AS_IF([test "$prefix" != /usr], [AC_SUBST([CLIENT_RPATH], ['-Wl,-rpath,${libdir}'])])
 
 AC_CONFIG_FILES([Makefile src/jitscope.pc])
 AC_OUTPUT

@@ -5,6 +5,8 @@
 
 enum { EXIT_COMPLETE = 0, EXIT_PARTIAL = 1, EXIT_NOTHING = 2, EXIT_USAGE = 64 };
 
+#define CLI_SYSROOT_HELP "Look for a core's libraries under DIR"
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(jitscope_vm, jitscope_close)
 
 /* ARGUMENTS starts with the command's name, and ends with NULL. */

@@ -117,8 +117,7 @@ int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm
     g_autofree char *operands = g_strjoin(" ", syntax->open_other ? "PID|CORE|LIBRARY" : "PID|CORE",
                                           syntax->operand_name, NULL);
     const GOptionEntry common[] = {
-        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &sysroot, "Look for a core's libraries under DIR",
-         "DIR"},
+        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &sysroot, CLI_SYSROOT_HELP, "DIR"},
         G_OPTION_ENTRY_NULL,
     };
     int status = parse(arguments, syntax->summary, syntax->options, common, operands, &targets);
