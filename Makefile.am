@@ -70,6 +70,5 @@ tracked = build-aux/tracked-files
 dist-hook:
 	if test -e "$(srcdir)/.git"; then git -C "$(srcdir)" ls-files; \
 	else cat "$(srcdir)/$(tracked)"; fi >"$(distdir)/$(tracked)"
-	chmod -R u+w "$(distdir)"
-	to=$$(realpath "$(distdir)") && cd "$(srcdir)" && \
-		xargs -a "$$to/$(tracked)" -d '\n' cp -p --parents -t "$$to"
+	tar -cf "$(distdir)/tracked.tar" -C "$(srcdir)" -T - <"$(distdir)/$(tracked)"
+	cd "$(distdir)" && tar -xf tracked.tar && rm tracked.tar
