@@ -1,4 +1,4 @@
-"""Code that a test installs through JVMCI, with each kind of value, mark, handler and assumption."""
+"""Code that a test installs through JVMCI: each kind of value, mark, handler and assumption."""
 
 import json
 import os

@@ -14,10 +14,12 @@ jitscope_error *jitscope_recorder_create(jitscope_vm *vm, unsigned rate, unsigne
                                          jitscope_recorder **result)
 {
     js_error *error = NULL;
-    if (rate < 1 || rate > JITSCOPE_MAX_RATE)
+    if (rate < 1 || rate > JITSCOPE_MAX_RATE) {
         js_fail(&error, JITSCOPE_ERROR_USAGE, "the rate must be from 1 to %d a second",
                 JITSCOPE_MAX_RATE);
-    if (error || !js_begin_following(vm, &error))
+        return error;
+    }
+    if (!js_begin_following(vm, &error))
         return error;
     jitscope_recorder *recorder = g_new(jitscope_recorder, 1);
     js_profile_init(&recorder->profile);
