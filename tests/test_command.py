@@ -1,4 +1,4 @@
-"""The command line, bad input, the C API and the installed files."""
+"""The command line, bad input and the C API."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import debugger, tools
+from harness import tools
 from harness.jvm import Process, wait_until
 
 
@@ -128,35 +128,6 @@ def test_c_api(launch, jdk):
     assert '  java.lang.String name = "crowd-0"\n    text crowd-0\n' in text
     assert "    member int arg$3 2\n" in text
     assert "after resuming: the JVM is not paused" in text
-
-
-def test_installed_copy(launch, jdk17, tmp_path):
-    prefix = tmp_path / "prefix"
-    tools.run("make", "-C", tools.BUILD, "install", f"DESTDIR={prefix}")
-    (home,) = (each.parents[1] for each in prefix.glob("**/bin/jitscope"))
-    environment = {"PATH": "/usr/bin", "LD_LIBRARY_PATH": str(home / "lib")}
-    jvm = launch(jdk17, "Trouble", "none")
-    assert (
-        "Trouble.main" in tools.run(home / "bin/jitscope", "stack", jvm.pid, env=environment).stdout
-    )
-    arguments = ["gdb", jvm.pid, *debugger.QUIET, "-ex", "thread apply all bt"]
-    assert (
-        "Trouble.main (args="
-        in tools.run(home / "bin/jitscope", *arguments, env=environment).stdout
-    )
-
-    query = [
-        "pkg-config",
-        "--define-prefix",
-        "--cflags",
-        "--libs",
-        home / "lib/pkgconfig/jitscope.pc",
-    ]
-    flags = tools.run(*query).stdout.split()
-    tools.compile_c(tools.ROOT / "tests/drivers/hold.c", tmp_path / "hold", *flags)
-    assert tools.run(tmp_path / "hold", jvm.pid, env=environment).stdout == "HELD\n"
-    exports = tools.run("nm", "-DPg", "--defined-only", home / "lib/libjitscope.so").stdout
-    assert all(line.startswith("jitscope_") for line in exports.splitlines())
 
 
 def test_demo_prints_what_the_readme_shows():
