@@ -119,7 +119,8 @@ def test_exports_are_the_declared_functions(prefix):
         return set(tools.run("nm", "-Dj", "--defined-only", prefix / library).stdout.split())
 
     code = tools.run("gcc", "-E", "-P", f"-I{prefix}/include", *prefix.glob("include/*")).stdout
-    assert exports("lib/libjitscope.so") == set(re.findall(r"\b(jitscope_\w+)\(", code))
+    declared = set(re.findall(r"\b(jitscope_\w+)\(", code))
+    assert exports("lib/libjitscope.so") == declared - {"jitscope_jet_linked"}  # a JIT defines it
     assert exports("lib/jitscope/_jitscope.so") == {"PyInit__jitscope"}
 
 
@@ -131,7 +132,7 @@ def test_example(clone, prefix, launch, jdk17, tmp_path):
     with gone(clone):
         tools.run("sh", "-c", recipe, cwd=tmp_path, env=environment)
         text = tools.run(tmp_path / "example", jvm.pid, env=BARE).stdout
-    assert "main\n" + "".join(f"  {name}:{line}\n" for name, line in jvm.jstack()["main"]) in text
+    assert "deep\n" + "".join(f"  {name}:{line}\n" for name, line in jvm.jstack()["deep"]) in text
 
 
 def test_bash_finds_the_completion_and_man_the_page(prefix):
@@ -164,7 +165,9 @@ def test_usr_local_needs_no_ldconfig(clone):
 def test_tarball_holds_the_sources_and_what_they_generate(clone, tarball):
     tracked = set(tools.run("git", "-C", clone, "ls-files").stdout.splitlines())
     assert tracked <= files_of(tarball)
-    generated = {each for each in files_of(tarball) - tracked if not re.match("m4/|build-aux/", each)}
+    generated = {
+        each for each in files_of(tarball) - tracked if not re.match("m4/|build-aux/", each)
+    }
     assert generated == {"Makefile.in", "aclocal.m4", "configure", "src/perf/flame/libraries.js"}
 
 
@@ -218,8 +221,8 @@ def test_from_a_package(clone, tarball, debug_the_crash, tmp_path):
     assert os.listdir(root) == ["var"]
 
 
-def test_package_needs_a_maintainer():
-    nobody = {**BARE, "GIT_CONFIG": os.devnull}
+def test_package_needs_a_maintainer(tmp_path):
+    nobody = {**BARE, "HOME": tmp_path, "GIT_CONFIG": os.devnull}
     result = tools.run(tools.ROOT / "scripts/build-deb", env=nobody, check=False)
     assert result.returncode == 2 and "DEBFULLNAME" in result.stderr
 

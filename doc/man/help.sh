@@ -4,7 +4,7 @@ set -euo pipefail
 
 overview=$("$1" --help)
 sed '/^Commands:/,$d' <<<"$overview"
-for command in $(sed -n '/^Commands:/,/^$/ s/^  \([a-z]*\) .*/\1/p' <<<"$overview"); do
+sed -n '/^Commands:/,/^$/ s/^  \([a-z]*\) .*/\1/p' <<<"$overview" | while read -r command; do
     echo "*jitscope $command*"
     "$1" "$command" --help |
         sed -E '/^(Usage|.* Options):$/d; /--help/d; s/…/.../; s/^  (jitscope .*)/\1\n/'

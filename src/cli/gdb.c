@@ -7,16 +7,15 @@
 
 #define PLUGIN "jitscope-gdb.py"
 
-static const char usage[] =
-    "Usage:\n"
-    "  jitscope gdb PID [GDB ARGUMENTS]\n"
-    "  jitscope gdb CORE [--sysroot=DIR] [GDB ARGUMENTS]\n"
-    "  jitscope gdb [GDB ARGUMENTS] -- java [JAVA ARGUMENTS]\n"
-    "\n"
-    "Starts the first gdb on PATH, with the plugin loaded.\n"
-    "\n"
-    "Application Options:\n"
-    "  --sysroot=DIR  " CLI_SYSROOT_HELP "\n";
+static const char usage[] = "Usage:\n"
+                            "  jitscope gdb PID [GDB ARGUMENTS]\n"
+                            "  jitscope gdb CORE [--sysroot=DIR] [GDB ARGUMENTS]\n"
+                            "  jitscope gdb [GDB ARGUMENTS] -- java [JAVA ARGUMENTS]\n"
+                            "\n"
+                            "Starts the first gdb on PATH, with the plugin loaded.\n"
+                            "\n"
+                            "Application Options:\n"
+                            "  --sysroot=DIR  " CLI_SYSROOT_HELP "\n";
 
 /* Relative to this program, so that a build tree or a moved prefix uses its own. */
 static char *find_plugin(void)
