@@ -68,24 +68,57 @@ def test_any_moment_of_start_up_gives_a_stack_or_a_message(launch, jdk):
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    ("line", "cause"),
     [
-        ["stack"],
-        ["stack", "1", "2"],
-        ["stack", "--loacls", "1"],
-        ["stak", "1"],
-        ["gdb"],
-        ["perfmap", "1", "-o"],
+        ("stack", "needs a target"),
+        ("stack core more", '"more" is one too many'),
+        ("code core Cart.total more", '"more" is one too many'),
+        ("stack --loacls core", "--loacls"),
+        ("perfmap core -o", "-o"),
+        ("dwarf core", "needs -o"),
+        ("hsail buffer", "two files"),
+        ("gdb", "takes a pid"),
+        ("gdb core --sysroot", "needs a folder"),
+        ("gdb --sysroot=. -- java", "for a core"),
+        ("record -- java -d 5", "needs -o"),
+        ("record -- java -o out.html more", "needs -o"),
     ],
 )
-def test_usage(arguments):
-    assert "--help" in failure(*arguments, status=64)
+def test_usage(line, cause):
+    message = failure(*line.split(), status=64)
+    assert cause in message and f"`jitscope {line.split()[0]} --help`" in message
 
 
 def test_help_and_version():
     assert "Exit status" in tools.jitscope("--help").stdout
     assert "--locals" in tools.jitscope("stack", "--help").stdout
+    assert tools.jitscope("help", "stack").stdout == tools.jitscope("stack", "-h").stdout
+    assert "`jitscope --help`" in failure("stak", status=64) == failure("help", "stak", status=64)
     assert re.fullmatch(r"jitscope [\d.]+\n", tools.jitscope("--version").stdout)
+
+
+@pytest.mark.parametrize("line", ["--help", "--version", "stack --help", "gdb --help"])
+def test_help_that_cannot_be_written(line):
+    result = tools.run("sh", "-c", f'"$0" {line} >/dev/full', tools.JITSCOPE, check=False)
+    assert result.returncode == 2 and "No space left" in result.stderr
+
+
+def test_number_too_large_for_a_pid_is_reported_as_given():
+    assert "4294967297" in failure("stack", 2**32 + 1)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "passed_on"),
+    [
+        ("", "a -d 1 b -F 10 --wall --output=out.html", "a -d 1 b"),
+        ("", "-o out.html -d 1", ""),
+        ("-o out.html", "-d 1 -o its.html", "-d 1 -o its.html"),
+    ],
+)
+def test_options_of_record_may_end_the_line(tmp_path, before, after, passed_on):
+    line = f"record {before} -- echo {after}"
+    result = tools.jitscope(*line.split(), cwd=tmp_path, check=False)
+    assert result.stdout == f"{passed_on}\n" and "never ran a JVM" in result.stderr
 
 
 def test_unknown_thread_and_unwritable_output(launch, jdk17, tmp_path):

@@ -7,7 +7,7 @@ sed '/^Commands:/,$d' <<<"$overview"
 sed -n '/^Commands:/,/^$/ s/^  \([a-z]*\) .*/\1/p' <<<"$overview" | while read -r command; do
     echo "*jitscope $command*"
     "$1" "$command" --help |
-        sed -E '/^(Usage|.* Options):$/d; /--help/d; s/…/.../; s/^  (jitscope .*)/\1\n/'
+        sed -E '/^(Usage|Options):$/d; /--help/d; s/…/.../; s/^  (jitscope .*)/\1\n/'
     echo
 done
 sed -n '/^Exit status:/,$ { s/^Exit status:/*Exit status*/; s/^  jitscope/  $ jitscope/; p }' \

@@ -25,9 +25,12 @@ int cli_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int cli_fail(jitscope_error *error);
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Writes TEXT to standard output. Returns 0 or the exit status. */
+int cli_print(const char *text);
+
 /* Ends ARGUMENTS at the first "--". Returns what follows it, or NULL if there is none. */
 char **cli_split_off_command(char **arguments);
-/* Returns 0 or the exit status. OPERANDS stays NULL if there are none. */
+/* Returns 0 or the exit status, and exits after --help. OPERANDS stays NULL if there are none. */
 int cli_parse(char **arguments, const char *summary, const GOptionEntry *options,
               const char *operand_names, char ***operands);
 

@@ -1,6 +1,7 @@
 /* What the commands share: messages, the target argument and the exit status. */
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/cli.h"
@@ -21,9 +22,10 @@ void cli_say(const char *format, ...)
 
 int cli_usage_error(const char *format, ...)
 {
+    g_autofree char *ending = g_strdup_printf(". See `%s --help`", g_get_prgname() ?: "jitscope");
     va_list arguments;
     va_start(arguments, format);
-    say(format, arguments, ". See `jitscope --help`");
+    say(format, arguments, ending);
     va_end(arguments);
     return EXIT_USAGE;
 }
@@ -35,11 +37,19 @@ int cli_fail(jitscope_error *error)
     return EXIT_NOTHING;
 }
 
+int cli_print(const char *text)
+{
+    if (fputs(text, stdout) != EOF && fflush(stdout) == 0)
+        return EXIT_COMPLETE;
+    cli_say("cannot write the output: %s", g_strerror(errno));
+    return EXIT_NOTHING;
+}
+
 int cli_pid(const char *target)
 {
-    if (!*target || target[strspn(target, "0123456789")])
-        return 0;
-    return (int)MIN(g_ascii_strtoull(target, NULL, 10), G_MAXINT);
+    guint64 pid = 0;
+    g_ascii_string_to_unsigned(target, 10, 1, G_MAXINT, &pid, NULL);
+    return (int)pid;
 }
 
 static jitscope_error *open_file(const char *path, const char *sysroot,
@@ -85,13 +95,14 @@ char **cli_split_off_command(char **arguments)
 static int parse(char **arguments, const char *summary, const GOptionEntry *options,
                  const GOptionEntry *more_options, const char *operand_names, char ***operands)
 {
+    gboolean wants_help = FALSE;
     const GOptionEntry rest[] = {
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "Print this help", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, NULL, operand_names},
         G_OPTION_ENTRY_NULL,
     };
-    g_autofree char *name = g_strconcat("jitscope ", arguments[0], NULL);
-    g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE); /* it would ignore a failed write */
     g_option_context_set_summary(context, summary);
     g_option_context_add_main_entries(context, options, NULL);
     if (more_options)
@@ -99,9 +110,13 @@ static int parse(char **arguments, const char *summary, const GOptionEntry *opti
     g_option_context_add_main_entries(context, rest, NULL);
     g_autoptr(GError) failure = NULL;
     g_auto(GStrv) copy = g_strdupv(arguments);
-    return g_option_context_parse_strv(context, &copy, &failure)
-               ? 0
-               : cli_usage_error("%s", failure->message);
+    if (!g_option_context_parse_strv(context, &copy, &failure))
+        return cli_usage_error("%s", failure->message);
+    if (wants_help) {
+        g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
+        exit(cli_print(help));
+    }
+    return 0;
 }
 
 int cli_parse(char **arguments, const char *summary, const GOptionEntry *options,
@@ -123,8 +138,12 @@ int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm
     int status = parse(arguments, syntax->summary, syntax->options, common, operands, &targets);
     if (status)
         return status;
-    if (!targets || g_strv_length(targets) > (syntax->operand ? 2 : 1))
-        return cli_usage_error("%s takes one target: a pid or a core file", arguments[0]);
+    if (!targets)
+        return cli_usage_error("%s needs a target: a pid or a core file", arguments[0]);
+    guint most = syntax->operand ? 2 : 1;
+    if (g_strv_length(targets) > most)
+        return cli_usage_error("%s takes %s, so \"%s\" is one too many", arguments[0], operands,
+                               targets[most]);
     if (syntax->required_output && !*syntax->required_output)
         return cli_usage_error("%s needs -o FILE", arguments[0]);
     if (syntax->operand)
@@ -146,11 +165,9 @@ int cli_give_up(jitscope_vm *vm, jitscope_error *error)
 
 int cli_finish(jitscope_vm *vm, const char *text, bool is_partial)
 {
-    bool is_written = fputs(text, stdout) != EOF && fflush(stdout) == 0;
-    if (!is_written)
-        cli_say("cannot write the output: %s", g_strerror(errno));
+    int status = cli_print(text);
     print_warnings(vm);
-    if (!is_written)
-        return EXIT_NOTHING;
+    if (status)
+        return status;
     return is_partial || jitscope_is_partial(vm) ? EXIT_PARTIAL : EXIT_COMPLETE;
 }

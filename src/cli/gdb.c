@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,7 +13,7 @@ static const char usage[] = "Usage:\n"
                             "\n"
                             "Starts the first gdb on PATH, with the plugin loaded.\n"
                             "\n"
-                            "Application Options:\n"
+                            "Options:\n"
                             "  --sysroot=DIR  " CLI_SYSROOT_HELP "\n";
 
 /* Relative to this program, so that a build tree or a moved prefix uses its own. */
@@ -75,12 +74,15 @@ static int add_arguments(GPtrArray *command, char **arguments)
     bool has_gdb_arguments = false;
     for (char **next = arguments; *next; next++) {
         if (strcmp(*next, "--") == 0 && next[1] && !target) {
+            if (sysroot)
+                return cli_usage_error("--sysroot is for a core file");
             for (add(command, "--args", NULL); *++next;)
                 add(command, *next, NULL);
             return 0;
         }
-        if (strcmp(*next, "--sysroot") == 0 && next[1]) {
-            sysroot = *++next;
+        if (strcmp(*next, "--sysroot") == 0) {
+            if (!(sysroot = *++next))
+                return cli_usage_error("--sysroot needs a folder");
         } else if (g_str_has_prefix(*next, "--sysroot=")) {
             sysroot = *next + strlen("--sysroot=");
         } else if (!target && !has_gdb_arguments && **next != '-') {
@@ -98,10 +100,8 @@ static int add_arguments(GPtrArray *command, char **arguments)
 
 int cli_gdb(char **arguments)
 {
-    if (arguments[1] && g_strv_contains((const char *[]){"--help", "-h", NULL}, arguments[1])) {
-        fputs(usage, stdout);
-        return EXIT_COMPLETE;
-    }
+    if (arguments[1] && g_strv_contains((const char *[]){"--help", "-h", NULL}, arguments[1]))
+        return cli_print(usage);
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *plugin = find_plugin();
     add(command, "gdb", "-q");

@@ -1,6 +1,4 @@
-#include <errno.h>
 #include <jitscope_hsail.h>
-#include <stdio.h>
 
 #include "cli/cli.h"
 
@@ -11,11 +9,9 @@ static int show(const char *buffer_path, const char *oop_map_path, unsigned opti
     if (error)
         return cli_fail(error);
     g_autofree char *report = jitscope_hsail_report(records, options);
-    int status = records->problem ? EXIT_PARTIAL : EXIT_COMPLETE;
-    if (fputs(report, stdout) == EOF || fflush(stdout) != 0) {
-        cli_say("cannot write the output: %s", g_strerror(errno));
-        status = EXIT_NOTHING;
-    }
+    int status = cli_print(report);
+    if (!status && records->problem)
+        status = EXIT_PARTIAL;
     if (records->problem)
         cli_say("%s", records->problem);
     jitscope_hsail_free(records);

@@ -41,6 +41,18 @@ static const struct {
                 {"dwarf", cli_dwarf},   {"perfmap", cli_perfmap},   {"jitdump", cli_jitdump},
                 {"record", cli_record}, {"counters", cli_counters}, {"hsail", cli_hsail}};
 
+static int run(char **arguments)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(arguments[0], commands[i].name) == 0) {
+            g_autofree char *name = g_strconcat("jitscope ", arguments[0], NULL);
+            g_set_prgname(name);
+            return commands[i].run(arguments);
+        }
+    }
+    return cli_usage_error("there is no command \"%s\"", arguments[0]);
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* GLib's help text */
@@ -48,15 +60,11 @@ int main(int argc, char **argv)
         fputs(usage, stderr);
         return EXIT_USAGE;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (strcmp(argv[1], commands[i].name) == 0)
-            return commands[i].run(argv + 1);
+    if (strcmp(argv[1], "--version") == 0) {
+        g_autofree char *version = g_strdup_printf("jitscope %s\n", jitscope_version());
+        return cli_print(version);
     }
-    if (strcmp(argv[1], "--version") == 0)
-        printf("jitscope %s\n", jitscope_version());
-    else if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1]))
-        fputs(usage, stdout);
-    else
-        return cli_usage_error("there is no command \"%s\"", argv[1]);
-    return EXIT_COMPLETE;
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1]))
+        return argv[2] ? run((char *[]){argv[2], "--help", NULL}) : cli_print(usage);
+    return run(argv + 1);
 }

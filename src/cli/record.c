@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <jitscope_profile.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -126,12 +127,52 @@ static int check(struct request *request)
     return cli_check_seconds(request->seconds);
 }
 
+static int parse(char **arguments, const GOptionEntry *options, char ***operands)
+{
+    return cli_parse(arguments,
+                     "Samples a JVM, and writes its profile. If no -o comes before the --, the "
+                     "options\nthat end the line are taken to be these, and not the program's.",
+                     options, "PID | -- java [JAVA ARGUMENTS]", operands);
+}
+
+/* How many words the option that WORD starts takes up, or 0 if it is none of OPTIONS. */
+static int option_length(const char *word, const GOptionEntry *options)
+{
+    for (const GOptionEntry *each = options; each->long_name; each++) {
+        g_autofree char *name = g_strconcat("--", each->long_name, NULL);
+        if (g_str_has_prefix(word, name) && word[strlen(name)] == '=')
+            return 1;
+        if (strcmp(word, name) == 0 ||
+            (each->short_name && strcmp(word, (char[]){'-', each->short_name, 0}) == 0))
+            return each->arg == G_OPTION_ARG_NONE ? 1 : 2;
+    }
+    return 0;
+}
+
+/* Parses those of OPTIONS that end COMMAND, and cuts them off. */
+static int parse_trailing(char **command, const GOptionEntry *options, char ***operands)
+{
+    char **first = command + g_strv_length(command);
+    for (;;) {
+        if (first - command > 2 && option_length(first[-2], options) == 2)
+            first -= 2;
+        else if (first - command > 1 && option_length(first[-1], options) == 1)
+            first -= 1;
+        else
+            break;
+    }
+    int status = parse(first - 1, options, operands); /* which skips the first word */
+    *first = NULL;
+    return status;
+}
+
 static int run(char **arguments, struct request *request, const GOptionEntry *options)
 {
     g_auto(GStrv) operands = NULL;
     char **command = cli_split_off_command(arguments);
-    int status = cli_parse(arguments, "Samples a JVM, and writes its profile.", options,
-                           "PID | -- java [JAVA ARGUMENTS]", &operands);
+    int status = parse(arguments, options, &operands);
+    if (!status && command && *command && !operands && !request->paths)
+        status = parse_trailing(command, options, &operands);
     if (status)
         return status;
     bool has_pid = operands && g_strv_length(operands) == 1 && cli_pid(operands[0]);
