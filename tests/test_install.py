@@ -102,6 +102,7 @@ def debug_the_crash(launch, java, jdk17, kernel_cores):
             text = jitscope("gdb", *target, *debugger.QUIET, "-ex", "bt full", *rest)
             assert [each for each in debugger.backtrace_names(text) if "shop." in each] == CRASH
             assert "price = shop.Money {cents = 1250, scale = 2}" in text
+        assert list(prefix.glob("share/jitscope/*/__pycache__")), "which removal has to clean up"
 
     return debug_the_crash
 
