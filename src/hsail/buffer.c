@@ -290,7 +290,7 @@ jitscope_error *jitscope_hsail_decode(const void *buffer, size_t size, const voi
                                       size_t oop_map_size, struct jitscope_hsail **records)
 {
     js_error *error = NULL;
-    struct decoder decoder = {.memory = {read_bytes, &(struct bytes){buffer, size}}};
+    struct decoder decoder = {.memory = {read_bytes, .context = &(struct bytes){buffer, size}}};
     return hsail_oop_map_parse(oop_map, oop_map_size, &decoder.map, &error)
                ? decode(&decoder, records)
                : error;

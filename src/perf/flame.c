@@ -8,8 +8,7 @@ enum { MAX_NODES = 60000, MAX_DEPTH = 1500 };
 
 #define EMBED(symbol, path)                                                                        \
     __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection");      \
-    extern const char symbol[]                                                                     \
-        __attribute__((visibility("hidden"))) // NOLINT(bugprone-macro-parentheses)
+    extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(js_flame_page, FLAME_PAGE);
 EMBED(js_flame_script, FLAME_SCRIPT);

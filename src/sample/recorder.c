@@ -342,7 +342,7 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profi
         .runtime = walker->runtime,
         .profile = profile,
         .source = source,
-        .thread_names = {walker->runtime},
+        .thread_names = {.runtime = walker->runtime},
         .splits_by_thread = splits_by_thread,
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .start = g_get_monotonic_time(),
