@@ -49,9 +49,7 @@ static const char *take_text(struct hs_vm *vm, const struct hs_library *library,
     *offset += sizeof length + length;
     if (strlen(bytes) != length)
         js_corrupt(error, "a name in %s is damaged", section_symbols[section]);
-    g_autoptr(GString) text = g_string_new(NULL);
-    js_append_modified_utf8(text, bytes);
-    return js_arena_string(&vm->runtime.arena, text->str);
+    return js_arena_take(&vm->runtime.arena, js_from_modified_utf8(bytes));
 }
 
 bool hs_library_name(struct hs_vm *vm, const struct hs_library *library, uint64_t offset,

@@ -46,9 +46,7 @@ static const char *name_at(struct hs_vm *vm, struct js_range data, uint64_t offs
     g_autofree char *bytes = start < data.end ? js_read_string(vm->target, start, &error) : NULL;
     if (!bytes || data.end - (start + strlen(bytes) + 1) >= JS_WORD)
         return NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    js_append_modified_utf8(text, bytes);
-    return js_arena_string(&vm->runtime.arena, text->str);
+    return js_arena_take(&vm->runtime.arena, js_from_modified_utf8(bytes));
 }
 
 /*

@@ -13,11 +13,7 @@ static char *read_text(const struct hs_vm *vm, uint64_t symbol, js_error **error
         js_corrupt(error, "there is no name at 0x%" PRIx64, symbol);
     if (*error)
         return NULL;
-    if (js_is_plain(bytes))
-        return g_steal_pointer(&bytes);
-    GString *converted = g_string_new(NULL);
-    js_append_modified_utf8(converted, bytes);
-    return g_string_free(converted, FALSE);
+    return js_is_plain(bytes) ? g_steal_pointer(&bytes) : js_from_modified_utf8(bytes);
 }
 
 const char *hs_symbol(struct hs_vm *vm, uint64_t symbol, js_error **error)

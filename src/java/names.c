@@ -140,8 +140,9 @@ void js_append_utf16(GString *out, const uint16_t *units, size_t count)
     }
 }
 
-void js_append_modified_utf8(GString *out, const char *text)
+char *js_from_modified_utf8(const char *text)
 {
+    GString *out = g_string_new(NULL);
     while (*text) {
         gunichar character = js_next_character(&text);
         const char *after = text;
@@ -152,4 +153,5 @@ void js_append_modified_utf8(GString *out, const char *text)
         }
         append_character(out, character);
     }
+    return g_string_free(out, FALSE);
 }

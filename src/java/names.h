@@ -31,6 +31,6 @@ char *js_source_path(const char *class_name, const char *source_file);
 /* Appends "long shop.Cart.total(int, java.lang.String)". */
 void js_append_signature(GString *out, const char *full_name, const char *descriptor);
 
-/* Appends UTF-16 code units, or modified UTF-8, in the encoding that jitscope.h describes. */
+/* Both give the encoding that jitscope.h describes. The caller frees the second's result. */
 void js_append_utf16(GString *out, const uint16_t *units, size_t count);
-void js_append_modified_utf8(GString *out, const char *text);
+char *js_from_modified_utf8(const char *text);

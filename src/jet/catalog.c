@@ -4,14 +4,6 @@
 #include "jet/block.h"
 #include "jet/index.h"
 
-const char *jet_keep_name(const struct jet_finder *finder, char *text)
-{
-    g_autofree char *stored = text;
-    g_autoptr(GString) name = g_string_new(NULL);
-    js_append_modified_utf8(name, stored ? stored : "");
-    return js_arena_string(finder->arena, name->str);
-}
-
 static void *read_bytes(struct jet_vm *vm, uint64_t address, uint64_t size, const char *what,
                         js_error **error)
 {

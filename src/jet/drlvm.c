@@ -1,4 +1,5 @@
 /* Finds methods by DRLVM's own structures, as its debug info lays them out. */
+#include "java/names.h"
 #include "jet/block.h"
 #include "jet/drlvm_stubs.h"
 
@@ -153,12 +154,12 @@ static const char *get_name(const struct reader *reader, uint64_t object, int me
 {
     uint64_t string = get(reader, object, member);
     uint64_t length = get(reader, string, STRING_LENGTH);
-    char *text = g_malloc0(MIN(length, UINT16_MAX) + 1);
+    g_autofree char *text = g_malloc0(MIN(length, UINT16_MAX) + 1);
     js_read(reader->vm->finder.target, inside(reader, string, STRING_BYTES), text,
             MIN(length, UINT16_MAX), reader->error);
     if (strlen(text) != length)
         js_corrupt(reader->error, "there is no name at 0x%" PRIx64, string);
-    return jet_keep_name(&reader->vm->finder, text);
+    return js_arena_take(reader->vm->finder.arena, js_from_modified_utf8(text));
 }
 
 static void read_handlers(const struct reader *reader, uint64_t method, struct jet_record *record)

@@ -41,10 +41,6 @@ struct jet_finder {
     void *look; /* the finder's own, in the arena. NULL whenever the list is read again */
 };
 
-/* Both return NULL, with no error, if the target is not of their kind. g_free() frees the result.
- */
+/* Both return NULL, with no error, for a target of another kind. g_free() frees the result. */
 struct jet_finder *jet_open_list(struct js_target *target, js_error **error);
 struct jet_finder *jet_open_drlvm(struct js_target *target, js_error **error);
-
-/* Takes TEXT, which is modified UTF-8 or NULL. The result is in the arena, and "" for NULL. */
-const char *jet_keep_name(const struct jet_finder *finder, char *text);

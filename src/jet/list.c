@@ -1,4 +1,5 @@
 /* Finds methods by the list that jitscope_jet_list.h describes. */
+#include "java/names.h"
 #include "jet/finder.h"
 #include "target/module.h"
 
@@ -38,7 +39,8 @@ static bool list_methods(struct jet_finder *finder, GArray *entries, uint64_t *n
 
 static const char *read_name(const struct jet_finder *finder, const char *pointer, js_error **error)
 {
-    return jet_keep_name(finder, js_read_string(finder->target, address_of(pointer), error));
+    g_autofree char *text = js_read_string(finder->target, address_of(pointer), error);
+    return text ? js_arena_take(finder->arena, js_from_modified_utf8(text)) : "";
 }
 
 static void read_tables(const struct jet_finder *finder, const struct jitscope_jet_entry *stored,
