@@ -130,7 +130,7 @@ def _check_locals(method: Method, frame: Frame, recorded: Json) -> None:
     expect("the errors for a slot past the last", codes, [library.INVALID_SLOT] * 2)
 
 
-def _check_roots(method: Method, frame: Frame, recorded: Json) -> None:
+def _check_roots(method: Method, frame: Frame, recorded: Json, null: int) -> None:
     truth, roots = recorded["truth"], method.roots(frame)
     places = [method.machine.where(each) for each in roots]
     false = truth.get("false_roots", [])
@@ -139,8 +139,10 @@ def _check_roots(method: Method, frame: Frame, recorded: Json) -> None:
     # The original misses some arguments. No other root may be added.
     kept = [each for each in places if each in reported or each not in locals_]
     expect("the roots", kept, reported)
-    missed = {int(each, 16) for each in truth.get("refs_not_in_roots", [])}
-    expect("the references that are in no root", missed - {each.bits for each in roots}, set())
+    # Of the operands only references have to be in the frame, and null need not be.
+    operands = {int(value, 16) for kind, value in truth["operands"] if kind == "L"} - {null}
+    needed = operands | {int(each, 16) for each in truth.get("refs_not_in_roots", [])}
+    expect("the references that are in no root", needed - {each.bits for each in roots}, set())
 
 
 def _check_this(method: Method, frame: Frame, recorded: Json, is_static: bool) -> None:
@@ -168,7 +170,7 @@ def _check_snapshot(vector: Json, methods: list[Method], snapshot: Json) -> None
             if (resumed := snapshot.get("resumed")) and resumed["frame"] == index:
                 expect("the sp that resumed", method.handler_sp(frame), int(resumed["sp"], 16))
             _check_locals(method, frame, recorded)
-            _check_roots(method, frame, recorded)
+            _check_roots(method, frame, recorded, int(vector["null_ref"], 16))
             _check_this(method, frame, recorded, vector["methods"][recorded["method"]]["static"])
             frame = _check_caller(method, frame, recorded["truth"])
     del machine.regions[stack]
