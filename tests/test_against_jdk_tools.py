@@ -1,20 +1,11 @@
 """Stacks equal jstack's, and the perf map equals the JVM's own."""
 
-import re
 import socket
 
 import pytest
 from conftest import need_jdk
 from harness import debugger, tools
-from harness.jvm import java_stacks, wait_until
-
-
-def comparable(stacks):
-    """Before release 15, jstack adds a number of its own to the name of a lambda's class."""
-    return {
-        thread: [(re.sub(r"/\w+\.", ".", name), line) for name, line in frames]
-        for thread, frames in stacks.items()
-    }
+from harness.jvm import comparable, java_stacks, wait_until
 
 
 def check_against_jstack(jvm):

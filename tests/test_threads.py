@@ -146,7 +146,7 @@ def test_foreign_calls(modern):
 def test_foreign_calls_at_every_instruction(modern):
     jvm = modern("-Xbatch", "--enable-native-access=ALL-UNNAMED", "Foreign", "spin")
     tid = tools.stacks(jvm.pid, check=False)["main"]["tid"]
-    steps = tools.driver_stacks("stepper", jvm.pid, tid, 4000)
+    steps = tools.driver_stacks("stepper", jvm.pid, tid, 10000)
     assert [(problem, top) for problem, top, _ in steps if problem] == []
     assert {stack[-1][0] for *_, stack in steps} == {"Foreign.main"}
     tops = " ".join({top.split(" ", 1)[1] for _, top, _ in steps})

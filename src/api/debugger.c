@@ -91,8 +91,8 @@ static void expect(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
 /* The debugger finds these by itself, as a thread's top frame or as the caller of native code. */
 static void expect_first_frames(jitscope_debugger *debugger, const struct jitscope_thread *thread)
 {
-    for (size_t i = 0; i < thread->machine_frame_count; i++) {
-        const struct js_frame *frame = &thread->machine_frames[i];
+    for (size_t i = 0; i < thread->walked.machine_frame_count; i++) {
+        const struct js_frame *frame = &thread->walked.machine_frames[i];
         if (frame->code && (i == 0 || !frame[-1].code))
             expect(debugger, frame->pc, frame->sp, frame);
     }
@@ -152,10 +152,11 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
     js_registers_import(&start, registers);
     js_walk_segment(&debugger->vm->walker, copy, &start,
                     innermost ? JS_INTERRUPTED : JS_CALLED_OUT);
-    if (copy->machine_frame_count && !copy->machine_frames->code)
+    if (copy->walked.machine_frame_count && !copy->walked.machine_frames->code)
         js_fail(&error, JITSCOPE_ERROR_USAGE, "a walk must start in generated code");
-    else if (copy->machine_frame_count)
-        expect(debugger, registers->value[JS_PC], registers->value[JS_SP], copy->machine_frames);
+    else if (copy->walked.machine_frame_count)
+        expect(debugger, registers->value[JS_PC], registers->value[JS_SP],
+               copy->walked.machine_frames);
     else
         js_corrupt(&error, "%s", copy->problem);
     return error;
@@ -177,7 +178,7 @@ static void link_to(jitscope_debugger *debugger, const struct js_frame *frame, u
 /* GDB wants frames' bases in order, so those in the heap borrow that of the last on the stack. */
 static uint64_t stack_base_of(const struct js_frame *frame)
 {
-    while (frame->is_in_heap && frame > frame->thread->machine_frames)
+    while (frame->is_in_heap && frame > frame->thread->walked.machine_frames)
         frame--;
     return frame->base;
 }
@@ -187,7 +188,7 @@ static void link_to_caller(jitscope_debugger *debugger, const struct js_frame *f
 {
     const struct jitscope_thread *thread = frame->thread;
     const struct js_frame *caller = frame + 1;
-    if (caller == thread->machine_frames + thread->machine_frame_count) {
+    if (caller == thread->walked.machine_frames + thread->walked.machine_frame_count) {
         link->problem = thread->problem ? thread->problem : "the stack ends here";
         return;
     }

@@ -9,8 +9,7 @@ jitscope_error *jitscope_threads(jitscope_vm *vm, unsigned options,
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     if (!js_require_pause(vm, &error) || !js_list_threads(vm->runtime, options, list, &error))
         return error;
-    for (guint i = 0; i < list->len; i++)
-        js_identify_thread(vm->runtime, list->pdata[i]);
+    js_identify_threads(vm->runtime, list);
     *threads = js_arena_copy(&vm->runtime->arena, list->pdata, list->len * sizeof(gpointer));
     *count = list->len;
     return NULL;
@@ -37,12 +36,12 @@ size_t jitscope_thread_walk(jitscope_vm *vm, jitscope_thread *thread)
         js_walk_thread(&vm->walker, thread);
     else if (!thread->is_walked)
         thread->problem = "the JVM was resumed before this thread was walked";
-    return thread->frame_count;
+    return thread->walked.frame_count;
 }
 
 const jitscope_frame *jitscope_thread_frame(const jitscope_thread *thread, size_t index)
 {
-    return index < thread->frame_count ? &thread->frames[index] : NULL;
+    return index < thread->walked.frame_count ? &thread->walked.frames[index] : NULL;
 }
 
 const char *jitscope_thread_problem(const jitscope_thread *thread)

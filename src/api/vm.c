@@ -100,7 +100,7 @@ void jitscope_close(jitscope_vm *vm)
     g_free(vm);
 }
 
-static void forget(jitscope_vm *vm)
+void js_begin_look(jitscope_vm *vm)
 {
     vm->look++;
     g_ptr_array_set_size(vm->surveyed, 0);
@@ -112,16 +112,26 @@ static void forget(jitscope_vm *vm)
 bool js_begin_following(jitscope_vm *vm, js_error **error)
 {
     jitscope_resume(vm);
-    forget(vm);
+    js_begin_look(vm);
     return vm->target->is_live ||
            js_fail(error, JITSCOPE_ERROR_USAGE, "this needs a running process");
 }
 
+bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, js_error **error)
+{
+    struct js_target *target = vm->target;
+    vm->runtime->ops->forget(vm->runtime);
+    js_walker_forget(&vm->walker);
+    js_target_forget(target);
+    vm->is_paused = !target->ops->pause || target->ops->pause(target, spared, error);
+    return vm->is_paused;
+}
+
 jitscope_error *jitscope_pause(jitscope_vm *vm)
 {
-    forget(vm);
+    js_begin_look(vm);
     js_error *error = NULL;
-    vm->is_paused = !vm->target->ops->pause || vm->target->ops->pause(vm->target, &error);
+    js_pause_within_look(vm, NULL, &error);
     return error;
 }
 

@@ -20,5 +20,12 @@ static inline bool js_require_pause(const jitscope_vm *vm, js_error **error)
                                     "the JVM is not paused: call jitscope_pause() first");
 }
 
+/* Drops all that was read and decoded. */
+void js_begin_look(jitscope_vm *vm);
+/*
+ * Stops each thread that is not in the set SPARED. All is read anew from here on, but what was
+ * decoded before stays in memory.
+ */
+bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, js_error **error);
 /* Starts a look that lasts while the process runs on. Fails for any other kind of target. */
 bool js_begin_following(jitscope_vm *vm, js_error **error);

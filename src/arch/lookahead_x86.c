@@ -39,7 +39,7 @@ static struct word known(uint64_t value)
     return (struct word){true, value, 0};
 }
 
-static struct word load(const struct js_lookahead *state, uint64_t address)
+static inline struct word load(const struct js_lookahead *state, uint64_t address)
 {
     for (guint i = state->stores ? state->stores->len : 0; i-- > 0;) {
         const struct store *store = &g_array_index(state->stores, struct store, i);
@@ -48,9 +48,9 @@ static struct word load(const struct js_lookahead *state, uint64_t address)
     }
     if (address - state->memory->stale_start < state->memory->stale_size)
         return unknown;
-    struct word word = {.saved_at = address};
-    word.known = state->memory->read(state->memory->context, address, &word.value, JS_WORD);
-    return word;
+    uint64_t value;
+    bool is_read = state->memory->read(state->memory->context, address, &value, JS_WORD);
+    return (struct word){is_read, is_read ? value : 0, address};
 }
 
 static void assign(struct js_registers *registers, int number, struct word word)

@@ -37,3 +37,9 @@ static inline gpointer js_key(guint64 number)
 {
     return GSIZE_TO_POINTER(number); // NOLINT(performance-no-int-to-ptr)
 }
+
+/* Its top bits make a good index. */
+static inline guint64 js_hash(guint64 number)
+{
+    return number * G_GUINT64_CONSTANT(0x9E3779B97F4A7C15);
+}

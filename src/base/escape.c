@@ -37,14 +37,16 @@ static bool is_invisible(gunichar character)
 static void append_escaped(GString *out, const char *text, char quote)
 {
     while (*text) {
-        if (g_ascii_isprint(*text)) {
-            if (quote && (*text == quote || *text == '\\'))
-                g_string_append_c(out, '\\');
-            g_string_append_c(out, *text++);
-            continue;
-        }
+        const char *start = text;
+        while (g_ascii_isprint(*text) && !(quote && (*text == quote || *text == '\\')))
+            text++;
+        g_string_append_len(out, start, text - start);
+        if (!*text)
+            break;
         gunichar character = js_next_character(&text);
-        if (character == '\n')
+        if (quote && (character == (gunichar)quote || character == '\\'))
+            g_string_append_c(g_string_append_c(out, '\\'), (char)character);
+        else if (character == '\n')
             g_string_append(out, "\\n");
         else if (character == '\t')
             g_string_append(out, "\\t");

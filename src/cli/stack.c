@@ -21,12 +21,11 @@ int cli_stack(char **arguments)
 
     unsigned flags = (locals ? JITSCOPE_LOCALS : 0) | (native ? JITSCOPE_NATIVE : 0) |
                      (virtual ? JITSCOPE_VIRTUAL : 0) | (json ? JITSCOPE_JSON : 0);
-    g_autofree char *report = NULL;
     size_t incomplete = 0;
-    jitscope_error *error = jitscope_report_stacks(vm, flags, thread, &report, &incomplete);
+    jitscope_error *error = jitscope_print_stacks(vm, flags, thread, stdout, &incomplete);
     if (error)
         return cli_give_up(vm, error);
-    status = cli_finish(vm, report, incomplete);
+    status = cli_finish(vm, "", incomplete);
     if (incomplete)
         cli_say("%zu %s incomplete", incomplete, incomplete == 1 ? "stack is" : "stacks are");
     return status;

@@ -52,7 +52,7 @@ static struct js_location place_register(const struct js_frame *frame, struct js
     if (saved.saved_at && !js_is_reference(descriptor))
         return (struct js_location){
             .kind = JS_IN_MEMORY, .reg = JS_SP, .offset = (int64_t)(saved.saved_at - frame->sp)};
-    bool is_live = frame == frame->thread->machine_frames && frame->is_interrupted;
+    bool is_live = frame == frame->thread->walked.machine_frames && frame->is_interrupted;
     bool is_readable = location.reg < JS_FIRST_VECTOR
                            ? is_known
                            : is_live && js_register_dwarf_number(location.reg) != JS_NO_REGISTER;

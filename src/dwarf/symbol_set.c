@@ -218,9 +218,9 @@ static void gather(struct js_symbol_set *set, const GPtrArray *threads, GHashTab
     }
     for (guint i = 0; i < threads->len; i++) {
         const struct jitscope_thread *thread = threads->pdata[i];
-        for (size_t j = 0; j < thread->machine_frame_count; j++) {
-            if (thread->machine_frames[j].code)
-                want_frame(set, wanted, &thread->machine_frames[j]);
+        for (size_t j = 0; j < thread->walked.machine_frame_count; j++) {
+            if (thread->walked.machine_frames[j].code)
+                want_frame(set, wanted, &thread->walked.machine_frames[j]);
         }
     }
 }

@@ -48,7 +48,6 @@ bool hs_is_return_address(struct hs_vm *vm, uint64_t pc)
     if (!place)
         return false;
     return place->oop_map.is_present || hs_is_deopt_handler(place->code, pc) ||
-           (place->code->kind == HS_INTERPRETER_CODE &&
-            hs_codelet_kind(vm, pc, &error) == HS_RETURN_CODELET) ||
-           js_follows_call(&vm->target->memory, pc) || hs_is_return_barrier(vm, place->code, pc);
+           place->is_interpreter_return || js_follows_call(&vm->target->memory, pc) ||
+           hs_is_return_barrier(vm, place->code, pc);
 }

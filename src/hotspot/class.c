@@ -142,7 +142,7 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
         js_corrupt(error, "its superclasses do not end");
     if (*error)
         return NULL;
-    struct hs_class *class = hs_cached(vm->caches.classes, klass);
+    struct hs_class *class = hs_cached_often(vm, vm->caches.classes, klass);
     if (class)
         return class;
     int32_t layout = (int32_t)hs_get(vm, klass, HS_KLASS_LAYOUT, error);

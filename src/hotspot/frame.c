@@ -34,7 +34,9 @@ bool hs_read_anchor(const struct hs_vm *vm, uint64_t address, struct js_anchor *
 /* From here on the frame counts, even if its caller cannot be found. */
 static void accept_frame(struct step *step)
 {
+    const struct hs_site *site = (const struct hs_site *)step->frame->site;
     step->frame->code = &step->place->code->model;
+    step->frame->rests_on_heap = step->frame->is_in_heap || (site && site->has_guests);
     js_frame_keep_registers(step->frame, &step->walk->registers, &step->vm->runtime.arena);
 }
 
@@ -81,8 +83,7 @@ static bool step_interpreter(struct step *step)
 {
     struct js_walk *walk = step->walk;
     bool is_whole = walk->arrival == JS_ANCHORED ||
-                    (walk->arrival != JS_INTERRUPTED &&
-                     hs_codelet_kind(step->vm, step->pc, step->error) == HS_RETURN_CODELET);
+                    (walk->arrival != JS_INTERRUPTED && step->place->is_interpreter_return);
     step->found.live_bytecode = 0;
     if (!is_whole && walk->arrival == JS_CALLED)
         return js_corrupt(step->error, "0x%" PRIx64 " is not a return address", step->pc);

@@ -79,16 +79,22 @@ static struct js_site *site_for(struct hs_vm *vm, const struct hs_method *method
                                 bool is_mid_bytecode, js_error **error)
 {
     uint64_t key = (method->bytecode + bci) << 1 | is_mid_bytecode;
-    struct hs_site *site = hs_cached(vm->caches.interpreter_sites, key);
+    struct hs_site *site = hs_cached_often(vm, vm->caches.interpreter_sites, key);
     if (site)
         return &site->model;
     site = hs_single_scope_site(vm, method, bci);
     site->is_mid_bytecode = is_mid_bytecode;
-    site->model.may_hold_monitors = true;
     site->model.scopes->is_locking =
         bci >= 0 && js_read_u8(vm->target, method->bytecode + bci, error) == JS_OPCODE_MONITORENTER;
     hs_add_guests(vm, NULL, site);
     return hs_remember(vm->caches.interpreter_sites, key, site, error);
+}
+
+static bool has_monitors(const struct hs_vm *vm, uint64_t fp)
+{
+    g_autoptr(js_error) ignored = NULL;
+    return hs_slot_pointer(vm, fp, HS_SLOT_MONITORS, &ignored) <
+           hs_slot_address(vm, fp, HS_SLOT_MONITORS);
 }
 
 bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
@@ -121,6 +127,7 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
     frame->site = site_for(vm, method, is_native ? -1 : (int)bci, live_bytecode != 0, error);
     frame->kind = JITSCOPE_FRAME_INTERPRETED;
     frame->is_displaced = true;
+    frame->has_monitors = has_monitors(vm, fp);
     frame->base = fp + 2 * (uint64_t)JS_WORD;
     return !*error;
 }

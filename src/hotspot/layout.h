@@ -33,6 +33,7 @@
     F(THREAD_PENDING_MONITOR, "JavaThread::_current_pending_monitor")                              \
     F(THREAD_WAITING_MONITOR, "JavaThread::_current_waiting_monitor")                              \
     F(OS_THREAD_ID, "OSThread::_thread_id")                                                        \
+    F(OS_THREAD_STATE, "OSThread::_state")                                                         \
     F(OS_THREAD_POINTER, "OSThread::_pthread_id")                                                  \
     F(ANCHOR_SP, "JavaFrameAnchor::_last_Java_sp")                                                 \
     F(ANCHOR_PC, "JavaFrameAnchor::_last_Java_pc")                                                 \

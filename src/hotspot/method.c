@@ -116,7 +116,7 @@ struct hs_method *hs_method(struct hs_vm *vm, uint64_t address, js_error **error
 {
     if (*error)
         return NULL;
-    struct hs_method *method = hs_cached(vm->caches.methods, address);
+    struct hs_method *method = hs_cached_often(vm, vm->caches.methods, address);
     if (method)
         return method;
     method = hs_new(vm, struct hs_method, 1);

@@ -33,6 +33,7 @@ static void forget(struct js_runtime *runtime)
     g_clear_pointer(&caches->guests, g_hash_table_unref);
     g_clear_pointer(&caches->codelets, g_array_unref);
     g_clear_pointer(&caches->routines, g_array_unref);
+    memset(caches->hits, 0, sizeof caches->hits);
     caches->continuation_entry = NULL;
     caches->heap_state = HS_UNCHECKED;
 }

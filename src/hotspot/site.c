@@ -4,6 +4,7 @@
 #include "hotspot/aot_slots.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/handlers.h"
+#include "hotspot/interpreter.h"
 #include "hotspot/stream.h"
 #include "hotspot/truffle.h"
 #include "java/bytecode.h"
@@ -208,7 +209,7 @@ static struct js_site *exact_site(struct hs_vm *vm, const struct hs_code *code, 
 
 const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **error)
 {
-    struct hs_place *place = hs_cached(vm->caches.places, pc);
+    struct hs_place *place = hs_cached_often(vm, vm->caches.places, pc);
     if (place)
         return place;
     const struct hs_code *code = hs_code_at(vm, pc, error);
@@ -225,6 +226,8 @@ const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **err
         place->site = exact_site(vm, code, pc, error);
     else if (code->kind == HS_NATIVE_WRAPPER)
         place->site = hs_method_site(vm, code);
+    else if (code->kind == HS_INTERPRETER_CODE)
+        place->is_interpreter_return = hs_codelet_kind(vm, pc, error) == HS_RETURN_CODELET;
     return hs_remember(vm->caches.places, pc, place, error);
 }
 

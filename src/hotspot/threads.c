@@ -2,6 +2,7 @@
 
 #include "hotspot/frame.h"
 #include "hotspot/heap.h"
+#include "hotspot/prefetch.h"
 #include "java/thread.h"
 
 enum { MAX_THREADS = 1 << 20 };
@@ -17,6 +18,16 @@ static const char *activity_of(unsigned state)
     return state < G_N_ELEMENTS(names) ? names[state] : NULL;
 }
 
+/* Such a thread may also be at a safepoint, but before JDK 13 that is a wait like any other. */
+static bool is_in_wait(const struct hs_vm *vm, uint64_t os_thread, js_error **error)
+{
+    enum { MONITOR_WAIT = 3, CONDVAR_WAIT = 4, OBJECT_WAIT = 5 };
+    if (!hs_has(vm, HS_OS_THREAD_STATE))
+        return vm->layout.release < 13;
+    uint64_t state = hs_get(vm, os_thread, HS_OS_THREAD_STATE, error);
+    return state == MONITOR_WAIT || state == CONDVAR_WAIT || state == OBJECT_WAIT;
+}
+
 static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
 {
     g_autoptr(js_error) error = NULL;
@@ -27,7 +38,8 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
         thread->tid = (int)hs_get(vm, os_thread, HS_OS_THREAD_ID, &error);
         thread->thread_pointer = hs_get(vm, os_thread, HS_OS_THREAD_POINTER, &error);
     }
-    unsigned state = hs_get(vm, address, HS_THREAD_STATE, &error) & ~1U;
+    unsigned exact_state = hs_get(vm, address, HS_THREAD_STATE, &error);
+    unsigned state = exact_state & ~1U;
     hs_read_anchor(vm, address + hs_offset(vm, HS_THREAD_ANCHOR, &error), &thread->anchor, &error);
     if (hs_has(vm, HS_THREAD_STACK_BASE) && hs_has(vm, HS_THREAD_STACK_SIZE)) {
         thread->stack.end = hs_get(vm, address, HS_THREAD_STACK_BASE, &error);
@@ -37,6 +49,8 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
     /* Around a call from the VM to Java, the anchor is clear for a moment in both states. */
     thread->may_run_java = state == IN_JAVA || (state == IN_VM && !thread->anchor.sp);
     thread->is_settled = thread->anchor.sp && state != IN_JAVA;
+    thread->is_asleep = thread->is_settled && exact_state == BLOCKED && thread->tid &&
+                        is_in_wait(vm, os_thread, &error);
     if (error)
         thread->problem = js_arena_string(&vm->runtime.arena, error->message);
     g_ptr_array_add(threads, thread);
@@ -61,6 +75,8 @@ bool hs_list_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **
     if (addresses->len > MAX_THREADS)
         js_corrupt(error, "it has more than %d threads", MAX_THREADS);
     js_error_prefix(error, "the JVM's list of threads");
+    if (!*error)
+        hs_prefetch_threads(vm, addresses);
     /* Oldest first. The linked list has the newest first. */
     for (guint i = 0; i < addresses->len && !*error; i++) {
         guint index = hs_has(vm, HS_FIRST_THREAD) ? addresses->len - 1 - i : i;

@@ -19,6 +19,11 @@ struct hs_caches {
     GHashTable *interpreter_sites, *variable_lists;  /* by bytecode pointer */
     GHashTable *class_index;                         /* by name; NULL until needed */
     GHashTable *guests;                              /* methods by name; NULL until needed */
+    struct hs_hit {
+        const GHashTable *table;
+        uint64_t key;
+        gpointer value;
+    } hits[256];
     GArray *codelets, *routines;
     const struct hs_code *continuation_entry;
     enum { HS_UNCHECKED, HS_AT_REST, HS_COLLECTING } heap_state;
@@ -107,6 +112,15 @@ static inline uint64_t hs_get_static(const struct hs_vm *vm, enum hs_field_id id
 static inline gpointer hs_cached(GHashTable *cache, uint64_t key)
 {
     return g_hash_table_lookup(cache, js_key(key));
+}
+
+/* The same, for the lookups that every frame makes. Most of them repeat a recent one. */
+static inline gpointer hs_cached_often(struct hs_vm *vm, GHashTable *cache, uint64_t key)
+{
+    struct hs_hit *hit = &vm->caches.hits[js_hash(key) >> 56];
+    if (hit->key != key || hit->table != cache || !hit->value)
+        *hit = (struct hs_hit){cache, key, hs_cached(cache, key)};
+    return hit->value;
 }
 
 /* Returns VALUE, or NULL if there is an error. */

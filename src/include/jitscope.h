@@ -17,6 +17,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -337,7 +338,10 @@ jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t
  * INCOMPLETE counts the threads that have a problem.
  */
 jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const char *thread,
-                                       char **report, size_t *incomplete);
+                                       char **text, size_t *incomplete);
+/* The same, written to FILE as it is made. A FILE that blocks never keeps the JVM paused. */
+jitscope_error *jitscope_print_stacks(jitscope_vm *vm, unsigned options, const char *thread,
+                                      FILE *file, size_t *incomplete);
 
 /*
  * The text of a perf map. These two never pause the JVM, and a later call decodes only new code.

@@ -16,7 +16,7 @@ struct js_walk {
     } arrival;
     struct js_anchor anchor; /* the next one that the walk will meet */
     bool may_run_java;       /* false if only native frames remain once the anchor is used */
-    bool wants_native;       /* registers are needed for native callers too */
+    bool wants_native; /* all of a native caller's registers, and not only those that unwind it */
     bool is_over;
     void *runtime_state; /* starts as NULL */
 };

@@ -18,6 +18,8 @@ struct js_frame {
     bool is_displaced;         /* PC does not tell its site: interpreted, or deoptimized */
     bool is_in_heap;           /* part of a virtual thread's saved stack */
     bool has_field_references; /* all its references are encoded as in the heap */
+    bool rests_on_heap;        /* objects were read to find or to name it */
+    bool has_monitors;         /* of an interpreted frame: it has room for some */
     bool follows_gap;          /* the frames that it called were not walked */
     uint64_t pc, sp;
     uint64_t base;              /* constant for the frame's life, and above SP */
@@ -51,6 +53,22 @@ struct js_lock {
     bool is_eliminated;
 };
 
+enum {
+    /* More thread options. Where generated code returns to native code, recover all registers. */
+    JS_FOR_DEBUGGER = 1 << 16,
+    /* Only locks will be read from the frames, so threads with none may share equal stacks. */
+    JS_NAMES_ONLY = 1 << 17,
+};
+
+struct js_walked_stack {
+    const struct js_frame *machine_frames;
+    size_t machine_frame_count;
+    const struct jitscope_frame *frames; /* those that the options ask for */
+    size_t frame_count;
+    bool may_hold_monitors, rests_on_heap; /* true of any frame */
+    bool is_shared;                        /* the frames are those of an earlier thread */
+};
+
 struct jitscope_thread {
     int tid;
     int signal;       /* that it crashed with, or 0 */
@@ -62,6 +80,7 @@ struct jitscope_thread {
     struct js_anchor anchor;
     bool is_sampled;   /* only a copy of its stack is read, and its frames keep no registers */
     bool is_settled;   /* the anchor is all there is to know of its Java frames */
+    bool is_asleep;    /* settled, and in one of the runtime's own waits */
     bool may_run_java; /* false if it is known to have no frames beyond those of the anchor */
 
     /* Filled when the runtime identifies it. */
@@ -80,10 +99,7 @@ struct jitscope_thread {
 
     /* Filled by the walk. */
     bool is_walked;
-    const struct js_frame *machine_frames;
-    size_t machine_frame_count;
-    const struct jitscope_frame *frames; /* those that the options ask for */
-    size_t frame_count;
+    struct js_walked_stack walked;
     const char *problem;
 
     /* Filled by js_find_locks(). */
@@ -98,6 +114,11 @@ void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *
 void js_frame_reload_registers(const struct js_frame *frame, uint64_t address, const void *bytes,
                                size_t size);
 bool js_frame_register(const struct js_frame *frame, int number, struct js_saved_register *saved);
+
+static inline bool js_frame_may_hold_monitors(const struct js_frame *frame)
+{
+    return frame->has_monitors || (frame->site && frame->site->may_hold_monitors);
+}
 
 static inline struct js_scope *js_frame_scope(const struct jitscope_frame *frame)
 {

@@ -134,7 +134,11 @@ static struct jitscope_value decode(struct js_runtime *runtime, uint64_t bits,
 struct jitscope_value js_evaluate(struct js_runtime *runtime, const struct js_frame *frame,
                                   const struct js_location *location, const char *descriptor)
 {
-    struct js_location resolved = js_resolve(runtime, frame, location, descriptor);
+    bool is_final =
+        location->kind == JS_NOWHERE ||
+        (location->kind != JS_CHOICE && !location->distrust_zero && !js_is_reference(descriptor));
+    struct js_location resolved =
+        is_final ? *location : js_resolve(runtime, frame, location, descriptor);
     if (resolved.kind == JS_NOWHERE)
         return js_unavailable(resolved.reason);
     if (resolved.kind == JS_ELIMINATED) {

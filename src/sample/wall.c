@@ -125,9 +125,9 @@ static bool tick(struct wall_source *source, struct js_batch *batch, js_error **
             g_array_append_val(batch->samples, repeat);
     }
     g_hash_table_foreach_remove(source->threads, has_ended, source);
-    struct js_tracer *tracer =
-        moved->len ? js_tracer_stop(source->target->pid, moved, error) : NULL;
-    for (guint i = 0; tracer && i < moved->len; i++)
+    struct js_tracer *tracer = moved->len ? js_tracer_create(source->target->pid, error) : NULL;
+    bool are_stopped = tracer && js_tracer_stop(tracer, moved, error);
+    for (guint i = 0; are_stopped && i < moved->len; i++)
         copy_thread(source, tracer, watch(source, g_array_index(moved, int, i)), batch);
     g_clear_pointer(&tracer, js_tracer_release);
     return !*error;

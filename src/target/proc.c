@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 char *js_proc_status(int id, const char *key)
@@ -30,6 +31,12 @@ int js_proc_inner_id(int id)
     return last ? (int)strtol(last, NULL, 10) : id;
 }
 
+bool js_proc_shares_our_ids(int pid)
+{
+    g_autofree char *ids = js_proc_status(pid, "NSpid");
+    return ids && !strchr(ids, '\t');
+}
+
 bool js_proc_is_dead(int tid)
 {
     g_autofree char *state = js_proc_status(tid, "State");
@@ -48,6 +55,14 @@ bool js_proc_wait_place(int tid, uint64_t *pc, uint64_t *sp)
     *sp = strtoull(words[count - 2], NULL, 16);
     *pc = strtoull(words[count - 1], NULL, 16);
     return true;
+}
+
+/* A folder has two links of its own, and one from each folder in it. */
+unsigned js_proc_thread_count(int pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_nlink - 2 : 0;
 }
 
 bool js_proc_threads(int pid, GArray *tids, js_error **error)

@@ -9,12 +9,16 @@ char *js_proc_status(int id, const char *key);
 int js_proc_status_number(int id, const char *key);
 /* The number by which a thread or process in a container knows itself. */
 int js_proc_inner_id(int id);
+/* Whether the process is in our pid namespace, and not in one inside it. */
+bool js_proc_shares_our_ids(int pid);
 /* Whether the thread is gone or has ended. */
 bool js_proc_is_dead(int tid);
 
 /* Where a thread is waiting in the kernel. False if it is running. */
 bool js_proc_wait_place(int tid, uint64_t *pc, uint64_t *sp);
 
+/* 0 if the process has ended. */
+unsigned js_proc_thread_count(int pid);
 /* Appends ints. */
 bool js_proc_threads(int pid, GArray *tids, js_error **error);
 

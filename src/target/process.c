@@ -39,19 +39,27 @@ static bool read_page(struct js_target *target, uint64_t address, void *page, js
     return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "nothing readable is mapped there");
 }
 
-static void read_spans(struct js_target *target, struct js_span *const *spans, size_t count)
+/* The kernel's cost is mostly for each remote range, so those that touch become one. */
+static ssize_t read_batch(int reader, struct js_span *const *spans, size_t count)
 {
     struct iovec local[IOV_MAX];
     struct iovec remote[IOV_MAX];
+    size_t ranges = 0;
+    for (size_t i = 0; i < count; i++) {
+        local[i] = (struct iovec){(void *)spans[i]->bytes, spans[i]->size};
+        if (i && spans[i - 1]->start + spans[i - 1]->size == spans[i]->start)
+            remote[ranges - 1].iov_len += spans[i]->size;
+        else
+            remote[ranges++] = (struct iovec){js_key(spans[i]->start), spans[i]->size};
+    }
+    return process_vm_readv(reader, local, count, remote, ranges, 0);
+}
+
+static void read_spans(struct js_target *target, struct js_span *const *spans, size_t count)
+{
     for (size_t next = 0; next < count;) {
-        size_t batch = MIN(count - next, IOV_MAX);
-        for (size_t i = 0; i < batch; i++) {
-            const struct js_span *span = spans[next + i];
-            local[i] = (struct iovec){(void *)span->bytes, span->size};
-            remote[i] = (struct iovec){js_key(span->start), span->size};
-        }
-        ssize_t left = process_vm_readv(process_of(target)->reader, local, batch, remote, batch, 0);
-        size_t end = next + batch;
+        size_t end = MIN(count, next + IOV_MAX);
+        ssize_t left = read_batch(process_of(target)->reader, spans + next, end - next);
         while (next < end && left >= (ssize_t)spans[next]->size)
             left -= (ssize_t)spans[next++]->size;
         if (next < end) /* the kernel gave up at this one */
@@ -161,16 +169,20 @@ static char *thread_name(struct js_target *target, int tid)
     return name;
 }
 
-static bool pause_process(struct js_target *target, js_error **error)
-{
-    if (!process_of(target)->tracer)
-        process_of(target)->tracer = js_tracer_stop(target->pid, NULL, error);
-    return process_of(target)->tracer;
-}
-
 static void resume_process(struct js_target *target)
 {
     g_clear_pointer(&process_of(target)->tracer, js_tracer_release);
+}
+
+static bool pause_process(struct js_target *target, GHashTable *spared, js_error **error)
+{
+    struct process *process = process_of(target);
+    target->has_cheap_registers = !spared;
+    if (!process->tracer)
+        process->tracer = js_tracer_create(target->pid, error);
+    if (process->tracer && !js_tracer_stop_all(process->tracer, spared, error))
+        resume_process(target);
+    return process->tracer;
 }
 
 static const struct js_target_ops process_ops = {

@@ -42,7 +42,8 @@ struct js_target_ops {
     bool (*write_register)(struct js_target *target, int tid, int number, uint64_t value,
                            js_error **error);
     char *(*thread_name)(struct js_target *target, int tid);
-    bool (*pause)(struct js_target *target, js_error **error);
+    /* SPARED is a set of tids, or NULL. A further call stops those that are no longer in it. */
+    bool (*pause)(struct js_target *target, GHashTable *spared, js_error **error);
     void (*resume)(struct js_target *target);
 };
 

@@ -26,13 +26,18 @@ struct tracee {
 
 struct js_tracer {
     int pid;
-    const GArray *chosen;
     GPtrArray *tracees;
     GHashTable *by_tid;
+    GArray *spared; /* of tids */
     js_error *error;
     GThread *thread;
-    /* The tracing thread takes register_writes, or the tracer itself when it is to let go. */
+    /* The tracing thread takes jobs, or the tracer itself when it is to let go. */
     GAsyncQueue *requests, *answers;
+};
+
+struct job {
+    void (*run)(struct js_tracer *tracer, void *data);
+    void *data;
 };
 
 struct register_write {
@@ -116,24 +121,40 @@ static void await_stops(const struct js_tracer *tracer, guint first)
 }
 
 /* Returns whether any of them was new. */
-static bool stop_threads(struct js_tracer *tracer, const GArray *tids)
+static bool stop_threads(struct js_tracer *tracer, const GArray *tids, GHashTable *spared)
 {
     guint known = tracer->tracees->len;
+    g_array_set_size(tracer->spared, 0);
     for (guint i = 0; i < tids->len && !tracer->error; i++) {
         int tid = g_array_index(tids, int, i);
-        if (!g_hash_table_contains(tracer->by_tid, js_key(tid)))
+        if (spared && g_hash_table_contains(spared, js_key(tid)))
+            g_array_append_val(tracer->spared, tid);
+        else if (!g_hash_table_contains(tracer->by_tid, js_key(tid)))
             seize(tracer, tid);
     }
     await_stops(tracer, known);
     return tracer->tracees->len > known;
 }
 
+static void stop_chosen(struct js_tracer *tracer, void *tids)
+{
+    stop_threads(tracer, tids, NULL);
+}
+
+static bool knows_every_thread(const struct js_tracer *tracer)
+{
+    guint count = tracer->spared->len;
+    for (guint i = 0; i < tracer->tracees->len; i++)
+        count += ((const struct tracee *)tracer->tracees->pdata[i])->state == STOPPED;
+    return count == js_proc_thread_count(tracer->pid);
+}
+
 /* A thread may start another before it stops, so list them until none is new. */
-static void stop_all(struct js_tracer *tracer)
+static void stop_all(struct js_tracer *tracer, void *spared)
 {
     g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
     while (js_proc_threads(tracer->pid, g_array_set_size(tids, 0), &tracer->error) &&
-           stop_threads(tracer, tids) && !tracer->error)
+           stop_threads(tracer, tids, spared) && !tracer->error && !knows_every_thread(tracer))
         continue;
 }
 
@@ -148,8 +169,9 @@ static size_t offset_in_note(int number)
     return decoded.value[number];
 }
 
-static void write_register(struct register_write *request)
+static void write_register(struct js_tracer *tracer G_GNUC_UNUSED, void *data)
 {
+    struct register_write *request = data;
     struct tracee *tracee = request->tracee;
     size_t offset = offset_in_note(request->number);
     if (ptrace(PTRACE_POKEUSER, tracee->tid, js_key(offset), js_key(request->value)) == 0)
@@ -161,14 +183,9 @@ static void write_register(struct register_write *request)
 static gpointer hold(gpointer data)
 {
     struct js_tracer *tracer = data;
-    if (tracer->chosen)
-        stop_threads(tracer, tracer->chosen);
-    else
-        stop_all(tracer);
-    g_async_queue_push(tracer->answers, tracer);
-    for (gpointer request; (request = g_async_queue_pop(tracer->requests)) != tracer;) {
-        write_register(request);
-        g_async_queue_push(tracer->answers, request);
+    for (struct job *job; (job = g_async_queue_pop(tracer->requests)) != data;) {
+        job->run(tracer, job->data);
+        g_async_queue_push(tracer->answers, job);
     }
     for (guint i = 0; i < tracer->tracees->len; i++) {
         const struct tracee *tracee = tracer->tracees->pdata[i];
@@ -178,26 +195,41 @@ static gpointer hold(gpointer data)
     return NULL;
 }
 
-struct js_tracer *js_tracer_stop(int pid, const GArray *tids, js_error **error)
+static bool ask(struct js_tracer *tracer, struct job job, js_error **error)
+{
+    g_async_queue_push(tracer->requests, &job);
+    g_async_queue_pop(tracer->answers);
+    if (tracer->error)
+        *error = g_steal_pointer(&tracer->error);
+    return !*error;
+}
+
+struct js_tracer *js_tracer_create(int pid, js_error **error)
 {
     struct js_tracer *tracer = g_new0(struct js_tracer, 1);
     tracer->pid = pid;
-    tracer->chosen = tids;
     tracer->tracees = g_ptr_array_new_with_free_func(free_tracee);
     tracer->by_tid = g_hash_table_new(NULL, NULL);
+    tracer->spared = g_array_new(FALSE, FALSE, sizeof(int));
     tracer->answers = g_async_queue_new();
     tracer->requests = g_async_queue_new();
     g_autoptr(GError) failure = NULL;
     tracer->thread = g_thread_try_new("jitscope-tracer", hold, tracer, &failure);
     if (tracer->thread)
-        g_async_queue_pop(tracer->answers);
-    else
-        js_fail(&tracer->error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
-    if (!tracer->error)
         return tracer;
-    *error = tracer->error;
+    js_fail(error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
     js_tracer_release(tracer);
     return NULL;
+}
+
+bool js_tracer_stop(struct js_tracer *tracer, const GArray *tids, js_error **error)
+{
+    return ask(tracer, (struct job){stop_chosen, (void *)tids}, error);
+}
+
+bool js_tracer_stop_all(struct js_tracer *tracer, GHashTable *spared, js_error **error)
+{
+    return ask(tracer, (struct job){stop_all, spared}, error);
 }
 
 void js_tracer_release(struct js_tracer *tracer)
@@ -210,11 +242,13 @@ void js_tracer_release(struct js_tracer *tracer)
     g_async_queue_unref(tracer->requests);
     g_hash_table_unref(tracer->by_tid);
     g_ptr_array_unref(tracer->tracees);
+    g_array_unref(tracer->spared);
     g_free(tracer);
 }
 
 void js_tracer_threads(const struct js_tracer *tracer, GArray *tids)
 {
+    g_array_append_vals(tids, tracer->spared->data, tracer->spared->len);
     for (guint i = 0; i < tracer->tracees->len; i++) {
         const struct tracee *tracee = tracer->tracees->pdata[i];
         if (tracee->state != GONE)
@@ -245,8 +279,7 @@ bool js_tracer_write_register(struct js_tracer *tracer, int tid, int number, uin
         return false;
     struct register_write request = {g_hash_table_lookup(tracer->by_tid, js_key(tid)), number,
                                      value, 0};
-    g_async_queue_push(tracer->requests, &request);
-    g_async_queue_pop(tracer->answers);
+    ask(tracer, (struct job){write_register, &request}, error);
     errno = request.failure;
     return !errno || js_fail_errno(error, "cannot change a register of thread %d", tid);
 }

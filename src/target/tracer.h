@@ -6,9 +6,14 @@
 
 struct js_tracer;
 
-/* TIDS holds ints, or is NULL for all threads. */
-struct js_tracer *js_tracer_stop(int pid, const GArray *tids, js_error **error);
+struct js_tracer *js_tracer_create(int pid, js_error **error);
+/* Lets every thread go, and frees TRACER. */
 void js_tracer_release(struct js_tracer *tracer);
+
+/* TIDS holds ints. */
+bool js_tracer_stop(struct js_tracer *tracer, const GArray *tids, js_error **error);
+/* SPARED is a set of tids that are left alone, or NULL. */
+bool js_tracer_stop_all(struct js_tracer *tracer, GHashTable *spared, js_error **error);
 
 void js_tracer_threads(const struct js_tracer *tracer, GArray *tids);
 bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_registers *registers,

@@ -36,12 +36,12 @@ static void explain_stack_slot(GString *out, struct js_walker *walker,
                                struct jitscope_thread *thread, uint64_t address)
 {
     js_walk_thread(walker, thread);
-    for (size_t i = thread->frame_count; i-- > 0;) {
-        const struct js_frame *frame = thread->frames[i].machine;
+    for (size_t i = thread->walked.frame_count; i-- > 0;) {
+        const struct js_frame *frame = thread->walked.frames[i].machine;
         if (address >= frame->sp && address < frame->base) {
-            g_string_append_printf(out, ", at sp+%" PRIu64 " in the frame of %s",
-                                   address - frame->sp,
-                                   js_frame_symbol(walker->runtime->target, &thread->frames[i]));
+            g_string_append_printf(
+                out, ", at sp+%" PRIu64 " in the frame of %s", address - frame->sp,
+                js_frame_symbol(walker->runtime->target, &thread->walked.frames[i]));
             return;
         }
     }

@@ -8,7 +8,18 @@ struct js_stacks {
     unsigned options;
     const GPtrArray *threads; /* identified and walked, with their locks */
     const GPtrArray *deadlocks;
+    FILE *file; /* if not NULL, takes the text from OUT as it grows */
 };
+
+/* A failure stays in the FILE. */
+static inline void js_pass_on(GString *out, const struct js_stacks *stacks)
+{
+    enum { ENOUGH = 64 << 10 };
+    if (stacks->file && out->len >= ENOUGH) {
+        fwrite(out->str, 1, out->len, stacks->file);
+        g_string_truncate(out, 0);
+    }
+}
 
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks);
 void js_append_stacks_json(GString *out, const struct js_stacks *stacks);

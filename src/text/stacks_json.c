@@ -7,6 +7,7 @@ struct writer {
     /* Most frames of a large JVM repeat, so their text is made once. */
     GHashTable *frames;  /* by frame_key */
     GHashTable *objects; /* by address */
+    GHashTable *lists;   /* by their frames */
 };
 
 struct frame_key {
@@ -150,8 +151,8 @@ static json_object *frame_list(const struct writer *writer, const struct jitscop
 {
     json_object *frames = json_object_new_array();
     const struct js_lock *lock = thread->locks;
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const struct jitscope_frame *frame = &thread->frames[i];
+    for (size_t i = 0; i < thread->walked.frame_count; i++) {
+        const struct jitscope_frame *frame = &thread->walked.frames[i];
         json_object *monitors = NULL;
         for (; lock < thread->locks + thread->lock_count && lock->frame == i; lock++) {
             monitors = monitors ? monitors : json_object_new_array();
@@ -167,6 +168,16 @@ static json_object *frame_list(const struct writer *writer, const struct jitscop
         json_object_array_add(frames, has_locals ? freeze(result) : result);
     }
     return frames;
+}
+
+static json_object *shared_list(const struct writer *writer, const struct jitscope_thread *thread)
+{
+    json_object *list = g_hash_table_lookup(writer->lists, thread->walked.frames);
+    if (!list) {
+        list = freeze(frame_list(writer, thread));
+        g_hash_table_insert(writer->lists, (gpointer)thread->walked.frames, list);
+    }
+    return json_object_get(list);
 }
 
 static json_object *thread_identity(const struct jitscope_thread *thread)
@@ -199,7 +210,9 @@ static json_object *thread_object(const struct writer *writer, const struct jits
     }
     js_json_add(result, "complete", json_object_new_boolean(!thread->problem));
     js_json_add_text(result, "reason", thread->problem);
-    js_json_add(result, "frames", frame_list(writer, thread));
+    js_json_add(result, "frames",
+                thread->walked.is_shared ? shared_list(writer, thread)
+                                         : frame_list(writer, thread));
     return result;
 }
 
@@ -221,11 +234,14 @@ void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
 {
     g_autoptr(GHashTable) frames = g_hash_table_new_full(hash_frame, equal_frames, g_free, release);
     g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, release);
-    struct writer writer = {stacks, frames, objects};
+    g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, release);
+    struct writer writer = {stacks, frames, objects, lists};
     g_string_append(out, "{\"threads\":[");
-    for (guint i = 0; i < stacks->threads->len; i++)
+    for (guint i = 0; i < stacks->threads->len; i++) {
         js_append_json(g_string_append(out, i ? ",\n" : "\n"),
                        thread_object(&writer, stacks->threads->pdata[i]));
+        js_pass_on(out, stacks);
+    }
     js_append_json(g_string_append(out, "\n],\"deadlocks\":"), deadlock_list(stacks->deadlocks));
     g_string_append(out, "}\n");
 }

@@ -5,13 +5,24 @@
 
 #define DETAIL_INDENT "          "
 
+enum { LOCAL_LINE_BITS = 12 };
+
+/* The line that was last made for a variable with some value. */
+struct local_line {
+    const struct js_variable *variable;
+    struct jitscope_value value;
+    GString *text;
+};
+
 struct writer {
     GString *out;
     const struct js_stacks *stacks;
     /* Most frames of a large JVM repeat, so their text is made once. */
     GHashTable *descriptions; /* by scope, or by pc */
     GHashTable *objects;      /* by address */
-    GPtrArray *numbers;       /* by frame index */
+    GHashTable *stacks_met;   /* by their frames */
+    GArray *local_lines;
+    GPtrArray *numbers; /* by frame index */
 };
 
 static void append_thread_name(GString *out, const struct jitscope_thread *thread)
@@ -114,22 +125,36 @@ static const GString *describe(const struct writer *writer, const struct jitscop
     return text;
 }
 
-static void append_local_value(const struct writer *writer, struct jitscope_value value)
+static void append_local_value(const struct writer *writer, GString *out,
+                               struct jitscope_value value)
 {
     struct js_view view = {writer->stacks->runtime, .depth = 1, .elements = 20, .characters = 200,
                            .members_left = 200};
     uint64_t address = js_address_of(value);
-    if (!address) {
-        js_append_value(writer->out, &view, value);
-        return;
+    const char *known = address ? g_hash_table_lookup(writer->objects, js_key(address)) : NULL;
+    gsize start = out->len;
+    if (known)
+        g_string_append(out, known);
+    else
+        js_append_value(out, &view, value);
+    if (address && !known)
+        g_hash_table_insert(writer->objects, js_key(address), g_strdup(out->str + start));
+}
+
+static void append_local(const struct writer *writer, const struct js_variable *variable,
+                         struct jitscope_value value)
+{
+    uint64_t hash = js_hash((uintptr_t)variable + js_hash(value.as.address));
+    struct local_line *line =
+        &g_array_index(writer->local_lines, struct local_line, hash >> (64 - LOCAL_LINE_BITS));
+    if (line->variable != variable || line->value.kind != value.kind ||
+        line->value.as.address != value.as.address) {
+        *line = (struct local_line){variable, value, line->text ? line->text : g_string_new(NULL)};
+        js_append_printable(g_string_assign(line->text, DETAIL_INDENT), variable->name);
+        append_local_value(writer, g_string_append(line->text, " = "), value);
+        g_string_append_c(line->text, '\n');
     }
-    GString *text = g_hash_table_lookup(writer->objects, js_key(address));
-    if (!text) {
-        text = g_string_new(NULL);
-        js_append_value(text, &view, value);
-        g_hash_table_insert(writer->objects, js_key(address), text);
-    }
-    g_string_append_len(writer->out, text->str, (gssize)text->len);
+    g_string_append_len(writer->out, line->text->str, (gssize)line->text->len);
 }
 
 static void append_locals(const struct writer *writer, const struct jitscope_frame *frame)
@@ -142,11 +167,9 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
     const struct js_scope *scope = js_frame_scope(frame);
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
-        js_append_printable(g_string_append(writer->out, DETAIL_INDENT), variable->name);
-        g_string_append(writer->out, " = ");
-        append_local_value(writer, js_evaluate(runtime, frame->machine, &variable->location,
-                                               variable->descriptor));
-        g_string_append_c(writer->out, '\n');
+        append_local(
+            writer, variable,
+            js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor));
     }
 }
 
@@ -157,13 +180,12 @@ static void append_lock(GString *out, const struct js_lock *lock)
     g_string_append(out, lock->is_eliminated ? " (eliminated)\n" : "\n");
 }
 
-static void append_thread(const struct writer *writer, const struct jitscope_thread *thread)
+static void append_frames(const struct writer *writer, const struct jitscope_thread *thread)
 {
     GString *out = writer->out;
-    append_heading(out, thread);
     const struct js_lock *lock = thread->locks;
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const struct jitscope_frame *frame = &thread->frames[i];
+    for (size_t i = 0; i < thread->walked.frame_count; i++) {
+        const struct jitscope_frame *frame = &thread->walked.frames[i];
         if (i == writer->numbers->len)
             g_ptr_array_add(writer->numbers, g_strdup_printf("  #%-3zu ", i));
         const GString *text = describe(writer, frame);
@@ -174,6 +196,21 @@ static void append_thread(const struct writer *writer, const struct jitscope_thr
         if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
             append_locals(writer, frame);
     }
+}
+
+static void append_thread(const struct writer *writer, const struct jitscope_thread *thread)
+{
+    GString *out = writer->out;
+    append_heading(out, thread);
+    gsize start = out->len;
+    const GString *text = g_hash_table_lookup(writer->stacks_met, thread->walked.frames);
+    if (text)
+        g_string_append_len(out, text->str, (gssize)text->len);
+    else
+        append_frames(writer, thread);
+    if (!text && thread->walked.is_shared)
+        g_hash_table_insert(writer->stacks_met, (gpointer)thread->walked.frames,
+                            g_string_new(out->str + start));
     if (thread->problem)
         g_string_append_printf(out, "  incomplete: %s\n", thread->problem);
 }
@@ -194,16 +231,27 @@ static void free_string(gpointer string)
     g_string_free(string, TRUE);
 }
 
+static void clear_local_line(gpointer line)
+{
+    g_clear_pointer(&((struct local_line *)line)->text, free_string);
+}
+
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks)
 {
     g_autoptr(GHashTable) descriptions = g_hash_table_new_full(NULL, NULL, NULL, free_string);
-    g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, free_string);
+    g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(g_free);
-    struct writer writer = {out, stacks, descriptions, objects, numbers};
+    g_autoptr(GHashTable) stacks_met = g_hash_table_new_full(NULL, NULL, NULL, free_string);
+    g_autoptr(GArray) local_lines = g_array_new(FALSE, TRUE, sizeof(struct local_line));
+    g_array_set_clear_func(local_lines, clear_local_line);
+    if (stacks->options & JITSCOPE_LOCALS)
+        g_array_set_size(local_lines, 1 << LOCAL_LINE_BITS);
+    struct writer writer = {out, stacks, descriptions, objects, stacks_met, local_lines, numbers};
     for (guint i = 0; i < stacks->threads->len; i++) {
         if (i)
             g_string_append_c(out, '\n');
         append_thread(&writer, stacks->threads->pdata[i]);
+        js_pass_on(out, stacks);
     }
     for (guint i = 0; i < stacks->deadlocks->len; i++)
         append_deadlock(out, stacks->deadlocks->pdata[i]);

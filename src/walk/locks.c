@@ -29,7 +29,7 @@ static void add_locks(struct js_runtime *runtime, const struct jitscope_thread *
     for (guint i = monitors->len; i-- > 0;) {
         const struct js_monitor *monitor = &g_array_index(monitors, struct js_monitor, i);
         struct jitscope_value owner =
-            js_evaluate(runtime, thread->frames[index].machine, &monitor->owner, "L");
+            js_evaluate(runtime, thread->walked.frames[index].machine, &monitor->owner, "L");
         if (owner.kind == JITSCOPE_REFERENCE && !owner.as.address)
             continue; /* a free slot */
         struct js_lock lock = {index, JS_HELD, class_name_of(runtime, owner), js_address_of(owner),
@@ -49,11 +49,11 @@ void js_find_locks(struct js_runtime *runtime, struct jitscope_thread *thread)
     g_autoptr(GArray) monitors = g_array_new(FALSE, FALSE, sizeof(struct js_monitor));
     g_autoptr(GArray) locks = g_array_new(FALSE, FALSE, sizeof(struct js_lock));
     bool is_top = true;
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const struct jitscope_frame *frame = &thread->frames[i];
+    for (size_t i = 0; thread->walked.may_hold_monitors && i < thread->walked.frame_count; i++) {
+        const struct jitscope_frame *frame = &thread->walked.frames[i];
         if (!frame->machine->site)
             continue;
-        if (frame->machine->site->may_hold_monitors) {
+        if (js_frame_may_hold_monitors(frame->machine)) {
             list_monitors(runtime, frame, monitors);
             bool is_locking =
                 is_top && js_frame_scope(frame)->is_locking && !frame->machine->is_interrupted;

@@ -110,6 +110,32 @@ void js_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thre
         thread->is_name_unverified = strncmp(thread->name, kernel_name, KERNEL_NAME_LENGTH) != 0;
 }
 
+void js_identify_threads(struct js_runtime *runtime, const GPtrArray *threads)
+{
+    for (guint i = 0; i < threads->len; i++)
+        js_identify_thread(runtime, threads->pdata[i]);
+}
+
+guint js_prefetch_stacks(struct js_target *target, const GPtrArray *threads, guint first,
+                         uint64_t margin)
+{
+    /* A batch stays in the CPU's cache. Above a thread's frames is what libc keeps for it. */
+    enum { BATCH_SIZE = 256 << 10, MOST_OF_ONE = 8 << 20, LIBC_PART = 3 << 10 };
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct js_range));
+    guint next = first;
+    for (uint64_t total = 0; next < threads->len && total < BATCH_SIZE; next++) {
+        const struct jitscope_thread *thread = threads->pdata[next];
+        uint64_t size = thread->stack.end - LIBC_PART - thread->anchor.sp;
+        if (thread->is_walked || !thread->anchor.sp)
+            continue;
+        size = margin + (size < MOST_OF_ONE ? size : 0);
+        js_want(ranges, thread->anchor.sp - margin, size);
+        total += size;
+    }
+    js_prefetch(target, ranges);
+    return next;
+}
+
 static uint64_t address_inside(const struct js_frame *frame)
 {
     return frame->pc - !frame->is_interrupted;

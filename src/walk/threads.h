@@ -7,8 +7,16 @@
 bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *threads,
                      js_error **error);
 
-/* Fills in the name and state. */
+/* These fill in the name and state. */
 void js_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thread);
+void js_identify_threads(struct js_runtime *runtime, const GPtrArray *threads);
+
+/*
+ * Fetches the stacks of some THREADS that are about to be walked, from index FIRST on, each from
+ * MARGIN bytes below its anchor. Returns the index at which it left off.
+ */
+guint js_prefetch_stacks(struct js_target *target, const GPtrArray *threads, guint first,
+                         uint64_t margin);
 
 /* The function, stub or method that FRAME is in, or NULL. */
 const char *js_frame_symbol(struct js_target *target, const struct jitscope_frame *frame);

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "walk/kept.h"
 #include "walk/native.h"
 
 struct journey {
@@ -18,18 +19,21 @@ struct journey {
 
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime)
 {
-    *walker = (struct js_walker){runtime, NULL, g_array_new(FALSE, FALSE, sizeof(struct js_frame))};
+    *walker = (struct js_walker){runtime, NULL, g_array_new(FALSE, FALSE, sizeof(struct js_frame)),
+                                 js_stack_set_create()};
 }
 
 void js_walker_forget(struct js_walker *walker)
 {
     g_clear_pointer(&walker->native, js_native_unwinder_destroy);
+    g_hash_table_remove_all(walker->stacks);
 }
 
 void js_walker_clear(struct js_walker *walker)
 {
     js_walker_forget(walker);
     g_clear_pointer(&walker->scratch, g_array_unref);
+    g_clear_pointer(&walker->stacks, g_hash_table_unref);
 }
 
 static void note_problem(const struct journey *journey, const js_error *error)
@@ -216,29 +220,9 @@ static void begin_at_top(struct journey *journey)
         note_problem(journey, error);
 }
 
-static size_t listed_frames(const struct jitscope_thread *thread, const struct js_frame *frame)
-{
-    if (frame->site)
-        return frame->site->scope_count;
-    return thread->options & JITSCOPE_NATIVE ? 1 : 0;
-}
-
 static void keep_frames(struct js_walker *walker, struct jitscope_thread *thread)
 {
-    struct js_arena *arena = &walker->runtime->arena;
-    thread->is_walked = true;
-    thread->machine_frames = js_arena_array(arena, walker->scratch);
-    thread->machine_frame_count = walker->scratch->len;
-    thread->frame_count = 0;
-    for (size_t i = 0; i < thread->machine_frame_count; i++)
-        thread->frame_count += listed_frames(thread, &thread->machine_frames[i]);
-
-    struct jitscope_frame *next = js_arena_new(arena, struct jitscope_frame, thread->frame_count);
-    thread->frames = next;
-    for (size_t i = 0; i < thread->machine_frame_count; i++) {
-        for (size_t scope = 0; scope < listed_frames(thread, &thread->machine_frames[i]); scope++)
-            *next++ = (struct jitscope_frame){&thread->machine_frames[i], scope};
-    }
+    js_keep_stack(thread, walker->scratch, walker->stacks, &walker->runtime->arena);
 }
 
 static struct journey plan(struct js_walker *walker, struct jitscope_thread *thread)
@@ -251,7 +235,7 @@ static struct journey plan(struct js_walker *walker, struct jitscope_thread *thr
         .walk = {.thread = thread,
                  .arrival = JS_INTERRUPTED,
                  .may_run_java = thread->may_run_java,
-                 .wants_native = thread->options & (JITSCOPE_NATIVE | JS_FOR_DEBUGGER)},
+                 .wants_native = thread->options & JS_FOR_DEBUGGER},
     };
 }
 
@@ -282,7 +266,6 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *r
     enum { LARGE_FRAME = 16 << 10 };
     struct jitscope_thread thread = {.options = JITSCOPE_NATIVE, .is_sampled = true};
     struct journey journey = plan(walker, &thread);
-    journey.walk.wants_native = false; /* native callers need only the frame pointer */
     for (int number = 0; number <= JS_PC; number++)
         js_registers_set(&journey.walk.registers, number, registers[number]);
     walker->runtime->target->sampled_stack = stack;

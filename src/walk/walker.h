@@ -3,16 +3,13 @@
 
 #include "model/runtime.h"
 
-enum {
-    JS_MAX_FRAMES = 4 * 1000 * 1000,
-    /* A thread option: where generated code returns to native code, recover all its registers. */
-    JS_FOR_DEBUGGER = 1 << 16,
-};
+enum { JS_MAX_FRAMES = 4 * 1000 * 1000 };
 
 struct js_walker {
     struct js_runtime *runtime;
     struct js_native_unwinder *native; /* NULL until needed */
     GArray *scratch;
+    GHashTable *stacks; /* the js_walked_stacks that may be shared */
 };
 
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime);

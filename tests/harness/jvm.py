@@ -197,3 +197,11 @@ def java_stacks(threads):
         thread["name"]: [(frame_name(each), each.get("line", 0)) for each in thread["frames"]]
         for thread in threads
     }
+
+
+def comparable(stacks):
+    """Before release 15, jstack adds a number of its own to the name of a lambda's class."""
+    return {
+        thread: [(re.sub(r"/\w+\.", ".", name), line) for name, line in frames]
+        for thread, frames in stacks.items()
+    }

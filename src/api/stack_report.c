@@ -1,0 +1,137 @@
+/* The output of `jitscope stack`. It holds the JVM still for as short a time as it can. */
+#include "api/vm.h"
+#include "text/stacks.h"
+#include "walk/locks.h"
+#include "walk/sleepers.h"
+#include "walk/threads.h"
+
+struct request {
+    jitscope_vm *vm;
+    unsigned options;
+    const char *selector;
+    GPtrArray *chosen;
+    js_error **error;
+};
+
+static bool is_selected(const struct jitscope_thread *thread, const char *selector)
+{
+    char tid[16];
+    g_snprintf(tid, sizeof tid, "%d", thread->tid);
+    return g_strcmp0(thread->name, selector) == 0 || (thread->tid && strcmp(tid, selector) == 0) ||
+           (thread->mounted && is_selected(thread->mounted, selector));
+}
+
+static bool choose_threads(const struct request *request, js_sleepers *sleepers)
+{
+    jitscope_vm *vm = request->vm;
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    if (!js_list_threads(vm->runtime, request->options, all, request->error))
+        return false;
+    if (sleepers)
+        js_sleepers_hand_over(sleepers, all);
+    js_identify_threads(vm->runtime, all);
+    for (guint i = 0; i < all->len; i++) {
+        if (!request->selector || is_selected(all->pdata[i], request->selector))
+            g_ptr_array_add(request->chosen, all->pdata[i]);
+    }
+    if (request->selector && !request->chosen->len)
+        return js_fail(request->error, JITSCOPE_ERROR_NOT_FOUND,
+                       "no thread has the name or id \"%s\". Leave out --thread to see them all",
+                       request->selector);
+    return request->chosen->len ||
+           js_fail(request->error, JITSCOPE_ERROR_NOT_READY,
+                   "the JVM in %s has no threads: it is still starting, or has shut down",
+                   vm->target->description);
+}
+
+static bool read_threads(const struct request *request, js_sleepers *sleepers)
+{
+    jitscope_vm *vm = request->vm;
+    GPtrArray *chosen = request->chosen;
+    g_ptr_array_set_size(chosen, 0);
+    if (!choose_threads(request, sleepers))
+        return false;
+    for (guint i = 0, fetched = 0; i < chosen->len; i++) {
+        if (i == fetched)
+            fetched = js_prefetch_stacks(vm->target, chosen, i, 0);
+        js_walk_thread(&vm->walker, chosen->pdata[i]);
+        js_find_locks(vm->runtime, chosen->pdata[i]);
+    }
+    return true;
+}
+
+/* A sleeper that wakes is stopped too, and as it may have changed anything, all is read again. */
+static void pause_and_read(const struct request *request)
+{
+    enum { MAX_ROUNDS = 3 };
+    jitscope_vm *vm = request->vm;
+    js_begin_look(vm);
+    bool is_plain = !(request->options & (JITSCOPE_NATIVE | JITSCOPE_VIRTUAL | JITSCOPE_LOCALS));
+    g_autoptr(js_sleepers) sleepers = is_plain ? js_sleepers_find(vm->runtime) : NULL;
+    if (sleepers && !request->selector)
+        js_sleepers_walk(sleepers, &vm->walker, request->options);
+    for (int round = 0;; round++) {
+        if (round == MAX_ROUNDS)
+            g_clear_pointer(&sleepers, js_sleepers_free);
+        if (!js_pause_within_look(vm, sleepers ? js_sleepers_tids(sleepers) : NULL,
+                                  request->error) ||
+            !read_threads(request, sleepers) || !sleepers || js_sleepers_slept_on(sleepers))
+            return;
+    }
+}
+
+/* With a FILE, OUT is only a buffer on the way to it. */
+static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *thread, GString *out,
+                              FILE *file, size_t *incomplete)
+{
+    js_error *error = NULL;
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    bool is_ours = !vm->is_paused;
+    bool reads_on = options & JITSCOPE_LOCALS;
+    struct request request = {vm, options | (reads_on ? 0 : JS_NAMES_ONLY), thread, threads,
+                              &error};
+    if (is_ours)
+        pause_and_read(&request);
+    else
+        read_threads(&request, NULL);
+    if (is_ours && (error || !reads_on))
+        jitscope_resume(vm);
+    if (error)
+        return error;
+
+    /* A slow reader of our output must not keep the JVM waiting. */
+    bool holds_jvm = vm->is_paused && vm->target->is_live;
+    g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(threads);
+    struct js_stacks stacks = {vm->runtime, options, threads, deadlocks, holds_jvm ? NULL : file};
+    if (options & JITSCOPE_JSON)
+        js_append_stacks_json(out, &stacks);
+    else
+        js_append_stacks_text(out, &stacks);
+    if (is_ours)
+        jitscope_resume(vm);
+
+    *incomplete = 0;
+    for (guint i = 0; i < threads->len; i++)
+        *incomplete += ((struct jitscope_thread *)threads->pdata[i])->problem != NULL;
+    return NULL;
+}
+
+jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const char *thread,
+                                       char **text, size_t *incomplete)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    js_error *error = report(vm, options, thread, out, NULL, incomplete);
+    if (!error)
+        *text = g_string_free(g_steal_pointer(&out), FALSE);
+    return error;
+}
+
+jitscope_error *jitscope_print_stacks(jitscope_vm *vm, unsigned options, const char *thread,
+                                      FILE *file, size_t *incomplete)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    js_error *error = report(vm, options, thread, out, file, incomplete);
+    if (!error && (fwrite(out->str, 1, out->len, file) < out->len || fflush(file) || ferror(file)))
+        js_fail_errno(&error, "cannot write the output");
+    return error;
+}

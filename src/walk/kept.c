@@ -1,0 +1,79 @@
+#include "walk/kept.h"
+
+static guint hash_stack(gconstpointer data)
+{
+    const struct js_walked_stack *stack = data;
+    guint hash = 0;
+    for (size_t i = 0; i < stack->machine_frame_count; i++) {
+        const struct js_frame *frame = &stack->machine_frames[i];
+        hash = hash * 31 + (guint)(frame->pc ^ (uintptr_t)frame->site);
+    }
+    return hash;
+}
+
+static gboolean look_alike(gconstpointer left, gconstpointer right)
+{
+    const struct js_walked_stack *one = left;
+    const struct js_walked_stack *other = right;
+    if (one->machine_frame_count != other->machine_frame_count)
+        return FALSE;
+    for (size_t i = 0; i < one->machine_frame_count; i++) {
+        const struct js_frame *a = &one->machine_frames[i];
+        const struct js_frame *b = &other->machine_frames[i];
+        if (a->pc != b->pc || a->site != b->site || a->kind != b->kind ||
+            a->is_interrupted != b->is_interrupted || a->is_displaced != b->is_displaced)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+GHashTable *js_stack_set_create(void)
+{
+    return g_hash_table_new(hash_stack, look_alike);
+}
+
+static size_t listed_frames(const struct jitscope_thread *thread, const struct js_frame *frame)
+{
+    if (frame->site)
+        return frame->site->scope_count;
+    return thread->options & JITSCOPE_NATIVE ? 1 : 0;
+}
+
+static void list_frames(struct jitscope_thread *thread, struct js_arena *arena)
+{
+    struct js_walked_stack *stack = &thread->walked;
+    struct jitscope_frame *next = js_arena_reserve(arena, stack->frame_count * sizeof *next);
+    stack->frames = next;
+    for (size_t i = 0; i < stack->machine_frame_count; i++) {
+        const struct js_frame *frame = &stack->machine_frames[i];
+        for (size_t scope = 0; scope < listed_frames(thread, frame); scope++)
+            *next++ = (struct jitscope_frame){frame, scope};
+    }
+}
+
+void js_keep_stack(struct jitscope_thread *thread, GArray *frames, GHashTable *known,
+                   struct js_arena *arena)
+{
+    struct js_walked_stack *stack = &thread->walked;
+    thread->is_walked = true;
+    *stack = (struct js_walked_stack){.machine_frames = (const struct js_frame *)frames->data,
+                                      .machine_frame_count = frames->len};
+    for (size_t i = 0; i < frames->len; i++) {
+        const struct js_frame *frame = &stack->machine_frames[i];
+        stack->frame_count += listed_frames(thread, frame);
+        stack->may_hold_monitors |= js_frame_may_hold_monitors(frame);
+        stack->rests_on_heap |= frame->rests_on_heap;
+    }
+    bool may_share = thread->options & JS_NAMES_ONLY && !stack->may_hold_monitors;
+    const struct js_walked_stack *twin = may_share ? g_hash_table_lookup(known, stack) : NULL;
+    if (twin && twin->frame_count == stack->frame_count) {
+        stack->machine_frames = twin->machine_frames;
+        stack->frames = twin->frames;
+        stack->is_shared = true;
+        return;
+    }
+    stack->machine_frames = js_arena_array(arena, frames);
+    list_frames(thread, arena);
+    if (may_share)
+        g_hash_table_add(known, stack);
+}
