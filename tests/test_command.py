@@ -76,6 +76,7 @@ def test_any_moment_of_start_up_gives_a_stack_or_a_message(launch, jdk):
         ("stack --loacls core", "--loacls"),
         ("perfmap core -o", "-o"),
         ("dwarf core", "needs -o"),
+        ("dwarf core -o -", "standard output"),
         ("hsail buffer", "two files"),
         ("gdb", "takes a pid"),
         ("gdb core --sysroot", "needs a folder"),

@@ -146,6 +146,8 @@ int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm
                                targets[most]);
     if (syntax->required_output && !*syntax->required_output)
         return cli_usage_error("%s needs -o FILE", arguments[0]);
+    if (syntax->required_output && strcmp(*syntax->required_output, "-") == 0)
+        return cli_usage_error("%s cannot write to standard output", arguments[0]);
     if (syntax->operand)
         *syntax->operand = g_strdup(targets[1]);
     return open_target(targets[0], sysroot, syntax, vm);
