@@ -6,7 +6,7 @@ import struct
 
 import pytest
 from conftest import SEED, need_gdb, need_graalvm
-from harness import debugger, graal, tools
+from harness import debugger, graal, profiles, tools
 from harness.jvm import commands
 
 NUMBER = random.Random(SEED).randrange(1000, 10**6)
@@ -203,35 +203,36 @@ def test_gdb_at_every_instruction_of_the_tail_call(guests):
     assert tops[:6] == ["callBoundary"] * 6 and set(tops[6:]) in ({"outer"}, {"middle"})
 
 
-def test_inlined_guests_in_maps_and_profiles(guests, tmp_path):
-    jvm = guests("busy")
-    tools.jitscope("perfmap", jvm.pid, "--inlined", "-o", tmp_path / "map")
-    chains = [
-        row.split(" ", 2)[2].split("->") for row in (tmp_path / "map").read_text().splitlines()
-    ]
-    assert ["guest.middle", GUESTS[0]] in [
-        [each for each in chain if each in GUESTS] for chain in chains
-    ]
+def test_inlined_guests_in_maps(guests):
+    """Their names are in the heap, which is often being collected."""
+    jvm = guests("collect")
+    for _ in range(8):
+        text = tools.jitscope("perfmap", jvm.pid, "--inlined", "-o", "-").stdout
+        chains = {
+            tuple(each for each in name.split("->") if each.startswith("guest."))
+            for *_, name in profiles.parse_map(text)
+        }
+        assert ("guest.middle", GUESTS[0]) in chains and "guest.<unknown>" not in {
+            name for chain in chains for name in chain[1:]
+        }
 
-    tools.jitscope("record", jvm.pid, "-d", 1, "-F", 2000, "-o", tmp_path / "profile.folded")
-    rows = [
-        row.rpartition(" ")[0] for row in (tmp_path / "profile.folded").read_text().splitlines()
-    ]
-    nestings = {tuple(re.findall(r"(?<=;)guest\.\w+", row)) for row in rows if "Guests.main" in row}
+
+def test_inlined_guests_in_profiles(guests):
+    jvm = guests("busy")
+    stacks = profiles.record_enough(jvm, "Guests.main", 600)
+    rows = [";".join(stack) for stack in stacks if "Guests.main" in stack]
+    nestings = {tuple(re.findall(r"(?<=;)guest\.\w+", row)) for row in rows}
     whole = ("guest.outer", "guest.middle", "guest.leaf")
     assert whole in nestings and nestings <= {whole[:depth] for depth in range(4)}
 
 
 @pytest.mark.parametrize("clock", [[], ["--wall"]], ids=["cpu", "wall"])
-def test_interpreted_guests_in_profiles(guests, tmp_path, clock):
+def test_interpreted_guests_in_profiles(guests, clock):
     """Here the name depends on each frame's own call target."""
     jvm = guests(
         "busy", "-Dpolyglot.engine.Compilation=false", "-DnamesAll=true", "-XX:TieredStopAtLevel=1"
     )
-    tools.jitscope(
-        "record", jvm.pid, *clock, "-d", 0.5, "-F", 500, "-o", tmp_path / "profile.folded"
-    )
-    text = (tmp_path / "profile.folded").read_text()
+    text = "\n".join(map(";".join, profiles.record_enough(jvm, "Guests.main", 300, *clock)))
     called = set(re.findall(r";guest\.([\w<>]+)[^;]*;Guests\$(\w+)\.execute", text))
     named = {("outer", "Outer"), ("middle", "Middle"), ("leaf", "Leaf")}
     assert {each for each in called if each[0] != "<unknown>"} == named

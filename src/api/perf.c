@@ -6,23 +6,41 @@
 #include "perf/recording.h"
 #include "walk/survey.h"
 
-static jitscope_error *report_map(jitscope_vm *vm, bool shows_inlining, char **map, size_t *skipped)
+static bool make_map(jitscope_vm *vm, bool shows_inlining, GString *out, size_t *skipped,
+                     js_error **error)
 {
-    js_error *error = NULL;
-    size_t unreadable = 0;
+    *skipped = 0;
     /* A survey may forget, and a paused caller still holds frames. */
     if (vm->is_paused) {
         g_ptr_array_set_size(vm->surveyed, 0);
-        vm->runtime->ops->list_code(vm->runtime, vm->surveyed, &unreadable, &error);
+        vm->runtime->ops->list_code(vm->runtime, vm->surveyed, skipped, error);
     } else {
         vm->look++;
-        js_survey_code(vm->runtime, vm->surveyed, &unreadable, &error);
+        js_survey_code(vm->runtime, vm->surveyed, skipped, error);
     }
-    if (error)
-        return error;
-    GString *out = g_string_new(NULL);
-    js_append_perf_map(out, vm->runtime, vm->surveyed, shows_inlining, &unreadable);
-    *map = g_string_free(out, FALSE);
+    if (!*error)
+        js_append_perf_map(out, vm->runtime, vm->surveyed, shows_inlining, skipped);
+    return !*error;
+}
+
+/* A JVM that runs on soon ends the collection that hides a name. */
+static jitscope_error *report_map(jitscope_vm *vm, bool shows_inlining, char **map, size_t *skipped)
+{
+    enum { TRIES = 50, MICROSECONDS_BETWEEN = 20 * 1000 };
+    js_error *error = NULL;
+    size_t unreadable;
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (int left = vm->target->is_live && !vm->is_paused ? TRIES : 1;;) {
+        if (!make_map(vm, shows_inlining, g_string_truncate(out, 0), &unreadable, &error))
+            return error;
+        if (!shows_inlining || !vm->runtime->lacks_names || !--left)
+            break;
+        g_usleep(MICROSECONDS_BETWEEN);
+    }
+    if (shows_inlining && vm->runtime->lacks_names)
+        js_target_warn(vm->target,
+                       "some inlined guest functions have no name: the heap cannot be read");
+    *map = g_string_free(g_steal_pointer(&out), FALSE);
     *skipped = unreadable;
     return NULL;
 }

@@ -77,8 +77,9 @@ static const char *name_of(struct hs_vm *vm, struct jitscope_value target)
         js_object_open(&vm->runtime, target, &object, &ignored) ? object.class : NULL;
     while (class && !is_call_target(class->name))
         class = class->super;
-    const char *name =
-        class ? hs_string(vm, js_object_field(&object, "nameCache"), MAX_NAME) : NULL;
+    struct jitscope_value kept = class ? js_object_field(&object, "nameCache") : js_unavailable("");
+    const char *name = hs_string(vm, kept, MAX_NAME);
+    vm->runtime.lacks_names |= !name && (kept.kind != JITSCOPE_REFERENCE || kept.as.address);
     return name ? name : unknown_name;
 }
 

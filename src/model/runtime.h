@@ -127,6 +127,7 @@ struct js_runtime {
     struct js_target *target;
     struct js_arena arena; /* holds all that is decoded, until the next look at the target */
     bool lacks_parts;      /* some threads or code could not be listed in this look */
+    bool lacks_names; /* some that are in the Java heap were unreadable, perhaps for a moment */
 
     /* A JS_FIELD_REFERENCE that is not 0 stands for base + (bits << shift), unless it has moved. */
     size_t reference_size;
@@ -142,6 +143,6 @@ struct js_runtime {
 static inline void js_runtime_forget(struct js_runtime *runtime)
 {
     runtime->ops->forget(runtime);
-    runtime->lacks_parts = false;
+    runtime->lacks_parts = runtime->lacks_names = false;
     js_arena_clear(&runtime->arena);
 }

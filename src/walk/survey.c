@@ -28,8 +28,9 @@ static bool list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skip
 bool js_survey_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped, js_error **error)
 {
     g_autoptr(GPtrArray) earlier = g_ptr_array_copy(codes, NULL, NULL);
-    if (earlier->len && runtime->ops->drop_stale && runtime->arena.total < JS_MAX_KEPT_SIZE &&
-        list_code(runtime, codes, skipped, error) && js_confirm(runtime, earlier, NULL))
+    if (earlier->len && runtime->ops->drop_stale && !runtime->lacks_names &&
+        runtime->arena.total < JS_MAX_KEPT_SIZE && list_code(runtime, codes, skipped, error) &&
+        js_confirm(runtime, earlier, NULL))
         return true;
     g_ptr_array_set_size(codes, 0);
     js_runtime_forget(runtime);

@@ -46,6 +46,18 @@ def record(jvm, seconds, *options, rate=1000):
     return read_folded(path)
 
 
+def record_enough(jvm, name, count, *options):
+    """COUNT samples or more in the method NAME, however busy the machine is."""
+    stacks = collections.Counter()
+
+    def has_enough():
+        stacks.update(record(jvm, 0.3, *options, rate=4000))
+        return samples_in(stacks, name) >= count
+
+    wait_until(has_enough, timeout=120)
+    return stacks
+
+
 @contextlib.contextmanager
 def running(*arguments, is_ready=None):
     """jitscope runs during the block, and is then interrupted. It must end well."""

@@ -14,8 +14,8 @@ import java.util.concurrent.locks.LockSupport;
 /**
  * Guest functions with no language: outer calls middle, which inlines the leaf.
  *
- * <p>Usage: Guests hold|busy SEED. With hold, one thread stops in compiled guests and one in
- * guests that were never compiled.
+ * <p>Usage: Guests hold|busy|collect SEED. With hold, one thread stops in compiled guests and one
+ * in guests that were never compiled. With collect, the JVM spends half its time collecting.
  */
 public final class Guests {
     private static final String LEAF = "leaf; Zo\u00eb <1>";
@@ -143,6 +143,13 @@ public final class Guests {
             while (true) {
                 calls(hot, seed, 100);
             }
+        }
+        while (args[0].equals("collect")) {
+            long start = System.nanoTime();
+            System.gc();
+            long length = System.nanoTime() - start;
+            System.out.println("READY");
+            LockSupport.parkNanos(length);
         }
         CallTarget cold = program(false);
         armed = true;
