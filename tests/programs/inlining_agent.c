@@ -27,8 +27,8 @@ static void JNICALL print_code(jvmtiEnv *jvmti, jmethodID method, jint size, con
     fflush(stdout);
 }
 
-JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options,
-                                    void *reserved) // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter)
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     (void)options, (void)reserved;
     jvmtiEnv *jvmti;
