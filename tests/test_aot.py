@@ -31,9 +31,8 @@ def using(library):
 def library(build_once, classes):
     def build(directory):
         (directory / "rules").write_text("exclude Escapes.(hold|run|main|start|lambda).*\n")
-        files = [
-            each.name for name in ("Busy", "Escapes") for each in classes.glob(f"{name}*.class")
-        ]
+        programs = ("Busy", "Escapes", "Watched")
+        files = [each.name for name in programs for each in classes.glob(f"{name}*.class")]
         options = ["--compile-commands", directory / "rules", "--class-name", "java.util.zip.CRC32"]
         compile_ahead(classes, directory / "lib.so", *options, *files)
         (directory / "Late.java").write_text("final class Late { int added; }")
@@ -131,6 +130,12 @@ def test_busy_code_at_random_stops_and_at_every_instruction(start_busy):
     graal.check_busy_callers(stack for _, stack in stops)
     graal.check_profile_of_busy(busy)
     graal.check_steps_through_busy(busy, start_busy, "AOT jumps into the JVM")
+
+
+def test_values_at_every_instruction(launch, library):
+    rules = commands("exclude,Watched::main")
+    arguments = [*using(library), *rules, "-XX:-TieredCompilation", "Watched", NUMBER]
+    graal.check_values_of_watched(lambda: launch(need_jdk(11), *arguments), NUMBER, need_gdb(18))
 
 
 def test_breakpoints_and_the_symbol_file(start_busy, tmp_path):

@@ -2,12 +2,13 @@
 
 import random
 import re
+import time
 
 import pytest
 from conftest import SEED, need_gdb, need_graalvm, need_jdk
 from harness import debugger, graal, tools
 from harness.graal import graal_only
-from harness.jvm import commands, java_stacks
+from harness.jvm import commands, java_stacks, wait_until
 from test_known_values import COMMON, check_command, check_gdb, known_classes  # noqa: F401
 
 NUMBER = random.Random(SEED).randrange(1000, 10**6)
@@ -130,10 +131,23 @@ def test_busy_code_at_random_stops_and_at_every_instruction(launch, host):
     graal.check_steps_through_busy(jvm, lambda: launch(host, *BUSY), *leaves)
 
 
+def test_values_at_every_instruction(launch, host):
+    only = graal_only("Watched*::*", "*Object::<init>", "*String::*")
+    rules = commands("dontinline,Watched::*", "exclude,Watched::main")
+    # Each allocation then calls a stub.
+    arguments = [*only, *rules, "-XX:-UseTLAB", "Watched", NUMBER]
+    graal.check_values_of_watched(lambda: launch(host, *arguments), NUMBER, need_gdb(13))
+
+
 def test_random_stops_of_a_large_program(launch):
     options = ["-Xmx256m", "-XX:ReservedCodeCacheSize=128m", "-XX:CompressedClassSpaceSize=64m"]
     warmup = f"-Dwarmup={graal.STOPS // 1000}"
     jvm = launch(need_graalvm(), *options, "-XX:-TieredCompilation", warmup, "CompilerLoop")
+
+    def compiled():
+        return {each["name"] for each in tools.code(jvm.pid) if each.get("compiler") == "graal"}
+
+    wait_until(lambda: time.sleep(0.3) or len(compiled()) >= 100, timeout=120)
     stops = graal.check_random_stops(jvm, "CompilerLoop.main", SEED)
-    compiled = {each["name"] for each in tools.code(jvm.pid) if each.get("compiler") == "graal"}
-    assert sum(top in compiled for top, _ in stops) > len(stops) / 50
+    names = compiled()
+    assert sum(top in names for top, _ in stops) > len(stops) / 50

@@ -36,15 +36,21 @@ static inline jitscope_thread *walk_thread(jitscope_vm *vm, int tid, unsigned op
     exit(EXIT_FAILURE);
 }
 
+static inline const char *top_name(jitscope_vm *vm, const jitscope_thread *thread)
+{
+    const jitscope_frame *frame = jitscope_thread_frame(thread, 0);
+    return frame && jitscope_frame_kind(frame) != JITSCOPE_FRAME_NATIVE
+               ? jitscope_frame_symbol(vm, frame)
+               : "native";
+}
+
 /* One line: the problem, the top frame's pc and name, and each Java frame as NAME:LINE. */
 static inline void print_stack(jitscope_vm *vm, const jitscope_thread *thread)
 {
     const char *problem = jitscope_thread_problem(thread);
     const jitscope_frame *frame = jitscope_thread_frame(thread, 0);
-    const char *top = frame && jitscope_frame_kind(frame) != JITSCOPE_FRAME_NATIVE
-                          ? jitscope_frame_symbol(vm, frame)
-                          : "native";
-    printf("%s\t%lx %s\t", problem ? problem : "", frame ? jitscope_frame_pc(frame) : 0, top);
+    printf("%s\t%lx %s\t", problem ? problem : "", frame ? jitscope_frame_pc(frame) : 0,
+           top_name(vm, thread));
     for (size_t i = 0; (frame = jitscope_thread_frame(thread, i)); i++) {
         const struct jitscope_position *position = jitscope_frame_position(frame);
         if (position)

@@ -1,6 +1,7 @@
 /*
  * Single-steps one thread and prints its stack at every instruction, reading the JVM through
- * callbacks. Usage: stepper PID TID COUNT
+ * callbacks. With PREFIX, it prints the variables of the methods whose names start so instead.
+ * Usage: stepper PID TID COUNT [PREFIX]
  */
 #include <fcntl.h>
 #include <glib.h>
@@ -29,9 +30,16 @@ static bool read_registers(G_GNUC_UNUSED void *context, int tid,
                                         "r9",  "r8",  "rax", "rcx", "rdx", "rsi",    "rdi", "",
                                         "rip", "",    "",    "rsp", "",    "fs_base"};
     uint64_t values[sizeof(struct user_regs_struct) / sizeof(uint64_t)];
-    if (ptrace(PTRACE_GETREGS, tid, NULL, values) < 0)
+    struct user_fpregs_struct vectors;
+    if (ptrace(PTRACE_GETREGS, tid, NULL, values) < 0 ||
+        ptrace(PTRACE_GETFPREGS, tid, NULL, &vectors) < 0)
         return false;
-    for (unsigned reg = 0; jitscope_register_name(reg); reg++) {
+    for (unsigned reg = 0, word = 0; jitscope_register_name(reg); reg++) {
+        if (jitscope_register_is_vector(reg) && word < G_N_ELEMENTS(vectors.xmm_space)) {
+            registers->known[reg] = true;
+            memcpy(&registers->value[reg], &vectors.xmm_space[word], sizeof(uint64_t));
+            word += 4;
+        }
         for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
             if (strcmp(names[i], jitscope_register_name(reg)) == 0) {
                 registers->known[reg] = true;
@@ -79,9 +87,29 @@ static long await_stop(int tid)
     return WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
 }
 
+/* A line for each variable that has a value: the top frame, its own frame, its name and value. */
+static void print_variables(jitscope_vm *vm, const jitscope_thread *thread, const char *prefix)
+{
+    const jitscope_frame *frame;
+    for (size_t i = 0; (frame = jitscope_thread_frame(thread, i)); i++) {
+        if (!jitscope_frame_position(frame) ||
+            !g_str_has_prefix(jitscope_frame_symbol(vm, frame), prefix))
+            continue;
+        const struct jitscope_variable *variables = NULL;
+        size_t count = 0;
+        jitscope_error_free(jitscope_frame_variables(vm, frame, &variables, &count));
+        for (const struct jitscope_variable *each = variables; count--; each++) {
+            g_autofree char *text = jitscope_value_text(vm, &each->value, 1, 100);
+            if (each->value.kind != JITSCOPE_UNAVAILABLE)
+                printf("%s\t%s\t%s\t%s\n", top_name(vm, thread), jitscope_frame_symbol(vm, frame),
+                       each->name, text);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 4)
+    if (argc != 4 && argc != 5)
         return EXIT_FAILURE;
     g_autofree char *memory_path = g_strdup_printf("/proc/%s/mem", argv[1]);
     g_autofree char *maps_path = g_strdup_printf("/proc/%s/maps", argv[1]);
@@ -99,7 +127,11 @@ int main(int argc, char **argv)
     jitscope_vm *vm;
     check(jitscope_open_callbacks(&callbacks, &tracee, &vm));
     for (int left = number(argv[3]); left > 0; left--) {
-        print_stack(vm, walk_thread(vm, tracee.tid, JITSCOPE_NATIVE));
+        const jitscope_thread *thread = walk_thread(vm, tracee.tid, JITSCOPE_NATIVE);
+        if (argv[4])
+            print_variables(vm, thread, argv[4]);
+        else
+            print_stack(vm, thread);
         ptrace(PTRACE_SINGLESTEP, tracee.tid, NULL, signal);
         signal = await_stop(tracee.tid);
     }

@@ -4,7 +4,7 @@ import collections
 import os
 import re
 
-from . import tools
+from . import debugger, profiles, tools
 from .jvm import commands
 
 # JITSCOPE_STOPS=10000 is the full version.
@@ -51,15 +51,11 @@ def check_busy_callers(stacks):
 
 
 def check_profile_of_busy(jvm):
-    profile = jvm.directory / "busy.folded"
-    tools.jitscope("record", jvm.pid, "-d", 0.5, "-F", 4000, "-o", profile)
     counts = collections.Counter()
-    for row in profile.read_text().splitlines():
-        stack, _, count = row.rpartition(" ")
-        if "Busy" in stack or "Stub<" in stack:
-            counts["Busy.main;Busy.rounds" in stack or stack.endswith("Busy.main")] += int(count)
-    print(f"samples that do and do not reach the root: {counts}")
-    assert counts[True] > 100 * (counts[False] + 1)
+    for stack, count in profiles.record_enough(jvm, "Busy.main", 500).items():
+        if any(name.startswith(("Busy", "Stub<")) for name in stack):
+            counts["Busy.main;Busy.rounds" in ";".join(stack) or stack[-1] == "Busy.main"] += count
+    assert counts[True] > 100 * counts[False], counts
 
 
 def check_steps_through_busy(jvm, restart, *stubs):
@@ -77,3 +73,33 @@ def check_steps_through_busy(jvm, restart, *stubs):
             return
         jvm = restart()
     raise AssertionError(f"never stepped through {wanted}")
+
+
+def _check_watched(rows, seed):
+    """ROWS have the top frame, and a frame, name and value. Returns the names under each top."""
+    node = f"Watched$Node {{number = {seed + 1}, weight = {seed / 8}}}"
+    truth = {"count": seed + 1, "wide": seed * 100000007, "ratio": seed / 8, "part": seed / 2}
+    truth |= {"text": f'"word{seed}"', "code": -seed, "node": node}
+    seen = collections.defaultdict(set)
+    for top, method, name, text in rows:
+        if name in truth and not text.startswith("<"):
+            whole = re.sub(r"weight = <.*>", f"weight = {seed / 8}", re.sub(r"@0x\w+", "", text))
+            assert whole == str(truth[name]), (top, method, name, text)
+            seen[re.match(r"\W*(\w*)", top)[1]].add(name)
+    return seen
+
+
+def check_values_of_watched(start, seed, gdb):
+    """A value may be missing at an instruction, but it is never wrong. START runs Watched."""
+    of_round = {"count", "wide", "ratio", "text", "node"}
+    jvm = start()
+    text = tools.driver("stepper", jvm.pid, tid_of(jvm), 5000, "Watched.")
+    jvm.child.kill()
+    seen = _check_watched((row.split("\t") for row in text.splitlines()), seed)
+    for top in ("Watched", "Stub", "native"):
+        assert seen[top] >= of_round, (top, seen)
+
+    jvm = start()
+    steps = f"variables_at_each_step({tid_of(jvm)}, 'Watched.round', 250)"
+    seen = _check_watched(debugger.evaluate(gdb, debugger.attached(jvm), steps), seed)
+    assert seen["Stub"] >= of_round, seen

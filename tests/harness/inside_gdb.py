@@ -93,6 +93,26 @@ def step_instructions(tid, function):
     return steps
 
 
+def variables_at_each_step(tid, function, count):
+    """(top frame, frame, name, value) rows, from within FUNCTION. The VM's code is passed over."""
+    select_thread(tid)
+    gdb.execute("set scheduler-locking on")
+    gdb.execute(f"jit break {function}", to_string=True)
+    gdb.execute("continue", to_string=True)
+    gdb.execute("jit delete")
+    rows = []
+    for _ in range(count):
+        gdb.execute("stepi", to_string=True)
+        if (gdb.solib_name(gdb.newest_frame().pc()) or "").endswith("/libjvm.so"):
+            gdb.execute("finish", to_string=True)
+        for frame in frames():
+            if (frame.name() or "").startswith(function.partition(".")[0]):
+                top = gdb.newest_frame().name()
+                rows += [(top, frame.name(), *each) for each in variables_of(frame).items()]
+        gdb.newest_frame().select()
+    return rows
+
+
 def keep_symbol_files(directory):
     names = [each.filename for each in gdb.objfiles() if "/java-" in each.filename[-16:]]
     return [shutil.copy(name, directory) for name in names]
