@@ -90,6 +90,11 @@ class Process:
         self._position = match.end()
         return match
 
+    def take_output(self):
+        """What it has printed since it was last read. It does not wait for more."""
+        is_ready = select.select([self.child.stdout], [], [], 0)[0]
+        return os.read(self.child.stdout.fileno(), 1 << 20).decode() if is_ready else ""
+
     def tell(self, line):
         self.child.stdin.write(f"{line}\n".encode())
         self.child.stdin.flush()

@@ -1,0 +1,90 @@
+"""What `jitscope record` costs, at 1 kHz on a large, real program."""
+
+import contextlib
+import math
+import os
+import re
+import signal
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.jvm import Jvm
+from harness.profiles import read_folded
+
+from .rig import Rig
+
+PAIRS = 20
+STUDENTS_T = 2.093  # for 95% and that many pairs
+WINDOW = 1.5
+
+
+@contextlib.contextmanager
+def _recording(rig: Rig, jvm: Jvm) -> Iterator[int]:
+    command = rig.jitscope("record", jvm.pid, "-F", 1000, "--threads", "-o", _output(rig))
+    with subprocess.Popen(command.words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        try:
+            yield child.pid
+        finally:
+            child.send_signal(signal.SIGINT)
+
+
+def _output(rig: Rig) -> Path:
+    return rig.directory / "profile.folded"
+
+
+def _cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def _megabytes(pid: int) -> float:
+    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
+def _speed(jvm: Jvm) -> float:
+    time.sleep(0.3)
+    jvm.take_output()
+    time.sleep(WINDOW)
+    return statistics.harmonic_mean(float(line.split()[0]) for line in jvm.take_output().splitlines())
+
+
+def _slowdown(rig: Rig, jvm: Jvm) -> None:
+    """Each recorded window is set against the mean of the two around it."""
+    free, losses = _speed(jvm), []
+    for _ in range(PAIRS):
+        with _recording(rig, jvm):
+            recorded = _speed(jvm)
+        before, free = free, _speed(jvm)
+        losses.append(100 * (1 - 2 * recorded / (before + free)))
+    mean = statistics.mean(losses)
+    margin = STUDENTS_T * statistics.stdev(losses) / math.sqrt(PAIRS)
+    cells = [f"{mean:.1f}%", "", f"{mean - margin:.1f}% to {mean + margin:.1f}%", "at most 3%"]
+    rig.table.row("`record`: the main thread slows by", *cells, is_met=mean <= 3)
+
+
+def overhead(rig: Rig) -> None:
+    seconds = 30
+    with rig.compiler_loop("-Dwarmup=60", "-Dreport=250") as jvm:
+        _slowdown(rig, jvm)
+        with _recording(rig, jvm) as pid:
+            time.sleep(seconds)
+            rig.table.at_most("`record`: its share of a core", 100 * _cpu_seconds(pid) / seconds, "%", 5)
+    stacks = {stack: count for stack, count in read_folded(_output(rig)).items() if stack[0].startswith("[main ")}
+    total = sum(stacks.values())
+    share = 100 * sum(count for stack, count in stacks.items() if "JavaMain" in stack) / total
+    work = f"`record`: of {total} stacks, those that reach the root"
+    rig.table.row(work, f"{share:.2f}%", "", "", "99.9%", is_met=share >= 99.9)
+
+
+def soak(rig: Rig) -> None:
+    sizes = []
+    with rig.compiler_loop() as jvm, _recording(rig, jvm) as pid:
+        for _ in range(600):
+            time.sleep(1)
+            sizes.append(_megabytes(pid))
+    early, late = max(sizes[:300]), max(sizes[300:])
+    cells = [f"{late:.0f} MB", f"minutes 1 to 5, {early:.0f} MB", f"{late / early:.2f}x", "at most 1.1x"]
+    rig.table.row("`record`: its memory in minutes 6 to 10", *cells, is_met=late <= 1.1 * early)
