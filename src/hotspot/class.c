@@ -208,9 +208,11 @@ static GHashTable *index_classes(struct hs_vm *vm, js_error **error)
 {
     g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
     uint64_t klass = hs_get_static(vm, HS_OBJECT_KLASS, error);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     bool is_new = true;
     for (int steps = 0; klass; steps++) {
-        if (steps > MAX_CLASSES)
+        /* Each class is met once on the way down, and once at most on the way up. */
+        if (steps > 2 * MAX_CLASSES || !g_hash_table_add(seen, js_key(klass << 1 | is_new)))
             js_corrupt(error, "the tree of classes does not end");
         if (is_new)
             index_class(vm, index, klass, error);

@@ -56,25 +56,36 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
     g_ptr_array_add(threads, thread);
 }
 
+/* Returns false if it is there already. */
+static bool add_address(GArray *addresses, GHashTable *seen, uint64_t thread)
+{
+    return g_hash_table_add(seen, js_key(thread)) && g_array_append_val(addresses, thread);
+}
+
 bool hs_list_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    uint64_t count = 0;
     if (hs_has(vm, HS_FIRST_THREAD)) {
-        for (uint64_t thread = hs_get_static(vm, HS_FIRST_THREAD, error);
-             thread && addresses->len <= MAX_THREADS;
-             thread = hs_get(vm, thread, HS_THREAD_NEXT, error))
-            g_array_append_val(addresses, thread);
+        uint64_t thread = hs_get_static(vm, HS_FIRST_THREAD, error);
+        while (thread && ++count <= MAX_THREADS && add_address(addresses, seen, thread))
+            thread = hs_get(vm, thread, HS_THREAD_NEXT, error);
     } else {
         uint64_t list = hs_get_static(vm, HS_THREAD_LIST, error);
         uint64_t array = hs_get(vm, list, HS_THREAD_LIST_THREADS, error);
-        g_array_set_size(addresses,
-                         MIN(hs_get(vm, list, HS_THREAD_LIST_LENGTH, error), MAX_THREADS + 1));
-        js_read(vm->target, array, addresses->data, (size_t)addresses->len * JS_WORD, error);
+        count = hs_get(vm, list, HS_THREAD_LIST_LENGTH, error);
+        for (uint64_t i = 0; i < count && count <= MAX_THREADS && !*error; i++)
+            add_address(addresses, seen, js_read_word(vm->target, array + i * JS_WORD, error));
     }
-    if (addresses->len > MAX_THREADS)
+    if (count > MAX_THREADS)
         js_corrupt(error, "it has more than %d threads", MAX_THREADS);
     js_error_prefix(error, "the JVM's list of threads");
+    if (!*error && addresses->len < count) {
+        js_target_warn(vm->target, "the JVM's list of threads is damaged: it repeats a thread");
+        runtime->lacks_parts = true;
+    }
     if (!*error)
         hs_prefetch_threads(vm, addresses);
     /* Oldest first. The linked list has the newest first. */

@@ -19,6 +19,7 @@ struct js_native_unwinder {
     /* Of the step in progress. */
     const struct js_walk *walk;
     bool lacks_unwind_info;
+    unsigned reads;
     js_error *read_failure;
 };
 
@@ -71,9 +72,12 @@ static int no_dynamic_info(G_GNUC_UNUSED unw_addr_space_t space, G_GNUC_UNUSED u
 static int access_memory(G_GNUC_UNUSED unw_addr_space_t space, unw_word_t address,
                          unw_word_t *value, int is_write, void *context)
 {
+    enum { MAX_READS = 1 << 17 }; /* a table is a program, which libunwind would let loop */
     struct js_native_unwinder *unwinder = context;
     if (is_write)
         return -UNW_EINVAL;
+    if (++unwinder->reads > MAX_READS)
+        js_corrupt(&unwinder->read_failure, "its unwind table does not end");
     *value = js_read_word(unwinder->target, address, &unwinder->read_failure);
     return unwinder->read_failure ? -UNW_EINVAL : 0;
 }
@@ -213,6 +217,7 @@ static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *w
     uint64_t pc = walk->registers.value[JS_PC];
     unwinder->walk = walk;
     unwinder->lacks_unwind_info = false;
+    unwinder->reads = 0;
     unw_cursor_t cursor;
     int result = unw_init_remote(&cursor, unwinder->space, unwinder);
     if (result == 0)

@@ -14,7 +14,10 @@ struct journey {
     bool follows_gap;
     enum jitscope_error_code failure; /* the first, and where it was */
     uint64_t failed_pc, failed_sp;
-    int steps_in_place; /* since the stack pointer last grew */
+    int steps_in_place;  /* since the stack pointer last grew */
+    size_t frame_count;  /* with the inlined ones */
+    GHashTable *visited; /* the stack pointers of the first VISITED_COUNT frames, or NULL */
+    guint visited_count;
 };
 
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime)
@@ -68,6 +71,7 @@ static void add_frame(struct journey *journey, const struct js_frame *frame)
 {
     g_array_append_vals(journey->walker->scratch, frame, 1);
     journey->follows_gap = false;
+    journey->frame_count += frame->site ? frame->site->scope_count : 1;
 }
 
 static struct js_frame *last_frame(const struct journey *journey)
@@ -140,6 +144,17 @@ static void step_native(struct journey *journey, js_error **error)
         jump_to_anchor(journey);
 }
 
+static bool has_visited(struct journey *journey, uint64_t sp)
+{
+    const GArray *frames = journey->walker->scratch;
+    if (!journey->visited)
+        journey->visited = g_hash_table_new(NULL, NULL);
+    for (; journey->visited_count < frames->len; journey->visited_count++)
+        g_hash_table_add(journey->visited,
+                         js_key(g_array_index(frames, struct js_frame, journey->visited_count).sp));
+    return g_hash_table_contains(journey->visited, js_key(sp));
+}
+
 /* A signal can move to another stack, and a virtual thread's frames can be in the heap. */
 static void check_progress(struct journey *journey, uint64_t old_sp, js_error **error)
 {
@@ -148,10 +163,11 @@ static void check_progress(struct journey *journey, uint64_t old_sp, js_error **
     uint64_t sp = walk->registers.value[JS_SP];
     if (*error || walk->is_over)
         return;
-    bool may_jump = walk->arrival == JS_INTERRUPTED || walk->arrival == JS_ANCHORED ||
-                    last_frame(journey)->is_in_heap;
+    bool may_change_stack = walk->arrival == JS_INTERRUPTED || last_frame(journey)->is_in_heap;
+    bool leads_back =
+        sp < old_sp && (may_change_stack ? has_visited(journey, sp) : walk->arrival != JS_ANCHORED);
     journey->steps_in_place = sp == old_sp ? journey->steps_in_place + 1 : 0;
-    if ((sp < old_sp && !may_jump) || journey->steps_in_place > MAX_STEPS_IN_PLACE)
+    if (leads_back || journey->steps_in_place > MAX_STEPS_IN_PLACE)
         js_corrupt(error,
                    "the stack is damaged: the frame at 0x%" PRIx64 " leads back to 0x%" PRIx64,
                    old_sp, sp);
@@ -179,7 +195,7 @@ static void travel(struct journey *journey)
         else
             step_native(journey, &error);
         check_progress(journey, sp, &error);
-        if (journey->walker->scratch->len >= JS_MAX_FRAMES) {
+        if (journey->frame_count >= JS_MAX_FRAMES) {
             js_corrupt(&error, "the stack has more than %d frames", JS_MAX_FRAMES);
             walk->anchor.sp = 0;
         }
@@ -196,6 +212,7 @@ static void travel(struct journey *journey)
         if (walk->is_over && walk->anchor.sp && !journey->is_one_segment)
             jump_to_anchor(journey);
     }
+    g_clear_pointer(&journey->visited, g_hash_table_unref);
 }
 
 static void begin_at_top(struct journey *journey)

@@ -1,0 +1,35 @@
+#include <jni.h>
+#include <signal.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+/* Makes it seem that the signal interrupted its own handler. */
+static void tie_and_wait(__attribute__((unused)) int number,
+                         __attribute__((unused)) siginfo_t *details, void *interrupted)
+{
+    ucontext_t here;
+    getcontext(&here);
+    ((ucontext_t *)interrupted)->uc_mcontext = here.uc_mcontext;
+    for (;;)
+        pause();
+}
+
+JNIEXPORT void JNICALL Java_Cycles_waitInARingOfSignalFrames(JNIEnv *env, jclass class);
+JNIEXPORT void JNICALL Java_Cycles_waitUnderAnEndlessRule(JNIEnv *env, jclass class);
+
+void Java_Cycles_waitInARingOfSignalFrames(__attribute__((unused)) JNIEnv *env,
+                                           __attribute__((unused)) jclass class)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = tie_and_wait, .sa_flags = SA_SIGINFO},
+              NULL);
+    raise(SIGUSR1);
+}
+
+void Java_Cycles_waitUnderAnEndlessRule(__attribute__((unused)) JNIEnv *env,
+                                        __attribute__((unused)) jclass class)
+{
+    /* DW_CFA_def_cfa_expression, of a DW_OP_skip back to itself. */
+    __asm__(".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");
+    for (;;)
+        pause();
+}

@@ -1,0 +1,137 @@
+"""Stacks, scopes, lists and object graphs that lead back to themselves."""
+
+import json
+import re
+
+import pytest
+from conftest import need_gdb, need_jdk
+from harness import debugger, tools
+from harness.jvm import wait_until
+from harness.vm_memory import VmMemory
+
+# Too little for going round a ring until a limit ends it.
+FRUGAL = ["prlimit", f"--as={150 << 20}", "--cpu=20", "--core=0", tools.JITSCOPE]
+
+
+def read(jvm, *options):
+    """The exit status, the messages and the threads."""
+    result = tools.run(*FRUGAL, "stack", jvm.pid, "--json", *options, check=False)
+    assert result.returncode in (0, 1), result.stderr
+    return result.returncode, result.stderr, json.loads(result.stdout)["threads"]
+
+
+def named(threads, name):
+    (thread,) = (each for each in threads if each["name"] == name)
+    return thread
+
+
+def start(launch, release, kind):
+    return launch(need_jdk(release), "-XX:+UseSerialGC", "-Xmn40m", "Cycles", kind)
+
+
+def test_object_graphs(launch, gdb):
+    jvm = start(launch, 17, "objects")
+    status, _, threads = read(jvm, "--locals")
+    names = ["wide", "linked", "hashed", "ordered", "tree"]
+    shown = tools.locals_of(tools.find_frame(named(threads, "main"), "Cycles.hold"))
+    assert status == 0 and [name for name in shown if "value" in shown[name]] == names
+    assert (
+        "linked = java.util.LinkedList" in tools.run(*FRUGAL, "stack", jvm.pid, "--locals").stdout
+    )
+
+    script = [
+        f"python select_thread({named(threads, 'main')['tid']})",
+        "frame function Cycles.hold",
+    ]
+    script += ["set print max-depth unlimited", *(f"print {each}" for each in names)]
+    printed = debugger.session(gdb, debugger.attached(jvm), script)[3:]
+    kinds = ["ArrayList", "LinkedList", "HashMap", "LinkedHashMap", "TreeMap"]
+    assert [re.match(r"\$\d+ = java.util.(\w+)", each)[1] for each in printed] == kinds
+
+
+def check_ring(thread):
+    assert not thread["complete"] and "leads back" in thread["reason"]
+    return tools.frame_names(thread)
+
+
+def test_ring_of_signal_frames(launch):
+    jvm = start(launch, 17, "signals")
+    wait_until(lambda: any("pause" in each for each in jvm.waits()))
+    status, _, threads = read(jvm, "--native")
+    names = check_ring(named(threads, "signals"))
+    assert status == 1 and names.count("<signal handler called>") == 1
+    assert "java.lang.Thread.run" in names, "the JVM's own record leads past the damage"
+    (text,) = debugger.session(need_gdb(13), debugger.attached(jvm), ["thread apply all bt"])
+    assert "tie_and_wait" in text and "Cycles.main" in text
+
+
+def test_unwind_rule_that_loops(launch):
+    jvm = start(launch, 17, "rule")
+    wait_until(lambda: any("pause" in each for each in jvm.waits()))
+    thread = named(read(jvm, "--native")[2], "rule")
+    assert "its unwind table does not end" in thread["reason"]
+    assert "java.lang.Thread.run" in tools.frame_names(thread)
+
+
+def test_ring_of_a_virtual_threads_frames(launch):
+    status, _, threads = read(start(launch, 21, "virtual"), "--virtual")
+    names = check_ring(named(threads, "virtual"))
+    assert status == 1 and names.count("java.util.concurrent.locks.LockSupport.park") == 1
+
+
+def test_scope_that_is_inlined_into_itself(launch, jdk17):
+    jvm = launch(jdk17, "-Xbatch", "-XX:-TieredCompilation", "Crowd", 1, 8)
+    blob = int(re.search(r"Crowd.compiled\(.* \[(0x\w+),", jvm.ask("Compiler.codelist"))[1], 16)
+    vm = VmMemory(jvm)
+    first, end = (
+        blob + vm.get(blob, f"nmethod::_{each}_offset", 4)
+        for each in ("scopes_pcs", "dependencies")
+    )
+    sites = [each for each in range(first + 4, end, 16) if vm.number(each, 4)]
+    scope = min(vm.number(each, 4) for each in sites)
+    vm.write(vm.get(blob, "CompiledMethod::_scopes_data_begin") + scope, scope, 1)
+    for site in sites:
+        vm.write(site, scope, 4)
+    status, _, threads = read(jvm, "--locals")
+    assert status == 1 and "the scopes do not end" in named(threads, "crowd-0")["reason"]
+    assert named(threads, "main")["complete"]
+
+
+def test_class_that_extends_itself(launch, jdk17):
+    jvm = launch(jdk17, "Trouble", "none")
+    vm = VmMemory(jvm)
+    string = vm.get(0, "vmClasses::_klasses[static_cast<int>(vmClassID::String_klass_knum)]")
+    vm.set(string, "Klass::_super", string)
+    _, _, threads = read(jvm, "--locals")
+    assert "its superclasses do not end" in json.dumps(threads)
+    assert any("Trouble.main" in tools.frame_names(each) for each in threads)
+
+
+def test_ring_of_classes(launch):
+    jvm = launch(need_jdk(21), "Trouble", "none")
+    vm = VmMemory(jvm)
+    root = vm.get(0, "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]")
+    child = vm.get(root, "Klass::_subklass")
+    vm.set(child, "Klass::_next_sibling", child)
+    status, said, threads = read(jvm, "--virtual")
+    assert status == 1 and "the tree of classes does not end" in said
+    assert named(threads, "main")["complete"]
+
+
+@pytest.mark.parametrize("release", [8, 17])
+def test_thread_that_is_listed_again(launch, release):
+    jvm = launch(need_jdk(release), "Trouble", "none")
+    names = [each["name"] for each in tools.dump(jvm.pid)["threads"]]
+    vm = VmMemory(jvm)
+    if release == 8:
+        last = newest = vm.get(0, "Threads::_thread_list")
+        while older := vm.get(last, "JavaThread::_next"):
+            last = older
+        vm.set(last, "JavaThread::_next", newest)
+    else:
+        array = vm.get(vm.get(0, "ThreadsSMRSupport::_java_thread_list"), "ThreadsList::_threads")
+        vm.write(array + 8, vm.number(array))
+        del names[1]
+    status, said, threads = read(jvm)
+    assert status == 1 and "list of threads" in said
+    assert [each["name"] for each in threads] == names
