@@ -193,6 +193,7 @@ def test_blocks_that_are_cut_short(cpu):
         ({"start": CODE + 64}, "bytecode 0 is at"),
         ({"code_len": 0}, "0 bytes of code"),
         ({"code_len": 5}, "its warm-up has"),
+        ({"code_len": 2**31}, "one bytecode has more than 1048576 bytes of code"),
         ({"bc_size": 0}, "0 bytes of bytecode"),
         ({"bc_size": 5000}, "cut short"),
         ({"num_locals": 0}, "0 locals, and 1 slots of arguments"),

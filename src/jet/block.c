@@ -5,6 +5,7 @@
 enum {
     EXTRA_OPERANDS = 2,
     MAX_ARGUMENT_SLOTS = 255,
+    MAX_STRETCH = 1 << 20, /* of code: one is decoded from its start to find an instruction in it */
     VECTOR_SPILL = 8,
     SCRATCH = 16,
     ALIGNMENT = 16
@@ -70,6 +71,19 @@ static bool check_header(const struct jet_cpu *cpu, const struct jitscope_jet_bl
     return true;
 }
 
+static bool check_stretches(const jitscope_jet_method *method, js_error **error)
+{
+    uint64_t start = method->block.code_start;
+    for (uint32_t bci = 0; bci <= method->block.bc_size; bci++) {
+        uint64_t end = bci < method->block.bc_size ? method->addresses[bci] : jet_code_end(method);
+        if (end - start > MAX_STRETCH)
+            return jet_inconsistent(
+                error, "its prologue or one bytecode has more than %d bytes of code", MAX_STRETCH);
+        start = end;
+    }
+    return true;
+}
+
 static bool read_addresses(jitscope_jet_method *method, struct js_cursor *cursor, js_error **error)
 {
     const struct jitscope_jet_block *block = &method->block;
@@ -85,7 +99,7 @@ static bool read_addresses(jitscope_jet_method *method, struct js_cursor *cursor
                 bci, address, lowest, jet_code_end(method));
         lowest = method->addresses[bci] = address;
     }
-    return true;
+    return check_stretches(method, error);
 }
 
 static bool read_counters(jitscope_jet_method *method, struct js_cursor *cursor, js_error **error)
