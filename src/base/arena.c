@@ -4,6 +4,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* AddressSanitizer sees only whole blocks, unless it is told what is in use. */
+#ifdef JS_SANITIZED
+#include <sanitizer/asan_interface.h>
+enum { RED_ZONE = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+enum { RED_ZONE = 0 };
+#endif
+
 enum { FIRST_BLOCK = 64 * 1024, HUGE_PAGE = 2 * 1024 * 1024, ALIGNMENT = 8 };
 
 struct js_arena_block {
@@ -46,19 +56,21 @@ static char *add_block(struct js_arena *arena, size_t size)
     arena->newest = block;
     arena->total += size;
     arena->left = size - sizeof *block;
+    ASAN_POISON_MEMORY_REGION(block + 1, arena->left);
     return (char *)(block + 1);
 }
 
 void *js_arena_reserve(struct js_arena *arena, size_t size)
 {
-    size = (MAX(size, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (size > arena->left) {
+    size_t span = (MAX(size, 1) + RED_ZONE + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (span > arena->left) {
         size_t usual = arena->total < HUGE_PAGE / 4 ? MAX(arena->total, FIRST_BLOCK) : HUGE_PAGE;
-        arena->next = add_block(arena, MAX(usual, size + sizeof(struct js_arena_block)));
+        arena->next = add_block(arena, MAX(usual, span + sizeof(struct js_arena_block)));
     }
     char *memory = arena->next;
-    arena->next += size;
-    arena->left -= size;
+    arena->next += span;
+    arena->left -= span;
+    ASAN_UNPOISON_MEMORY_REGION(memory, size);
     return memory;
 }
 
@@ -90,6 +102,7 @@ void js_arena_reset(struct js_arena *arena)
     for (struct js_arena_block *block; (block = arena->newest); spare = block) {
         arena->newest = block->older;
         block->older = spare;
+        ASAN_POISON_MEMORY_REGION(block + 1, block->size - sizeof *block);
     }
     *arena = (struct js_arena){.spare = spare};
 }
