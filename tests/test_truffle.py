@@ -121,11 +121,13 @@ def test_names_and_slots(guests):
     check_gdb(need_gdb(13), debugger.attached(jvm), threads)
     script = ["python select('guest.middle')", "print saved + 1", "set var saved = 1", "bt"]
     script += ["down 8", "print frame.indexedLocals[6]", "up", "jit print big", "jit frame"]
+    script += ["jit break guest.middle"]
     transcript = debugger.session(need_gdb(18), debugger.attached(jvm), script)
     assert transcript[1].endswith(f"= {SLOTS[1]['saved'] + 1}") and "lvalue" in transcript[2]
     assert re.findall(r"(guest\..*?) \(arg0", transcript[3]) == GUESTS
     assert transcript[5].endswith(f'= "text{NUMBER}"')
     assert transcript[7].endswith(str(SLOTS[0]["big"])) and GUESTS[0] in transcript[8]
+    assert re.search(r"breakpoint 1 at guest.middle:\n  0x\w+$", transcript[9], re.M)
     core = jvm.final_core()
     check_gdb(need_gdb(18), debugger.from_core(jvm, core), check_command(core))
 

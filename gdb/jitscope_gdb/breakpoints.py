@@ -51,7 +51,8 @@ class Request:
                 " only interpreted, or has no call or poll to stop at. It will stop once compiled."
             )
         rows = [
-            f"\n  {stop.pc:#x}, line {stop.line}{', inlined' if stop.is_inlined else ''}"
+            f"\n  {stop.pc:#x}{f', line {stop.line}' if stop.line else ''}"
+            f"{', inlined' if stop.is_inlined else ''}"
             + ("" if stop.pc in _planted else " (not set: no debug register is free)")
             for stop in sorted(self.stops, reverse=True)
         ]
