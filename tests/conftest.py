@@ -4,7 +4,7 @@ import os
 import random
 
 import pytest
-from harness import tools
+from harness import jet, tools
 from harness.jvm import SMALL, Jvm, kernel_writes_cores_here
 
 SEED = int(os.environ.setdefault("JITSCOPE_SEED", str(random.randrange(10**9))))
@@ -148,3 +148,22 @@ def java(classes, tmp_path, monkeypatch):
         return ["--args", jdk.tool("java"), *SMALL, "-Xbatch", *path, *arguments]
 
     return java
+
+
+@pytest.fixture(scope="session")
+def jet_program(build_once):
+    """The path of the program that has this host: "list" or one of jet.MOCKS."""
+    return lambda host: build_once(f"jet-{host}", lambda path: jet.build(host, path)) / "bin/java"
+
+
+@pytest.fixture
+def start_shop(jet_program, tmp_path, seeded):
+    """Starts the test JIT. It is killed when the test ends."""
+    with contextlib.ExitStack() as running:
+
+        def start(host="list", *arguments, program=None):
+            program = program or jet_program(host)
+            shop = jet.Shop(program, tmp_path, seeded.randrange(2**31), *arguments)
+            return running.enter_context(shop).await_ready()
+
+        yield start

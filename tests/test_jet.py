@@ -3,13 +3,12 @@
 import json
 import shutil
 import struct
+from pathlib import Path
 
 import pytest
 from harness import tools
 from harness.jet import HOSTS, JAVA_STACKS, LINES
 from harness.jvm import wait_until
-
-pytest_plugins = "harness.jet"
 
 
 def by_tid(target, *options, check=True):
@@ -226,6 +225,15 @@ def test_profile(jet_program, tmp_path, host):
     assert sum(spinning.values()) > 0.8 * sum(int(count) for _, count in rows)
     assert all("run_thread;" in each for each in spinning)
     assert any("shop.Loop.spin;shop.Loop.pick" in each for each in spinning)
+
+
+def test_jitdump(start_shop, tmp_path):
+    shop = start_shop()
+    arguments = ["jitdump", shop.pid, "-d", 0.1, "--dump-only", "-o", tmp_path / "out"]
+    dump = Path(tools.jitscope(*arguments).stdout.strip()).read_bytes()
+    pick = shop.methods["pick"]
+    assert b"Object, double, int)\0" + shop.read(pick["code"], pick["code_size"]) in dump
+    assert struct.pack("<Qii", pick["addresses"][7], LINES["pick"][7], 0) in dump
 
 
 @pytest.mark.parametrize(

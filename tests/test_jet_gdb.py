@@ -7,8 +7,6 @@ from harness import debugger, tools
 from harness.debugger import attached, backtrace_names, session
 from harness.jet import HOSTS, JAVA_STACKS
 
-pytest_plugins = "harness.jet"
-
 
 def spelled(value, name, references):
     if value is None:

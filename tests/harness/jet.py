@@ -1,11 +1,8 @@
 """Builds and runs the test JIT, with either way of finding its methods."""
 
-import contextlib
 import json
 import os
 import struct
-
-import pytest
 
 from . import tools
 from .jvm import Process, wait_until
@@ -118,21 +115,3 @@ class Shop(Process):
             | {"cart": value["cart"], **shared},
             "shop.Main.main": {},
         }
-
-
-@pytest.fixture(scope="session")
-def jet_program(build_once):
-    """The path of the program that has this host: "list" or one of MOCKS."""
-    return lambda host: build_once(f"jet-{host}", lambda path: build(host, path)) / "bin" / "java"
-
-
-@pytest.fixture
-def start_shop(jet_program, tmp_path, seeded):
-    """Starts the test JIT. It is killed when the test ends."""
-    with contextlib.ExitStack() as running:
-
-        def start(host="list", *arguments, program=None):
-            shop = Shop(program or jet_program(host), tmp_path, seeded.randrange(2**31), *arguments)
-            return running.enter_context(shop).await_ready()
-
-        yield start
