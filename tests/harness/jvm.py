@@ -21,6 +21,8 @@ SMALL = [
     "-XX:ReservedCodeCacheSize=24m",
     "-XX:CompressedClassSpaceSize=16m",
     "-XX:-UsePerfData",
+    # As root, GraalVM would raise its threads' priority and starve whatever is reading it.
+    "-XX:ThreadPriorityPolicy=0",
 ]
 
 
