@@ -22,7 +22,11 @@ def run(rig: Rig) -> None:
         )
         Path(f"/tmp/perf-{jvm.pid}.map").unlink()
     table = rig.table
-    table.faster(f"`perfmap`, {count} methods", took["map"], "`Compiler.perfmap`", took["their map"])
-    table.at_most("`perfmap --inlined`, for 7000", took["inlined"] * 1000 * 7000 / count, " ms", 150)
+    table.faster(
+        f"`perfmap`, {count} methods", took["map"], "`Compiler.perfmap`", took["their map"]
+    )
+    table.at_most(
+        "`perfmap --inlined`, for 7000", took["inlined"] * 1000 * 7000 / count, " ms", 150
+    )
     table.faster("`code`", took["list"], "`Compiler.codelist`", took["their list"])
     table.alone("`dwarf`", took["dwarf"])

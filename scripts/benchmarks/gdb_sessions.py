@@ -37,7 +37,9 @@ def _each_takes(rig: Rig, jvm: Jvm, setup: list[str], line: str, has_plugin: boo
 
 def stops(rig: Rig) -> None:
     with rig.crowd(200, *commands("dontinline,Ticking::work"), program="Ticking") as jvm:
-        ((*_, start, _),) = [each for each in jvm.compiled_code() if each[:2] == (4, "Ticking.work")]
+        ((*_, start, _),) = [
+            each for each in jvm.compiled_code() if each[:2] == (4, "Ticking.work")
+        ]
         quiet = "handle SIGSEGV nostop noprint pass"
         in_java = [quiet, f"hbreak *{start}", "continue"]
         in_c = [quiet, "break Unsafe_Park", "continue"]
@@ -47,7 +49,9 @@ def stops(rig: Rig) -> None:
             "Each hit of a breakpoint in C": (in_c, "continue"),
         }
         for work, case in cases.items():
-            runs = [[_each_takes(rig, jvm, *case, each) for each in (True, False)] for _ in range(3)]
+            runs = [
+                [_each_takes(rig, jvm, *case, each) for each in (True, False)] for _ in range(3)
+            ]
             ours, plain = (statistics.median(each) for each in zip(*runs))
             rig.table.added(f"{work}, 200 x 100", ours, "no plugin", plain, 5)
         for line in ("jit frame", "jit code", "jit disassemble", "jit threads", "info locals"):

@@ -16,8 +16,12 @@ def _of_stacks(rig: Rig, jvm: Jvm) -> dict[str, Command]:
     profile = rig.directory / "profile.folded"
     return {
         "`stack`": rig.jitscope("stack", jvm.pid),
-        "`stack` with all options": rig.jitscope("stack", jvm.pid, "--locals", "--native", "--json"),
-        "`record --wall -d 0.2`": rig.jitscope("record", jvm.pid, "--wall", "-d", 0.2, "-o", profile),
+        "`stack` with all options": rig.jitscope(
+            "stack", jvm.pid, "--locals", "--native", "--json"
+        ),
+        "`record --wall -d 0.2`": rig.jitscope(
+            "record", jvm.pid, "--wall", "-d", 0.2, "-o", profile
+        ),
         "GDB attach and `bt`": rig.gdb(jvm, "crowd-0", "bt"),
         "GDB attach and `thread apply all bt`": rig.gdb(jvm, "crowd-0", "thread apply all bt"),
     }
@@ -29,7 +33,9 @@ def _of_code(rig: Rig, jvm: Jvm) -> dict[str, Command]:
         "`code`": rig.jitscope("code", jvm.pid),
         "`dwarf`": rig.jitscope("dwarf", jvm.pid, "-o", output),
         "`perfmap --inlined`": rig.jitscope("perfmap", jvm.pid, "--inlined", "-o", output),
-        "`jitdump -d 0.1`": rig.jitscope("jitdump", jvm.pid, "--dump-only", "-d", 0.1, "-o", rig.directory),
+        "`jitdump -d 0.1`": rig.jitscope(
+            "jitdump", jvm.pid, "--dump-only", "-d", 0.1, "-o", rig.directory
+        ),
         "GDB attach and `jit code`": rig.gdb(jvm, "Finalizer", "jit code Many.main"),
     }
 
@@ -50,6 +56,12 @@ def run(rig: Rig) -> None:
             _compare(rig, "1000 threads", _of_stacks, small, large)
         with rig.crowd(100, *distinct, depth=1000) as large:
             _compare(rig, "1000 deep", _of_stacks, small, large)
-    compiled = [*ROOMY, "-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:-Inline", *commands("compileonly,Many*::*", "exclude,Many$Part::<init>")]
+    compiled = [
+        *ROOMY,
+        "-Xcomp",
+        "-XX:TieredStopAtLevel=1",
+        "-XX:-Inline",
+        *commands("compileonly,Many*::*", "exclude,Many$Part::<init>"),
+    ]
     with rig.java(*compiled, "Many", 5000) as small, rig.java(*compiled, "Many", 50000) as large:
         _compare(rig, "50,000 methods", _of_code, small, large)

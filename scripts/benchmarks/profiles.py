@@ -24,7 +24,9 @@ WINDOW = 1.5
 @contextlib.contextmanager
 def _recording(rig: Rig, jvm: Jvm) -> Iterator[int]:
     command = rig.jitscope("record", jvm.pid, "-F", 1000, "--threads", "-o", _output(rig))
-    with subprocess.Popen(command.words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(
+        command.words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as child:
         try:
             yield child.pid
         finally:
@@ -48,7 +50,9 @@ def _speed(jvm: Jvm) -> float:
     time.sleep(0.3)
     jvm.take_output()
     time.sleep(WINDOW)
-    return statistics.harmonic_mean(float(line.split()[0]) for line in jvm.take_output().splitlines())
+    return statistics.harmonic_mean(
+        float(line.split()[0]) for line in jvm.take_output().splitlines()
+    )
 
 
 def _slowdown(rig: Rig, jvm: Jvm) -> None:
@@ -71,8 +75,14 @@ def overhead(rig: Rig) -> None:
         _slowdown(rig, jvm)
         with _recording(rig, jvm) as pid:
             time.sleep(seconds)
-            rig.table.at_most("`record`: its share of a core", 100 * _cpu_seconds(pid) / seconds, "%", 5)
-    stacks = {stack: count for stack, count in read_folded(_output(rig)).items() if stack[0].startswith("[main ")}
+            rig.table.at_most(
+                "`record`: its share of a core", 100 * _cpu_seconds(pid) / seconds, "%", 5
+            )
+    stacks = {
+        stack: count
+        for stack, count in read_folded(_output(rig)).items()
+        if stack[0].startswith("[main ")
+    }
     total = sum(stacks.values())
     share = 100 * sum(count for stack, count in stacks.items() if "JavaMain" in stack) / total
     work = f"`record`: of {total} stacks, those that reach the root"
@@ -86,5 +96,10 @@ def soak(rig: Rig) -> None:
             time.sleep(1)
             sizes.append(_megabytes(pid))
     early, late = max(sizes[:300]), max(sizes[300:])
-    cells = [f"{late:.0f} MB", f"minutes 1 to 5, {early:.0f} MB", f"{late / early:.2f}x", "at most 1.1x"]
+    cells = [
+        f"{late:.0f} MB",
+        f"minutes 1 to 5, {early:.0f} MB",
+        f"{late / early:.2f}x",
+        "at most 1.1x",
+    ]
     rig.table.row("`record`: its memory in minutes 6 to 10", *cells, is_met=late <= 1.1 * early)

@@ -28,11 +28,15 @@ class Command:
         """By a small parent: the kernel counts what a child had before its exec."""
         quiet = subprocess.DEVNULL
         words = ["time", "-f", "%M", *self.words]
-        result = subprocess.run(words, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE, check=True)
+        result = subprocess.run(
+            words, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE, check=True
+        )
         return int(result.stderr.split()[-1]) / 1024
 
 
-def medians(jobs: Mapping[str, Job], seconds_for_each: float = SECONDS_FOR_EACH) -> dict[str, float]:
+def medians(
+    jobs: Mapping[str, Job], seconds_for_each: float = SECONDS_FOR_EACH
+) -> dict[str, float]:
     """The jobs take turns, so that a busy moment costs them all. A slow one runs fewer times."""
     samples: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(ROUNDS):
@@ -61,7 +65,9 @@ class Table:
         self.row(work, milliseconds(ours), "", "", "")
 
     def at_most(self, work: str, figure: float, unit: str, limit: float) -> None:
-        self.row(work, f"{figure:.1f}{unit}", "", "", f"at most {limit}{unit}", is_met=figure <= limit)
+        self.row(
+            work, f"{figure:.1f}{unit}", "", "", f"at most {limit}{unit}", is_met=figure <= limit
+        )
 
     def faster(self, work: str, ours: float, peer: str, theirs: float, at_least: float = 2) -> None:
         ratio = theirs / ours
