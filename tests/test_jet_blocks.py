@@ -7,7 +7,7 @@ from harness import jet_library as library
 from harness.jet_library import Machine, Method, error_code
 
 CODE, STACK, BASE, COUNT, RETURN_ADDRESS, OLD_BP = 0x10000, 0x20000, 0x23000, 0x30000, 0x4321, 0x77
-ASTORE, ISTORE, IFEQ, INVOKESTATIC, GOTO, RETURN = 58, 54, 153, 184, 167, 177
+DLOAD, ASTORE, ISTORE, IFEQ, INVOKESTATIC, GOTO, RETURN = 24, 58, 54, 153, 184, 167, 177
 CALL = bytes([INVOKESTATIC, 0, 1])
 FIELDS = "code_len bc_size num_locals max_stack in_slots flags saved_regs warmup_len params"
 JVMTI = 0x1800
@@ -17,7 +17,7 @@ class Compiled:
     """A method in JVMTI mode, so with no locals in registers. Its last two bytecodes are a call and
     a return, and the call comes after a counter. STEPS has (ip, sp, whether bp is the base)."""
 
-    def __init__(self, cpu, descriptor="(I)V", slots=(1, 2), lead=b"", before=b""):
+    def __init__(self, cpu, descriptor="(I)V", slots=(1, 2), lead=b"", before=b"", after=b""):
         self.machine = machine = Machine(cpu)
         self.descriptor, self.bytecode = descriptor, lead + CALL + bytes([RETURN])
         word, wide = machine.word, b"\x48" * (machine.word == 8)
@@ -42,7 +42,7 @@ class Compiled:
             (counter[:1], size, True),
             (counter[1:], size, True),
             (b"\xff\xd0", size, True),
-            (wide + b"\x8b\xac\x24" + spill, size, True),
+            (after + wide + b"\x8b\xac\x24" + spill, size, True),
             (wide + b"\x81\xc4" + amount, size, False),
             (b"\xc3" if wide else b"\xc2\x0c\x00", 0, False),
         ]:
@@ -140,6 +140,22 @@ def test_slot_whose_type_depends_on_the_path(cpu):
         assert method.get_local(frame, 1, right).bits == 0x1234
         assert error_code(method.get_local, frame, 1, wrong) == library.TYPE_MISMATCH
         assert error_code(method.set_local, frame, 1, wrong, 0) == library.TYPE_MISMATCH
+
+
+@pytest.mark.parametrize("in_prologue", [False, True])
+def test_setting_a_local_that_a_call_displaces_from_its_register(cpu, in_prologue):
+    """The code reloads it from its home, or from a copy that a change would not reach."""
+    home = -560 if cpu == "x86-64" else 4
+    for source, error in [(home, 0), (-8, library.UNSUPPORTED)]:
+        reload = b"\xf2\x0f\x10\x9d" + struct.pack("<i", source)  # movsd xmm3, [bp+source]
+        compiled = Compiled(cpu, "(D)V", (2, 2), bytes([DLOAD, 0]), after=reload)
+        if in_prologue:  # as the call that enters a monitor is
+            compiled.addresses = [compiled.after_call] * len(compiled.addresses)
+            compiled.counters = []
+        method, frame = compiled.method(compiled.block(params=0)), compiled.frame()
+        assert method.home(0) == [home, "xmm9" if cpu == "x86-64" else "xmm3"]
+        assert error_code(method.set_local, frame, 0, "D", 77) == error
+        assert method.get_local(frame, 0, "D").bits == (0 if error else 77)
 
 
 def test_receiver(cpu):

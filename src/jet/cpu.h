@@ -33,6 +33,7 @@ struct jet_instruction {
     uint64_t next;
     uint64_t target; /* of a JET_BRANCH, or 0 if it is indirect */
     int64_t growth;  /* of the stack, in bytes */
+    int64_t source;  /* the offset from the frame pointer that it loads a register from, or 0 */
 };
 
 bool jet_cpu_decode(const struct jet_cpu *cpu, const uint8_t *bytes, size_t size, uint64_t pc,

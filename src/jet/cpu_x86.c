@@ -104,6 +104,15 @@ static int64_t growth_of(const struct jet_cpu *cpu, const struct decoded *decode
     return mnemonic == ZYDIS_MNEMONIC_SUB ? amount->imm.value.s : -amount->imm.value.s;
 }
 
+static int64_t source_of(const struct decoded *decoded)
+{
+    const ZydisDecodedOperand *from = &decoded->operands[1];
+    bool is_load = decoded->instruction.meta.category == ZYDIS_CATEGORY_DATAXFER &&
+                   from->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                   (from->mem.base == ZYDIS_REGISTER_RBP || from->mem.base == ZYDIS_REGISTER_EBP);
+    return is_load ? from->mem.disp.value : 0;
+}
+
 bool jet_cpu_decode(const struct jet_cpu *cpu, const uint8_t *bytes, size_t size, uint64_t pc,
                     struct jet_instruction *instruction)
 {
@@ -123,6 +132,8 @@ bool jet_cpu_decode(const struct jet_cpu *cpu, const uint8_t *bytes, size_t size
     } else if (writes_sp(&decoded)) {
         instruction->growth = growth_of(cpu, &decoded);
         instruction->kind = instruction->growth ? JET_GROWS_STACK : JET_SETS_SP;
+    } else {
+        instruction->source = source_of(&decoded);
     }
     return true;
 }

@@ -139,16 +139,34 @@ jitscope_error *jitscope_jet_get_local(const jitscope_jet_method *method,
     return error;
 }
 
-/* The prologue may hold a copy that it has yet to put at the local's home. */
+/* Around some calls to the VM, the code keeps its scratch registers in the spill area. */
+static bool restores_scratch(const struct jet_activation *activation, js_error **error)
+{
+    const jitscope_jet_method *method = activation->method;
+    bool may_precede_call = !activation->point.is_return_address;
+    struct jet_instruction next;
+    for (uint64_t pc = activation->frame->ip;
+         pc < jet_code_end(method) && jet_decode(method, pc, &next, error); pc = next.next) {
+        if (next.kind != JET_GROWS_STACK && !(next.kind == JET_CALL && may_precede_call))
+            return next.source < 0 && next.source >= method->block.spill;
+        may_precede_call = false;
+    }
+    return false;
+}
+
+/* A change would be lost if the code is going to use a copy that it holds. */
 static bool check_settled(const struct jet_activation *activation, unsigned slot, js_error **error)
 {
-    const struct jet_point *point = &activation->point;
-    bool has_copy = point->phase == JET_SETTING_UP ||
-                    (point->is_in_prologue && point->phase == JET_AT_CALL &&
-                     activation->method->slots[slot].home.reg != JITSCOPE_JET_NO_REGISTER &&
-                     !jet_stays_in_register(activation->method, slot));
-    return !has_copy || js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
-                                "local %u cannot be changed: the prologue is moving it", slot);
+    const char *reason = NULL;
+    if (activation->point.phase == JET_SETTING_UP)
+        reason = "the prologue is moving it";
+    else if (activation->point.phase == JET_AT_CALL &&
+             !jet_stays_in_register(activation->method, slot) &&
+             restores_scratch(activation, error))
+        reason = "after this call it may be restored from a copy";
+    if (reason)
+        js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "local %u cannot be changed: %s", slot, reason);
+    return !*error;
 }
 
 jitscope_error *jitscope_jet_set_local(const jitscope_jet_method *method,
