@@ -181,10 +181,10 @@ static bool check_whole(struct core *core, const char *path, js_error **error)
     if (file->size >= file->expected_size)
         return has_notes ||
                js_corrupt(error, "%s is damaged: it lists no threads or no mapped files", path);
-    g_autofree char *message =
-        g_strdup_printf("%s is cut short: expected %" PRIu64 " bytes, found %" PRIu64
-                        ". Check `ulimit -c` and the free disk space where it was written",
-                        path, file->expected_size, file->size);
+    g_autofree char *message = g_strdup_printf(
+        "%s is cut short: expected %s%" PRIu64 " bytes, found %" PRIu64
+        ". Check `ulimit -c` and the free disk space where it was written",
+        path, file->lacks_segments ? "at least " : "", file->expected_size, file->size);
     core->target.is_truncated = true;
     js_target_warn(&core->target, "%s", message);
     return has_notes || js_fail(error, JITSCOPE_ERROR_UNREADABLE, "%s", message);

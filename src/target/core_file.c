@@ -136,7 +136,7 @@ static bool check_header(struct js_core_file *core, const char *path, js_error *
     const char *problem = NULL;
     if (size <= 0)
         problem = "it is empty. Check `ulimit -c` and the free disk space where it was written";
-    else if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    else if (memcmp(header.e_ident, ELFMAG, MIN(size, SELFMAG)) != 0)
         problem = "it is not an ELF file. Give a pid or a core, and decompress the core if it is "
                   "compressed";
     else if (size == sizeof header && header.e_type != ET_CORE)
@@ -150,6 +150,8 @@ static bool check_header(struct js_core_file *core, const char *path, js_error *
                        "%s comes from another CPU: only " JS_CPU_NAME " cores can be read", path);
     expect_bytes(core, 0, sizeof header);
     expect_bytes(core, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+    core->lacks_segments = core->size < core->expected_size;
+    expect_bytes(core, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
     return true;
 }
 

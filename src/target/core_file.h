@@ -18,9 +18,10 @@ struct js_core_thread {
 struct js_core_file {
     int fd;
     uint64_t size, expected_size;
-    GArray *segments; /* of js_core_segment, sorted */
-    GArray *threads;  /* of js_core_thread; the kernel puts one that crashed first */
-    GArray *mappings; /* of jitscope_mapping */
+    bool lacks_segments; /* their table is cut short, so the file may have been larger still */
+    GArray *segments;    /* of js_core_segment, sorted */
+    GArray *threads;     /* of js_core_thread; the kernel puts one that crashed first */
+    GArray *mappings;    /* of jitscope_mapping */
     GStringChunk *paths;
     int pid;
     uint64_t program_entry, vdso;
