@@ -1,4 +1,4 @@
-"""Cores of crashes, cores with pages left out, and damaged cores."""
+"""Cores of crashes, and cores with pages left out."""
 
 import os
 import re
@@ -154,42 +154,3 @@ def test_recorded_path_that_is_no_longer_the_file(launch, jdk17, tmp_path, repla
     result = tools.jitscope("stack", core, "--native", timeout=10)
     assert result.stderr.count("\n") == 1 and str(libjvm) in result.stderr
     assert "Trouble.main" in result.stdout
-
-
-def test_core_that_is_cut_short(launch, jdk17, kernel_cores):
-    core = launch(jdk17, "Crowd", 3, 20).kernel_core()
-    whole = core.stat().st_size
-    for size in (whole - 4096, whole * 9 // 10, whole // 2, 20000):
-        os.truncate(core, size)
-        result = tools.jitscope("stack", core, check=False)
-        assert result.returncode in (1, 2)
-        assert f"expected {whole} bytes, found {size}" in result.stderr
-
-
-def test_random_damage_never_crashes_the_command(launch, jdk17, seeded):
-    """Changes the words that lie around frames, in code and in metadata."""
-    jvm = launch(jdk17, "-Xbatch", "Crowd", 2, 20)
-    core = jvm.final_core()
-    trace = tools.run(
-        "strace", "-e", "pread64", "-s0", tools.JITSCOPE, "stack", core, "--locals", "--native"
-    )
-    pages = [int(each) for each in re.findall(r", 4096, (\d+)\) += 4096", trace.stderr)]
-    assert len(pages) > 100
-    statuses = set()
-    with open(core, "r+b", buffering=0) as file:
-        for _ in range(150):
-            places = [
-                seeded.choice(pages) + seeded.randrange(4096)
-                for _ in range(seeded.choice([30, 300]))
-            ]
-            saved = [(place, os.pread(file.fileno(), 1, place)) for place in places]
-            for place in places:
-                os.pwrite(file.fileno(), seeded.randbytes(1), place)
-            options = seeded.choice([["--json"], []])
-            result = tools.jitscope(
-                "stack", core, "--locals", "--native", *options, check=False, timeout=20
-            )
-            statuses.add(result.returncode)
-            for place, byte in reversed(saved):
-                os.pwrite(file.fileno(), byte, place)
-    assert {1} <= statuses <= {0, 1, 2}

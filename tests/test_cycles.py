@@ -135,3 +135,11 @@ def test_thread_that_is_listed_again(launch, release):
     status, said, threads = read(jvm)
     assert status == 1 and "list of threads" in said
     assert [each["name"] for each in threads] == names
+
+
+def test_list_of_threads_past_the_limit(launch, jdk17):
+    jvm = launch(jdk17, "Trouble", "none")
+    vm = VmMemory(jvm)
+    vm.set(vm.get(0, "ThreadsSMRSupport::_java_thread_list"), "ThreadsList::_length", 2**32 - 1, 4)
+    result = tools.run(*FRUGAL, "stack", jvm.pid, check=False)
+    assert result.returncode == 2 and "more than 1048576 threads" in result.stderr

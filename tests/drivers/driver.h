@@ -11,6 +11,7 @@ static inline void check(jitscope_error *error)
     if (!error)
         return;
     fprintf(stderr, "%s\n", jitscope_error_message(error));
+    jitscope_error_free(error);
     exit(EXIT_FAILURE);
 }
 

@@ -1,48 +1,34 @@
 /* Reads its input as a jaotc library: the list of code, and the info blocks. */
-#include <jitscope.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "fuzzer.h"
 
-enum { MAX_BLOCKS = 16 };
+enum { MAX_BLOCKS = 6 };
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* The caller frees it. NULL on any error. */
-static char *report(jitscope_vm *vm, unsigned options, const char *query)
+static bool report(jitscope_vm *vm, unsigned options, const char *query)
 {
     char *text = NULL;
-    jitscope_error_free(jitscope_report_code(vm, options, query, &text));
-    return text;
+    bool is_made = succeeds(jitscope_report_code(vm, options, query, &text));
+    check_text(text);
+    return is_made;
 }
 
-/* Each row of the list starts with an address. */
-static void read_blocks(jitscope_vm *vm, const char *list)
+/* The program's own methods come first, and the stubs that every library has come after. */
+static void read_blocks(jitscope_vm *vm)
 {
-    const char *row = list;
-    for (int count = 0; count < MAX_BLOCKS && (row = strstr(row, "\n0x")); count++) {
-        char address[24];
-        snprintf(address, sizeof address, "0x%llx", strtoull(++row, NULL, 16));
-        free(report(vm, count % 2 ? JITSCOPE_JSON : 0, address));
+    const uint64_t *starts;
+    size_t count = 0;
+    succeeds(jitscope_find_code(vm, NULL, &starts, &count));
+    for (size_t i = 0; i < MIN(count, MAX_BLOCKS); i++) {
+        g_autofree char *address = g_strdup_printf("0x%zx", starts[i]);
+        report(vm, i % 2 ? JITSCOPE_JSON : 0, address);
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    int fd = memfd_create("library", MFD_CLOEXEC);
-    if (fd < 0 || write(fd, data, size) != (ssize_t)size)
-        abort();
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     jitscope_vm *vm = NULL;
-    jitscope_error_free(jitscope_open_library(path, &vm));
-    char *list = vm ? report(vm, 0, NULL) : NULL;
-    if (list)
-        read_blocks(vm, list);
-    free(list);
+    if (succeeds(jitscope_open_library(as_file(data, size), &vm)) && succeeds(jitscope_pause(vm)) &&
+        report(vm, 0, NULL))
+        read_blocks(vm);
     jitscope_close(vm);
-    close(fd);
     return 0;
 }

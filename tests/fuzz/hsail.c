@@ -3,10 +3,8 @@
  * read as a target's memory, with the buffer's handle leading to the map.
  */
 #include <jitscope_hsail.h>
-#include <stdlib.h>
-#include <string.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzzer.h"
 
 struct memory {
     const uint8_t *bytes;
@@ -27,10 +25,10 @@ static void report(jitscope_error *error, struct jitscope_hsail **records)
     if (!error == !*records)
         abort();
     if (*records) {
-        free(jitscope_hsail_report(*records, 0));
-        free(jitscope_hsail_report(*records, JITSCOPE_JSON));
+        check_text(jitscope_hsail_report(*records, 0));
+        check_text(jitscope_hsail_report(*records, JITSCOPE_JSON));
     }
-    jitscope_error_free(error);
+    succeeds(error);
     jitscope_hsail_free(*records);
     *records = NULL;
 }

@@ -3,12 +3,11 @@
  * repeated.
  */
 #include <jitscope_jet.h>
-#include <stdlib.h>
-#include <string.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzzer.h"
 
 enum { DESCRIPTOR, BYTECODE, HANDLERS, INFO, CODE, PARTS };
+enum { CODE_SPACE = 1 << 21 }; /* a gap after the code, since endless code would only be slow */
 enum { BASE = 0x7000000, MOST_SLOTS = 48, MOST_COUNTERS = 16 };
 
 struct shape {
@@ -38,9 +37,11 @@ static bool read_memory(void *context, uint64_t address, void *buffer, size_t si
     const uint8_t *code = in_code(memory, address, size);
     if (code)
         return memcpy(buffer, code, size);
-    for (size_t i = 0; i < size && memory->rest_size; i++)
+    if (!memory->rest_size || address - memory->code_start < CODE_SPACE)
+        return false;
+    for (size_t i = 0; i < size; i++)
         ((uint8_t *)buffer)[i] = memory->rest[(address + i) % memory->rest_size];
-    return memory->rest_size && address - memory->code_start >= memory->code_size;
+    return true;
 }
 
 static bool write_memory(void *context, uint64_t address, const void *bytes, size_t size)
@@ -63,17 +64,17 @@ static void try_frame(const jitscope_jet_method *method, enum jitscope_jet_cpu c
     uint64_t address;
     size_t count;
     unsigned bci = 0;
-    jitscope_error_free(jitscope_jet_bci_at(method, ip, is_ip_past, &bci));
-    jitscope_error_free(jitscope_jet_address_of(method, bci, &address));
-    jitscope_error_free(jitscope_jet_unwind(method, &frame, &caller));
-    jitscope_error_free(jitscope_jet_handler_sp(method, &frame, &address));
-    jitscope_error_free(jitscope_jet_this(method, &frame, &place));
-    jitscope_error_free(jitscope_jet_roots(method, &frame, &roots, &count));
+    succeeds(jitscope_jet_bci_at(method, ip, is_ip_past, &bci));
+    succeeds(jitscope_jet_address_of(method, bci, &address));
+    succeeds(jitscope_jet_unwind(method, &frame, &caller));
+    succeeds(jitscope_jet_handler_sp(method, &frame, &address));
+    succeeds(jitscope_jet_this(method, &frame, &place));
+    succeeds(jitscope_jet_roots(method, &frame, &roots, &count));
     free(roots);
     for (unsigned slot = 0; slot <= block->num_locals && slot < MOST_SLOTS; slot++) {
         char type = "IJFDL"[(slot + ip) % 5];
-        jitscope_error_free(jitscope_jet_get_local(method, &frame, slot, 'L', &place));
-        jitscope_error_free(jitscope_jet_set_local(method, &frame, slot, type, ip));
+        succeeds(jitscope_jet_get_local(method, &frame, slot, 'L', &place));
+        succeeds(jitscope_jet_set_local(method, &frame, slot, type, ip));
     }
 }
 
@@ -82,8 +83,8 @@ static void try_counters(const jitscope_jet_method *method)
     struct jitscope_jet_counter counter;
     size_t patched;
     for (size_t i = 0; i <= jitscope_jet_block(method)->counter_count && i < MOST_COUNTERS; i++)
-        jitscope_error_free(jitscope_jet_counter(method, i, &counter));
-    jitscope_error_free(jitscope_jet_patch_counters(method, &patched));
+        succeeds(jitscope_jet_counter(method, i, &counter));
+    succeeds(jitscope_jet_patch_counters(method, &patched));
 }
 
 static void try_method(const struct shape *shape, void *const *parts, struct memory *memory)
@@ -103,7 +104,7 @@ static void try_method(const struct shape *shape, void *const *parts, struct mem
         .handler_count = shape->sizes[HANDLERS] / sizeof *source.handlers};
     struct jitscope_jet_target target = {memory, read_memory, write_memory, NULL};
     jitscope_jet_method *method = NULL;
-    jitscope_error_free(jitscope_jet_method_create(&source, &target, &method));
+    succeeds(jitscope_jet_method_create(&source, &target, &method));
     if (!method)
         return;
     try_frame(method, source.cpu, memory->code_start + shape->offset, false);

@@ -1,0 +1,50 @@
+"""Each command and each program in tests/drivers, under ASan and UBSan."""
+
+import pytest
+from conftest import need_jdk
+from harness import graal, sanitized, tools
+
+# These run again here.
+# ruff: noqa: F401
+from test_command import test_c_api
+from test_gdb_session import test_assignment_through_the_library
+from test_hsail import test_text
+from test_jet import test_counters, test_setting_locals, test_stacks_and_locals
+
+pytest_plugins = ["harness.jet", "harness.sanitized"]
+pytestmark = sanitized.MARKS
+
+
+@pytest.fixture
+def jdk():
+    return need_jdk(17)
+
+
+def test_commands_on_a_busy_jvm(launch, jdk, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    jvm = launch(jdk, "-Xbatch", "Busy")
+    profiles = ["-o", "out.html", "-o", "out.pb.gz", "-o", "out.folded"]
+    for output, *command in [
+        (None, "stack", "--locals", "--native"),
+        (None, "code"),
+        (None, "code", "Busy.round", "--json"),
+        ("out.map", "perfmap", "--inlined", "-o", "out.map"),
+        ("out.debug", "dwarf", "-o", "out.debug"),
+        ("out.folded", "record", "-d", 0.5, "-F", 1000, *profiles),
+        ("wall.folded", "record", "-d", 0.5, "--wall", "--threads", "-o", "wall.folded"),
+        ("out/perf.data", "jitdump", "-d", 1, "-o", "out"),
+    ]:
+        result = tools.jitscope(command[0], jvm.pid, *command[1:], check=False)
+        assert result.returncode in (0, 1), result.stderr
+        written = (tmp_path / output).read_bytes() if output else result.stdout.encode()
+        assert (b"jitted-" if command[0] == "jitdump" else b"round") in written, command
+
+
+def test_drivers_on_a_busy_jvm(launch, jdk):
+    jvm = launch(jdk, "-Xbatch", "Busy")
+    tid = graal.tid_of(jvm)
+    assert tools.driver("hold", jvm.pid) == "HELD\n"
+    assert int(tools.driver("walk_all", jvm.pid)) > 0
+    for driver, *arguments in [("stops", 50, 1), ("stepper", 200)]:
+        stacks = tools.driver_stacks(driver, jvm.pid, tid, *arguments)
+        assert {stack[-1][0] for problem, _, stack in stacks if not problem} == {"Busy.main"}
