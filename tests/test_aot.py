@@ -16,15 +16,15 @@ NUMBER = random.Random(SEED).randrange(1000, 10**6)
 FLAGS = ["-XX:+UseG1GC", "-XX:-ThreadLocalHandshakes"]
 
 
-def compile_ahead(classes, output, *arguments):
+def compile_ahead(classes, output, *arguments, flags=FLAGS):
     tuning = ["-XX:TieredStopAtLevel=1", "-Dgraal.TrivialInliningSize=40"]
-    options = [f"-J{each}" for each in (*FLAGS, *tuning, "-cp", classes)]
+    options = [f"-J{each}" for each in (*flags, *tuning, "-cp", classes)]
     tools.run(need_jdk(11).tool("jaotc"), *options, "--output", output, *arguments, cwd=classes)
     tools.run("strip", "-o", output.with_name("stripped.so"), output)
 
 
-def using(library):
-    return [*graal.EXPERIMENTAL, *FLAGS, "-XX:+UseAOTStrictLoading", f"-XX:AOTLibrary={library}"]
+def using(library, flags=FLAGS):
+    return [*graal.EXPERIMENTAL, *flags, "-XX:+UseAOTStrictLoading", f"-XX:AOTLibrary={library}"]
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +44,10 @@ def library(build_once, classes):
 
 def test_known_values(launch, known_classes, tmp_path):  # noqa: F811
     classes = known_classes("-g")
-    compile_ahead(classes, tmp_path / "lib.so", "Known.class", "Item.class", "Pair.class")
-    options = [*COMMON, *using(tmp_path / "stripped.so"), "-XX:TieredStopAtLevel=1"]
+    flags = ["-XX:+UseParallelGC"]  # and handshakes, as by default
+    files = ["Known.class", "Item.class", "Pair.class"]
+    compile_ahead(classes, tmp_path / "lib.so", *files, flags=flags)
+    options = [*COMMON, *using(tmp_path / "stripped.so", flags), "-XX:TieredStopAtLevel=1"]
     jvm = launch(need_jdk(11), *options, "Launch", classpath=classes)
     frames = check_command(jvm.pid)
     compilers = {method: frame.get("compiler") for method, frame in frames.items()}
