@@ -41,6 +41,7 @@ SLOTS = [
         tiny=struct.unpack("b", bytes([(NUMBER + 2) % 256]))[0],
         label=f"text{NUMBER}",
         slot8=77,
+        aux0=f"text{NUMBER}",
     ),
     slots(NUMBER + 1, saved=(NUMBER + 1) * 2),
     slots(NUMBER, saved=NUMBER * 3),
@@ -86,6 +87,7 @@ def check_command(target):
         assert shown == expected
     leaf = tools.locals_of(hot[0])
     assert "cleared" in leaf["gone"]["unavailable"]
+    assert "does not tell its type" in leaf["untyped"]["unavailable"]
     types = ["int", "long", "double", "float", "boolean", "byte", "java.lang.Object"]
     assert [each["type"] for each in leaf.values()][2:9] == types
     return threads

@@ -5,7 +5,7 @@
 #include "java/object.h"
 
 enum { MAX_SLOTS = 65536, MAX_NAME = 200, FRAME_SLOT = 1 };
-enum { OBJECT_TAG = 0, CLEARED_TAG = 7, STATIC_TAG = 8 };
+enum { OBJECT_TAG = 0, CLEARED_TAG = 7 };
 
 #define OBJECT "Ljava/lang/Object;"
 
@@ -99,9 +99,9 @@ static void add_slots(const struct guest *guest)
     for (size_t i = 0; i < tags.count; i++) {
         const char *name = slot_name(guest, &names, i, taken);
         struct jitscope_value tag = js_object_member(&tags, i);
-        /* A static slot has its type in its tag only if assertions are on. */
-        uint64_t type = tag.as.integer & ~(int64_t)STATIC_TAG;
-        if (tag.kind != JITSCOPE_BYTE || tag.as.integer == STATIC_TAG || type > CLEARED_TAG)
+        /* The higher tags are static slots'. Only compiled code sets those, so they go stale. */
+        uint64_t type = tag.as.integer;
+        if (tag.kind != JITSCOPE_BYTE || type > CLEARED_TAG)
             add(guest, name, OBJECT, js_nowhere("the guest frame does not tell its type"), false);
         else if (type == CLEARED_TAG)
             add(guest, name, OBJECT, js_nowhere("the guest has cleared it"), false);

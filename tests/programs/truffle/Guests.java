@@ -43,7 +43,8 @@ public final class Guests {
         private static FrameDescriptor describe(String[] slots) {
             FrameDescriptor.Builder builder = FrameDescriptor.newBuilder();
             for (String slot : slots) {
-                builder.addSlot(FrameSlotKind.Illegal, slot, null);
+                boolean isStatic = "untyped".equals(slot);
+                builder.addSlot(isStatic ? FrameSlotKind.Static : FrameSlotKind.Illegal, slot, null);
             }
             return builder.build();
         }
@@ -56,7 +57,9 @@ public final class Guests {
 
     static final class Leaf extends Function {
         Leaf() {
-            super(LEAF, "count", "big", "ratio", "part", "flag", "tiny", "label", "gone", null);
+            super(LEAF, "count", "big", "ratio", "part", "flag", "tiny", "label", "gone", null,
+                    "untyped");
+            getFrameDescriptor().findOrAddAuxiliarySlot("extra");
         }
 
         @Override
@@ -71,6 +74,8 @@ public final class Guests {
             frame.setObject(6, frame.getArguments()[1]);
             frame.clear(7);
             frame.setInt(8, 77);
+            frame.setIntStatic(9, seed);
+            frame.setAuxiliarySlot(0, frame.getArguments()[1]);
             hold();
             return frame.getInt(0) + (int) frame.getLong(1) + (int) frame.getDouble(2) & 63;
         }
