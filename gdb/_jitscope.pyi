@@ -38,7 +38,7 @@ def report_hsail(target: Target, address: int) -> tuple[str, str | None]:
     """The text, and what is missing from it."""
 
 class Session:
-    def __init__(self, target: Target, symbol_directory: bytes) -> None: ...
+    def __init__(self, target: Target, symbol_directory: bytes, local_pid: int) -> None: ...
     def refresh(self) -> None:
         """Forgets what was read."""
     def update(self, focus: int) -> tuple[list[str], list[str]]:

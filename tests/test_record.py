@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from conftest import need_jdk
@@ -207,3 +208,19 @@ def test_refusals_come_before_any_sampling(tmp_path, arguments, status, message)
     result = tools.jitscope("record", *arguments, cwd=tmp_path, check=False)
     assert result.returncode == status and message in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_without_capabilities_only_kernel_frames_are_missing(launch, jdk17, root, tmp_path):
+    if Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
+        pytest.skip("kernel.perf_event_paranoid is not 2")
+    plain = ["setpriv", "--bounding-set=-all"]
+    jvm = launch(jdk17, *SPLIT_FORMS["compiled"], "Split", launcher=plain)
+    path = tmp_path / "profile.folded"
+    tools.run(*plain, tools.JITSCOPE, "record", jvm.pid, "-d", 0.5, "-F", 1000, "-o", path)
+    assert samples_in(read_folded(path), "Split.main") > 20
+    assert "asm_sysvec" not in path.read_text()
+
+
+def test_frames_that_a_virtual_thread_left_in_the_heap_are_labelled(modern):
+    stack = commonest(record(modern("Virtual", "plain"), 0.3, "--wall", rate=20), "Virtual.bottom")
+    assert is_subsequence(["[frames in the heap]", "Virtual.bottom"], stack)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import tools
+from harness import debugger, tools
 from harness.jvm import commands, comparable, java_stacks
 
 
@@ -60,3 +60,16 @@ def test_threads_that_wake_during_a_dump(launch, jdk, mode):
         )
         assert is_collecting or sorted(gate) == ["locked"] + ["waiting to lock"] * 50
     assert turners > 25
+
+
+def test_gdb_shows_threads_that_did_and_did_not_move_between_stops(launch, jdk17, gdb):
+    jvm = launch(jdk17, "-Xint", "Restless", "restless")
+    stop = ["continue", "thread apply all -q bt -frame-arguments none"]
+    script = ["set print frame-arguments none", "break Unsafe_Park", "thread apply all -q bt 1"]
+    transcript = debugger.session(gdb, debugger.attached(jvm), [*script, *stop * 3])
+    for text in transcript[len(script) + 1 :: 2]:
+        stacks = [debugger.backtrace_names(f"#0{each}") for each in re.split("(?m)^#0", text)]
+        assert sum("Restless.keep" in each for each in stacks) == 51
+        assert sum("Restless.lambda$main$1" in each for each in stacks) == 50
+        for each in (names for names in stacks if {"Restless.turn", "Restless.nap"} <= set(names)):
+            assert sorted([each.count("Restless.left"), each.count("Restless.right")]) == [0, 300]

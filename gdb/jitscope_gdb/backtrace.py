@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import gdb
 from gdb.FrameDecorator import FrameDecorator
@@ -39,46 +39,60 @@ def _is_local(symbol: gdb.Symbol) -> bool:
     return is_variable and not symbol.is_argument
 
 
-class Row(FrameDecorator):
-    def __init__(self, base: FrameDecorator, link: Link | None, real_pc: int | None) -> None:
-        super().__init__(base)
-        self._frame = base.inferior_frame()
-        self._link = link
-        self._real_pc = real_pc
+def _variables(frame: gdb.Frame, is_wanted: Callable[[gdb.Symbol], bool]) -> list[Variable]:
+    return [Variable(each) for block in _blocks(frame) for each in block if is_wanted(each)]
 
-    def address(self) -> int | None:
-        return self._real_pc or super().address()
 
-    def function(self) -> str | int | None:
-        function = self._link and self._frame.function()
-        if not self._link or not function:
-            return super().function()
-        note = " [approximate]" if self._link.is_approximate else ""
-        return encodable(function.name + note, gdb.host_charset())
+class Heading:
+    """What is the same for all frames of one method at one pc."""
 
-    def filename(self) -> str | None:
-        if not self._link:
-            return super().filename()
+    def __init__(self, frame: gdb.Frame, link: Link) -> None:
+        function, place = frame.function(), frame.find_sal()
+        note = " [approximate]" if link.is_approximate else ""
+        self.function = function and encodable(function.name + note, gdb.host_charset())
+        self.line = place.line or None
+        self.arguments = _variables(frame, lambda each: each.is_argument)
         try:
-            symtab = self._frame.find_sal().symtab
-            return os.path.basename(symtab.filename) if symtab else None
+            self.file = os.path.basename(place.symtab.filename) if place.symtab else None
         except UnicodeError:
-            return "?"
+            self.file = "?"
 
-    def line(self) -> int | None:
-        return self._frame.find_sal().line or None if self._link else super().line()
 
-    def frame_args(self) -> Iterable[Variable] | None:
-        if not self._link:
-            return super().frame_args()
-        return [
-            Variable(each) for block in _blocks(self._frame) for each in block if each.is_argument
-        ]
+class Row(FrameDecorator):
+    def __init__(self, base: FrameDecorator, frame: gdb.Frame) -> None:
+        super().__init__(base)
+        self._frame = frame
+
+    def inferior_frame(self) -> gdb.Frame:
+        return self._frame
 
     def frame_locals(self) -> Iterable[Variable]:
-        return [
-            Variable(each) for block in _blocks(self._frame) for each in block if _is_local(each)
-        ]
+        return _variables(self._frame, _is_local)
+
+
+class JavaRow(Row):
+    def __init__(self, base: FrameDecorator, frame: gdb.Frame, heading: Heading, pc: int) -> None:
+        super().__init__(base, frame)
+        self._heading = heading
+        self._pc = pc
+
+    def address(self) -> int:
+        return self._pc
+
+    def function(self) -> str | int | None:
+        return self._heading.function or super().function()
+
+    def filename(self) -> str | None:
+        return self._heading.file
+
+    def line(self) -> int | None:
+        return self._heading.line
+
+    def frame_args(self) -> Iterable[Variable]:
+        return self._heading.arguments
+
+
+_link_of = guarded(link_of)
 
 
 class Filter:
@@ -86,17 +100,38 @@ class Filter:
     priority = 100
     enabled = True
 
+    def __init__(self) -> None:
+        self._headings: dict[tuple[int, int, int], Heading] = {}  # until the symbols change
+
+    def forget(self) -> None:
+        self._headings.clear()
+
+    def _heading(self, frame: gdb.Frame, link: Link, pc: int, inlined: int) -> Heading:
+        # At the top, GDB may hide inlined frames, and it looks at the pc and not just before it.
+        if frame.level() <= inlined:
+            return Heading(frame, link)
+        key = pc, inlined, link.is_approximate
+        if key not in self._headings:
+            self._headings[key] = Heading(frame, link)
+        return self._headings[key]
+
     def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
         real_pc = link = frame = None
+        inlined = 0  # rows so far in this machine frame
         for base in frames:
             frame = base.inferior_frame()
-            link = guarded(link_of)(frame)
-            if link and link.has_shadow:
+            if not inlined:
+                link = _link_of(frame)
+            if not link:
+                yield Row(base, frame)
+            elif link.has_shadow:
                 real_pc = frame.pc()
-            elif not (link and link.is_entry and frame.level()):
-                yield Row(base, link, real_pc)
-                if frame.type() != gdb.INLINE_FRAME:
-                    real_pc = None
+                continue
+            elif not (link.is_entry and frame.level()):
+                pc = frame.pc()
+                yield JavaRow(base, frame, self._heading(frame, link, pc, inlined), real_pc or pc)
+            inlined = inlined + 1 if frame.type() == gdb.INLINE_FRAME else 0
+            real_pc = real_pc if inlined else None
         # With a filter, GDB does not say why a backtrace ends.
         if link and link.problem:
             gdb.write(encodable(f"Backtrace stopped: {link.problem}\n", gdb.host_charset()))

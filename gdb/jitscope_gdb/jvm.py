@@ -20,7 +20,7 @@ class Jvm:
     def __init__(self, target: Target, directory: tempfile.TemporaryDirectory[str]) -> None:
         self.target = target
         self.directory = directory
-        self.session = _jitscope.Session(target, os.fsencode(directory.name))
+        self.session = _jitscope.Session(target, os.fsencode(directory.name), target.local_pid())
         self.is_running = False
         self.is_busy = False  # in the library or loading symbols, so the unwinder must keep out
         self.is_stale = True
@@ -32,6 +32,10 @@ class Jvm:
     def invalidate(self) -> None:
         self.is_stale = True
         self.has_symbols = False
+
+    def note_stop(self) -> None:
+        self.is_running = False
+        self.invalidate()
 
     def current_session(self) -> _jitscope.Session:
         if self.is_stale:
@@ -65,7 +69,6 @@ class Jvm:
         """Returns whether any changed."""
         focus = thread_id(gdb.selected_thread())
         with keeping_selection(), self._busy():
-            self.is_stale = True
             stale, fresh = self.current_session().update(focus)
             symbols.unload(stale)
             self.loaded = self.loaded.difference(stale).union(fresh)
@@ -125,6 +128,11 @@ def close(inferior: gdb.Inferior) -> None:
     slot = _slots.pop(inferior.num, None)
     if slot and slot.jvm:
         slot.jvm.close()
+
+
+def note_new_thread(inferior: gdb.Inferior) -> None:
+    if slot := _slots.get(inferior.num):
+        slot.target.forget_threads()
 
 
 def delete_files() -> None:

@@ -25,7 +25,7 @@ def _on_stop(event: gdb.StopEvent) -> None:
     is_step = type(event) is gdb.StopEvent and jvm.current() and not guards.is_finishing
     guards.is_finishing = False
     if current := jvm.current():
-        current.invalidate()
+        current.note_stop()
         gdb.invalidate_cached_frames()  # a frame that GDB has kept may lead to a stale shadow
     if commands.is_stepping:
         return
@@ -52,6 +52,11 @@ def _on_resume(_: object) -> None:
 def _on_change(_: object) -> None:
     if current := jvm.current():
         current.invalidate()
+
+
+@guarded
+def _on_new_thread(event: gdb.NewThreadEvent) -> None:
+    jvm.note_new_thread(event.inferior_thread.inferior)
 
 
 @guarded
@@ -91,6 +96,7 @@ def _connect() -> None:
     events.memory_changed.connect(guards.check_write)
     events.register_changed.connect(_on_change)
     events.new_objfile.connect(_on_new_objfile)
+    events.new_thread.connect(_on_new_thread)
     events.exited.connect(_on_exit)
     events.breakpoint_created.connect(guards.check_breakpoint)
     events.breakpoint_modified.connect(guards.check_breakpoint)

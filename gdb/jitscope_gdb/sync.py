@@ -17,7 +17,8 @@ def catch_up() -> bool:
     current = slot.open()
     if current is None or current.is_busy or current.has_symbols:
         return False
-    current.is_running = False
-    gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter())
+    if current.is_running:
+        current.note_stop()
+    gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter()).forget()
     UNWINDER.links.clear()
     return current.update_symbols()

@@ -24,11 +24,22 @@ def thread_id(thread: gdb.InferiorThread) -> int:
     return lwp or pid
 
 
+class _Registers(dict[str, gdb.RegisterDescriptor]):
+    """Given a name instead of one of these, GDB searches all its registers each time."""
+
+    def __missing__(self, name: str) -> gdb.RegisterDescriptor:
+        self[name] = gdb.selected_inferior().architecture().registers().find(name)
+        return self[name]
+
+
+REGISTERS = _Registers()
+
+
 def read_registers(frame: gdb.Frame | gdb.PendingFrame) -> dict[str, int]:
     registers = {}
     for name in _jitscope.GENERAL_REGISTERS:
         with contextlib.suppress(gdb.error, ValueError):
-            registers[name] = int(frame.read_register(name))
+            registers[name] = int(frame.read_register(REGISTERS[name]))
     return registers
 
 
@@ -51,13 +62,22 @@ def keeping_selection() -> Iterator[None]:
 class Target:
     def __init__(self, inferior: gdb.Inferior) -> None:
         self.inferior = inferior
+        REGISTERS.clear()
         # Switching threads drops the frames that GDB may be in the middle of building.
         self.may_switch_threads = False
         self._threads: dict[int, gdb.InferiorThread] = {}
         self._mappings: list[tuple[int, int, int, bytes]] | None = None
 
+    def local_pid(self) -> int:
+        """0 for a core or a remote process."""
+        connection = self.inferior.connection
+        return self.inferior.pid if connection and connection.type == "native" else 0
+
     def forget_mappings(self) -> None:
         self._mappings = None
+
+    def forget_threads(self) -> None:
+        self._threads = {}
 
     def read(self, address: int, size: int) -> bytes | None:
         try:
@@ -74,7 +94,9 @@ class Target:
         gdb.parse_and_eval(f"${name} = {value:#x}")
 
     def threads(self) -> list[int]:
-        self._threads = {thread_id(thread): thread for thread in self.inferior.threads()}
+        """GDB asks the kernel about each thread when it lists them, so the list is kept."""
+        if not self._threads or not all(map(gdb.InferiorThread.is_valid, self._threads.values())):
+            self._threads = {thread_id(thread): thread for thread in self.inferior.threads()}
         return list(self._threads)
 
     def registers(self, tid: int) -> dict[str, int] | None:

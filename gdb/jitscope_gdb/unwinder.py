@@ -10,7 +10,7 @@ import gdb.unwinder
 
 from . import jvm
 from .messages import guarded
-from .target import read_registers, thread_id
+from .target import REGISTERS, read_registers, thread_id
 
 
 class FrameId(NamedTuple):
@@ -37,7 +37,7 @@ def link_of(frame: gdb.Frame) -> Link | None:
     pc = frame.pc()
     if not current.session.claims(pc):
         return None
-    return UNWINDER.links.get((pc, int(frame.read_register("sp"))))
+    return UNWINDER.links.get((pc, int(frame.read_register(REGISTERS[_jitscope.SP]))))
 
 
 class Unwinder(gdb.unwinder.Unwinder):
@@ -61,7 +61,7 @@ class Unwinder(gdb.unwinder.Unwinder):
         if current is None or current.is_busy:
             return None
         try:
-            pc = int(frame.read_register("pc"))
+            pc = int(frame.read_register(REGISTERS[_jitscope.PC]))
         except gdb.error:
             return None
         is_top = self._starts_at_top(frame, pc)
@@ -72,14 +72,14 @@ class Unwinder(gdb.unwinder.Unwinder):
         if not current.claims(pc):
             return None
 
-        sp = int(frame.read_register("sp"))
+        sp = int(frame.read_register(REGISTERS[_jitscope.SP]))
         link = self.links[pc, sp] = _find_link(current.current_session(), frame, pc, sp, is_top)
         info = frame.create_unwind_info(
             FrameId(gdb.Value(link.frame_base), gdb.Value(link.code_start))
         )
         # A frame that is its own caller is the one way to make GDB stop without inventing any.
         for name, value in (link.caller or {_jitscope.PC: pc, _jitscope.SP: sp}).items():
-            info.add_saved_register(name, gdb.Value(value))
+            info.add_saved_register(REGISTERS[name], gdb.Value(value))
         self._expected_pc = link.caller.get(_jitscope.PC, pc)
         return info
 

@@ -5,14 +5,17 @@
 #include "dwarf/symbol_set.h"
 #include "java/object.h"
 #include "walk/threads.h"
+#include "walk/twins.h"
 
 struct jitscope_debugger {
     jitscope_vm *vm;
     struct js_symbol_set *symbols;
+    struct js_twins *twins;
     GPtrArray *stale, *fresh;
 
     unsigned look;      /* that the rest belongs to */
     GPtrArray *threads; /* NULL until needed */
+    bool is_updated;
     GHashTable *frames; /* by frame_key: those that the debugger can ask about next */
 };
 
@@ -42,6 +45,7 @@ jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directo
     jitscope_debugger *debugger = g_new0(jitscope_debugger, 1);
     debugger->vm = vm;
     debugger->symbols = js_symbol_set_create(vm->runtime, directory);
+    debugger->twins = js_twins_create();
     debugger->stale = g_ptr_array_new_with_free_func(delete_file);
     debugger->fresh = g_ptr_array_new_with_free_func(g_free);
     debugger->frames = g_hash_table_new_full(hash_key, equal_keys, g_free, NULL);
@@ -53,6 +57,7 @@ void jitscope_debugger_destroy(jitscope_debugger *debugger)
     if (!debugger)
         return;
     js_symbol_set_destroy(debugger->symbols);
+    js_twins_destroy(debugger->twins);
     g_ptr_array_unref(debugger->stale);
     g_ptr_array_unref(debugger->fresh);
     g_clear_pointer(&debugger->threads, g_ptr_array_unref);
@@ -60,12 +65,18 @@ void jitscope_debugger_destroy(jitscope_debugger *debugger)
     g_free(debugger);
 }
 
+static void forget_walks(jitscope_debugger *debugger)
+{
+    debugger->is_updated = false;
+    g_clear_pointer(&debugger->threads, g_ptr_array_unref);
+    g_hash_table_remove_all(debugger->frames);
+}
+
 static bool catch_up(jitscope_debugger *debugger, js_error **error)
 {
     if (debugger->look != debugger->vm->look) {
         debugger->look = debugger->vm->look;
-        g_clear_pointer(&debugger->threads, g_ptr_array_unref);
-        g_hash_table_remove_all(debugger->frames);
+        forget_walks(debugger);
         js_symbol_set_forget(debugger->symbols);
     }
     return js_require_pause(debugger->vm, error);
@@ -88,9 +99,10 @@ static void expect(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
     g_hash_table_insert(debugger->frames, g_memdup2(&key, sizeof key), (gpointer)frame);
 }
 
-/* The debugger finds these by itself, as a thread's top frame or as the caller of native code. */
-static void expect_first_frames(jitscope_debugger *debugger, const struct jitscope_thread *thread)
+/* The debugger finds by itself a thread's top frame, and the callers of native code. */
+static void walk_thread(jitscope_debugger *debugger, struct jitscope_thread *thread)
 {
+    js_walk_thread(&debugger->vm->walker, thread);
     for (size_t i = 0; i < thread->walked.machine_frame_count; i++) {
         const struct js_frame *frame = &thread->walked.machine_frames[i];
         if (frame->code && (i == 0 || !frame[-1].code))
@@ -102,6 +114,7 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
                                          const char *const **stale, const char *const **fresh)
 {
     js_error *error = NULL;
+    forget_walks(debugger); /* they were made without asking for registers */
     if (!list_threads(debugger, &error))
         return error;
     for (guint i = 0; i < debugger->threads->len; i++) {
@@ -110,17 +123,23 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
             thread->is_settled = false;
             thread->may_run_java = true;
         }
-        js_walk_thread(&debugger->vm->walker, thread);
-        expect_first_frames(debugger, thread);
     }
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    js_twins_choose(debugger->twins, debugger->vm->runtime, debugger->threads, chosen);
+    for (guint i = 0; i < chosen->len; i++)
+        walk_thread(debugger, chosen->pdata[i]);
+    debugger->is_updated = true;
+    g_autofree uint64_t *needs = g_new(uint64_t, chosen->len);
     g_ptr_array_set_size(debugger->stale, 0);
     g_ptr_array_set_size(debugger->fresh, 0);
     /* The stale files have to go even if new ones cannot be written. */
     g_autoptr(js_error) problem = NULL;
-    if (!js_symbol_set_update(debugger->symbols, debugger->threads, debugger->stale,
-                              debugger->fresh, &problem))
+    if (!js_symbol_set_update(debugger->symbols, chosen, needs, debugger->stale, debugger->fresh,
+                              &problem))
         js_target_warn(debugger->vm->target, "some Java frames have no symbols: %s",
                        problem->message);
+    for (guint i = 0; i < chosen->len; i++)
+        js_twins_note(debugger->twins, chosen->pdata[i], needs[i]);
     g_ptr_array_add(debugger->stale, NULL);
     g_ptr_array_add(debugger->fresh, NULL);
     *stale = (const char *const *)debugger->stale->pdata;
@@ -144,10 +163,16 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
         js_arena_new(&debugger->vm->runtime->arena, struct jitscope_thread, 1);
     copy->options = JS_FOR_DEBUGGER;
     for (guint i = 0; i < debugger->threads->len; i++) {
-        const struct jitscope_thread *thread = debugger->threads->pdata[i];
-        if (thread->tid == tid)
-            copy->handle = thread->handle;
+        struct jitscope_thread *thread = debugger->threads->pdata[i];
+        if (thread->tid != tid)
+            continue;
+        copy->handle = thread->handle;
+        if (debugger->is_updated && !thread->is_walked) /* a twin stood for it */
+            walk_thread(debugger, thread);
     }
+    struct frame_key key = {registers->value[JS_PC], registers->value[JS_SP]};
+    if (g_hash_table_contains(debugger->frames, &key))
+        return NULL;
     struct js_registers start;
     js_registers_import(&start, registers);
     js_walk_segment(&debugger->vm->walker, copy, &start,
@@ -155,8 +180,7 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
     if (copy->walked.machine_frame_count && !copy->walked.machine_frames->code)
         js_fail(&error, JITSCOPE_ERROR_USAGE, "a walk must start in generated code");
     else if (copy->walked.machine_frame_count)
-        expect(debugger, registers->value[JS_PC], registers->value[JS_SP],
-               copy->walked.machine_frames);
+        expect(debugger, key.pc, key.sp, copy->walked.machine_frames);
     else
         js_corrupt(&error, "%s", copy->problem);
     return error;

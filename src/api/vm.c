@@ -75,6 +75,11 @@ jitscope_error *jitscope_open_callbacks(const struct jitscope_callbacks *callbac
     return open_vm(js_callbacks_open(callbacks, context), NULL, vm);
 }
 
+bool jitscope_read_ahead_from(jitscope_vm *vm, int pid)
+{
+    return js_callbacks_prefetch_from(vm->target, pid);
+}
+
 jitscope_error *jitscope_core_program(const char *path, const char *sysroot, char **program)
 {
     js_error *error = NULL;

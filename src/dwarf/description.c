@@ -201,9 +201,17 @@ static void append_placement(GString *out, const struct js_placement *placement)
     }
 }
 
-void js_description_fingerprint(const struct js_description *description, GString *out)
+void js_description_places(const struct js_description *description, GString *out)
 {
     const struct js_placement *placement = description->placements;
+    for (size_t i = 0; i < description->site->scope_count; i++) {
+        for (size_t j = 0; j < description->site->scopes[i].variable_count; j++)
+            append_placement(out, placement++);
+    }
+}
+
+void js_description_fingerprint(const struct js_description *description, GString *out)
+{
     for (size_t i = 0; i < description->site->scope_count; i++) {
         const struct js_scope *scope = &description->site->scopes[i];
         append_text(out, scope->method->full_name);
@@ -214,7 +222,7 @@ void js_description_fingerprint(const struct js_description *description, GStrin
         for (size_t j = 0; j < scope->variable_count; j++) {
             append_text(out, scope->variables[j].name);
             append_text(out, scope->variables[j].type);
-            append_placement(out, placement++);
         }
     }
+    js_description_places(description, out);
 }

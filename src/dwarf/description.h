@@ -29,3 +29,5 @@ void js_description_classes(const struct js_description *description, GHashTable
 
 /* Appends bytes that are equal for equal descriptions, also across looks at the target. */
 void js_description_fingerprint(const struct js_description *description, GString *out);
+/* Only the part of them that can differ between frames at one site. */
+void js_description_places(const struct js_description *description, GString *out);

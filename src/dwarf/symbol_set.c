@@ -11,12 +11,22 @@ enum { MAX_FILES = 16, SHADOW_STRIDE = 16 };
 
 /* A distinct description. Equal ones are the same object, so they compare by address. */
 struct meaning {
+    uint64_t serial;
+
     /* While it is on a stack in this look at the target. */
     const struct js_frame *example;
     bool needs_shadow;
 
     uint64_t shadow; /* its pc, or 0 */
     const char *shadow_file;
+};
+
+/* That of the last frame at a site. The next one mostly has its variables in the same places. */
+struct last_meaning {
+    struct meaning *meaning;
+    bool is_for_all;
+    const char *places;
+    size_t places_size;
 };
 
 /* A piece of code, either as the stacks want it or as a file has it. */
@@ -33,7 +43,7 @@ struct js_symbol_set {
     struct js_runtime *runtime;
     char *directory;
     unsigned serial;
-    uint64_t next_shadow;
+    uint64_t next_shadow, meanings_made;
     bool has_failed;      /* to write a file, which the tables below take for loaded */
     GHashTable *meanings; /* by fingerprint */
     GHashTable *loaded;   /* of pieces, by start */
@@ -49,7 +59,8 @@ struct js_symbol_set {
     } classes;
 
     /* For one look at the target. */
-    GHashTable *site_meanings;
+    GHashTable *site_meanings; /* of last_meanings */
+    GString *places;
     struct js_arena arena;
 };
 
@@ -77,6 +88,7 @@ struct js_symbol_set *js_symbol_set_create(struct js_runtime *runtime, const cha
     set->loaded = new_piece_table();
     set->files = g_ptr_array_new_with_free_func(g_free);
     set->site_meanings = g_hash_table_new(NULL, NULL);
+    set->places = g_string_new(NULL);
     set->classes.names = g_ptr_array_new_with_free_func(g_free);
     set->classes.known_names = g_hash_table_new(g_str_hash, g_str_equal);
     set->classes.holders = g_hash_table_new(NULL, NULL);
@@ -95,6 +107,7 @@ void js_symbol_set_destroy(struct js_symbol_set *set)
         unlink(set->files->pdata[i]);
     js_arena_clear(&set->arena);
     g_hash_table_unref(set->site_meanings);
+    g_string_free(set->places, TRUE);
     g_hash_table_unref(set->classes.holders);
     g_hash_table_unref(set->classes.known_names);
     g_ptr_array_unref(set->classes.names);
@@ -121,29 +134,41 @@ static void note_class_names(struct js_symbol_set *set, const struct js_descript
     }
 }
 
-static struct meaning *meaning_of(struct js_symbol_set *set, const struct js_frame *frame)
+static struct meaning *intern(struct js_symbol_set *set, const struct js_description *description)
 {
-    bool is_shared = js_description_is_shared(set->runtime, frame);
-    struct meaning *meaning =
-        is_shared ? g_hash_table_lookup(set->site_meanings, frame->site) : NULL;
-    if (meaning)
-        return meaning;
-    struct js_description description = js_describe(set->runtime, frame, &set->arena);
-    for (size_t i = 0; i < frame->site->scope_count; i++)
-        set->classes.has_grown |=
-            g_hash_table_add(set->classes.holders, js_key(frame->site->scopes[i].method->holder));
+    for (size_t i = 0; i < description->site->scope_count; i++)
+        set->classes.has_grown |= g_hash_table_add(
+            set->classes.holders, js_key(description->site->scopes[i].method->holder));
     GString *bytes = g_string_sized_new(256);
-    js_description_fingerprint(&description, bytes);
+    js_description_fingerprint(description, bytes);
     g_autoptr(GBytes) fingerprint = g_string_free_to_bytes(bytes);
-    meaning = g_hash_table_lookup(set->meanings, fingerprint);
+    struct meaning *meaning = g_hash_table_lookup(set->meanings, fingerprint);
     if (!meaning) {
-        note_class_names(set, &description);
+        note_class_names(set, description);
         meaning = g_new0(struct meaning, 1);
+        meaning->serial = ++set->meanings_made;
         g_hash_table_insert(set->meanings, g_steal_pointer(&fingerprint), meaning);
     }
-    if (is_shared)
-        g_hash_table_insert(set->site_meanings, frame->site, meaning);
     return meaning;
+}
+
+static struct meaning *meaning_of(struct js_symbol_set *set, const struct js_frame *frame)
+{
+    struct last_meaning *last = g_hash_table_lookup(set->site_meanings, frame->site);
+    if (last && last->is_for_all && !frame->has_field_references)
+        return last->meaning;
+    struct js_description description = js_describe(set->runtime, frame, &set->arena);
+    GString *places = g_string_truncate(set->places, 0);
+    js_description_places(&description, places);
+    if (last && last->places_size == places->len &&
+        memcmp(last->places, places->str, places->len) == 0)
+        return last->meaning;
+    struct last_meaning now = {intern(set, &description),
+                               js_description_is_shared(set->runtime, frame),
+                               js_arena_copy(&set->arena, places->str, places->len), places->len};
+    g_hash_table_insert(set->site_meanings, frame->site,
+                        js_arena_copy(&set->arena, &now, sizeof now));
+    return now.meaning;
 }
 
 static struct meaning *site_of(const struct piece *piece, uint64_t pc)
@@ -194,7 +219,9 @@ static void claim_pc(struct piece *piece, uint64_t pc, struct meaning *meaning)
     g_hash_table_insert(piece->sites, js_key(pc), is_contested ? NULL : meaning);
 }
 
-static void want_frame(struct js_symbol_set *set, GHashTable *wanted, const struct js_frame *frame)
+/* Returns a hash of what it asked for. */
+static uint64_t want_frame(struct js_symbol_set *set, GHashTable *wanted,
+                           const struct js_frame *frame)
 {
     struct meaning *meaning = frame->site ? meaning_of(set, frame) : NULL;
     bool needs_shadow = frame->is_displaced || frame->is_in_heap;
@@ -205,9 +232,11 @@ static void want_frame(struct js_symbol_set *set, GHashTable *wanted, const stru
     struct piece *piece = wanted_piece(wanted, frame->code);
     if (frame->code->method && !frame->is_in_heap)
         claim_pc(piece, frame->pc, needs_shadow ? NULL : meaning);
+    return js_hash(frame->pc) + (meaning ? meaning->serial : 0) * 2 + needs_shadow;
 }
 
-static void gather(struct js_symbol_set *set, const GPtrArray *threads, GHashTable *wanted)
+static void gather(struct js_symbol_set *set, const GPtrArray *threads, uint64_t *needs,
+                   GHashTable *wanted)
 {
     GHashTableIter each;
     gpointer meaning;
@@ -218,9 +247,11 @@ static void gather(struct js_symbol_set *set, const GPtrArray *threads, GHashTab
     }
     for (guint i = 0; i < threads->len; i++) {
         const struct jitscope_thread *thread = threads->pdata[i];
+        needs[i] = 1;
         for (size_t j = 0; j < thread->walked.machine_frame_count; j++) {
-            if (thread->walked.machine_frames[j].code)
-                want_frame(set, wanted, &thread->walked.machine_frames[j]);
+            const struct js_frame *frame = &thread->walked.machine_frames[j];
+            if (frame->code)
+                needs[i] = js_hash(needs[i] ^ needs[i] >> 32) + want_frame(set, wanted, frame);
         }
     }
 }
@@ -291,7 +322,8 @@ static void drop_files(struct js_symbol_set *set, GHashTable *spoiled, GPtrArray
     while (g_hash_table_iter_next(&each, NULL, &value)) {
         struct meaning *meaning = value;
         if (g_hash_table_contains(spoiled, meaning->shadow_file))
-            *meaning = (struct meaning){meaning->example, meaning->needs_shadow, 0, NULL};
+            *meaning =
+                (struct meaning){meaning->serial, meaning->example, meaning->needs_shadow, 0, NULL};
         if (drops_all && !meaning->example)
             g_hash_table_iter_remove(&each);
     }
@@ -407,12 +439,12 @@ static void spoil_all(const struct js_symbol_set *set, GHashTable *spoiled)
         g_hash_table_add(spoiled, set->files->pdata[i]);
 }
 
-bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, GPtrArray *stale,
-                          GPtrArray *fresh, js_error **error)
+bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, uint64_t *needs,
+                          GPtrArray *stale, GPtrArray *fresh, js_error **error)
 {
     g_autoptr(GHashTable) wanted = new_piece_table();
     g_autoptr(GHashTable) spoiled = g_hash_table_new(NULL, NULL);
-    gather(set, threads, wanted);
+    gather(set, threads, needs, wanted);
     g_autoptr(GHashTable) changes = take_changes(set, wanted, spoiled);
     if (set->files->len >= MAX_FILES || set->has_failed)
         spoil_all(set, spoiled);

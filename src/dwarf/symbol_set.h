@@ -11,9 +11,12 @@ struct js_symbol_set;
 struct js_symbol_set *js_symbol_set_create(struct js_runtime *runtime, const char *directory);
 void js_symbol_set_destroy(struct js_symbol_set *set);
 
-/* THREADS have been walked. Appends the paths of the files to unload and to load. */
-bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, GPtrArray *stale,
-                          GPtrArray *fresh, js_error **error);
+/*
+ * THREADS have been walked. Sets each one's NEEDS to a hash of the symbols that it needs. Appends
+ * the paths of the files to unload and to load.
+ */
+bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, uint64_t *needs,
+                          GPtrArray *stale, GPtrArray *fresh, js_error **error);
 
 /* The pc of FRAME's shadow, or 0 if its own pc describes it or it has no symbols yet. */
 uint64_t js_symbol_set_shadow(struct js_symbol_set *set, const struct js_frame *frame);

@@ -280,8 +280,8 @@ static bool step_sampled_top(struct step *step)
         step->frame->site = hs_running_site(step->vm, place->code, step->pc, step->error);
     const struct js_registers *caller = &step->found.caller;
     uint64_t base = step->sp + place->code->model.frame_size;
-    if (!step->frame->is_displaced && caller->value[JS_SP] == base &&
-        js_registers_has(caller, JS_FP) && caller->saved_at[JS_PC] == base - JS_WORD &&
+    if (!step->frame->is_displaced && js_registers_has(caller, JS_FP) &&
+        caller->value[JS_SP] == base && caller->saved_at[JS_PC] == base - JS_WORD &&
         caller->saved_at[JS_FP] == base - 2 * (uint64_t)JS_WORD)
         place->sampled_site = step->frame->site;
     return !*step->error;

@@ -39,7 +39,7 @@ static GArray *read_codelets(struct hs_vm *vm, js_error **error)
             break;
         struct hs_codelet codelet = {{at, at + hs_get(vm, at, HS_CODELET_SIZE, error)},
                                      kind_named(name),
-                                     js_arena_string(&vm->runtime.arena, name)};
+                                     js_arena_string(&vm->codelet_names, name)};
         g_array_append_val(codelets, codelet);
         at = codelet.range.end;
     }
@@ -55,17 +55,17 @@ static int locate_in_codelet(gconstpointer element, gconstpointer key)
 
 const GArray *hs_codelets(struct hs_vm *vm, js_error **error)
 {
-    if (!vm->caches.codelets)
-        vm->caches.codelets = read_codelets(vm, error);
-    return vm->caches.codelets;
+    if (!vm->codelets)
+        vm->codelets = read_codelets(vm, error);
+    return vm->codelets;
 }
 
 const struct hs_codelet *hs_codelet_at(struct hs_vm *vm, uint64_t pc, js_error **error)
 {
     guint index;
     if (hs_codelets(vm, error) &&
-        g_array_binary_search(vm->caches.codelets, &pc, locate_in_codelet, &index))
-        return &g_array_index(vm->caches.codelets, struct hs_codelet, index);
+        g_array_binary_search(vm->codelets, &pc, locate_in_codelet, &index))
+        return &g_array_index(vm->codelets, struct hs_codelet, index);
     return NULL;
 }
 

@@ -63,13 +63,13 @@ static void list_templates(struct hs_vm *vm, const struct js_code *code, GArray 
     }
 }
 
-bool hs_list_parts(struct js_runtime *runtime, const struct js_code *model, GArray *parts,
-                   js_error **error)
+bool hs_list_parts(struct js_runtime *runtime, const struct js_code *model, bool wants_lines,
+                   GArray *parts, js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     const struct hs_code *code = (const struct hs_code *)model;
     if (code->kind == HS_COMPILED)
-        hs_list_inlining(vm, code, parts, error);
+        hs_list_inlining(vm, code, wants_lines, parts, error);
     else if (code->kind == HS_INTERPRETER_CODE)
         list_templates(vm, model, parts, error);
     else if (code->kind == HS_STUB_ROUTINES || code->kind == HS_METHOD_HANDLE_ADAPTERS)

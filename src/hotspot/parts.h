@@ -3,5 +3,5 @@
 
 #include "hotspot/vm.h"
 
-bool hs_list_parts(struct js_runtime *runtime, const struct js_code *code, GArray *parts,
-                   js_error **error);
+bool hs_list_parts(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
+                   GArray *parts, js_error **error);

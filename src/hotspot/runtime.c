@@ -31,7 +31,6 @@ static void forget(struct js_runtime *runtime)
     }
     g_clear_pointer(&caches->class_index, g_hash_table_unref);
     g_clear_pointer(&caches->guests, g_hash_table_unref);
-    g_clear_pointer(&caches->codelets, g_array_unref);
     g_clear_pointer(&caches->routines, g_array_unref);
     memset(caches->hits, 0, sizeof caches->hits);
     caches->continuation_entry = NULL;
@@ -49,6 +48,8 @@ static void destroy(struct js_runtime *runtime)
         hs_library_clear(vm->libraries[i]);
         g_free(vm->libraries[i]);
     }
+    g_clear_pointer(&vm->codelets, g_array_unref);
+    js_arena_clear(&vm->codelet_names);
     g_free(vm->zgc);
     jitscope_error_free(vm->heap_problem);
     g_free(vm);

@@ -77,11 +77,17 @@ static bool takes_lock(const struct hs_vm *vm, const struct hs_method *method, i
            js_read_u8(vm->target, method->bytecode + bci, error) == JS_OPCODE_MONITORENTER;
 }
 
+static struct hs_stream scope_stream(const struct hs_vm *vm, const struct hs_code *code,
+                                     uint32_t offset, js_error **error)
+{
+    return (struct hs_stream){vm, code->scopes.start + offset, code->scopes.end, error};
+}
+
 /* Returns the offset of the scope that it is inlined into, or 0. */
 static uint32_t read_scope(struct hs_vm *vm, const struct hs_code *code, uint32_t offset,
                            struct js_scope *scope, struct hs_scope_lists *lists, js_error **error)
 {
-    struct hs_stream stream = {vm, code->scopes.start + offset, code->scopes.end, error};
+    struct hs_stream stream = scope_stream(vm, code, offset, error);
     uint32_t outer = hs_stream_unsigned(&stream);
     const struct hs_method *method = scope_method(vm, code, hs_stream_unsigned(&stream), error);
     int64_t bci = (int64_t)(int32_t)hs_stream_unsigned(&stream) - 1;
@@ -101,30 +107,39 @@ static uint32_t read_scope(struct hs_vm *vm, const struct hs_code *code, uint32_
     return outer;
 }
 
+static size_t count_scopes(const struct hs_vm *vm, const struct hs_code *code, uint32_t offset,
+                           js_error **error)
+{
+    size_t count = 0;
+    for (; offset; count++) {
+        if (count == MAX_INLINE_DEPTH)
+            js_corrupt(error, "the scopes do not end");
+        struct hs_stream stream = scope_stream(vm, code, offset, error);
+        offset = hs_stream_unsigned(&stream);
+    }
+    return *error ? 0 : count;
+}
+
 static struct hs_site *read_site(struct hs_vm *vm, const struct hs_code *code, struct pc_desc desc,
                                  js_error **error)
 {
-    g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(struct js_scope));
-    g_autoptr(GArray) all_lists = g_array_new(FALSE, FALSE, sizeof(struct hs_scope_lists));
     struct hs_site *site = hs_new(vm, struct hs_site, 1);
-    for (uint32_t offset = desc.scope; offset;) {
-        struct js_scope scope = {0};
-        struct hs_scope_lists lists;
-        if (scopes->len == MAX_INLINE_DEPTH)
-            js_corrupt(error, "the scopes do not end");
-        offset = read_scope(vm, code, offset, &scope, &lists, error);
-        site->model.may_hold_monitors |= lists.monitors != 0;
-        if (scope.method && !((const struct hs_method *)scope.method)->const_method)
+    size_t count = count_scopes(vm, code, desc.scope, error);
+    struct hs_scope_lists *lists = hs_new(vm, struct hs_scope_lists, count);
+    site->model.scopes = hs_new(vm, struct js_scope, count);
+    site->model.scope_count = count;
+    uint32_t offset = desc.scope;
+    for (size_t i = 0; i < count && !*error; i++) {
+        struct js_scope *scope = &site->model.scopes[i];
+        offset = read_scope(vm, code, offset, scope, &lists[i], error);
+        site->model.may_hold_monitors |= lists[i].monitors != 0;
+        if (scope->method && !((const struct hs_method *)scope->method)->const_method)
             site->model.no_variables = "its locals cannot be named without the loaded classes";
-        g_array_append_val(scopes, scope);
-        g_array_append_val(all_lists, lists);
     }
-    site->model.scopes = js_arena_array(&vm->runtime.arena, scopes);
-    site->model.scope_count = scopes->len;
     site->code = code;
     site->pc = code->model.start + desc.pc_offset;
     site->objects = desc.objects;
-    site->lists = js_arena_array(&vm->runtime.arena, all_lists);
+    site->lists = lists;
     if (!*error)
         hs_add_guests(vm, code, site);
     js_error_prefix(error, "the debug info of %s", code->model.name);
@@ -295,8 +310,27 @@ bool hs_list_sites(struct js_runtime *runtime, const struct js_code *model, GArr
     return !*error;
 }
 
-bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, GArray *parts, js_error **error)
+/* Follows two chains of scopes, and decodes no more of them than it must. */
+static bool have_same_methods(const struct hs_vm *vm, const struct hs_code *code, uint32_t one,
+                              uint32_t other, js_error **error)
 {
+    for (int left = MAX_INLINE_DEPTH; one && other && one != other && left; left--) {
+        struct hs_stream a = scope_stream(vm, code, one, error);
+        struct hs_stream b = scope_stream(vm, code, other, error);
+        one = hs_stream_unsigned(&a);
+        other = hs_stream_unsigned(&b);
+        if (hs_stream_unsigned(&a) != hs_stream_unsigned(&b))
+            return false;
+    }
+    return one == other;
+}
+
+bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines, GArray *parts,
+                      js_error **error)
+{
+    /* Truffle's guest functions are told apart by a scope's values, and not by its method. */
+    bool may_join = !wants_lines && !code->is_jvmci;
+    uint32_t last_scope = 0;
     struct js_part part = {.range.end = code->model.start};
     for (size_t i = 0; i < pc_desc_count(code) && !*error; i++) {
         struct pc_desc desc = read_pc_desc(vm, code, i, error);
@@ -304,6 +338,11 @@ bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, GArray *part
         if (end <= part.range.end || end > code->model.end)
             continue;
         part.range = (struct js_range){part.range.end, end};
+        if (may_join && part.site && have_same_methods(vm, code, last_scope, desc.scope, error)) {
+            g_array_index(parts, struct js_part, parts->len - 1).range.end = end;
+            continue;
+        }
+        last_scope = desc.scope;
         part.site = site_before(vm, code, i, error);
         if (part.site)
             g_array_append_val(parts, part);

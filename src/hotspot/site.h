@@ -41,7 +41,7 @@ struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code
 struct js_site *hs_running_site(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                                 js_error **error);
 /* Appends a js_part for each stretch of code that has such scopes. */
-bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, GArray *parts,
+bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines, GArray *parts,
                       js_error **error);
 /* A site that names only the compiled method, for when its frame is not whole. */
 struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code);

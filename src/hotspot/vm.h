@@ -24,7 +24,7 @@ struct hs_caches {
         uint64_t key;
         gpointer value;
     } hits[256];
-    GArray *codelets, *routines;
+    GArray *routines;
     const struct hs_code *continuation_entry;
     enum { HS_UNCHECKED, HS_AT_REST, HS_COLLECTING } heap_state;
 };
@@ -44,6 +44,8 @@ struct hs_vm {
     size_t heap_count;
     struct hs_library *libraries[HS_MAX_LIBRARIES];
     size_t library_count;
+    GArray *codelets; /* NULL until needed. They never change */
+    struct js_arena codelet_names;
     uint64_t call_stub_return;
     uint64_t klass_base;
     unsigned klass_shift;

@@ -106,6 +106,12 @@ struct jitscope_callbacks {
 jitscope_error *jitscope_open_callbacks(const struct jitscope_callbacks *callbacks, void *context,
                                         jitscope_vm **vm);
 
+/*
+ * Says that the callbacks read process PID of this machine. Stacks and other data are then fetched
+ * from it in bulk, which is much quicker. False if VM has no callbacks.
+ */
+bool jitscope_read_ahead_from(jitscope_vm *vm, int pid);
+
 /* Resumes the process if it is paused. VM may be NULL. */
 void jitscope_close(jitscope_vm *vm);
 
@@ -367,7 +373,7 @@ jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directo
 void jitscope_debugger_destroy(jitscope_debugger *debugger);
 
 /*
- * Walks every stack and writes symbols for what is new. The debugger must unload the files in
+ * Writes symbols for what is new on any stack. The debugger must unload the files in
  * STALE, then load those in FRESH. Both lists end in NULL and last until the next update.
  * FOCUS is the thread that stopped.
  */

@@ -41,11 +41,13 @@ bool js_is_method_descriptor(const char *descriptor)
 /* A hidden class is Name+0x... inside the VM and Name/0x... outside it. */
 static void append_class_name(GString *out, const char *name, size_t length)
 {
-    for (size_t i = 0; i < length; i++) {
-        if (name[i] == '/')
-            g_string_append_c(out, '.');
-        else
-            g_string_append_c(out, g_str_has_prefix(name + i, "+0x") ? '/' : name[i]);
+    g_string_append_len(out, name, (gssize)length);
+    char *end = out->str + out->len;
+    for (char *at = end - length; at < end; at++) {
+        if (*at == '/')
+            *at = '.';
+        else if (*at == '+' && g_str_has_prefix(at, "+0x"))
+            *at = '/';
     }
 }
 

@@ -88,8 +88,8 @@ bool jet_list_sites(G_GNUC_UNUSED struct js_runtime *runtime, const struct js_co
 }
 
 /* One for each bytecode that has code. Their sites give only the position. */
-bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code, GArray *parts,
-                    js_error **error)
+bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code,
+                    G_GNUC_UNUSED bool wants_lines, GArray *parts, js_error **error)
 {
     const jitscope_jet_method *method = jet_method_of(code);
     for (uint64_t start = method ? method->addresses[0] : 0;
@@ -111,7 +111,7 @@ bool jet_list_stops(struct js_runtime *runtime, const struct js_code *code, GArr
                     js_error **error)
 {
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
-    jet_list_parts(runtime, code, parts, error);
+    jet_list_parts(runtime, code, true, parts, error);
     for (guint i = 0; i < parts->len && !*error; i++) {
         struct js_range range = g_array_index(parts, struct js_part, i).range;
         uint64_t call = next_call(jet_method_of(code), &(uint64_t){range.start}, range.end, error);

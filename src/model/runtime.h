@@ -59,9 +59,12 @@ struct js_runtime_ops {
     struct js_site *(*site_at)(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
                                js_error **error);
 
-    /* Optional. Appends js_parts in address order. They do not overlap, and may leave gaps. */
-    bool (*list_parts)(struct js_runtime *runtime, const struct js_code *code, GArray *parts,
-                       js_error **error);
+    /*
+     * Optional. Appends js_parts in address order. They do not overlap, and may leave gaps. Unless
+     * WANTS_LINES, one may stand for several sites that have the same methods.
+     */
+    bool (*list_parts)(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
+                       GArray *parts, js_error **error);
     /*
      * Optional, for a target that runs on. Looks at each of these js_codes and js_methods again,
      * and takes out those that have been freed or replaced since they were decoded.

@@ -130,7 +130,7 @@ static GString *records_of(struct js_jitdump *dump, const struct js_code *code, 
     if (replaces)
         append_load(dump, out, code, &(struct js_part){whole.range, "[replaced code]", NULL},
                     dump->looked_at, &error);
-    js_cover_code(dump->runtime, code, parts, &error);
+    js_cover_code(dump->runtime, code, true, parts, &error);
     if (code->compiler)
         append_lines(out, code, parts, time);
     if (code->method)

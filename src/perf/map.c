@@ -79,7 +79,7 @@ static struct rows append_code(GString *out, struct js_runtime *runtime, const s
         js_append_perf_name(out, code, NULL);
         g_string_append_c(out, '\n');
     } else {
-        js_cover_code(runtime, code, g_array_set_size(parts, 0), &error);
+        js_cover_code(runtime, code, false, g_array_set_size(parts, 0), &error);
         append_parts(out, code, parts);
     }
     return (struct rows){start, out->len, error != NULL};

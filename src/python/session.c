@@ -24,7 +24,8 @@ static PyObject *session_new(PyTypeObject *type, PyObject *arguments,
 {
     PyObject *inferior;
     const char *directory;
-    if (!PyArg_ParseTuple(arguments, "Oy", &inferior, &directory))
+    int local_pid;
+    if (!PyArg_ParseTuple(arguments, "Oyi", &inferior, &directory, &local_pid))
         return NULL;
     g_autoptr(PyObject) self = PyType_GenericAlloc(type, 0);
     if (!self)
@@ -33,6 +34,8 @@ static PyObject *session_new(PyTypeObject *type, PyObject *arguments,
     inferior_init(&session->inferior, inferior);
     if (raised(jitscope_open_callbacks(&inferior_callbacks, &session->inferior, &session->vm)))
         return NULL;
+    if (local_pid)
+        jitscope_read_ahead_from(session->vm, local_pid);
     struct jitscope_jet_target writer = inferior_writer(&session->inferior);
     jitscope_jet_allow_writes(session->vm, &writer);
     session->debugger = jitscope_debugger_create(session->vm, directory);

@@ -77,7 +77,7 @@ static const char *routine_at(struct js_runtime *runtime, const struct js_code *
 {
     g_autoptr(js_error) ignored = NULL;
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
-    js_cover_code(runtime, code, parts, &ignored);
+    js_cover_code(runtime, code, false, parts, &ignored);
     for (guint i = 0; i < parts->len; i++) {
         const struct js_part *part = &g_array_index(parts, struct js_part, i);
         if (pc < part->range.end)

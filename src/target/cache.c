@@ -1,6 +1,9 @@
 /* Reads a target's memory through a cache of pages and parts of pages. */
 #include "target/target.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum { MAX_CACHE_SIZE = 64 << 20, NEAR_STACK = 4 * JS_PAGE_SIZE };
 
 struct part {
@@ -84,22 +87,40 @@ static size_t within_page(uint64_t address, uint64_t size)
     return MIN(size, JS_PAGE_SIZE - address % JS_PAGE_SIZE);
 }
 
+/* As many of the SIZE bytes at ADDRESS as are in its page. They are good until the next read. */
+static const uint8_t *bytes_in_page(struct js_target *target, uint64_t address, size_t *size,
+                                    js_error **error)
+{
+    *size = within_page(address, *size);
+    const struct js_span *span = find_span(target, address, *size, error);
+    if (span)
+        return span->bytes + (address - span->start);
+    js_error_prefix(error, "cannot read 0x%" PRIx64, address);
+    return NULL;
+}
+
 bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
              js_error **error)
 {
-    for (size_t done = 0; done < size && !*error;) {
-        size_t part = within_page(address + done, size - done);
-        const struct js_span *span = find_span(target, address + done, part, error);
-        if (!span) {
-            js_error_prefix(error, "cannot read 0x%" PRIx64, address + done);
-            break;
-        }
-        memcpy((char *)buffer + done, span->bytes + (address + done - span->start), part);
-        done += part;
+    for (size_t done = 0, part = size; done < size && !*error; done += part, part = size - done) {
+        const uint8_t *bytes = bytes_in_page(target, address + done, &part, error);
+        if (bytes)
+            memcpy((char *)buffer + done, bytes, part);
     }
     if (*error && size)
         memset(buffer, 0, size);
     return !*error;
+}
+
+uint64_t js_read_hash(struct js_target *target, uint64_t address, uint64_t size, js_error **error)
+{
+    uint64_t hash = address;
+    for (size_t done = 0, part = size; done < size && !*error; done += part, part = size - done) {
+        const uint8_t *bytes = bytes_in_page(target, address + done, &part, error);
+        if (bytes)
+            hash = js_hash(hash) ^ XXH3_64bits(bytes, part);
+    }
+    return hash;
 }
 
 /* Each page gets one new part, which grows to cover all that is wanted of it. */

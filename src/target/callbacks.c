@@ -6,6 +6,8 @@ struct delegate {
     struct js_target target;
     struct jitscope_callbacks callbacks;
     void *context;
+    struct js_target_ops ops;
+    int pid;
 };
 
 static struct delegate *delegate_of(struct js_target *target)
@@ -76,10 +78,25 @@ static const struct js_target_ops delegate_ops = {
     .destroy = destroy,
 };
 
+static void read_spans(struct js_target *target, struct js_span *const *spans, size_t count)
+{
+    js_process_read_spans(delegate_of(target)->pid, spans, count);
+}
+
+bool js_callbacks_prefetch_from(struct js_target *target, int pid)
+{
+    if (target->ops->read_page != read_page)
+        return false;
+    delegate_of(target)->pid = pid;
+    delegate_of(target)->ops.read_spans = read_spans;
+    return true;
+}
+
 struct js_target *js_callbacks_open(const struct jitscope_callbacks *callbacks, void *context)
 {
     struct delegate *delegate = g_new0(struct delegate, 1);
-    js_target_init(&delegate->target, &delegate_ops, g_strdup("the program"));
+    delegate->ops = delegate_ops;
+    js_target_init(&delegate->target, &delegate->ops, g_strdup("the program"));
     delegate->callbacks = *callbacks;
     delegate->context = context;
     return &delegate->target;

@@ -55,16 +55,21 @@ static ssize_t read_batch(int reader, struct js_span *const *spans, size_t count
     return process_vm_readv(reader, local, count, remote, ranges, 0);
 }
 
-static void read_spans(struct js_target *target, struct js_span *const *spans, size_t count)
+void js_process_read_spans(int pid, struct js_span *const *spans, size_t count)
 {
     for (size_t next = 0; next < count;) {
         size_t end = MIN(count, next + IOV_MAX);
-        ssize_t left = read_batch(process_of(target)->reader, spans + next, end - next);
+        ssize_t left = read_batch(pid, spans + next, end - next);
         while (next < end && left >= (ssize_t)spans[next]->size)
             left -= (ssize_t)spans[next++]->size;
         if (next < end) /* the kernel gave up at this one */
             spans[next++]->size = 0;
     }
+}
+
+static void read_spans(struct js_target *target, struct js_span *const *spans, size_t count)
+{
+    js_process_read_spans(process_of(target)->reader, spans, count);
 }
 
 static bool write_memory(struct js_target *target, uint64_t address, const void *bytes, size_t size,

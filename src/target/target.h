@@ -88,6 +88,11 @@ bool js_process_has_ended(struct js_target *target);
 /* Reads past the cache, as far as memory is mapped. Returns the number of bytes. */
 size_t js_process_read(struct js_target *target, uint64_t address, void *buffer, size_t size);
 
+/* As the operation read_spans. */
+void js_process_read_spans(int pid, struct js_span *const *spans, size_t count);
+/* Has a target of callbacks prefetch straight from this process. */
+bool js_callbacks_prefetch_from(struct js_target *target, int pid);
+
 /* For the implementations above. Takes DESCRIPTION. */
 void js_target_init(struct js_target *target, const struct js_target_ops *ops, char *description);
 void js_target_add_mapping(struct js_target *target, uint64_t start, uint64_t end,
@@ -119,6 +124,8 @@ static inline void js_want(GArray *ranges, uint64_t address, uint64_t size)
 /* On failure BUFFER is zeroed. */
 bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
              js_error **error);
+/* Equal for the same bytes at the same address. */
+uint64_t js_read_hash(struct js_target *target, uint64_t address, uint64_t size, js_error **error);
 bool js_write(struct js_target *target, uint64_t address, const void *bytes, size_t size,
               js_error **error);
 /* A C string of about 4 KB at most. The caller frees it. */

@@ -1,8 +1,5 @@
 #include "walk/sleepers.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "target/proc.h"
 #include "walk/threads.h"
 
@@ -50,9 +47,8 @@ static uint64_t wait_frames(const struct sleeper *sleeper)
 static void check_wait(js_sleepers *sleepers, struct sleeper *sleeper)
 {
     g_autoptr(js_error) error = NULL;
-    uint8_t frames[WAIT_FRAMES_SIZE];
-    js_read(sleepers->target, wait_frames(sleeper), frames, sizeof frames, &error);
-    uint64_t wait = XXH3_64bits(frames, sizeof frames) | 1;
+    uint64_t wait =
+        js_read_hash(sleepers->target, wait_frames(sleeper), WAIT_FRAMES_SIZE, &error) | 1;
     if (error || (sleeper->wait && wait != sleeper->wait))
         give_up(sleepers, sleeper);
     sleeper->wait = wait;

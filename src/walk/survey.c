@@ -44,12 +44,12 @@ static void add_gap(GArray *parts, uint64_t start, uint64_t end)
         g_array_append_val(parts, gap);
 }
 
-bool js_cover_code(struct js_runtime *runtime, const struct js_code *code, GArray *parts,
-                   js_error **error)
+bool js_cover_code(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
+                   GArray *parts, js_error **error)
 {
     g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(struct js_part));
     if (runtime->ops->list_parts)
-        runtime->ops->list_parts(runtime, code, known, error);
+        runtime->ops->list_parts(runtime, code, wants_lines, known, error);
     uint64_t covered = code->start;
     for (guint i = 0; i < known->len && !*error; i++) {
         const struct js_part *part = &g_array_index(known, struct js_part, i);

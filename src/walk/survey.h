@@ -16,5 +16,5 @@ bool js_survey_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skippe
 bool js_confirm(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);
 
 /* Appends js_parts that cover all of CODE. One that has no name or site is the code's own. */
-bool js_cover_code(struct js_runtime *runtime, const struct js_code *code, GArray *parts,
-                   js_error **error);
+bool js_cover_code(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
+                   GArray *parts, js_error **error);

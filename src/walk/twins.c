@@ -1,0 +1,89 @@
+#include "walk/twins.h"
+
+enum { LARGEST_STACK = 8 << 20 };
+
+struct record {
+    uint64_t contents; /* a hash of the stack */
+    uint64_t needs;    /* 0 until it has been walked */
+};
+
+struct js_twins {
+    GHashTable *records; /* by the thread's handle */
+};
+
+static GHashTable *new_records(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+struct js_twins *js_twins_create(void)
+{
+    return g_memdup2(&(struct js_twins){new_records()}, sizeof(struct js_twins));
+}
+
+void js_twins_destroy(struct js_twins *twins)
+{
+    g_hash_table_unref(twins->records);
+    g_free(twins);
+}
+
+/* 0 unless its frames follow from these bytes alone. */
+static uint64_t stack_size(const struct jitscope_thread *thread)
+{
+    uint64_t size = thread->stack.end - thread->anchor.sp;
+    return thread->is_settled && size <= LARGEST_STACK ? size : 0;
+}
+
+static void prefetch(struct js_target *target, const GPtrArray *threads)
+{
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct js_range));
+    for (guint i = 0; i < threads->len; i++) {
+        const struct jitscope_thread *thread = threads->pdata[i];
+        js_want(ranges, thread->anchor.sp, stack_size(thread));
+    }
+    js_prefetch(target, ranges);
+}
+
+static struct record look_at(const struct js_twins *twins, struct js_target *target,
+                             const struct jitscope_thread *thread)
+{
+    g_autoptr(js_error) error = NULL;
+    const struct js_anchor *anchor = &thread->anchor;
+    struct record now = {js_read_hash(target, anchor->sp, stack_size(thread), &error), 0};
+    now.contents ^= js_hash(js_hash(anchor->pc) + anchor->fp);
+    const struct record *before = g_hash_table_lookup(twins->records, js_key(thread->handle));
+    if (before && !error && before->contents == now.contents)
+        now.needs = before->needs;
+    return now;
+}
+
+void js_twins_choose(struct js_twins *twins, struct js_runtime *runtime, const GPtrArray *threads,
+                     GPtrArray *chosen)
+{
+    /* While references move, a frame's symbols hold the addresses of its own objects. */
+    bool pays = runtime->target->ops->read_spans && !runtime->ops->references_move(runtime);
+    GHashTable *records = new_records();
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    if (pays)
+        prefetch(runtime->target, threads);
+    for (guint i = 0; i < threads->len; i++) {
+        struct jitscope_thread *thread = threads->pdata[i];
+        struct record record = {0};
+        if (pays && stack_size(thread)) {
+            record = look_at(twins, runtime->target, thread);
+            g_hash_table_insert(records, js_key(thread->handle), g_memdup2(&record, sizeof record));
+        }
+        if (!record.needs || g_hash_table_add(covered, js_key(record.needs)))
+            g_ptr_array_add(chosen, thread);
+    }
+    g_hash_table_unref(twins->records);
+    twins->records = records;
+}
+
+/* One that is known keeps its old number, by which its twins know it. */
+void js_twins_note(struct js_twins *twins, const struct jitscope_thread *thread, uint64_t needs)
+{
+    struct record *record = g_hash_table_lookup(twins->records, js_key(thread->handle));
+    if (record && !record->needs && !thread->walked.rests_on_heap)
+        record->needs = needs;
+}
