@@ -165,9 +165,10 @@ static void list_heap(struct hs_vm *vm, const struct hs_code_heap *heap, GPtrArr
     enum { BATCH = 8192 };
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     find_blobs(vm, heap, list, error);
+    js_error_prefix(error, "the map of the code heap at 0x%" PRIx64, heap->start);
     const uint64_t *blobs = (const uint64_t *)list->data;
     uint64_t covered = 0;
-    for (guint i = 0; i < list->len && !*error; i++) {
+    for (guint i = 0; i < list->len; i++) {
         if (i % BATCH == 0)
             hs_prefetch_blobs(vm, blobs + i, MIN(list->len - i, BATCH));
         g_autoptr(js_error) damage = NULL;
@@ -191,8 +192,15 @@ static int compare_codes(gconstpointer left, gconstpointer right)
 bool hs_list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped, js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    for (size_t i = 0; i < vm->heap_count; i++)
+    for (size_t i = 0; i < vm->heap_count && !*error; i++) {
         list_heap(vm, &vm->heaps[i], codes, skipped, error);
+        if (!*error || (!codes->len && i + 1 == vm->heap_count))
+            continue;
+        /* The other heaps are still worth having. */
+        js_target_warn(vm->target, "%s", (*error)->message);
+        js_error_clear(error);
+        ++*skipped;
+    }
     for (size_t i = 0; i < vm->library_count; i++)
         hs_list_aot_code(vm, vm->libraries[i], codes, skipped, error);
     if (vm->library_count && !*error)

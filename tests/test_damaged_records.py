@@ -1,4 +1,4 @@
-"""Stacks, scopes, lists and object graphs that lead back to themselves."""
+"""Stacks, scopes, lists and object graphs that lead back to themselves, or lead nowhere."""
 
 import json
 import re
@@ -143,3 +143,25 @@ def test_list_of_threads_past_the_limit(launch, jdk17):
     vm.set(vm.get(0, "ThreadsSMRSupport::_java_thread_list"), "ThreadsList::_length", 2**32 - 1, 4)
     result = tools.run(*FRUGAL, "stack", jvm.pid, check=False)
     assert result.returncode == 2 and "more than 1048576 threads" in result.stderr
+
+
+def test_code_heap_that_has_lost_its_map(launch, jdk17):
+    jvm = launch(jdk17, "-XX:+SegmentedCodeCache", "-Xbatch", "Crowd", 1, 8)
+    compiled = jvm.compiled_code()
+    vm = VmMemory(jvm)
+    heaps = vm.get(vm.get(0, "CodeCache::_heaps"), "GrowableArray<int>::_data")
+    lost, *others = (vm.number(heaps + 8 * index) for index in range(3))
+    low, high = (
+        vm.get(lost + vm.fields["CodeHeap::_memory"], f"VirtualSpace::_{each}")
+        for each in ("low", "high")
+    )
+    vm.set(lost + vm.fields["CodeHeap::_segmap"], "VirtualSpace::_low", 8)
+    result = tools.run(*FRUGAL, "code", jvm.pid, "--json", check=False)
+    assert result.returncode == 1 and f"the map of the code heap at {low:#x}" in result.stderr
+    listed = {int(each["start"], 16) for each in json.loads(result.stdout)["code"]}
+    rest = {start for _, _, start, _ in compiled if not low <= start < high}
+    assert rest and rest <= listed
+
+    for heap in others:
+        vm.set(heap + vm.fields["CodeHeap::_segmap"], "VirtualSpace::_low", 8)
+    assert tools.run(*FRUGAL, "code", jvm.pid, check=False).returncode == 2
