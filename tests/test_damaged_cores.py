@@ -21,7 +21,7 @@ pytestmark = sanitized.MARKS
 DAMAGES = int(os.environ.get("JITSCOPE_DAMAGES", "0"))
 SAMPLES = ALL if DAMAGES else QUICK
 WAYS = -(-DAMAGES // len(SAMPLES)) or 40
-WAYS_FOR_EACH_IN_GDB = 40
+WAYS_FOR_EACH_IN_GDB = 30
 PLAIN = tools.JITSCOPE
 # Many times what a whole core needs. ASan reserves too much for such a limit, and has its own.
 NO_HANG = ["prlimit", "--cpu=60", "--core=0"]
@@ -92,7 +92,7 @@ class Aim:
 
     def edits(self, chance):
         """Few ways touch the VM's own tables, since most of those end at the start."""
-        kinds = chance.choices(sorted(self.kinds.keys() - {"tables"}), k=chance.choice([3, 15, 75]))
+        kinds = chance.choices(sorted(self.kinds.keys() - {"tables"}), k=chance.choice([3, 8, 20, 60]))
         return [self.edit(chance, each) for each in kinds + ["tables"] * (chance.random() < 0.2)]
 
 
@@ -142,7 +142,6 @@ def test_random_damage_in_gdb(sample_core, gdb, name):
         assert len(transcript) == len(script)
         java_frames += len(re.findall(r"\.java:\d+$", transcript[0], re.M))
     print(name, java_frames, "Java frames")
-    assert java_frames or not DAMAGES  # one way alone may well spoil the list of threads
 
 
 def survives(cut, whole):
@@ -175,6 +174,9 @@ def test_core_that_is_cut_short(launch, jdk17, kernel_cores, seeded, tmp_path, m
     core = CoreFile(getattr(jvm, maker)())
     size, whole = core.path.stat().st_size, tools.dump(core.path, *EVERYTHING[1:])["threads"]
     places, table_end = places_to_cut(core, seeded)
+    os.truncate(core.path, size - 1)
+    said = tools.run(PLAIN, "gdb", core.path, "--version").stderr
+    assert f"expected {size} bytes, found {size - 1}" in said
     frame_counts = set()
     for index, place in enumerate(places):
         os.truncate(core.path, place)

@@ -53,6 +53,7 @@ static int add_core(GPtrArray *command, const char *target, const char *sysroot)
     int status = cli_open_target(target, sysroot, &vm);
     if (status)
         return status;
+    cli_finish(vm, "", false); /* only here is a short core's expected size known */
     jitscope_error_free(jitscope_core_program(target, sysroot, &program));
     if (sysroot) {
         g_autofree char *setting = g_strconcat("set sysroot ", sysroot, NULL);
