@@ -55,5 +55,4 @@ def stops(rig: Rig) -> None:
             ours, plain = (statistics.median(each) for each in zip(*runs))
             rig.table.added(f"{work}, 200 x 100", ours, "no plugin", plain, 5)
         for line in ("jit frame", "jit code", "jit disassemble", "jit threads", "info locals"):
-            setup = ["jit break Ticking.work", "continue"]
-            rig.table.alone(f"`{line}`", _each_takes(rig, jvm, setup, line))
+            rig.table.alone(f"`{line}`", _each_takes(rig, jvm, in_java, line))
