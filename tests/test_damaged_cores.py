@@ -92,7 +92,9 @@ class Aim:
 
     def edits(self, chance):
         """Few ways touch the VM's own tables, since most of those end at the start."""
-        kinds = chance.choices(sorted(self.kinds.keys() - {"tables"}), k=chance.choice([3, 8, 20, 60]))
+        kinds = chance.choices(
+            sorted(self.kinds.keys() - {"tables"}), k=chance.choice([3, 8, 20, 60])
+        )
         return [self.edit(chance, each) for each in kinds + ["tables"] * (chance.random() < 0.2)]
 
 
@@ -135,10 +137,13 @@ def test_random_damage_in_gdb(sample_core, gdb, name):
     core, chance = CoreFile(sample_core(name)), random.Random(f"{SEED} {name} {gdb}")
     aim = Aim(core, EVERYTHING)
     script = ["thread apply all -c bt -full 200", "thread apply all -s frame apply 6 -s jit frame"]
+    # This is how GDB itself reports a Java argument whose slot is not in the core.
+    options = {"tolerated": "Python Exception <class 'gdb.MemoryError'>"}
+    options |= {"timeout": 900, "preexec_fn": limit_gdb}
     target, java_frames = [core.program(), core.path], 0
     for _ in range(max(WAYS // WAYS_FOR_EACH_IN_GDB // len(tools.GDBS), 1)):
         with core.changed(aim.edits(chance)):
-            transcript = debugger.session(gdb, target, script, timeout=900, preexec_fn=limit_gdb)
+            transcript = debugger.session(gdb, target, script, **options)
         assert len(transcript) == len(script)
         java_frames += len(re.findall(r"\.java:\d+$", transcript[0], re.M))
     print(name, java_frames, "Java frames")

@@ -73,6 +73,14 @@ def test_unwind_rule_that_loops(launch):
     assert "java.lang.Thread.run" in tools.frame_names(thread)
 
 
+def test_native_locals_in_a_frame_that_is_lost(launch, gdb):
+    jvm = start(launch, 17, "lost")
+    wait_until(lambda: any("pause" in each for each in jvm.waits()))
+    script = [f"python select_thread({named(read(jvm)[2], 'lost')['tid']})", "bt -full"]
+    _, text = debugger.session(gdb, debugger.attached(jvm), script)
+    assert re.findall(r"(\w+) = .*Cannot access memory", text)[-2:] == ["first", "second"]
+
+
 def test_ring_of_a_virtual_threads_frames(launch):
     status, _, threads = read(start(launch, 21, "virtual"), "--virtual")
     names = check_ring(named(threads, "virtual"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 
@@ -19,8 +20,24 @@ class Variable:
     def symbol(self) -> gdb.Symbol:
         return self._symbol
 
-    def value(self) -> None:
-        """GDB reads it."""
+    def value(self) -> str | None:
+        return None  # GDB reads it
+
+
+class CheckedVariable(Variable):
+    """Under a filter, GDB gives up on a whole frame at a variable that it cannot read."""
+
+    def __init__(self, symbol: gdb.Symbol, frame: gdb.Frame) -> None:
+        super().__init__(symbol)
+        self._frame = frame
+
+    def value(self) -> str | None:
+        with contextlib.suppress(gdb.error):  # too large, for one: GDB copes with that
+            try:
+                self._frame.read_var(self._symbol).fetch_lazy()
+            except gdb.MemoryError as error:
+                return f"<error reading variable: {error}>"
+        return None
 
 
 def _blocks(frame: gdb.Frame) -> Iterator[gdb.Block]:
@@ -39,8 +56,8 @@ def _is_local(symbol: gdb.Symbol) -> bool:
     return is_variable and not symbol.is_argument
 
 
-def _variables(frame: gdb.Frame, is_wanted: Callable[[gdb.Symbol], bool]) -> list[Variable]:
-    return [Variable(each) for block in _blocks(frame) for each in block if is_wanted(each)]
+def _symbols(frame: gdb.Frame) -> Iterator[gdb.Symbol]:
+    return (each for block in _blocks(frame) for each in block)
 
 
 class Heading:
@@ -51,7 +68,7 @@ class Heading:
         note = " [approximate]" if link.is_approximate else ""
         self.function = function and encodable(function.name + note, gdb.host_charset())
         self.line = place.line or None
-        self.arguments = _variables(frame, lambda each: each.is_argument)
+        self.arguments = [Variable(each) for each in _symbols(frame) if each.is_argument]
         try:
             self.file = os.path.basename(place.symtab.filename) if place.symtab else None
         except UnicodeError:
@@ -66,8 +83,16 @@ class Row(FrameDecorator):
     def inferior_frame(self) -> gdb.Frame:
         return self._frame
 
+    def _checked(self, is_wanted: Callable[[gdb.Symbol], bool]) -> list[Variable]:
+        return [
+            CheckedVariable(each, self._frame) for each in _symbols(self._frame) if is_wanted(each)
+        ]
+
+    def frame_args(self) -> Iterable[Variable]:
+        return self._checked(lambda each: each.is_argument)
+
     def frame_locals(self) -> Iterable[Variable]:
-        return _variables(self._frame, _is_local)
+        return self._checked(_is_local)
 
 
 class JavaRow(Row):

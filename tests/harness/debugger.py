@@ -18,7 +18,7 @@ QUIET = [
 ]
 
 
-def gdb_text(gdb, *arguments, environment=None, **options):
+def gdb_text(gdb, *arguments, environment=None, tolerated="$^", **options):
     """All that GDB prints. It must neither fail nor show a traceback of ours."""
     result = run(
         "sh",
@@ -33,7 +33,9 @@ def gdb_text(gdb, *arguments, environment=None, **options):
         **options,
     )
     assert result.returncode in (0, 1), result.stdout
-    problem = re.search(r"jitscope\S*\.py|Python Exception|internal-error", result.stdout)
+    problem = re.search(
+        r"jitscope\S*\.py|Python Exception|internal-error", re.sub(tolerated, "", result.stdout)
+    )
     assert not problem, result.stdout
     return result.stdout
 

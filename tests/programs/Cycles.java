@@ -17,6 +17,8 @@ public final class Cycles {
 
     static native void waitUnderAnEndlessRule();
 
+    static native void waitUnderALostFrame(int size);
+
     static long offset(Object holder, String name) {
         for (Class<?> each = holder.getClass(); ; each = each.getSuperclass()) {
             for (Field field : each.getDeclaredFields()) {
@@ -90,6 +92,8 @@ public final class Cycles {
             new Thread(Cycles::waitInARingOfSignalFrames, "signals").start();
         } else if (args[0].equals("rule")) {
             new Thread(Cycles::waitUnderAnEndlessRule, "rule").start();
+        } else if (args[0].equals("lost")) {
+            new Thread(() -> waitUnderALostFrame(8), "lost").start();
         }
         hold(wide, endless(linked), hashed, ordered, tree);
     }

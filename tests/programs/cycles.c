@@ -16,6 +16,7 @@ static void tie_and_wait(__attribute__((unused)) int number,
 
 JNIEXPORT void JNICALL Java_Cycles_waitInARingOfSignalFrames(JNIEnv *env, jclass class);
 JNIEXPORT void JNICALL Java_Cycles_waitUnderAnEndlessRule(JNIEnv *env, jclass class);
+JNIEXPORT void JNICALL Java_Cycles_waitUnderALostFrame(JNIEnv *env, jclass class, jint size);
 
 void Java_Cycles_waitInARingOfSignalFrames(__attribute__((unused)) JNIEnv *env,
                                            __attribute__((unused)) jclass class)
@@ -32,4 +33,19 @@ void Java_Cycles_waitUnderAnEndlessRule(__attribute__((unused)) JNIEnv *env,
     __asm__(".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");
     for (;;)
         pause();
+}
+
+static void lose_caller_and_wait(void)
+{
+    *(long *)__builtin_frame_address(0) = 4096;
+    for (;;)
+        pause();
+}
+
+/* Merely finding an array of variable size takes a read from the frame. */
+void Java_Cycles_waitUnderALostFrame(__attribute__((unused)) JNIEnv *env,
+                                     __attribute__((unused)) jclass class, jint size)
+{
+    __attribute__((unused)) char first[size], second[size];
+    lose_caller_and_wait();
 }
