@@ -28,14 +28,13 @@ def _of_stacks(rig: Rig, jvm: Jvm) -> dict[str, Command]:
 
 
 def _of_code(rig: Rig, jvm: Jvm) -> dict[str, Command]:
-    output = rig.directory / "output"
+    output, folder = rig.directory / "output", rig.directory / "dump"
+    jitdump = rig.jitscope("jitdump", jvm.pid, "--dump-only", "-d", 0.1, "-o", folder)
     return {
         "`code`": rig.jitscope("code", jvm.pid),
         "`dwarf`": rig.jitscope("dwarf", jvm.pid, "-o", output),
         "`perfmap --inlined`": rig.jitscope("perfmap", jvm.pid, "--inlined", "-o", output),
-        "`jitdump -d 0.1`": rig.jitscope(
-            "jitdump", jvm.pid, "--dump-only", "-d", 0.1, "-o", rig.directory
-        ),
+        "`jitdump -d 0.1`": Command("sh", "-c", 'rm -rf "$0" && exec "$@"', folder, *jitdump.words),
         "GDB attach and `jit code`": rig.gdb(jvm, "Finalizer", "jit code Many.main"),
     }
 

@@ -1,3 +1,4 @@
+#include "text/local_memo.h"
 #include "text/stacks.h"
 #include "text/value_json.h"
 #include "walk/threads.h"
@@ -8,6 +9,7 @@ struct writer {
     GHashTable *frames;  /* by frame_key */
     GHashTable *objects; /* by address */
     GHashTable *lists;   /* by their frames */
+    js_local_memo *locals;
 };
 
 struct frame_key {
@@ -115,6 +117,19 @@ static void add_value(const struct writer *writer, json_object *local, struct ji
     js_json_add(local, "value", result);
 }
 
+static json_object *local_object(const struct writer *writer, const struct js_variable *variable,
+                                 struct jitscope_value value)
+{
+    json_object *local = json_object_new_object();
+    js_json_add_text(local, "name", variable->name);
+    js_json_add_text(local, "type", variable->type);
+    js_json_add_if_true(local, "argument", variable->is_argument);
+    js_json_add_text(local, "location", js_location_name(&variable->location));
+    js_json_add_if_true(local, "compressed", variable->location.encoding == JS_FIELD_REFERENCE);
+    add_value(writer, local, value);
+    return local;
+}
+
 static void add_locals(const struct writer *writer, json_object *result,
                        const struct jitscope_frame *frame)
 {
@@ -124,15 +139,12 @@ static void add_locals(const struct writer *writer, json_object *result,
     json_object *locals = json_object_new_array();
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
-        json_object *local = json_object_new_object();
-        js_json_add_text(local, "name", variable->name);
-        js_json_add_text(local, "type", variable->type);
-        js_json_add_if_true(local, "argument", variable->is_argument);
-        js_json_add_text(local, "location", js_location_name(&variable->location));
-        js_json_add_if_true(local, "compressed", variable->location.encoding == JS_FIELD_REFERENCE);
-        add_value(writer, local,
-                  js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor));
-        json_object_array_add(locals, local);
+        struct jitscope_value value =
+            js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor);
+        gpointer *local = js_local_memo_slot(writer->locals, variable, value);
+        if (!*local)
+            *local = freeze(local_object(writer, variable, value));
+        json_object_array_add(locals, json_object_get(*local));
     }
     js_json_add(result, "locals", locals);
     js_json_add_text(result, "locals_unavailable", frame->machine->site->no_variables);
@@ -235,7 +247,9 @@ void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
     g_autoptr(GHashTable) frames = g_hash_table_new_full(hash_frame, equal_frames, g_free, release);
     g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, release);
     g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, release);
-    struct writer writer = {stacks, frames, objects, lists};
+    g_autoptr(js_local_memo) locals =
+        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create(release) : NULL;
+    struct writer writer = {stacks, frames, objects, lists, locals};
     g_string_append(out, "{\"threads\":[");
     for (guint i = 0; i < stacks->threads->len; i++) {
         js_append_json(g_string_append(out, i ? ",\n" : "\n"),

@@ -1,18 +1,10 @@
 #include "base/escape.h"
+#include "text/local_memo.h"
 #include "text/stacks.h"
 #include "text/value_text.h"
 #include "walk/threads.h"
 
 #define DETAIL_INDENT "          "
-
-enum { LOCAL_LINE_BITS = 12 };
-
-/* The line that was last made for a variable with some value. */
-struct local_line {
-    const struct js_variable *variable;
-    struct jitscope_value value;
-    GString *text;
-};
 
 struct writer {
     GString *out;
@@ -21,7 +13,7 @@ struct writer {
     GHashTable *descriptions; /* by scope, or by pc */
     GHashTable *objects;      /* by address */
     GHashTable *stacks_met;   /* by their frames */
-    GArray *local_lines;
+    js_local_memo *local_lines;
     GPtrArray *numbers; /* by frame index */
 };
 
@@ -144,17 +136,14 @@ static void append_local_value(const struct writer *writer, GString *out,
 static void append_local(const struct writer *writer, const struct js_variable *variable,
                          struct jitscope_value value)
 {
-    uint64_t hash = js_hash((uintptr_t)variable + js_hash(value.as.address));
-    struct local_line *line =
-        &g_array_index(writer->local_lines, struct local_line, hash >> (64 - LOCAL_LINE_BITS));
-    if (line->variable != variable || line->value.kind != value.kind ||
-        line->value.as.address != value.as.address) {
-        *line = (struct local_line){variable, value, line->text ? line->text : g_string_new(NULL)};
-        js_append_printable(g_string_assign(line->text, DETAIL_INDENT), variable->name);
-        append_local_value(writer, g_string_append(line->text, " = "), value);
-        g_string_append_c(line->text, '\n');
+    GString **line = (GString **)js_local_memo_slot(writer->local_lines, variable, value);
+    if (!*line) {
+        *line = g_string_new(DETAIL_INDENT);
+        js_append_printable(*line, variable->name);
+        append_local_value(writer, g_string_append(*line, " = "), value);
+        g_string_append_c(*line, '\n');
     }
-    g_string_append_len(writer->out, line->text->str, (gssize)line->text->len);
+    g_string_append_len(writer->out, (*line)->str, (gssize)(*line)->len);
 }
 
 static void append_locals(const struct writer *writer, const struct jitscope_frame *frame)
@@ -231,21 +220,14 @@ static void free_string(gpointer string)
     g_string_free(string, TRUE);
 }
 
-static void clear_local_line(gpointer line)
-{
-    g_clear_pointer(&((struct local_line *)line)->text, free_string);
-}
-
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks)
 {
     g_autoptr(GHashTable) descriptions = g_hash_table_new_full(NULL, NULL, NULL, free_string);
     g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) stacks_met = g_hash_table_new_full(NULL, NULL, NULL, free_string);
-    g_autoptr(GArray) local_lines = g_array_new(FALSE, TRUE, sizeof(struct local_line));
-    g_array_set_clear_func(local_lines, clear_local_line);
-    if (stacks->options & JITSCOPE_LOCALS)
-        g_array_set_size(local_lines, 1 << LOCAL_LINE_BITS);
+    g_autoptr(js_local_memo) local_lines =
+        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create(free_string) : NULL;
     struct writer writer = {out, stacks, descriptions, objects, stacks_met, local_lines, numbers};
     for (guint i = 0; i < stacks->threads->len; i++) {
         if (i)
