@@ -72,7 +72,8 @@ def unboxed(value):
 
 
 def check_command(target):
-    threads = tools.stacks(target, "--locals")
+    threads = tools.stacks(target, "--locals", check=False)  # a compiler may be at work
+    assert threads["hot"]["complete"] and threads["cold"]["complete"]
     hot, cold = guest_frames(threads["hot"]), guest_frames(threads["cold"])
     assert [(tools.frame_name(each), each["compiler"], each["inlined"]) for each in hot] == [
         (name, "graal", name == GUESTS[0]) for name in GUESTS
