@@ -33,15 +33,32 @@ static void release(gpointer object)
     json_object_put(object);
 }
 
+/* Takes TEXT. */
+static json_object *printing_as(char *text)
+{
+    json_object *frozen = json_object_new_boolean(true);
+    json_object_set_serializer(frozen, json_object_userdata_to_json_string, text,
+                               json_object_free_userdata);
+    return frozen;
+}
+
 /* Takes OBJECT, and returns one that prints the same without being serialized again. */
 static json_object *freeze(json_object *object)
 {
-    json_object *frozen = json_object_new_boolean(true);
-    json_object_set_serializer(frozen, json_object_userdata_to_json_string,
-                               g_strdup(json_object_to_json_string_ext(object, JS_JSON_FORMAT)),
-                               json_object_free_userdata);
+    char *text = g_strdup(json_object_to_json_string_ext(object, JS_JSON_FORMAT));
     json_object_put(object);
-    return frozen;
+    return printing_as(text);
+}
+
+/* Takes both, and returns a frozen object with their members. Each must have some. */
+static json_object *join(json_object *frozen, json_object *more)
+{
+    const char *start = json_object_get_userdata(frozen);
+    char *text = g_strconcat(start, json_object_to_json_string_ext(more, JS_JSON_FORMAT) + 1, NULL);
+    text[strlen(start) - 1] = ',';
+    json_object_put(frozen);
+    json_object_put(more);
+    return printing_as(text);
 }
 
 static void add_signal(json_object *object, const char *key, int number)
@@ -171,13 +188,13 @@ static json_object *frame_list(const struct writer *writer, const struct jitscop
             json_object_array_add(monitors, lock_object(lock));
         }
         bool has_locals = writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site;
-        json_object *result =
-            monitors || has_locals ? frame_object(writer, frame) : shared_frame(writer, frame);
+        json_object *own = monitors || has_locals ? json_object_new_object() : NULL;
         if (monitors)
-            js_json_add(result, "monitors", monitors);
+            js_json_add(own, "monitors", monitors);
         if (has_locals)
-            add_locals(writer, result, frame);
-        json_object_array_add(frames, has_locals ? freeze(result) : result);
+            add_locals(writer, own, frame);
+        json_object *common = shared_frame(writer, frame);
+        json_object_array_add(frames, own ? join(common, own) : common);
     }
     return frames;
 }
