@@ -52,7 +52,7 @@ static void decode_code(jitscope_vm *vm, const struct js_code *code)
 {
     js_error *error = NULL;
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
-    js_cover_code(vm->runtime, code, parts, &error);
+    js_cover_code(vm->runtime, code, true, parts, &error);
     succeeds(error);
 
     const struct jitscope_stop *stops;
