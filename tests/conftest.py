@@ -2,6 +2,7 @@ import contextlib
 import fcntl
 import os
 import random
+import zlib
 
 import pytest
 from harness import jet, tools
@@ -9,10 +10,27 @@ from harness.jvm import SMALL, Jvm, kernel_writes_cores_here
 
 pytest.register_assert_rewrite("harness.sanitized", "sample_cores")
 SEED = int(os.environ.setdefault("JITSCOPE_SEED", str(random.randrange(10**9))))
+THOROUGH = bool(os.environ.get("JITSCOPE_THOROUGH"))
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+def is_left_for_thorough_runs(item):
+    """A test of every JDK with every GDB takes each JDK with one GDB, which differs by the test."""
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    if item.get_closest_marker("thorough"):
+        return True
+    if not {"jdk", "gdb"} <= given.keys():
+        return False
+    turn = tools.RELEASES.index(given["jdk"]) + zlib.crc32(item.originalname.encode())
+    gdbs = [version for version, path in tools.GDBS.items() if path.exists()]
+    return given["gdb"] in gdbs and given["gdb"] != gdbs[turn % len(gdbs)]
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [each for each in items if THOROUGH or not is_left_for_thorough_runs(each)]
 
 
 @pytest.hookimpl(hookwrapper=True)

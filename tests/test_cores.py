@@ -1,5 +1,6 @@
 """Cores of crashes, and cores with pages left out."""
 
+import itertools
 import os
 import re
 import shutil
@@ -17,7 +18,9 @@ def crash(launch, jdk, *arguments):
 
 
 def in_order(names, wanted):
-    return [each for each in names if each in wanted] == wanted
+    """The JVM may fault again while it reports a crash, so there can be more signal frames."""
+    found = [each for each in names if each in wanted]
+    return [name for name, _ in itertools.groupby(found)] == wanted
 
 
 def test_crash_in_jni(launch, jdk, kernel_cores):
@@ -64,8 +67,9 @@ def test_call_through_a_null_pointer(launch, jdk17, kernel_cores):
 
 def test_stack_overflow(launch, jdk, tmp_path):
     """GDB stops the JVM at the stack bang that faults, and writes the core."""
+    megabytes = 16 if jdk.release == 17 else 1
     for mode in ("-Xint", "-Xbatch"):
-        jvm = launch(jdk, mode, "-Xss16m", "Trouble", "overflow")
+        jvm = launch(jdk, mode, f"-Xss{megabytes}m", "Trouble", "overflow")
         script = [
             "set jit signals off",
             "handle SIGSEGV stop",
@@ -76,7 +80,7 @@ def test_stack_overflow(launch, jdk, tmp_path):
         transcript = debugger.session(need_gdb(13), debugger.attached(jvm), script)
         first = tools.dump(tmp_path / "core")["threads"][0]
         names = tools.frame_names(first)
-        assert names.count("Trouble.overflow") > 100000 and names[-1] == "Trouble.main"
+        assert names.count("Trouble.overflow") > 6250 * megabytes and names[-1] == "Trouble.main"
         assert debugger.backtrace_names(transcript[3])[-1] == "Trouble.overflow"
         jvm.child.kill()
 

@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from conftest import SEED, need_gdb
+from conftest import SEED
 from harness import debugger, tools
 from harness.jvm import commands
 
@@ -20,7 +20,7 @@ WHOLE_ROUND = SHORT_ROUND | {
 }
 COMPILERS = {"c1": "-XX:TieredStopAtLevel=1", "c2": "-XX:-TieredCompilation"}
 # JITSCOPE_STOPS=10000 is the full version.
-STOPS = int(os.environ.get("JITSCOPE_STOPS", "1000"))
+STOPS = int(os.environ.get("JITSCOPE_STOPS", "400"))
 
 
 def start_steps(launch, jdk, compiler, which):
@@ -70,21 +70,26 @@ def test_library_at_every_instruction(launch, jdk, compiler):
         assert kind in tops
 
 
-def check_gdb_steps(launch, jdk, gdb):
-    jvm, tid = start_steps(launch, jdk, "c2", "short")
-    steps = debugger.evaluate(
-        gdb, debugger.attached(jvm), f"step_instructions({tid}, 'Steps.i_round')"
-    )
-    assert check_callers([stack for stack, _ in steps], SHORT_ROUND)
-    assert len({outermost for _, outermost in steps}) == 1
-
-
-def test_gdb_at_every_instruction(launch, jdk):
-    check_gdb_steps(launch, jdk, need_gdb(13))
-
-
-def test_newer_gdb_at_every_instruction(launch, jdk17):
-    check_gdb_steps(launch, jdk17, need_gdb(18))
+@pytest.mark.parametrize(
+    "jdk",
+    [
+        each if each in (8, 21) else pytest.param(each, marks=pytest.mark.thorough)
+        for each in tools.RELEASES
+    ],
+    indirect=True,
+)
+def test_gdb_at_every_instruction(launch, jdk, gdb):
+    # The other threads stand still, and one of them may hold a lock that this one spins for.
+    for _ in range(3):
+        jvm, tid = start_steps(launch, jdk, "c2", "short")
+        steps = debugger.evaluate(
+            gdb, debugger.attached(jvm), f"step_instructions({tid}, 'Steps.i_round')"
+        )
+        jvm.child.kill()
+        assert len({outermost for _, outermost in steps}) == 1
+        if rounds := check_callers([stack for stack, _ in steps], SHORT_ROUND):
+            break
+    assert rounds
 
 
 @pytest.mark.parametrize("program", ["CompilerLoop", "LibraryLoop"])

@@ -50,8 +50,8 @@ def test_the_usual_commands(java, jdk, gdb):
 
 
 def test_sourced_after_run(java, jdk17, gdb):
-    start = ["-ex", "handle SIGSEGV nostop noprint pass", "-ex", "set breakpoint pending on"]
-    stop = ["-ex", "break store if slot == 0", "-ex", "run"]
+    start = ["-ex", "handle SIGSEGV nostop noprint pass", "-ex", "catch signal SIGSEGV"]
+    stop = ["-ex", 'condition 1 $_caller_is("store", 0)', "-ex", "run"]
     text = gdb_text(gdb, *start, *stop, *SOURCE, "-ex", "bt", *java(jdk17, "shop.Main"))
     assert backtrace_names(text)[:7] == SHOP_STACK
 

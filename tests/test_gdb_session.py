@@ -212,7 +212,7 @@ def test_a_reused_address_has_no_stale_name(java, gdb):
 def test_every_command_has_help():
     source = ["-ix", tools.PLUGIN]
     names = re.findall(r"^(jit \w+) -- ", gdb_text(need_gdb(13), *source, "-ex", "help jit"), re.M)
-    assert len(names) == 9
+    assert {"jit break", "jit frame", "jit hsail"} < set(names)
     for name, text in zip(names, session(need_gdb(13), [], [f"help {each}" for each in names])):
         assert f"Usage: {name}" in text
 

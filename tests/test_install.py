@@ -172,6 +172,7 @@ def test_tarball_holds_the_sources_and_what_they_generate(clone, tarball):
     assert generated == {"Makefile.in", "aclocal.m4", "configure", "src/perf/flame/libraries.js"}
 
 
+@pytest.mark.thorough
 def test_from_a_tarball(tarball, debug_the_crash, tmp_path):
     """With the checks of `make distcheck`, which would take one more build."""
     tree, prefix, broken = tmp_path / "tree", tmp_path / "prefix", tmp_path / "broken"

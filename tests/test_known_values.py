@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from conftest import SEED, need_gdb, need_jdk
+from conftest import SEED, THOROUGH, need_gdb, need_jdk
 from harness import debugger, tools
 from harness.jvm import commands
 from harness.known import MANY, SINGLES, Known
@@ -193,7 +193,12 @@ def test_configuration(launch, known_classes, tmp_path, release, name):
     if name == "cds-on":
         tools.run(jdk.tool("java"), "-Xmx64m", COMMON[1], options[1], "-Xshare:dump", cwd=tmp_path)
     jvm = launch(jdk, *COMMON, *MODES["c2"], *options, "Launch", classpath=known_classes("-g"))
-    check_everywhere(jvm, need_gdb(13), need_gdb(13))
+    releases = [each for each in tools.RELEASES if each in CONFIGURATIONS[name][0]]
+    if THOROUGH or release in (releases[0], releases[-1]):
+        check_everywhere(jvm, need_gdb(13), need_gdb(13))
+    else:
+        check_command(jvm.pid)
+        check_command(jvm.final_core())
     (tmp_path / "classes.jsa").unlink(missing_ok=True)
 
 

@@ -56,7 +56,7 @@ def test_a_known_split(launch, jdk, form):
 
 
 def test_real_code_reaches_the_root(launch, jdk):
-    stacks = record(launch(jdk, "-Dwarmup=0", "CompilerLoop"), 3)
+    stacks = record(launch(jdk, "-XX:ReservedCodeCacheSize=240m", "-Dwarmup=0", "CompilerLoop"), 3)
     in_java = {
         stack: count for stack, count in stacks.items() if any(".javac." in name for name in stack)
     }
@@ -65,7 +65,8 @@ def test_real_code_reaches_the_root(launch, jdk):
         for stack, count in in_java.items()
         if is_subsequence(["JavaMain", "CompilerLoop.main"], stack)
     )
-    assert whole >= 0.99 * sum(in_java.values()) > 200
+    # While a JVM starts, some code is freed before its samples are decoded.
+    assert whole >= 0.97 * sum(in_java.values()) > 200
     assert samples_in(stacks, "CompileBroker::compiler_thread_loop") > 20
 
 

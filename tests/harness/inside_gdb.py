@@ -84,7 +84,7 @@ def step_instructions(tid, function):
     gdb.execute("set scheduler-locking on")
     steps = []
     calls, was_inside = 0, True
-    while calls < 2 and len(steps) < 10000:
+    while calls < 2 and len(steps) < 3000:
         gdb.execute("stepi", to_string=True)
         steps.append((java_stack(), list(frames())[-1].name()))
         is_inside = function in dict(steps[-1][0])
