@@ -26,12 +26,9 @@ static enum hs_codelet_kind kind_named(const char *name)
                : HS_BYTECODE_CODELET;
 }
 
-static GArray *read_codelets(struct hs_vm *vm, js_error **error)
+static GArray *read_codelets(struct hs_vm *vm, uint64_t at, uint64_t end, js_error **error)
 {
     g_autoptr(GArray) codelets = g_array_new(FALSE, FALSE, sizeof(struct hs_codelet));
-    uint64_t queue = hs_get_static(vm, HS_INTERPRETER, error);
-    uint64_t at = hs_get(vm, queue, HS_QUEUE_BUFFER, error);
-    uint64_t end = at + hs_get(vm, queue, HS_QUEUE_END, error);
     while (at < end && codelets->len < MAX_CODELETS) {
         g_autofree char *name =
             js_read_string(vm->target, hs_get(vm, at, HS_CODELET_NAME, error), error);
@@ -55,8 +52,16 @@ static int locate_in_codelet(gconstpointer element, gconstpointer key)
 
 const GArray *hs_codelets(struct hs_vm *vm, js_error **error)
 {
+    uint64_t queue = hs_get_static(vm, HS_INTERPRETER, error);
+    uint64_t start = hs_get(vm, queue, HS_QUEUE_BUFFER, error);
+    uint64_t end = start + hs_get(vm, queue, HS_QUEUE_END, error);
+    if (*error)
+        return NULL;
+    if (end != vm->codelets_end)
+        g_clear_pointer(&vm->codelets, g_array_unref);
     if (!vm->codelets)
-        vm->codelets = read_codelets(vm, error);
+        vm->codelets = read_codelets(vm, start, end, error);
+    vm->codelets_end = end;
     return vm->codelets;
 }
 

@@ -44,7 +44,8 @@ struct hs_vm {
     size_t heap_count;
     struct hs_library *libraries[HS_MAX_LIBRARIES];
     size_t library_count;
-    GArray *codelets; /* NULL until needed. They never change */
+    GArray *codelets; /* NULL until needed. They change only while the VM starts */
+    uint64_t codelets_end;
     struct js_arena codelet_names;
     uint64_t call_stub_return;
     uint64_t klass_base;
