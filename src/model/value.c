@@ -73,6 +73,8 @@ static uint64_t read_bits(struct js_runtime *runtime, const struct js_frame *fra
                 jitscope_register_name(location->reg));
     if (location->kind == JS_IN_MEMORY)
         return js_read_unsigned(runtime->target, reg.value + location->offset, size, error);
+    if (*error)
+        return 0;
     reg.value >>= 8 * location->offset;
     return size == JS_WORD ? reg.value : reg.value & (JS_BIT(8 * size) - 1);
 }
