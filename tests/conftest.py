@@ -8,7 +8,7 @@ import pytest
 from harness import jet, tools
 from harness.jvm import SMALL, Jvm, kernel_writes_cores_here
 
-pytest.register_assert_rewrite("harness.sanitized", "sample_cores")
+pytest.register_assert_rewrite("harness.jet", "harness.sanitized", "sample_cores")
 SEED = int(os.environ.setdefault("JITSCOPE_SEED", str(random.randrange(10**9))))
 THOROUGH = bool(os.environ.get("JITSCOPE_THOROUGH"))
 
