@@ -147,5 +147,5 @@ static inline void js_runtime_forget(struct js_runtime *runtime)
 {
     runtime->ops->forget(runtime);
     runtime->lacks_parts = runtime->lacks_names = false;
-    js_arena_clear(&runtime->arena);
+    js_arena_reset(&runtime->arena);
 }

@@ -42,6 +42,9 @@ static bool recall(GHashTable *table, gconstpointer key, uint32_t *location)
 
 static uint32_t remember(GHashTable *table, gconstpointer key, uint32_t location)
 {
+    enum { MOST_KEYS = 1 << 15 }; /* a long profile meets nearly every instruction */
+    if (g_hash_table_size(table) == MOST_KEYS)
+        g_hash_table_remove_all(table);
     g_hash_table_insert(table, (gpointer)key, js_key(location + 1));
     return location;
 }

@@ -89,7 +89,7 @@ static bool move_to_file(struct js_tally *tally)
         return false;
     g_array_append_val(tally->chunks, chunk);
     g_hash_table_remove_all(tally->stacks);
-    js_arena_clear(&tally->memory);
+    js_arena_reset(&tally->memory);
     return true;
 }
 

@@ -193,6 +193,9 @@ static int keep_rule(void *context, void *rule, size_t size, unw_word_t start, u
     uint64_t pc = address_inside(unwinder->walk);
     if (pc < start || pc >= end)
         return 0;
+    enum { MOST_RULES = 1 << 13 }; /* a long profile meets nearly every instruction */
+    if (g_hash_table_size(unwinder->rules) == MOST_RULES)
+        g_hash_table_remove_all(unwinder->rules);
     g_hash_table_insert(unwinder->rules, js_key(pc), g_memdup2(rule, size));
     return -UNW_ESTOPUNWIND;
 }
