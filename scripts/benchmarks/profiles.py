@@ -19,6 +19,7 @@ from .rig import Rig
 PAIRS = 20
 STUDENTS_T = 2.093  # for 95% and that many pairs
 WINDOW = 1.5
+START = 2.5  # seconds in which a recorder reads symbols and first meets the code
 
 
 @contextlib.contextmanager
@@ -46,8 +47,8 @@ def _megabytes(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
-def _speed(jvm: Jvm) -> float:
-    time.sleep(0.3)
+def _speed(jvm: Jvm, after: float = 0.2) -> float:
+    time.sleep(after)
     jvm.take_output()
     time.sleep(WINDOW)
     return statistics.harmonic_mean(
@@ -60,7 +61,7 @@ def _slowdown(rig: Rig, jvm: Jvm) -> None:
     free, losses = _speed(jvm), []
     for _ in range(PAIRS):
         with _recording(rig, jvm):
-            recorded = _speed(jvm)
+            recorded = _speed(jvm, after=START)
         before, free = free, _speed(jvm)
         losses.append(100 * (1 - 2 * recorded / (before + free)))
     mean = statistics.mean(losses)
@@ -71,7 +72,7 @@ def _slowdown(rig: Rig, jvm: Jvm) -> None:
 
 def overhead(rig: Rig) -> None:
     seconds = 30
-    with rig.compiler_loop("-Dwarmup=60", "-Dreport=250") as jvm:
+    with rig.compiler_loop("-Dreport=250") as jvm:
         _slowdown(rig, jvm)
         with _recording(rig, jvm) as pid:
             time.sleep(seconds)

@@ -50,4 +50,5 @@ class Rig:
         return self.java(*cold, *options, program, threads, depth)
 
     def compiler_loop(self, *options: str) -> Jvm:
-        return self.java(*ROOMY, *options, "CompilerLoop")
+        """The JIT has mostly finished, so that a core is free."""
+        return self.java(*ROOMY, "-Dwarmup=60", *options, "CompilerLoop")

@@ -174,13 +174,13 @@ uint64_t hs_blob_identity(const struct hs_vm *vm, uint64_t blob, bool is_method,
 static void read_blob(const struct blob_reader *reader, struct hs_code *code)
 {
     struct hs_vm *vm = reader->vm;
-    char *name = js_read_string(vm->target, get(reader, HS_BLOB_NAME), reader->error);
+    const char *name = js_peek_string(vm->target, get(reader, HS_BLOB_NAME), reader->error);
     if (!name)
         return;
     code->blob = reader->blob;
     code->identity =
         hs_blob_identity(vm, code->blob, g_str_has_suffix(name, "nmethod"), reader->error);
-    code->model.name = js_arena_take(&vm->runtime.arena, name);
+    code->model.name = js_arena_string(&vm->runtime.arena, name);
     code->kind = kind_named(code->model.name);
     code->is_jvmci = hs_is_jvmci_stub(code->model.name);
     code->oop_maps = get(reader, HS_BLOB_OOP_MAPS);

@@ -109,10 +109,9 @@ static void read_flags(struct hs_vm *vm, js_error **error)
     uint64_t count = MIN(hs_get_static(vm, HS_FLAG_COUNT, error), MAX_FLAGS);
     for (; count-- && !*error; flag += hs_sizeof(vm, HS_SIZEOF_FLAG, error)) {
         uint64_t name_address = hs_get(vm, flag, HS_FLAG_NAME, error);
-        g_autofree char *name =
-            name_address ? js_read_string(vm->target, name_address, error) : NULL;
+        const char *name = name_address ? js_peek_string(vm->target, name_address, error) : NULL;
         for (size_t i = 0; name && i < G_N_ELEMENTS(wanted); i++) {
-            if (strcmp(name, wanted[i].name) == 0)
+            if (name[0] == wanted[i].name[0] && strcmp(name, wanted[i].name) == 0)
                 *wanted[i].value =
                     js_read_u8(vm->target, hs_get(vm, flag, HS_FLAG_ADDRESS, error), error);
         }

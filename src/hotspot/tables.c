@@ -49,11 +49,17 @@ static struct rows open_table(struct reader *reader, const char *kind)
     return rows;
 }
 
-static const char *read_text(const struct reader *reader, uint64_t slot)
+/* Good until the next one is read. */
+static const char *peek_text(const struct reader *reader, uint64_t slot)
 {
     uint64_t address = js_read_word(reader->target, slot, reader->error);
-    char *text = address ? js_read_string(reader->target, address, reader->error) : NULL;
-    return text ? js_arena_take(&reader->tables->arena, text) : NULL;
+    return address ? js_peek_string(reader->target, address, reader->error) : NULL;
+}
+
+static const char *read_text(const struct reader *reader, uint64_t slot)
+{
+    const char *text = peek_text(reader, slot);
+    return text ? js_arena_string(&reader->tables->arena, text) : NULL;
 }
 
 /* Returns the next row's name, or NULL at the end. */
@@ -101,12 +107,13 @@ static void read_fields(struct reader *reader)
     uint64_t address_at = read_export(reader, "EntryAddressOffset");
     struct hs_tables *tables = reader->tables;
     for (const char *owner; (owner = next_row(reader, &rows, owner_at));) {
-        const char *name = read_text(reader, rows.at + name_at);
+        const char *name = peek_text(reader, rows.at + name_at);
+        name = js_arena_take(&tables->arena, g_strconcat(owner, "::", name, NULL));
         bool is_static = js_read_i32(reader->target, rows.at + is_static_at, reader->error);
         struct hs_field field = {
-            .name = js_arena_take(&tables->arena, g_strconcat(owner, "::", name, NULL)),
+            .name = name,
             .is_present = true,
-            .width = width_of(tables, read_text(reader, rows.at + type_at)),
+            .width = width_of(tables, peek_text(reader, rows.at + type_at)),
             .offset = js_read_word(reader->target, rows.at + (is_static ? address_at : offset_at),
                                    reader->error),
         };

@@ -63,16 +63,14 @@ bool js_write(struct js_target *target, uint64_t address, const void *bytes, siz
     return !*error && target->ops->write(target, address, bytes, size, error);
 }
 
-char *js_read_string(struct js_target *target, uint64_t address, js_error **error)
+const char *js_peek_string(struct js_target *target, uint64_t address, js_error **error)
 {
-    enum { STEP = 64 }; /* aligned, so that no step crosses into a page beyond the text */
-    char text[JS_PAGE_SIZE + STEP];
     for (size_t length = 0; length < JS_PAGE_SIZE;) {
-        size_t part = STEP - (address + length) % STEP;
-        if (!js_read(target, address + length, text + length, part, error))
+        size_t part = JS_TEXT_STEP - (address + length) % JS_TEXT_STEP;
+        if (!js_read(target, address + length, target->text + length, part, error))
             return NULL;
-        if (memchr(text + length, '\0', part))
-            return g_strdup(text);
+        if (memchr(target->text + length, '\0', part))
+            return target->text;
         length += part;
     }
     js_corrupt(error, "the text at 0x%" PRIx64 " does not end", address);

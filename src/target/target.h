@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 enum { JS_PAGE_SIZE = 4096, JS_RECENT_PAGES = 256 };
+enum { JS_TEXT_STEP = 64 }; /* aligned, so that no step crosses into a page beyond the text */
 
 struct js_target;
 
@@ -62,6 +63,7 @@ struct js_target {
     unsigned page_drops; /* while this stays the same, so does all that was read */
     struct js_arena page_memory;
     struct js_span recent[JS_RECENT_PAGES];
+    char text[JS_PAGE_SIZE + JS_TEXT_STEP];
     /* While a sample is walked: its stack, which the process has changed since. */
     struct js_span sampled_stack;
 
@@ -128,8 +130,14 @@ bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t si
 uint64_t js_read_hash(struct js_target *target, uint64_t address, uint64_t size, js_error **error);
 bool js_write(struct js_target *target, uint64_t address, const void *bytes, size_t size,
               js_error **error);
-/* A C string of about 4 KB at most. The caller frees it. */
-char *js_read_string(struct js_target *target, uint64_t address, js_error **error);
+/* A C string of about 4 KB at most. It is good until the next call. */
+const char *js_peek_string(struct js_target *target, uint64_t address, js_error **error);
+
+/* The same, for the caller to free. */
+static inline char *js_read_string(struct js_target *target, uint64_t address, js_error **error)
+{
+    return g_strdup(js_peek_string(target, address, error));
+}
 
 static inline bool js_span_holds(const struct js_span *span, uint64_t address, size_t size)
 {

@@ -23,13 +23,14 @@ struct journey {
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime)
 {
     *walker = (struct js_walker){runtime, NULL, g_array_new(FALSE, FALSE, sizeof(struct js_frame)),
-                                 js_stack_set_create()};
+                                 js_stack_set_create(), 0};
 }
 
 void js_walker_forget(struct js_walker *walker)
 {
     g_clear_pointer(&walker->native, js_native_unwinder_destroy);
     g_hash_table_remove_all(walker->stacks);
+    walker->frames_kept = 0;
 }
 
 void js_walker_clear(struct js_walker *walker)
@@ -173,6 +174,17 @@ static void check_progress(struct journey *journey, uint64_t old_sp, js_error **
                    old_sp, sp);
 }
 
+static void check_size(struct journey *journey, js_error **error)
+{
+    if (journey->frame_count >= JS_MAX_FRAMES)
+        js_corrupt(error, "the stack has more than %d frames", JS_MAX_FRAMES);
+    else if (journey->walker->frames_kept + journey->frame_count >= JS_MAX_FRAMES_IN_ALL)
+        js_corrupt(error, "the stacks have more than %d frames in all", JS_MAX_FRAMES_IN_ALL);
+    else
+        return;
+    journey->walk.anchor.sp = 0;
+}
+
 /* What lies further up has changed since. */
 static void check_within_sample(struct journey *journey, js_error **error)
 {
@@ -195,10 +207,7 @@ static void travel(struct journey *journey)
         else
             step_native(journey, &error);
         check_progress(journey, sp, &error);
-        if (journey->frame_count >= JS_MAX_FRAMES) {
-            js_corrupt(&error, "the stack has more than %d frames", JS_MAX_FRAMES);
-            walk->anchor.sp = 0;
-        }
+        check_size(journey, &error);
         if (journey->thread->is_sampled)
             check_within_sample(journey, &error);
         if (error && !journey->failure) {
@@ -240,6 +249,7 @@ static void begin_at_top(struct journey *journey)
 static void keep_frames(struct js_walker *walker, struct jitscope_thread *thread)
 {
     js_keep_stack(thread, walker->scratch, walker->stacks, &walker->runtime->arena);
+    walker->frames_kept += MAX(thread->walked.frame_count, thread->walked.machine_frame_count);
 }
 
 static struct journey plan(struct js_walker *walker, struct jitscope_thread *thread)
