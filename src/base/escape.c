@@ -1,5 +1,7 @@
 #include "base/escape.h"
 
+enum { BLOCK = 16 };
+
 gunichar js_next_character(const char **text)
 {
     const guchar *bytes = (const guchar *)*text;
@@ -71,8 +73,19 @@ char *js_printable(const char *text)
     return g_string_free(out, FALSE);
 }
 
+/* The compiler makes one vector comparison of this. */
+static bool is_plain_block(const char *text)
+{
+    guint8 others = 0;
+    for (int i = 0; i < BLOCK; i++)
+        others |= (guint8)(text[i] - ' ') > '~' - ' ';
+    return !others;
+}
+
 void js_make_printable_from(GString *out, gsize start)
 {
+    while (out->len - start >= BLOCK && is_plain_block(out->str + start))
+        start += BLOCK;
     if (js_is_plain(out->str + start))
         return;
     g_autofree char *raw = g_strdup(out->str + start);

@@ -59,7 +59,7 @@ static void list_templates(struct hs_vm *vm, const struct js_code *code, GArray 
     for (guint i = 0; codelets && i < codelets->len; i++) {
         const struct hs_codelet *codelet = &g_array_index(codelets, struct hs_codelet, i);
         const char *name = js_arena_printf(&vm->runtime.arena, "%s: %s", code->name, codelet->name);
-        add_if_it_fits(parts, code, (struct js_part){codelet->range, name, NULL});
+        add_if_it_fits(parts, code, (struct js_part){.range = codelet->range, .name = name});
     }
 }
 

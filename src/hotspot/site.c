@@ -325,11 +325,25 @@ static bool have_same_methods(const struct hs_vm *vm, const struct hs_code *code
     return one == other;
 }
 
+static void read_methods(struct hs_vm *vm, const struct hs_code *code, uint32_t offset,
+                         struct js_part *part, js_error **error)
+{
+    part->method_count = count_scopes(vm, code, offset, error);
+    const struct js_method **methods = hs_new(vm, const struct js_method *, part->method_count);
+    part->methods = methods;
+    for (size_t i = 0; i < part->method_count; i++) {
+        struct hs_stream stream = scope_stream(vm, code, offset, error);
+        offset = hs_stream_unsigned(&stream);
+        methods[i] =
+            (const struct js_method *)scope_method(vm, code, hs_stream_unsigned(&stream), error);
+    }
+}
+
 bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines, GArray *parts,
                       js_error **error)
 {
     /* Truffle's guest functions are told apart by a scope's values, and not by its method. */
-    bool may_join = !wants_lines && !code->is_jvmci;
+    bool needs_sites = wants_lines || code->is_jvmci;
     uint32_t last_scope = 0;
     struct js_part part = {.range.end = code->model.start};
     for (size_t i = 0; i < pc_desc_count(code) && !*error; i++) {
@@ -338,13 +352,17 @@ bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_l
         if (end <= part.range.end || end > code->model.end)
             continue;
         part.range = (struct js_range){part.range.end, end};
-        if (may_join && part.site && have_same_methods(vm, code, last_scope, desc.scope, error)) {
+        if (!needs_sites && parts->len &&
+            have_same_methods(vm, code, last_scope, desc.scope, error)) {
             g_array_index(parts, struct js_part, parts->len - 1).range.end = end;
             continue;
         }
         last_scope = desc.scope;
-        part.site = site_before(vm, code, i, error);
-        if (part.site)
+        if (needs_sites)
+            part.site = site_before(vm, code, i, error);
+        else
+            read_methods(vm, code, desc.scope, &part, error);
+        if (!*error)
             g_array_append_val(parts, part);
     }
     return !*error;

@@ -99,7 +99,7 @@ bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code,
         if (!site)
             break;
         struct js_part part = {
-            {start, jet_bytecode_end(method, site->scopes->position.bci)}, NULL, site};
+            .range = {start, jet_bytecode_end(method, site->scopes->position.bci)}, .site = site};
         g_array_append_val(parts, part);
         start = part.range.end;
     }

@@ -33,7 +33,9 @@ struct js_stop {
 struct js_part {
     struct js_range range;
     const char *name;           /* of a routine */
-    const struct js_site *site; /* of instructions */
+    const struct js_site *site; /* of instructions, unless only their methods were wanted */
+    const struct js_method *const *methods; /* in its place: innermost first */
+    size_t method_count;
 };
 
 struct js_runtime_ops {

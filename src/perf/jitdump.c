@@ -128,7 +128,8 @@ static GString *records_of(struct js_jitdump *dump, const struct js_code *code, 
     struct js_part whole = {.range = {code->start, code->end}};
     uint64_t time = replaces ? found_at : dump->looked_at;
     if (replaces)
-        append_load(dump, out, code, &(struct js_part){whole.range, "[replaced code]", NULL},
+        append_load(dump, out, code,
+                    &(struct js_part){.range = whole.range, .name = "[replaced code]"},
                     dump->looked_at, &error);
     js_cover_code(dump->runtime, code, true, parts, &error);
     if (code->compiler)

@@ -18,23 +18,32 @@ void js_append_perf_name(GString *out, const struct js_code *code, const char *p
     js_make_printable_from(out, start);
 }
 
+static size_t inlined_count(const struct js_part *part)
+{
+    return MAX(part->site ? part->site->scope_count : part->method_count, 1) - 1;
+}
+
+static const struct js_method *method_at(const struct js_part *part, size_t index)
+{
+    return part->site ? part->site->scopes[index].method : part->methods[index];
+}
+
 /* Outermost first, with the arrow at which FlameGraph's scripts split a name into frames. */
-static void append_chain(GString *out, const struct js_code *code, const struct js_site *site)
+static void append_chain(GString *out, const struct js_code *code, const struct js_part *part)
 {
     gsize start = out->len;
     g_string_append(out, code->name);
-    for (size_t i = site ? site->scope_count - 1 : 0; i-- > 0;)
-        g_string_append(g_string_append(out, "->"), site->scopes[i].method->full_name);
+    for (size_t i = inlined_count(part); i-- > 0;)
+        g_string_append(g_string_append(out, "->"), method_at(part, i)->full_name);
     js_make_printable_from(out, start);
 }
 
-static bool have_same_chain(const struct js_site *a, const struct js_site *b)
+static bool have_same_chain(const struct js_part *a, const struct js_part *b)
 {
-    size_t count = a ? a->scope_count : 1;
-    if (count != (b ? b->scope_count : 1))
+    if (inlined_count(a) != inlined_count(b))
         return false;
-    for (size_t i = 0; i + 1 < count; i++) {
-        if (a->scopes[i].method != b->scopes[i].method)
+    for (size_t i = 0; i < inlined_count(a); i++) {
+        if (method_at(a, i) != method_at(b, i))
             return false;
     }
     return true;
@@ -51,12 +60,12 @@ static void append_parts(GString *out, const struct js_code *code, const GArray 
 {
     const struct js_part *parts = (const struct js_part *)list->data;
     for (guint first = 0, next; first < list->len; first = next) {
-        for (next = first + 1; code->method && next < list->len &&
-                               have_same_chain(parts[first].site, parts[next].site);)
+        for (next = first + 1;
+             code->method && next < list->len && have_same_chain(&parts[first], &parts[next]);)
             next++;
         begin_row(out, parts[first].range.start, parts[next - 1].range.end);
         if (code->method)
-            append_chain(out, code, parts[first].site);
+            append_chain(out, code, &parts[first]);
         else
             js_append_perf_name(out, code, parts[first].name);
         g_string_append_c(out, '\n');
