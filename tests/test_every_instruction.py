@@ -54,7 +54,15 @@ def check_callers(stacks, methods):
     return len(rounds[:-1])
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize(
+    ("jdk", "compiler"),
+    [
+        pytest.param(release, name, marks=[pytest.mark.thorough] * (name == "c1" and release != 17))
+        for release in tools.RELEASES
+        for name in COMPILERS
+    ],
+    indirect=["jdk"],
+)
 def test_library_at_every_instruction(launch, jdk, compiler):
     # A long call into the VM can use up the steps. A JVM may not survive being left in mid-step.
     for _ in range(5):
@@ -73,7 +81,7 @@ def test_library_at_every_instruction(launch, jdk, compiler):
 @pytest.mark.parametrize(
     "jdk",
     [
-        each if each in (8, 21) else pytest.param(each, marks=pytest.mark.thorough)
+        each if each == 21 else pytest.param(each, marks=pytest.mark.thorough)
         for each in tools.RELEASES
     ],
     indirect=True,

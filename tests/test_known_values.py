@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from conftest import SEED, THOROUGH, need_gdb, need_jdk
+from conftest import SEED, need_gdb, need_jdk
 from harness import debugger, tools
 from harness.jvm import commands
 from harness.known import MANY, SINGLES, Known
@@ -178,27 +178,22 @@ def test_known_values_in_newer_gdb(launch, known_classes, jdk17, mode):
     check_everywhere(jvm, need_gdb(18), need_gdb(18))
 
 
-@pytest.mark.parametrize(
-    ("release", "name"),
-    [
-        (release, name)
-        for name, (releases, _) in CONFIGURATIONS.items()
-        for release in tools.RELEASES
-        if release in releases
-    ],
-)
+def configurations():
+    for name, (possible, _) in CONFIGURATIONS.items():
+        releases = [each for each in tools.RELEASES if each in possible]
+        for release in releases:
+            is_between = release not in (releases[0], releases[-1])
+            yield pytest.param(release, name, marks=[pytest.mark.thorough] * is_between)
+
+
+@pytest.mark.parametrize(("release", "name"), list(configurations()))
 def test_configuration(launch, known_classes, tmp_path, release, name):
     jdk = need_jdk(release)
     options = CONFIGURATIONS[name][1]
     if name == "cds-on":
         tools.run(jdk.tool("java"), "-Xmx64m", COMMON[1], options[1], "-Xshare:dump", cwd=tmp_path)
     jvm = launch(jdk, *COMMON, *MODES["c2"], *options, "Launch", classpath=known_classes("-g"))
-    releases = [each for each in tools.RELEASES if each in CONFIGURATIONS[name][0]]
-    if THOROUGH or release in (releases[0], releases[-1]):
-        check_everywhere(jvm, need_gdb(13), need_gdb(13))
-    else:
-        check_command(jvm.pid)
-        check_command(jvm.final_core())
+    check_everywhere(jvm, need_gdb(13), need_gdb(13))
     (tmp_path / "classes.jsa").unlink(missing_ok=True)
 
 
