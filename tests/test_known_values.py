@@ -192,8 +192,17 @@ def test_configuration(launch, known_classes, tmp_path, release, name):
     options = CONFIGURATIONS[name][1]
     if name == "cds-on":
         tools.run(jdk.tool("java"), "-Xmx64m", COMMON[1], options[1], "-Xshare:dump", cwd=tmp_path)
-    jvm = launch(jdk, *COMMON, *MODES["c2"], *options, "Launch", classpath=known_classes("-g"))
-    check_everywhere(jvm, need_gdb(13), need_gdb(13))
+    # By the luck of its address, the kernel may leave out a table that ZGC has never written to.
+    for tries_left in reversed(range(8 if "zgc" in name else 1)):
+        jvm = launch(jdk, *COMMON, *MODES["c2"], *options, "Launch", classpath=known_classes("-g"))
+        check_command(jvm.pid)
+        check_gdb(need_gdb(13), debugger.attached(jvm))
+        core = jvm.final_core()
+        if not tries_left or "not in the core" not in str(known_frames(core)["Known.stack"]):
+            break
+        core.unlink()
+    check_command(core)
+    check_gdb(need_gdb(13), debugger.from_core(jvm, core))
     (tmp_path / "classes.jsa").unlink(missing_ok=True)
 
 

@@ -86,6 +86,7 @@ static const char *add_user_frames(struct js_recorder *recorder, guint index)
     const struct js_sample *sample =
         &g_array_index(recorder->batch.samples, struct js_sample, index);
     guint stale_frame = g_array_index(recorder->walked, struct walked, index).stale_frame;
+    recorder->runtime->target->is_sample_cut = sample->is_cut;
     struct js_sample_walk walk = js_walk_sample(recorder->walker, sample->registers, sample->stack);
     for (guint i = 0; i < walk.count; i++) {
         const struct js_frame *frame = &walk.frames[i];

@@ -66,7 +66,8 @@ static const struct js_span *find_span(struct js_target *target, uint64_t addres
     if (js_span_holds(stack, address, size))
         return stack;
     if (stack->bytes &&
-        address + NEAR_STACK - stack->start < stack->size + 2 * (size_t)NEAR_STACK &&
+        address + NEAR_STACK - stack->start <
+            stack->size + (target->is_sample_cut ? 2 : 1) * (size_t)NEAR_STACK &&
         !js_target_mapping_at(target, address)) {
         js_fail(error, JITSCOPE_ERROR_UNREADABLE, "it is not in the sample");
         return NULL;

@@ -66,6 +66,7 @@ struct js_target {
     char text[JS_PAGE_SIZE + JS_TEXT_STEP];
     /* While a sample is walked: its stack, which the process has changed since. */
     struct js_span sampled_stack;
+    bool is_sample_cut; /* otherwise what follows it is no stack, and may be the VM's own data */
 
     GArray *mappings; /* of js_mapping, sorted; NULL until needed */
     GHashTable *modules;
