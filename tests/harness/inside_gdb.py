@@ -5,6 +5,8 @@ import shutil
 
 import gdb
 
+SYSCALL = b"\x0f\x05"
+
 
 def frames():
     frame = gdb.newest_frame()
@@ -78,14 +80,20 @@ def java_stacks_by_tid():
     return result
 
 
+def step_alone():
+    """The other threads stand still, unless this one may be about to wait for them."""
+    around_pc = gdb.selected_inferior().read_memory(gdb.newest_frame().pc() - 2, 4).tobytes()
+    gdb.execute(f"set scheduler-locking {'off' if SYSCALL in around_pc else 'step'}")
+    gdb.execute("stepi", to_string=True)
+
+
 def step_instructions(tid, function):
     """The Java stack and the outermost function at each instruction, to FUNCTION's second call."""
     select_thread(tid)
-    gdb.execute("set scheduler-locking on")
     steps = []
     calls, was_inside = 0, True
     while calls < 2 and len(steps) < 3000:
-        gdb.execute("stepi", to_string=True)
+        step_alone()
         steps.append((java_stack(), list(frames())[-1].name()))
         is_inside = function in dict(steps[-1][0])
         calls += is_inside and not was_inside
@@ -96,13 +104,12 @@ def step_instructions(tid, function):
 def variables_at_each_step(tid, function, count):
     """(top frame, frame, name, value) rows, from within FUNCTION. The VM's code is passed over."""
     select_thread(tid)
-    gdb.execute("set scheduler-locking on")
     gdb.execute(f"jit break {function}", to_string=True)
     gdb.execute("continue", to_string=True)
     gdb.execute("jit delete")
     rows = []
     for _ in range(count):
-        gdb.execute("stepi", to_string=True)
+        step_alone()
         if (gdb.solib_name(gdb.newest_frame().pc()) or "").endswith("/libjvm.so"):
             gdb.execute("finish", to_string=True)
         for frame in frames():
