@@ -15,6 +15,7 @@ from harness.jvm import SMALL, wait_until
 from harness.profiles import (
     PHASES,
     SPLIT_FORMS,
+    phase,
     read_folded,
     record,
     run_phases,
@@ -122,19 +123,44 @@ def test_wall_counts_blocked_time(launch, jdk):
     assert jvm.status("TracerPid") == {"0"}
 
 
+def copies_in_their_phases(path):
+    """CopyN may appear only in the thread phaseN. One that ended before it was met has no name."""
+    pairs = {
+        (stack[0], copy)
+        for stack in read_folded(path)
+        if stack[0].startswith(("[phase", "[tid="))
+        for copy in re.findall(r"Copy(\d)", ";".join(stack))
+    }
+    assert all(thread.startswith(f"[phase{copy} ") for thread, copy in pairs), pairs
+    return {copy for _, copy in pairs}
+
+
 @pytest.mark.parametrize("mode", [PHASES, ["-Xint"]], ids=["compiled", "interpreted"])
 def test_a_reused_address_never_shows_the_earlier_method(launch, tmp_path, mode):
     jvm = launch(need_jdk(25), *mode, "Phases")
     with running("record", jvm.pid, "-F", 1000, "--threads", "-o", tmp_path / "out.folded"):
         assert run_phases(jvm, 5) or mode != PHASES
-    lines = (";".join(stack) for stack in read_folded(tmp_path / "out.folded"))
-    pairs = {
-        (line[6], copy)
-        for line in lines
-        if line.startswith("[phase")
-        for copy in re.findall(r"Copy(\d)", line)
-    }
-    assert pairs == {(each, each) for each in "01234"}
+    assert copies_in_their_phases(tmp_path / "out.folded") == set("01234")
+
+
+@pytest.mark.parametrize("mode", [PHASES, ["-Xint"]], ids=["compiled", "interpreted"])
+@pytest.mark.parametrize("has_met_it", [True, False], ids=["briefly", "for long"])
+def test_a_recorder_that_is_held_up_never_shows_the_later_method(
+    launch, tmp_path, mode, has_met_it
+):
+    jvm = launch(need_jdk(25), *mode, "Phases")
+    with running("record", jvm.pid, "-F", 999, "--threads", "-o", tmp_path / "out.folded") as child:
+        for number in range(4 if has_met_it else 2):
+            if not has_met_it and not number:
+                child.send_signal(signal.SIGSTOP)
+            with phase(jvm, f"Copy{number}", f"phase{number}", 0.1 if has_met_it else 1.1):
+                if has_met_it or number:
+                    child.send_signal(signal.SIGCONT)
+                    time.sleep(0.3)
+                    child.send_signal(signal.SIGSTOP)
+                    time.sleep(0.1)
+        child.send_signal(signal.SIGCONT)
+    assert "1" in copies_in_their_phases(tmp_path / "out.folded")
 
 
 def test_lost_samples_are_counted(launch, jdk17, tmp_path):

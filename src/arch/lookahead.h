@@ -21,6 +21,7 @@ enum js_event_kind {
     JS_EVENT_CALL,   /* about to call; ADDRESS is the return address */
     JS_EVENT_RETURN, /* has returned; the pc is the return address, if that is known */
     JS_EVENT_LEAVE,  /* jumps out of the code or through a pointer, to ADDRESS (0 if unknown) */
+    JS_EVENT_BRANCH, /* is at a conditional branch, which ADDRESS follows */
     JS_EVENT_LOAD,   /* has loaded REG from ADDRESS */
     JS_EVENT_STORE,  /* has stored REG at ADDRESS */
 };

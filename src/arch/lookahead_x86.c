@@ -259,6 +259,9 @@ static enum js_verdict branch(struct run *run)
 {
     if (!is_first_visit(run))
         return JS_WRONG_WAY;
+    if (tell(run, (struct js_event){.kind = JS_EVENT_BRANCH, .address = run->now.next}) ==
+        JS_ARRIVED)
+        return JS_ARRIVED;
     struct untried_branch taken = {run->state.registers, run->state.call_results,
                                    run->state.stores->len};
     js_registers_set(&taken.registers, JS_PC, x86_direct_target(&run->now));

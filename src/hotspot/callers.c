@@ -31,6 +31,15 @@ bool hs_caller_of_fixed_frame(const struct js_lookahead *stack, const struct hs_
     return has_pc;
 }
 
+bool hs_is_caller_of_whole_frame(const struct js_registers *caller, const struct hs_code *code,
+                                 uint64_t sp)
+{
+    uint64_t base = sp + code->model.frame_size;
+    return js_registers_has(caller, JS_FP) && caller->value[JS_SP] == base &&
+           caller->saved_at[JS_PC] == base - JS_WORD &&
+           caller->saved_at[JS_FP] == base - 2 * (uint64_t)JS_WORD;
+}
+
 /* The interpreter extends its caller's frame to hold its locals, and records the old end. */
 bool hs_caller_of_interpreter(const struct hs_vm *vm, const struct js_lookahead *stack, uint64_t fp,
                               struct js_registers *caller)

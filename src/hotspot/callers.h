@@ -15,5 +15,9 @@ bool hs_caller_of_interpreter(const struct hs_vm *vm, const struct js_lookahead 
 bool hs_caller_of_linked_frame(const struct js_lookahead *stack, uint64_t fp,
                                struct js_registers *caller);
 
+/* Whether CALLER is where CODE's fixed frame would have it, were that whole and at SP. */
+bool hs_is_caller_of_whole_frame(const struct js_registers *caller, const struct hs_code *code,
+                                 uint64_t sp);
+
 /* Whether generated code could return to PC. */
 bool hs_is_return_address(struct hs_vm *vm, uint64_t pc);

@@ -278,11 +278,8 @@ static bool step_sampled_top(struct step *step)
     struct js_site *site = step->frame->site;
     if (site && site->scopes->position.approximate && site != hs_method_site(step->vm, place->code))
         step->frame->site = hs_running_site(step->vm, place->code, step->pc, step->error);
-    const struct js_registers *caller = &step->found.caller;
-    uint64_t base = step->sp + place->code->model.frame_size;
-    if (!step->frame->is_displaced && js_registers_has(caller, JS_FP) &&
-        caller->value[JS_SP] == base && caller->saved_at[JS_PC] == base - JS_WORD &&
-        caller->saved_at[JS_FP] == base - 2 * (uint64_t)JS_WORD)
+    if (!step->frame->is_displaced &&
+        hs_is_caller_of_whole_frame(&step->found.caller, place->code, step->sp))
         place->sampled_site = step->frame->site;
     return !*step->error;
 }

@@ -23,7 +23,8 @@ static void forget(struct js_runtime *runtime)
                              &caches->places,
                              &caches->approximate_sites,
                              &caches->interpreter_sites,
-                             &caches->variable_lists};
+                             &caches->variable_lists,
+                             &caches->whole_branches};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_clear_pointer(tables[i], g_hash_table_unref);
         if (runtime->ops)

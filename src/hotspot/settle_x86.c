@@ -23,6 +23,7 @@ struct search {
     bool in_method_entry;
     struct hs_settlement *result;
     struct js_registers *last_resort; /* a caller; its pc is unknown until there is one */
+    GArray *branches; /* that were passed at the first stack pointer. NULL unless they are kept */
 };
 
 static const struct hs_code *code_at(const struct search *search, uint64_t pc)
@@ -190,12 +191,41 @@ static enum js_verdict observe_call(const struct search *search, const struct js
     return JS_GO_ON; /* the oop map may be that of a poll after a leaf call */
 }
 
+/* Samples start all over a method, and their ways soon join one that was followed before. */
+static enum js_verdict observe_branch(const struct search *search, const struct js_lookahead *state,
+                                      uint64_t address)
+{
+    uint64_t sp = state->registers.value[JS_SP];
+    struct hs_place place = {.code = search->code};
+    if (hs_cached(search->vm->caches.whole_branches, address) &&
+        js_has_real_sp(&state->registers) &&
+        hs_caller_of_fixed_frame(state, &place, sp, &search->result->caller) &&
+        found_caller(search) == JS_ARRIVED)
+        return JS_ARRIVED;
+    if (sp == search->start->value[JS_SP])
+        g_array_append_val(search->branches, address);
+    return JS_GO_ON;
+}
+
+static void keep_branches(const struct search *search)
+{
+    if (search->result->outcome != HS_HAS_CALLER ||
+        !hs_is_caller_of_whole_frame(&search->result->caller, search->code,
+                                     search->start->value[JS_SP]))
+        return;
+    for (guint i = 0; i < search->branches->len; i++)
+        g_hash_table_add(search->vm->caches.whole_branches,
+                         js_key(g_array_index(search->branches, uint64_t, i)));
+}
+
 static enum js_verdict observe_blob(void *context, const struct js_lookahead *state,
                                     const struct js_event *event)
 {
     const struct search *search = context;
     if (event->kind == JS_EVENT_CALL)
         return observe_call(search, state, event->address);
+    if (event->kind == JS_EVENT_BRANCH && search->branches)
+        return observe_branch(search, state, event->address);
     if (event->kind != JS_EVENT_RETURN && event->kind != JS_EVENT_LEAVE)
         return JS_GO_ON;
 
@@ -273,7 +303,8 @@ static enum js_verdict observe_interpreter(void *context, const struct js_lookah
         return observe_interpreter_exit(search, state, event);
     uint64_t fp = state->registers.value[JS_FP];
     bool uses_frame = event->kind == JS_EVENT_LEAVE ||
-                      (event->kind != JS_EVENT_CALL && event->reg == BYTECODE_POINTER &&
+                      ((event->kind == JS_EVENT_LOAD || event->kind == JS_EVENT_STORE) &&
+                       event->reg == BYTECODE_POINTER &&
                        event->address == hs_slot_address(search->vm, fp, HS_SLOT_BYTECODE));
     if (!uses_frame || !js_registers_has(&state->registers, JS_FP))
         return JS_GO_ON;
@@ -288,18 +319,24 @@ void hs_settle(struct hs_vm *vm, const struct hs_code *code, const struct js_reg
 {
     struct js_registers last_resort;
     last_resort.known = 0;
-    struct search search = {vm, code, registers, false, settlement, &last_resort};
+    bool is_sampled = vm->target->sampled_stack.bytes;
+    g_autoptr(GArray) branches = is_sampled && code->kind == HS_COMPILED && !code->is_jvmci
+                                     ? g_array_new(FALSE, FALSE, sizeof(uint64_t))
+                                     : NULL;
+    struct search search = {vm, code, registers, false, settlement, &last_resort, branches};
     search.in_method_entry = is_method_entry_codelet(&search, code, registers->value[JS_PC]);
     settlement->outcome = HS_LOST;
     settlement->live_bytecode = 0;
     settlement->caller_is_at_handler = false;
     struct js_memory memory = vm->target->memory;
-    if (vm->target->sampled_stack.bytes && js_registers_has(registers, JS_JAVA_THREAD)) {
+    if (is_sampled && js_registers_has(registers, JS_JAVA_THREAD)) {
         memory.stale_start = registers->value[JS_JAVA_THREAD];
         memory.stale_size = vm->layout.sizes[HS_SIZEOF_THREAD].offset;
     }
     js_look_ahead(&memory, registers, code->model.start, code->model.end,
                   code->kind == HS_INTERPRETER_CODE ? observe_interpreter : observe_blob, &search);
+    if (branches)
+        keep_branches(&search);
     if (settlement->outcome == HS_LOST && js_registers_has(&last_resort, JS_PC)) {
         settlement->outcome = HS_HAS_CALLER;
         settlement->caller = last_resort;

@@ -17,8 +17,9 @@ struct hs_caches {
     GHashTable *places;                              /* by pc */
     GHashTable *approximate_sites;                   /* by PcDesc, or by blob for its method */
     GHashTable *interpreter_sites, *variable_lists;  /* by bytecode pointer */
-    GHashTable *class_index;                         /* by name; NULL until needed */
-    GHashTable *guests;                              /* methods by name; NULL until needed */
+    GHashTable *whole_branches; /* a set of those in compiled code that have a whole frame */
+    GHashTable *class_index;    /* by name; NULL until needed */
+    GHashTable *guests;         /* methods by name; NULL until needed */
     struct hs_hit {
         const GHashTable *table;
         uint64_t key;

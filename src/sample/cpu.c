@@ -32,6 +32,7 @@ struct cpu_source {
     int pid;
     struct perf_event_attr attributes;
     GArray *rings, *fds;
+    gint64 drained_at;
     /* A thread that started while we attached has both its own events and inherited ones. */
     GHashTable *attached;        /* the tids that have their own */
     GHashTable *thread_of_event; /* by id */
@@ -176,6 +177,10 @@ static void take_sample(struct cpu_source *source, const uint64_t *field, struct
         field = js_registers_from_perf(sample.registers, field);
     size_t room = *field++;
     size_t size = room ? field[room / sizeof *field] : 0;
+    /* The kernel copies on past the end of a stack, for as long as memory is mapped. */
+    uint64_t end = GPOINTER_TO_SIZE(g_hash_table_lookup(batch->stack_ends, js_key(sample.tid)));
+    if (end > sample.registers[JS_SP])
+        size = MIN(size, end - sample.registers[JS_SP]);
     sample.is_cut = size && size == room;
     sample.stack =
         (struct js_span){sample.registers[JS_SP], size, js_arena_copy(&batch->memory, field, size)};
@@ -204,6 +209,13 @@ static void drain(struct cpu_source *source, const struct ring *ring, struct js_
     __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }
 
+static void drain_all(struct cpu_source *source, struct js_batch *batch)
+{
+    source->drained_at = g_get_monotonic_time();
+    for (guint i = 0; i < source->rings->len; i++)
+        drain(source, &g_array_index(source->rings, struct ring, i), batch);
+}
+
 static bool take(struct js_source *base, struct js_batch *batch, gint64 deadline,
                  G_GNUC_UNUSED js_error **error)
 {
@@ -212,13 +224,21 @@ static bool take(struct js_source *base, struct js_batch *batch, gint64 deadline
     g_autofree struct pollfd *waits = g_new(struct pollfd, source->rings->len);
     for (guint i = 0; i < source->rings->len; i++)
         waits[i] = (struct pollfd){rings[i].fd, POLLIN, 0};
+    batch->since = source->drained_at;
     for (int ready = 1; ready > 0 && batch->memory.total < JS_FULL_BATCH;) {
         gint64 left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
         ready = left > 0 ? poll(waits, source->rings->len, (int)left) : 0;
-        for (guint i = 0; i < source->rings->len; i++)
-            drain(source, &rings[i], batch);
+        drain_all(source, batch);
     }
     return true;
+}
+
+static void restart(struct js_source *source, struct js_batch *batch)
+{
+    guint before = batch->samples->len;
+    drain_all((struct cpu_source *)source, batch);
+    batch->lost += batch->samples->len - before;
+    g_array_set_size(batch->samples, before);
 }
 
 static void destroy(struct js_source *base)
@@ -238,7 +258,8 @@ static void destroy(struct js_source *base)
 struct js_source *js_cpu_source_open(struct js_target *target, int64_t period, js_error **error)
 {
     struct cpu_source *source = g_new0(struct cpu_source, 1);
-    source->source = (struct js_source){take, destroy};
+    source->source = (struct js_source){take, restart, destroy};
+    source->drained_at = g_get_monotonic_time();
     source->pid = target->pid;
     source->attributes = (struct perf_event_attr){
         .type = PERF_TYPE_SOFTWARE,

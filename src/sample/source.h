@@ -17,12 +17,16 @@ struct js_batch {
     GArray *samples;
     struct js_arena memory; /* of their stacks */
     uint64_t lost;
+    gint64 since;           /* none was taken before */
+    GHashTable *stack_ends; /* by tid, from earlier batches: no more has to be copied. Or 0 */
 };
 
 struct js_source {
     /* Adds to BATCH until DEADLINE, of g_get_monotonic_time(), or until a signal comes. */
     bool (*take)(struct js_source *source, struct js_batch *batch, gint64 deadline,
                  js_error **error);
+    /* No later sample will be older than this call, or repeat one that is. */
+    void (*restart)(struct js_source *source, struct js_batch *batch);
     void (*destroy)(struct js_source *source);
 };
 

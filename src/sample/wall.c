@@ -143,6 +143,7 @@ static bool sleep_until(gint64 time)
 static bool take(struct js_source *base, struct js_batch *batch, gint64 deadline, js_error **error)
 {
     struct wall_source *source = (struct wall_source *)base;
+    batch->since = g_get_monotonic_time();
     while (batch->memory.total < JS_FULL_BATCH && sleep_until(MIN(source->next_tick, deadline)) &&
            source->next_tick <= deadline && tick(source, batch, error)) {
         gint64 missed = (g_get_monotonic_time() - source->next_tick) / source->period;
@@ -150,6 +151,11 @@ static bool take(struct js_source *base, struct js_batch *batch, gint64 deadline
         source->next_tick += (missed + 1) * source->period;
     }
     return !*error;
+}
+
+static void restart(struct js_source *source, G_GNUC_UNUSED struct js_batch *batch)
+{
+    g_hash_table_remove_all(((struct wall_source *)source)->threads);
 }
 
 static void destroy(struct js_source *source)
@@ -161,7 +167,7 @@ static void destroy(struct js_source *source)
 struct js_source *js_wall_source_open(struct js_target *target, int64_t period)
 {
     struct wall_source *source = g_new0(struct wall_source, 1);
-    source->source = (struct js_source){take, destroy};
+    source->source = (struct js_source){take, restart, destroy};
     source->target = target;
     source->period = period / 1000;
     source->next_tick = g_get_monotonic_time();

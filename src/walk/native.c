@@ -158,7 +158,8 @@ static enum js_verdict observe_leaf(void *context, const struct js_lookahead *st
                                     const struct js_event *event)
 {
     struct js_registers caller = state->registers;
-    if (event->kind == JS_EVENT_LOAD || event->kind == JS_EVENT_STORE)
+    if (event->kind == JS_EVENT_LOAD || event->kind == JS_EVENT_STORE ||
+        event->kind == JS_EVENT_BRANCH)
         return JS_GO_ON;
     bool is_tail_call =
         event->kind == JS_EVENT_LEAVE && !event->is_through_table && event->reg == JS_NO_REGISTER;

@@ -18,6 +18,8 @@ struct journey {
     size_t frame_count;  /* with the inlined ones */
     GHashTable *visited; /* the stack pointers of the first VISITED_COUNT frames, or NULL */
     guint visited_count;
+    js_frame_test *is_last; /* of a sample */
+    void *context;
 };
 
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime)
@@ -210,6 +212,9 @@ static void travel(struct journey *journey)
         check_size(journey, &error);
         if (journey->thread->is_sampled)
             check_within_sample(journey, &error);
+        if (journey->is_last && !error && !journey->failure &&
+            journey->is_last(last_frame(journey), journey->context))
+            break;
         if (error && !journey->failure) {
             journey->failure = error->code;
             journey->failed_pc = pc;
@@ -288,14 +293,18 @@ void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
 }
 
 struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *registers,
-                                     struct js_span stack)
+                                     struct js_span stack, bool is_cut, js_frame_test *is_last,
+                                     void *context)
 {
     enum { LARGE_FRAME = 16 << 10 };
     struct jitscope_thread thread = {.options = JITSCOPE_NATIVE, .is_sampled = true};
     struct journey journey = plan(walker, &thread);
     for (int number = 0; number <= JS_PC; number++)
         js_registers_set(&journey.walk.registers, number, registers[number]);
+    journey.is_last = is_last;
+    journey.context = context;
     walker->runtime->target->sampled_stack = stack;
+    walker->runtime->target->is_sample_cut = is_cut;
     travel(&journey);
     walker->runtime->target->sampled_stack = (struct js_span){0};
     return (struct js_sample_walk){(const struct js_frame *)walker->scratch->data,

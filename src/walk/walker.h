@@ -31,6 +31,12 @@ struct js_sample_walk {
     bool is_at_end;                   /* of the copy */
 };
 
-/* Walks a copy of a stack. REGISTERS are the general ones, up to the pc. */
+typedef bool js_frame_test(const struct js_frame *frame, void *context);
+
+/*
+ * Walks a copy of a stack, which IS_CUT if the stack goes on, up to the first frame that IS_LAST.
+ * REGISTERS are the general ones, up to the pc.
+ */
 struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *registers,
-                                     struct js_span stack);
+                                     struct js_span stack, bool is_cut, js_frame_test *is_last,
+                                     void *context);

@@ -1,0 +1,202 @@
+/*
+ * The JVM runs on, and what was decoded for earlier samples is kept. So a batch counts only once
+ * the code and methods that it used are confirmed to be there still. If any is not, all is
+ * forgotten and the batch is traced again.
+ *
+ * What a batch meets for the first time could be the successor of what its sample ran. Code is
+ * freed in bulk, so the sign of that is that some of the last batches' code has gone. Then, and
+ * when samples have waited for long, only what those batches confirmed is trusted.
+ */
+#include "sample/decoder.h"
+
+#include "target/module.h"
+#include "walk/survey.h"
+
+enum {
+    MAX_KEPT_SIZE = 24 << 20,
+    REFRESH_PERIOD = G_TIME_SPAN_SECOND,
+    LONGEST_WAIT = G_TIME_SPAN_SECOND,
+    ENOUGH_EARLIER = 200, /* a batch may have a single sample, so those of several add up */
+};
+
+void js_decoder_init(struct js_decoder *decoder, struct js_walker *walker,
+                     struct js_profile *profile)
+{
+    *decoder = (struct js_decoder){
+        .runtime = walker->runtime,
+        .trusted_depths = g_array_new(FALSE, FALSE, sizeof(guint)),
+        .earlier_codes = g_hash_table_new(NULL, NULL),
+        .earlier_methods = g_hash_table_new(NULL, NULL),
+    };
+    js_naming_init(&decoder->naming, walker->runtime, profile);
+    js_traces_init(&decoder->traces, walker, &decoder->naming);
+}
+
+void js_decoder_clear(struct js_decoder *decoder)
+{
+    js_traces_clear(&decoder->traces);
+    js_naming_clear(&decoder->naming);
+    g_array_unref(decoder->trusted_depths);
+    g_hash_table_unref(decoder->earlier_codes);
+    g_hash_table_unref(decoder->earlier_methods);
+}
+
+static void drop_earlier(struct js_decoder *decoder)
+{
+    g_hash_table_remove_all(decoder->earlier_codes);
+    g_hash_table_remove_all(decoder->earlier_methods);
+}
+
+static void forget(struct js_decoder *decoder)
+{
+    decoder->forgot_at = decoder->now;
+    drop_earlier(decoder);
+    js_runtime_forget(decoder->runtime);
+    js_naming_forget(&decoder->naming);
+}
+
+/* Libraries come and go. */
+static void refresh(struct js_decoder *decoder)
+{
+    decoder->refreshed_at = decoder->now;
+    if (js_target_remap(decoder->runtime->target) || decoder->traces.has_unknown_code) {
+        js_walker_forget(decoder->traces.walker);
+        js_naming_forget(&decoder->naming);
+    }
+}
+
+static GPtrArray *members_of_either(GHashTable *one, GHashTable *other)
+{
+    GPtrArray *members = g_ptr_array_sized_new(g_hash_table_size(one) + g_hash_table_size(other));
+    GHashTableIter iterator;
+    gpointer member;
+    for (g_hash_table_iter_init(&iterator, one); g_hash_table_iter_next(&iterator, &member, NULL);)
+        g_ptr_array_add(members, member);
+    for (g_hash_table_iter_init(&iterator, other);
+         g_hash_table_iter_next(&iterator, &member, NULL);) {
+        if (!g_hash_table_contains(one, member))
+            g_ptr_array_add(members, member);
+    }
+    return members;
+}
+
+static guint count_among(const GPtrArray *holding, GHashTable *earlier)
+{
+    guint count = 0;
+    for (guint i = 0; i < holding->len; i++)
+        count += g_hash_table_contains(earlier, holding->pdata[i]);
+    return count;
+}
+
+/* FILTER may be NULL. */
+static void add_members(GHashTable *set, const GPtrArray *members, GHashTable *filter)
+{
+    for (guint i = 0; i < members->len; i++) {
+        if (!filter || g_hash_table_contains(filter, members->pdata[i]))
+            g_hash_table_add(set, members->pdata[i]);
+    }
+}
+
+/* A stale record may have run in this batch, or its successor may: neither can be shown. */
+static void cut_traces(struct js_decoder *decoder, GHashTable *trusted, bool is_in_doubt)
+{
+    for (guint i = 0; i < decoder->trusted_depths->len; i++) {
+        const struct js_trace *trace = js_trace_at(&decoder->traces, i);
+        const struct js_traced_frame *frames = js_frames_of(&decoder->traces, trace);
+        guint depth = 0;
+        while (depth < trace->depth &&
+               (!frames[depth].record || g_hash_table_contains(trusted, frames[depth].record)))
+            depth++;
+        /* A broken walk may get further when it is tried again, by way of a successor. */
+        guint *trusted_depth = &g_array_index(decoder->trusted_depths, guint, i);
+        if (depth < trace->depth || (is_in_doubt && trace->label))
+            *trusted_depth = MIN(*trusted_depth, depth);
+    }
+}
+
+/* Returns whether all that was used, or confirmed earlier, still holds. */
+static bool confirm(struct js_decoder *decoder, const struct js_batch *batch, bool *was_in_doubt)
+{
+    bool is_late = g_get_monotonic_time() - batch->since > LONGEST_WAIT;
+    GHashTable *earlier_codes = decoder->earlier_codes;
+    GHashTable *earlier_methods = decoder->earlier_methods;
+    g_autoptr(GPtrArray) codes = members_of_either(decoder->traces.codes, earlier_codes);
+    g_autoptr(GPtrArray) methods = members_of_either(decoder->traces.methods, earlier_methods);
+    bool all_hold = js_confirm(decoder->runtime, codes, methods);
+    if (all_hold && !is_late)
+        return true;
+    bool is_in_doubt = is_late ||
+                       count_among(codes, earlier_codes) < g_hash_table_size(earlier_codes) ||
+                       count_among(methods, earlier_methods) < g_hash_table_size(earlier_methods);
+    g_autoptr(GHashTable) trusted = g_hash_table_new(NULL, NULL);
+    add_members(trusted, codes, is_in_doubt ? earlier_codes : NULL);
+    add_members(trusted, methods, is_in_doubt ? earlier_methods : NULL);
+    cut_traces(decoder, trusted, is_in_doubt);
+    *was_in_doubt |= is_in_doubt;
+    return all_hold;
+}
+
+static void add_to_set(gpointer member, G_GNUC_UNUSED gpointer value, gpointer set)
+{
+    g_hash_table_add(set, member);
+}
+
+static void keep_as_earlier(struct js_decoder *decoder)
+{
+    if (g_hash_table_size(decoder->earlier_codes) + g_hash_table_size(decoder->earlier_methods) >
+        ENOUGH_EARLIER)
+        drop_earlier(decoder);
+    g_hash_table_foreach(decoder->traces.codes, add_to_set, decoder->earlier_codes);
+    g_hash_table_foreach(decoder->traces.methods, add_to_set, decoder->earlier_methods);
+}
+
+enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch)
+{
+    enum { TRIES = 4 };
+    const struct js_traces *traces = &decoder->traces;
+    decoder->now = g_get_monotonic_time();
+    if (decoder->now - decoder->refreshed_at > REFRESH_PERIOD)
+        refresh(decoder);
+    g_array_set_size(decoder->trusted_depths, batch->samples->len);
+    memset(decoder->trusted_depths->data, UINT8_MAX, batch->samples->len * sizeof(guint));
+    bool was_in_doubt = false;
+    for (int left = TRIES; left--;) {
+        js_trace_batch(&decoder->traces, batch);
+        if (traces->has_unknown_code && decoder->refreshed_at != decoder->now) {
+            refresh(decoder);
+            continue;
+        }
+        if (js_process_has_ended(decoder->runtime->target))
+            break;
+        bool doubts_methods =
+            traces->broke_in_interpreter && decoder->now - decoder->forgot_at > REFRESH_PERIOD;
+        if (confirm(decoder, batch, &was_in_doubt) && !doubts_methods &&
+            (decoder->runtime->arena.total <= MAX_KEPT_SIZE ||
+             decoder->forgot_at == decoder->now)) {
+            keep_as_earlier(decoder);
+            return was_in_doubt ? JS_DECODED_IN_DOUBT : JS_DECODED;
+        }
+        forget(decoder);
+    }
+    return JS_NOT_DECODED;
+}
+
+bool js_decoded_stack(struct js_decoder *decoder, const struct js_batch *batch, guint index,
+                      GArray *locations)
+{
+    const struct js_sample *sample = &g_array_index(batch->samples, struct js_sample, index);
+    const struct js_trace *trace = js_trace_at(&decoder->traces, index);
+    const struct js_traced_frame *frames = js_frames_of(&decoder->traces, trace);
+    guint depth = MIN(trace->depth, g_array_index(decoder->trusted_depths, guint, index));
+    const char *label = depth < trace->depth ? "[replaced code]" : trace->label;
+    guint first = locations->len;
+    g_array_set_size(locations, first + sample->kernel_depth + depth + (label != NULL));
+    uint32_t *next = &g_array_index(locations, uint32_t, first);
+    for (size_t i = 0; i < sample->kernel_depth; i++)
+        *next++ = js_name_kernel_frame(&decoder->naming, sample->kernel_pcs[i] - (i > 0));
+    for (guint i = 0; i < depth; i++)
+        *next++ = frames[i].location;
+    if (label)
+        *next = js_name_label(&decoder->naming, label);
+    return !label;
+}

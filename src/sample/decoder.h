@@ -1,0 +1,29 @@
+/* Turns a batch of samples into stacks that were true when they were taken. */
+#pragma once
+
+#include "sample/traces.h"
+
+struct js_decoder {
+    struct js_runtime *runtime;
+    struct js_naming naming;
+    struct js_traces traces;
+    GArray *trusted_depths; /* a guint for each trace; G_MAXUINT if all of it is trusted */
+    GHashTable *earlier_codes, *earlier_methods; /* that the last batches confirmed */
+    gint64 now, refreshed_at, forgot_at;
+};
+
+enum js_decoding {
+    JS_DECODED,
+    JS_DECODED_IN_DOUBT, /* code may have been replaced meanwhile, so stacks may be cut short */
+    JS_NOT_DECODED,
+};
+
+void js_decoder_init(struct js_decoder *decoder, struct js_walker *walker,
+                     struct js_profile *profile);
+void js_decoder_clear(struct js_decoder *decoder);
+
+enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch);
+
+/* Appends the uint32_t locations of a sample, innermost first. False if a label ends them. */
+bool js_decoded_stack(struct js_decoder *decoder, const struct js_batch *batch, guint index,
+                      GArray *locations);

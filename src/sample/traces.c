@@ -1,0 +1,169 @@
+#include "sample/traces.h"
+
+/* The outer frames of a thread's last sample, as far in as its stack has not changed since. */
+struct unchanged {
+    const struct js_traced_frame *next, *end;
+    bool is_reached; /* NEXT is the last frame that was walked */
+};
+
+void js_traces_init(struct js_traces *traces, struct js_walker *walker, struct js_naming *naming)
+{
+    *traces = (struct js_traces){
+        .walker = walker,
+        .naming = naming,
+        .traces = g_array_new(FALSE, FALSE, sizeof(struct js_trace)),
+        .frames = g_array_sized_new(FALSE, FALSE, sizeof(struct js_traced_frame), 1),
+        .codes = g_hash_table_new(NULL, NULL),
+        .methods = g_hash_table_new(NULL, NULL),
+        .latest = g_hash_table_new(NULL, NULL),
+    };
+}
+
+void js_traces_clear(struct js_traces *traces)
+{
+    g_array_unref(traces->traces);
+    g_array_unref(traces->frames);
+    g_hash_table_unref(traces->codes);
+    g_hash_table_unref(traces->methods);
+    g_hash_table_unref(traces->latest);
+}
+
+uint64_t js_stack_end(const struct js_traces *traces, const struct js_trace *trace)
+{
+    enum { ROOT_FRAME = 256 };
+    return trace->label || !trace->depth
+               ? 0
+               : js_frames_of(traces, trace)[trace->depth - 1].sp + ROOT_FRAME;
+}
+
+/* The lowest address, give or take a block, from which two copies are the same up to END. */
+static uint64_t same_from(const struct js_span *one, const struct js_span *other, uint64_t end)
+{
+    enum { BLOCK = 64 };
+    while (js_span_holds(one, end - BLOCK, BLOCK) && js_span_holds(other, end - BLOCK, BLOCK) &&
+           memcmp(one->bytes + (end - BLOCK - one->start),
+                  other->bytes + (end - BLOCK - other->start), BLOCK) == 0)
+        end -= BLOCK;
+    return end;
+}
+
+static struct unchanged find_unchanged(const struct js_traces *traces,
+                                       const struct js_sample *samples, guint index)
+{
+    guint latest =
+        GPOINTER_TO_UINT(g_hash_table_lookup(traces->latest, js_key(samples[index].tid)));
+    if (!latest--)
+        return (struct unchanged){0};
+    const struct js_trace *trace = js_trace_at(traces, latest);
+    uint64_t lowest =
+        same_from(&samples[latest].stack, &samples[index].stack, js_stack_end(traces, trace));
+    const struct js_traced_frame *first = js_frames_of(traces, trace);
+    struct unchanged unchanged = {first + trace->depth, first + trace->depth, false};
+    /* A signal's handler may have had another stack. */
+    for (uint64_t above = UINT64_MAX; unchanged.next > first && unchanged.next[-1].sp >= lowest &&
+                                      unchanged.next[-1].sp <= above;)
+        above = (--unchanged.next)->sp;
+    return unchanged;
+}
+
+static bool is_java_call(const struct js_frame *frame)
+{
+    return frame->site && !frame->is_interrupted && !frame->rests_on_heap;
+}
+
+static bool is_unchanged(const struct js_frame *frame, void *context)
+{
+    struct unchanged *unchanged = context;
+    while (unchanged->next != unchanged->end && unchanged->next->sp < frame->sp)
+        unchanged->next++;
+    const struct js_traced_frame *before = unchanged->next;
+    unchanged->is_reached = before != unchanged->end && before->sp == frame->sp &&
+                            before->pc == frame->pc && before->base == frame->base &&
+                            before->is_java_call && is_java_call(frame);
+    return unchanged->is_reached;
+}
+
+/* A walk may have broken at PC only because what we know of that place is out of date. */
+static void doubt(struct js_traces *traces, uint64_t pc)
+{
+    struct js_runtime *runtime = traces->walker->runtime;
+    g_autoptr(js_error) ignored = NULL;
+    if (!runtime->ops->owns(runtime, pc)) {
+        traces->has_unknown_code |= !js_target_mapping_at(runtime->target, pc);
+        return;
+    }
+    const struct js_code *code = runtime->ops->code_at(runtime, pc, &ignored);
+    if (!code)
+        return;
+    g_hash_table_add(traces->codes, (gpointer)code);
+    traces->broke_in_interpreter |= code->kind == JITSCOPE_FRAME_INTERPRETED;
+}
+
+static const char *label_for(struct js_traces *traces, const struct js_sample *sample,
+                             const struct js_sample_walk *walk)
+{
+    if (!walk->failure)
+        return NULL;
+    if (walk->failure == JITSCOPE_ERROR_UNSUPPORTED)
+        return "[frames in the heap]";
+    if (sample->is_cut && walk->is_at_end)
+        return "[stack too deep]";
+    doubt(traces, walk->last_pc);
+    return "[broken stack]";
+}
+
+static struct js_traced_frame trace_frame(struct js_traces *traces, const struct js_frame *frame)
+{
+    struct js_traced_frame traced = {frame->pc,
+                                     frame->sp,
+                                     frame->base,
+                                     frame->code,
+                                     js_name_frame(traces->naming, frame, traces->methods),
+                                     is_java_call(frame)};
+    if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
+        traced.record = frame->site->scopes->method;
+    else if (frame->code)
+        g_hash_table_add(traces->codes, (gpointer)frame->code);
+    return traced;
+}
+
+static void trace_sample(struct js_traces *traces, const struct js_sample *samples, guint index,
+                         struct js_trace *trace)
+{
+    const struct js_sample *sample = &samples[index];
+    struct unchanged unchanged = find_unchanged(traces, samples, index);
+    struct js_sample_walk walk = js_walk_sample(traces->walker, sample->registers, sample->stack,
+                                                sample->is_cut, is_unchanged, &unchanged);
+    size_t reused = unchanged.is_reached ? unchanged.end - unchanged.next - 1 : 0;
+    size_t first_reused =
+        reused ? unchanged.next + 1 - (struct js_traced_frame *)traces->frames->data : 0;
+    trace->depth = walk.count + reused;
+    struct js_traced_frame *frames =
+        (struct js_traced_frame *)g_array_set_size(traces->frames, trace->first + trace->depth)
+            ->data;
+    for (size_t i = 0; i < walk.count; i++)
+        frames[trace->first + i] = trace_frame(traces, &walk.frames[i]);
+    memcpy(frames + trace->first + walk.count, frames + first_reused, reused * sizeof *frames);
+    trace->label = label_for(traces, sample, &walk);
+    if (!trace->label)
+        g_hash_table_insert(traces->latest, js_key(sample->tid), js_key(index + 1));
+}
+
+void js_trace_batch(struct js_traces *traces, const struct js_batch *batch)
+{
+    const struct js_sample *samples = (const struct js_sample *)batch->samples->data;
+    g_array_set_size(traces->traces, 0);
+    g_array_set_size(traces->frames, 0);
+    g_hash_table_remove_all(traces->codes);
+    g_hash_table_remove_all(traces->methods);
+    g_hash_table_remove_all(traces->latest);
+    traces->has_unknown_code = traces->broke_in_interpreter = false;
+    js_target_drop_pages(traces->walker->runtime->target);
+    for (guint i = 0; i < batch->samples->len; i++) {
+        struct js_trace trace = {.first = traces->frames->len};
+        /* A repeat has no registers, and nor has a thread that is ending. */
+        if (samples[i].registers[JS_PC])
+            trace_sample(traces, samples, i, &trace);
+        g_array_append_val(traces->traces, trace);
+    }
+}
