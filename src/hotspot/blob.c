@@ -20,6 +20,7 @@ static enum hs_code_kind kind_named(const char *name)
         {"UncommonTrapBlob", HS_DEOPTIMIZER},
         {"ExceptionBlob", HS_EXCEPTION_BLOB},
         {"upcall_stub", HS_UPCALL},
+        {"vtable chunks", HS_DISPATCH_STUBS},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (g_str_has_prefix(name, kinds[i].prefix))

@@ -12,6 +12,7 @@ enum hs_code_kind {
     HS_DEOPTIMIZER,
     HS_EXCEPTION_BLOB,
     HS_UPCALL,
+    HS_DISPATCH_STUBS, /* of virtual and interface calls */
     HS_OTHER_STUB,
     HS_DEAD, /* compiled code that is not yet, or no longer, in use */
 };

@@ -284,11 +284,30 @@ static bool step_sampled_top(struct step *step)
     return !*step->error;
 }
 
+/* Likewise for the stubs by which virtual calls find their method. */
+static bool step_sampled_stub(struct step *step)
+{
+    struct hs_place *place = (struct hs_place *)step->place;
+    struct js_registers *caller = &step->found.caller;
+    if (place->is_frameless) {
+        *caller = step->walk->registers;
+        step->found.outcome = HS_HAS_CALLER;
+        if (js_unwind_fresh_call(&step->vm->target->memory, caller))
+            return step_to_settled_caller(step);
+    }
+    if (!step_stub(step))
+        return false;
+    place->is_frameless = !step->found.caller_is_at_handler && caller->saved_at[JS_PC] == step->sp;
+    return true;
+}
+
 static bool step_frame(struct step *step)
 {
-    if (step->place->code->kind == HS_COMPILED && step->frame->is_interrupted &&
-        step->walk->thread->is_sampled)
+    bool is_sampled_top = step->frame->is_interrupted && step->walk->thread->is_sampled;
+    if (is_sampled_top && step->place->code->kind == HS_COMPILED)
         return step_sampled_top(step);
+    if (is_sampled_top && step->place->code->kind == HS_DISPATCH_STUBS)
+        return step_sampled_stub(step);
     if (step->place->code->kind == HS_COMPILED)
         return step_compiled(step);
     return step->place->code->kind == HS_INTERPRETER_CODE ? step_interpreter(step)

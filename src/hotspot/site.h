@@ -28,6 +28,7 @@ struct hs_place {
     const struct hs_code *code;
     struct hs_oop_map oop_map;
     bool is_interpreter_return;
+    bool is_frameless;    /* of a stub: set once a sample has found the return address on top */
     struct js_site *site; /* NULL unless the pc is a safepoint of compiled code, or in a wrapper */
     struct js_site *sampled_site; /* set once a sample has found the frame whole here */
 };

@@ -12,6 +12,7 @@ void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
         (struct js_naming){.runtime = runtime,
                            .profile = profile,
                            .by_site = g_hash_table_new(NULL, NULL),
+                           .by_method = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                            .by_pc = g_hash_table_new(NULL, NULL),
                            .by_kernel_pc = g_hash_table_new(NULL, NULL),
                            .lines = g_array_new(FALSE, FALSE, sizeof(struct js_profile_line))};
@@ -20,12 +21,14 @@ void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
 void js_naming_forget(struct js_naming *naming)
 {
     g_hash_table_remove_all(naming->by_site);
+    g_hash_table_remove_all(naming->by_method);
     g_hash_table_remove_all(naming->by_pc);
 }
 
 void js_naming_clear(struct js_naming *naming)
 {
     g_hash_table_unref(naming->by_site);
+    g_hash_table_unref(naming->by_method);
     g_hash_table_unref(naming->by_pc);
     g_hash_table_unref(naming->by_kernel_pc);
     g_clear_pointer(&naming->kernel, js_kernel_symbols_free);
@@ -55,6 +58,25 @@ static uint32_t name_plain(const struct js_naming *naming, const char *name, enu
     return js_profile_location(naming->profile, &line, 1);
 }
 
+struct named_method {
+    uint32_t name, file;
+    const struct js_code *pinned_by; /* the last code with which it was to be confirmed */
+};
+
+static struct named_method *name_method(const struct js_naming *naming,
+                                        const struct js_method *method)
+{
+    struct named_method *named = g_hash_table_lookup(naming->by_method, method);
+    if (named)
+        return named;
+    g_autofree char *path = js_source_path(method->class_name, method->source_file);
+    named = g_new0(struct named_method, 1);
+    named->name = js_profile_string(naming->profile, method->full_name);
+    named->file = js_profile_string(naming->profile, path);
+    g_hash_table_insert(naming->by_method, (gpointer)method, named);
+    return named;
+}
+
 static uint32_t name_site(const struct js_naming *naming, const struct js_frame *frame,
                           GHashTable *methods)
 {
@@ -63,14 +85,13 @@ static uint32_t name_site(const struct js_naming *naming, const struct js_frame 
     g_array_set_size(naming->lines, 0);
     for (size_t i = 0; i < frame->site->scope_count; i++) {
         const struct js_scope *scope = &frame->site->scopes[i];
-        g_autofree char *path =
-            js_source_path(scope->method->class_name, scope->method->source_file);
-        struct js_profile_line line = {js_profile_string(naming->profile, scope->method->full_name),
-                                       js_profile_string(naming->profile, path),
-                                       scope->position.line,
+        struct named_method *named = name_method(naming, scope->method);
+        struct js_profile_line line = {named->name, named->file, scope->position.line,
                                        scope->position.inlined ? JS_LINE_INLINED : outermost};
         g_array_append_val(naming->lines, line);
-        g_hash_table_add(methods, (gpointer)scope->method);
+        if (named->pinned_by != frame->code)
+            g_hash_table_add(methods, (gpointer)scope->method);
+        named->pinned_by = frame->code;
     }
     return js_profile_location(naming->profile, (const struct js_profile_line *)naming->lines->data,
                                naming->lines->len);

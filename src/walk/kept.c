@@ -51,14 +51,13 @@ static void list_frames(struct jitscope_thread *thread, struct js_arena *arena)
     }
 }
 
-void js_keep_stack(struct jitscope_thread *thread, GArray *frames, GHashTable *known,
-                   struct js_arena *arena)
+void js_keep_stack(struct jitscope_thread *thread, const struct js_frame *frames, size_t count,
+                   GHashTable *known, struct js_arena *arena)
 {
     struct js_walked_stack *stack = &thread->walked;
     thread->is_walked = true;
-    *stack = (struct js_walked_stack){.machine_frames = (const struct js_frame *)frames->data,
-                                      .machine_frame_count = frames->len};
-    for (size_t i = 0; i < frames->len; i++) {
+    *stack = (struct js_walked_stack){.machine_frames = frames, .machine_frame_count = count};
+    for (size_t i = 0; i < count; i++) {
         const struct js_frame *frame = &stack->machine_frames[i];
         stack->frame_count += listed_frames(thread, frame);
         stack->may_hold_monitors |= js_frame_may_hold_monitors(frame);
@@ -72,7 +71,7 @@ void js_keep_stack(struct jitscope_thread *thread, GArray *frames, GHashTable *k
         stack->is_shared = true;
         return;
     }
-    stack->machine_frames = js_arena_array(arena, frames);
+    stack->machine_frames = js_arena_copy(arena, frames, count * sizeof *frames);
     list_frames(thread, arena);
     if (may_share)
         g_hash_table_add(known, stack);

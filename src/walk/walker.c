@@ -15,6 +15,7 @@ struct journey {
     enum jitscope_error_code failure; /* the first, and where it was */
     uint64_t failed_pc, failed_sp;
     int steps_in_place;  /* since the stack pointer last grew */
+    guint count;         /* of its frames in the walker's scratch */
     size_t frame_count;  /* with the inlined ones */
     GHashTable *visited; /* the stack pointers of the first VISITED_COUNT frames, or NULL */
     guint visited_count;
@@ -24,7 +25,8 @@ struct journey {
 
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime)
 {
-    *walker = (struct js_walker){runtime, NULL, g_array_new(FALSE, FALSE, sizeof(struct js_frame)),
+    *walker = (struct js_walker){runtime, NULL,
+                                 g_array_sized_new(FALSE, FALSE, sizeof(struct js_frame), 1),
                                  js_stack_set_create(), 0};
 }
 
@@ -70,17 +72,25 @@ static struct js_frame new_frame(const struct journey *journey)
                              .thread = journey->thread};
 }
 
+static struct js_frame *frames_of(const struct journey *journey)
+{
+    return (struct js_frame *)journey->walker->scratch->data;
+}
+
+/* The scratch only grows: to append to a GArray costs a division, which shows in every walk. */
 static void add_frame(struct journey *journey, const struct js_frame *frame)
 {
-    g_array_append_vals(journey->walker->scratch, frame, 1);
+    GArray *scratch = journey->walker->scratch;
+    if (journey->count == scratch->len)
+        g_array_set_size(scratch, 2 * scratch->len + 1);
+    frames_of(journey)[journey->count++] = *frame;
     journey->follows_gap = false;
     journey->frame_count += frame->site ? frame->site->scope_count : 1;
 }
 
 static struct js_frame *last_frame(const struct journey *journey)
 {
-    GArray *frames = journey->walker->scratch;
-    return &g_array_index(frames, struct js_frame, frames->len - 1);
+    return &frames_of(journey)[journey->count - 1];
 }
 
 static void step_generated(struct journey *journey, js_error **error)
@@ -149,12 +159,10 @@ static void step_native(struct journey *journey, js_error **error)
 
 static bool has_visited(struct journey *journey, uint64_t sp)
 {
-    const GArray *frames = journey->walker->scratch;
     if (!journey->visited)
         journey->visited = g_hash_table_new(NULL, NULL);
-    for (; journey->visited_count < frames->len; journey->visited_count++)
-        g_hash_table_add(journey->visited,
-                         js_key(g_array_index(frames, struct js_frame, journey->visited_count).sp));
+    for (; journey->visited_count < journey->count; journey->visited_count++)
+        g_hash_table_add(journey->visited, js_key(frames_of(journey)[journey->visited_count].sp));
     return g_hash_table_contains(journey->visited, js_key(sp));
 }
 
@@ -251,15 +259,17 @@ static void begin_at_top(struct journey *journey)
         note_problem(journey, error);
 }
 
-static void keep_frames(struct js_walker *walker, struct jitscope_thread *thread)
+static void keep_frames(const struct journey *journey)
 {
-    js_keep_stack(thread, walker->scratch, walker->stacks, &walker->runtime->arena);
+    struct js_walker *walker = journey->walker;
+    struct jitscope_thread *thread = journey->thread;
+    js_keep_stack(thread, frames_of(journey), journey->count, walker->stacks,
+                  &walker->runtime->arena);
     walker->frames_kept += MAX(thread->walked.frame_count, thread->walked.machine_frame_count);
 }
 
 static struct journey plan(struct js_walker *walker, struct jitscope_thread *thread)
 {
-    g_array_set_size(walker->scratch, 0);
     return (struct journey){
         .walker = walker,
         .runtime = walker->runtime,
@@ -278,7 +288,7 @@ void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread)
     struct journey journey = plan(walker, thread);
     begin_at_top(&journey);
     travel(&journey);
-    keep_frames(walker, thread);
+    keep_frames(&journey);
 }
 
 void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
@@ -289,7 +299,7 @@ void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
     journey.walk.registers = *registers;
     journey.walk.arrival = arrival;
     travel(&journey);
-    keep_frames(walker, thread);
+    keep_frames(&journey);
 }
 
 struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *registers,
@@ -307,7 +317,7 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *r
     walker->runtime->target->is_sample_cut = is_cut;
     travel(&journey);
     walker->runtime->target->sampled_stack = (struct js_span){0};
-    return (struct js_sample_walk){(const struct js_frame *)walker->scratch->data,
-                                   walker->scratch->len, journey.failure, journey.failed_pc,
+    return (struct js_sample_walk){frames_of(&journey), journey.count, journey.failure,
+                                   journey.failed_pc,
                                    journey.failed_sp + LARGE_FRAME > stack.start + stack.size};
 }
