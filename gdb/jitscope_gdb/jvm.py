@@ -65,10 +65,10 @@ class Jvm:
         with keeping_selection(), self._busy():
             yield
 
-    def update_symbols(self) -> bool:
+    def update_symbols(self, is_at_top: bool) -> bool:
         """Returns whether any changed."""
         focus = thread_id(gdb.selected_thread())
-        with keeping_selection(), self._busy():
+        with keeping_selection(is_at_top), self._busy():
             stale, fresh = self.current_session().update(focus)
             symbols.unload(stale)
             self.loaded = self.loaded.difference(stale).union(fresh)

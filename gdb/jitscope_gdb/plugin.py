@@ -29,7 +29,7 @@ def _on_stop(event: gdb.StopEvent) -> None:
         gdb.invalidate_cached_frames()  # a frame that GDB has kept may lead to a stale shadow
     if commands.is_stepping:
         return
-    has_changed = catch_up()
+    has_changed = catch_up(is_at_top=current is not None)
     current = jvm.current()
     has_moved = signals.show_crash(event) or breakpoints.show_hit(event)
     if current is None:

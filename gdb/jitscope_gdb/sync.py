@@ -8,7 +8,7 @@ from . import backtrace, jvm
 from .unwinder import UNWINDER
 
 
-def catch_up() -> bool:
+def catch_up(is_at_top: bool = False) -> bool:
     """Brings the symbols up to date if the program is stopped. Returns whether any changed."""
     slot = jvm.current_slot()
     thread = gdb.selected_thread()
@@ -21,4 +21,4 @@ def catch_up() -> bool:
         current.note_stop()
     gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter()).forget()
     UNWINDER.links.clear()
-    return current.update_symbols()
+    return current.update_symbols(is_at_top)

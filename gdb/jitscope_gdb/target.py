@@ -48,9 +48,10 @@ def select_level(level: int) -> None:
 
 
 @contextlib.contextmanager
-def keeping_selection() -> Iterator[None]:
+def keeping_selection(is_at_top: bool = False) -> Iterator[None]:
+    """To ask GDB for the selected frame makes it unwind, so a caller that knows says so."""
     thread = gdb.selected_thread()
-    level = gdb.selected_frame().level()
+    level = 0 if is_at_top else gdb.selected_frame().level()
     try:
         yield
     finally:

@@ -12,6 +12,7 @@ struct jitscope_debugger {
     struct js_symbol_set *symbols;
     struct js_twins *twins;
     GPtrArray *stale, *fresh;
+    GHashTable *handles; /* by tid, as last listed */
 
     unsigned look;      /* that the rest belongs to */
     GPtrArray *threads; /* NULL until needed */
@@ -48,6 +49,7 @@ jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directo
     debugger->twins = js_twins_create();
     debugger->stale = g_ptr_array_new_with_free_func(delete_file);
     debugger->fresh = g_ptr_array_new_with_free_func(g_free);
+    debugger->handles = g_hash_table_new(NULL, NULL);
     debugger->frames = g_hash_table_new_full(hash_key, equal_keys, g_free, NULL);
     return debugger;
 }
@@ -61,6 +63,7 @@ void jitscope_debugger_destroy(jitscope_debugger *debugger)
     g_ptr_array_unref(debugger->stale);
     g_ptr_array_unref(debugger->fresh);
     g_clear_pointer(&debugger->threads, g_ptr_array_unref);
+    g_hash_table_unref(debugger->handles);
     g_hash_table_unref(debugger->frames);
     g_free(debugger);
 }
@@ -89,7 +92,13 @@ static bool list_threads(jitscope_debugger *debugger, js_error **error)
     if (debugger->threads)
         return true;
     debugger->threads = g_ptr_array_new();
-    return js_list_threads(debugger->vm->runtime, JS_FOR_DEBUGGER, debugger->threads, error);
+    js_list_threads(debugger->vm->runtime, JS_FOR_DEBUGGER, debugger->threads, error);
+    g_hash_table_remove_all(debugger->handles);
+    for (guint i = 0; i < debugger->threads->len; i++) {
+        const struct jitscope_thread *thread = debugger->threads->pdata[i];
+        g_hash_table_insert(debugger->handles, js_key(thread->tid), js_key(thread->handle));
+    }
+    return !*error;
 }
 
 static void expect(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
@@ -153,21 +162,33 @@ bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc)
     return runtime->ops->owns(runtime, pc) || js_is_shadow(pc);
 }
 
+static uint64_t handle_of(const jitscope_debugger *debugger, int tid)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(debugger->handles, js_key(tid)));
+}
+
+/* A debugger unwinds several times in each step, and to list all threads would be most of that. */
+static bool confirms_handle(const jitscope_debugger *debugger, int tid,
+                            const struct jitscope_registers *registers)
+{
+    return handle_of(debugger, tid) && registers->known[JS_JAVA_THREAD] &&
+           registers->value[JS_JAVA_THREAD] == handle_of(debugger, tid);
+}
+
 jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
                                        const struct jitscope_registers *registers, bool innermost)
 {
     js_error *error = NULL;
-    if (!list_threads(debugger, &error))
+    if (!catch_up(debugger, &error) ||
+        (!confirms_handle(debugger, tid, registers) && !list_threads(debugger, &error)))
         return error;
     struct jitscope_thread *copy =
         js_arena_new(&debugger->vm->runtime->arena, struct jitscope_thread, 1);
     copy->options = JS_FOR_DEBUGGER;
-    for (guint i = 0; i < debugger->threads->len; i++) {
+    copy->handle = handle_of(debugger, tid);
+    for (guint i = 0; debugger->is_updated && i < debugger->threads->len; i++) {
         struct jitscope_thread *thread = debugger->threads->pdata[i];
-        if (thread->tid != tid)
-            continue;
-        copy->handle = thread->handle;
-        if (debugger->is_updated && !thread->is_walked) /* a twin stood for it */
+        if (thread->tid == tid && !thread->is_walked) /* a twin stood for it */
             walk_thread(debugger, thread);
     }
     struct frame_key key = {registers->value[JS_PC], registers->value[JS_SP]};
