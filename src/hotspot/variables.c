@@ -29,21 +29,36 @@ struct variable_list {
     size_t count;
 };
 
-/* Kept, since Truffle's code has the same few bytecodes of a huge interpreter at every site. */
-static const struct variable_list *variables_at(struct hs_vm *vm, const struct hs_method *method,
+/* Kept, since a method is inlined at many sites, and the same few bytecodes at most of them. */
+struct analysis {
+    struct js_flow *flow;
+    const struct variable_list *lists[]; /* by bci; NULL until needed */
+};
+
+static struct analysis *analysis_of(struct hs_vm *vm, const struct js_method *method)
+{
+    struct analysis *analysis = g_hash_table_lookup(vm->caches.variable_lists, method);
+    if (analysis)
+        return analysis;
+    struct js_arena *arena = &vm->runtime.arena;
+    analysis = js_arena_alloc(arena, sizeof *analysis + MAX(method->code_size, 1) * sizeof(void *));
+    analysis->flow = js_flow_in_arena(arena, method);
+    g_hash_table_insert(vm->caches.variable_lists, (gpointer)method, analysis);
+    return analysis;
+}
+
+static const struct variable_list *variables_at(struct hs_vm *vm, const struct js_method *method,
                                                 unsigned bci)
 {
     struct js_arena *arena = &vm->runtime.arena;
-    struct variable_list *list = hs_cached(vm->caches.variable_lists, method->bytecode + bci);
-    if (list)
-        return list;
-    g_autoptr(js_flow) flow = js_flow_create(&method->model);
-    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct js_variable));
-    js_list_variables(arena, &method->model, flow, bci, variables);
-    list = hs_new(vm, struct variable_list, 1);
-    *list = (struct variable_list){js_arena_array(arena, variables), variables->len};
-    g_hash_table_insert(vm->caches.variable_lists, js_key(method->bytecode + bci), list);
-    return list;
+    struct analysis *analysis = analysis_of(vm, method);
+    if (!analysis->lists[bci]) {
+        g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct js_variable));
+        js_list_variables(arena, method, analysis->flow, bci, variables);
+        struct variable_list list = {js_arena_array(arena, variables), variables->len};
+        analysis->lists[bci] = js_arena_copy(arena, &list, sizeof list);
+    }
+    return analysis->lists[bci];
 }
 
 /* VALUES is NULL for an interpreted scope. */
@@ -53,9 +68,10 @@ static void describe_variables(struct hs_vm *vm, const struct hs_site *site, str
     struct hs_method *method = (struct hs_method *)scope->method;
     if (!hs_method_load_body(vm, method, error))
         return;
-    const struct variable_list *list = variables_at(vm, method, MAX(scope->position.bci, 0));
+    const struct variable_list *list = variables_at(vm, scope->method, MAX(scope->position.bci, 0));
     struct js_variable *variables =
         js_arena_copy(&vm->runtime.arena, list->variables, list->count * sizeof *variables);
+    /* Not the kept one: each query of liveness uses up some of the work that a flow is allowed. */
     g_autoptr(js_flow) flow = values ? NULL : js_flow_create(scope->method);
     for (struct js_variable *variable = variables; variable < variables + list->count; variable++) {
         if (variable->location.reason)

@@ -1,5 +1,6 @@
 #include "java/bytecode.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "base/cursor.h"
@@ -52,13 +53,30 @@ struct instruction {
 
 struct js_flow {
     const struct js_method *method;
-    GArray *instructions;
-    GArray *edges; /* the bcis that can come next, other than by an exception */
-    int *index_at; /* by bci */
+    const struct instruction *instructions;
+    size_t count;
+    const int *edges; /* the bcis that can come next, other than by an exception */
+    int *index_at;    /* by bci */
     bool has_subroutines;
-    uint8_t *marks; /* by instruction, for the query in progress */
-    GArray *pending;
+    const uint8_t **origins; /* by slot and then by instruction; NULL until needed */
     size_t work;
+
+    struct js_arena *arena;
+    GSList *blocks; /* what it owns if it has no arena */
+};
+
+struct parser {
+    struct js_flow *flow;
+    struct js_cursor code;
+    GArray *instructions, *edges;
+};
+
+/* Spreads marks along the edges until none changes. */
+struct flood {
+    struct js_flow *flow;
+    uint8_t *marks; /* by instruction */
+    int *pending;   /* has room for each instruction once for each bit of its marks */
+    size_t pending_count;
 };
 
 unsigned js_origin_of(char letter)
@@ -78,10 +96,24 @@ unsigned js_origin_of(char letter)
     }
 }
 
-static void add_edge(struct js_flow *flow, int64_t bci)
+static void *allocate(struct js_flow *flow, size_t size)
 {
-    int target = bci >= 0 && bci < flow->method->code_size ? (int)bci : NO_INSTRUCTION;
-    g_array_append_val(flow->edges, target);
+    if (flow->arena)
+        return js_arena_alloc(flow->arena, size);
+    flow->blocks = g_slist_prepend(flow->blocks, g_malloc0(MAX(size, 1)));
+    return flow->blocks->data;
+}
+
+static const void *keep(struct js_flow *flow, GArray *array)
+{
+    size_t size = (size_t)array->len * g_array_get_element_size(array);
+    return size ? memcpy(allocate(flow, size), array->data, size) : NULL;
+}
+
+static void add_edge(struct parser *parser, int64_t bci)
+{
+    int target = bci >= 0 && bci < parser->flow->method->code_size ? (int)bci : NO_INSTRUCTION;
+    g_array_append_val(parser->edges, target);
 }
 
 static int32_t next_int(struct js_cursor *code)
@@ -89,17 +121,18 @@ static int32_t next_int(struct js_cursor *code)
     return (int32_t)js_cursor_big(code, 4);
 }
 
-static void parse_switch(struct js_flow *flow, struct js_cursor *code, unsigned opcode, int64_t bci)
+static void parse_switch(struct parser *parser, unsigned opcode, int64_t bci)
 {
+    struct js_cursor *code = &parser->code;
     code->position = (code->position + 3) & ~(size_t)3;
-    add_edge(flow, bci + next_int(code));
+    add_edge(parser, bci + next_int(code));
     int64_t count = next_int(code);
     if (opcode == TABLESWITCH)
         count = next_int(code) - count + 1;
     for (int64_t i = 0; i < count && !code->overrun; i++) {
         if (opcode == LOOKUPSWITCH)
             next_int(code);
-        add_edge(flow, bci + next_int(code));
+        add_edge(parser, bci + next_int(code));
     }
 }
 
@@ -131,11 +164,13 @@ static bool ends_flow(unsigned opcode)
            (opcode >= RET && opcode <= RETURN);
 }
 
-static bool parse_instruction(struct js_flow *flow, struct js_cursor *code)
+static bool parse_instruction(struct parser *parser)
 {
+    struct js_flow *flow = parser->flow;
+    struct js_cursor *code = &parser->code;
     const uint8_t *standard = flow->method->body->standard_opcode;
     int64_t bci = (int64_t)code->position;
-    struct instruction instruction = {.bci = bci, .first_edge = flow->edges->len};
+    struct instruction instruction = {.bci = bci, .first_edge = parser->edges->len};
     unsigned opcode = standard[js_cursor_byte(code)];
     bool is_wide = opcode == WIDE;
     if (is_wide)
@@ -146,50 +181,60 @@ static bool parse_instruction(struct js_flow *flow, struct js_cursor *code)
     instruction.opcode = opcode;
     parse_slot_use(&instruction, code, opcode, is_wide);
     if ((opcode >= IFEQ && opcode <= JSR) || opcode == IFNULL || opcode == IFNONNULL)
-        add_edge(flow, bci + (int16_t)js_cursor_big(code, 2));
+        add_edge(parser, bci + (int16_t)js_cursor_big(code, 2));
     else if (opcode == GOTO_W || opcode == JSR_W)
-        add_edge(flow, bci + next_int(code));
+        add_edge(parser, bci + next_int(code));
     if (opcode == TABLESWITCH || opcode == LOOKUPSWITCH)
-        parse_switch(flow, code, opcode, bci);
+        parse_switch(parser, opcode, bci);
     else
         code->position = bci + (int64_t)(lengths[opcode] - '0') * (is_wide ? 2 : 1);
     if (!ends_flow(opcode))
-        add_edge(flow, (int64_t)code->position);
+        add_edge(parser, (int64_t)code->position);
     flow->has_subroutines |= opcode == RET || opcode == JSR || opcode == JSR_W;
 
-    instruction.edge_count = flow->edges->len - instruction.first_edge;
-    flow->index_at[bci] = (int)flow->instructions->len;
-    g_array_append_val(flow->instructions, instruction);
+    instruction.edge_count = parser->edges->len - instruction.first_edge;
+    flow->index_at[bci] = (int)parser->instructions->len;
+    g_array_append_val(parser->instructions, instruction);
     return !code->overrun && code->position <= code->size;
+}
+
+static bool parse(struct js_flow *flow)
+{
+    const struct js_method *method = flow->method;
+    flow->index_at = allocate(flow, method->code_size * sizeof *flow->index_at);
+    for (unsigned bci = 0; bci < method->code_size; bci++)
+        flow->index_at[bci] = NO_INSTRUCTION;
+    g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction));
+    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(int));
+    struct parser parser = {
+        flow, {.bytes = method->body->bytecode, .size = method->code_size}, instructions, edges};
+    while (js_cursor_left(&parser.code)) {
+        if (!parse_instruction(&parser))
+            return false;
+    }
+    flow->instructions = keep(flow, instructions);
+    flow->count = instructions->len;
+    flow->edges = keep(flow, edges);
+    flow->origins = allocate(flow, (method->max_locals + 1) * sizeof *flow->origins);
+    return true;
 }
 
 struct js_flow *js_flow_create(const struct js_method *method)
 {
     g_autoptr(js_flow) flow = g_new0(struct js_flow, 1);
     flow->method = method;
-    flow->instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction));
-    flow->edges = g_array_new(FALSE, FALSE, sizeof(int));
-    flow->pending = g_array_new(FALSE, FALSE, sizeof(int));
-    flow->index_at = g_new(int, method->code_size);
-    for (unsigned bci = 0; bci < method->code_size; bci++)
-        flow->index_at[bci] = NO_INSTRUCTION;
+    return parse(flow) ? g_steal_pointer(&flow) : NULL;
+}
 
-    struct js_cursor code = {.bytes = method->body->bytecode, .size = method->code_size};
-    while (js_cursor_left(&code)) {
-        if (!parse_instruction(flow, &code))
-            return NULL;
-    }
-    flow->marks = g_malloc(flow->instructions->len + 1);
-    return g_steal_pointer(&flow);
+struct js_flow *js_flow_in_arena(struct js_arena *arena, const struct js_method *method)
+{
+    struct js_flow flow = {.method = method, .arena = arena};
+    return parse(&flow) ? js_arena_copy(arena, &flow, sizeof flow) : NULL;
 }
 
 void js_flow_free(struct js_flow *flow)
 {
-    g_array_unref(flow->instructions);
-    g_array_unref(flow->edges);
-    g_array_unref(flow->pending);
-    g_free(flow->index_at);
-    g_free(flow->marks);
+    g_slist_free_full(flow->blocks, g_free);
     g_free(flow);
 }
 
@@ -204,7 +249,7 @@ bool js_flow_instruction(const struct js_flow *flow, unsigned bci,
     int index = index_of(flow, bci);
     if (index == NO_INSTRUCTION)
         return false;
-    const struct instruction *own = &g_array_index(flow->instructions, struct instruction, index);
+    const struct instruction *own = &flow->instructions[index];
     *instruction = (struct js_instruction){own->slot, own->type, own->reads,
                                            own->writes || own->opcode == IINC,
                                            own->opcode >= IRETURN && own->opcode <= RETURN};
@@ -225,82 +270,92 @@ static unsigned written(const struct js_flow *flow, const struct instruction *in
     return is_wide && instruction->slot + 1 == slot ? JS_FROM_OTHER : 0;
 }
 
-static void mark(struct js_flow *flow, unsigned bci, unsigned marks)
+static void mark(struct flood *flood, unsigned bci, unsigned marks)
 {
-    int index = index_of(flow, bci);
-    flow->work++;
-    if (index == NO_INSTRUCTION || (flow->marks[index] | marks) == flow->marks[index])
+    int index = index_of(flood->flow, bci);
+    flood->flow->work++;
+    if (index == NO_INSTRUCTION || (flood->marks[index] | marks) == flood->marks[index])
         return;
-    flow->marks[index] |= marks;
-    g_array_append_val(flow->pending, index);
+    flood->marks[index] |= marks;
+    flood->pending[flood->pending_count++] = index;
 }
 
-static void begin_query(struct js_flow *flow, unsigned bci, unsigned marks)
+static const struct instruction *take_pending(struct flood *flood, unsigned *marks)
 {
-    flow->work += flow->instructions->len / 16;
-    g_array_set_size(flow->pending, 0);
-    if (flow->work < MAX_WORK) {
-        memset(flow->marks, 0, flow->instructions->len);
-        mark(flow, bci, marks);
-    }
-}
-
-static const struct instruction *take_pending(struct js_flow *flow, unsigned *marks)
-{
-    if (flow->pending->len == 0 || flow->work >= MAX_WORK)
+    if (!flood->pending_count || flood->flow->work >= MAX_WORK)
         return NULL;
-    int index = g_array_index(flow->pending, int, flow->pending->len - 1);
-    g_array_set_size(flow->pending, flow->pending->len - 1);
-    *marks = flow->marks[index];
-    return &g_array_index(flow->instructions, struct instruction, index);
+    int index = flood->pending[--flood->pending_count];
+    *marks = flood->marks[index];
+    return &flood->flow->instructions[index];
 }
 
-static void mark_successors(struct js_flow *flow, const struct instruction *instruction,
+static void mark_successors(struct flood *flood, const struct instruction *instruction,
                             unsigned marks, unsigned handler_marks)
 {
+    struct js_flow *flow = flood->flow;
     for (guint i = 0; i < instruction->edge_count; i++)
-        mark(flow, g_array_index(flow->edges, int, instruction->first_edge + i), marks);
+        mark(flood, flow->edges[instruction->first_edge + i], marks);
     const struct js_method_body *body = flow->method->body;
     flow->work += body->handler_count;
     for (size_t i = 0; i < body->handler_count; i++) {
         const struct js_handler *handler = &body->handlers[i];
         if (instruction->bci >= handler->start_bci && instruction->bci < handler->end_bci)
-            mark(flow, handler->handler_bci, handler_marks);
+            mark(flood, handler->handler_bci, handler_marks);
     }
 }
 
-unsigned js_flow_origins(struct js_flow *flow, unsigned bci, unsigned slot)
+/* Those before each instruction, or NULL if the work runs out. */
+static const uint8_t *find_origins(struct js_flow *flow, unsigned slot)
 {
-    int index = index_of(flow, bci);
-    if (index == NO_INSTRUCTION)
-        return JS_FROM_OTHER;
-    begin_query(flow, 0, JS_FROM_ENTRY);
+    flow->work += flow->count; /* so the limit bounds what is kept too */
+    if (flow->work >= MAX_WORK)
+        return NULL;
+    g_autofree int *pending = g_new(int, flow->count *CHAR_BIT);
+    struct flood flood = {flow, allocate(flow, flow->count), pending, 0};
+    mark(&flood, 0, JS_FROM_ENTRY);
     unsigned before;
     unsigned anywhere = 0;
-    for (const struct instruction *instruction; (instruction = take_pending(flow, &before));) {
+    for (const struct instruction *instruction; (instruction = take_pending(&flood, &before));) {
         unsigned after = written(flow, instruction, slot);
         /* A store to the next slot spoils a long or double that starts in this one. */
         if (!after && written(flow, instruction, slot + 1) &&
             before & (JS_FROM_LONG | JS_FROM_DOUBLE))
             after = JS_FROM_OTHER;
         anywhere |= after;
-        mark_successors(flow, instruction, after ? after : before, before);
+        mark_successors(&flood, instruction, after ? after : before, before);
     }
-    if (flow->work >= MAX_WORK)
-        return JS_FROM_OTHER;
     /* A subroutine's stores are not followed back to its callers, so any store may have run. */
-    return flow->marks[index] | (flow->has_subroutines ? anywhere : 0);
+    for (size_t i = 0; flow->has_subroutines && i < flow->count; i++)
+        flood.marks[i] |= anywhere;
+    return flow->work < MAX_WORK ? flood.marks : NULL;
+}
+
+unsigned js_flow_origins(struct js_flow *flow, unsigned bci, unsigned slot)
+{
+    int index = index_of(flow, bci);
+    if (index == NO_INSTRUCTION || slot > flow->method->max_locals)
+        return JS_FROM_OTHER;
+    if (!flow->origins[slot])
+        flow->origins[slot] = find_origins(flow, slot);
+    return flow->origins[slot] ? flow->origins[slot][index] : JS_FROM_OTHER;
 }
 
 bool js_flow_is_live(struct js_flow *flow, unsigned bci, unsigned slot)
 {
-    begin_query(flow, bci, 1);
+    enum { REACHED = 1, CLEARED_IN_ONE_STEP = 16 };
+    flow->work += flow->count / CLEARED_IN_ONE_STEP;
+    if (flow->work >= MAX_WORK || index_of(flow, bci) == NO_INSTRUCTION)
+        return false;
+    g_autofree uint8_t *reached = g_malloc0(flow->count);
+    g_autofree int *pending = g_new(int, flow->count);
+    struct flood flood = {flow, reached, pending, 0};
+    mark(&flood, bci, REACHED);
     unsigned marks;
-    for (const struct instruction *instruction; (instruction = take_pending(flow, &marks));) {
+    for (const struct instruction *instruction; (instruction = take_pending(&flood, &marks));) {
         if (instruction->reads && instruction->slot == slot)
             return true;
         if (!written(flow, instruction, slot))
-            mark_successors(flow, instruction, marks, marks);
+            mark_successors(&flood, instruction, marks, marks);
     }
     return false;
 }
@@ -308,6 +363,5 @@ bool js_flow_is_live(struct js_flow *flow, unsigned bci, unsigned slot)
 bool js_flow_writes(const struct js_flow *flow, unsigned bci, unsigned slot)
 {
     int index = index_of(flow, bci);
-    return index != NO_INSTRUCTION &&
-           written(flow, &g_array_index(flow->instructions, struct instruction, index), slot);
+    return index != NO_INSTRUCTION && written(flow, &flow->instructions[index], slot);
 }

@@ -1,8 +1,7 @@
 /* What a method's bytecode does with its local slots. */
 #pragma once
 
-#include <glib.h>
-
+#include "base/arena.h"
 #include "model/method.h"
 
 enum { JS_OPCODE_MONITORENTER = 194 };
@@ -35,14 +34,17 @@ struct js_flow *js_flow_create(const struct js_method *method);
 void js_flow_free(struct js_flow *flow);
 typedef struct js_flow js_flow;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_flow, js_flow_free)
+/* The same, but it lasts as long as ARENA and is not freed. */
+struct js_flow *js_flow_in_arena(struct js_arena *arena, const struct js_method *method);
 
 /* False if no instruction starts at BCI. */
 bool js_flow_instruction(const struct js_flow *flow, unsigned bci,
                          struct js_instruction *instruction);
 
 /*
- * The set of js_slot_origin for SLOT just before BCI runs. When a method is so large that the
- * work allowed for one js_flow runs out, this is JS_FROM_OTHER and no slot is live.
+ * The set of js_slot_origin for SLOT just before BCI runs. Only the first query of a slot takes any
+ * work. When a method is so large that the work allowed for one js_flow runs out, this is
+ * JS_FROM_OTHER for each further slot, and no slot is live.
  */
 unsigned js_flow_origins(struct js_flow *flow, unsigned bci, unsigned slot);
 /* Whether the value in SLOT just before BCI runs can still be read. */
