@@ -10,6 +10,7 @@ struct writer {
     struct js_producer *producer;
     struct js_types types;
     GHashTable *files;           /* their numbers, by path */
+    GHashTable *method_files;    /* the same numbers, by method */
     GHashTable *inlined_methods; /* their abstract DIEs */
     GByteArray *expression;
     struct js_arena arena;
@@ -23,12 +24,16 @@ struct argument {
 
 static Dwarf_Unsigned file_number(struct writer *writer, const struct js_method *method)
 {
+    Dwarf_Unsigned number = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->method_files, method));
+    if (number)
+        return number;
     char *path = js_source_path(method->class_name, method->source_file);
-    Dwarf_Unsigned number = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->files, path));
+    number = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->files, path));
     if (!number)
         JS_DWARF_CALL(writer->producer, dwarf_add_file_decl_a, writer->producer->dwarf, path, 0, 0,
                       0, &number);
     g_hash_table_insert(writer->files, path, js_key(number));
+    g_hash_table_insert(writer->method_files, (gpointer)method, js_key(number));
     return number;
 }
 
@@ -207,11 +212,13 @@ void js_add_functions(struct js_producer *producer, struct js_runtime *runtime,
                       const GArray *functions, bool covers_pc)
 {
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) method_files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) inlined_methods = g_hash_table_new(NULL, NULL);
     g_autoptr(GByteArray) expression = g_byte_array_new();
     struct writer writer = {.covers_pc = covers_pc,
                             .producer = producer,
                             .files = files,
+                            .method_files = method_files,
                             .inlined_methods = inlined_methods,
                             .expression = expression};
     js_producer_begin_unit(producer, true);

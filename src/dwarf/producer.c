@@ -163,9 +163,9 @@ Dwarf_P_Die js_die(struct js_producer *producer, Dwarf_P_Die parent, Dwarf_Tag t
     Dwarf_P_Die die = NULL;
     Dwarf_P_Attribute attribute;
     CALL(dwarf_new_die_a, producer->dwarf, tag, parent, NULL, NULL, NULL, &die);
-    g_autofree char *printable = name ? js_printable(name) : NULL;
-    if (printable)
-        CALL(dwarf_add_AT_name_a, die, printable, &attribute);
+    g_autofree char *printable = name && !js_is_plain(name) ? js_printable(name) : NULL;
+    if (name)
+        CALL(dwarf_add_AT_name_a, die, printable ? printable : (char *)name, &attribute);
     return die;
 }
 

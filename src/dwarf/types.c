@@ -4,15 +4,19 @@
 
 void js_types_init(struct js_types *types, struct js_producer *producer, struct js_runtime *runtime)
 {
-    *types = (struct js_types){producer, runtime,
+    *types = (struct js_types){producer,
+                               runtime,
                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), 0};
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                               g_string_new(NULL),
+                               0};
 }
 
 void js_types_clear(struct js_types *types)
 {
     g_hash_table_unref(types->named);
     g_hash_table_unref(types->structs);
+    g_string_free(types->key, TRUE);
 }
 
 /* GDB 13 aborts if it casts part of a pieced value to another type of the same name. */
@@ -105,12 +109,16 @@ Dwarf_P_Die js_declared_type(struct js_types *types, enum js_storage storage,
 {
     if (descriptor[0] == 'V')
         return NULL;
-    char *key = g_strdup_printf("%d%c%s", storage, descriptor[0], name);
-    Dwarf_P_Die die = g_hash_table_lookup(types->named, key);
-    if (!die)
-        die = js_is_reference(descriptor)
-                  ? alias(types, name, reference(types, storage, descriptor, name))
-                  : primitive(types, storage, descriptor, name);
+    GString *wanted = g_string_truncate(types->key, 0);
+    g_string_append_c(wanted, (char)('0' + storage));
+    g_string_append_c(wanted, descriptor[0]);
+    Dwarf_P_Die die = g_hash_table_lookup(types->named, g_string_append(wanted, name)->str);
+    if (die)
+        return die;
+    char *key = g_strdup(wanted->str);
+    die = js_is_reference(descriptor)
+              ? alias(types, name, reference(types, storage, descriptor, name))
+              : primitive(types, storage, descriptor, name);
     g_hash_table_insert(types->named, key, die);
     return die;
 }

@@ -19,6 +19,7 @@ struct js_types {
     struct js_runtime *runtime;
     GHashTable *named;   /* of DIEs, by storage and Java name */
     GHashTable *structs; /* of DIEs, by Java name */
+    GString *key;        /* room for one of NAMED */
     unsigned private_count;
 };
 
