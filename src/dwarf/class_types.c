@@ -58,8 +58,9 @@ static void enqueue_fields(GPtrArray *queue, GHashTable *seen, const struct js_f
     }
 }
 
-static void find_closure(struct js_runtime *runtime, const GPtrArray *names, GArray *entries)
+GArray *js_read_classes(struct js_runtime *runtime, const GPtrArray *names)
 {
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
     for (guint i = 0; i < names->len; i++)
@@ -72,6 +73,7 @@ static void find_closure(struct js_runtime *runtime, const GPtrArray *names, GAr
         enqueue_fields(queue, seen, entry.class->fields, entry.class->field_count);
         enqueue_fields(queue, seen, entry.class->statics, entry.class->static_count);
     }
+    return entries;
 }
 
 /* Pushes the address of the object that holds a field, given the field's own or none. */
@@ -179,14 +181,12 @@ static void define_class(struct writer *writer, const struct entry *entry)
     publish(writer, class->name, statics, class->statics_slot);
 }
 
-void js_add_class_types(struct js_producer *producer, struct js_runtime *runtime,
-                        const GPtrArray *names)
+void js_define_classes(struct js_producer *producer, struct js_runtime *runtime,
+                       const GArray *entries)
 {
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
     g_autoptr(GHashTable) packages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GByteArray) expression = g_byte_array_new();
     struct writer writer = {.packages = packages, .expression = expression};
-    find_closure(runtime, names, entries);
     js_producer_begin_unit(producer, false);
     js_types_init(&writer.types, producer, runtime);
     for (guint i = 0; i < entries->len; i++) {
@@ -198,4 +198,11 @@ void js_add_class_types(struct js_producer *producer, struct js_runtime *runtime
         define_class(&writer, &g_array_index(entries, struct entry, i));
     js_types_clear(&writer.types);
     js_producer_end_unit(producer);
+}
+
+void js_add_class_types(struct js_producer *producer, struct js_runtime *runtime,
+                        const GPtrArray *names)
+{
+    g_autoptr(GArray) entries = js_read_classes(runtime, names);
+    js_define_classes(producer, runtime, entries);
 }

@@ -7,6 +7,12 @@
 #include "dwarf/producer.h"
 #include "model/runtime.h"
 
-/* Adds a unit with the classes that NAMES has, and those that their fields lead to. */
+/* The classes that NAMES has, and those that their fields lead to. The caller frees the array. */
+GArray *js_read_classes(struct js_runtime *runtime, const GPtrArray *names);
+/* Adds a unit with those. */
+void js_define_classes(struct js_producer *producer, struct js_runtime *runtime,
+                       const GArray *entries);
+
+/* Both steps at once. */
 void js_add_class_types(struct js_producer *producer, struct js_runtime *runtime,
                         const GPtrArray *names);

@@ -9,30 +9,26 @@
 /* libdwarf takes about 600 bytes for each DIE until its unit is finished. */
 enum { SITES_IN_A_UNIT = 2000 };
 
-struct exporter {
+struct js_export {
     struct js_runtime *runtime;
-    struct js_producer producer;
-    struct js_arena arena; /* for one unit */
-    GArray *functions;
-    size_t site_count;
-    GHashTable *class_names;
+    struct js_arena arena;
+    GPtrArray *units;  /* each a GArray of js_functions */
+    size_t site_count; /* in the last */
+    GArray *classes;   /* NULL if a debugger cannot follow references */
 };
 
-static void flush(struct exporter *exporter)
+static GArray *unit_with_room(js_export *symbols)
 {
-    if (exporter->functions->len) {
-        js_add_functions(&exporter->producer, exporter->runtime, exporter->functions, false);
-        js_add_frame_rules(&exporter->producer, exporter->functions, &exporter->arena);
-        js_producer_end_unit(&exporter->producer);
+    if (!symbols->units->len || symbols->site_count >= SITES_IN_A_UNIT) {
+        g_ptr_array_add(symbols->units, g_array_new(FALSE, FALSE, sizeof(struct js_function)));
+        symbols->site_count = 0;
     }
-    g_array_set_size(exporter->functions, 0);
-    js_arena_clear(&exporter->arena);
-    exporter->site_count = 0;
+    return symbols->units->pdata[symbols->units->len - 1];
 }
 
-static bool add_code(struct exporter *exporter, const struct js_code *code)
+static bool add_code(js_export *symbols, const struct js_code *code, GHashTable *class_names)
 {
-    struct js_runtime *runtime = exporter->runtime;
+    struct js_runtime *runtime = symbols->runtime;
     g_autoptr(js_error) error = NULL;
     g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct js_described_site));
@@ -42,40 +38,73 @@ static bool add_code(struct exporter *exporter, const struct js_code *code)
         struct js_site *site = runtime->ops->site_at(runtime, code, pc, &error);
         if (!site)
             break;
-        struct js_described_site described = {pc,
-                                              js_describe_site(runtime, site, &exporter->arena)};
-        js_description_classes(&described.description, exporter->class_names);
+        struct js_described_site described = {pc, js_describe_site(runtime, site, &symbols->arena)};
+        js_description_classes(&described.description, class_names);
         g_array_append_val(sites, described);
     }
-    js_split_code(code, sites, &exporter->arena, exporter->functions);
-    exporter->site_count += sites->len + 1;
-    if (exporter->site_count >= SITES_IN_A_UNIT)
-        flush(exporter);
+    js_split_code(code, sites, &symbols->arena, unit_with_room(symbols));
+    symbols->site_count += sites->len + 1;
     return !error;
 }
 
-bool js_export_symbols(struct js_runtime *runtime, const char *path, size_t *skipped,
-                       js_error **error)
+static GArray *read_classes(struct js_runtime *runtime, GHashTable *class_names)
 {
-    g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(struct js_function));
-    g_autoptr(GHashTable) class_names = g_hash_table_new(g_str_hash, g_str_equal);
-    struct exporter exporter = {
-        .runtime = runtime, .functions = functions, .class_names = class_names};
-    js_producer_init(&exporter.producer, 0, error);
-    runtime->ops->list_code(runtime, codes, skipped, error);
-    for (guint i = 0; i < codes->len && !*error; i++)
-        *skipped += !add_code(&exporter, codes->pdata[i]);
-    flush(&exporter);
-
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     GHashTableIter each;
     gpointer name;
     for (g_hash_table_iter_init(&each, class_names); g_hash_table_iter_next(&each, &name, NULL);)
         g_ptr_array_add(names, name);
-    if (js_can_follow_references(runtime))
-        js_add_class_types(&exporter.producer, runtime, names);
-    js_write_elf(&exporter.producer, path, error);
-    js_producer_clear(&exporter.producer);
+    return js_read_classes(runtime, names);
+}
+
+js_export *js_export_read(struct js_runtime *runtime, size_t *skipped, js_error **error)
+{
+    g_autoptr(GPtrArray) codes = g_ptr_array_new();
+    if (!runtime->ops->list_code(runtime, codes, skipped, error))
+        return NULL;
+    js_export *symbols = g_new0(js_export, 1);
+    symbols->runtime = runtime;
+    symbols->units = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) class_names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < codes->len; i++)
+        *skipped += !add_code(symbols, codes->pdata[i], class_names);
+    if (js_can_follow_references(runtime)) {
+        js_read_ahead_for_expressions(runtime);
+        symbols->classes = read_classes(runtime, class_names);
+    }
+    return symbols;
+}
+
+bool js_export_write(js_export *symbols, const char *path, js_error **error)
+{
+    struct js_producer producer;
+    js_producer_init(&producer, 0, error);
+    for (guint i = 0; i < symbols->units->len; i++) {
+        const GArray *functions = symbols->units->pdata[i];
+        if (!functions->len)
+            continue;
+        js_add_functions(&producer, symbols->runtime, functions, false);
+        js_add_frame_rules(&producer, functions, &symbols->arena);
+        js_producer_end_unit(&producer);
+    }
+    if (symbols->classes)
+        js_define_classes(&producer, symbols->runtime, symbols->classes);
+    js_write_elf(&producer, path, error);
+    js_producer_clear(&producer);
     return !*error;
+}
+
+void js_export_free(js_export *symbols)
+{
+    g_clear_pointer(&symbols->classes, g_array_unref);
+    g_ptr_array_unref(symbols->units);
+    js_arena_clear(&symbols->arena);
+    g_free(symbols);
+}
+
+bool js_export_symbols(struct js_runtime *runtime, const char *path, size_t *skipped,
+                       js_error **error)
+{
+    g_autoptr(js_export) symbols = js_export_read(runtime, skipped, error);
+    return symbols && js_export_write(symbols, path, error);
 }

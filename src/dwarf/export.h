@@ -3,6 +3,18 @@
 
 #include "model/runtime.h"
 
-/* SKIPPED counts the pieces of code that could not be read. */
+typedef struct js_export js_export;
+
+/*
+ * Reads all that the file needs. SKIPPED counts the pieces of code that could not be read. The
+ * result is NULL on failure, and otherwise good until the next look at the target.
+ */
+js_export *js_export_read(struct js_runtime *runtime, size_t *skipped, js_error **error);
+/* The target may run meanwhile. */
+bool js_export_write(js_export *symbols, const char *path, js_error **error);
+void js_export_free(js_export *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_export, js_export_free)
+
+/* Both steps at once. */
 bool js_export_symbols(struct js_runtime *runtime, const char *path, size_t *skipped,
                        js_error **error);

@@ -65,6 +65,14 @@ bool js_append_first_element(GByteArray *out, struct js_runtime *runtime,
     return !error;
 }
 
+void js_read_ahead_for_expressions(struct js_runtime *runtime)
+{
+    for (size_t element_size = 1; element_size <= JS_WORD; element_size *= 2) {
+        g_autoptr(js_error) ignored = NULL;
+        js_array_base(runtime, element_size, &ignored);
+    }
+}
+
 static void push_value(GByteArray *out, const struct js_location *location, size_t size)
 {
     if (location->kind == JS_CONSTANT)

@@ -14,6 +14,9 @@ static inline bool js_can_follow_references(struct js_runtime *runtime)
     return !runtime->ops->references_move(runtime);
 }
 
+/* Has the runtime keep all else that expressions need of the target, so that it may run on. */
+void js_read_ahead_for_expressions(struct js_runtime *runtime);
+
 /* The size that the debugger's type for a part of an eliminated object has. */
 size_t js_placement_size(struct js_runtime *runtime, const struct js_placement *placement,
                          const char *descriptor);
