@@ -195,53 +195,29 @@ struct dependency {
     bool names_objects;
 };
 
-#define UNCHANGED                                                                                  \
-    {                                                                                              \
-        "is not redefined", 1, false                                                               \
-    }
-#define LEAF                                                                                       \
-    {                                                                                              \
-        "has no subclass", 1, false                                                                \
-    }
-#define ONE_SUBTYPE                                                                                \
-    {                                                                                              \
-        "has one concrete subclass", 2, false                                                      \
-    }
-#define ONE_METHOD(arguments)                                                                      \
-    {                                                                                              \
-        "has one implementation of a method", arguments, false                                     \
-    }
-#define ONE_IMPLEMENTOR                                                                            \
-    {                                                                                              \
-        "has one implementor", 2, false                                                            \
-    }
-#define NO_FINALIZER                                                                               \
-    {                                                                                              \
-        "has no subclass with a finalizer", 1, false                                               \
-    }
-#define SAME_TARGET                                                                                \
-    {                                                                                              \
-        "keeps its target", 2, true                                                                \
-    }
-
+/* NULL if it is unknown. */
 static const struct dependency *dependency_tagged(const struct hs_vm *vm, unsigned tag)
 {
-    static const struct dependency older[16] = {{0},
-                                                UNCHANGED,
-                                                LEAF,
-                                                ONE_SUBTYPE,
-                                                {"has no concrete subclass", 1, false},
-                                                {"has no concrete subclass", 1, false},
-                                                ONE_METHOD(2),
-                                                {"has two concrete subclasses", 3, false},
-                                                {"has two implementations of a method", 3, false},
-                                                ONE_IMPLEMENTOR,
-                                                NO_FINALIZER,
-                                                SAME_TARGET};
-    static const struct dependency newer[16] = {
-        {0},           UNCHANGED,       LEAF,         ONE_SUBTYPE, ONE_METHOD(2),
-        ONE_METHOD(4), ONE_IMPLEMENTOR, NO_FINALIZER, SAME_TARGET};
-    return &(vm->layout.rules.has_old_dependencies ? older : newer)[tag % 16];
+    static const struct dependency unchanged = {"is not redefined", 1, false};
+    static const struct dependency leaf = {"has no subclass", 1, false};
+    static const struct dependency no_subtype = {"has no concrete subclass", 1, false};
+    static const struct dependency one_subtype = {"has one concrete subclass", 2, false};
+    static const struct dependency two_subtypes = {"has two concrete subclasses", 3, false};
+    static const struct dependency one_method = {"has one implementation of a method", 2, false};
+    static const struct dependency one_resolved = {"has one implementation of a method", 4, false};
+    static const struct dependency two_methods = {"has two implementations of a method", 3, false};
+    static const struct dependency one_implementor = {"has one implementor", 2, false};
+    static const struct dependency no_finalizer = {"has no subclass with a finalizer", 1, false};
+    static const struct dependency same_target = {"keeps its target", 2, true};
+
+    enum { KINDS = 16 };
+    static const struct dependency *const older[KINDS] = {
+        NULL,        &unchanged,    &leaf,        &one_subtype,     &no_subtype,   &no_subtype,
+        &one_method, &two_subtypes, &two_methods, &one_implementor, &no_finalizer, &same_target};
+    static const struct dependency *const newer[KINDS] = {
+        NULL,          &unchanged,       &leaf,         &one_subtype, &one_method,
+        &one_resolved, &one_implementor, &no_finalizer, &same_target};
+    return (vm->layout.rules.has_old_dependencies ? older : newer)[tag % KINDS];
 }
 
 static const char *dependency_argument(const struct explainer *explainer, struct hs_stream *stream,
@@ -263,7 +239,7 @@ static void note_dependencies(const struct explainer *explainer)
     struct hs_stream stream = {explainer->vm, range.start, range.end, explainer->error};
     for (unsigned tag; stream.at < stream.end && (tag = hs_stream_byte(&stream));) {
         const struct dependency *kind = dependency_tagged(explainer->vm, tag);
-        if (!kind->claim) {
+        if (!kind) {
             NOTE(explainer, ASSUMPTION, 0, "one of the unknown kind %u, and perhaps more", tag);
             return;
         }
