@@ -85,6 +85,12 @@ static void read_field_stream(const struct field_lists *lists, uint64_t klass)
     }
 }
 
+uint64_t hs_mirror_slot(const struct hs_vm *vm, uint64_t klass, js_error **error)
+{
+    return vm->layout.rules.mirror_is_handle ? hs_get(vm, klass, HS_KLASS_MIRROR, error)
+                                             : klass + hs_offset(vm, HS_KLASS_MIRROR, error);
+}
+
 static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **error)
 {
     g_autoptr(GArray) instance = g_array_new(FALSE, FALSE, sizeof(struct js_field));
@@ -110,9 +116,7 @@ static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **err
     class->model.field_count = instance->len;
     class->model.statics = js_arena_array(&vm->runtime.arena, statics);
     class->model.static_count = statics->len;
-    class->model.statics_slot = vm->layout.rules.mirror_is_handle
-                                    ? hs_get(vm, class->klass, HS_KLASS_MIRROR, error)
-                                    : class->klass + hs_offset(vm, HS_KLASS_MIRROR, error);
+    class->model.statics_slot = hs_mirror_slot(vm, class->klass, error);
     class->injected = js_arena_array(&vm->runtime.arena, injected);
     class->injected_count = injected->len;
 }

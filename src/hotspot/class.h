@@ -18,3 +18,6 @@ const struct js_class *hs_holder_class(struct js_runtime *runtime, uint64_t klas
                                        js_error **error);
 bool hs_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *classes,
                      js_error **error);
+
+/* Where the VM keeps the address of KLASS's java.lang.Class, which holds its static fields. */
+uint64_t hs_mirror_slot(const struct hs_vm *vm, uint64_t klass, js_error **error);

@@ -1,7 +1,6 @@
 #include "hotspot/heap.h"
 
 #include "hotspot/zgc.h"
-#include "java/object.h"
 
 enum { MARK_SIZE = 8, MARK_TAG = 3, FORWARDED = 3, OBJECT_ALIGNMENT = 8 };
 
@@ -147,23 +146,8 @@ uint64_t hs_statics_of(struct js_runtime *runtime, const struct js_class *class,
 
 uint64_t hs_mirror_of(struct hs_vm *vm, uint64_t klass, js_error **error)
 {
-    uint64_t bits = hs_get(vm, klass, HS_KLASS_MIRROR, error);
-    if (vm->layout.rules.mirror_is_handle)
-        bits = js_read_word(vm->target, bits, error);
+    uint64_t bits = js_read_word(vm->target, hs_mirror_slot(vm, klass, error), error);
     return locate_vm_root(vm, bits, error);
-}
-
-const char *hs_string(struct hs_vm *vm, struct jitscope_value value, size_t limit)
-{
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    struct js_object string;
-    size_t length;
-    if (!js_object_open(&vm->runtime, value, &string, &error) || !js_object_is_string(&string) ||
-        !js_object_string(&string, limit, text, &length, &error))
-        return NULL;
-    return js_arena_string(&vm->runtime.arena,
-                           g_string_append(text, length > limit ? "..." : "")->str);
 }
 
 /* The low bits mark weak and, from 21 on, global references. A local one is like a stack slot. */

@@ -23,5 +23,3 @@ uint64_t hs_statics_of(struct js_runtime *runtime, const struct js_class *class,
 uint64_t hs_resolve_handle(struct js_runtime *runtime, uint64_t handle, js_error **error);
 
 uint64_t hs_mirror_of(struct hs_vm *vm, uint64_t klass, js_error **error);
-/* At most LIMIT chars of a String, and then "...". NULL if VALUE is none, or cannot be read. */
-const char *hs_string(struct hs_vm *vm, struct jitscope_value value, size_t limit);

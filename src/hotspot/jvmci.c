@@ -24,7 +24,7 @@ static const char *name_in_heap(struct hs_vm *vm, uint64_t blob, js_error **erro
     if (!object || !js_object_open(runtime, js_reference(object), &installed, error) ||
         !js_object_as(&installed, "jdk.vm.ci.code.InstalledCode"))
         return NULL;
-    return hs_string(vm, js_object_field(&installed, "name"), MAX_NAME);
+    return js_string_of(runtime, js_object_field(&installed, "name"), MAX_NAME, "...");
 }
 
 static struct js_range find_data(const struct hs_vm *vm, uint64_t blob, js_error **error)

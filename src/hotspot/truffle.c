@@ -1,6 +1,5 @@
 #include "hotspot/truffle.h"
 
-#include "hotspot/heap.h"
 #include "hotspot/scope_values.h"
 #include "java/object.h"
 
@@ -78,7 +77,7 @@ static const char *name_of(struct hs_vm *vm, struct jitscope_value target)
     while (class && !is_call_target(class->name))
         class = class->super;
     struct jitscope_value kept = class ? js_object_field(&object, "nameCache") : js_unavailable("");
-    const char *name = hs_string(vm, kept, MAX_NAME);
+    const char *name = js_string_of(&vm->runtime, kept, MAX_NAME, "...");
     vm->runtime.lacks_names |= !name && (kept.kind != JITSCOPE_REFERENCE || kept.as.address);
     return name ? name : unknown_name;
 }

@@ -1,6 +1,5 @@
 #include "hotspot/truffle_slots.h"
 
-#include "hotspot/heap.h"
 #include "java/names.h"
 #include "java/object.h"
 
@@ -71,9 +70,10 @@ static void add_objects(const struct guest *guest, const char *part, const char 
 static const char *slot_name(const struct guest *guest, const struct js_object *names, size_t index,
                              GHashTable *taken)
 {
-    const char *name = index < names->count
-                           ? hs_string(guest->vm, js_object_member(names, index), MAX_NAME)
-                           : NULL;
+    const char *name =
+        index < names->count
+            ? js_string_of(&guest->vm->runtime, js_object_member(names, index), MAX_NAME, "...")
+            : NULL;
     if (name && *name && g_hash_table_add(taken, (char *)name))
         return name;
     return js_arena_printf(&guest->vm->runtime.arena, "%s%sslot%zu", name ? name : "",

@@ -197,3 +197,17 @@ bool js_object_string(const struct js_object *string, size_t limit, GString *out
         js_append_utf16(out, (const uint16_t *)units->data, units->len);
     return !*error;
 }
+
+const char *js_string_of(struct js_runtime *runtime, struct jitscope_value value, size_t limit,
+                         const char *cut_mark)
+{
+    g_autoptr(js_error) error = NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct js_object string;
+    size_t length = 0;
+    if (!js_object_open(runtime, value, &string, &error) || !js_object_is_string(&string) ||
+        !js_object_string(&string, limit, text, &length, &error))
+        return NULL;
+    return js_arena_string(&runtime->arena,
+                           g_string_append(text, length > limit ? cut_mark : "")->str);
+}

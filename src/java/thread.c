@@ -17,17 +17,6 @@ static const char *platform_state(int64_t status)
     return status & TERMINATED ? "TERMINATED" : "NEW";
 }
 
-static void read_name(const struct js_object *object, struct jitscope_thread *thread)
-{
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    struct js_object name;
-    size_t length;
-    if (js_object_open(object->runtime, js_object_field(object, "name"), &name, &error) &&
-        js_object_is_string(&name) && js_object_string(&name, MAX_NAME, text, &length, &error))
-        thread->name = js_arena_string(&object->runtime->arena, text->str);
-}
-
 static void read_parking(const struct js_object *object, struct jitscope_thread *thread)
 {
     g_autoptr(js_error) error = NULL;
@@ -47,7 +36,9 @@ void js_read_thread_object(const struct js_object *object, struct jitscope_threa
     if (!js_object_as(&base, "java.lang.Thread"))
         return;
     thread->object = base.address;
-    read_name(&base, thread);
+    const char *name = js_string_of(base.runtime, js_object_field(&base, "name"), MAX_NAME, "");
+    if (name)
+        thread->name = name;
     read_parking(&base, thread);
     struct jitscope_value id = js_object_field(&base, "tid");
     thread->java_id = id.kind == JITSCOPE_LONG ? id.as.integer : 0;
