@@ -50,8 +50,7 @@ int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm
 int cli_pid(const char *target);
 int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm);
 
-/* Prints VM's warnings and TEXT. Returns the exit status, which is at best partial if IS_PARTIAL.
- */
+/* Prints VM's warnings and TEXT. Returns the exit status: at best partial if IS_PARTIAL. */
 int cli_finish(jitscope_vm *vm, const char *text, bool is_partial);
 /* Prints VM's warnings and ERROR. */
 int cli_give_up(jitscope_vm *vm, jitscope_error *error);

@@ -140,8 +140,7 @@ static void define_struct(struct writer *writer, Dwarf_P_Die die, const struct j
                           begin_with_holder(writer, statics_slot, 0));
 }
 
-/* Makes NAME a member of its package, or a variable if it is in none. Any readable ADDRESS will do.
- */
+/* Makes NAME a member of its package, or else a variable. Any readable ADDRESS will do. */
 static void publish(struct writer *writer, const char *name, Dwarf_P_Die type, uint64_t address)
 {
     struct js_producer *producer = writer->types.producer;

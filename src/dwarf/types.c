@@ -70,8 +70,7 @@ static Dwarf_P_Die pointer(struct js_types *types, const char *kind, size_t size
     return marked;
 }
 
-/* With no NAME the struct is defined nowhere, so GDB refuses to look inside instead of misreading.
- */
+/* With no NAME it is defined nowhere, so GDB refuses to look inside instead of misreading. */
 static Dwarf_P_Die class_struct(struct js_types *types, const char *name)
 {
     struct js_producer *producer = types->producer;

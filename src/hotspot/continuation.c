@@ -9,8 +9,7 @@
 /* A ContinuationEntry lies in the frame of Continuation.enterSpecial. It is not exported. */
 enum { ENTRY_PARENT = 0, ENTRY_CONTINUATION = 16 };
 enum { MAX_CHAIN = 100000, LINK_SIZE = 2 * JS_WORD };
-/* Once a collector has seen a chunk, ZGC has coloured its references, or another compressed them.
- */
+/* A collector that has seen a chunk has coloured its references (ZGC), or compressed them. */
 enum { CHUNK_IS_IN_GC_MODE = 0x8, CHUNK_HAS_BITMAP = 0x10 };
 
 struct saved_frames {

@@ -12,7 +12,6 @@ bool hs_begin_virtual(struct js_runtime *runtime, struct js_walk *walk, js_error
 
 /* Sets what FRAME has from being in a chunk, if it is in one. */
 void hs_mark_saved_frame(const struct js_walk *walk, struct js_frame *frame);
-/* WALK has left FRAME as if on a stack. Corrects that for the chunk, or moves to what follows it.
- */
+/* WALK has left FRAME as if on a stack. Corrects that for the chunk, or moves past its end. */
 bool hs_next_saved_frame(struct hs_vm *vm, struct js_walk *walk, const struct js_frame *frame,
                          js_error **error);

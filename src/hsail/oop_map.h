@@ -12,14 +12,13 @@ struct hsail_counts {
     int16_t stack;
 };
 
-typedef struct hsail_oop_map {
+struct hsail_oop_map {
     struct hsail_counts counts;
     uint32_t *elements;
     GHashTable *rows; /* their bit words, by pc offset; NULL if there is no map */
-} hsail_oop_map;
+};
 
 void hsail_oop_map_clear(struct hsail_oop_map *map);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hsail_oop_map, hsail_oop_map_clear)
 
 /* The bytes that a slot takes, or 0 if a count is negative. */
 int32_t hsail_span(struct hsail_counts counts);

@@ -111,8 +111,7 @@ static void read_linked_hash_map(struct reader *reader, const struct js_object *
     add_chain(reader, js_object_field(map, "head"), "after");
 }
 
-/* A ConcurrentHashMap's bin may be a tree, a reservation, or split between two of a larger table.
- */
+/* A ConcurrentHashMap's bin may be a tree, a reservation, or split in two in a larger table. */
 static void add_bin(struct reader *reader, const struct js_object *table, size_t index)
 {
     struct js_object bin, larger;

@@ -1,5 +1,4 @@
-/* Crosses the stubs that DRLVM generates between Java and native code. They have no unwind table.
- */
+/* Crosses DRLVM's generated stubs between Java and native code, which have no unwind table. */
 #pragma once
 
 #include "jet/finder.h"

@@ -124,8 +124,8 @@ bool jet_list_stops(struct js_runtime *runtime, const struct js_code *code, GArr
     return !*error;
 }
 
-struct js_location jet_location(const struct jet_vm *vm, const struct jet_point *point,
-                                struct jet_storage storage)
+static struct js_location location_of(const struct jet_vm *vm, const struct jet_point *point,
+                                      struct jet_storage storage)
 {
     if (storage.reg != JITSCOPE_JET_NO_REGISTER)
         return (struct js_location){.kind = JS_IN_REGISTER, .reg = vm->registers[storage.reg]};
@@ -150,7 +150,7 @@ void jet_describe_site(struct js_runtime *runtime, struct js_site *model)
         if (!reason)
             reason = jet_locate_local(method, &site->point, variable->slot, &storage);
         variable->location =
-            reason ? js_nowhere(reason) : jet_location(jet_vm_of(runtime), &site->point, storage);
+            reason ? js_nowhere(reason) : location_of(jet_vm_of(runtime), &site->point, storage);
     }
     site->scope.variables = js_arena_array(&runtime->arena, variables);
     site->scope.variable_count = variables->len;

@@ -16,7 +16,3 @@ bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code, bool
 bool jet_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
                     js_error **error);
 void jet_describe_site(struct js_runtime *runtime, struct js_site *site);
-
-/* STORAGE at POINT, for the model. */
-struct js_location jet_location(const struct jet_vm *vm, const struct jet_point *point,
-                                struct jet_storage storage);

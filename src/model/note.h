@@ -6,8 +6,7 @@
 void js_note(struct js_runtime *runtime, GArray *notes, enum jitscope_note_kind kind,
              uint64_t address, char *text);
 
-/* A note on the slot of FRAME that LOCATION is in, or on its register. Nothing if it is in neither.
- */
+/* A note on the slot of FRAME or the register that LOCATION is in, if it is in either. */
 void js_note_location(struct js_runtime *runtime, GArray *notes, const struct js_frame *frame,
                       const struct js_location *location, char *text);
 
