@@ -54,9 +54,7 @@ static const char *caught_class(struct hs_vm *vm, const struct hs_method *method
     if (!index)
         return "anything";
     uint64_t pool = hs_get(vm, method->const_method, HS_CONST_POOL, error);
-    uint64_t entry = js_read_word(
-        vm->target,
-        pool + hs_sizeof(vm, HS_SIZEOF_CONSTANT_POOL, error) + (uint64_t)index * JS_WORD, error);
+    uint64_t entry = js_read_word(vm->target, hs_pool_slot(vm, pool, index, error), error);
     const char *name;
     if (!vm->layout.rules.pool_holds_classes)
         name = hs_pool_symbol(vm, pool, (uint16_t)(entry >> 16), error);
