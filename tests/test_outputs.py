@@ -82,6 +82,17 @@ def test_standard_output_that_is_full(launch, jdk17, start_shop, seeded, tmp_pat
         assert result.returncode == 2 and "No space left" in result.stderr, arguments
 
 
+def test_jvm_runs_while_its_symbols_are_encoded(launch, jdk17, tmp_path):
+    jvm = launch(jdk17, "Trouble", "none")
+    script = ["set breakpoint pending on", "tbreak dwarf_producer_init", "run"]
+    script += [f"shell grep -h TracerPid /proc/{jvm.pid}/task/*/status", "continue"]
+    command = ["bash", tools.JITSCOPE, "dwarf", jvm.pid, "-o", tmp_path / "java.debug"]
+    gdb = [tools.GDBS[13], "-nx", "-batch", *debugger.as_options(script)]
+    text = tools.run(*gdb, "--args", *command).stdout
+    assert re.search("breakpoint 1, .*dwarf_producer_init", text) and "exited normally" in text
+    assert set(re.findall(r"TracerPid:\t(\d+)", text)) == {"0"}
+
+
 def test_gdb_with_no_room_for_symbols(launch, jdk17, gdb, small_disk):
     disk, _ = small_disk
     jvm = launch(jdk17, "Trouble", "none")

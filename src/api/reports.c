@@ -42,9 +42,10 @@ jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t
     js_error *error = NULL;
     bool is_ours = pause_for_report(vm, &error);
     size_t unreadable = 0;
-    if (!error && js_export_symbols(vm->runtime, path, &unreadable, &error))
-        *skipped = unreadable;
+    g_autoptr(js_export) symbols = error ? NULL : js_export_read(vm->runtime, &unreadable, &error);
     resume_if(vm, is_ours);
+    if (symbols && js_export_write(symbols, path, &error))
+        *skipped = unreadable;
     return error;
 }
 

@@ -101,10 +101,3 @@ void js_export_free(js_export *symbols)
     js_arena_clear(&symbols->arena);
     g_free(symbols);
 }
-
-bool js_export_symbols(struct js_runtime *runtime, const char *path, size_t *skipped,
-                       js_error **error)
-{
-    g_autoptr(js_export) symbols = js_export_read(runtime, skipped, error);
-    return symbols && js_export_write(symbols, path, error);
-}

@@ -14,7 +14,3 @@ js_export *js_export_read(struct js_runtime *runtime, size_t *skipped, js_error 
 bool js_export_write(js_export *symbols, const char *path, js_error **error);
 void js_export_free(js_export *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_export, js_export_free)
-
-/* Both steps at once. */
-bool js_export_symbols(struct js_runtime *runtime, const char *path, size_t *skipped,
-                       js_error **error);

@@ -16,7 +16,8 @@ struct hs_caches {
     GHashTable *symbols, *classes, *methods, *blobs; /* by address */
     GHashTable *places;                              /* by pc */
     GHashTable *approximate_sites;                   /* by PcDesc, or by blob for its method */
-    GHashTable *interpreter_sites, *variable_lists;  /* by bytecode pointer */
+    GHashTable *interpreter_sites;                   /* by bytecode pointer */
+    GHashTable *variable_lists;                      /* by js_method */
     GHashTable *whole_branches; /* a set of those in compiled code that have a whole frame */
     GHashTable *class_index;    /* by name; NULL until needed */
     GHashTable *guests;         /* methods by name; NULL until needed */
