@@ -92,13 +92,16 @@ static bool list_threads(jitscope_debugger *debugger, js_error **error)
     if (debugger->threads)
         return true;
     debugger->threads = g_ptr_array_new();
-    js_list_threads(debugger->vm->runtime, JS_FOR_DEBUGGER, debugger->threads, error);
+    if (!js_list_threads(debugger->vm->runtime, JS_FOR_DEBUGGER, debugger->threads, error)) {
+        g_clear_pointer(&debugger->threads, g_ptr_array_unref);
+        return false;
+    }
     g_hash_table_remove_all(debugger->handles);
     for (guint i = 0; i < debugger->threads->len; i++) {
         const struct jitscope_thread *thread = debugger->threads->pdata[i];
         g_hash_table_insert(debugger->handles, js_key(thread->tid), js_key(thread->handle));
     }
-    return !*error;
+    return true;
 }
 
 static void expect(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,

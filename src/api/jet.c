@@ -63,16 +63,13 @@ jitscope_error *jitscope_jet_report_counters(jitscope_vm *vm, unsigned options, 
     js_error *error = NULL;
     if (!require_jet(vm, &error))
         return error;
-    bool is_ours = !vm->is_paused;
-    if (is_ours)
-        error = jitscope_pause(vm);
+    bool is_ours = js_pause_for_report(vm, &error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     g_autoptr(GString) out = g_string_new(NULL);
     if (!error && js_select_code(vm->runtime, query, codes, &error) &&
         (!patch || (check_stopped(vm->target, &error) && patch_counters(codes, &error))) &&
         js_append_counters(out, vm->runtime, codes, options, &error))
         *report = g_string_free(g_steal_pointer(&out), FALSE);
-    if (is_ours)
-        jitscope_resume(vm);
+    js_resume_if(vm, is_ours);
     return error;
 }

@@ -5,31 +5,16 @@
 #include "text/code.h"
 #include "walk/stops.h"
 
-/* Returns whether it is ours to resume. */
-static bool pause_for_report(jitscope_vm *vm, js_error **error)
-{
-    if (vm->is_paused)
-        return false;
-    *error = jitscope_pause(vm);
-    return true;
-}
-
-static void resume_if(jitscope_vm *vm, bool is_ours)
-{
-    if (is_ours)
-        jitscope_resume(vm);
-}
-
 jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const char *query,
                                      char **report)
 {
     js_error *error = NULL;
-    bool is_ours = pause_for_report(vm, &error);
+    bool is_ours = js_pause_for_report(vm, &error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     g_autoptr(GString) out = g_string_new(NULL);
     if (!error && js_select_code(vm->runtime, query, codes, &error) && query)
         js_append_code_blocks(out, vm->runtime, codes, options, &error);
-    resume_if(vm, is_ours);
+    js_resume_if(vm, is_ours);
     if (!error && !query)
         js_append_code_list(out, codes, options);
     if (!error)
@@ -40,10 +25,10 @@ jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const ch
 jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t *skipped)
 {
     js_error *error = NULL;
-    bool is_ours = pause_for_report(vm, &error);
+    bool is_ours = js_pause_for_report(vm, &error);
     size_t unreadable = 0;
     g_autoptr(js_export) symbols = error ? NULL : js_export_read(vm->runtime, &unreadable, &error);
-    resume_if(vm, is_ours);
+    js_resume_if(vm, is_ours);
     if (symbols && js_export_write(symbols, path, &error))
         *skipped = unreadable;
     return error;

@@ -6,10 +6,15 @@
 #include "walk/threads.h"
 
 struct request {
+    struct js_stacks stacks;
     jitscope_vm *vm;
     unsigned options;
     const char *selector;
     GPtrArray *chosen;
+    guint walked, fetched; /* of those */
+    FILE *file;            /* NULL if the text is wanted whole */
+    GArray *held;          /* js_spans of the text, until the JVM runs again */
+    struct js_arena text;
     js_error **error;
 };
 
@@ -44,24 +49,34 @@ static bool choose_threads(const struct request *request, js_sleepers *sleepers)
                    vm->target->description);
 }
 
-static bool read_threads(const struct request *request, js_sleepers *sleepers)
+static void walk_up_to(struct request *request, guint end)
 {
     jitscope_vm *vm = request->vm;
-    GPtrArray *chosen = request->chosen;
-    g_ptr_array_set_size(chosen, 0);
+    for (; request->walked < end; request->walked++) {
+        if (request->walked == request->fetched) {
+            if (request->walked && request->options & JITSCOPE_LOCALS)
+                js_target_drop_pages(vm->target); /* so that the same memory serves again */
+            request->fetched = js_prefetch_stacks(vm->target, request->chosen, request->walked, 0);
+        }
+        js_walk_thread(&vm->walker, request->chosen->pdata[request->walked]);
+        js_find_locks(vm->runtime, request->chosen->pdata[request->walked]);
+    }
+}
+
+/* Locals are read as they are written, so then each stack is walked just before, and read once. */
+static bool read_threads(struct request *request, js_sleepers *sleepers)
+{
+    g_ptr_array_set_size(request->chosen, 0);
+    request->walked = request->fetched = 0;
     if (!choose_threads(request, sleepers))
         return false;
-    for (guint i = 0, fetched = 0; i < chosen->len; i++) {
-        if (i == fetched)
-            fetched = js_prefetch_stacks(vm->target, chosen, i, 0);
-        js_walk_thread(&vm->walker, chosen->pdata[i]);
-        js_find_locks(vm->runtime, chosen->pdata[i]);
-    }
+    if (!(request->options & JITSCOPE_LOCALS))
+        walk_up_to(request, request->chosen->len);
     return true;
 }
 
 /* A sleeper that wakes is stopped too, and as it may have changed anything, all is read again. */
-static void pause_and_read(const struct request *request)
+static void pause_and_read(struct request *request)
 {
     enum { MAX_ROUNDS = 3 };
     jitscope_vm *vm = request->vm;
@@ -80,35 +95,59 @@ static void pause_and_read(const struct request *request)
     }
 }
 
-/* With a FILE, OUT is only a buffer on the way to it. */
+/* A slow reader of our output must not keep the JVM waiting. A failure stays in the FILE. */
+static void prepare(const struct js_stacks *stacks, guint index, GString *out)
+{
+    enum { ENOUGH = 64 << 10 };
+    struct request *request = (struct request *)stacks;
+    jitscope_vm *vm = request->vm;
+    walk_up_to(request, index + 1);
+    if (!request->file || out->len < ENOUGH)
+        return;
+    if (vm->is_paused && vm->target->is_live) {
+        struct js_span text = {0, out->len, js_arena_copy(&request->text, out->str, out->len)};
+        g_array_append_val(request->held, text);
+    } else {
+        fwrite(out->str, 1, out->len, request->file);
+    }
+    g_string_truncate(out, 0);
+}
+
+/* With a FILE, OUT is only a buffer on the way to it, and ends with the rest. */
 static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *thread, GString *out,
                               FILE *file, size_t *incomplete)
 {
     js_error *error = NULL;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(struct js_span));
     bool is_ours = !vm->is_paused;
     bool reads_on = options & JITSCOPE_LOCALS;
-    struct request request = {vm, options | (reads_on ? 0 : JS_NAMES_ONLY), thread, threads,
-                              &error};
+    struct request request = {.stacks = {vm->runtime, options, threads, prepare},
+                              .vm = vm,
+                              .options = options | (reads_on ? 0 : JS_NAMES_ONLY),
+                              .selector = thread,
+                              .chosen = threads,
+                              .file = file,
+                              .held = held,
+                              .error = &error};
     if (is_ours)
         pause_and_read(&request);
     else
         read_threads(&request, NULL);
-    if (is_ours && (error || !reads_on))
-        jitscope_resume(vm);
+    js_resume_if(vm, is_ours && (error || !reads_on));
     if (error)
         return error;
 
-    /* A slow reader of our output must not keep the JVM waiting. */
-    bool holds_jvm = vm->is_paused && vm->target->is_live;
-    g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(threads);
-    struct js_stacks stacks = {vm->runtime, options, threads, deadlocks, holds_jvm ? NULL : file};
     if (options & JITSCOPE_JSON)
-        js_append_stacks_json(out, &stacks);
+        js_append_stacks_json(out, &request.stacks);
     else
-        js_append_stacks_text(out, &stacks);
-    if (is_ours)
-        jitscope_resume(vm);
+        js_append_stacks_text(out, &request.stacks);
+    js_resume_if(vm, is_ours);
+    for (guint i = 0; i < held->len; i++) {
+        const struct js_span *text = &g_array_index(held, struct js_span, i);
+        fwrite(text->bytes, 1, text->size, file);
+    }
+    js_arena_clear(&request.text);
 
     *incomplete = 0;
     for (guint i = 0; i < threads->len; i++)

@@ -148,6 +148,20 @@ void jitscope_resume(jitscope_vm *vm)
     }
 }
 
+bool js_pause_for_report(jitscope_vm *vm, js_error **error)
+{
+    if (vm->is_paused)
+        return false;
+    *error = jitscope_pause(vm);
+    return true;
+}
+
+void js_resume_if(jitscope_vm *vm, bool is_ours)
+{
+    if (is_ours)
+        jitscope_resume(vm);
+}
+
 const char *jitscope_next_warning(jitscope_vm *vm)
 {
     struct js_target *target = vm->target;

@@ -20,6 +20,10 @@ static inline bool js_require_pause(const jitscope_vm *vm, js_error **error)
                                     "the JVM is not paused: call jitscope_pause() first");
 }
 
+/* Pauses VM unless the caller has. Returns whether it is ours to resume. */
+bool js_pause_for_report(jitscope_vm *vm, js_error **error);
+void js_resume_if(jitscope_vm *vm, bool is_ours);
+
 /* Drops all that was read and decoded. */
 void js_begin_look(jitscope_vm *vm);
 /*

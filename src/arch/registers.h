@@ -36,6 +36,17 @@ static inline void js_registers_set(struct js_registers *registers, int number, 
     js_registers_restore(registers, number, value, 0);
 }
 
+/* Copies only the known ones: a whole set is large, and a walk does this for every frame. */
+static inline void js_registers_replace(struct js_registers *registers,
+                                        const struct js_registers *from)
+{
+    registers->known = 0;
+    for (uint64_t left = from->known; left; left &= left - 1) {
+        int number = __builtin_ctzll(left);
+        js_registers_restore(registers, number, from->value[number], from->saved_at[number]);
+    }
+}
+
 static inline void js_registers_import(struct js_registers *registers,
                                        const struct jitscope_registers *from)
 {

@@ -314,16 +314,6 @@ static bool step_frame(struct step *step)
                                                           : step_stub(step);
 }
 
-static void move_to_caller(struct js_walk *walk, const struct js_registers *caller)
-{
-    walk->registers.known = 0;
-    for (uint64_t left = caller->known; left; left &= left - 1) {
-        int number = __builtin_ctzll(left);
-        js_registers_restore(&walk->registers, number, caller->value[number],
-                             caller->saved_at[number]);
-    }
-}
-
 bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *frame,
              js_error **error)
 {
@@ -358,7 +348,7 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     walk->arrival = frame->site ? JS_CALLED : JS_CALLED_OUT;
     if (step.found.caller_is_at_handler && step.found.outcome == HS_HAS_CALLER)
         walk->arrival = JS_INTERRUPTED;
-    move_to_caller(walk, &step.found.caller);
+    js_registers_replace(&walk->registers, &step.found.caller);
     if (frame->is_in_heap)
         return hs_next_saved_frame(step.vm, walk, frame, error);
     if (frame->site && !hs_owns(runtime, walk->registers.value[JS_PC]))

@@ -244,39 +244,48 @@ static void read_byte_buffer(struct reader *reader, const struct js_object *buff
             add(reader, js_load(reader->runtime, at, "B"));
 }
 
+#define READER(name, read)                                                                         \
+    {                                                                                              \
+        name, sizeof(name) - 1, read                                                               \
+    }
+
 static read_contents *reader_for(const char *class_name)
 {
     static const struct {
         const char *name;
+        size_t length;
         read_contents *read;
     } readers[] = {
-        {"lang.String", read_text},
-        {"lang.AbstractStringBuilder", read_text},
-        {"lang.Boolean", read_box},
-        {"lang.Byte", read_box},
-        {"lang.Character", read_box},
-        {"lang.Short", read_box},
-        {"lang.Integer", read_box},
-        {"lang.Long", read_box},
-        {"lang.Float", read_box},
-        {"lang.Double", read_box},
-        {"lang.Enum", read_enum},
-        {"lang.Class", read_class},
-        {"lang.Throwable", read_throwable},
-        {"nio.ByteBuffer", read_byte_buffer},
-        {"util.ArrayList", read_array_list},
-        {"util.LinkedList", read_linked_list},
-        {"util.ArrayDeque", read_array_deque},
-        {"util.HashMap", read_hash_map},
-        {"util.LinkedHashMap", read_linked_hash_map},
-        {"util.TreeMap", read_tree_map},
-        {"util.concurrent.ConcurrentHashMap", read_concurrent_hash_map},
-        {"util.HashSet", read_set},
-        {"util.TreeSet", read_set},
-        {"util.concurrent.ConcurrentHashMap$KeySetView", read_set},
+        READER("lang.String", read_text),
+        READER("lang.AbstractStringBuilder", read_text),
+        READER("lang.Boolean", read_box),
+        READER("lang.Byte", read_box),
+        READER("lang.Character", read_box),
+        READER("lang.Short", read_box),
+        READER("lang.Integer", read_box),
+        READER("lang.Long", read_box),
+        READER("lang.Float", read_box),
+        READER("lang.Double", read_box),
+        READER("lang.Enum", read_enum),
+        READER("lang.Class", read_class),
+        READER("lang.Throwable", read_throwable),
+        READER("nio.ByteBuffer", read_byte_buffer),
+        READER("util.ArrayList", read_array_list),
+        READER("util.LinkedList", read_linked_list),
+        READER("util.ArrayDeque", read_array_deque),
+        READER("util.HashMap", read_hash_map),
+        READER("util.LinkedHashMap", read_linked_hash_map),
+        READER("util.TreeMap", read_tree_map),
+        READER("util.concurrent.ConcurrentHashMap", read_concurrent_hash_map),
+        READER("util.HashSet", read_set),
+        READER("util.TreeSet", read_set),
+        READER("util.concurrent.ConcurrentHashMap$KeySetView", read_set),
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(readers) && g_str_has_prefix(class_name, "java."); i++) {
-        if (strcmp(class_name + strlen("java."), readers[i].name) == 0)
+    if (strncmp(class_name, "java.", strlen("java.")) != 0)
+        return NULL;
+    const char *name = class_name + strlen("java.");
+    for (size_t i = 0, length = strlen(name); i < G_N_ELEMENTS(readers); i++) {
+        if (length == readers[i].length && strcmp(name, readers[i].name) == 0)
             return readers[i].read;
     }
     return NULL;

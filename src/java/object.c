@@ -45,7 +45,7 @@ struct jitscope_value js_object_member(const struct js_object *object, size_t in
 static size_t field_index(const struct js_class *class, const char *name)
 {
     for (size_t i = class->field_count; i-- > 0;) {
-        if (strcmp(class->fields[i].name, name) == 0)
+        if (*class->fields[i].name == *name && strcmp(class->fields[i].name, name) == 0)
             return i;
     }
     return SIZE_MAX;

@@ -8,38 +8,37 @@
 #include "target/functions.h"
 
 struct js_kernel_symbols {
-    GArray *functions;
+    struct js_function_table table;
     struct js_arena names;
 };
 
 struct js_kernel_symbols *js_kernel_symbols_read(void)
 {
     struct js_kernel_symbols *symbols = g_new0(struct js_kernel_symbols, 1);
-    symbols->functions = g_array_new(FALSE, FALSE, sizeof(struct js_function));
+    js_function_table_init(&symbols->table);
     FILE *file = fopen("/proc/kallsyms", "re");
     for (char line[1024]; file && fgets(line, sizeof line, file);) {
         char *rest;
-        struct js_function function = {strtoull(line, &rest, 16), UINT32_MAX, NULL};
+        struct js_native_function function = {strtoull(line, &rest, 16), UINT32_MAX, NULL};
         if (!function.start || strlen(rest) < sizeof " t " || !strchr("tTwW", rest[1]))
             continue;
         rest += strlen(" t ");
         function.name = js_arena_string(&symbols->names, strsep(&rest, "\t\n"));
-        g_array_append_val(symbols->functions, function);
+        g_array_append_val(symbols->table.functions, function);
     }
     if (file)
         fclose(file);
-    js_sort_functions(symbols->functions);
     return symbols;
 }
 
 void js_kernel_symbols_free(struct js_kernel_symbols *symbols)
 {
-    g_array_unref(symbols->functions);
+    js_function_table_clear(&symbols->table);
     js_arena_clear(&symbols->names);
     g_free(symbols);
 }
 
-const char *js_kernel_function(const struct js_kernel_symbols *symbols, uint64_t address)
+const char *js_kernel_function(struct js_kernel_symbols *symbols, uint64_t address)
 {
-    return js_function_name(symbols->functions, address);
+    return js_function_name(&symbols->table, address);
 }

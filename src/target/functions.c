@@ -5,29 +5,60 @@
 /* Of several names for one function, the one with the fewest leading underscores sorts last. */
 static int compare_functions(gconstpointer left, gconstpointer right)
 {
-    const struct js_function *a = left;
-    const struct js_function *b = right;
+    const struct js_native_function *a = left;
+    const struct js_native_function *b = right;
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
     return (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
 }
 
-void js_sort_functions(GArray *functions)
+void js_function_table_init(struct js_function_table *table)
 {
-    g_array_sort(functions, compare_functions);
+    *table =
+        (struct js_function_table){g_array_new(FALSE, FALSE, sizeof(struct js_native_function)), 0};
 }
 
-const char *js_function_name(const GArray *functions, uint64_t address)
+void js_function_table_clear(struct js_function_table *table)
 {
-    const struct js_function *all = (const struct js_function *)functions->data;
+    g_array_unref(table->functions);
+}
+
+static const struct js_native_function *scan(const struct js_native_function *all, size_t count,
+                                             uint64_t address)
+{
+    const struct js_native_function *last = NULL;
+    uint64_t distance = address;
+    for (const struct js_native_function *each = all; each < all + count; each++) {
+        if (address - each->start <= distance && (!last || compare_functions(each, last) >= 0)) {
+            last = each;
+            distance = address - each->start;
+        }
+    }
+    return last;
+}
+
+static const struct js_native_function *bisect(const struct js_native_function *all, size_t count,
+                                               uint64_t address)
+{
     size_t low = 0;
-    size_t high = functions->len;
-    while (low < high) {
+    for (size_t high = count; low < high;) {
         size_t middle = low + (high - low) / 2;
         if (all[middle].start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low && address - all[low - 1].start < all[low - 1].size ? all[low - 1].name : NULL;
+    return low ? &all[low - 1] : NULL;
+}
+
+/* A dump asks for a few names, and to sort the JVM's costs as much as a hundred scans. */
+const char *js_function_name(struct js_function_table *table, uint64_t address)
+{
+    enum { MOST_SCANS = 100 };
+    if (table->searches == MOST_SCANS)
+        g_array_sort(table->functions, compare_functions);
+    table->searches = MIN(table->searches, MOST_SCANS) + 1;
+    const struct js_native_function *found = (table->searches > MOST_SCANS ? bisect : scan)(
+        (const struct js_native_function *)table->functions->data, table->functions->len, address);
+    return found && address - found->start < found->size ? found->name : NULL;
 }

@@ -1,14 +1,21 @@
-/* A table of functions, searched by address. */
+/* A table of native functions, by address. */
 #pragma once
 
 #include <glib.h>
 #include <stdint.h>
 
-struct js_function {
+struct js_native_function {
     uint64_t start, size;
     const char *name;
 };
 
-void js_sort_functions(GArray *functions);
-/* NULL if none holds ADDRESS. */
-const char *js_function_name(const GArray *functions, uint64_t address);
+struct js_function_table {
+    GArray *functions; /* to which its owner appends, before the first search */
+    unsigned searches;
+};
+
+void js_function_table_init(struct js_function_table *table);
+void js_function_table_clear(struct js_function_table *table);
+
+/* NULL if no function holds ADDRESS. */
+const char *js_function_name(struct js_function_table *table, uint64_t address);

@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *js_proc_status(int id, const char *key)
+/* NULL if there is none. The caller frees it. */
+static char *status_value(int id, const char *key)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/status", id);
     g_autofree char *heading = g_strdup_printf("\n%s:\t", key);
@@ -20,26 +21,26 @@ char *js_proc_status(int id, const char *key)
 
 int js_proc_status_number(int id, const char *key)
 {
-    g_autofree char *value = js_proc_status(id, key);
+    g_autofree char *value = status_value(id, key);
     return value ? (int)strtol(value, NULL, 10) : -1;
 }
 
 int js_proc_inner_id(int id)
 {
-    g_autofree char *ids = js_proc_status(id, "NSpid");
+    g_autofree char *ids = status_value(id, "NSpid");
     const char *last = ids ? strrchr(ids, '\t') : NULL;
     return last ? (int)strtol(last, NULL, 10) : id;
 }
 
 bool js_proc_shares_our_ids(int pid)
 {
-    g_autofree char *ids = js_proc_status(pid, "NSpid");
+    g_autofree char *ids = status_value(pid, "NSpid");
     return ids && !strchr(ids, '\t');
 }
 
 bool js_proc_is_dead(int tid)
 {
-    g_autofree char *state = js_proc_status(tid, "State");
+    g_autofree char *state = status_value(tid, "State");
     return !state || state[0] == 'Z' || state[0] == 'X';
 }
 
@@ -88,7 +89,7 @@ static int yama_scope(void)
 static bool may_trace_anything(void)
 {
     enum { CAP_SYS_PTRACE = 19 };
-    g_autofree char *capabilities = js_proc_status(getpid(), "CapEff");
+    g_autofree char *capabilities = status_value(getpid(), "CapEff");
     return capabilities && strtoull(capabilities, NULL, 16) >> CAP_SYS_PTRACE & 1;
 }
 

@@ -3,9 +3,7 @@
 
 #include "base/error.h"
 
-/* The value of KEY in /proc/ID/status, or NULL. The caller frees it. */
-char *js_proc_status(int id, const char *key);
-/* The number that such a value starts with, or -1. */
+/* The number that KEY's value in /proc/ID/status starts with, or -1. */
 int js_proc_status_number(int id, const char *key);
 /* The number by which a thread or process in a container knows itself. */
 int js_proc_inner_id(int id);

@@ -9,8 +9,8 @@
 
 struct js_symbols {
     Elf *elf;
-    char *image;       /* of a module that has no file */
-    GArray *functions; /* sorted */
+    char *image; /* of a module that has no file */
+    struct js_function_table table;
     GHashTable *by_address;
 };
 
@@ -20,7 +20,7 @@ void js_symbols_free(struct js_symbols *symbols)
         return;
     elf_end(symbols->elf);
     g_free(symbols->image);
-    g_array_unref(symbols->functions);
+    js_function_table_clear(&symbols->table);
     g_hash_table_unref(symbols->by_address);
     g_free(symbols);
 }
@@ -36,10 +36,11 @@ static void add_functions(struct js_symbols *symbols, Elf_Scn *section)
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
             continue;
-        struct js_function function = {symbol.st_value, symbol.st_size,
-                                       elf_strptr(symbols->elf, header.sh_link, symbol.st_name)};
+        struct js_native_function function = {
+            symbol.st_value, symbol.st_size,
+            elf_strptr(symbols->elf, header.sh_link, symbol.st_name)};
         if (function.name && function.size)
-            g_array_append_val(symbols->functions, function);
+            g_array_append_val(symbols->table.functions, function);
     }
 }
 
@@ -68,7 +69,7 @@ static Elf *open_file(struct js_target *target, const struct js_mapping *mapping
 static struct js_symbols *load_symbols(struct js_target *target, const struct js_mapping *mapping)
 {
     struct js_symbols *symbols = g_new0(struct js_symbols, 1);
-    symbols->functions = g_array_new(FALSE, FALSE, sizeof(struct js_function));
+    js_function_table_init(&symbols->table);
     symbols->by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(js_error) error = NULL;
     int fd = -1;
@@ -85,7 +86,6 @@ static struct js_symbols *load_symbols(struct js_target *target, const struct js
         elf_cntl(symbols->elf, ELF_C_FDDONE);
         close(fd);
     }
-    js_sort_functions(symbols->functions);
     return symbols;
 }
 
@@ -96,7 +96,7 @@ const char *js_module_function(struct js_target *target, struct js_module *modul
     char *name = g_hash_table_lookup(module->symbols->by_address, js_key(address));
     if (name)
         return name;
-    const char *mangled = js_function_name(module->symbols->functions, address - module->bias);
+    const char *mangled = js_function_name(&module->symbols->table, address - module->bias);
     if (!mangled)
         return NULL;
     name = cplus_demangle_v3(mangled, DMGL_NO_OPTS);

@@ -6,20 +6,11 @@
 struct js_stacks {
     struct js_runtime *runtime;
     unsigned options;
-    const GPtrArray *threads; /* identified and walked, with their locks */
-    const GPtrArray *deadlocks;
-    FILE *file; /* if not NULL, takes the text from OUT as it grows */
+    const GPtrArray *threads; /* identified */
+    /* Makes sure that a thread is walked and has its locks. It may take the text so far from OUT.
+     */
+    void (*prepare)(const struct js_stacks *stacks, guint index, GString *out);
 };
-
-/* A failure stays in the FILE. */
-static inline void js_pass_on(GString *out, const struct js_stacks *stacks)
-{
-    enum { ENOUGH = 64 << 10 };
-    if (stacks->file && out->len >= ENOUGH) {
-        fwrite(out->str, 1, out->len, stacks->file);
-        g_string_truncate(out, 0);
-    }
-}
 
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks);
 void js_append_stacks_json(GString *out, const struct js_stacks *stacks);

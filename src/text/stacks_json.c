@@ -1,9 +1,11 @@
-#include "text/local_memo.h"
+#include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_json.h"
+#include "walk/locks.h"
 #include "walk/threads.h"
 
 struct writer {
+    GString *out;
     const struct js_stacks *stacks;
     /* Most frames of a large JVM repeat, so their text is made once. */
     GHashTable *frames;  /* by frame_key */
@@ -15,6 +17,7 @@ struct writer {
 struct frame_key {
     uint64_t pc;
     const struct js_scope *scope;
+    uint64_t is_interrupted;
 };
 
 static guint hash_frame(gconstpointer data)
@@ -33,32 +36,28 @@ static void release(gpointer object)
     json_object_put(object);
 }
 
-/* Takes TEXT. */
-static json_object *printing_as(char *text)
+/* Takes OBJECT. */
+static GString *text_of(json_object *object)
 {
-    json_object *frozen = json_object_new_boolean(true);
-    json_object_set_serializer(frozen, json_object_userdata_to_json_string, text,
-                               json_object_free_userdata);
-    return frozen;
+    GString *text = g_string_new(NULL);
+    js_append_json(text, object);
+    return text;
 }
 
 /* Takes OBJECT, and returns one that prints the same without being serialized again. */
 static json_object *freeze(json_object *object)
 {
-    char *text = g_strdup(json_object_to_json_string_ext(object, JS_JSON_FORMAT));
-    json_object_put(object);
-    return printing_as(text);
+    json_object *frozen = json_object_new_boolean(true);
+    json_object_set_serializer(frozen, json_object_userdata_to_json_string,
+                               g_string_free(text_of(object), FALSE), json_object_free_userdata);
+    return frozen;
 }
 
-/* Takes both, and returns a frozen object with their members. Each must have some. */
-static json_object *join(json_object *frozen, json_object *more)
+/* OUT ends with an object that has members. The caller appends KEY's value and a closing brace. */
+static GString *reopen(GString *out, const char *key)
 {
-    const char *start = json_object_get_userdata(frozen);
-    char *text = g_strconcat(start, json_object_to_json_string_ext(more, JS_JSON_FORMAT) + 1, NULL);
-    text[strlen(start) - 1] = ',';
-    json_object_put(frozen);
-    json_object_put(more);
-    return printing_as(text);
+    out->str[out->len - 1] = ',';
+    return g_string_append(g_string_append(g_string_append_c(out, '"'), key), "\":");
 }
 
 static void add_signal(json_object *object, const char *key, int number)
@@ -102,15 +101,16 @@ static json_object *frame_object(const struct writer *writer, const struct jitsc
     return result;
 }
 
-static json_object *shared_frame(const struct writer *writer, const struct jitscope_frame *frame)
+static const GString *frame_text(const struct writer *writer, const struct jitscope_frame *frame)
 {
-    struct frame_key key = {frame->machine->pc, js_frame_scope(frame)};
-    json_object *result = g_hash_table_lookup(writer->frames, &key);
-    if (!result) {
-        result = freeze(frame_object(writer, frame));
-        g_hash_table_insert(writer->frames, g_memdup2(&key, sizeof key), result);
+    struct frame_key key = {frame->machine->pc, js_frame_scope(frame),
+                            frame->machine->is_interrupted};
+    GString *text = g_hash_table_lookup(writer->frames, &key);
+    if (!text) {
+        text = text_of(frame_object(writer, frame));
+        g_hash_table_insert(writer->frames, g_memdup2(&key, sizeof key), text);
     }
-    return json_object_get(result);
+    return text;
 }
 
 static void add_value(const struct writer *writer, json_object *local, struct jitscope_value value)
@@ -147,24 +147,27 @@ static json_object *local_object(const struct writer *writer, const struct js_va
     return local;
 }
 
-static void add_locals(const struct writer *writer, json_object *result,
-                       const struct jitscope_frame *frame)
+static void append_locals(const struct writer *writer, const struct jitscope_frame *frame)
 {
     struct js_runtime *runtime = writer->stacks->runtime;
-    runtime->ops->describe(runtime, frame->machine->site);
+    struct js_site *site = frame->machine->site;
+    runtime->ops->describe(runtime, site);
     const struct js_scope *scope = js_frame_scope(frame);
-    json_object *locals = json_object_new_array();
+    GString *out = g_string_append_c(reopen(writer->out, "locals"), '[');
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
         struct jitscope_value value =
             js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor);
-        gpointer *local = js_local_memo_slot(writer->locals, variable, value);
+        GString **local = js_local_memo_slot(writer->locals, variable, value);
         if (!*local)
-            *local = freeze(local_object(writer, variable, value));
-        json_object_array_add(locals, json_object_get(*local));
+            *local = text_of(local_object(writer, variable, value));
+        js_append_text(i ? g_string_append_c(out, ',') : out, *local);
     }
-    js_json_add(result, "locals", locals);
-    js_json_add_text(result, "locals_unavailable", frame->machine->site->no_variables);
+    g_string_append_c(g_string_append_c(out, ']'), '}');
+    if (site->no_variables) {
+        js_append_json(reopen(out, "locals_unavailable"), js_json_text(site->no_variables));
+        g_string_append_c(out, '}');
+    }
 }
 
 static json_object *lock_object(const struct js_lock *lock)
@@ -176,37 +179,26 @@ static json_object *lock_object(const struct js_lock *lock)
     return result;
 }
 
-static json_object *frame_list(const struct writer *writer, const struct jitscope_thread *thread)
+static void append_frames(const void *context, const struct jitscope_thread *thread)
 {
-    json_object *frames = json_object_new_array();
+    const struct writer *writer = context;
+    GString *out = writer->out;
     const struct js_lock *lock = thread->locks;
     for (size_t i = 0; i < thread->walked.frame_count; i++) {
         const struct jitscope_frame *frame = &thread->walked.frames[i];
+        js_append_text(i ? g_string_append_c(out, ',') : out, frame_text(writer, frame));
         json_object *monitors = NULL;
         for (; lock < thread->locks + thread->lock_count && lock->frame == i; lock++) {
             monitors = monitors ? monitors : json_object_new_array();
             json_object_array_add(monitors, lock_object(lock));
         }
-        bool has_locals = writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site;
-        json_object *own = monitors || has_locals ? json_object_new_object() : NULL;
-        if (monitors)
-            js_json_add(own, "monitors", monitors);
-        if (has_locals)
-            add_locals(writer, own, frame);
-        json_object *common = shared_frame(writer, frame);
-        json_object_array_add(frames, own ? join(common, own) : common);
+        if (monitors) {
+            js_append_json(reopen(out, "monitors"), monitors);
+            g_string_append_c(out, '}');
+        }
+        if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
+            append_locals(writer, frame);
     }
-    return frames;
-}
-
-static json_object *shared_list(const struct writer *writer, const struct jitscope_thread *thread)
-{
-    json_object *list = g_hash_table_lookup(writer->lists, thread->walked.frames);
-    if (!list) {
-        list = freeze(frame_list(writer, thread));
-        g_hash_table_insert(writer->lists, (gpointer)thread->walked.frames, list);
-    }
-    return json_object_get(list);
 }
 
 static json_object *thread_identity(const struct jitscope_thread *thread)
@@ -221,7 +213,7 @@ static json_object *thread_identity(const struct jitscope_thread *thread)
     return result;
 }
 
-static json_object *thread_object(const struct writer *writer, const struct jitscope_thread *thread)
+static json_object *thread_object(const struct jitscope_thread *thread)
 {
     json_object *result = thread_identity(thread);
     js_json_add_if_true(result, "daemon", thread->is_daemon);
@@ -239,9 +231,6 @@ static json_object *thread_object(const struct writer *writer, const struct jits
     }
     js_json_add(result, "complete", json_object_new_boolean(!thread->problem));
     js_json_add_text(result, "reason", thread->problem);
-    js_json_add(result, "frames",
-                thread->walked.is_shared ? shared_list(writer, thread)
-                                         : frame_list(writer, thread));
     return result;
 }
 
@@ -261,18 +250,23 @@ static json_object *deadlock_list(const GPtrArray *cycles)
 /* One thread at a time and to a line, so that the whole tree is never in memory. */
 void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
 {
-    g_autoptr(GHashTable) frames = g_hash_table_new_full(hash_frame, equal_frames, g_free, release);
+    g_autoptr(GHashTable) frames =
+        g_hash_table_new_full(hash_frame, equal_frames, g_free, js_free_text);
     g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, release);
-    g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, release);
+    g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, js_free_text);
     g_autoptr(js_local_memo) locals =
-        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create(release) : NULL;
-    struct writer writer = {stacks, frames, objects, lists, locals};
+        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : NULL;
+    struct writer writer = {out, stacks, frames, objects, lists, locals};
     g_string_append(out, "{\"threads\":[");
     for (guint i = 0; i < stacks->threads->len; i++) {
-        js_append_json(g_string_append(out, i ? ",\n" : "\n"),
-                       thread_object(&writer, stacks->threads->pdata[i]));
-        js_pass_on(out, stacks);
+        const struct jitscope_thread *thread = stacks->threads->pdata[i];
+        stacks->prepare(stacks, i, out);
+        js_append_json(g_string_append(out, i ? ",\n" : "\n"), thread_object(thread));
+        g_string_append_c(reopen(out, "frames"), '[');
+        js_append_once(out, lists, thread, append_frames, &writer);
+        g_string_append(out, "]}");
     }
-    js_append_json(g_string_append(out, "\n],\"deadlocks\":"), deadlock_list(stacks->deadlocks));
+    g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(stacks->threads);
+    js_append_json(g_string_append(out, "\n],\"deadlocks\":"), deadlock_list(deadlocks));
     g_string_append(out, "}\n");
 }

@@ -1,7 +1,8 @@
 #include "base/escape.h"
-#include "text/local_memo.h"
+#include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_text.h"
+#include "walk/locks.h"
 #include "walk/threads.h"
 
 #define DETAIL_INDENT "          "
@@ -136,14 +137,14 @@ static void append_local_value(const struct writer *writer, GString *out,
 static void append_local(const struct writer *writer, const struct js_variable *variable,
                          struct jitscope_value value)
 {
-    GString **line = (GString **)js_local_memo_slot(writer->local_lines, variable, value);
+    GString **line = js_local_memo_slot(writer->local_lines, variable, value);
     if (!*line) {
         *line = g_string_new(DETAIL_INDENT);
         js_append_printable(*line, variable->name);
         append_local_value(writer, g_string_append(*line, " = "), value);
         g_string_append_c(*line, '\n');
     }
-    g_string_append_len(writer->out, (*line)->str, (gssize)(*line)->len);
+    js_append_text(writer->out, *line);
 }
 
 static void append_locals(const struct writer *writer, const struct jitscope_frame *frame)
@@ -169,17 +170,24 @@ static void append_lock(GString *out, const struct js_lock *lock)
     g_string_append(out, lock->is_eliminated ? " (eliminated)\n" : "\n");
 }
 
-static void append_frames(const struct writer *writer, const struct jitscope_thread *thread)
+static GString *number_text(size_t index)
 {
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "  #%-3zu ", index);
+    return text;
+}
+
+static void append_frames(const void *context, const struct jitscope_thread *thread)
+{
+    const struct writer *writer = context;
     GString *out = writer->out;
     const struct js_lock *lock = thread->locks;
     for (size_t i = 0; i < thread->walked.frame_count; i++) {
         const struct jitscope_frame *frame = &thread->walked.frames[i];
         if (i == writer->numbers->len)
-            g_ptr_array_add(writer->numbers, g_strdup_printf("  #%-3zu ", i));
-        const GString *text = describe(writer, frame);
-        g_string_append_len(g_string_append(out, writer->numbers->pdata[i]), text->str,
-                            (gssize)text->len);
+            g_ptr_array_add(writer->numbers, number_text(i));
+        js_append_text(out, writer->numbers->pdata[i]);
+        js_append_text(out, describe(writer, frame));
         for (; lock < thread->locks + thread->lock_count && lock->frame == i; lock++)
             append_lock(out, lock);
         if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
@@ -191,15 +199,7 @@ static void append_thread(const struct writer *writer, const struct jitscope_thr
 {
     GString *out = writer->out;
     append_heading(out, thread);
-    gsize start = out->len;
-    const GString *text = g_hash_table_lookup(writer->stacks_met, thread->walked.frames);
-    if (text)
-        g_string_append_len(out, text->str, (gssize)text->len);
-    else
-        append_frames(writer, thread);
-    if (!text && thread->walked.is_shared)
-        g_hash_table_insert(writer->stacks_met, (gpointer)thread->walked.frames,
-                            g_string_new(out->str + start));
+    js_append_once(out, writer->stacks_met, thread, append_frames, writer);
     if (thread->problem)
         g_string_append_printf(out, "  incomplete: %s\n", thread->problem);
 }
@@ -215,26 +215,22 @@ static void append_deadlock(GString *out, const GPtrArray *cycle)
     }
 }
 
-static void free_string(gpointer string)
-{
-    g_string_free(string, TRUE);
-}
-
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks)
 {
-    g_autoptr(GHashTable) descriptions = g_hash_table_new_full(NULL, NULL, NULL, free_string);
+    g_autoptr(GHashTable) descriptions = g_hash_table_new_full(NULL, NULL, NULL, js_free_text);
     g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) stacks_met = g_hash_table_new_full(NULL, NULL, NULL, free_string);
+    g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(js_free_text);
+    g_autoptr(GHashTable) stacks_met = g_hash_table_new_full(NULL, NULL, NULL, js_free_text);
     g_autoptr(js_local_memo) local_lines =
-        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create(free_string) : NULL;
+        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : NULL;
     struct writer writer = {out, stacks, descriptions, objects, stacks_met, local_lines, numbers};
     for (guint i = 0; i < stacks->threads->len; i++) {
+        stacks->prepare(stacks, i, out);
         if (i)
             g_string_append_c(out, '\n');
         append_thread(&writer, stacks->threads->pdata[i]);
-        js_pass_on(out, stacks);
     }
-    for (guint i = 0; i < stacks->deadlocks->len; i++)
-        append_deadlock(out, stacks->deadlocks->pdata[i]);
+    g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(stacks->threads);
+    for (guint i = 0; i < deadlocks->len; i++)
+        append_deadlock(out, deadlocks->pdata[i]);
 }

@@ -46,7 +46,7 @@ void js_view_read(const struct js_view *view, const struct js_object *object,
     js_contents_read(object, is_text ? view->characters : elements, contents);
 }
 
-void js_append_decimal(GString *out, int64_t number)
+static void append_decimal(GString *out, int64_t number)
 {
     char digits[24];
     g_string_append_len(out, digits, g_snprintf(digits, sizeof digits, "%" PRId64, number));
@@ -182,7 +182,7 @@ void js_append_value(GString *out, struct js_view *view, struct jitscope_value v
     else if (value.kind == JITSCOPE_FLOAT || value.kind == JITSCOPE_DOUBLE)
         js_append_real(out, value);
     else if (value.kind >= JITSCOPE_BYTE && value.kind <= JITSCOPE_LONG)
-        js_append_decimal(out, value.as.integer);
+        append_decimal(out, value.as.integer);
     else if (value.kind == JITSCOPE_REFERENCE && !value.as.address)
         g_string_append(out, "null");
     else

@@ -32,4 +32,3 @@ void js_append_value(GString *out, struct js_view *view, struct jitscope_value v
 
 /* The shortest text that reads back as the same float or double. */
 void js_append_real(GString *out, struct jitscope_value value);
-void js_append_decimal(GString *out, int64_t number);

@@ -125,12 +125,12 @@ void js_native_unwinder_destroy(struct js_native_unwinder *unwinder)
 
 static void take_caller(unw_cursor_t *cursor, struct js_walk *walk)
 {
-    struct js_registers caller = {0};
-    for (int number = 0; number <= JS_PC; number++) {
+    struct js_registers caller;
+    caller.known = 0;
+    for (uint64_t left = JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC); left; left &= left - 1) {
+        int number = __builtin_ctzll(left);
         unw_word_t value;
         unw_save_loc_t place = {0};
-        if (!(JS_BIT(number) & (JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC))))
-            continue;
         unw_get_save_loc(cursor, number, &place);
         /* A table still names the slot of a register that was popped, and a sample lacks it. */
         if (walk->thread->is_sampled && place.type == UNW_SLT_MEMORY &&
@@ -142,7 +142,7 @@ static void take_caller(unw_cursor_t *cursor, struct js_walk *walk)
                              place.type == UNW_SLT_MEMORY ? place.u.addr
                                                           : walk->registers.saved_at[number]);
     }
-    walk->registers = caller;
+    js_registers_replace(&walk->registers, &caller);
 }
 
 /* Older C libraries give _start no unwind table. */
@@ -242,6 +242,15 @@ static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *w
                    read_failure ? read_failure->message : cause);
 }
 
+static bool step_out_of_fresh_call(const struct js_memory *memory, struct js_walk *walk)
+{
+    struct js_registers caller = walk->registers;
+    if (!js_unwind_fresh_call(memory, &caller) || !js_follows_call(memory, caller.value[JS_PC]))
+        return false;
+    walk->registers = caller;
+    return true;
+}
+
 bool js_native_step(struct js_native_unwinder *unwinder, struct js_walk *walk, js_error **error)
 {
     const struct js_memory *memory = &unwinder->target->memory;
@@ -255,11 +264,8 @@ bool js_native_step(struct js_native_unwinder *unwinder, struct js_walk *walk, j
     bool is_wild_call = is_new && walk->arrival == JS_INTERRUPTED &&
                         !js_target_mapping_at(unwinder->target, walk->registers.value[JS_PC]) &&
                         !memory->read(memory->context, walk->registers.value[JS_PC], &code, 1);
-    struct js_registers caller = walk->registers;
-    if (is_wild_call && js_unwind_fresh_call(memory, &caller) &&
-        js_follows_call(memory, caller.value[JS_PC]))
-        walk->registers = caller;
-    else if (!step_by_table(unwinder, walk, error))
+    if (!(is_wild_call && step_out_of_fresh_call(memory, walk)) &&
+        !step_by_table(unwinder, walk, error))
         return false;
     walk->arrival = JS_CALLED_OUT;
     return true;

@@ -23,9 +23,13 @@ static bool is_in_file(const struct js_method *method, const char *path)
     const char *slash = strrchr(path, '/');
     if (g_strcmp0(method->source_file, slash ? slash + 1 : path) != 0)
         return false;
+    if (!slash)
+        return true;
+    const char *last_dot = strrchr(method->class_name, '.');
     g_autofree char *package =
-        g_strdelimit(g_strndup(path, slash ? slash + 1 - path : 0), "/", '.');
-    return strstr(method->class_name, package);
+        g_strndup(method->class_name, last_dot ? last_dot - method->class_name : 0);
+    g_autofree char *wanted = g_strdelimit(g_strndup(path, slash - path), "/", '.');
+    return is_named(package, wanted);
 }
 
 static bool matches(const struct js_scope *scope, const struct place *place)

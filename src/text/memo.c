@@ -1,0 +1,56 @@
+#include "text/memo.h"
+
+#include "base/arena.h"
+
+enum { INDEX_BITS = 12 };
+
+struct js_local_memo {
+    struct entry {
+        const struct js_variable *variable;
+        struct jitscope_value value;
+        GString *made;
+    } entries[1 << INDEX_BITS];
+};
+
+void js_free_text(gpointer text)
+{
+    g_string_free(text, TRUE);
+}
+
+void js_append_once(GString *out, GHashTable *known, const struct jitscope_thread *thread,
+                    js_frames_writer *write, const void *context)
+{
+    gsize start = out->len;
+    const GString *text = g_hash_table_lookup(known, thread->walked.frames);
+    if (text)
+        js_append_text(out, text);
+    else
+        write(context, thread);
+    if (!text && thread->walked.is_shared)
+        g_hash_table_insert(known, (gpointer)thread->walked.frames, g_string_new(out->str + start));
+}
+
+struct js_local_memo *js_local_memo_create(void)
+{
+    return g_new0(struct js_local_memo, 1);
+}
+
+void js_local_memo_destroy(struct js_local_memo *memo)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(memo->entries); i++)
+        g_clear_pointer(&memo->entries[i].made, js_free_text);
+    g_free(memo);
+}
+
+GString **js_local_memo_slot(struct js_local_memo *memo, const struct js_variable *variable,
+                             struct jitscope_value value)
+{
+    uint64_t hash = js_hash((uintptr_t)variable + js_hash(value.as.address));
+    struct entry *entry = &memo->entries[hash >> (64 - INDEX_BITS)];
+    if (entry->variable != variable || entry->value.kind != value.kind ||
+        entry->value.as.address != value.as.address) {
+        g_clear_pointer(&entry->made, js_free_text);
+        *entry = (struct entry){variable, value, NULL};
+    }
+    return &entry->made;
+}
