@@ -1,5 +1,7 @@
 #include "base/escape.h"
 
+#include "base/append.h"
+
 enum { BLOCK = 16 };
 
 gunichar js_next_character(const char **text)
@@ -42,7 +44,7 @@ static void append_escaped(GString *out, const char *text, char quote)
         const char *start = text;
         while (g_ascii_isprint(*text) && !(quote && (*text == quote || *text == '\\')))
             text++;
-        g_string_append_len(out, start, text - start);
+        js_append_bytes(out, start, text - start);
         if (!*text)
             break;
         gunichar character = js_next_character(&text);
@@ -84,9 +86,13 @@ static bool is_plain_block(const char *text)
 
 void js_make_printable_from(GString *out, gsize start)
 {
+    gsize first = start;
     while (out->len - start >= BLOCK && is_plain_block(out->str + start))
         start += BLOCK;
-    if (js_is_plain(out->str + start))
+    bool is_plain = out->len - first >= BLOCK && out->len - start < BLOCK
+                        ? is_plain_block(out->str + out->len - BLOCK)
+                        : js_is_plain(out->str + start);
+    if (is_plain)
         return;
     g_autofree char *raw = g_strdup(out->str + start);
     js_append_printable(g_string_truncate(out, start), raw);

@@ -86,23 +86,39 @@ static void read_links(struct hs_vm *vm, uint64_t method, struct hs_link *links,
            hs_pool_slot(vm, pool, hs_get(vm, constant, HS_CONST_DESCRIPTOR, error), error), error);
 }
 
+static const char *java_name(struct hs_vm *vm, uint64_t symbol, js_error **error)
+{
+    const char *name = hs_cached(vm->caches.class_names, symbol);
+    if (!name) {
+        name = js_class_name(&vm->runtime.arena, hs_symbol(vm, symbol, error));
+        hs_remember(vm->caches.class_names, symbol, name, error);
+    }
+    return name;
+}
+
+static const char *full_name(struct hs_vm *vm, const char *class_name, const char *name)
+{
+    char *text =
+        js_arena_reserve(&vm->runtime.arena, strlen(class_name) + strlen(name) + sizeof ".");
+    stpcpy(stpcpy(stpcpy(text, class_name), "."), name);
+    return text;
+}
+
 static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *method,
                         js_error **error)
 {
-    struct js_arena *arena = &vm->runtime.arena;
     struct js_method *model = &method->model;
     read_links(vm, address, method->links, error);
     uint64_t constant = method->const_method = method->links[HS_TO_CONST_METHOD].value;
     uint64_t klass = model->holder = method->links[HS_TO_HOLDER].value;
     method->bytecode = constant + hs_sizeof(vm, HS_SIZEOF_CONST_METHOD, error);
 
-    model->class_name =
-        js_class_name(arena, hs_symbol(vm, method->links[HS_TO_CLASS_NAME].value, error));
+    model->class_name = java_name(vm, method->links[HS_TO_CLASS_NAME].value, error);
     model->name = hs_symbol(vm, method->links[HS_TO_NAME].value, error);
     model->descriptor = hs_symbol(vm, method->links[HS_TO_DESCRIPTOR].value, error);
     if (!js_is_method_descriptor(model->descriptor))
         js_corrupt(error, "its signature is damaged");
-    model->full_name = js_arena_take(arena, g_strconcat(model->class_name, ".", model->name, NULL));
+    model->full_name = full_name(vm, model->class_name, model->name);
     method->runs_guest = hs_runs_guest(model);
     model->source_file = read_source_file(vm, klass, error);
     model->access = (uint16_t)hs_get(vm, address, HS_METHOD_ACCESS, error);
@@ -148,7 +164,7 @@ struct hs_method *hs_named_method(struct hs_vm *vm, const char *class_name, cons
     method->model = (struct js_method){
         .class_name = class_name,
         .name = name,
-        .full_name = js_arena_take(&vm->runtime.arena, g_strconcat(class_name, ".", name, NULL)),
+        .full_name = full_name(vm, class_name, name),
         .descriptor = descriptor,
         .body = &empty,
     };

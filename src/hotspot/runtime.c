@@ -18,6 +18,7 @@ static void forget(struct js_runtime *runtime)
     struct hs_caches *caches = &hs_vm_of(runtime)->caches;
     GHashTable **tables[] = {&caches->symbols,
                              &caches->classes,
+                             &caches->class_names,
                              &caches->methods,
                              &caches->blobs,
                              &caches->places,

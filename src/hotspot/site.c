@@ -310,33 +310,37 @@ bool hs_list_sites(struct js_runtime *runtime, const struct js_code *model, GArr
     return !*error;
 }
 
-/* Follows two chains of scopes, and decodes no more of them than it must. */
-static bool have_same_methods(const struct hs_vm *vm, const struct hs_code *code, uint32_t one,
-                              uint32_t other, js_error **error)
-{
-    for (int left = MAX_INLINE_DEPTH; one && other && one != other && left; left--) {
-        struct hs_stream a = scope_stream(vm, code, one, error);
-        struct hs_stream b = scope_stream(vm, code, other, error);
-        one = hs_stream_unsigned(&a);
-        other = hs_stream_unsigned(&b);
-        if (hs_stream_unsigned(&a) != hs_stream_unsigned(&b))
-            return false;
-    }
-    return one == other;
-}
+/* Most scopes are inlined into one that was met a moment ago. */
+struct inlining_reader {
+    struct hs_vm *vm;
+    const struct hs_code *code;
+    js_error **error;
+    struct {
+        uint32_t offset;
+        const struct js_inlining *inlining;
+    } recent[128];
+};
 
-static void read_methods(struct hs_vm *vm, const struct hs_code *code, uint32_t offset,
-                         struct js_part *part, js_error **error)
+static const struct js_inlining *read_inlining(struct inlining_reader *reader, uint32_t offset,
+                                               int depth)
 {
-    part->method_count = count_scopes(vm, code, offset, error);
-    const struct js_method **methods = hs_new(vm, const struct js_method *, part->method_count);
-    part->methods = methods;
-    for (size_t i = 0; i < part->method_count; i++) {
-        struct hs_stream stream = scope_stream(vm, code, offset, error);
-        offset = hs_stream_unsigned(&stream);
-        methods[i] =
-            (const struct js_method *)scope_method(vm, code, hs_stream_unsigned(&stream), error);
-    }
+    size_t slot = offset % G_N_ELEMENTS(reader->recent);
+    if (!offset || *reader->error)
+        return NULL;
+    if (reader->recent[slot].offset == offset)
+        return reader->recent[slot].inlining;
+    struct hs_stream stream = scope_stream(reader->vm, reader->code, offset, reader->error);
+    uint32_t outer = hs_stream_unsigned(&stream);
+    uint32_t index = hs_stream_unsigned(&stream);
+    struct js_inlining *inlining = js_arena_reserve(&reader->vm->runtime.arena, sizeof *inlining);
+    inlining->outer = depth < MAX_INLINE_DEPTH ? read_inlining(reader, outer, depth + 1) : NULL;
+    inlining->depth = inlining->outer ? inlining->outer->depth + 1 : 0;
+    if (depth + inlining->depth >= MAX_INLINE_DEPTH)
+        js_corrupt(reader->error, "the scopes do not end");
+    inlining->method =
+        (const struct js_method *)scope_method(reader->vm, reader->code, index, reader->error);
+    reader->recent[slot].offset = offset;
+    return reader->recent[slot].inlining = inlining;
 }
 
 bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines, GArray *parts,
@@ -344,25 +348,24 @@ bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_l
 {
     /* Truffle's guest functions are told apart by a scope's values, and not by its method. */
     bool needs_sites = wants_lines || code->is_jvmci;
-    uint32_t last_scope = 0;
+    struct inlining_reader reader = {vm, code, error, {{0}}};
     struct js_part part = {.range.end = code->model.start};
     for (size_t i = 0; i < pc_desc_count(code) && !*error; i++) {
         struct pc_desc desc = read_pc_desc(vm, code, i, error);
         uint64_t end = code->model.start + desc.pc_offset;
         if (end <= part.range.end || end > code->model.end)
             continue;
+        const struct js_inlining *before = part.inlining;
         part.range = (struct js_range){part.range.end, end};
-        if (!needs_sites && parts->len &&
-            have_same_methods(vm, code, last_scope, desc.scope, error)) {
-            g_array_index(parts, struct js_part, parts->len - 1).range.end = end;
-            continue;
-        }
-        last_scope = desc.scope;
         if (needs_sites)
             part.site = site_before(vm, code, i, error);
         else
-            read_methods(vm, code, desc.scope, &part, error);
-        if (!*error)
+            part.inlining = read_inlining(&reader, desc.scope, 0);
+        if (*error)
+            break;
+        if (!needs_sites && parts->len && js_is_same_inlining(before, part.inlining))
+            g_array_index(parts, struct js_part, parts->len - 1).range.end = end;
+        else
             g_array_append_val(parts, part);
     }
     return !*error;

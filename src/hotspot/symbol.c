@@ -3,35 +3,39 @@
 #include "base/escape.h"
 #include "java/names.h"
 
-/* The caller frees it. */
-static char *read_text(const struct hs_vm *vm, uint64_t symbol, js_error **error)
+/* Its bytes, which are good until the next call. */
+static const char *peek_text(struct hs_vm *vm, uint64_t symbol, js_error **error)
 {
     size_t length = (uint16_t)hs_get(vm, symbol, HS_SYMBOL_LENGTH, error);
-    g_autofree char *bytes = g_malloc0(length + 1);
+    char *bytes = vm->symbol_text;
     js_read(vm->target, symbol + hs_offset(vm, HS_SYMBOL_BODY, error), bytes, length, error);
+    bytes[length] = '\0';
     if (strlen(bytes) != length)
         js_corrupt(error, "there is no name at 0x%" PRIx64, symbol);
-    if (*error)
-        return NULL;
-    return js_is_plain(bytes) ? g_steal_pointer(&bytes) : js_from_modified_utf8(bytes);
+    return *error ? NULL : bytes;
 }
 
 const char *hs_symbol(struct hs_vm *vm, uint64_t symbol, js_error **error)
 {
-    const char *known = hs_cached(vm->caches.symbols, symbol);
-    if (known)
-        return known;
-    char *text = read_text(vm, symbol, error);
-    return text ? hs_remember(vm->caches.symbols, symbol, js_arena_take(&vm->runtime.arena, text),
-                              error)
-                : "";
+    struct js_arena *arena = &vm->runtime.arena;
+    const char *text = hs_cached(vm->caches.symbols, symbol);
+    if (text)
+        return text;
+    const char *bytes = peek_text(vm, symbol, error);
+    if (!bytes)
+        return "";
+    text = js_is_plain(bytes) ? js_arena_string(arena, bytes)
+                              : js_arena_take(arena, js_from_modified_utf8(bytes));
+    return hs_remember(vm->caches.symbols, symbol, text, error);
 }
 
 bool hs_symbol_holds(struct hs_vm *vm, uint64_t symbol)
 {
     g_autoptr(js_error) error = NULL;
-    g_autofree char *text = read_text(vm, symbol, &error);
-    return text && g_strcmp0(text, hs_cached(vm->caches.symbols, symbol)) == 0;
+    const char *bytes = peek_text(vm, symbol, &error);
+    g_autofree char *decoded = bytes && !js_is_plain(bytes) ? js_from_modified_utf8(bytes) : NULL;
+    return bytes &&
+           g_strcmp0(decoded ? decoded : bytes, hs_cached(vm->caches.symbols, symbol)) == 0;
 }
 
 uint64_t hs_pool_slot(const struct hs_vm *vm, uint64_t pool, uint32_t index, js_error **error)

@@ -14,6 +14,7 @@ struct hs_code_heap {
 /* What is decoded during one look at the target. The values live in the runtime's arena. */
 struct hs_caches {
     GHashTable *symbols, *classes, *methods, *blobs; /* by address */
+    GHashTable *class_names;                         /* in Java's form, by Symbol */
     GHashTable *places;                              /* by pc */
     GHashTable *approximate_sites;                   /* by PcDesc, or by blob for its method */
     GHashTable *interpreter_sites;                   /* by bytecode pointer */
@@ -55,6 +56,7 @@ struct hs_vm {
     struct hs_zgc *zgc;
     js_error *heap_problem; /* why no object can be read */
     bool reads_despite_collection;
+    char symbol_text[UINT16_MAX + 1];
 };
 
 struct js_runtime *hs_open(struct js_target *target, js_error **error);

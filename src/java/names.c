@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/append.h"
 #include "base/escape.h"
 
 static const char *primitive_name(char letter)
@@ -41,7 +42,7 @@ bool js_is_method_descriptor(const char *descriptor)
 /* A hidden class is Name+0x... inside the VM and Name/0x... outside it. */
 static void append_class_name(GString *out, const char *name, size_t length)
 {
-    g_string_append_len(out, name, (gssize)length);
+    js_append_bytes(out, name, length);
     char *end = out->str + out->len;
     for (char *at = end - length; at < end; at++) {
         if (*at == '/')

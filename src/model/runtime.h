@@ -29,13 +29,27 @@ struct js_stop {
     struct js_site *site;
 };
 
+/* The methods of a site alone, innermost first. */
+struct js_inlining {
+    const struct js_method *method;
+    const struct js_inlining *outer;
+    int depth; /* the number of those */
+};
+
+/* Either may be NULL. */
+static inline bool js_is_same_inlining(const struct js_inlining *a, const struct js_inlining *b)
+{
+    for (; a != b && a && b && a->method == b->method; b = b->outer)
+        a = a->outer;
+    return a == b;
+}
+
 /* A stretch of code: one of a stub's routines, or the instructions of one site. */
 struct js_part {
     struct js_range range;
-    const char *name;           /* of a routine */
-    const struct js_site *site; /* of instructions, unless only their methods were wanted */
-    const struct js_method *const *methods; /* in its place: innermost first */
-    size_t method_count;
+    const char *name;                   /* of a routine */
+    const struct js_site *site;         /* of instructions, unless only their methods were wanted */
+    const struct js_inlining *inlining; /* in its place; NULL if the runtime does not know */
 };
 
 struct js_runtime_ops {

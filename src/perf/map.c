@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/append.h"
 #include "base/escape.h"
 #include "java/names.h"
 #include "target/proc.h"
@@ -18,56 +19,71 @@ void js_append_perf_name(GString *out, const struct js_code *code, const char *p
     js_make_printable_from(out, start);
 }
 
-static size_t inlined_count(const struct js_part *part)
+/* NULL where nothing is inlined. */
+static const struct js_inlining *inlining_of(struct js_arena *arena, const struct js_part *part)
 {
-    return MAX(part->site ? part->site->scope_count : part->method_count, 1) - 1;
-}
-
-static const struct js_method *method_at(const struct js_part *part, size_t index)
-{
-    return part->site ? part->site->scopes[index].method : part->methods[index];
+    const struct js_inlining *inlining = part->inlining;
+    for (size_t i = part->site ? part->site->scope_count : 0; i-- > 0;) {
+        struct js_inlining inner = {part->site->scopes[i].method, inlining,
+                                    inlining ? inlining->depth + 1 : 0};
+        inlining = js_arena_copy(arena, &inner, sizeof inner);
+    }
+    return inlining && inlining->outer ? inlining : NULL;
 }
 
 /* Outermost first, with the arrow at which FlameGraph's scripts split a name into frames. */
-static void append_chain(GString *out, const struct js_code *code, const struct js_part *part)
+static void append_chain(GString *out, const struct js_code *code,
+                         const struct js_inlining *inlining)
 {
-    gsize start = out->len;
-    g_string_append(out, code->name);
-    for (size_t i = inlined_count(part); i-- > 0;)
-        g_string_append(g_string_append(out, "->"), method_at(part, i)->full_name);
-    js_make_printable_from(out, start);
+    if (inlining && inlining->outer) {
+        append_chain(out, code, inlining->outer);
+        g_string_append_c(g_string_append_c(out, '-'), '>');
+    }
+    const char *name = inlining && inlining->outer ? inlining->method->full_name : code->name;
+    js_append_bytes(out, name, strlen(name));
 }
 
-static bool have_same_chain(const struct js_part *a, const struct js_part *b)
+/* printf would take a tenth of the time of a whole map. */
+static void append_hex(GString *out, uint64_t number)
 {
-    if (inlined_count(a) != inlined_count(b))
-        return false;
-    for (size_t i = 0; i < inlined_count(a); i++) {
-        if (method_at(a, i) != method_at(b, i))
-            return false;
-    }
-    return true;
+    char digits[2 * sizeof number + 1];
+    char *first = digits + sizeof digits - 1;
+    *first = ' ';
+    do
+        *--first = "0123456789abcdef"[number % 16];
+    while (number /= 16);
+    js_append_bytes(out, first, digits + sizeof digits - first);
 }
 
 static void begin_row(GString *out, uint64_t start, uint64_t end)
 {
-    char range[40];
-    g_snprintf(range, sizeof range, "%" PRIx64 " %" PRIx64 " ", start, end - start);
-    g_string_append(out, range);
+    append_hex(out, start);
+    append_hex(out, end - start);
 }
 
-static void append_parts(GString *out, const struct js_code *code, const GArray *list)
+static void append_routines(GString *out, const struct js_code *code, const GArray *parts)
+{
+    for (guint i = 0; i < parts->len; i++) {
+        const struct js_part *part = &g_array_index(parts, struct js_part, i);
+        begin_row(out, part->range.start, part->range.end);
+        js_append_perf_name(out, code, part->name);
+        g_string_append_c(out, '\n');
+    }
+}
+
+static void append_chains(GString *out, struct js_arena *arena, const struct js_code *code,
+                          const GArray *list)
 {
     const struct js_part *parts = (const struct js_part *)list->data;
     for (guint first = 0, next; first < list->len; first = next) {
+        const struct js_inlining *inlining = inlining_of(arena, &parts[first]);
         for (next = first + 1;
-             code->method && next < list->len && have_same_chain(&parts[first], &parts[next]);)
+             next < list->len && js_is_same_inlining(inlining, inlining_of(arena, &parts[next]));)
             next++;
         begin_row(out, parts[first].range.start, parts[next - 1].range.end);
-        if (code->method)
-            append_chain(out, code, &parts[first]);
-        else
-            js_append_perf_name(out, code, parts[first].name);
+        gsize start = out->len;
+        append_chain(out, code, inlining);
+        js_make_printable_from(out, start);
         g_string_append_c(out, '\n');
     }
 }
@@ -89,7 +105,10 @@ static struct rows append_code(GString *out, struct js_runtime *runtime, const s
         g_string_append_c(out, '\n');
     } else {
         js_cover_code(runtime, code, false, g_array_set_size(parts, 0), &error);
-        append_parts(out, code, parts);
+        if (code->method)
+            append_chains(out, &runtime->arena, code, parts);
+        else
+            append_routines(out, code, parts);
     }
     return (struct rows){start, out->len, error != NULL};
 }

@@ -1,23 +1,11 @@
 /* Most stacks and locals of a large JVM repeat, so their text is made once. */
 #pragma once
 
-#include <string.h>
-
+#include "base/append.h"
 #include "model/stack.h"
 
 /* Frees a GString. */
 void js_free_text(gpointer text);
-
-/* GLib's own is several calls deep, and this runs for every line of a dump. */
-static inline void js_append_text(GString *out, const GString *text)
-{
-    if (out->allocated_len - out->len > text->len) {
-        memcpy(out->str + out->len, text->str, text->len + 1);
-        out->len += text->len;
-    } else {
-        g_string_append_len(out, text->str, (gssize)text->len);
-    }
-}
 
 typedef void js_frames_writer(const void *context, const struct jitscope_thread *thread);
 
