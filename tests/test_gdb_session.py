@@ -177,6 +177,13 @@ def test_a_breakpoint_in_an_inlined_copy(java, gdb):
     check(gdb, java(need_jdk(21), "-XX:-TieredCompilation", "shop.Main"), script, start=start)
 
 
+def test_a_breakpoint_by_file_matches_whole_packages(java, gdb):
+    line = tools.line_of("shop/Cart.java", "quote")
+    start = [f"jit break {package}/Cart.java:{line}" for package in ("hop", "shop")]
+    script = [("run", r"Java breakpoint 2, shop/Cart.java")]
+    check(gdb, java(need_jdk(21), "-XX:-TieredCompilation", "shop.Main"), script, start=start)
+
+
 def test_the_info_block(java, jdk, gdb):
     site = rf"Session.work \(Session.java:{tools.line_of('Session.java', 'visit')}\)"
     script = [

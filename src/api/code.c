@@ -56,13 +56,12 @@ static bool has_match(const struct js_site *site, const struct query *query)
 static void search_code(struct js_runtime *runtime, const struct js_code *code,
                         const struct query *query, GArray *matches, js_error **error)
 {
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    runtime->ops->list_sites(runtime, code, pcs, error);
-    for (guint i = 0; i < pcs->len && !*error; i++) {
-        uint64_t pc = g_array_index(pcs, uint64_t, i);
-        const struct js_site *site = runtime->ops->site_at(runtime, code, pc, error);
-        if (site && has_match(site, query))
-            g_array_append_val(matches, pc);
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct js_stop));
+    js_read_sites(runtime, code, sites, error);
+    for (guint i = 0; i < sites->len; i++) {
+        const struct js_stop *each = &g_array_index(sites, struct js_stop, i);
+        if (has_match(each->site, query))
+            g_array_append_val(matches, each->pc);
     }
 }
 

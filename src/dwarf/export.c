@@ -5,6 +5,7 @@
 #include "dwarf/expression.h"
 #include "dwarf/frames.h"
 #include "dwarf/functions.h"
+#include "walk/stops.h"
 
 /* libdwarf takes about 600 bytes for each DIE until its unit is finished. */
 enum { SITES_IN_A_UNIT = 2000 };
@@ -30,15 +31,13 @@ static bool add_code(js_export *symbols, const struct js_code *code, GHashTable 
 {
     struct js_runtime *runtime = symbols->runtime;
     g_autoptr(js_error) error = NULL;
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) exact = g_array_new(FALSE, FALSE, sizeof(struct js_stop));
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct js_described_site));
-    runtime->ops->list_sites(runtime, code, pcs, &error);
-    for (guint i = 0; i < pcs->len && !error; i++) {
-        uint64_t pc = g_array_index(pcs, uint64_t, i);
-        struct js_site *site = runtime->ops->site_at(runtime, code, pc, &error);
-        if (!site)
-            break;
-        struct js_described_site described = {pc, js_describe_site(runtime, site, &symbols->arena)};
+    js_read_sites(runtime, code, exact, &error);
+    for (guint i = 0; i < exact->len; i++) {
+        const struct js_stop *each = &g_array_index(exact, struct js_stop, i);
+        struct js_described_site described = {
+            each->pc, js_describe_site(runtime, each->site, &symbols->arena)};
         js_description_classes(&described.description, class_names);
         g_array_append_val(sites, described);
     }

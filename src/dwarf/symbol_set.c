@@ -6,28 +6,9 @@
 #include "dwarf/elf.h"
 #include "dwarf/expression.h"
 #include "dwarf/functions.h"
+#include "dwarf/meanings.h"
 
 enum { MAX_FILES = 16, SHADOW_STRIDE = 16 };
-
-/* A distinct description. Equal ones are the same object, so they compare by address. */
-struct meaning {
-    uint64_t serial;
-
-    /* While it is on a stack in this look at the target. */
-    const struct js_frame *example;
-    bool needs_shadow;
-
-    uint64_t shadow; /* its pc, or 0 */
-    const char *shadow_file;
-};
-
-/* That of the last frame at a site. The next one mostly has its variables in the same places. */
-struct last_meaning {
-    struct meaning *meaning;
-    bool is_for_all;
-    const char *places;
-    size_t places_size;
-};
 
 /* A piece of code, either as the stacks want it or as a file has it. */
 struct piece {
@@ -41,27 +22,14 @@ struct piece {
 
 struct js_symbol_set {
     struct js_runtime *runtime;
+    struct js_meanings meanings;
     char *directory;
     unsigned serial;
-    uint64_t next_shadow, meanings_made;
-    bool has_failed;      /* to write a file, which the tables below take for loaded */
-    GHashTable *meanings; /* by fingerprint */
-    GHashTable *loaded;   /* of pieces, by start */
-    GPtrArray *files;     /* their paths, which the structures above point to */
-
-    /* One file defines the classes that the others name. */
-    struct {
-        GPtrArray *names;
-        GHashTable *known_names;
-        GHashTable *holders; /* of the methods met. A new one may be a namesake with other fields */
-        const char *file;
-        bool has_grown;
-    } classes;
-
-    /* For one look at the target. */
-    GHashTable *site_meanings; /* of last_meanings */
-    GString *places;
-    struct js_arena arena;
+    uint64_t next_shadow;
+    bool has_failed;        /* to write a file, which the tables below take for loaded */
+    GHashTable *loaded;     /* of pieces, by start */
+    GPtrArray *files;       /* their paths, which the structures above point to */
+    const char *class_file; /* defines the classes that the others name */
 };
 
 static void free_piece(gpointer data)
@@ -83,95 +51,29 @@ struct js_symbol_set *js_symbol_set_create(struct js_runtime *runtime, const cha
     set->runtime = runtime;
     set->directory = g_strdup(directory);
     set->next_shadow = JS_SHADOW_BASE + 1;
-    set->meanings =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     set->loaded = new_piece_table();
     set->files = g_ptr_array_new_with_free_func(g_free);
-    set->site_meanings = g_hash_table_new(NULL, NULL);
-    set->places = g_string_new(NULL);
-    set->classes.names = g_ptr_array_new_with_free_func(g_free);
-    set->classes.known_names = g_hash_table_new(g_str_hash, g_str_equal);
-    set->classes.holders = g_hash_table_new(NULL, NULL);
+    js_meanings_init(&set->meanings, runtime);
     return set;
 }
 
 void js_symbol_set_forget(struct js_symbol_set *set)
 {
-    g_hash_table_remove_all(set->site_meanings);
-    js_arena_clear(&set->arena);
+    js_meanings_forget(&set->meanings);
 }
 
 void js_symbol_set_destroy(struct js_symbol_set *set)
 {
     for (guint i = 0; i < set->files->len; i++)
         unlink(set->files->pdata[i]);
-    js_arena_clear(&set->arena);
-    g_hash_table_unref(set->site_meanings);
-    g_string_free(set->places, TRUE);
-    g_hash_table_unref(set->classes.holders);
-    g_hash_table_unref(set->classes.known_names);
-    g_ptr_array_unref(set->classes.names);
-    g_hash_table_unref(set->meanings);
+    js_meanings_clear(&set->meanings);
     g_hash_table_unref(set->loaded);
     g_ptr_array_unref(set->files);
     g_free(set->directory);
     g_free(set);
 }
 
-static void note_class_names(struct js_symbol_set *set, const struct js_description *description)
-{
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    js_description_classes(description, names);
-    GHashTableIter each;
-    gpointer name;
-    for (g_hash_table_iter_init(&each, names); g_hash_table_iter_next(&each, &name, NULL);) {
-        if (g_hash_table_contains(set->classes.known_names, name))
-            continue;
-        char *copy = g_strdup(name);
-        g_ptr_array_add(set->classes.names, copy);
-        g_hash_table_add(set->classes.known_names, copy);
-        set->classes.has_grown = true;
-    }
-}
-
-static struct meaning *intern(struct js_symbol_set *set, const struct js_description *description)
-{
-    for (size_t i = 0; i < description->site->scope_count; i++)
-        set->classes.has_grown |= g_hash_table_add(
-            set->classes.holders, js_key(description->site->scopes[i].method->holder));
-    GString *bytes = g_string_sized_new(256);
-    js_description_fingerprint(description, bytes);
-    g_autoptr(GBytes) fingerprint = g_string_free_to_bytes(bytes);
-    struct meaning *meaning = g_hash_table_lookup(set->meanings, fingerprint);
-    if (!meaning) {
-        note_class_names(set, description);
-        meaning = g_new0(struct meaning, 1);
-        meaning->serial = ++set->meanings_made;
-        g_hash_table_insert(set->meanings, g_steal_pointer(&fingerprint), meaning);
-    }
-    return meaning;
-}
-
-static struct meaning *meaning_of(struct js_symbol_set *set, const struct js_frame *frame)
-{
-    struct last_meaning *last = g_hash_table_lookup(set->site_meanings, frame->site);
-    if (last && last->is_for_all && !frame->has_field_references)
-        return last->meaning;
-    struct js_description description = js_describe(set->runtime, frame, &set->arena);
-    GString *places = g_string_truncate(set->places, 0);
-    js_description_places(&description, places);
-    if (last && last->places_size == places->len &&
-        memcmp(last->places, places->str, places->len) == 0)
-        return last->meaning;
-    struct last_meaning now = {intern(set, &description),
-                               js_description_is_shared(set->runtime, frame),
-                               js_arena_copy(&set->arena, places->str, places->len), places->len};
-    g_hash_table_insert(set->site_meanings, frame->site,
-                        js_arena_copy(&set->arena, &now, sizeof now));
-    return now.meaning;
-}
-
-static struct meaning *site_of(const struct piece *piece, uint64_t pc)
+static struct js_meaning *site_of(const struct piece *piece, uint64_t pc)
 {
     return g_hash_table_lookup(piece->sites, js_key(pc));
 }
@@ -183,7 +85,7 @@ uint64_t js_symbol_set_shadow(struct js_symbol_set *set, const struct js_frame *
     const struct piece *piece = g_hash_table_lookup(set->loaded, js_key(frame->code->start));
     if (!frame->is_in_heap && piece && site_of(piece, frame->pc))
         return 0;
-    return meaning_of(set, frame)->shadow;
+    return js_meaning_of(&set->meanings, frame)->shadow;
 }
 
 static struct piece *wanted_piece(GHashTable *wanted, const struct js_code *code)
@@ -200,7 +102,7 @@ static struct piece *wanted_piece(GHashTable *wanted, const struct js_code *code
 }
 
 /* Frames that need different things of the same bytes all get shadows instead. */
-static void claim_pc(struct piece *piece, uint64_t pc, struct meaning *meaning)
+static void claim_pc(struct piece *piece, uint64_t pc, struct js_meaning *meaning)
 {
     gpointer other;
     if (g_hash_table_lookup_extended(piece->sites, js_key(pc), NULL, &other) && other == meaning)
@@ -211,7 +113,7 @@ static void claim_pc(struct piece *piece, uint64_t pc, struct meaning *meaning)
             continue;
         is_contested = true;
         if (other)
-            ((struct meaning *)other)->needs_shadow = true;
+            ((struct js_meaning *)other)->needs_shadow = true;
         g_hash_table_insert(piece->sites, js_key(near), NULL);
     }
     if (is_contested && meaning)
@@ -223,7 +125,7 @@ static void claim_pc(struct piece *piece, uint64_t pc, struct meaning *meaning)
 static uint64_t want_frame(struct js_symbol_set *set, GHashTable *wanted,
                            const struct js_frame *frame)
 {
-    struct meaning *meaning = frame->site ? meaning_of(set, frame) : NULL;
+    struct js_meaning *meaning = frame->site ? js_meaning_of(&set->meanings, frame) : NULL;
     bool needs_shadow = frame->is_displaced || frame->is_in_heap;
     if (meaning) {
         meaning->example = frame;
@@ -240,10 +142,10 @@ static void gather(struct js_symbol_set *set, const GPtrArray *threads, uint64_t
 {
     GHashTableIter each;
     gpointer meaning;
-    g_hash_table_iter_init(&each, set->meanings);
+    g_hash_table_iter_init(&each, set->meanings.all);
     while (g_hash_table_iter_next(&each, NULL, &meaning)) {
-        ((struct meaning *)meaning)->example = NULL;
-        ((struct meaning *)meaning)->needs_shadow = false;
+        ((struct js_meaning *)meaning)->example = NULL;
+        ((struct js_meaning *)meaning)->needs_shadow = false;
     }
     for (guint i = 0; i < threads->len; i++) {
         const struct jitscope_thread *thread = threads->pdata[i];
@@ -318,17 +220,15 @@ static void drop_files(struct js_symbol_set *set, GHashTable *spoiled, GPtrArray
     g_hash_table_foreach_remove(set->loaded, is_in_spoiled_file, spoiled);
     GHashTableIter each;
     gpointer value;
-    g_hash_table_iter_init(&each, set->meanings);
+    g_hash_table_iter_init(&each, set->meanings.all);
     while (g_hash_table_iter_next(&each, NULL, &value)) {
-        struct meaning *meaning = value;
+        struct js_meaning *meaning = value;
         if (g_hash_table_contains(spoiled, meaning->shadow_file))
-            *meaning =
-                (struct meaning){meaning->serial, meaning->example, meaning->needs_shadow, 0, NULL};
-        if (drops_all && !meaning->example)
-            g_hash_table_iter_remove(&each);
+            *meaning = (struct js_meaning){meaning->serial, meaning->example, meaning->needs_shadow,
+                                           0, NULL};
     }
     if (drops_all)
-        g_hash_table_remove_all(set->site_meanings);
+        js_meanings_drop_unused(&set->meanings);
     for (guint i = set->files->len; i-- > 0;) {
         if (g_hash_table_contains(spoiled, set->files->pdata[i]))
             g_ptr_array_add(stale, g_ptr_array_steal_index(set->files, i));
@@ -336,9 +236,10 @@ static void drop_files(struct js_symbol_set *set, GHashTable *spoiled, GPtrArray
 }
 
 static struct js_described_site describe(struct js_symbol_set *set, uint64_t pc,
-                                         const struct meaning *meaning)
+                                         const struct js_meaning *meaning)
 {
-    return (struct js_described_site){pc, js_describe(set->runtime, meaning->example, &set->arena)};
+    return (struct js_described_site){
+        pc, js_describe(set->runtime, meaning->example, &set->meanings.arena)};
 }
 
 static void add_functions(struct js_symbol_set *set, const struct piece *piece, GArray *functions)
@@ -353,10 +254,11 @@ static void add_functions(struct js_symbol_set *set, const struct piece *piece, 
                 sites, (struct js_described_site[]){describe(set, GPOINTER_TO_SIZE(pc), meaning)},
                 1);
     }
-    js_split_code(piece->code, sites, &set->arena, functions);
+    js_split_code(piece->code, sites, &set->meanings.arena, functions);
 }
 
-static struct js_function shadow_function(struct js_symbol_set *set, const struct meaning *meaning)
+static struct js_function shadow_function(struct js_symbol_set *set,
+                                          const struct js_meaning *meaning)
 {
     struct js_described_site site = describe(set, meaning->shadow, meaning);
     const struct js_site *model = site.description.site;
@@ -365,7 +267,7 @@ static struct js_function shadow_function(struct js_symbol_set *set, const struc
                                 site.pc + 1,
                                 method->full_name,
                                 method,
-                                js_arena_copy(&set->arena, &site, sizeof site),
+                                js_arena_copy(&set->meanings.arena, &site, sizeof site),
                                 1,
                                 NULL};
 }
@@ -385,7 +287,7 @@ static void write_file(struct js_symbol_set *set, const GArray *functions, char 
         js_add_functions(&producer, set->runtime, functions, true);
         js_producer_end_unit(&producer);
     } else {
-        js_add_class_types(&producer, set->runtime, set->classes.names);
+        js_add_class_types(&producer, set->runtime, set->meanings.class_names);
     }
     g_ptr_array_add(set->files, path);
     if (js_write_elf(&producer, path, error))
@@ -419,9 +321,9 @@ static void write_shadows(struct js_symbol_set *set, GPtrArray *fresh, js_error 
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(struct js_function));
     GHashTableIter each;
     gpointer value;
-    g_hash_table_iter_init(&each, set->meanings);
+    g_hash_table_iter_init(&each, set->meanings.all);
     while (!*error && g_hash_table_iter_next(&each, NULL, &value)) {
-        struct meaning *meaning = value;
+        struct js_meaning *meaning = value;
         if (!meaning->needs_shadow || meaning->shadow)
             continue;
         meaning->shadow_file = path = path ? path : next_path(set);
@@ -449,10 +351,10 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, u
     if (set->files->len >= MAX_FILES || set->has_failed)
         spoil_all(set, spoiled);
     bool has_classes = js_can_follow_references(set->runtime);
-    if (set->classes.file && (set->classes.has_grown || !has_classes))
-        g_hash_table_add(spoiled, (char *)set->classes.file);
-    if (g_hash_table_contains(spoiled, set->classes.file))
-        set->classes.file = NULL;
+    if (set->class_file && (set->meanings.has_new_classes || !has_classes))
+        g_hash_table_add(spoiled, (char *)set->class_file);
+    if (g_hash_table_contains(spoiled, set->class_file))
+        set->class_file = NULL;
     drop_files(set, spoiled, stale);
 
     /* What changed is likely to change again, so it does not share a file with what stayed. */
@@ -460,12 +362,12 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, u
     write_pieces(set, wanted, fresh, error);
     write_pieces(set, changes, fresh, error);
     write_shadows(set, fresh, error);
-    if (has_classes && !set->classes.file && set->classes.names->len && !*error) {
+    if (has_classes && !set->class_file && set->meanings.class_names->len && !*error) {
         char *path = next_path(set);
-        set->classes.file = path;
+        set->class_file = path;
         write_file(set, NULL, path, fresh, error);
     }
-    set->classes.has_grown = false;
+    set->meanings.has_new_classes = false;
     set->has_failed = *error;
     return !*error;
 }

@@ -30,8 +30,8 @@ static GArray *read_codelets(struct hs_vm *vm, uint64_t at, uint64_t end, js_err
 {
     g_autoptr(GArray) codelets = g_array_new(FALSE, FALSE, sizeof(struct hs_codelet));
     while (at < end && codelets->len < MAX_CODELETS) {
-        g_autofree char *name =
-            js_read_string(vm->target, hs_get(vm, at, HS_CODELET_NAME, error), error);
+        const char *name =
+            js_peek_string(vm->target, hs_get(vm, at, HS_CODELET_NAME, error), error);
         if (!name)
             break;
         struct hs_codelet codelet = {{at, at + hs_get(vm, at, HS_CODELET_SIZE, error)},

@@ -43,7 +43,7 @@ static const char *name_at(struct hs_vm *vm, struct js_range data, uint64_t offs
 {
     g_autoptr(js_error) error = NULL;
     uint64_t start = data.start + offset;
-    g_autofree char *bytes = start < data.end ? js_read_string(vm->target, start, &error) : NULL;
+    const char *bytes = start < data.end ? js_peek_string(vm->target, start, &error) : NULL;
     if (!bytes || data.end - (start + strlen(bytes) + 1) >= JS_WORD)
         return NULL;
     return js_arena_take(&vm->runtime.arena, js_from_modified_utf8(bytes));

@@ -24,11 +24,11 @@ static GArray *read_routines(struct hs_vm *vm)
         uint64_t range = link + (3 + vm->layout.rules.stubs_are_numbered) * (uint64_t)JS_WORD;
         struct js_part routine = {.range = {js_read_word(target, range, &error),
                                             js_read_word(target, range + JS_WORD, &error)}};
-        char *name = js_read_string(
+        const char *name = js_peek_string(
             target, js_read_word(target, link + 2 * (uint64_t)JS_WORD, &error), &error);
         if (!name)
             break;
-        routine.name = js_arena_take(&vm->runtime.arena, name);
+        routine.name = js_arena_string(&vm->runtime.arena, name);
         g_array_append_val(routines, routine);
     }
     g_array_sort(routines, compare_parts);

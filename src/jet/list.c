@@ -39,7 +39,7 @@ static bool list_methods(struct jet_finder *finder, GArray *entries, uint64_t *n
 
 static const char *read_name(const struct jet_finder *finder, const char *pointer, js_error **error)
 {
-    g_autofree char *text = js_read_string(finder->target, address_of(pointer), error);
+    const char *text = js_peek_string(finder->target, address_of(pointer), error);
     return text ? js_arena_take(finder->arena, js_from_modified_utf8(text)) : "";
 }
 

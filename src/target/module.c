@@ -128,7 +128,7 @@ static uint64_t match_symbol(struct js_target *target, const struct js_module *m
     Elf64_Sym symbol;
     js_read(target, dynamic_table(target, module, DT_SYMTAB, error) + index * sizeof symbol,
             &symbol, sizeof symbol, error);
-    g_autofree char *found = js_read_string(
+    const char *found = js_peek_string(
         target, dynamic_table(target, module, DT_STRTAB, error) + symbol.st_name, error);
     return found && symbol.st_shndx != SHN_UNDEF && strcmp(found, name) == 0
                ? module->bias + symbol.st_value

@@ -134,12 +134,6 @@ bool js_write(struct js_target *target, uint64_t address, const void *bytes, siz
 /* A C string of about 4 KB at most. It is good until the next call. */
 const char *js_peek_string(struct js_target *target, uint64_t address, js_error **error);
 
-/* The same, for the caller to free. */
-static inline char *js_read_string(struct js_target *target, uint64_t address, js_error **error)
-{
-    return g_strdup(js_peek_string(target, address, error));
-}
-
 static inline bool js_span_holds(const struct js_span *span, uint64_t address, size_t size)
 {
     return address - span->start < span->size && size <= span->size - (address - span->start);

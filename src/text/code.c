@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "java/names.h"
 #include "text/value_json.h"
+#include "walk/stops.h"
 
 static const struct {
     const char *heading, *key;
@@ -84,16 +85,9 @@ static void note_site(struct js_runtime *runtime, GArray *notes, uint64_t pc,
 static void read_sites(struct js_runtime *runtime, const struct js_code *code, GArray *sites,
                        js_error **error)
 {
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    runtime->ops->list_sites(runtime, code, pcs, error);
-    for (guint i = 0; i < pcs->len; i++) {
-        struct js_stop each = {g_array_index(pcs, uint64_t, i), NULL};
-        each.site = runtime->ops->site_at(runtime, code, each.pc, error);
-        if (!each.site)
-            return;
-        runtime->ops->describe(runtime, each.site);
-        g_array_append_val(sites, each);
-    }
+    js_read_sites(runtime, code, sites, error);
+    for (guint i = 0; i < sites->len; i++)
+        runtime->ops->describe(runtime, g_array_index(sites, struct js_stop, i).site);
 }
 
 bool js_code_notes(struct js_runtime *runtime, const struct js_code *code, GArray *notes,

@@ -136,3 +136,17 @@ bool js_select_code(struct js_runtime *runtime, const char *query, GPtrArray *co
             query);
     return !*error;
 }
+
+bool js_read_sites(struct js_runtime *runtime, const struct js_code *code, GArray *sites,
+                   js_error **error)
+{
+    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    runtime->ops->list_sites(runtime, code, pcs, error);
+    for (guint i = 0; i < pcs->len && !*error; i++) {
+        struct js_stop each = {g_array_index(pcs, uint64_t, i), NULL};
+        each.site = runtime->ops->site_at(runtime, code, each.pc, error);
+        if (each.site)
+            g_array_append_val(sites, each);
+    }
+    return !*error;
+}

@@ -11,3 +11,7 @@ bool js_find_stops(struct js_runtime *runtime, const GPtrArray *codes, const cha
  */
 bool js_select_code(struct js_runtime *runtime, const char *query, GPtrArray *codes,
                     js_error **error);
+
+/* Appends a js_stop for each exact site of CODE, whether or not a debugger should stop there. */
+bool js_read_sites(struct js_runtime *runtime, const struct js_code *code, GArray *sites,
+                   js_error **error);
