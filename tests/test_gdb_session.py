@@ -178,7 +178,7 @@ def test_a_breakpoint_in_an_inlined_copy(java, gdb):
 
 
 def test_a_breakpoint_by_file_matches_whole_packages(java, gdb):
-    line = tools.line_of("shop/Cart.java", "quote")
+    line = (tools.PROGRAMS / "shop/Cart.java").read_text().partition(".quote(")[0].count("\n") + 1
     start = [f"jit break {package}/Cart.java:{line}" for package in ("hop", "shop")]
     script = [("run", r"Java breakpoint 2, shop/Cart.java")]
     check(gdb, java(need_jdk(21), "-XX:-TieredCompilation", "shop.Main"), script, start=start)

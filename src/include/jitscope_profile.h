@@ -34,7 +34,8 @@ struct jitscope_record_counts {
 
 /*
  * Samples for a short while: at most SECONDS or a tenth of a second, and less if a signal comes.
- * Call it in a loop until jitscope_has_ended(). COUNTS are since the start, and are always set.
+ * Call it in a loop, with no rest, until jitscope_has_ended(). COUNTS are since the start, and are
+ * always set.
  */
 jitscope_error *jitscope_recorder_step(jitscope_recorder *recorder, double seconds,
                                        struct jitscope_record_counts *counts);

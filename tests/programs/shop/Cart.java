@@ -19,7 +19,7 @@ final class Cart {
     private static long price(String sku, int count) {
         double discount = count / 20.0;
         Money price = new Money(1250, 2);
-        long surcharge = Pricing.quote(sku); // quote
+        long surcharge = Pricing.quote(sku);
         return (long) (price.times(count) * (1 - discount)) + surcharge + sku.length();
     }
 }
