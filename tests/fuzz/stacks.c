@@ -30,13 +30,16 @@ void list_subjects(jitscope_vm *vm, GArray *subjects)
     }
 }
 
+static void is_prepared(G_GNUC_UNUSED const struct js_stacks *stacks, G_GNUC_UNUSED guint index,
+                        G_GNUC_UNUSED GString *out)
+{
+}
+
 static void report(jitscope_vm *vm, jitscope_thread *thread)
 {
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     g_ptr_array_add(chosen, thread);
-    g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(chosen);
-    struct js_stacks stacks = {vm->runtime, JITSCOPE_NATIVE | JITSCOPE_LOCALS, chosen,
-                               .deadlocks = deadlocks};
+    struct js_stacks stacks = {vm->runtime, JITSCOPE_NATIVE | JITSCOPE_LOCALS, chosen, is_prepared};
     GString *out = g_string_new(NULL);
     (thread->walked.frame_count % 2 ? js_append_stacks_json : js_append_stacks_text)(out, &stacks);
     check_text(g_string_free(out, FALSE));

@@ -1,6 +1,7 @@
 import java.io.BufferedReader;
 import java.io.DataInputStream;
 import java.io.InputStreamReader;
+import java.lang.ref.WeakReference;
 
 /**
  * For each line of input, runs a new copy of one class in a new thread, and then unloads it. A line
@@ -43,21 +44,25 @@ public class Phases {
         return new String(new java.math.BigInteger(digits, 16).toByteArray(), "UTF-8");
     }
 
-    static void runPhase(String[] names, BufferedReader input) throws Exception {
-        Thread thread = new Thread(new Loader().copy(decode(names[0])), decode(names[1]));
+    static WeakReference<Loader> runPhase(String[] names, BufferedReader input) throws Exception {
+        Loader loader = new Loader();
+        Thread thread = new Thread(loader.copy(decode(names[0])), decode(names[1]));
         thread.start();
         System.out.println("RUNNING");
         input.readLine();
         thread.interrupt();
         thread.join();
+        return new WeakReference<>(loader);
     }
 
     public static void main(String[] args) throws Exception {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
         System.out.println("READY");
         for (String line; (line = input.readLine()) != null; ) {
-            runPhase(line.split(" "), input);
-            System.gc();
+            // The JVM holds on to a thread for a moment after it has been joined.
+            for (WeakReference<Loader> loader = runPhase(line.split(" "), input); loader.get() != null; ) {
+                System.gc();
+            }
             System.gc();
             System.out.println("UNLOADED");
         }

@@ -33,8 +33,9 @@ public class Split {
         }
         System.out.println("READY");
         long end = args.length > 0 ? System.nanoTime() + (long) (Double.parseDouble(args[0]) * 1e9) : 0;
-        while (end == 0 || System.nanoTime() < end) {
-            round(997);
+        // Rounds of one length could fall into step with the samples.
+        for (int random = 1; end == 0 || System.nanoTime() < end; random = random * 1103515245 + 12345) {
+            round(500 + (random >>> 22));
         }
         System.exit(3);
     }
