@@ -297,7 +297,8 @@ static bool step_sampled_stub(struct step *step)
     }
     if (!step_stub(step))
         return false;
-    place->is_frameless = !step->found.caller_is_at_handler && caller->saved_at[JS_PC] == step->sp;
+    place->is_frameless = js_registers_has(caller, JS_PC) && !step->found.caller_is_at_handler &&
+                          caller->saved_at[JS_PC] == step->sp;
     return true;
 }
 

@@ -20,7 +20,12 @@ SPLIT_FORMS = {
     ],
 }
 # Only the copies are compiled, so each takes the place of the one before.
-PHASES = ["-XX:TieredStopAtLevel=1", "-XX:-Inline", "-XX:-UseOnStackReplacement", *commands("compileonly,Copy*::spin")]
+PHASES = [
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-Inline",
+    "-XX:-UseOnStackReplacement",
+    *commands("compileonly,Copy*::spin"),
+]
 
 
 def parse_map(text):
