@@ -24,7 +24,7 @@ def unload(paths: list[str]) -> None:
     for path in paths:
         with contextlib.suppress(gdb.error):  # `file` and exec drop all symbols by themselves
             gdb.execute(f"remove-symbol-file {shlex.quote(path)}", to_string=True)
-    if DISPLAY.search(gdb.execute("info display", to_string=True)):
+    if not displays or DISPLAY.search(gdb.execute("info display", to_string=True)):
         return
     for letters, expression in displays:
         with contextlib.suppress(gdb.error):

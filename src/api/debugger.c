@@ -129,9 +129,11 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
     forget_walks(debugger); /* they were made without asking for registers */
     if (!list_threads(debugger, &error))
         return error;
+    const struct jitscope_thread *stepped = NULL;
     for (guint i = 0; i < debugger->threads->len; i++) {
         struct jitscope_thread *thread = debugger->threads->pdata[i];
         if (thread->tid == focus) {
+            stepped = thread;
             thread->is_settled = false;
             thread->may_run_java = true;
         }
@@ -146,8 +148,8 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
     g_ptr_array_set_size(debugger->fresh, 0);
     /* The stale files have to go even if new ones cannot be written. */
     g_autoptr(js_error) problem = NULL;
-    if (!js_symbol_set_update(debugger->symbols, chosen, needs, debugger->stale, debugger->fresh,
-                              &problem))
+    if (!js_symbol_set_update(debugger->symbols, chosen, stepped, needs, debugger->stale,
+                              debugger->fresh, &problem))
         js_target_warn(debugger->vm->target, "some Java frames have no symbols: %s",
                        problem->message);
     for (guint i = 0; i < chosen->len; i++)

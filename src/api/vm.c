@@ -77,7 +77,8 @@ jitscope_error *jitscope_open_callbacks(const struct jitscope_callbacks *callbac
 
 bool jitscope_read_ahead_from(jitscope_vm *vm, int pid)
 {
-    return js_callbacks_prefetch_from(vm->target, pid);
+    /* A runtime with code ranges patches and frees that code, so no breakpoint is written there. */
+    return js_callbacks_prefetch_from(vm->target, pid, vm->runtime->code_range_count);
 }
 
 jitscope_error *jitscope_core_program(const char *path, const char *sysroot, char **program)

@@ -167,6 +167,12 @@ bool js_may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t
     return sweep.now.next < end;
 }
 
+void js_list_instructions(const struct js_memory *memory, uint64_t start, uint64_t end, GArray *pcs)
+{
+    for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);)
+        g_array_append_val(pcs, sweep.now.address);
+}
+
 void js_list_fixed_loads(const struct js_memory *memory, uint64_t start, uint64_t end,
                          GArray *loads)
 {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "arch/instruction.h"
 #include "dwarf/class_types.h"
 #include "dwarf/elf.h"
 #include "dwarf/expression.h"
@@ -167,6 +168,13 @@ static bool still_exists(const struct js_symbol_set *set, const struct piece *lo
            code->id == loaded->id && strcmp(code->name, loaded->name) == 0;
 }
 
+static bool is_near_a_site(const struct piece *piece, uint64_t pc)
+{
+    return g_hash_table_contains(piece->sites, js_key(pc - 1)) ||
+           g_hash_table_contains(piece->sites, js_key(pc)) ||
+           g_hash_table_contains(piece->sites, js_key(pc + 1));
+}
+
 static bool serves(const struct piece *loaded, const struct piece *wanted)
 {
     GHashTableIter each;
@@ -202,6 +210,32 @@ static GHashTable *take_changes(struct js_symbol_set *set, GHashTable *wanted, G
         }
     }
     return changes;
+}
+
+/* The file for TOP's code also gets the instructions after it, so that most steps need no other. */
+static void foresee_steps(struct js_symbol_set *set, GHashTable *changes,
+                          const struct js_frame *top)
+{
+    enum { REACH = 200 };
+    struct js_runtime *runtime = set->runtime;
+    const struct piece *piece = top->kind == JITSCOPE_FRAME_COMPILED && top->is_interrupted
+                                    ? g_hash_table_lookup(changes, js_key(top->code->start))
+                                    : NULL;
+    if (!piece)
+        return;
+    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    js_list_instructions(&runtime->target->memory, top->pc, MIN(top->pc + REACH, piece->end), pcs);
+    for (guint i = 0; i < pcs->len; i++) {
+        g_autoptr(js_error) ignored = NULL;
+        struct js_frame *frame = js_arena_copy(&set->meanings.arena, top, sizeof *top);
+        frame->pc = g_array_index(pcs, uint64_t, i);
+        frame->site = runtime->ops->site_at(runtime, top->code, frame->pc, &ignored);
+        if (!frame->site || !frame->site->no_variables || is_near_a_site(piece, frame->pc))
+            continue;
+        struct js_meaning *meaning = js_meaning_of(&set->meanings, frame);
+        meaning->example = frame;
+        g_hash_table_insert(piece->sites, js_key(frame->pc), meaning);
+    }
 }
 
 static gboolean is_in_spoiled_file(G_GNUC_UNUSED gpointer start, gpointer piece, gpointer spoiled)
@@ -341,8 +375,9 @@ static void spoil_all(const struct js_symbol_set *set, GHashTable *spoiled)
         g_hash_table_add(spoiled, set->files->pdata[i]);
 }
 
-bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, uint64_t *needs,
-                          GPtrArray *stale, GPtrArray *fresh, js_error **error)
+bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads,
+                          const struct jitscope_thread *focus, uint64_t *needs, GPtrArray *stale,
+                          GPtrArray *fresh, js_error **error)
 {
     g_autoptr(GHashTable) wanted = new_piece_table();
     g_autoptr(GHashTable) spoiled = g_hash_table_new(NULL, NULL);
@@ -359,6 +394,8 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, u
 
     /* What changed is likely to change again, so it does not share a file with what stayed. */
     g_hash_table_foreach_remove(wanted, is_loaded, set->loaded);
+    if (focus && focus->walked.machine_frame_count)
+        foresee_steps(set, changes, focus->walked.machine_frames);
     write_pieces(set, wanted, fresh, error);
     write_pieces(set, changes, fresh, error);
     write_shadows(set, fresh, error);

@@ -13,10 +13,11 @@ void js_symbol_set_destroy(struct js_symbol_set *set);
 
 /*
  * THREADS have been walked. Sets each one's NEEDS to a hash of the symbols that it needs. Appends
- * the paths of the files to unload and to load.
+ * the paths of the files to unload and to load. FOCUS is the thread that may be stepped, or NULL.
  */
-bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads, uint64_t *needs,
-                          GPtrArray *stale, GPtrArray *fresh, js_error **error);
+bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads,
+                          const struct jitscope_thread *focus, uint64_t *needs, GPtrArray *stale,
+                          GPtrArray *fresh, js_error **error);
 
 /* The pc of FRAME's shadow, or 0 if its own pc describes it or it has no symbols yet. */
 uint64_t js_symbol_set_shadow(struct js_symbol_set *set, const struct js_frame *frame);

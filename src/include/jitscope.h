@@ -107,8 +107,9 @@ jitscope_error *jitscope_open_callbacks(const struct jitscope_callbacks *callbac
                                         jitscope_vm **vm);
 
 /*
- * Says that the callbacks read process PID of this machine. Stacks and other data are then fetched
- * from it in bulk, which is much quicker. False if VM has no callbacks.
+ * Says that the callbacks read process PID of this machine. Stacks, other data and HotSpot's
+ * generated code are then read straight from it, which is much quicker. False if VM has no
+ * callbacks.
  */
 bool jitscope_read_ahead_from(jitscope_vm *vm, int pid);
 

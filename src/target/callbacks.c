@@ -1,6 +1,6 @@
 /* A target that the caller reads for us. */
 #include "base/file.h"
-#include "target/target.h"
+#include "target/module.h"
 
 struct delegate {
     struct js_target target;
@@ -8,6 +8,7 @@ struct delegate {
     void *context;
     struct js_target_ops ops;
     int pid;
+    bool breaks_only_in_modules;
 };
 
 static struct delegate *delegate_of(struct js_target *target)
@@ -15,9 +16,26 @@ static struct delegate *delegate_of(struct js_target *target)
     return (struct delegate *)target;
 }
 
+/* Only the caller can hide its breakpoints. To find a module is to read, by way of the caller. */
+static bool is_free_of_breakpoints(struct delegate *delegate, uint64_t address)
+{
+    if (!delegate->breaks_only_in_modules)
+        return false;
+    delegate->breaks_only_in_modules = false;
+    bool is_free = !js_module_at(&delegate->target, address);
+    delegate->breaks_only_in_modules = true;
+    return is_free;
+}
+
 static bool read_page(struct js_target *target, uint64_t address, void *page, js_error **error)
 {
     struct delegate *delegate = delegate_of(target);
+    if (is_free_of_breakpoints(delegate, address)) {
+        struct js_span span = {address, JS_PAGE_SIZE, page};
+        js_process_read_spans(delegate->pid, &(struct js_span *){&span}, 1);
+        if (span.size)
+            return true;
+    }
     return delegate->callbacks.read(delegate->context, address, page, JS_PAGE_SIZE) ||
            js_fail(error, JITSCOPE_ERROR_UNREADABLE, "the target has no memory there");
 }
@@ -83,11 +101,12 @@ static void read_spans(struct js_target *target, struct js_span *const *spans, s
     js_process_read_spans(delegate_of(target)->pid, spans, count);
 }
 
-bool js_callbacks_prefetch_from(struct js_target *target, int pid)
+bool js_callbacks_prefetch_from(struct js_target *target, int pid, bool breaks_only_in_modules)
 {
     if (target->ops->read_page != read_page)
         return false;
     delegate_of(target)->pid = pid;
+    delegate_of(target)->breaks_only_in_modules = breaks_only_in_modules;
     delegate_of(target)->ops.read_spans = read_spans;
     return true;
 }

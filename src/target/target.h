@@ -93,8 +93,11 @@ size_t js_process_read(struct js_target *target, uint64_t address, void *buffer,
 
 /* As the operation read_spans. */
 void js_process_read_spans(int pid, struct js_span *const *spans, size_t count);
-/* Has a target of callbacks prefetch straight from this process. */
-bool js_callbacks_prefetch_from(struct js_target *target, int pid);
+/*
+ * Has a target of callbacks prefetch straight from this process. If breakpoints can be only in
+ * programs and libraries, it reads all other memory from there too.
+ */
+bool js_callbacks_prefetch_from(struct js_target *target, int pid, bool breaks_only_in_modules);
 
 /* For the implementations above. Takes DESCRIPTION. */
 void js_target_init(struct js_target *target, const struct js_target_ops *ops, char *description);
