@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from typing_extensions import TypeAlias
+
 NOT_A_JVM: int
 NOT_READY: int
 
@@ -21,6 +23,9 @@ GENERAL_REGISTERS: list[str]
 PC: str
 SP: str
 FIRST_ARGUMENT: str
+
+# A jitscope_link: the frame's base, its code's start, the caller's registers, and the rest.
+Unwound: TypeAlias = tuple[int, int, dict[str, int], tuple[int, int, int, int, str | None]]
 
 class Error(Exception):
     """Its arguments are the message and the code."""
@@ -44,10 +49,8 @@ class Session:
     def update(self, focus: int) -> tuple[list[str], list[str]]:
         """The symbol files to unload, and those to load."""
     def claims(self, pc: int) -> bool: ...
-    def unwind(
-        self, pc: int, sp: int
-    ) -> tuple[int, int, int, int, int, int, str | None, dict[str, int]] | None:
-        """The members of a jitscope_link, or None if walk() has to find the frame first."""
+    def unwind(self, pc: int, sp: int) -> Unwound | None:
+        """None if walk() has to find the frame first."""
     def walk(self, tid: int, registers: dict[str, int], innermost: bool) -> None: ...
     def code_ranges(self) -> list[tuple[int, int]]: ...
     def primitive_text(self, kind: int, number: float) -> str: ...

@@ -29,6 +29,7 @@ def test_the_usual_commands(java, jdk, gdb):
         "print count + 1": r"= 4$",
         "print price.cents + price.scale": r"= 1252$",
         "print/x count * 16": r"= 0x30$",
+        "print/x price": r"= {cents = 0x4e2, scale = 0x2}$",
         "list": r"20\t +double discount",
         "up": r"#4 .*shop.Cart.total",
         "print this": r'= shop.Cart@0x\w+ {owner = "Grace", sku = "A-17", count = 3}$',

@@ -14,21 +14,24 @@ from .unwinder import Link, link_of
 
 
 class Variable:
-    def __init__(self, symbol: gdb.Symbol) -> None:
+    """With no value, GDB reads it."""
+
+    def __init__(self, symbol: gdb.Symbol, value: gdb.Value | str | None) -> None:
         self._symbol = symbol
+        self._value = value
 
     def symbol(self) -> gdb.Symbol:
         return self._symbol
 
-    def value(self) -> str | None:
-        return None  # GDB reads it
+    def value(self) -> gdb.Value | str | None:
+        return self._value
 
 
 class CheckedVariable(Variable):
     """Under a filter, GDB gives up on a whole frame at a variable that it cannot read."""
 
     def __init__(self, symbol: gdb.Symbol, frame: gdb.Frame) -> None:
-        super().__init__(symbol)
+        super().__init__(symbol, None)
         self._frame = frame
 
     def value(self) -> str | None:
@@ -38,6 +41,21 @@ class CheckedVariable(Variable):
             except gdb.MemoryError as error:
                 return f"<error reading variable: {error}>"
         return None
+
+
+def _argument(frame: gdb.Frame, symbol: gdb.Symbol) -> Variable:
+    """Left to read it, GDB also looks for its value at entry, which costs a C++ exception."""
+    try:
+        return Variable(symbol, frame.read_var(symbol))
+    except gdb.error:
+        return Variable(symbol, None)
+
+
+def _if_optimized_out(frame: gdb.Frame, symbol: gdb.Symbol) -> Variable | None:
+    with contextlib.suppress(gdb.error):
+        if (value := frame.read_var(symbol)).is_optimized_out:
+            return Variable(symbol, value)
+    return None
 
 
 def _blocks(frame: gdb.Frame) -> Iterator[gdb.Block]:
@@ -68,7 +86,9 @@ class Heading:
         note = " [approximate]" if link.is_approximate else ""
         self.function = function and encodable(function.name + note, gdb.host_charset())
         self.line = place.line or None
-        self.arguments = [Variable(each) for each in _symbols(frame) if each.is_argument]
+        self.arguments = [
+            (each, _if_optimized_out(frame, each)) for each in _symbols(frame) if each.is_argument
+        ]
         try:
             self.file = os.path.basename(place.symtab.filename) if place.symtab else None
         except UnicodeError:
@@ -114,7 +134,7 @@ class JavaRow(Row):
         return self._heading.line
 
     def frame_args(self) -> Iterable[Variable]:
-        return self._heading.arguments
+        return [known or _argument(self._frame, each) for each, known in self._heading.arguments]
 
 
 _link_of = guarded(link_of)

@@ -71,7 +71,7 @@ def do_print(argument: str) -> None:
     Usage: jit print EXPRESSION
     It is made of names, .FIELD, .length and [INDEX]. Unlike `print`, it goes by runtime classes,
     checks array bounds, and works under every collector."""
-    show(_session().evaluate(_selected_place(), argument, printers.limits()))
+    show(_session().evaluate(_selected_place(), argument, printers.limits(gdb.print_options())))
 
 
 def do_break(argument: str) -> None:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import gdb
-import gdb.unwinder
 
-from . import breakpoints, commands, guards, jvm, printers, rival, signals
+from . import breakpoints, commands, guards, hooks, jvm, rival, signals
 from .messages import guarded, say
 from .sync import catch_up
-from .unwinder import UNWINDER
 
 _is_connected = False
 
@@ -64,6 +62,7 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
     current = jvm.current()
     if current and current.is_busy:
         return
+    hooks.install()
     jvm.current_slot().note_new_library()
     breakpoints.start_watching()
     if "/libjvm.so" in (event.new_objfile.filename or ""):
@@ -83,8 +82,6 @@ def _on_exit(event: gdb.ExitedEvent) -> None:
 
 
 def _connect() -> None:
-    gdb.unwinder.register_unwinder(None, UNWINDER, replace=True)
-    gdb.pretty_printers.append(printers.find_printer)
     commands.register()
     guards.hook_finish()
     rival.displace()

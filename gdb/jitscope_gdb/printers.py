@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from typing import NamedTuple
+from typing import Any
 
 import _jitscope
 import gdb
@@ -22,22 +22,16 @@ PRIMITIVES = {
 JNI_TARGET = re.compile(r"_j(object|class|throwable|string|\w*[aA]rray)")
 # At GDB's own default of 20, most objects would lead to half the heap.
 GDB_DEFAULT_DEPTH = 20
-USUAL_DEPTH = 2
+DEPTHS = {GDB_DEFAULT_DEPTH: 2, -1: GDB_DEFAULT_DEPTH}
 
 
-class Pointer(NamedTuple):
-    kind: int
-    bits: int
-    element_size: int = 0
+Pointer = tuple[int, int, int]  # the kind, the bits and the size of an element
 
 
-def limits() -> tuple[int, int]:
-    """The depth and the number of elements."""
-    options = gdb.print_options()
-    depth = {GDB_DEFAULT_DEPTH: USUAL_DEPTH, -1: GDB_DEFAULT_DEPTH}.get(
-        options["max_depth"], options["max_depth"]
-    )
-    return 0 if options["summary"] else depth, options["max_elements"] or sys.maxsize
+def limits(options: dict[str, Any]) -> tuple[int, int]:
+    """The depth and the number of elements that GDB's print OPTIONS ask for."""
+    depth = 0 if options["summary"] else DEPTHS.get(options["max_depth"], options["max_depth"])
+    return depth, options["max_elements"] or sys.maxsize
 
 
 def _kind_name(value_type: gdb.Type) -> str:
@@ -59,14 +53,12 @@ def _kind_name(value_type: gdb.Type) -> str:
 
 
 def _pointer(value: gdb.Value, kind: str) -> Pointer | None:
-    inner = value.type.strip_typedefs()
-    if kind == "field":
-        return Pointer(_jitscope.ELEMENTS, int(value.address), inner.target().sizeof)
-    if kind == "elements":
-        return Pointer(_jitscope.ELEMENTS, int(value), inner.target().sizeof)
     if kind in ("reference", "object"):
-        return Pointer(_jitscope.COMPRESSED if inner.sizeof == 4 else _jitscope.ADDRESS, int(value))
-    return Pointer(_jitscope.JNI, int(value)) if kind == "jni" else None
+        return _jitscope.COMPRESSED if value.type.sizeof == 4 else _jitscope.ADDRESS, int(value), 0
+    if kind in ("field", "elements"):
+        bits = int(value.address if kind == "field" else value)
+        return _jitscope.ELEMENTS, bits, value.type.strip_typedefs().target().sizeof
+    return (_jitscope.JNI, int(value), 0) if kind == "jni" else None
 
 
 def object_address(value: gdb.Value) -> int | None:
@@ -75,18 +67,17 @@ def object_address(value: gdb.Value) -> int | None:
     return int(value.dereference().address) if is_compressed else None
 
 
-def _text(value: gdb.Value, kind: str, depth: int, elements: int) -> str:
-    current = jvm.current()
+def _text(current: jvm.Jvm, value: gdb.Value, kind: str, depth: int, elements: int) -> str:
     if kind in ("eliminated", "array"):
-        return _eliminated_text(value, max(depth - 1, 0), elements)
-    if current and kind != "field" and value.is_optimized_out:
+        return _eliminated_text(current, value, max(depth - 1, 0), elements)
+    if kind != "field" and value.is_optimized_out:
         return "<optimized out>"
-    if current and kind in PRIMITIVES:
+    if kind in PRIMITIVES:
         number = float(value) if kind in ("float", "double") else int(value)
         return current.session.primitive_text(PRIMITIVES[kind], number)
-    if current and (pointer := _pointer(value, kind)):
+    if pointer := _pointer(value, kind):
         text = current.current_session().object_text(*pointer, (depth, elements))
-        return f"{pointer.bits:#x} {text}" if kind == "jni" and text.startswith("<") else text
+        return f"{pointer[1]:#x} {text}" if kind == "jni" and text.startswith("<") else text
     return value.format_string(raw=True, summary=False)
 
 
@@ -94,7 +85,7 @@ def _class_name(value: gdb.Value) -> str:
     return (value.type.name or "").removeprefix("class ")
 
 
-def _eliminated_text(value: gdb.Value, depth: int, elements: int) -> str:
+def _eliminated_text(current: jvm.Jvm, value: gdb.Value, depth: int, elements: int) -> str:
     name = _class_name(value)
     inner = value.type.strip_typedefs()
     if inner.code == gdb.TYPE_CODE_ARRAY:
@@ -105,7 +96,8 @@ def _eliminated_text(value: gdb.Value, depth: int, elements: int) -> str:
             for each in inner.fields()
         ]
     parts = [
-        label + _text(member, _kind_name(member.type), depth, elements) for label, member in members
+        label + _text(current, member, _kind_name(member.type), depth, elements)
+        for label, member in members
     ]
     return f"{name.replace('[]', f'[{len(parts)}]', 1)} {{{', '.join(parts)}}}"
 
@@ -117,9 +109,12 @@ class Printer:
 
     @guarded
     def _whole_text(self) -> str:
-        if self._kind in ("eliminated", "array") and gdb.print_options()["summary"]:
+        current, options = jvm.current(), gdb.print_options()
+        if not current or options.get("format"):
+            return self._value.format_string(raw=True)
+        if self._kind in ("eliminated", "array") and options["summary"]:
             return f"{_class_name(self._value)} {{...}}"
-        return _text(self._value, self._kind, *limits())
+        return _text(current, self._value, self._kind, *limits(options))
 
     def to_string(self) -> str:
         return encodable(self._whole_text() or "<unreadable>", gdb.target_charset())
@@ -128,7 +123,7 @@ class Printer:
 @guarded
 def find_printer(value: gdb.Value) -> Printer | None:
     kind = _kind_name(value.type)
-    if kind in ("", "boolean", "short", "int", "long") or not jvm.current():
+    if kind in ("", "boolean", "short", "int", "long"):
         return None
     is_nameless = kind == "array" and not value.type.name  # made by GDB's @ operator
-    return None if is_nameless or gdb.print_options().get("format") else Printer(value, kind)
+    return None if is_nameless or not jvm.current() else Printer(value, kind)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gdb
 
-from . import backtrace, jvm
+from . import backtrace, hooks, jvm
 from .unwinder import UNWINDER
 
 
@@ -21,4 +21,7 @@ def catch_up(is_at_top: bool = False) -> bool:
         current.note_stop()
     gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter()).forget()
     UNWINDER.links.clear()
-    return current.update_symbols(is_at_top)
+    try:
+        return current.update_symbols(is_at_top)
+    finally:
+        hooks.install()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 import _jitscope
@@ -13,20 +14,24 @@ from .messages import guarded
 from .target import REGISTERS, read_registers, thread_id
 
 
-class FrameId(NamedTuple):
-    sp: gdb.Value
-    pc: gdb.Value
+class FrameId:
+    __slots__ = ("pc", "sp")
+
+    def __init__(self, sp: int, pc: int) -> None:
+        self.sp = gdb.Value(sp)
+        self.pc = gdb.Value(pc)
 
 
 class Link(NamedTuple):
-    frame_base: int
-    code_start: int
     has_shadow: int
     is_entry: int
     is_approximate: int
     has_variables: int
     problem: str | None
-    caller: dict[str, int]
+
+
+# One object for each frame would keep Python's collector busy.
+_shared_link = functools.lru_cache(Link._make)
 
 
 def link_of(frame: gdb.Frame) -> Link | None:
@@ -73,29 +78,28 @@ class Unwinder(gdb.unwinder.Unwinder):
             return None
 
         sp = int(frame.read_register(REGISTERS[_jitscope.SP]))
-        link = self.links[pc, sp] = _find_link(current.current_session(), frame, pc, sp, is_top)
-        info = frame.create_unwind_info(
-            FrameId(gdb.Value(link.frame_base), gdb.Value(link.code_start))
-        )
+        base, start, caller, link = _unwind(current.current_session(), frame, pc, sp, is_top)
+        self.links[pc, sp] = _shared_link(link)
+        info = frame.create_unwind_info(FrameId(base, start))
         # A frame that is its own caller is the one way to make GDB stop without inventing any.
-        for name, value in (link.caller or {_jitscope.PC: pc, _jitscope.SP: sp}).items():
+        for name, value in (caller or {_jitscope.PC: pc, _jitscope.SP: sp}).items():
             info.add_saved_register(REGISTERS[name], gdb.Value(value))
-        self._expected_pc = link.caller.get(_jitscope.PC, pc)
+        self._expected_pc = caller.get(_jitscope.PC, pc)
         return info
 
 
-def _find_link(
+def _unwind(
     session: _jitscope.Session, frame: gdb.PendingFrame, pc: int, sp: int, is_top: bool
-) -> Link:
+) -> _jitscope.Unwound:
     try:
-        members = session.unwind(pc, sp)
-        if members is None:
+        unwound = session.unwind(pc, sp)
+        if unwound is None:
             session.walk(thread_id(gdb.selected_thread()), read_registers(frame), is_top)
-            members = session.unwind(pc, sp)
-        assert members
-        return Link(*members)
+            unwound = session.unwind(pc, sp)
+        assert unwound
+        return unwound
     except _jitscope.Error as error:
-        return Link(sp + 1, pc, False, False, False, False, error.args[0], {})
+        return sp + 1, pc, {}, (False, False, False, False, error.args[0])
 
 
 UNWINDER = Unwinder()

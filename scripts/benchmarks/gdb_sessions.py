@@ -50,7 +50,7 @@ def stops(rig: Rig) -> None:
         }
         for work, case in cases.items():
             runs = [
-                [_each_takes(rig, jvm, *case, each) for each in (True, False)] for _ in range(3)
+                [_each_takes(rig, jvm, *case, each) for each in (True, False)] for _ in range(7)
             ]
             ours, plain = (statistics.median(each) for each in zip(*runs))
             rig.table.added(f"{work}, 200 x 100", ours, "no plugin", plain, 5)
