@@ -30,7 +30,9 @@ void js_twins_destroy(struct js_twins *twins)
 /* 0 unless its frames follow from these bytes alone. */
 static uint64_t stack_size(const struct jitscope_thread *thread)
 {
-    uint64_t size = thread->stack.end - thread->anchor.sp;
+    /* The C library's record of a thread is at the end of its stack, and changes by itself. */
+    uint64_t size =
+        MIN(thread->stack.end - thread->anchor.sp, thread->thread_pointer - thread->anchor.sp);
     return thread->is_settled && size <= LARGEST_STACK ? size : 0;
 }
 
