@@ -114,8 +114,9 @@ static PyObject *session_unwind(PyObject *self, PyObject *arguments)
     }
     if (raised(error))
         return NULL;
-    return Py_BuildValue("KKN(iiiis)", link.frame_base, link.code_start, registers_to_python(&link.caller), link.has_shadow,
-                         link.is_entry, link.is_approximate, link.has_variables, link.problem);
+    return Py_BuildValue("KKN(iiiis)", link.frame_base, link.code_start,
+                         registers_to_python(&link.caller), link.has_shadow, link.is_entry,
+                         link.is_approximate, link.has_variables, link.problem);
 }
 
 static PyObject *session_walk(PyObject *self, PyObject *arguments)

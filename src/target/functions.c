@@ -28,7 +28,8 @@ static const struct js_native_function *scan(const struct js_native_function *al
 {
     const struct js_native_function *last = NULL;
     uint64_t distance = address;
-    for (const struct js_native_function *each = all; each < all + count; each++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct js_native_function *each = &all[i];
         if (address - each->start <= distance && (!last || compare_functions(each, last) >= 0)) {
             last = each;
             distance = address - each->start;
