@@ -8,7 +8,7 @@ import signal
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness.jvm import Jvm
@@ -23,15 +23,16 @@ START = 2.5  # seconds in which a recorder reads symbols and first meets the cod
 
 
 @contextlib.contextmanager
-def _recording(rig: Rig, jvm: Jvm) -> Iterator[int]:
-    command = rig.jitscope("record", jvm.pid, "-F", 1000, "--threads", "-o", _output(rig))
-    with subprocess.Popen(
-        command.words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as child:
+def _running(words: Sequence[str]) -> Iterator[int]:
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
         try:
             yield child.pid
         finally:
             child.send_signal(signal.SIGINT)
+
+
+def _record(rig: Rig, jvm: Jvm) -> Sequence[str]:
+    return rig.jitscope("record", jvm.pid, "-F", 1000, "--threads", "-o", _output(rig)).words
 
 
 def _output(rig: Rig) -> Path:
@@ -56,17 +57,24 @@ def _speed(jvm: Jvm, after: float = 0.2) -> float:
     )
 
 
+def _with_interval(losses: list[float]) -> str:
+    margin = STUDENTS_T * statistics.stdev(losses) / math.sqrt(PAIRS)
+    return f"{statistics.mean(losses):.1f}% ± {margin:.1f}"
+
+
 def _slowdown(rig: Rig, jvm: Jvm) -> None:
     """Each recorded window is set against the mean of the two around it."""
-    free, losses = _speed(jvm), []
-    for _ in range(PAIRS):
-        with _recording(rig, jvm):
+    perf = f"perf record -g -F 1000 -e cpu-clock -N --no-bpf-event -o /dev/null -p {jvm.pid}"
+    ours: list[float] = []
+    theirs: list[float] = []
+    free = _speed(jvm)
+    for words, losses in [(_record(rig, jvm), ours), (perf.split(), theirs)] * PAIRS:
+        with _running(words):
             recorded = _speed(jvm, after=START)
         before, free = free, _speed(jvm)
         losses.append(100 * (1 - 2 * recorded / (before + free)))
-    mean = statistics.mean(losses)
-    margin = STUDENTS_T * statistics.stdev(losses) / math.sqrt(PAIRS)
-    cells = [f"{mean:.1f}%", "", f"{mean - margin:.1f}% to {mean + margin:.1f}%", "at most 3%"]
+    cells = [_with_interval(ours), f"`perf record -g`, {_with_interval(theirs)}", "", "at most 3%"]
+    mean = statistics.mean(ours)
     rig.table.row("`record`: the main thread slows by", *cells, is_met=mean <= 3)
 
 
@@ -74,7 +82,7 @@ def overhead(rig: Rig) -> None:
     seconds = 30
     with rig.compiler_loop("-Dreport=250") as jvm:
         _slowdown(rig, jvm)
-        with _recording(rig, jvm) as pid:
+        with _running(_record(rig, jvm)) as pid:
             time.sleep(seconds)
             rig.table.at_most(
                 "`record`: its share of a core", 100 * _cpu_seconds(pid) / seconds, "%", 5
@@ -92,7 +100,7 @@ def overhead(rig: Rig) -> None:
 
 def soak(rig: Rig) -> None:
     sizes = []
-    with rig.compiler_loop() as jvm, _recording(rig, jvm) as pid:
+    with rig.compiler_loop() as jvm, _running(_record(rig, jvm)) as pid:
         for _ in range(600):
             time.sleep(1)
             sizes.append(_megabytes(pid))
