@@ -143,24 +143,35 @@ def test_a_reused_address_never_shows_the_earlier_method(launch, tmp_path, mode)
     assert copies_in_their_phases(tmp_path / "out.folded") == set("01234")
 
 
+def hold_up_briefly(jvm, recorder):
+    """Each phase's last samples wait until the next phase has taken its place."""
+    for number in range(3):
+        with phase(jvm, f"Copy{number}", f"phase{number}", 0.1):
+            recorder.send_signal(signal.SIGCONT)
+            time.sleep(0.3)
+            recorder.send_signal(signal.SIGSTOP)
+            time.sleep(0.1)
+
+
+def hold_up_for_long(jvm, recorder):
+    """The recorder never meets the code that it has samples of."""
+    time.sleep(0.3)
+    recorder.send_signal(signal.SIGSTOP)
+    with phase(jvm, "Copy0", "phase0", 1.1):
+        pass
+
+
 @pytest.mark.parametrize("mode", [PHASES, ["-Xint"]], ids=["compiled", "interpreted"])
-@pytest.mark.parametrize("has_met_it", [True, False], ids=["briefly", "for long"])
-def test_a_recorder_that_is_held_up_never_shows_the_later_method(
-    launch, tmp_path, mode, has_met_it
-):
+@pytest.mark.parametrize("hold_up", [hold_up_briefly, hold_up_for_long])
+def test_a_recorder_that_is_held_up_never_shows_the_later_method(launch, tmp_path, mode, hold_up):
     jvm = launch(need_jdk(25), *mode, "Phases")
-    with running("record", jvm.pid, "-F", 999, "--threads", "-o", tmp_path / "out.folded") as child:
-        for number in range(4 if has_met_it else 2):
-            if not has_met_it and not number:
-                child.send_signal(signal.SIGSTOP)
-            with phase(jvm, f"Copy{number}", f"phase{number}", 0.1 if has_met_it else 1.1):
-                if has_met_it or number:
-                    child.send_signal(signal.SIGCONT)
-                    time.sleep(0.3)
-                    child.send_signal(signal.SIGSTOP)
-                    time.sleep(0.1)
-        child.send_signal(signal.SIGCONT)
-    assert "1" in copies_in_their_phases(tmp_path / "out.folded")
+    path = tmp_path / "out.folded"
+    with running("record", jvm.pid, "-F", 999, "--threads", "-o", path) as recorder:
+        hold_up(jvm, recorder)
+        with phase(jvm, "Copy9", "phase9", 0.1):
+            recorder.send_signal(signal.SIGCONT)
+            time.sleep(2)
+    assert "9" in copies_in_their_phases(path)
 
 
 def test_lost_samples_are_counted(launch, jdk17, tmp_path):
