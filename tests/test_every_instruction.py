@@ -87,11 +87,11 @@ def test_library_at_every_instruction(launch, jdk, compiler):
     indirect=True,
 )
 def test_gdb_at_every_instruction(launch, jdk, gdb):
-    # The other threads stand still, and one of them may hold a lock that this one spins for.
-    for _ in range(3):
+    # Two rounds take about 3,000 steps, and a long call into the VM can use up the rest.
+    for _ in range(4):
         jvm, tid = start_steps(launch, jdk, "c2", "short")
         steps = debugger.evaluate(
-            gdb, debugger.attached(jvm), f"step_instructions({tid}, 'Steps.i_round')"
+            gdb, debugger.attached(jvm), f"step_instructions({tid}, 'Steps.i_round')", timeout=300
         )
         jvm.child.kill()
         assert len({outermost for _, outermost in steps}) == 1

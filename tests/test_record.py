@@ -174,14 +174,20 @@ def test_a_recorder_that_is_held_up_never_shows_the_later_method(launch, tmp_pat
     assert "9" in copies_in_their_phases(path)
 
 
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return int(fields[11]) / os.sysconf("SC_CLK_TCK")
+
+
 def test_lost_samples_are_counted(launch, jdk17, tmp_path):
     jvm = launch(jdk17, *SPLIT_FORMS["compiled"], "Split")
     with running("record", jvm.pid, "-F", 5000, "-o", tmp_path / "out.folded") as recorder:
         time.sleep(0.2)
         recorder.send_signal(signal.SIGSTOP)
-        time.sleep(1)
+        enough = cpu_seconds(jvm.pid) + 0.6
+        wait_until(lambda: cpu_seconds(jvm.pid) > enough)
         recorder.send_signal(signal.SIGCONT)
-        time.sleep(0.3)
+        time.sleep(0.6)
     kept, lost = map(int, re.search(r"(\d+) samples .*; (\d+) lost", recorder.messages).groups())
     assert kept == sum(read_folded(tmp_path / "out.folded").values()) and lost > 500
 

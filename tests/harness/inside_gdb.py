@@ -92,7 +92,7 @@ def step_instructions(tid, function):
     select_thread(tid)
     steps = []
     calls, was_inside = 0, True
-    while calls < 2 and len(steps) < 3000:
+    while calls < 2 and len(steps) < 5000:
         step_alone()
         steps.append((java_stack(), list(frames())[-1].name()))
         is_inside = function in dict(steps[-1][0])
