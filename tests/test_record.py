@@ -15,6 +15,7 @@ from harness.jvm import SMALL, wait_until
 from harness.profiles import (
     PHASES,
     SPLIT_FORMS,
+    cpu_seconds,
     phase,
     read_folded,
     record,
@@ -172,11 +173,6 @@ def test_a_recorder_that_is_held_up_never_shows_the_later_method(launch, tmp_pat
             recorder.send_signal(signal.SIGCONT)
             time.sleep(2)
     assert "9" in copies_in_their_phases(path)
-
-
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return int(fields[11]) / os.sysconf("SC_CLK_TCK")
 
 
 def test_lost_samples_are_counted(launch, jdk17, tmp_path):

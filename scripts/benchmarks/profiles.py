@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 import re
 import signal
 import statistics
@@ -12,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness.jvm import Jvm
-from harness.profiles import read_folded
+from harness.profiles import cpu_seconds, read_folded
 
 from .rig import Rig
 
@@ -37,11 +36,6 @@ def _record(rig: Rig, jvm: Jvm) -> Sequence[str]:
 
 def _output(rig: Rig) -> Path:
     return rig.directory / "profile.folded"
-
-
-def _cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _megabytes(pid: int) -> float:
@@ -85,7 +79,7 @@ def overhead(rig: Rig) -> None:
         with _running(_record(rig, jvm)) as pid:
             time.sleep(seconds)
             rig.table.at_most(
-                "`record`: its share of a core", 100 * _cpu_seconds(pid) / seconds, "%", 5
+                "`record`: its share of a core", 100 * cpu_seconds(pid) / seconds, "%", 5
             )
     stacks = {
         stack: count

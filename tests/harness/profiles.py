@@ -2,9 +2,11 @@
 
 import collections
 import contextlib
+import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 from . import tools
 from .jvm import commands, wait_until
@@ -78,6 +80,11 @@ def running(*arguments, is_ready=None):
             assert child.returncode == 0, child.messages
         finally:
             child.kill()
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def is_sampling(child):
