@@ -1,8 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/src/include -Isrc $(GLIB_CFLAGS)
-AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR_CFLAGS) \
-	-fvisibility=hidden
+AM_CFLAGS = -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR_CFLAGS) -fvisibility=hidden
 
 EXTRA_DIST =
 
@@ -13,7 +12,7 @@ include_HEADERS = src/include/jitscope.h src/include/jitscope_profile.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = src/jitscope.pc
 
-libjitscope_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBRARY_CFLAGS) $(FLAME_CPPFLAGS)
+libjitscope_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBRARY_CFLAGS)
 libjitscope_la_LIBADD = $(GLIB_LIBS) $(LIBRARY_LIBS) $(OTHER_LIBS)
 libjitscope_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,--exclude-libs,ALL
 # Libtool records the prefix as it links, so a new one needs a new link.
@@ -61,7 +60,7 @@ LDADD = libjitscope.la $(GLIB_LIBS)
 include tests/fuzz/sources.am
 
 print-lint-flags:
-	@echo $(libjitscope_la_CPPFLAGS) $(_jitscope_la_CPPFLAGS) $(AM_CFLAGS) \
+	@echo $(C_STANDARD) $(libjitscope_la_CPPFLAGS) $(_jitscope_la_CPPFLAGS) $(AM_CFLAGS) \
 		-DPACKAGE_VERSION='""' -DPKGDATADIR='""' -I$(abs_srcdir)/src -I$(abs_srcdir)/src/include \
 		-isystem $(abs_builddir)/src
 

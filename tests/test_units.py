@@ -12,7 +12,8 @@ def run_unit(name, directory):
     glib = tools.run("pkg-config", "--cflags", "--libs", "glib-2.0").stdout.split()
     library = sanitized.BUILD / ".libs" / "libjitscope.a"
     sanitizers = "-fsanitize=address,undefined,fuzzer-no-link"
-    tools.run("clang", sanitizers, *headers, source, library, *glib, "-lZydis", "-o", program)
+    compiler = ["clang-22", "-std=gnu23", sanitizers]
+    tools.run(*compiler, *headers, source, library, *glib, "-lZydis", "-o", program)
     return tools.run(program).stdout
 
 

@@ -7,9 +7,9 @@
 
 jitscope_error *jitscope_open_library(const char *path, jitscope_vm **vm)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_target *target = js_library_open(path, &error);
-    struct js_runtime *runtime = target ? hs_open_library(target, &error) : NULL;
+    struct js_runtime *runtime = target ? hs_open_library(target, &error) : nullptr;
     if (runtime)
         *vm = js_vm_create(runtime);
     else
@@ -20,11 +20,11 @@ jitscope_error *jitscope_open_library(const char *path, jitscope_vm **vm)
 jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
                                       const struct jitscope_position **positions, size_t *count)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_runtime *runtime = vm->runtime;
     const struct js_code *code =
-        js_require_pause(vm, &error) ? runtime->ops->code_at(runtime, pc, &error) : NULL;
-    const struct js_site *site = code ? runtime->ops->site_at(runtime, code, pc, &error) : NULL;
+        js_require_pause(vm, &error) ? runtime->ops->code_at(runtime, pc, &error) : nullptr;
+    const struct js_site *site = code ? runtime->ops->site_at(runtime, code, pc, &error) : nullptr;
     if (!site)
         return error;
     struct jitscope_position *list =
@@ -33,7 +33,7 @@ jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
         list[i] = site->scopes[i].position;
     *positions = list;
     *count = site->scope_count;
-    return NULL;
+    return nullptr;
 }
 
 struct query {
@@ -56,7 +56,7 @@ static bool has_match(const struct js_site *site, const struct query *query)
 static void search_code(struct js_runtime *runtime, const struct js_code *code,
                         const struct query *query, GArray *matches, js_error **error)
 {
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct js_stop));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_stop));
     js_read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++) {
         const struct js_stop *each = &g_array_index(sites, struct js_stop, i);
@@ -68,11 +68,11 @@ static void search_code(struct js_runtime *runtime, const struct js_code *code,
 jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int bci, int line,
                                       const uint64_t **pcs, size_t *count)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) matches = g_array_new(false, false, sizeof(uint64_t));
     if (js_require_pause(vm, &error))
-        js_select_code(vm->runtime, NULL, codes, &error);
+        js_select_code(vm->runtime, nullptr, codes, &error);
     for (guint i = 0; i < codes->len && !error; i++)
         search_code(vm->runtime, codes->pdata[i], &(struct query){method, bci, line}, matches,
                     &error);
@@ -80,22 +80,22 @@ jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int b
         return error;
     *pcs = js_arena_array(&vm->runtime->arena, matches);
     *count = matches->len;
-    return NULL;
+    return nullptr;
 }
 
 jitscope_error *jitscope_find_stops(jitscope_vm *vm, const char *place, uint64_t within,
                                     const struct jitscope_stop **stops, size_t *count)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_runtime *runtime = vm->runtime;
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct jitscope_stop));
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct jitscope_stop));
     if (!js_require_pause(vm, &error))
         return error;
     if (within)
         g_ptr_array_add(codes, (gpointer)runtime->ops->code_at(runtime, within, &error));
     else
-        js_select_code(runtime, NULL, codes, &error);
+        js_select_code(runtime, nullptr, codes, &error);
     if (!error && js_find_stops(runtime, codes, place, found, &error)) {
         *stops = js_arena_array(&runtime->arena, found);
         *count = found->len;
@@ -106,7 +106,7 @@ jitscope_error *jitscope_find_stops(jitscope_vm *vm, const char *place, uint64_t
 jitscope_error *jitscope_find_code(jitscope_vm *vm, const char *query, const uint64_t **starts,
                                    size_t *count)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     if (!js_require_pause(vm, &error) || !js_select_code(vm->runtime, query, codes, &error))
         return error;
@@ -115,16 +115,16 @@ jitscope_error *jitscope_find_code(jitscope_vm *vm, const char *query, const uin
         list[i] = ((const struct js_code *)codes->pdata[i])->start;
     *starts = list;
     *count = codes->len;
-    return NULL;
+    return nullptr;
 }
 
 jitscope_error *jitscope_code_notes(jitscope_vm *vm, uint64_t pc, uint64_t *end,
                                     const struct jitscope_note **notes, size_t *count)
 {
-    js_error *error = NULL;
-    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct jitscope_note));
+    js_error *error = nullptr;
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct jitscope_note));
     const struct js_code *code =
-        js_require_pause(vm, &error) ? vm->runtime->ops->code_at(vm->runtime, pc, &error) : NULL;
+        js_require_pause(vm, &error) ? vm->runtime->ops->code_at(vm->runtime, pc, &error) : nullptr;
     if (code && js_code_notes(vm->runtime, code, list, &error)) {
         *end = code->end;
         *notes = js_arena_array(&vm->runtime->arena, list);
@@ -135,23 +135,23 @@ jitscope_error *jitscope_code_notes(jitscope_vm *vm, uint64_t pc, uint64_t *end,
 
 jitscope_error *jitscope_explain_frame(jitscope_vm *vm, const jitscope_frame *frame, char **text)
 {
-    js_error *error = NULL;
-    g_autoptr(GString) out = g_string_new(NULL);
+    js_error *error = nullptr;
+    g_autoptr(GString) out = g_string_new(nullptr);
     if (!frame->machine->code)
         js_fail(&error, JITSCOPE_ERROR_USAGE, "it is a native frame");
     else if (js_require_pause(vm, &error) &&
              js_append_frame_layout(out, vm->runtime, frame->machine, &error))
-        *text = g_string_free(g_steal_pointer(&out), FALSE);
+        *text = g_string_free(g_steal_pointer(&out), false);
     return error;
 }
 
 jitscope_error *jitscope_explain_address(jitscope_vm *vm, uint64_t address, char **text)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     if (!js_require_pause(vm, &error))
         return error;
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     js_append_address_meaning(out, &vm->walker, address);
-    *text = g_string_free(out, FALSE);
-    return NULL;
+    *text = g_string_free(out, false);
+    return nullptr;
 }

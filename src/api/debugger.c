@@ -15,7 +15,7 @@ struct jitscope_debugger {
     GHashTable *handles; /* by tid, as last listed */
 
     unsigned look;      /* that the rest belongs to */
-    GPtrArray *threads; /* NULL until needed */
+    GPtrArray *threads; /* nullptr until needed */
     bool is_updated;
     GHashTable *frames; /* by frame_key: those that the debugger can ask about next */
 };
@@ -49,8 +49,8 @@ jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directo
     debugger->twins = js_twins_create();
     debugger->stale = g_ptr_array_new_with_free_func(delete_file);
     debugger->fresh = g_ptr_array_new_with_free_func(g_free);
-    debugger->handles = g_hash_table_new(NULL, NULL);
-    debugger->frames = g_hash_table_new_full(hash_key, equal_keys, g_free, NULL);
+    debugger->handles = g_hash_table_new(nullptr, nullptr);
+    debugger->frames = g_hash_table_new_full(hash_key, equal_keys, g_free, nullptr);
     return debugger;
 }
 
@@ -125,11 +125,11 @@ static void walk_thread(jitscope_debugger *debugger, struct jitscope_thread *thr
 jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
                                          const char *const **stale, const char *const **fresh)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     forget_walks(debugger); /* they were made without asking for registers */
     if (!list_threads(debugger, &error))
         return error;
-    const struct jitscope_thread *stepped = NULL;
+    const struct jitscope_thread *stepped = nullptr;
     for (guint i = 0; i < debugger->threads->len; i++) {
         struct jitscope_thread *thread = debugger->threads->pdata[i];
         if (thread->tid == focus) {
@@ -147,18 +147,18 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
     g_ptr_array_set_size(debugger->stale, 0);
     g_ptr_array_set_size(debugger->fresh, 0);
     /* The stale files have to go even if new ones cannot be written. */
-    g_autoptr(js_error) problem = NULL;
+    g_autoptr(js_error) problem = nullptr;
     if (!js_symbol_set_update(debugger->symbols, chosen, stepped, needs, debugger->stale,
                               debugger->fresh, &problem))
         js_target_warn(debugger->vm->target, "some Java frames have no symbols: %s",
                        problem->message);
     for (guint i = 0; i < chosen->len; i++)
         js_twins_note(debugger->twins, chosen->pdata[i], needs[i]);
-    g_ptr_array_add(debugger->stale, NULL);
-    g_ptr_array_add(debugger->fresh, NULL);
+    g_ptr_array_add(debugger->stale, nullptr);
+    g_ptr_array_add(debugger->fresh, nullptr);
     *stale = (const char *const *)debugger->stale->pdata;
     *fresh = (const char *const *)debugger->fresh->pdata;
-    return NULL;
+    return nullptr;
 }
 
 bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc)
@@ -183,7 +183,7 @@ static bool confirms_handle(const jitscope_debugger *debugger, int tid,
 jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
                                        const struct jitscope_registers *registers, bool innermost)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     if (!catch_up(debugger, &error) ||
         (!confirms_handle(debugger, tid, registers) && !list_threads(debugger, &error)))
         return error;
@@ -198,7 +198,7 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
     }
     struct frame_key key = {registers->value[JS_PC], registers->value[JS_SP]};
     if (g_hash_table_contains(debugger->frames, &key))
-        return NULL;
+        return nullptr;
     struct js_registers start;
     js_registers_import(&start, registers);
     js_walk_segment(&debugger->vm->walker, copy, &start,
@@ -216,7 +216,7 @@ static void link_to(jitscope_debugger *debugger, const struct js_frame *frame, u
                     struct jitscope_link *link)
 {
     for (int number = 0; number < JS_THREAD_POINTER; number++) {
-        struct js_saved_register saved = {0};
+        struct js_saved_register saved = {};
         link->caller.known[number] = js_frame_register(frame, number, &saved);
         link->caller.value[number] = saved.value;
     }
@@ -253,7 +253,7 @@ static const struct js_frame *find_frame(jitscope_debugger *debugger, uint64_t p
     const struct js_frame *frame =
         catch_up(debugger, error)
             ? g_hash_table_lookup(debugger->frames, &(struct frame_key){pc, sp})
-            : NULL;
+            : nullptr;
     if (!frame)
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "no walk has met this frame");
     return frame;
@@ -262,7 +262,7 @@ static const struct js_frame *find_frame(jitscope_debugger *debugger, uint64_t p
 jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                                          struct jitscope_link *link)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     const struct js_frame *frame = find_frame(debugger, pc, sp, &error);
     if (!frame)
         return error;
@@ -279,13 +279,13 @@ jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t p
         link_to(debugger, frame, shadow, link);
     else
         link_to_caller(debugger, frame, link);
-    return NULL;
+    return nullptr;
 }
 
 jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                                         size_t inlined, const jitscope_frame **frame)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct jitscope_frame found = {find_frame(debugger, pc, sp, &error), inlined};
     if (!found.machine)
         return error;
@@ -301,11 +301,11 @@ struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
                                                size_t element_size)
 {
     struct js_runtime *runtime = debugger->vm->runtime;
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     if (!bits || !js_require_pause(debugger->vm, &error))
         bits = 0;
     else if (kind == JITSCOPE_POINTER_COMPRESSED)
-        bits = runtime->ops->locate(runtime, bits, JS_FIELD_REFERENCE, NULL, &error);
+        bits = runtime->ops->locate(runtime, bits, JS_FIELD_REFERENCE, nullptr, &error);
     else if (kind == JITSCOPE_POINTER_ELEMENTS)
         bits -= js_array_base(runtime, element_size, &error);
     else if (kind == JITSCOPE_POINTER_JNI)
@@ -316,7 +316,7 @@ struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
 /* For a static field, or an element far into an array. */
 static bool holds_an_object(struct js_runtime *runtime, uint64_t address)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct js_object object;
     struct jitscope_value value = js_load(runtime, address, "L");
     return js_object_open(runtime, value, &object, &error);

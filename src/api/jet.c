@@ -15,7 +15,7 @@ jitscope_error *jitscope_jet_frame_of(jitscope_vm *vm, const jitscope_frame *fra
                                       const jitscope_jet_method **method,
                                       struct jitscope_jet_frame *registers)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     if (!require_jet(vm, &error) || !js_require_pause(vm, &error))
         return error;
     if (frame->machine->site) {
@@ -36,7 +36,7 @@ void jitscope_jet_allow_writes(jitscope_vm *vm, const struct jitscope_jet_target
 /* A thread that could not be stopped may wake in the middle of a write. */
 static bool check_stopped(struct js_target *target, js_error **error)
 {
-    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     struct js_registers registers;
     if (target->is_live)
         target->ops->threads(target, tids, error);
@@ -60,16 +60,16 @@ static bool patch_counters(const GPtrArray *codes, js_error **error)
 jitscope_error *jitscope_jet_report_counters(jitscope_vm *vm, unsigned options, const char *query,
                                              bool patch, char **report)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     if (!require_jet(vm, &error))
         return error;
     bool is_ours = js_pause_for_report(vm, &error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     if (!error && js_select_code(vm->runtime, query, codes, &error) &&
         (!patch || (check_stopped(vm->target, &error) && patch_counters(codes, &error))) &&
         js_append_counters(out, vm->runtime, codes, options, &error))
-        *report = g_string_free(g_steal_pointer(&out), FALSE);
+        *report = g_string_free(g_steal_pointer(&out), false);
     js_resume_if(vm, is_ours);
     return error;
 }

@@ -27,9 +27,9 @@ static bool make_map(jitscope_vm *vm, bool shows_inlining, GString *out, size_t 
 static jitscope_error *report_map(jitscope_vm *vm, bool shows_inlining, char **map, size_t *skipped)
 {
     enum { TRIES = 50, MICROSECONDS_BETWEEN = 20 * 1000 };
-    js_error *error = NULL;
+    js_error *error = nullptr;
     size_t unreadable;
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     for (int left = vm->target->is_live && !vm->is_paused ? TRIES : 1;;) {
         if (!make_map(vm, shows_inlining, g_string_truncate(out, 0), &unreadable, &error))
             return error;
@@ -40,9 +40,9 @@ static jitscope_error *report_map(jitscope_vm *vm, bool shows_inlining, char **m
     if (shows_inlining && vm->runtime->lacks_names)
         js_target_warn(vm->target,
                        "some inlined guest functions have no name: the heap cannot be read");
-    *map = g_string_free(g_steal_pointer(&out), FALSE);
+    *map = g_string_free(g_steal_pointer(&out), false);
     *skipped = unreadable;
-    return NULL;
+    return nullptr;
 }
 
 jitscope_error *jitscope_report_perf_map(jitscope_vm *vm, char **map, size_t *skipped)
@@ -57,7 +57,7 @@ jitscope_error *jitscope_report_inlined_perf_map(jitscope_vm *vm, char **map, si
 
 jitscope_error *jitscope_perf_map_path(jitscope_vm *vm, char **path)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     char *found = js_perf_map_path(vm->target, &error);
     if (found)
         *path = found;
@@ -72,10 +72,10 @@ struct jitscope_jitdump {
 jitscope_error *jitscope_jitdump_create(jitscope_vm *vm, const char *directory,
                                         jitscope_jitdump **dump)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct jitscope_jitdump created = {vm, js_begin_following(vm, &error)
                                                ? js_jitdump_create(vm->runtime, directory, &error)
-                                               : NULL};
+                                               : nullptr};
     if (created.file)
         *dump = g_memdup2(&created, sizeof created);
     return error;
@@ -95,14 +95,14 @@ const char *jitscope_jitdump_path(const jitscope_jitdump *dump)
 
 jitscope_error *jitscope_jitdump_update(jitscope_jitdump *dump)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     js_jitdump_update(dump->file, &error);
     return error;
 }
 
 jitscope_error *jitscope_jitdump_link(jitscope_jitdump *dump, const char *path)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     js_link_recording(dump->vm->runtime, path, js_jitdump_path(dump->file), &error);
     return error;
 }

@@ -7,13 +7,13 @@
 
 struct jitscope_recorder {
     struct js_profile profile;
-    struct js_recorder *sampling; /* NULL once the profile has been saved */
+    struct js_recorder *sampling; /* nullptr once the profile has been saved */
 };
 
 jitscope_error *jitscope_recorder_create(jitscope_vm *vm, unsigned rate, unsigned options,
                                          jitscope_recorder **result)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     if (rate < 1 || rate > JITSCOPE_MAX_RATE) {
         js_fail(&error, JITSCOPE_ERROR_USAGE, "the rate must be from 1 to %d a second",
                 JITSCOPE_MAX_RATE);
@@ -46,7 +46,7 @@ void jitscope_recorder_destroy(jitscope_recorder *recorder)
 jitscope_error *jitscope_recorder_step(jitscope_recorder *recorder, double seconds,
                                        struct jitscope_record_counts *counts)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     const struct js_profile *profile = &recorder->profile;
     if (recorder->sampling)
         js_recorder_step(recorder->sampling, (gint64)(CLAMP(seconds, 0, 1) * G_USEC_PER_SEC),
@@ -66,17 +66,17 @@ static js_profile_writer *open_profile(const char *path, struct js_output *outpu
         {".html", js_write_flame_graph}, {".folded", js_write_folded}, {".pb.gz", js_write_pprof}};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (g_str_has_suffix(path, formats[i].ending))
-            return js_output_open(output, path, error) ? formats[i].write : NULL;
+            return js_output_open(output, path, error) ? formats[i].write : nullptr;
     }
     js_fail(error, JITSCOPE_ERROR_USAGE, "%s must end in .html, .folded or .pb.gz", path);
-    return NULL;
+    return nullptr;
 }
 
 jitscope_error *jitscope_recorder_save(jitscope_recorder *recorder, const char *path)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     g_clear_pointer(&recorder->sampling, js_recorder_destroy);
-    g_auto(js_output) output = {0};
+    g_auto(js_output) output = {};
     js_profile_writer *write = open_profile(path, &output, &error);
     if (write && !write(&recorder->profile, output.file, &error))
         js_error_prefix(&error, "%s", path);
@@ -86,8 +86,8 @@ jitscope_error *jitscope_recorder_save(jitscope_recorder *recorder, const char *
 
 jitscope_error *jitscope_check_profile_path(const char *path)
 {
-    js_error *error = NULL;
-    g_auto(js_output) output = {0};
+    js_error *error = nullptr;
+    g_auto(js_output) output = {};
     open_profile(path, &output, &error);
     return error;
 }

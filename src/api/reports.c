@@ -8,26 +8,27 @@
 jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const char *query,
                                      char **report)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     bool is_ours = js_pause_for_report(vm, &error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     if (!error && js_select_code(vm->runtime, query, codes, &error) && query)
         js_append_code_blocks(out, vm->runtime, codes, options, &error);
     js_resume_if(vm, is_ours);
     if (!error && !query)
         js_append_code_list(out, codes, options);
     if (!error)
-        *report = g_string_free(g_steal_pointer(&out), FALSE);
+        *report = g_string_free(g_steal_pointer(&out), false);
     return error;
 }
 
 jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t *skipped)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     bool is_ours = js_pause_for_report(vm, &error);
     size_t unreadable = 0;
-    g_autoptr(js_export) symbols = error ? NULL : js_export_read(vm->runtime, &unreadable, &error);
+    g_autoptr(js_export) symbols =
+        error ? nullptr : js_export_read(vm->runtime, &unreadable, &error);
     js_resume_if(vm, is_ours);
     if (symbols && js_export_write(symbols, path, &error))
         *skipped = unreadable;
@@ -36,7 +37,7 @@ jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t
 
 jitscope_error *jitscope_save_report(const char *path, const char *report)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     js_replace_file(path, report, strlen(report), &error);
     return error;
 }

@@ -12,7 +12,7 @@ struct request {
     const char *selector;
     GPtrArray *chosen;
     guint walked, fetched; /* of those */
-    FILE *file;            /* NULL if the text is wanted whole */
+    FILE *file;            /* nullptr if the text is wanted whole */
     GArray *held;          /* js_spans of the text, until the JVM runs again */
     struct js_arena text;
     js_error **error;
@@ -78,17 +78,17 @@ static bool read_threads(struct request *request, js_sleepers *sleepers)
 /* A sleeper that wakes is stopped too, and as it may have changed anything, all is read again. */
 static void pause_and_read(struct request *request)
 {
-    enum { MAX_ROUNDS = 3 };
+    constexpr int MAX_ROUNDS = 3;
     jitscope_vm *vm = request->vm;
     js_begin_look(vm);
     bool is_plain = !(request->options & (JITSCOPE_NATIVE | JITSCOPE_VIRTUAL | JITSCOPE_LOCALS));
-    g_autoptr(js_sleepers) sleepers = is_plain ? js_sleepers_find(vm->runtime) : NULL;
+    g_autoptr(js_sleepers) sleepers = is_plain ? js_sleepers_find(vm->runtime) : nullptr;
     if (sleepers && !request->selector)
         js_sleepers_walk(sleepers, &vm->walker, request->options);
     for (int round = 0;; round++) {
         if (round == MAX_ROUNDS)
             g_clear_pointer(&sleepers, js_sleepers_free);
-        if (!js_pause_within_look(vm, sleepers ? js_sleepers_tids(sleepers) : NULL,
+        if (!js_pause_within_look(vm, sleepers ? js_sleepers_tids(sleepers) : nullptr,
                                   request->error) ||
             !read_threads(request, sleepers) || !sleepers || js_sleepers_slept_on(sleepers))
             return;
@@ -117,9 +117,9 @@ static void prepare(const struct js_stacks *stacks, guint index, GString *out)
 static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *thread, GString *out,
                               FILE *file, size_t *incomplete)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(struct js_span));
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(struct js_span));
     bool is_ours = !vm->is_paused;
     bool reads_on = options & JITSCOPE_LOCALS;
     struct request request = {.stacks = {vm->runtime, options, threads, prepare},
@@ -133,7 +133,7 @@ static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *thr
     if (is_ours)
         pause_and_read(&request);
     else
-        read_threads(&request, NULL);
+        read_threads(&request, nullptr);
     js_resume_if(vm, is_ours && (error || !reads_on));
     if (error)
         return error;
@@ -151,24 +151,24 @@ static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *thr
 
     *incomplete = 0;
     for (guint i = 0; i < threads->len; i++)
-        *incomplete += ((struct jitscope_thread *)threads->pdata[i])->problem != NULL;
-    return NULL;
+        *incomplete += ((struct jitscope_thread *)threads->pdata[i])->problem != nullptr;
+    return nullptr;
 }
 
 jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                        char **text, size_t *incomplete)
 {
-    g_autoptr(GString) out = g_string_new(NULL);
-    js_error *error = report(vm, options, thread, out, NULL, incomplete);
+    g_autoptr(GString) out = g_string_new(nullptr);
+    js_error *error = report(vm, options, thread, out, nullptr, incomplete);
     if (!error)
-        *text = g_string_free(g_steal_pointer(&out), FALSE);
+        *text = g_string_free(g_steal_pointer(&out), false);
     return error;
 }
 
 jitscope_error *jitscope_print_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                       FILE *file, size_t *incomplete)
 {
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     js_error *error = report(vm, options, thread, out, file, incomplete);
     if (!error && (fwrite(out->str, 1, out->len, file) < out->len || fflush(file) || ferror(file)))
         js_fail_errno(&error, "cannot write the output");

@@ -5,14 +5,14 @@
 jitscope_error *jitscope_threads(jitscope_vm *vm, unsigned options,
                                  jitscope_thread *const **threads, size_t *count)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     if (!js_require_pause(vm, &error) || !js_list_threads(vm->runtime, options, list, &error))
         return error;
     js_identify_threads(vm->runtime, list);
     *threads = js_arena_copy(&vm->runtime->arena, list->pdata, list->len * sizeof(gpointer));
     *count = list->len;
-    return NULL;
+    return nullptr;
 }
 
 int jitscope_thread_id(const jitscope_thread *thread)
@@ -41,7 +41,7 @@ size_t jitscope_thread_walk(jitscope_vm *vm, jitscope_thread *thread)
 
 const jitscope_frame *jitscope_thread_frame(const jitscope_thread *thread, size_t index)
 {
-    return index < thread->walked.frame_count ? &thread->walked.frames[index] : NULL;
+    return index < thread->walked.frame_count ? &thread->walked.frames[index] : nullptr;
 }
 
 const char *jitscope_thread_problem(const jitscope_thread *thread)
@@ -62,7 +62,7 @@ uint64_t jitscope_frame_pc(const jitscope_frame *frame)
 const struct jitscope_position *jitscope_frame_position(const jitscope_frame *frame)
 {
     const struct js_scope *scope = js_frame_scope(frame);
-    return scope ? &scope->position : NULL;
+    return scope ? &scope->position : nullptr;
 }
 
 const char *jitscope_frame_symbol(jitscope_vm *vm, const jitscope_frame *frame)

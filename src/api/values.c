@@ -4,12 +4,12 @@
 #include "java/expression.h"
 #include "text/value_text.h"
 
-enum { MAX_SHOWN = 1 << 20 };
+constexpr int MAX_SHOWN = 1 << 20;
 
 jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *frame,
                                          const struct jitscope_variable **variables, size_t *count)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_runtime *runtime = vm->runtime;
     struct js_site *site = frame->machine->site;
     if (!js_require_pause(vm, &error))
@@ -32,7 +32,7 @@ jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *
     }
     *variables = list;
     *count = scope->variable_count;
-    return NULL;
+    return nullptr;
 }
 
 static bool open_object(jitscope_vm *vm, const struct jitscope_value *value,
@@ -51,7 +51,7 @@ static bool has_member(const struct js_object *object, size_t index, js_error **
 jitscope_error *jitscope_object_inspect(jitscope_vm *vm, const struct jitscope_value *object,
                                         const char **class_name, size_t *count)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_object opened;
     if (open_object(vm, object, &opened, &error)) {
         *class_name = opened.class->name;
@@ -63,29 +63,29 @@ jitscope_error *jitscope_object_inspect(jitscope_vm *vm, const struct jitscope_v
 jitscope_error *jitscope_object_member(jitscope_vm *vm, const struct jitscope_value *object,
                                        size_t index, struct jitscope_variable *member)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_object opened;
     if (!open_object(vm, object, &opened, &error) || !has_member(&opened, index, &error))
         return error;
     const struct js_field *field = js_class_member(opened.class, index);
     *member = (struct jitscope_variable){field->name, field->type, false,
                                          js_object_member(&opened, index)};
-    return NULL;
+    return nullptr;
 }
 
 jitscope_error *jitscope_object_string(jitscope_vm *vm, const struct jitscope_value *object,
                                        char **text)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_object opened;
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     size_t length;
     if (!open_object(vm, object, &opened, &error))
         return error;
     if (!js_object_is_string(&opened))
         js_fail(&error, JITSCOPE_ERROR_USAGE, "a %s is not a string", opened.class->name);
     else if (js_object_string(&opened, SIZE_MAX, out, &length, &error))
-        *text = g_string_free(g_steal_pointer(&out), FALSE);
+        *text = g_string_free(g_steal_pointer(&out), false);
     return error;
 }
 
@@ -98,15 +98,15 @@ char *jitscope_value_text(jitscope_vm *vm, const struct jitscope_value *value, u
     elements = MIN(elements, MAX_SHOWN);
     struct js_view view = {vm->runtime, depth, elements, elements,
                            .members_left = MAX(elements, 1000)};
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     js_append_value(out, &view, *value);
-    return g_string_free(out, FALSE);
+    return g_string_free(out, false);
 }
 
 jitscope_error *jitscope_evaluate(jitscope_vm *vm, const jitscope_frame *frame,
                                   const char *expression, struct jitscope_value *value)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     if (!js_require_pause(vm, &error))
         return error;
     struct jitscope_value result = js_evaluate_expression(vm->runtime, frame, expression, &error);
@@ -118,9 +118,9 @@ jitscope_error *jitscope_evaluate(jitscope_vm *vm, const jitscope_frame *frame,
 jitscope_error *jitscope_frame_assign(jitscope_vm *vm, const jitscope_frame *frame,
                                       const char *name, const struct jitscope_value *value)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     const struct js_variable *variable =
-        js_require_pause(vm, &error) ? js_frame_variable(vm->runtime, frame, name) : NULL;
+        js_require_pause(vm, &error) ? js_frame_variable(vm->runtime, frame, name) : nullptr;
     if (variable)
         js_assign_variable(vm->runtime, frame->machine, variable, *value, &error);
     else
@@ -131,7 +131,7 @@ jitscope_error *jitscope_frame_assign(jitscope_vm *vm, const jitscope_frame *fra
 jitscope_error *jitscope_object_assign(jitscope_vm *vm, const struct jitscope_value *object,
                                        size_t index, const struct jitscope_value *value)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_object opened;
     if (open_object(vm, object, &opened, &error) && has_member(&opened, index, &error))
         js_assign_member(&opened, index, *value, &error);

@@ -33,7 +33,7 @@ static struct js_runtime *open_runtime(struct js_target *target, js_error **erro
     if (runtime ||
         ((*error)->code != JITSCOPE_ERROR_NOT_A_JVM && (*error)->code != JITSCOPE_ERROR_NOT_READY))
         return runtime;
-    js_error *problem = NULL;
+    js_error *problem = nullptr;
     runtime = jet_open(target, &problem);
     if (runtime || problem) {
         js_error_clear(error);
@@ -44,7 +44,7 @@ static struct js_runtime *open_runtime(struct js_target *target, js_error **erro
 
 static jitscope_error *open_vm(struct js_target *target, js_error *error, jitscope_vm **result)
 {
-    struct js_runtime *runtime = target ? open_runtime(target, &error) : NULL;
+    struct js_runtime *runtime = target ? open_runtime(target, &error) : nullptr;
     if (!runtime) {
         if (target && target->is_truncated)
             js_error_prefix(&error, "%s", (char *)target->warnings->pdata[0]);
@@ -52,19 +52,19 @@ static jitscope_error *open_vm(struct js_target *target, js_error *error, jitsco
         return error;
     }
     *result = js_vm_create(runtime);
-    return NULL;
+    return nullptr;
 }
 
 jitscope_error *jitscope_open_process(int pid, jitscope_vm **vm)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_target *target = js_process_open(pid, &error);
     return open_vm(target, error, vm);
 }
 
 jitscope_error *jitscope_open_core(const char *path, const char *sysroot, jitscope_vm **vm)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_target *target = js_core_open(path, sysroot, &error);
     return open_vm(target, error, vm);
 }
@@ -72,7 +72,7 @@ jitscope_error *jitscope_open_core(const char *path, const char *sysroot, jitsco
 jitscope_error *jitscope_open_callbacks(const struct jitscope_callbacks *callbacks, void *context,
                                         jitscope_vm **vm)
 {
-    return open_vm(js_callbacks_open(callbacks, context), NULL, vm);
+    return open_vm(js_callbacks_open(callbacks, context), nullptr, vm);
 }
 
 bool jitscope_read_ahead_from(jitscope_vm *vm, int pid)
@@ -83,9 +83,9 @@ bool jitscope_read_ahead_from(jitscope_vm *vm, int pid)
 
 jitscope_error *jitscope_core_program(const char *path, const char *sysroot, char **program)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_target *target = js_core_open(path, sysroot, &error);
-    char *found = target ? js_core_program(target) : NULL;
+    char *found = target ? js_core_program(target) : nullptr;
     js_target_destroy(target);
     if (found)
         *program = found;
@@ -136,8 +136,8 @@ bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, js_error **error)
 jitscope_error *jitscope_pause(jitscope_vm *vm)
 {
     js_begin_look(vm);
-    js_error *error = NULL;
-    js_pause_within_look(vm, NULL, &error);
+    js_error *error = nullptr;
+    js_pause_within_look(vm, nullptr, &error);
     return error;
 }
 
@@ -168,7 +168,7 @@ const char *jitscope_next_warning(jitscope_vm *vm)
     struct js_target *target = vm->target;
     return target->warnings_given < target->warnings->len
                ? target->warnings->pdata[target->warnings_given++]
-               : NULL;
+               : nullptr;
 }
 
 bool jitscope_is_partial(const jitscope_vm *vm)

@@ -76,7 +76,7 @@ size_t js_immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t *va
 
 uint64_t js_loop_start(const struct js_memory *memory, uint64_t pc)
 {
-    enum { MAX_INSTRUCTIONS = 6 };
+    constexpr int MAX_INSTRUCTIONS = 6;
     struct x86_instruction instruction = {.next = pc};
     for (int i = 0; i < MAX_INSTRUCTIONS && x86_decode(memory, instruction.next, &instruction);
          i++) {

@@ -3,7 +3,7 @@
 #include "arch/decode_x86.h"
 #include "base/arena.h"
 
-enum { MAX_INSTRUCTIONS = 20000 };
+constexpr int MAX_INSTRUCTIONS = 20000;
 
 struct word {
     bool known;
@@ -32,7 +32,7 @@ struct run {
     struct x86_instruction now;
 };
 
-static const struct word unknown = {0};
+static const struct word unknown = {};
 
 static struct word known(uint64_t value)
 {
@@ -345,9 +345,9 @@ static bool backtrack(struct run *run)
 bool js_look_ahead(const struct js_memory *memory, const struct js_registers *registers,
                    uint64_t start, uint64_t end, js_observer *observer, void *context)
 {
-    g_autoptr(GArray) stores = g_array_new(FALSE, FALSE, sizeof(struct store));
-    g_autoptr(GArray) untried = g_array_new(FALSE, FALSE, sizeof(struct untried_branch));
-    g_autoptr(GHashTable) branches_seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) stores = g_array_new(false, false, sizeof(struct store));
+    g_autoptr(GArray) untried = g_array_new(false, false, sizeof(struct untried_branch));
+    g_autoptr(GHashTable) branches_seen = g_hash_table_new(nullptr, nullptr);
     struct run run = {.state = {.registers = *registers, .memory = memory, .stores = stores},
                       .start = start,
                       .end = end,

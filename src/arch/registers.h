@@ -1,7 +1,6 @@
 /* A register set in which each value is known or not, and the kernel's formats for one. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,7 +9,8 @@
 
 #define JS_BIT(number) (UINT64_C(1) << (number))
 
-enum { JS_WORD = 8, JS_NO_REGISTER = -1 };
+constexpr int64_t JS_WORD = 8;
+constexpr int JS_NO_REGISTER = -1;
 
 struct js_registers {
     uint64_t known;
@@ -42,7 +42,7 @@ static inline void js_registers_replace(struct js_registers *registers,
 {
     registers->known = 0;
     for (uint64_t left = from->known; left; left &= left - 1) {
-        int number = __builtin_ctzll(left);
+        int number = __builtin_ctzg(left);
         js_registers_restore(registers, number, from->value[number], from->saved_at[number]);
     }
 }

@@ -33,7 +33,7 @@ enum { LEGACY_VECTORS = 16, FXSAVE_VECTORS = 160 };
 const char *jitscope_register_name(unsigned number)
 {
     if (number >= JS_REGISTER_COUNT)
-        return NULL;
+        return nullptr;
     return number < JS_FIRST_VECTOR ? general[number].name : vector_names[number - JS_FIRST_VECTOR];
 }
 

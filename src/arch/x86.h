@@ -44,11 +44,10 @@ enum {
 };
 
 #define JS_CPU_NAME "x86-64"
-#define JS_LIBDWARF_CPU "x86_64"
+constexpr char JS_LIBDWARF_CPU[] = "x86_64";
 
-#define JS_CALLEE_SAVED                                                                            \
-    (JS_BIT(X86_RBX) | JS_BIT(X86_RBP) | JS_BIT(X86_R12) | JS_BIT(X86_R13) | JS_BIT(X86_R14) |     \
-     JS_BIT(X86_R15))
+constexpr uint64_t JS_CALLEE_SAVED =
+    1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15;
 
 /* Not canonical, so nothing can be mapped there. */
-#define JS_SHADOW_BASE UINT64_C(0x1000000000000000)
+constexpr uint64_t JS_SHADOW_BASE = 0x1000'0000'0000'0000;

@@ -36,7 +36,7 @@ static struct js_arena_block *take_spare(struct js_arena *arena, size_t size)
         if (block->size >= size)
             return block;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Page faults are a large part of reading a big JVM, so big blocks ask for huge pages. */

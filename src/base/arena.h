@@ -10,10 +10,9 @@ struct js_arena {
 };
 
 /* The memory is not initialized. */
-__attribute__((returns_nonnull)) void *js_arena_reserve(struct js_arena *arena, size_t size);
+[[gnu::returns_nonnull]] void *js_arena_reserve(struct js_arena *arena, size_t size);
 /* The memory is zeroed. */
-G_GNUC_MALLOC __attribute__((returns_nonnull)) void *js_arena_alloc(struct js_arena *arena,
-                                                                    size_t size);
+[[gnu::malloc, gnu::returns_nonnull]] void *js_arena_alloc(struct js_arena *arena, size_t size);
 #define js_arena_new(arena, type, count) ((type *)js_arena_alloc(arena, sizeof(type) * (count)))
 
 void *js_arena_copy(struct js_arena *arena, const void *bytes, size_t size);
@@ -41,5 +40,5 @@ static inline gpointer js_key(guint64 number)
 /* Its top bits make a good index. */
 static inline guint64 js_hash(guint64 number)
 {
-    return number * G_GUINT64_CONSTANT(0x9E3779B97F4A7C15);
+    return number * 0x9E37'79B9'7F4A'7C15;
 }

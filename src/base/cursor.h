@@ -1,7 +1,6 @@
 /* Reads untrusted bytes. Past the end it yields zeros and sets OVERRUN, which callers check. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -54,7 +54,7 @@ void js_error_prefix(js_error **error, const char *format, ...)
     g_autofree char *prefix = format_printable(format, arguments);
     va_end(arguments);
     g_autofree char *cause = (*error)->message;
-    (*error)->message = g_strconcat(prefix, ": ", cause, NULL);
+    (*error)->message = g_strconcat(prefix, ": ", cause, nullptr);
 }
 
 enum jitscope_error_code jitscope_error_code(const jitscope_error *error)

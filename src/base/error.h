@@ -31,5 +31,5 @@ void js_error_prefix(js_error **error, const char *format, ...) G_GNUC_PRINTF(2,
 static inline void js_error_clear(js_error **error)
 {
     jitscope_error_free(*error);
-    *error = NULL;
+    *error = nullptr;
 }

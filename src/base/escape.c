@@ -70,9 +70,9 @@ void js_append_printable(GString *out, const char *text)
 
 char *js_printable(const char *text)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     js_append_printable(out, text);
-    return g_string_free(out, FALSE);
+    return g_string_free(out, false);
 }
 
 /* The compiler makes one vector comparison of this. */

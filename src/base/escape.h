@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Appends TEXT with control and invisible characters as Java escapes. */
 void js_append_printable(GString *out, const char *text);

@@ -21,13 +21,13 @@ int js_open_regular(const char *path, js_error **error)
 bool js_output_open(struct js_output *output, const char *path, js_error **error)
 {
     struct stat status;
-    *output = (struct js_output){0};
+    *output = (struct js_output){};
     /* Renaming over /dev/null or /dev/stderr would destroy it. */
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
         (!S_ISLNK(status.st_mode) || g_str_has_prefix(path, "/dev/")))
         return js_fail(error, JITSCOPE_ERROR_SYSTEM, "cannot write %s: it is not a regular file",
                        path);
-    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", nullptr);
     int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0644);
     if (fd < 0)
         return js_fail_errno(error, "cannot write %s", path);
@@ -59,7 +59,7 @@ void js_output_clear(struct js_output *output)
 
 bool js_replace_file(const char *path, const char *contents, size_t size, js_error **error)
 {
-    g_auto(js_output) output = {0};
+    g_auto(js_output) output = {};
     if (js_output_open(&output, path, error))
         fwrite(contents, 1, size, output.file);
     return js_output_commit(&output, error);

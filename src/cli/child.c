@@ -8,18 +8,18 @@
 GPid cli_spawn(const char *const *command, bool quiet)
 {
     GPid child = 0;
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                         G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
-    if (!g_spawn_async_with_fds(NULL, (char **)command, NULL, flags, NULL, NULL, &child, -1,
-                                quiet ? STDERR_FILENO : -1, -1, &failure))
+    if (!g_spawn_async_with_fds(nullptr, (char **)command, nullptr, flags, nullptr, nullptr, &child,
+                                -1, quiet ? STDERR_FILENO : -1, -1, &failure))
         cli_say("%s", failure->message);
     return child;
 }
 
 bool cli_has_exited(GPid child)
 {
-    siginfo_t status = {0};
+    siginfo_t status = {};
     return waitid(P_PID, child, &status, WEXITED | WNOHANG | WNOWAIT) < 0 || status.si_pid;
 }
 

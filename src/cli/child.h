@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Returns its pid, or says why not and returns 0. With QUIET, its output goes to standard error. */
 GPid cli_spawn(const char *const *command, bool quiet);

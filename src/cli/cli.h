@@ -9,7 +9,7 @@ enum { EXIT_COMPLETE = 0, EXIT_PARTIAL = 1, EXIT_NOTHING = 2, EXIT_USAGE = 64 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(jitscope_vm, jitscope_close)
 
-/* ARGUMENTS starts with the command's name, and ends with NULL. */
+/* ARGUMENTS starts with the command's name, and ends with nullptr. */
 int cli_stack(char **arguments);
 int cli_perfmap(char **arguments);
 int cli_jitdump(char **arguments);
@@ -28,19 +28,20 @@ void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Writes TEXT to standard output. Returns 0 or the exit status. */
 int cli_print(const char *text);
 
-/* Ends ARGUMENTS at the first "--". Returns what follows it, or NULL if there is none. */
+/* Ends ARGUMENTS at the first "--". Returns what follows it, or nullptr if there is none. */
 char **cli_split_off_command(char **arguments);
-/* Returns 0 or the exit status, and exits after --help. OPERANDS stays NULL if there are none. */
+/* Returns 0 or the exit status, and exits after --help. OPERANDS stays nullptr if there are none.
+ */
 int cli_parse(char **arguments, const char *summary, const GOptionEntry *options,
               const char *operand_names, char ***operands);
 
 struct cli_syntax {
     const char *summary;
     const GOptionEntry *options;
-    const char *operand_name; /* of one that may follow the target, or NULL */
+    const char *operand_name; /* of one that may follow the target, or nullptr */
     char **operand;
     char **required_output; /* the value of -o, if that must be given */
-    /* Opens a TARGET that is no core, or NULL. It fails with NOT_A_CORE if it cannot either. */
+    /* Opens a TARGET that is no core, or nullptr. It fails with NOT_A_CORE if it cannot either. */
     jitscope_error *(*open_other)(const char *path, jitscope_vm **vm);
 };
 

@@ -48,7 +48,7 @@ int cli_print(const char *text)
 int cli_pid(const char *target)
 {
     guint64 pid = 0;
-    g_ascii_string_to_unsigned(target, 10, 1, G_MAXINT, &pid, NULL);
+    g_ascii_string_to_unsigned(target, 10, 1, G_MAXINT, &pid, nullptr);
     return (int)pid;
 }
 
@@ -79,7 +79,7 @@ static int open_target(const char *target, const char *sysroot, const struct cli
 
 int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm)
 {
-    return open_target(target, sysroot, &(struct cli_syntax){0}, vm);
+    return open_target(target, sysroot, &(struct cli_syntax){}, vm);
 }
 
 char **cli_split_off_command(char **arguments)
@@ -87,33 +87,33 @@ char **cli_split_off_command(char **arguments)
     while (*arguments && strcmp(*arguments, "--") != 0)
         arguments++;
     if (!*arguments)
-        return NULL;
-    *arguments = NULL;
+        return nullptr;
+    *arguments = nullptr;
     return arguments + 1;
 }
 
 static int parse(char **arguments, const char *summary, const GOptionEntry *options,
                  const GOptionEntry *more_options, const char *operand_names, char ***operands)
 {
-    gboolean wants_help = FALSE;
+    gboolean wants_help = false;
     const GOptionEntry rest[] = {
-        {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "Print this help", NULL},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, NULL, operand_names},
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "Print this help", nullptr},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, nullptr, operand_names},
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_help_enabled(context, FALSE); /* it would ignore a failed write */
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
+    g_option_context_set_help_enabled(context, false); /* it would ignore a failed write */
     g_option_context_set_summary(context, summary);
-    g_option_context_add_main_entries(context, options, NULL);
+    g_option_context_add_main_entries(context, options, nullptr);
     if (more_options)
-        g_option_context_add_main_entries(context, more_options, NULL);
-    g_option_context_add_main_entries(context, rest, NULL);
-    g_autoptr(GError) failure = NULL;
+        g_option_context_add_main_entries(context, more_options, nullptr);
+    g_option_context_add_main_entries(context, rest, nullptr);
+    g_autoptr(GError) failure = nullptr;
     g_auto(GStrv) copy = g_strdupv(arguments);
     if (!g_option_context_parse_strv(context, &copy, &failure))
         return cli_usage_error("%s", failure->message);
     if (wants_help) {
-        g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
+        g_autofree char *help = g_option_context_get_help(context, true, nullptr);
         exit(cli_print(help));
     }
     return 0;
@@ -122,15 +122,15 @@ static int parse(char **arguments, const char *summary, const GOptionEntry *opti
 int cli_parse(char **arguments, const char *summary, const GOptionEntry *options,
               const char *operand_names, char ***operands)
 {
-    return parse(arguments, summary, options, NULL, operand_names, operands);
+    return parse(arguments, summary, options, nullptr, operand_names, operands);
 }
 
 int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm)
 {
-    g_autofree char *sysroot = NULL;
-    g_auto(GStrv) targets = NULL;
+    g_autofree char *sysroot = nullptr;
+    g_auto(GStrv) targets = nullptr;
     g_autofree char *operands = g_strjoin(" ", syntax->open_other ? "PID|CORE|LIBRARY" : "PID|CORE",
-                                          syntax->operand_name, NULL);
+                                          syntax->operand_name, nullptr);
     const GOptionEntry common[] = {
         {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &sysroot, CLI_SYSROOT_HELP, "DIR"},
         G_OPTION_ENTRY_NULL,

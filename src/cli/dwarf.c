@@ -2,7 +2,7 @@
 
 int cli_dwarf(char **arguments)
 {
-    g_autofree char *path = NULL;
+    g_autofree char *path = nullptr;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write FILE", "FILE"},
         G_OPTION_ENTRY_NULL,
@@ -10,7 +10,7 @@ int cli_dwarf(char **arguments)
     struct cli_syntax syntax = {
         "Writes a symbol file for the code cache, for GDB's add-symbol-file.", options,
         .required_output = &path};
-    g_autoptr(jitscope_vm) vm = NULL;
+    g_autoptr(jitscope_vm) vm = nullptr;
     int status = cli_open(arguments, &syntax, &vm);
     if (status)
         return status;

@@ -6,7 +6,7 @@
 
 static volatile sig_atomic_t was_interrupted, sent_to_us, heir;
 
-static void note_interrupt(int number, siginfo_t *details, G_GNUC_UNUSED void *context)
+static void note_interrupt(int number, siginfo_t *details, void *)
 {
     was_interrupted = true;
     if (details->si_code == SI_KERNEL)
@@ -28,12 +28,12 @@ void cli_catch_interrupts(void)
     const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
         struct sigaction action;
-        sigaction(numbers[i], NULL, &action);
+        sigaction(numbers[i], nullptr, &action);
         if (numbers[i] == SIGHUP && action.sa_handler == SIG_IGN) /* under nohup */
             continue;
         action =
             (struct sigaction){.sa_sigaction = note_interrupt, .sa_flags = SA_SIGINFO | SA_RESTART};
-        sigaction(numbers[i], &action, NULL);
+        sigaction(numbers[i], &action, nullptr);
     }
 }
 
@@ -65,7 +65,7 @@ void cli_rest(const struct cli_run *run, gint64 began)
     enum { RESTS_PER_WORK = 20, SHORTEST = 50, LONGEST = 1000 }; /* in milliseconds */
     double work = (double)(g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND;
     double rest = CLAMP(work * RESTS_PER_WORK, SHORTEST, MAX(LONGEST, work));
-    poll(NULL, 0, (int)MIN(rest, cli_seconds_left(run) * 1000 + 1));
+    poll(nullptr, 0, (int)MIN(rest, cli_seconds_left(run) * 1000 + 1));
 }
 
 int cli_check_seconds(double seconds)

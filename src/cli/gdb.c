@@ -19,7 +19,7 @@ static const char usage[] = "Usage:\n"
 /* Relative to this program, so that a build tree or a moved prefix uses its own. */
 static char *find_plugin(void)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *program = g_file_read_link("/proc/self/exe", nullptr);
     g_autofree char *directory = g_path_get_dirname(program ? program : "/");
     const char *relative =
         g_str_has_suffix(directory, "/.libs") ? "../gdb/" PLUGIN : "../share/jitscope/" PLUGIN;
@@ -37,7 +37,7 @@ static void add(GPtrArray *command, const char *first, const char *second)
 /* A JVM that is still starting is worth a debugger; anything else that we cannot read is not. */
 static int add_process(GPtrArray *command, const char *target)
 {
-    g_autoptr(jitscope_vm) vm = NULL;
+    g_autoptr(jitscope_vm) vm = nullptr;
     jitscope_error *error = jitscope_open_process(cli_pid(target), &vm);
     if (error && jitscope_error_code(error) != JITSCOPE_ERROR_NOT_READY)
         return cli_fail(error);
@@ -48,15 +48,15 @@ static int add_process(GPtrArray *command, const char *target)
 
 static int add_core(GPtrArray *command, const char *target, const char *sysroot)
 {
-    g_autoptr(jitscope_vm) vm = NULL;
-    g_autofree char *program = NULL;
+    g_autoptr(jitscope_vm) vm = nullptr;
+    g_autofree char *program = nullptr;
     int status = cli_open_target(target, sysroot, &vm);
     if (status)
         return status;
     cli_finish(vm, "", false); /* only here is a short core's expected size known */
     jitscope_error_free(jitscope_core_program(target, sysroot, &program));
     if (sysroot) {
-        g_autofree char *setting = g_strconcat("set sysroot ", sysroot, NULL);
+        g_autofree char *setting = g_strconcat("set sysroot ", sysroot, nullptr);
         add(command, "-iex", setting);
     }
     if (program && g_file_test(program, G_FILE_TEST_IS_REGULAR))
@@ -70,15 +70,15 @@ static int add_core(GPtrArray *command, const char *target, const char *sysroot)
 
 static int add_arguments(GPtrArray *command, char **arguments)
 {
-    const char *target = NULL;
-    const char *sysroot = NULL;
+    const char *target = nullptr;
+    const char *sysroot = nullptr;
     bool has_gdb_arguments = false;
     for (char **next = arguments; *next; next++) {
         if (strcmp(*next, "--") == 0 && next[1] && !target) {
             if (sysroot)
                 return cli_usage_error("--sysroot is for a core file");
-            for (add(command, "--args", NULL); *++next;)
-                add(command, *next, NULL);
+            for (add(command, "--args", nullptr); *++next;)
+                add(command, *next, nullptr);
             return 0;
         }
         if (strcmp(*next, "--sysroot") == 0) {
@@ -89,7 +89,7 @@ static int add_arguments(GPtrArray *command, char **arguments)
         } else if (!target && !has_gdb_arguments && **next != '-') {
             target = *next;
         } else if (strcmp(*next, "--") != 0) {
-            add(command, *next, NULL);
+            add(command, *next, nullptr);
             has_gdb_arguments = true;
         }
     }
@@ -101,7 +101,7 @@ static int add_arguments(GPtrArray *command, char **arguments)
 
 int cli_gdb(char **arguments)
 {
-    if (arguments[1] && g_strv_contains((const char *[]){"--help", "-h", NULL}, arguments[1]))
+    if (arguments[1] && g_strv_contains((const char *[]){"--help", "-h", nullptr}, arguments[1]))
         return cli_print(usage);
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *plugin = find_plugin();
@@ -110,7 +110,7 @@ int cli_gdb(char **arguments)
     int status = add_arguments(command, arguments + 1);
     if (status)
         return status;
-    g_ptr_array_add(command, NULL);
+    g_ptr_array_add(command, nullptr);
     execvp("gdb", (char **)command->pdata);
     cli_say("cannot start gdb: %s. Install GDB 13 or later, with Python", g_strerror(errno));
     return EXIT_NOTHING;

@@ -20,10 +20,10 @@ static int show(const char *buffer_path, const char *oop_map_path, unsigned opti
 
 int cli_hsail(char **arguments)
 {
-    gboolean json = FALSE;
-    g_auto(GStrv) paths = NULL;
+    gboolean json = false;
+    g_auto(GStrv) paths = nullptr;
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", nullptr},
         G_OPTION_ENTRY_NULL,
     };
     int status = cli_parse(arguments,

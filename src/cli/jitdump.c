@@ -28,14 +28,14 @@ static jitscope_error *follow(jitscope_vm *vm, jitscope_jitdump *dump, double se
             return error;
         jitscope_error_free(error);
     }
-    return NULL;
+    return nullptr;
 }
 
 static GPid start_perf(const struct request *request, const char *recording)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "perf", "record", "-k", "mono", "-p", request->pid, "-o",
-                            recording, NULL);
+                            recording, nullptr);
     if (request->perf_options)
         g_strv_builder_addv(builder, (const char **)request->perf_options);
     g_auto(GStrv) command = g_strv_builder_end(builder);
@@ -44,8 +44,8 @@ static GPid start_perf(const struct request *request, const char *recording)
 
 static int record_and_inject(jitscope_vm *vm, jitscope_jitdump *dump, const struct request *request)
 {
-    g_autofree char *recording = g_build_filename(request->directory, "perf.raw.data", NULL);
-    g_autofree char *injected = g_build_filename(request->directory, "perf.data", NULL);
+    g_autofree char *recording = g_build_filename(request->directory, "perf.raw.data", nullptr);
+    g_autofree char *injected = g_build_filename(request->directory, "perf.data", nullptr);
     GPid perf = start_perf(request, recording);
     if (!perf) {
         cli_say("install perf, or use `jitscope record`, which needs none");
@@ -59,10 +59,11 @@ static int record_and_inject(jitscope_vm *vm, jitscope_jitdump *dump, const stru
     if (error || !is_recorded)
         return error ? cli_give_up(vm, error) : EXIT_NOTHING;
     perf = cli_spawn(
-        (const char *[]){"perf", "inject", "--jit", "-i", recording, "-o", injected, NULL}, true);
+        (const char *[]){"perf", "inject", "--jit", "-i", recording, "-o", injected, nullptr},
+        true);
     if (!perf || !cli_await(perf, "perf inject"))
         return EXIT_NOTHING;
-    g_autofree char *line = g_strconcat(injected, "\n", NULL);
+    g_autofree char *line = g_strconcat(injected, "\n", nullptr);
     return cli_finish(vm, line, false);
 }
 
@@ -75,7 +76,7 @@ static int dump_code(jitscope_vm *vm, const struct request *request)
         return EXIT_NOTHING;
     }
     cli_catch_interrupts();
-    g_autoptr(jitscope_jitdump) dump = NULL;
+    g_autoptr(jitscope_jitdump) dump = nullptr;
     jitscope_error *error = jitscope_jitdump_create(vm, request->directory, &dump);
     if (!error)
         error = jitscope_jitdump_update(dump);
@@ -85,24 +86,24 @@ static int dump_code(jitscope_vm *vm, const struct request *request)
         error = follow(vm, dump, request->seconds, 0);
     if (error)
         return cli_give_up(vm, error);
-    g_autofree char *line = g_strconcat(jitscope_jitdump_path(dump), "\n", NULL);
+    g_autofree char *line = g_strconcat(jitscope_jitdump_path(dump), "\n", nullptr);
     return cli_finish(vm, line, false);
 }
 
 int cli_jitdump(char **arguments)
 {
     struct request request = {.perf_options = cli_split_off_command(arguments)};
-    g_autofree char *chosen = NULL;
+    g_autofree char *chosen = nullptr;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &chosen,
          "Create the folder DIR instead of jitdump-PID", "DIR"},
         {"duration", 'd', 0, G_OPTION_ARG_DOUBLE, &request.seconds,
          "Stop after SECONDS, if Ctrl-C or the JVM's exit does not come first", "SECONDS"},
         {"dump-only", 0, 0, G_OPTION_ARG_NONE, &request.dump_only,
-         "Write the jitdump, and do not run perf", NULL},
+         "Write the jitdump, and do not run perf", nullptr},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(GStrv) operands = NULL;
+    g_auto(GStrv) operands = nullptr;
     int status =
         cli_parse(arguments,
                   "Runs `perf record` on a JVM while it writes a jitdump, and then `perf inject`.\n"
@@ -112,10 +113,10 @@ int cli_jitdump(char **arguments)
         return status;
     if (!operands || g_strv_length(operands) != 1 || !cli_pid(operands[0]))
         return cli_usage_error("jitdump takes one pid");
-    g_autofree char *usual = g_strconcat("jitdump-", operands[0], NULL);
+    g_autofree char *usual = g_strconcat("jitdump-", operands[0], nullptr);
     request.directory = chosen ? chosen : usual;
     request.pid = operands[0];
-    g_autoptr(jitscope_vm) vm = NULL;
-    status = cli_open_target(request.pid, NULL, &vm);
+    g_autoptr(jitscope_vm) vm = nullptr;
+    status = cli_open_target(request.pid, nullptr, &vm);
     return status ? status : dump_code(vm, &request);
 }

@@ -45,7 +45,7 @@ static int run(char **arguments)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (strcmp(arguments[0], commands[i].name) == 0) {
-            g_autofree char *name = g_strconcat("jitscope ", arguments[0], NULL);
+            g_autofree char *name = g_strconcat("jitscope ", arguments[0], nullptr);
             g_set_prgname(name);
             return commands[i].run(arguments);
         }
@@ -64,7 +64,7 @@ int main(int argc, char **argv)
         g_autofree char *version = g_strdup_printf("jitscope %s\n", jitscope_version());
         return cli_print(version);
     }
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1]))
-        return argv[2] ? run((char *[]){argv[2], "--help", NULL}) : cli_print(usage);
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", nullptr}, argv[1]))
+        return argv[2] ? run((char *[]){argv[2], "--help", nullptr}) : cli_print(usage);
     return run(argv + 1);
 }

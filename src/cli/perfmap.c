@@ -21,7 +21,7 @@ static int watch(jitscope_vm *vm, const struct request *request, char **map)
     for (gint64 began = g_get_monotonic_time();
          cli_rest(&run, began), cli_seconds_left(&run) > 0;) {
         began = g_get_monotonic_time();
-        g_autofree char *next = NULL;
+        g_autofree char *next = nullptr;
         size_t skipped = 0;
         jitscope_error *error = read_map(vm, request, &next, &skipped);
         if (jitscope_has_ended(vm)) {
@@ -46,9 +46,9 @@ static int write_map(jitscope_vm *vm, struct request *request)
         return cli_usage_error("--watch needs a running JVM and a file");
     if (request->watch)
         cli_catch_interrupts();
-    g_autofree char *map = NULL;
+    g_autofree char *map = nullptr;
     size_t skipped = 0;
-    jitscope_error *error = request->path ? NULL : jitscope_perf_map_path(vm, &request->path);
+    jitscope_error *error = request->path ? nullptr : jitscope_perf_map_path(vm, &request->path);
     if (!error)
         error = read_map(vm, request, &map, &skipped);
     if (!error && !is_printed)
@@ -57,24 +57,24 @@ static int write_map(jitscope_vm *vm, struct request *request)
         return cli_give_up(vm, error);
     if (skipped)
         cli_say("%zu pieces of code cannot be read in full", skipped);
-    g_autofree char *line = g_strconcat(request->path, "\n", NULL);
+    g_autofree char *line = g_strconcat(request->path, "\n", nullptr);
     int status = cli_finish(vm, is_printed ? map : line, skipped);
     return request->watch && status != EXIT_NOTHING ? watch(vm, request, &map) : status;
 }
 
 int cli_perfmap(char **arguments)
 {
-    struct request request = {0};
+    struct request request = {};
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.path,
          "Write FILE instead of /tmp/perf-PID.map; - is standard output", "FILE"},
         {"inlined", 0, 0, G_OPTION_ARG_NONE, &request.inlined,
-         "Name each range by its chain of inlined methods", NULL},
+         "Name each range by its chain of inlined methods", nullptr},
         {"watch", 0, 0, G_OPTION_ARG_NONE, &request.watch,
-         "Keep the file current until the JVM exits", NULL},
+         "Keep the file current until the JVM exits", nullptr},
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(jitscope_vm) vm = NULL;
+    g_autoptr(jitscope_vm) vm = nullptr;
     struct cli_syntax syntax = {
         "Writes the map by which perf names Java code, and prints its path.", .options = options};
     int status = cli_open(arguments, &syntax, &vm);

@@ -38,9 +38,9 @@ static char *describe(const struct cli_run *run, const struct jitscope_record_co
 static jitscope_error *sample(jitscope_vm *vm, jitscope_recorder *recorder, double seconds)
 {
     struct cli_run run = cli_begin_run(vm, seconds);
-    struct jitscope_record_counts counts = {0};
+    struct jitscope_record_counts counts = {};
     bool shows_progress = isatty(STDERR_FILENO);
-    jitscope_error *error = NULL;
+    jitscope_error *error = nullptr;
     for (double left, next_report = 0; !error && (left = cli_seconds_left(&run)) > 0;) {
         error = jitscope_recorder_step(recorder, left, &counts);
         if (shows_progress && cli_seconds_so_far(&run) >= next_report) {
@@ -59,7 +59,7 @@ static jitscope_error *sample(jitscope_vm *vm, jitscope_recorder *recorder, doub
 static int record(jitscope_vm *vm, const struct request *request)
 {
     allow_many_files();
-    g_autoptr(jitscope_recorder) recorder = NULL;
+    g_autoptr(jitscope_recorder) recorder = nullptr;
     unsigned options = (request->wall ? JITSCOPE_RECORD_WALL : 0) |
                        (request->threads ? JITSCOPE_RECORD_THREADS : 0);
     jitscope_error *error = jitscope_recorder_create(vm, request->rate, options, &recorder);
@@ -101,7 +101,7 @@ static int record_launched(char **command, const struct request *request)
     GPid child = cli_spawn((const char *const *)command, false);
     if (!child)
         return EXIT_NOTHING;
-    g_autoptr(jitscope_vm) vm = NULL;
+    g_autoptr(jitscope_vm) vm = nullptr;
     int status = await_jvm(child, command[0], &vm);
     if (!status)
         status = record(vm, request);
@@ -139,7 +139,7 @@ static int parse(char **arguments, const GOptionEntry *options, char ***operands
 static int option_length(const char *word, const GOptionEntry *options)
 {
     for (const GOptionEntry *each = options; each->long_name; each++) {
-        g_autofree char *name = g_strconcat("--", each->long_name, NULL);
+        g_autofree char *name = g_strconcat("--", each->long_name, nullptr);
         if (g_str_has_prefix(word, name) && word[strlen(name)] == '=')
             return 1;
         if (strcmp(word, name) == 0 ||
@@ -162,13 +162,13 @@ static int parse_trailing(char **command, const GOptionEntry *options, char ***o
             break;
     }
     int status = parse(first - 1, options, operands); /* which skips the first word */
-    *first = NULL;
+    *first = nullptr;
     return status;
 }
 
 static int run(char **arguments, struct request *request, const GOptionEntry *options)
 {
-    g_auto(GStrv) operands = NULL;
+    g_auto(GStrv) operands = nullptr;
     char **command = cli_split_off_command(arguments);
     int status = parse(arguments, options, &operands);
     if (!status && command && *command && !operands && !request->paths)
@@ -182,8 +182,8 @@ static int run(char **arguments, struct request *request, const GOptionEntry *op
         return status;
     if (command)
         return record_launched(command, request);
-    g_autoptr(jitscope_vm) vm = NULL;
-    status = cli_open_target(operands[0], NULL, &vm);
+    g_autoptr(jitscope_vm) vm = nullptr;
+    status = cli_open_target(operands[0], nullptr, &vm);
     return status ? status : record(vm, request);
 }
 
@@ -198,8 +198,9 @@ int cli_record(char **arguments)
         {"frequency", 'F', 0, G_OPTION_ARG_INT, &request.rate,
          "Sample each thread HZ times a second (99, or 19 with --wall)", "HZ"},
         {"wall", 0, 0, G_OPTION_ARG_NONE, &request.wall,
-         "Sample blocked threads too, without perf events", NULL},
-        {"threads", 0, 0, G_OPTION_ARG_NONE, &request.threads, "Split the profile by thread", NULL},
+         "Sample blocked threads too, without perf events", nullptr},
+        {"threads", 0, 0, G_OPTION_ARG_NONE, &request.threads, "Split the profile by thread",
+         nullptr},
         G_OPTION_ENTRY_NULL,
     };
     int status = run(arguments, &request, options);

@@ -2,18 +2,18 @@
 
 int cli_stack(char **arguments)
 {
-    gboolean locals = FALSE, native = FALSE, virtual = FALSE, json = FALSE;
-    g_autofree char *thread = NULL;
+    gboolean locals = false, native = false, virtual = false, json = false;
+    g_autofree char *thread = nullptr;
     const GOptionEntry options[] = {
-        {"locals", 0, 0, G_OPTION_ARG_NONE, &locals, "Show arguments and local variables", NULL},
+        {"locals", 0, 0, G_OPTION_ARG_NONE, &locals, "Show arguments and local variables", nullptr},
         {"native", 0, 0, G_OPTION_ARG_NONE, &native,
-         "Show native and stub frames, and the VM's own threads", NULL},
-        {"virtual", 0, 0, G_OPTION_ARG_NONE, &virtual, "Show unmounted virtual threads", NULL},
+         "Show native and stub frames, and the VM's own threads", nullptr},
+        {"virtual", 0, 0, G_OPTION_ARG_NONE, &virtual, "Show unmounted virtual threads", nullptr},
         {"thread", 0, 0, G_OPTION_ARG_FILENAME, &thread, "Show only this thread", "NAME|TID"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", nullptr},
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(jitscope_vm) vm = NULL;
+    g_autoptr(jitscope_vm) vm = nullptr;
     int status = cli_open(
         arguments, &(struct cli_syntax){"Prints every thread's stack.", .options = options}, &vm);
     if (status)

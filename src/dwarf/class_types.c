@@ -3,7 +3,7 @@
 #include "dwarf/expression.h"
 #include "dwarf/types.h"
 
-enum { MAX_CLASSES_BEYOND_ROOTS = 1500 };
+constexpr int MAX_CLASSES_BEYOND_ROOTS = 1500;
 
 struct writer {
     struct js_types types;
@@ -30,12 +30,12 @@ static bool have_same_fields(const struct js_class *a, const struct js_class *b)
 /* Where loaders disagree about a name, it stays undefined and GDB refuses to look inside. */
 static struct entry look_up(struct js_runtime *runtime, const char *name)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     bool is_clear = runtime->ops->find_classes(runtime, name, classes, &error) && classes->len;
     for (guint i = 1; i < classes->len && is_clear; i++)
         is_clear = have_same_fields(classes->pdata[0], classes->pdata[i]);
-    return (struct entry){is_clear ? classes->pdata[0] : NULL, classes->len == 1};
+    return (struct entry){is_clear ? classes->pdata[0] : nullptr, classes->len == 1};
 }
 
 static void enqueue(GPtrArray *queue, GHashTable *seen, const char *type)
@@ -60,8 +60,8 @@ static void enqueue_fields(GPtrArray *queue, GHashTable *seen, const struct js_f
 
 GArray *js_read_classes(struct js_runtime *runtime, const GPtrArray *names)
 {
-    GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GArray *entries = g_array_new(false, false, sizeof(struct entry));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
     for (guint i = 0; i < names->len; i++)
         enqueue(queue, seen, names->pdata[i]);
@@ -108,7 +108,7 @@ static Dwarf_P_Die array_field_type(struct writer *writer, const struct js_field
     Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_array_type, field->type);
     js_die_type(producer, die, js_element_type(&writer->types, field->descriptor, field->type));
     js_die_expression(producer, die, DW_AT_data_location, location);
-    js_die(producer, die, DW_TAG_subrange_type, NULL);
+    js_die(producer, die, DW_TAG_subrange_type, nullptr);
     return die;
 }
 
@@ -157,7 +157,7 @@ static void publish(struct writer *writer, const char *name, Dwarf_P_Die type, u
     g_autofree char *package_name = g_strndup(name, dot - name);
     Dwarf_P_Die package = g_hash_table_lookup(writer->packages, package_name);
     if (!package) {
-        package = js_die(producer, producer->unit, DW_TAG_structure_type, NULL);
+        package = js_die(producer, producer->unit, DW_TAG_structure_type, nullptr);
         js_die_number(producer, package, DW_AT_byte_size, 1);
         publish(writer, package_name, package, address);
         g_hash_table_insert(writer->packages, g_steal_pointer(&package_name), package);
@@ -167,7 +167,7 @@ static void publish(struct writer *writer, const char *name, Dwarf_P_Die type, u
 
 static void define_class(struct writer *writer, const struct entry *entry)
 {
-    enum { MAX_NAME = 1000 };
+    constexpr int MAX_NAME = 1000;
     struct js_producer *producer = writer->types.producer;
     const struct js_class *class = entry->class;
     define_struct(writer, g_hash_table_lookup(writer->types.structs, class->name), class->fields,
@@ -175,7 +175,7 @@ static void define_class(struct writer *writer, const struct entry *entry)
     if (!entry->is_only_one || !class->static_count || !class->statics_slot ||
         strchr(class->name, '/') || strlen(class->name) > MAX_NAME)
         return;
-    Dwarf_P_Die statics = js_die(producer, producer->unit, DW_TAG_structure_type, NULL);
+    Dwarf_P_Die statics = js_die(producer, producer->unit, DW_TAG_structure_type, nullptr);
     define_struct(writer, statics, class->statics, class->static_count, class->statics_slot);
     publish(writer, class->name, statics, class->statics_slot);
 }
@@ -183,7 +183,8 @@ static void define_class(struct writer *writer, const struct entry *entry)
 void js_define_classes(struct js_producer *producer, struct js_runtime *runtime,
                        const GArray *entries)
 {
-    g_autoptr(GHashTable) packages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) packages =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autoptr(GByteArray) expression = g_byte_array_new();
     struct writer writer = {.packages = packages, .expression = expression};
     js_producer_begin_unit(producer, false);

@@ -1,6 +1,7 @@
 #include "dwarf/description.h"
 
-enum { MAX_MEMBERS = 4096, MAX_DEPTH = 16 };
+constexpr int MAX_MEMBERS = 4096;
+constexpr int MAX_DEPTH = 16;
 
 struct placer {
     struct js_runtime *runtime;
@@ -47,7 +48,7 @@ bool js_description_is_shared(struct js_runtime *runtime, const struct js_frame 
 static struct js_location place_register(const struct js_frame *frame, struct js_location location,
                                          const char *descriptor)
 {
-    struct js_saved_register saved = {0};
+    struct js_saved_register saved = {};
     bool is_known = js_frame_register(frame, location.reg, &saved);
     if (saved.saved_at && !js_is_reference(descriptor))
         return (struct js_location){
@@ -56,7 +57,7 @@ static struct js_location place_register(const struct js_frame *frame, struct js
     bool is_readable = location.reg < JS_FIRST_VECTOR
                            ? is_known
                            : is_live && js_register_dwarf_number(location.reg) != JS_NO_REGISTER;
-    return is_readable ? location : js_nowhere(NULL);
+    return is_readable ? location : js_nowhere(nullptr);
 }
 
 /* An object that code refers to can move as soon as a live JVM runs on. */
@@ -69,7 +70,7 @@ static struct js_location place_in_any_frame(struct js_runtime *runtime,
     if (location->kind == JS_CHOICE ||
         (location->kind == JS_IN_REGISTER && location->reg != JS_FP) ||
         (js_is_reference(descriptor) && location->kind != JS_ELIMINATED && can_move))
-        return js_nowhere(NULL);
+        return js_nowhere(nullptr);
     return *location;
 }
 
@@ -90,7 +91,7 @@ static struct js_location place_part(const struct placer *placer, struct js_loca
         return location;
     return placer->frame
                ? js_copy_of(js_evaluate(placer->runtime, placer->frame, &location, descriptor))
-               : js_nowhere(NULL);
+               : js_nowhere(nullptr);
 }
 
 static struct js_placement place(struct placer *placer, const struct js_location *original,
@@ -100,16 +101,16 @@ static struct js_placement place(struct placer *placer, const struct js_location
         placer->frame ? js_resolve(placer->runtime, placer->frame, original, descriptor)
                       : place_in_any_frame(placer->runtime, original, descriptor);
     if (location.encoding == JS_FLOAT_IN_DOUBLE)
-        location = js_nowhere(NULL);
+        location = js_nowhere(nullptr);
     location = place_part(placer, location, descriptor);
     if (location.kind == JS_IN_REGISTER && placer->frame)
         location = place_register(placer->frame, location, descriptor);
     if (location.kind != JS_ELIMINATED)
-        return (struct js_placement){location, NULL};
+        return (struct js_placement){location, nullptr};
 
     const struct js_eliminated *object = location.object;
     if (!can_open(placer, object))
-        return (struct js_placement){js_nowhere(NULL), NULL};
+        return (struct js_placement){js_nowhere(nullptr), nullptr};
     struct js_placement *members = js_arena_new(placer->arena, struct js_placement, object->count);
     placer->members_left -= object->count;
     placer->open[placer->depth++] = object;
@@ -149,7 +150,7 @@ struct js_description js_describe(struct js_runtime *runtime, const struct js_fr
 struct js_description js_describe_site(struct js_runtime *runtime, struct js_site *site,
                                        struct js_arena *arena)
 {
-    return describe(runtime, site, NULL, arena);
+    return describe(runtime, site, nullptr, arena);
 }
 
 static void add_classes(const struct js_placement *placement, const char *descriptor,

@@ -29,7 +29,7 @@ static void add_code_section(Elf *elf, GString *names, const char *name, unsigne
 {
     Elf_Scn *section = add_section(elf, names, name, SHT_NOBITS);
     Elf64_Shdr *header = elf64_getshdr(section);
-    add_data(section, NULL, size);
+    add_data(section, nullptr, size);
     if (header) {
         header->sh_addr = start;
         header->sh_flags = flags;
@@ -74,9 +74,9 @@ bool js_write_elf(const struct js_producer *producer, const char *path, js_error
     if (fd < 0)
         return js_fail_errno(error, "cannot write %s", path);
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
+    Elf *elf = elf_begin(fd, ELF_C_WRITE, nullptr);
     g_autoptr(GMappedFile) image =
-        write_sections(producer, elf) ? g_mapped_file_new_from_fd(fd, FALSE, NULL) : NULL;
+        write_sections(producer, elf) ? g_mapped_file_new_from_fd(fd, false, nullptr) : nullptr;
     if (image)
         js_replace_file(path, g_mapped_file_get_contents(image), g_mapped_file_get_length(image),
                         error);

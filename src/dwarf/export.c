@@ -15,13 +15,13 @@ struct js_export {
     struct js_arena arena;
     GPtrArray *units;  /* each a GArray of js_functions */
     size_t site_count; /* in the last */
-    GArray *classes;   /* NULL if a debugger cannot follow references */
+    GArray *classes;   /* nullptr if a debugger cannot follow references */
 };
 
 static GArray *unit_with_room(js_export *symbols)
 {
     if (!symbols->units->len || symbols->site_count >= SITES_IN_A_UNIT) {
-        g_ptr_array_add(symbols->units, g_array_new(FALSE, FALSE, sizeof(struct js_function)));
+        g_ptr_array_add(symbols->units, g_array_new(false, false, sizeof(struct js_function)));
         symbols->site_count = 0;
     }
     return symbols->units->pdata[symbols->units->len - 1];
@@ -30,9 +30,9 @@ static GArray *unit_with_room(js_export *symbols)
 static bool add_code(js_export *symbols, const struct js_code *code, GHashTable *class_names)
 {
     struct js_runtime *runtime = symbols->runtime;
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GArray) exact = g_array_new(FALSE, FALSE, sizeof(struct js_stop));
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct js_described_site));
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GArray) exact = g_array_new(false, false, sizeof(struct js_stop));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_described_site));
     js_read_sites(runtime, code, exact, &error);
     for (guint i = 0; i < exact->len; i++) {
         const struct js_stop *each = &g_array_index(exact, struct js_stop, i);
@@ -51,7 +51,7 @@ static GArray *read_classes(struct js_runtime *runtime, GHashTable *class_names)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     GHashTableIter each;
     gpointer name;
-    for (g_hash_table_iter_init(&each, class_names); g_hash_table_iter_next(&each, &name, NULL);)
+    for (g_hash_table_iter_init(&each, class_names); g_hash_table_iter_next(&each, &name, nullptr);)
         g_ptr_array_add(names, name);
     return js_read_classes(runtime, names);
 }
@@ -60,7 +60,7 @@ js_export *js_export_read(struct js_runtime *runtime, size_t *skipped, js_error 
 {
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     if (!runtime->ops->list_code(runtime, codes, skipped, error))
-        return NULL;
+        return nullptr;
     js_export *symbols = g_new0(js_export, 1);
     symbols->runtime = runtime;
     symbols->units = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);

@@ -7,7 +7,7 @@ typedef struct js_export js_export;
 
 /*
  * Reads all that the file needs. SKIPPED counts the pieces of code that could not be read. The
- * result is NULL on failure, and otherwise good until the next look at the target.
+ * result is nullptr on failure, and otherwise good until the next look at the target.
  */
 js_export *js_export_read(struct js_runtime *runtime, size_t *skipped, js_error **error);
 /* The target may run meanwhile. */

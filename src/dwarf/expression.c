@@ -3,7 +3,7 @@
 #include "dwarf/producer.h"
 #include "java/object.h"
 
-enum { MAX_LEB = 10 };
+constexpr int MAX_LEB = 10;
 
 void js_append_operation(GByteArray *out, guint8 code)
 {
@@ -57,7 +57,7 @@ void js_append_decompression(GByteArray *out, const struct js_runtime *runtime)
 bool js_append_first_element(GByteArray *out, struct js_runtime *runtime,
                              const char *array_descriptor)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     add_unless_zero(out,
                     js_array_base(runtime,
                                   js_value_size(runtime, array_descriptor + 1, JS_FIELD_REFERENCE),
@@ -68,7 +68,7 @@ bool js_append_first_element(GByteArray *out, struct js_runtime *runtime,
 void js_read_ahead_for_expressions(struct js_runtime *runtime)
 {
     for (size_t element_size = 1; element_size <= JS_WORD; element_size *= 2) {
-        g_autoptr(js_error) ignored = NULL;
+        g_autoptr(js_error) ignored = nullptr;
         js_array_base(runtime, element_size, &ignored);
     }
 }

@@ -39,7 +39,7 @@ static void append_rule(GByteArray *out, const struct js_code *code)
     /* The other kinds end in the saved frame pointer and the return address. */
     bool is_fixed = code->frame_rule == JS_FIXED_FRAME;
     int base = is_fixed ? JS_SP : JS_FP;
-    int64_t link = is_fixed ? code->frame_size - 2 * (int64_t)JS_WORD : 0;
+    int64_t link = is_fixed ? code->frame_size - 2 * JS_WORD : 0;
     g_autoptr(GByteArray) caller_sp = g_byte_array_new();
     js_append_register_plus(caller_sp, base, is_fixed ? code->frame_size : -JS_WORD);
     if (!is_fixed)
@@ -53,12 +53,12 @@ static void append_rule(GByteArray *out, const struct js_code *code)
 static void add_entry(struct js_producer *producer, Dwarf_Unsigned common, const GByteArray *rule,
                       uint64_t start, uint64_t end)
 {
-    Dwarf_P_Fde entry = NULL;
+    Dwarf_P_Fde entry = nullptr;
     Dwarf_Unsigned index;
     JS_DWARF_CALL(producer, dwarf_new_fde_a, producer->dwarf, &entry);
     JS_DWARF_CALL(producer, dwarf_insert_fde_inst_bytes, producer->dwarf, entry, rule->len,
                   rule->data);
-    JS_DWARF_CALL(producer, dwarf_add_frame_fde_c, producer->dwarf, entry, NULL, common, start,
+    JS_DWARF_CALL(producer, dwarf_add_frame_fde_c, producer->dwarf, entry, nullptr, common, start,
                   end - start, 0, 0, 0, &index);
 }
 

@@ -43,7 +43,7 @@ static bool has_line(const struct js_scope *scope)
 }
 
 /*
- * One sequence, which has no line if SCOPE is NULL. The line is not marked as a statement, so
+ * One sequence, which has no line if SCOPE is nullptr. The line is not marked as a statement, so
  * `break FILE:LINE` cannot land inside an instruction.
  */
 static void add_line(struct writer *writer, const struct js_scope *scope, struct js_range span)
@@ -152,7 +152,7 @@ static Dwarf_P_Die add_inlined_call(struct writer *writer, Dwarf_P_Die parent,
         add_return_type(writer, origin, scope->method);
         g_hash_table_insert(writer->inlined_methods, (gpointer)scope->method, origin);
     }
-    Dwarf_P_Die die = js_die(producer, parent, DW_TAG_inlined_subroutine, NULL);
+    Dwarf_P_Die die = js_die(producer, parent, DW_TAG_inlined_subroutine, nullptr);
     js_die_reference(producer, die, DW_AT_abstract_origin, origin);
     /* Without these two GDB shows no frame for the call, so they are 0 where unknown. */
     js_die_number(producer, die, DW_AT_call_file,
@@ -172,7 +172,7 @@ static void add_site(struct writer *writer, Dwarf_P_Die parent, GArray *argument
         const struct js_scope *scope = &site->scopes[i];
         bool is_inlined = i + 1 < site->scope_count;
         parent = is_inlined ? add_inlined_call(writer, parent, scope, scope + 1)
-                            : js_die(writer->producer, parent, DW_TAG_lexical_block, NULL);
+                            : js_die(writer->producer, parent, DW_TAG_lexical_block, nullptr);
         js_die_range(writer->producer, parent, span.start, span.end);
         placements -= scope->variable_count;
         for (size_t j = 0; j < scope->variable_count; j++) {
@@ -198,7 +198,7 @@ static void add_function(struct writer *writer, const struct js_function *functi
     js_producer_add_range(producer, function->start, function->end);
     if (function->method)
         add_return_type(writer, die, function->method);
-    g_autoptr(GArray) arguments = g_array_new(FALSE, TRUE, sizeof(struct argument));
+    g_autoptr(GArray) arguments = g_array_new(false, true, sizeof(struct argument));
     for (size_t i = 0; i < function->site_count; i++) {
         uint64_t pc = function->sites[i].pc;
         struct js_range span = {MAX(pc - 1, function->start),
@@ -211,9 +211,9 @@ static void add_function(struct writer *writer, const struct js_function *functi
 void js_add_functions(struct js_producer *producer, struct js_runtime *runtime,
                       const GArray *functions, bool covers_pc)
 {
-    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) method_files = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) inlined_methods = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    g_autoptr(GHashTable) method_files = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) inlined_methods = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GByteArray) expression = g_byte_array_new();
     struct writer writer = {.covers_pc = covers_pc,
                             .producer = producer,
@@ -228,7 +228,7 @@ void js_add_functions(struct js_producer *producer, struct js_runtime *runtime,
     /* dwarfdump expects the table to end where the last function does. */
     uint64_t end = g_array_index(functions, struct js_function, functions->len - 1).end;
     if (g_hash_table_size(files))
-        add_line(&writer, NULL, (struct js_range){end, end});
+        add_line(&writer, nullptr, (struct js_range){end, end});
     js_append_range(producer->ranges, 0, 0);
     js_types_clear(&writer.types);
     js_arena_clear(&writer.arena);

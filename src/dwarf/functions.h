@@ -12,10 +12,10 @@ struct js_described_site {
 struct js_function {
     uint64_t start, end;
     const char *name;
-    const struct js_method *method; /* NULL for a stub */
+    const struct js_method *method; /* nullptr for a stub */
     const struct js_described_site *sites;
     size_t site_count;
-    const struct js_code *code; /* NULL for a shadow */
+    const struct js_code *code; /* nullptr for a shadow */
 };
 
 /* Appends the js_functions that CODE consists of, and shares out its js_described_sites. */

@@ -16,9 +16,9 @@ void js_meanings_init(struct js_meanings *meanings, struct js_runtime *runtime)
                                      g_free),
         .class_names = g_ptr_array_new_with_free_func(g_free),
         .known_names = g_hash_table_new(g_str_hash, g_str_equal),
-        .holders = g_hash_table_new(NULL, NULL),
-        .by_site = g_hash_table_new(NULL, NULL),
-        .places = g_string_new(NULL),
+        .holders = g_hash_table_new(nullptr, nullptr),
+        .by_site = g_hash_table_new(nullptr, nullptr),
+        .places = g_string_new(nullptr),
     };
 }
 
@@ -31,7 +31,7 @@ void js_meanings_forget(struct js_meanings *meanings)
 void js_meanings_clear(struct js_meanings *meanings)
 {
     js_arena_clear(&meanings->arena);
-    g_string_free(meanings->places, TRUE);
+    g_string_free(meanings->places, true);
     g_hash_table_unref(meanings->by_site);
     g_hash_table_unref(meanings->holders);
     g_hash_table_unref(meanings->known_names);
@@ -45,7 +45,7 @@ static void note_class_names(struct js_meanings *meanings, const struct js_descr
     js_description_classes(description, names);
     GHashTableIter each;
     gpointer name;
-    for (g_hash_table_iter_init(&each, names); g_hash_table_iter_next(&each, &name, NULL);) {
+    for (g_hash_table_iter_init(&each, names); g_hash_table_iter_next(&each, &name, nullptr);) {
         if (g_hash_table_contains(meanings->known_names, name))
             continue;
         char *copy = g_strdup(name);
@@ -93,14 +93,13 @@ struct js_meaning *js_meaning_of(struct js_meanings *meanings, const struct js_f
     return now.meaning;
 }
 
-static gboolean is_unused(G_GNUC_UNUSED gpointer fingerprint, gpointer meaning,
-                          G_GNUC_UNUSED gpointer context)
+static gboolean is_unused(gpointer, gpointer meaning, gpointer)
 {
     return !((struct js_meaning *)meaning)->example;
 }
 
 void js_meanings_drop_unused(struct js_meanings *meanings)
 {
-    g_hash_table_foreach_remove(meanings->all, is_unused, NULL);
+    g_hash_table_foreach_remove(meanings->all, is_unused, nullptr);
     g_hash_table_remove_all(meanings->by_site);
 }

@@ -5,6 +5,13 @@
 
 #define CALL(...) JS_DWARF_CALL(producer, __VA_ARGS__)
 
+/* libdwarf made its section numbers and counts unsigned when the producer became libdwarfp. */
+#ifdef HAVE_LIBDWARF_LIBDWARFP_H
+typedef Dwarf_Unsigned section_number;
+#else
+typedef Dwarf_Signed section_number;
+#endif
+
 static void free_section(gpointer data)
 {
     struct js_section *section = data;
@@ -25,16 +32,14 @@ static guint section_named(struct js_producer *producer, const char *name)
     return producer->sections->len;
 }
 
-static GByteArray *section_bytes(const struct js_producer *producer, Dwarf_Signed number)
+static GByteArray *section_bytes(const struct js_producer *producer, section_number number)
 {
     return ((struct js_section *)producer->sections->pdata[number - 1])->bytes;
 }
 
 /* A section's symbol is its number. Relocations are applied here, so they get no section. */
-static int create_section(const char *name, G_GNUC_UNUSED int size,
-                          G_GNUC_UNUSED Dwarf_Unsigned type, G_GNUC_UNUSED Dwarf_Unsigned flags,
-                          G_GNUC_UNUSED Dwarf_Unsigned link, G_GNUC_UNUSED Dwarf_Unsigned info,
-                          Dwarf_Unsigned *symbol, void *producer, G_GNUC_UNUSED int *error)
+static int create_section(const char *name, int, Dwarf_Unsigned, Dwarf_Unsigned, Dwarf_Unsigned,
+                          Dwarf_Unsigned, Dwarf_Unsigned *symbol, void *producer, int *)
 {
     *symbol = g_str_has_prefix(name, ".rel") ? 0 : section_named(producer, name);
     return (int)*symbol;
@@ -58,10 +63,11 @@ void js_producer_clear(struct js_producer *producer)
 static void create_dwarf(struct js_producer *producer, Dwarf_Unsigned pointer_size,
                          Dwarf_P_Debug *dwarf)
 {
-    *dwarf = NULL;
+    *dwarf = nullptr;
     CALL(dwarf_producer_init,
          pointer_size | DW_DLC_SYMBOLIC_RELOCATIONS | DW_DLC_TARGET_LITTLEENDIAN, create_section,
-         NULL, NULL, producer, JS_LIBDWARF_CPU, producer->has_code ? "V3" : "V4", NULL, dwarf);
+         nullptr, nullptr, producer, JS_LIBDWARF_CPU, producer->has_code ? "V3" : "V4", nullptr,
+         dwarf);
 }
 
 void js_producer_begin_unit(struct js_producer *producer, bool has_code)
@@ -71,7 +77,7 @@ void js_producer_begin_unit(struct js_producer *producer, bool has_code)
     create_dwarf(producer, DW_DLC_POINTER64, &producer->dwarf);
     create_dwarf(producer, DW_DLC_POINTER32, &producer->narrow_dwarf);
     producer->unit_count++;
-    producer->unit = js_die(producer, NULL, DW_TAG_compile_unit, "<Java>");
+    producer->unit = js_die(producer, nullptr, DW_TAG_compile_unit, "<Java>");
     CALL(dwarf_add_die_to_debug_a, producer->dwarf, producer->unit);
     CALL(dwarf_add_AT_producer_a, producer->unit, (char *)"jitscope " PACKAGE_VERSION, &attribute);
     /* As C++, GDB would add a signature of its own to each name. */
@@ -98,9 +104,9 @@ static void relocate(struct js_producer *producer, const uint32_t *starts)
     int version;
     CALL(dwarf_get_relocation_info_count, producer->dwarf, &tables, &version);
     while (tables--) {
-        Dwarf_Signed own_section, section = 0;
+        section_number own_section, section = 0;
         Dwarf_Unsigned count = 0;
-        Dwarf_Relocation_Data entries = NULL;
+        Dwarf_Relocation_Data entries = nullptr;
         CALL(dwarf_get_relocation_info, producer->dwarf, &own_section, &section, &count, &entries);
         for (Dwarf_Relocation_Data entry = entries; entries && entry < entries + count; entry++) {
             if (!entry->drd_symbol_index || entry->drd_length != sizeof(uint32_t))
@@ -132,15 +138,15 @@ static void turn_blocks_into_expressions(guint8 *abbreviations)
 
 void js_producer_end_unit(struct js_producer *producer)
 {
-    Dwarf_Signed pieces = 0;
+    section_number pieces = 0;
     CALL(dwarf_transform_to_disk_form_a, producer->dwarf, &pieces);
     g_autofree uint32_t *starts = g_new0(uint32_t, producer->sections->len + 1);
     for (guint number = 1; number <= producer->sections->len; number++)
         starts[number] = section_bytes(producer, number)->len;
-    for (Dwarf_Signed i = 0; i < pieces; i++) {
-        Dwarf_Signed section = 0;
+    for (section_number i = 0; i < pieces; i++) {
+        section_number section = 0;
         Dwarf_Unsigned size = 0;
-        Dwarf_Ptr bytes = NULL;
+        Dwarf_Ptr bytes = nullptr;
         CALL(dwarf_get_section_bytes_a, producer->dwarf, i, &section, &size, &bytes);
         if (section)
             g_byte_array_append(section_bytes(producer, section), bytes, size);
@@ -160,10 +166,10 @@ void js_producer_end_unit(struct js_producer *producer)
 Dwarf_P_Die js_die(struct js_producer *producer, Dwarf_P_Die parent, Dwarf_Tag tag,
                    const char *name)
 {
-    Dwarf_P_Die die = NULL;
+    Dwarf_P_Die die = nullptr;
     Dwarf_P_Attribute attribute;
-    CALL(dwarf_new_die_a, producer->dwarf, tag, parent, NULL, NULL, NULL, &die);
-    g_autofree char *printable = name && !js_is_plain(name) ? js_printable(name) : NULL;
+    CALL(dwarf_new_die_a, producer->dwarf, tag, parent, nullptr, nullptr, nullptr, &die);
+    g_autofree char *printable = name && !js_is_plain(name) ? js_printable(name) : nullptr;
     if (name)
         CALL(dwarf_add_AT_name_a, die, printable ? printable : (char *)name, &attribute);
     return die;

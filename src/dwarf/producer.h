@@ -42,13 +42,13 @@ void js_producer_end_unit(struct js_producer *producer);
 /* Makes a libdwarf call, whose last argument is left off, unless there was an error before. */
 #define JS_DWARF_CALL(producer, function, ...)                                                     \
     do {                                                                                           \
-        Dwarf_Error failure = NULL;                                                                \
+        Dwarf_Error failure = nullptr;                                                             \
         if (!*(producer)->error && function(__VA_ARGS__, &failure) == DW_DLV_ERROR)                \
             js_fail((producer)->error, JITSCOPE_ERROR_SYSTEM, "libdwarf failed: %s",               \
                     dwarf_errmsg(failure));                                                        \
     } while (0)
 
-/* NAME, which may be NULL, is made printable. */
+/* NAME, which may be nullptr, is made printable. */
 Dwarf_P_Die js_die(struct js_producer *producer, Dwarf_P_Die parent, Dwarf_Tag tag,
                    const char *name);
 void js_die_number(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half attribute,
@@ -56,7 +56,7 @@ void js_die_number(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half att
 void js_die_flag(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half attribute);
 void js_die_reference(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half attribute,
                       Dwarf_P_Die other);
-/* TYPE is NULL for void. */
+/* TYPE is nullptr for void. */
 void js_die_type(struct js_producer *producer, Dwarf_P_Die die, Dwarf_P_Die type);
 void js_die_range(struct js_producer *producer, Dwarf_P_Die die, uint64_t start, uint64_t end);
 void js_die_expression(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half attribute,

@@ -9,7 +9,8 @@
 #include "dwarf/functions.h"
 #include "dwarf/meanings.h"
 
-enum { MAX_FILES = 16, SHADOW_STRIDE = 16 };
+constexpr int MAX_FILES = 16;
+constexpr int SHADOW_STRIDE = 16;
 
 /* A piece of code, either as the stacks want it or as a file has it. */
 struct piece {
@@ -17,7 +18,7 @@ struct piece {
     uint64_t start, end;
     int id;
     char *name;
-    GHashTable *sites; /* of meanings by pc; NULL where a frame needs there to be none */
+    GHashTable *sites; /* of meanings by pc; nullptr where a frame needs there to be none */
     const char *file;  /* if loaded */
 };
 
@@ -43,7 +44,7 @@ static void free_piece(gpointer data)
 
 static GHashTable *new_piece_table(void)
 {
-    return g_hash_table_new_full(NULL, NULL, NULL, free_piece);
+    return g_hash_table_new_full(nullptr, nullptr, nullptr, free_piece);
 }
 
 struct js_symbol_set *js_symbol_set_create(struct js_runtime *runtime, const char *directory)
@@ -95,8 +96,8 @@ static struct piece *wanted_piece(GHashTable *wanted, const struct js_code *code
     if (!piece) {
         piece = g_new(struct piece, 1);
         *piece = (struct piece){code,     code->start,          code->end,
-                                code->id, g_strdup(code->name), g_hash_table_new(NULL, NULL),
-                                NULL};
+                                code->id, g_strdup(code->name), g_hash_table_new(nullptr, nullptr),
+                                nullptr};
         g_hash_table_insert(wanted, js_key(code->start), piece);
     }
     return piece;
@@ -106,27 +107,27 @@ static struct piece *wanted_piece(GHashTable *wanted, const struct js_code *code
 static void claim_pc(struct piece *piece, uint64_t pc, struct js_meaning *meaning)
 {
     gpointer other;
-    if (g_hash_table_lookup_extended(piece->sites, js_key(pc), NULL, &other) && other == meaning)
+    if (g_hash_table_lookup_extended(piece->sites, js_key(pc), nullptr, &other) && other == meaning)
         return;
     bool is_contested = false;
     for (uint64_t near = pc - 1; near <= pc + 1; near++) {
-        if (!g_hash_table_lookup_extended(piece->sites, js_key(near), NULL, &other))
+        if (!g_hash_table_lookup_extended(piece->sites, js_key(near), nullptr, &other))
             continue;
         is_contested = true;
         if (other)
             ((struct js_meaning *)other)->needs_shadow = true;
-        g_hash_table_insert(piece->sites, js_key(near), NULL);
+        g_hash_table_insert(piece->sites, js_key(near), nullptr);
     }
     if (is_contested && meaning)
         meaning->needs_shadow = true;
-    g_hash_table_insert(piece->sites, js_key(pc), is_contested ? NULL : meaning);
+    g_hash_table_insert(piece->sites, js_key(pc), is_contested ? nullptr : meaning);
 }
 
 /* Returns a hash of what it asked for. */
 static uint64_t want_frame(struct js_symbol_set *set, GHashTable *wanted,
                            const struct js_frame *frame)
 {
-    struct js_meaning *meaning = frame->site ? js_meaning_of(&set->meanings, frame) : NULL;
+    struct js_meaning *meaning = frame->site ? js_meaning_of(&set->meanings, frame) : nullptr;
     bool needs_shadow = frame->is_displaced || frame->is_in_heap;
     if (meaning) {
         meaning->example = frame;
@@ -134,7 +135,7 @@ static uint64_t want_frame(struct js_symbol_set *set, GHashTable *wanted,
     }
     struct piece *piece = wanted_piece(wanted, frame->code);
     if (frame->code->method && !frame->is_in_heap)
-        claim_pc(piece, frame->pc, needs_shadow ? NULL : meaning);
+        claim_pc(piece, frame->pc, needs_shadow ? nullptr : meaning);
     return js_hash(frame->pc) + (meaning ? meaning->serial : 0) * 2 + needs_shadow;
 }
 
@@ -144,8 +145,8 @@ static void gather(struct js_symbol_set *set, const GPtrArray *threads, uint64_t
     GHashTableIter each;
     gpointer meaning;
     g_hash_table_iter_init(&each, set->meanings.all);
-    while (g_hash_table_iter_next(&each, NULL, &meaning)) {
-        ((struct js_meaning *)meaning)->example = NULL;
+    while (g_hash_table_iter_next(&each, nullptr, &meaning)) {
+        ((struct js_meaning *)meaning)->example = nullptr;
         ((struct js_meaning *)meaning)->needs_shadow = false;
     }
     for (guint i = 0; i < threads->len; i++) {
@@ -162,7 +163,7 @@ static void gather(struct js_symbol_set *set, const GPtrArray *threads, uint64_t
 /* Code is freed, and its address used again. */
 static bool still_exists(const struct js_symbol_set *set, const struct piece *loaded)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     const struct js_code *code = set->runtime->ops->code_at(set->runtime, loaded->start, &error);
     return code && code->start == loaded->start && code->end == loaded->end &&
            code->id == loaded->id && strcmp(code->name, loaded->name) == 0;
@@ -220,13 +221,13 @@ static void foresee_steps(struct js_symbol_set *set, GHashTable *changes,
     struct js_runtime *runtime = set->runtime;
     const struct piece *piece = top->kind == JITSCOPE_FRAME_COMPILED && top->is_interrupted
                                     ? g_hash_table_lookup(changes, js_key(top->code->start))
-                                    : NULL;
+                                    : nullptr;
     if (!piece)
         return;
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
     js_list_instructions(&runtime->target->memory, top->pc, MIN(top->pc + REACH, piece->end), pcs);
     for (guint i = 0; i < pcs->len; i++) {
-        g_autoptr(js_error) ignored = NULL;
+        g_autoptr(js_error) ignored = nullptr;
         struct js_frame *frame = js_arena_copy(&set->meanings.arena, top, sizeof *top);
         frame->pc = g_array_index(pcs, uint64_t, i);
         frame->site = runtime->ops->site_at(runtime, top->code, frame->pc, &ignored);
@@ -238,12 +239,12 @@ static void foresee_steps(struct js_symbol_set *set, GHashTable *changes,
     }
 }
 
-static gboolean is_in_spoiled_file(G_GNUC_UNUSED gpointer start, gpointer piece, gpointer spoiled)
+static gboolean is_in_spoiled_file(gpointer, gpointer piece, gpointer spoiled)
 {
     return g_hash_table_contains(spoiled, ((struct piece *)piece)->file);
 }
 
-static gboolean is_loaded(gpointer start, G_GNUC_UNUSED gpointer piece, gpointer loaded)
+static gboolean is_loaded(gpointer start, gpointer, gpointer loaded)
 {
     return g_hash_table_contains(loaded, start);
 }
@@ -255,11 +256,11 @@ static void drop_files(struct js_symbol_set *set, GHashTable *spoiled, GPtrArray
     GHashTableIter each;
     gpointer value;
     g_hash_table_iter_init(&each, set->meanings.all);
-    while (g_hash_table_iter_next(&each, NULL, &value)) {
+    while (g_hash_table_iter_next(&each, nullptr, &value)) {
         struct js_meaning *meaning = value;
         if (g_hash_table_contains(spoiled, meaning->shadow_file))
             *meaning = (struct js_meaning){meaning->serial, meaning->example, meaning->needs_shadow,
-                                           0, NULL};
+                                           0, nullptr};
     }
     if (drops_all)
         js_meanings_drop_unused(&set->meanings);
@@ -278,7 +279,7 @@ static struct js_described_site describe(struct js_symbol_set *set, uint64_t pc,
 
 static void add_functions(struct js_symbol_set *set, const struct piece *piece, GArray *functions)
 {
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct js_described_site));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_described_site));
     GHashTableIter each;
     gpointer pc, meaning;
     g_hash_table_iter_init(&each, piece->sites);
@@ -303,7 +304,7 @@ static struct js_function shadow_function(struct js_symbol_set *set,
                                 method,
                                 js_arena_copy(&set->meanings.arena, &site, sizeof site),
                                 1,
-                                NULL};
+                                nullptr};
 }
 
 static char *next_path(struct js_symbol_set *set)
@@ -311,7 +312,7 @@ static char *next_path(struct js_symbol_set *set)
     return g_strdup_printf("%s/java-%u.debug", set->directory, ++set->serial);
 }
 
-/* The file has FUNCTIONS, or if that is NULL the classes. */
+/* The file has FUNCTIONS, or if that is nullptr the classes. */
 static void write_file(struct js_symbol_set *set, const GArray *functions, char *path,
                        GPtrArray *fresh, js_error **error)
 {
@@ -336,7 +337,7 @@ static void write_pieces(struct js_symbol_set *set, GHashTable *pieces, GPtrArra
     if (*error || !g_hash_table_size(pieces))
         return;
     char *path = next_path(set);
-    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(struct js_function));
+    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(struct js_function));
     GHashTableIter each;
     gpointer start, piece;
     g_hash_table_iter_init(&each, pieces);
@@ -351,12 +352,12 @@ static void write_pieces(struct js_symbol_set *set, GHashTable *pieces, GPtrArra
 
 static void write_shadows(struct js_symbol_set *set, GPtrArray *fresh, js_error **error)
 {
-    char *path = NULL;
-    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(struct js_function));
+    char *path = nullptr;
+    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(struct js_function));
     GHashTableIter each;
     gpointer value;
     g_hash_table_iter_init(&each, set->meanings.all);
-    while (!*error && g_hash_table_iter_next(&each, NULL, &value)) {
+    while (!*error && g_hash_table_iter_next(&each, nullptr, &value)) {
         struct js_meaning *meaning = value;
         if (!meaning->needs_shadow || meaning->shadow)
             continue;
@@ -380,7 +381,7 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads,
                           GPtrArray *fresh, js_error **error)
 {
     g_autoptr(GHashTable) wanted = new_piece_table();
-    g_autoptr(GHashTable) spoiled = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) spoiled = g_hash_table_new(nullptr, nullptr);
     gather(set, threads, needs, wanted);
     g_autoptr(GHashTable) changes = take_changes(set, wanted, spoiled);
     if (set->files->len >= MAX_FILES || set->has_failed)
@@ -389,7 +390,7 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads,
     if (set->class_file && (set->meanings.has_new_classes || !has_classes))
         g_hash_table_add(spoiled, (char *)set->class_file);
     if (g_hash_table_contains(spoiled, set->class_file))
-        set->class_file = NULL;
+        set->class_file = nullptr;
     drop_files(set, spoiled, stale);
 
     /* What changed is likely to change again, so it does not share a file with what stayed. */
@@ -402,7 +403,7 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads,
     if (has_classes && !set->class_file && set->meanings.class_names->len && !*error) {
         char *path = next_path(set);
         set->class_file = path;
-        write_file(set, NULL, path, fresh, error);
+        write_file(set, nullptr, path, fresh, error);
     }
     set->meanings.has_new_classes = false;
     set->has_failed = *error;

@@ -13,7 +13,8 @@ void js_symbol_set_destroy(struct js_symbol_set *set);
 
 /*
  * THREADS have been walked. Sets each one's NEEDS to a hash of the symbols that it needs. Appends
- * the paths of the files to unload and to load. FOCUS is the thread that may be stepped, or NULL.
+ * the paths of the files to unload and to load. FOCUS is the thread that may be stepped, or
+ * nullptr.
  */
 bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads,
                           const struct jitscope_thread *focus, uint64_t *needs, GPtrArray *stale,

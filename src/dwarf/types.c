@@ -6,9 +6,9 @@ void js_types_init(struct js_types *types, struct js_producer *producer, struct 
 {
     *types = (struct js_types){producer,
                                runtime,
-                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                               g_string_new(NULL),
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr),
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr),
+                               g_string_new(nullptr),
                                0};
 }
 
@@ -16,7 +16,7 @@ void js_types_clear(struct js_types *types)
 {
     g_hash_table_unref(types->named);
     g_hash_table_unref(types->structs);
-    g_string_free(types->key, TRUE);
+    g_string_free(types->key, true);
 }
 
 /* GDB 13 aborts if it casts part of a pieced value to another type of the same name. */
@@ -31,7 +31,7 @@ static Dwarf_P_Die private_type(struct js_types *types, Dwarf_Tag tag, const cha
 static Dwarf_P_Die alias(struct js_types *types, const char *name, Dwarf_P_Die type)
 {
     /* A class in no package leaves its bare name to the variable that has its static fields. */
-    g_autofree char *shown = g_strconcat(strpbrk(name, ".[") ? "" : "class ", name, NULL);
+    g_autofree char *shown = g_strconcat(strpbrk(name, ".[") ? "" : "class ", name, nullptr);
     Dwarf_P_Die die = js_die(types->producer, types->producer->unit, DW_TAG_typedef, shown);
     js_die_type(types->producer, die, type);
     return die;
@@ -40,10 +40,10 @@ static Dwarf_P_Die alias(struct js_types *types, const char *name, Dwarf_P_Die t
 static Dwarf_P_Die primitive(struct js_types *types, enum js_storage storage,
                              const char *descriptor, const char *name)
 {
-    static const uint8_t encodings[] = {
-        ['Z'] = DW_ATE_boolean, ['B'] = DW_ATE_signed, ['C'] = DW_ATE_unsigned,
-        ['S'] = DW_ATE_signed,  ['I'] = DW_ATE_signed, ['J'] = DW_ATE_signed,
-        ['F'] = DW_ATE_float,   ['D'] = DW_ATE_float};
+    static const uint8_t encodings[] = {['Z'] = DW_ATE_boolean,  ['B'] = DW_ATE_signed,
+                                        ['C'] = DW_ATE_unsigned, ['S'] = DW_ATE_signed,
+                                        ['I'] = DW_ATE_signed,   ['J'] = DW_ATE_signed,
+                                        ['F'] = DW_ATE_float,    ['D'] = DW_ATE_float};
     struct js_producer *producer = types->producer;
     size_t size = js_value_size(types->runtime, descriptor, JS_PLAIN);
     Dwarf_P_Die base = private_type(types, DW_TAG_base_type, name);
@@ -55,12 +55,12 @@ static Dwarf_P_Die primitive(struct js_types *types, enum js_storage storage,
     return die;
 }
 
-/* KIND, if it is not NULL, names a typedef around the pointer. */
+/* KIND, if it is not nullptr, names a typedef around the pointer. */
 static Dwarf_P_Die pointer(struct js_types *types, const char *kind, size_t size,
                            Dwarf_P_Die target)
 {
     struct js_producer *producer = types->producer;
-    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_pointer_type, NULL);
+    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_pointer_type, nullptr);
     js_die_number(producer, die, DW_AT_byte_size, size);
     js_die_type(producer, die, target);
     if (!kind)
@@ -95,11 +95,11 @@ static Dwarf_P_Die reference(struct js_types *types, enum js_storage storage,
 {
     size_t field_size = types->runtime->reference_size;
     if (storage == JS_AS_RESULT || !js_can_follow_references(types->runtime))
-        return pointer(types, NULL, JS_WORD, class_struct(types, NULL));
+        return pointer(types, nullptr, JS_WORD, class_struct(types, nullptr));
     if (descriptor[0] != '[')
         return pointer(types, "reference", field_size, class_struct(types, name));
     if (storage == JS_AS_FIELD)
-        return pointer(types, NULL, field_size, class_struct(types, NULL));
+        return pointer(types, nullptr, field_size, class_struct(types, nullptr));
     return pointer(types, "elements", JS_WORD, js_element_type(types, descriptor, name));
 }
 
@@ -107,7 +107,7 @@ Dwarf_P_Die js_declared_type(struct js_types *types, enum js_storage storage,
                              const char *descriptor, const char *name)
 {
     if (descriptor[0] == 'V')
-        return NULL;
+        return nullptr;
     GString *wanted = g_string_truncate(types->key, 0);
     g_string_append_c(wanted, (char)('0' + storage));
     g_string_append_c(wanted, descriptor[0]);
@@ -136,14 +136,15 @@ static Dwarf_P_Die eliminated_array(struct js_types *types, const struct js_elim
 {
     struct js_producer *producer = types->producer;
     const struct js_field *element = object->class->element;
-    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_array_type, NULL);
+    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_array_type, nullptr);
     /* GDB 18 looks for an element in memory, at address 0, if it leads to a class's struct. */
     bool is_opaque = *element->descriptor == 'L' && js_can_follow_references(types->runtime);
     js_die_type(
         producer, die,
-        is_opaque ? pointer(types, NULL, types->runtime->reference_size, class_struct(types, NULL))
-                  : js_declared_type(types, JS_AS_PART, element->descriptor, element->type));
-    js_die_number(producer, js_die(producer, die, DW_TAG_subrange_type, NULL), DW_AT_upper_bound,
+        is_opaque
+            ? pointer(types, nullptr, types->runtime->reference_size, class_struct(types, nullptr))
+            : js_declared_type(types, JS_AS_PART, element->descriptor, element->type));
+    js_die_number(producer, js_die(producer, die, DW_TAG_subrange_type, nullptr), DW_AT_upper_bound,
                   object->count - 1);
     return die;
 }

@@ -27,7 +27,7 @@ void js_types_init(struct js_types *types, struct js_producer *producer,
                    struct js_runtime *runtime);
 void js_types_clear(struct js_types *types);
 
-/* NULL for void. */
+/* nullptr for void. */
 Dwarf_P_Die js_declared_type(struct js_types *types, enum js_storage storage,
                              const char *descriptor, const char *name);
 /* The type of the elements of the array NAME. */

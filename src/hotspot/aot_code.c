@@ -15,7 +15,7 @@ static struct hs_library *new_library(struct hs_vm *vm)
 {
     return vm->library_count < HS_MAX_LIBRARIES
                ? vm->libraries[vm->library_count++] = g_new0(struct hs_library, 1)
-               : NULL;
+               : nullptr;
 }
 
 void hs_add_library(struct hs_vm *vm, uint64_t heap, struct js_range range)
@@ -43,7 +43,7 @@ struct hs_library *hs_library_at(const struct hs_vm *vm, uint64_t pc)
         if (hs_range_has(vm->libraries[i]->range, pc))
             return vm->libraries[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_in_code(const struct block *block, int32_t offset)
@@ -210,7 +210,7 @@ const struct hs_code *hs_aot_code_at(struct hs_vm *vm, struct hs_library *librar
         else
             high = middle;
     }
-    const struct hs_code *code = after ? nth_code(vm, library, after - 1, error) : NULL;
+    const struct hs_code *code = after ? nth_code(vm, library, after - 1, error) : nullptr;
     return code && pc > code->model.end && after == records->len
                ? jumps_after(vm, library, code, error)
                : code;
@@ -220,16 +220,16 @@ const struct hs_code *hs_aot_code_at(struct hs_vm *vm, struct hs_library *librar
 void hs_list_aot_code(struct hs_vm *vm, struct hs_library *library, GPtrArray *codes,
                       size_t *skipped, js_error **error)
 {
-    g_autoptr(js_error) unreadable = NULL;
+    g_autoptr(js_error) unreadable = nullptr;
     const GArray *records = hs_library_records(vm, library, &unreadable);
     if (unreadable) {
         js_target_warn(vm->target, "%s", unreadable->message);
         ++*skipped;
     }
     for (guint i = 0; records && i < records->len && !*error; i++) {
-        g_autoptr(js_error) damage = NULL;
+        g_autoptr(js_error) damage = nullptr;
         const struct hs_code *code = nth_code(vm, library, i, library->heap ? &damage : error);
-        *skipped += damage != NULL;
+        *skipped += damage != nullptr;
         if (code && code->kind != HS_DEAD)
             g_ptr_array_add(codes, (gpointer)code);
         if (code && i + 1 == records->len)

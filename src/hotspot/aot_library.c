@@ -2,7 +2,9 @@
 
 #include "java/names.h"
 
-enum { FORMAT_VERSION = 1, MAX_CODES = 1 << 22, MAX_SECTION = 1 << 30 };
+constexpr int FORMAT_VERSION = 1;
+constexpr int MAX_CODES = 1 << 22;
+constexpr int MAX_SECTION = 1 << 30;
 
 /* The first are those of enum hs_section. The rest only tell where those end. */
 static const char *const section_symbols[] = {
@@ -55,7 +57,8 @@ static const char *take_text(struct hs_vm *vm, const struct hs_library *library,
 bool hs_library_name(struct hs_vm *vm, const struct hs_library *library, uint64_t offset,
                      struct hs_aot_name *name, js_error **error)
 {
-    *name = (struct hs_aot_name){take_text(vm, library, HS_NAMES, &offset, error), NULL, NULL};
+    *name =
+        (struct hs_aot_name){take_text(vm, library, HS_NAMES, &offset, error), nullptr, nullptr};
     const char *method =
         js_is_type_descriptor(name->class) ? take_text(vm, library, HS_NAMES, &offset, error) : "";
     if (*method) {
@@ -96,7 +99,7 @@ static void read_header(struct hs_vm *vm, struct hs_library *library, js_error *
                 header.version);
     uint64_t offset = header.jvm_version;
     const char *maker = take_text(vm, library, HS_AOT_HEADER, &offset, error);
-    if (g_ascii_strtoull(maker, NULL, 10) != HS_AOT_RELEASE)
+    if (g_ascii_strtoull(maker, nullptr, 10) != HS_AOT_RELEASE)
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
                 "it is for the JVM \"%s\", and only libraries for JDK %d can be read", maker,
                 HS_AOT_RELEASE);
@@ -158,8 +161,8 @@ const GArray *hs_library_records(struct hs_vm *vm, struct hs_library *library, j
     if (library->problem)
         js_fail(error, library->problem->code, "%s", library->problem->message);
     if (*error || library->records)
-        return *error ? NULL : library->records;
-    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct hs_aot_record));
+        return *error ? nullptr : library->records;
+    g_autoptr(GArray) records = g_array_new(false, false, sizeof(struct hs_aot_record));
     struct class_record class;
     for (uint64_t i = 0;
          i < MIN(library->class_count, MAX_CODES) &&
@@ -180,7 +183,7 @@ const GArray *hs_library_records(struct hs_vm *vm, struct hs_library *library, j
 
 uint64_t hs_library_symbol(struct hs_vm *vm, const struct hs_library *library, const char *name)
 {
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     const struct js_module *module =
         js_module_at(vm->target, library->sections[HS_AOT_HEADER].start);
     return module ? js_module_export(vm->target, module, name, &ignored) : 0;
@@ -189,13 +192,13 @@ uint64_t hs_library_symbol(struct hs_vm *vm, const struct hs_library *library, c
 uint64_t hs_library_class(struct hs_vm *vm, const struct hs_library *library,
                           const char *descriptor)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct class_record class;
     uint64_t klass;
     read_part(vm, library, HS_CLASSES,
               hs_library_symbol(vm, library, descriptor) - library->sections[HS_CLASSES].start,
               &class, sizeof class, &error);
-    read_part(vm, library, HS_CLASS_SLOTS, (uint64_t) class.slot * JS_WORD, &klass, sizeof klass,
+    read_part(vm, library, HS_CLASS_SLOTS, (uint64_t)class.slot * JS_WORD, &klass, sizeof klass,
               &error);
     return klass;
 }

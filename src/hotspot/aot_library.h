@@ -29,7 +29,7 @@ struct hs_library {
     js_error *problem;     /* why the rest cannot be used */
     struct js_range sections[HS_SECTION_COUNT];
     uint32_t class_count, code_count;
-    GArray *records; /* of hs_aot_record, by address; NULL until needed */
+    GArray *records; /* of hs_aot_record, by address; nullptr until needed */
 };
 
 /* A method's class, name and descriptor. A class has only the first, and so has a stub. */

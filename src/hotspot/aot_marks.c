@@ -21,7 +21,7 @@ static const struct {
 void hs_note_aot_marks(struct hs_vm *vm, const struct hs_code *code, GArray *notes,
                        js_error **error)
 {
-    g_autoptr(GArray) loads = g_array_new(FALSE, FALSE, sizeof(struct js_fixed_load));
+    g_autoptr(GArray) loads = g_array_new(false, false, sizeof(struct js_fixed_load));
     uint64_t end = code->method ? code->model.stubs_start : code->model.end;
     js_list_fixed_loads(&vm->target->memory, code->model.start, end, loads);
     for (size_t mark = 0; mark < G_N_ELEMENTS(marks); mark++) {
@@ -30,13 +30,13 @@ void hs_note_aot_marks(struct hs_vm *vm, const struct hs_code *code, GArray *not
             const struct js_fixed_load *load = &g_array_index(loads, struct js_fixed_load, i);
             if (load->address != slot)
                 continue;
-            GString *text = g_string_new(NULL);
+            GString *text = g_string_new(nullptr);
             g_string_printf(text, "%s from GOT slot %s at 0x%" PRIx64, marks[mark].meaning,
                             marks[mark].symbol, slot);
             if (code->library->heap)
                 g_string_append_printf(text, " = 0x%" PRIx64,
                                        js_read_unsigned(vm->target, slot, marks[mark].size, error));
-            js_note(&vm->runtime, notes, JITSCOPE_NOTE_MARK, load->pc, g_string_free(text, FALSE));
+            js_note(&vm->runtime, notes, JITSCOPE_NOTE_MARK, load->pc, g_string_free(text, false));
         }
     }
 }

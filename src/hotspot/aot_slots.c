@@ -20,7 +20,7 @@ static uint64_t find_klass(struct hs_vm *vm, const struct hs_code *code, const c
     if (strcmp(name, code->method->model.class_name) == 0)
         return code->method->model.holder;
     uint64_t klass = hs_library_class(vm, code->library, descriptor);
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     if (!klass && hs_find_classes(&vm->runtime, name, classes, &error) && classes->len == 1)
         return ((const struct hs_class *)classes->pdata[0])->klass;
@@ -33,16 +33,16 @@ struct hs_method *hs_aot_method(struct hs_vm *vm, const struct hs_code *code, ui
     if (slot & IS_RESOLVED && code->library->heap)
         return hs_method(vm, slot - IS_RESOLVED, error);
     uint64_t key = hs_library_part(code->library, HS_NAMES, slot, 0, error);
-    struct hs_method *method = *error ? NULL : hs_cached(vm->caches.methods, key);
+    struct hs_method *method = *error ? nullptr : hs_cached(vm->caches.methods, key);
     struct hs_aot_name name;
     if (method || !hs_library_name(vm, code->library, slot, &name, error))
         return method;
     if (!name.method) {
         js_corrupt(error, "a scope names %s, which is no method", name.class);
-        return NULL;
+        return nullptr;
     }
     uint64_t klass = find_klass(vm, code, name.class);
-    method = klass ? hs_declared_method(vm, klass, name.method, name.descriptor, error) : NULL;
+    method = klass ? hs_declared_method(vm, klass, name.method, name.descriptor, error) : nullptr;
     return hs_remember(vm->caches.methods, key, method ? method : hs_method_of_name(vm, &name),
                        error);
 }
@@ -56,7 +56,7 @@ struct js_location hs_aot_constant(struct hs_vm *vm, const struct hs_code *code,
         klass = hs_library_name(vm, code->library, slot, &name, error)
                     ? find_klass(vm, code, name.class)
                     : 0;
-    g_autoptr(js_error) problem = NULL;
+    g_autoptr(js_error) problem = nullptr;
     uint64_t mirror = klass ? hs_mirror_of(vm, klass, &problem) : 0;
     if (mirror)
         return (struct js_location){.kind = JS_CONSTANT, .bits = mirror};

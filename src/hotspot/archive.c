@@ -10,7 +10,7 @@ static const uint32_t archive_magic = 0xF00BABA2;
 
 static bool trust_header_of(struct hs_vm *vm, uint64_t pointer, uint64_t identity_offset)
 {
-    g_autoptr(js_error) absent = NULL;
+    g_autoptr(js_error) absent = nullptr;
     struct identity identity;
     uint64_t header = js_read_word(vm->target, pointer, &absent) + identity_offset;
     /* It is in the C heap. To read a mapped file now would be to judge it without its header. */
@@ -25,8 +25,10 @@ static bool trust_header_of(struct hs_vm *vm, uint64_t pointer, uint64_t identit
 /* JDK 8 does not export its FileMapInfo, but one of libjvm's variables points at it. */
 static void search_variables(struct hs_vm *vm)
 {
-    enum { HEADER_OFFSET = 16, VTABLE_SIZE = JS_WORD, MAX_DATA = 1 << 24 };
-    g_autoptr(js_error) error = NULL;
+    constexpr int HEADER_OFFSET = 16;
+    constexpr int VTABLE_SIZE = JS_WORD;
+    constexpr int MAX_DATA = 1 << 24;
+    g_autoptr(js_error) error = nullptr;
     const struct js_module *module = js_module_at(
         vm->target, hs_get(vm, hs_get_static(vm, HS_FLAGS, &error), HS_FLAG_NAME, &error));
     for (uint64_t at = 0; module && at < MIN(module->data_end - module->data, MAX_DATA);
@@ -40,7 +42,7 @@ static void search_variables(struct hs_vm *vm)
 
 void hs_vouch_for_archive(struct hs_vm *vm)
 {
-    g_autoptr(js_error) absent = NULL;
+    g_autoptr(js_error) absent = nullptr;
     if (!vm->target->uses_stand_ins)
         return;
     if (hs_has(vm, HS_ARCHIVE))

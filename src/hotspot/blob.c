@@ -3,7 +3,9 @@
 #include "hotspot/jvmci.h"
 #include "hotspot/truffle.h"
 
-enum { MAX_TABLE_SIZE = 1 << 28, TOP_TIER = 4, NOT_OSR = -1 };
+constexpr int MAX_TABLE_SIZE = 1 << 28;
+constexpr int TOP_TIER = 4;
+constexpr int NOT_OSR = -1;
 
 static enum hs_code_kind kind_named(const char *name)
 {
@@ -205,7 +207,7 @@ static void read_blob(const struct blob_reader *reader, struct hs_code *code)
 const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
 {
     if (*error)
-        return NULL;
+        return nullptr;
     struct hs_code *code = hs_cached(vm->caches.blobs, blob);
     if (code)
         return code;

@@ -17,7 +17,7 @@ enum hs_code_kind {
     HS_DEAD, /* compiled code that is not yet, or no longer, in use */
 };
 
-enum { HS_MAX_FRAME_SIZE = 1 << 24 };
+constexpr int HS_MAX_FRAME_SIZE = 1 << 24;
 
 struct hs_code {
     struct js_code model;

@@ -10,7 +10,7 @@ bool hs_caller_of_linked_frame(const struct js_lookahead *stack, uint64_t fp,
                                struct js_registers *caller)
 {
     caller->known = 0;
-    js_registers_set(caller, JS_SP, fp + 2 * (uint64_t)JS_WORD);
+    js_registers_set(caller, JS_SP, fp + 2 * JS_WORD);
     js_lookahead_load(stack, fp, caller, JS_FP);
     return js_lookahead_load(stack, fp + JS_WORD, caller, JS_PC);
 }
@@ -19,7 +19,7 @@ bool hs_caller_of_linked_frame(const struct js_lookahead *stack, uint64_t fp,
 bool hs_caller_of_fixed_frame(const struct js_lookahead *stack, const struct hs_place *place,
                               uint64_t sp, struct js_registers *caller)
 {
-    uint64_t link = sp + place->code->model.frame_size - 2 * (uint64_t)JS_WORD;
+    uint64_t link = sp + place->code->model.frame_size - 2 * JS_WORD;
     bool has_pc = hs_caller_of_linked_frame(stack, link, caller);
     if (place->code->hides_fp)
         caller->known &= ~JS_BIT(JS_FP);
@@ -37,7 +37,7 @@ bool hs_is_caller_of_whole_frame(const struct js_registers *caller, const struct
     uint64_t base = sp + code->model.frame_size;
     return js_registers_has(caller, JS_FP) && caller->value[JS_SP] == base &&
            caller->saved_at[JS_PC] == base - JS_WORD &&
-           caller->saved_at[JS_FP] == base - 2 * (uint64_t)JS_WORD;
+           caller->saved_at[JS_FP] == base - 2 * JS_WORD;
 }
 
 /* The interpreter extends its caller's frame to hold its locals, and records the old end. */
@@ -50,7 +50,7 @@ bool hs_caller_of_interpreter(const struct hs_vm *vm, const struct js_lookahead 
 
 bool hs_is_return_address(struct hs_vm *vm, uint64_t pc)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     if (!hs_owns(&vm->runtime, pc))
         return js_module_at(vm->target, pc) && js_follows_call(&vm->target->memory, pc);
     const struct hs_place *place = hs_place_at(vm, pc, &error);

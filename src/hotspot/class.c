@@ -5,7 +5,9 @@
 #include "java/names.h"
 #include "model/value.h"
 
-enum { MAX_ANCESTORS = 1000, MAX_CLASSES = 2 * 1000 * 1000, ARRAY_DATA = 4 };
+constexpr int MAX_ANCESTORS = 1000;
+constexpr int MAX_CLASSES = 2 * 1000 * 1000;
+constexpr int ARRAY_DATA = 4;
 
 struct field_lists {
     struct hs_vm *vm;
@@ -46,7 +48,9 @@ static void add_field(const struct field_lists *lists, uint32_t name, uint32_t d
 /* The injected fields follow the declared ones, and then comes each generic signature. */
 static void read_field_array(const struct field_lists *lists, uint64_t klass)
 {
-    enum { INJECTED = 0x400, HAS_GENERIC_SIGNATURE = 0x800, MAX_FIELDS = 1 << 17 };
+    constexpr int INJECTED = 0x400;
+    constexpr int HAS_GENERIC_SIGNATURE = 0x800;
+    constexpr int MAX_FIELDS = 1 << 17;
     struct {
         uint16_t access, name, descriptor, initial_value, low, high;
     } stored;
@@ -79,7 +83,7 @@ static void read_field_stream(const struct field_lists *lists, uint64_t klass)
         uint32_t offset = hs_stream_unsigned(&stream);
         uint32_t access = hs_stream_unsigned(&stream);
         uint32_t flags = hs_stream_unsigned(&stream);
-        for (int extra = __builtin_popcount(flags & WITH_EXTRA_ITEM); extra > 0; extra--)
+        for (int extra = __builtin_popcountg(flags & WITH_EXTRA_ITEM); extra > 0; extra--)
             hs_stream_unsigned(&stream);
         add_field(lists, name, descriptor, offset, access, flags & INJECTED);
     }
@@ -93,9 +97,9 @@ uint64_t hs_mirror_slot(const struct hs_vm *vm, uint64_t klass, js_error **error
 
 static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **error)
 {
-    g_autoptr(GArray) instance = g_array_new(FALSE, FALSE, sizeof(struct js_field));
-    g_autoptr(GArray) statics = g_array_new(FALSE, FALSE, sizeof(struct js_field));
-    g_autoptr(GArray) injected = g_array_new(FALSE, FALSE, sizeof(struct js_field));
+    g_autoptr(GArray) instance = g_array_new(false, false, sizeof(struct js_field));
+    g_autoptr(GArray) statics = g_array_new(false, false, sizeof(struct js_field));
+    g_autoptr(GArray) injected = g_array_new(false, false, sizeof(struct js_field));
     struct field_lists lists = {vm,
                                 hs_get(vm, class->klass, HS_KLASS_POOL, error),
                                 class->model.instance_size,
@@ -145,7 +149,7 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
     if (depth > MAX_ANCESTORS)
         js_corrupt(error, "its superclasses do not end");
     if (*error)
-        return NULL;
+        return nullptr;
     struct hs_class *class = hs_cached_often(vm, vm->caches.classes, klass);
     if (class)
         return class;
@@ -160,7 +164,7 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
         class->model.name = js_class_name(&vm->runtime.arena, name);
         class->model.instance_size = layout & ~7;
         class->model.super =
-            super ? (const struct js_class *)read_class(vm, super, depth + 1, error) : NULL;
+            super ? (const struct js_class *)read_class(vm, super, depth + 1, error) : nullptr;
         read_fields(vm, class, error);
     }
     return hs_remember(vm->caches.classes, klass, class, error);
@@ -178,7 +182,7 @@ static const struct js_field *last_named(const struct js_field *fields, size_t c
         if (strcmp(fields[count].name, name) == 0)
             return &fields[count];
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct js_field *hs_class_field(const struct hs_class *class, const char *name)
@@ -212,7 +216,7 @@ static GHashTable *index_classes(struct hs_vm *vm, js_error **error)
 {
     g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
     uint64_t klass = hs_get_static(vm, HS_OBJECT_KLASS, error);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     bool is_new = true;
     for (int steps = 0; klass; steps++) {
         /* Each class is met once on the way down, and once at most on the way up. */
@@ -226,7 +230,7 @@ static GHashTable *index_classes(struct hs_vm *vm, js_error **error)
         is_new = next;
         klass = next ? next : hs_get(vm, klass, HS_KLASS_SUPER, error);
     }
-    return *error ? NULL : g_steal_pointer(&index);
+    return *error ? nullptr : g_steal_pointer(&index);
 }
 
 bool hs_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *classes,
@@ -236,11 +240,11 @@ bool hs_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *cl
     if (!vm->caches.class_index)
         vm->caches.class_index = index_classes(vm, error);
     const struct namesake *entry =
-        vm->caches.class_index ? g_hash_table_lookup(vm->caches.class_index, name) : NULL;
+        vm->caches.class_index ? g_hash_table_lookup(vm->caches.class_index, name) : nullptr;
     for (; entry; entry = entry->next) {
         const struct hs_class *class = hs_class(vm, entry->klass, error);
         if (class)
-            g_ptr_array_add(classes, (gpointer) class);
+            g_ptr_array_add(classes, (gpointer)class);
     }
     return !*error;
 }

@@ -11,7 +11,7 @@ struct hs_class {
 
 const struct hs_class *hs_class(struct hs_vm *vm, uint64_t klass, js_error **error);
 
-/* Any field of CLASS, injected ones included, or NULL. */
+/* Any field of CLASS, injected ones included, or nullptr. */
 const struct js_field *hs_class_field(const struct hs_class *class, const char *name);
 
 const struct js_class *hs_holder_class(struct js_runtime *runtime, uint64_t klass,

@@ -5,7 +5,8 @@
 #include "hotspot/aot_code.h"
 #include "hotspot/prefetch.h"
 
-enum { FREE_SEGMENT = 0xFF, MAX_BLOBS = 1 << 24 };
+constexpr int FREE_SEGMENT = 0xFF;
+constexpr int MAX_BLOBS = 1 << 24;
 
 static void add_heap(struct hs_vm *vm, uint64_t heap, js_error **error)
 {
@@ -30,7 +31,7 @@ static int compare_heaps(const void *left, const void *right)
 
 static void add_heaps(struct hs_vm *vm, js_error **error)
 {
-    enum { MAX_HEAPS = 1000 };
+    constexpr int MAX_HEAPS = 1000;
     uint64_t heaps = hs_get_static(vm, HS_CODE_HEAPS, error);
     uint64_t data = hs_get(vm, heaps, HS_GROWABLE_DATA, error);
     uint32_t count = js_read_i32(vm->target, heaps, error);
@@ -59,7 +60,7 @@ static const struct hs_code_heap *heap_at(const struct hs_vm *vm, uint64_t pc)
         if (pc >= vm->heaps[i].start && pc < vm->heaps[i].limit)
             return &vm->heaps[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 bool hs_owns(const struct js_runtime *runtime, uint64_t pc)
@@ -113,14 +114,14 @@ static const struct hs_code *blob_in(struct hs_vm *vm, uint64_t block, js_error 
 const struct hs_code *hs_code_at(struct hs_vm *vm, uint64_t pc, js_error **error)
 {
     uint64_t block = block_at(vm, heap_at(vm, pc), pc, error);
-    const struct hs_code *code = block ? blob_in(vm, block, error) : NULL;
+    const struct hs_code *code = block ? blob_in(vm, block, error) : nullptr;
     struct hs_library *library = hs_library_at(vm, pc);
     if (library)
         code = hs_aot_code_at(vm, library, pc, error);
     if (code && code->kind != HS_DEAD && pc >= code->blob && pc <= code->model.end)
         return code;
     js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "there is no generated code at 0x%" PRIx64, pc);
-    return NULL;
+    return nullptr;
 }
 
 const struct js_code *hs_model_code_at(struct js_runtime *runtime, uint64_t pc, js_error **error)
@@ -150,20 +151,20 @@ static void find_blobs(struct hs_vm *vm, const struct hs_code_heap *heap, GArray
         js_corrupt(error, "the code cache has more than %d pieces of code", MAX_BLOBS);
 }
 
-/* NULL if the block is free. */
+/* nullptr if the block is free. */
 static const struct hs_code *listed_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
 {
     uint64_t block = blob - hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, error);
     return hs_cached(vm->caches.blobs, blob) || hs_get(vm, block, HS_BLOCK_USED, error)
                ? hs_blob(vm, blob, error)
-               : NULL;
+               : nullptr;
 }
 
 static void list_heap(struct hs_vm *vm, const struct hs_code_heap *heap, GPtrArray *codes,
                       size_t *skipped, js_error **error)
 {
     enum { BATCH = 8192 };
-    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(uint64_t));
     find_blobs(vm, heap, list, error);
     js_error_prefix(error, "the map of the code heap at 0x%" PRIx64, heap->start);
     const uint64_t *blobs = (const uint64_t *)list->data;
@@ -171,9 +172,10 @@ static void list_heap(struct hs_vm *vm, const struct hs_code_heap *heap, GPtrArr
     for (guint i = 0; i < list->len; i++) {
         if (i % BATCH == 0)
             hs_prefetch_blobs(vm, blobs + i, MIN(list->len - i, BATCH));
-        g_autoptr(js_error) damage = NULL;
-        const struct hs_code *code = blobs[i] < covered ? NULL : listed_blob(vm, blobs[i], &damage);
-        *skipped += damage != NULL;
+        g_autoptr(js_error) damage = nullptr;
+        const struct hs_code *code =
+            blobs[i] < covered ? nullptr : listed_blob(vm, blobs[i], &damage);
+        *skipped += damage != nullptr;
         if (!code || code->model.end == code->model.start)
             continue;
         if (code->kind != HS_DEAD && !code->is_unfinished)

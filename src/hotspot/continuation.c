@@ -8,7 +8,8 @@
 
 /* A ContinuationEntry lies in the frame of Continuation.enterSpecial. It is not exported. */
 enum { ENTRY_PARENT = 0, ENTRY_CONTINUATION = 16 };
-enum { MAX_CHAIN = 100000, LINK_SIZE = 2 * JS_WORD };
+constexpr int MAX_CHAIN = 100000;
+constexpr int LINK_SIZE = 2 * JS_WORD;
 /* A collector that has seen a chunk has coloured its references (ZGC), or compressed them. */
 enum { CHUNK_IS_IN_GC_MODE = 0x8, CHUNK_HAS_BITMAP = 0x10 };
 
@@ -71,7 +72,7 @@ static bool leave_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error 
     struct saved_frames *saved = walk->runtime_state;
     saved->is_active = false;
     walk->is_over = !saved->entry;
-    const struct hs_code *code = saved->entry ? find_enter_special(vm, error) : NULL;
+    const struct hs_code *code = saved->entry ? find_enter_special(vm, error) : nullptr;
     if (code) {
         walk->registers.known = 0;
         js_registers_set(&walk->registers, JS_PC, code->verified_entry + 1);

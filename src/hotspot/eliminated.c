@@ -35,7 +35,7 @@ static int compare_offsets(gconstpointer left, gconstpointer right)
 static GArray *list_fields(const struct hs_vm *vm, const struct hs_code *code,
                            const struct js_class *class)
 {
-    GArray *fields = g_array_new(FALSE, FALSE, sizeof(struct listed_field));
+    GArray *fields = g_array_new(false, false, sizeof(struct listed_field));
     list_declared((const struct hs_class *)class, class, code->is_jvmci, fields);
     if (!vm->layout.rules.fields_in_declared_order)
         g_array_sort(fields, compare_offsets);
@@ -48,11 +48,11 @@ struct js_eliminated *hs_create_eliminated(struct hs_vm *vm, const struct hs_cod
 {
     if (mirror->kind != JS_CONSTANT)
         js_corrupt(error, "its class is unknown");
-    uint64_t address = hs_locate(&vm->runtime, mirror->bits, JS_PLAIN, NULL, error);
+    uint64_t address = hs_locate(&vm->runtime, mirror->bits, JS_PLAIN, nullptr, error);
     const struct js_class *class = hs_mirrored_class(&vm->runtime, address, error);
     if (!class) {
         js_corrupt(error, "it has no class");
-        return NULL;
+        return nullptr;
     }
     size_t count = class->field_count;
     size_t expected = 0;
@@ -66,7 +66,7 @@ struct js_eliminated *hs_create_eliminated(struct hs_vm *vm, const struct hs_cod
             js_descriptor_slots(g_array_index(fields, struct listed_field, i).field->descriptor);
     if (expected != items) {
         js_corrupt(error, "its description does not fit the fields of %s", class->name);
-        return NULL;
+        return nullptr;
     }
     struct js_eliminated *object = hs_new(vm, struct js_eliminated, 1);
     *object = (struct js_eliminated){class, hs_new(vm, struct js_location, count), count};

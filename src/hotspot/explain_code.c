@@ -73,12 +73,12 @@ const char *hs_root_name(const struct hs_root *root)
 
 static void note_oop_maps(const struct explainer *explainer)
 {
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(struct hs_root));
+    g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct hs_root));
     hs_list_sites(&explainer->vm->runtime, &explainer->code->model, pcs, explainer->error);
     for (guint i = 0; i < pcs->len; i++) {
         uint64_t pc = g_array_index(pcs, uint64_t, i);
-        g_autoptr(GString) text = g_string_new(NULL);
+        g_autoptr(GString) text = g_string_new(nullptr);
         hs_list_roots(explainer->vm, explainer->code, pc, g_array_set_size(roots, 0),
                       explainer->error);
         for (guint j = 0; j < roots->len; j++) {
@@ -93,7 +93,7 @@ static void note_oop_maps(const struct explainer *explainer)
 static void note_handlers(const struct explainer *explainer)
 {
     const struct hs_code *code = explainer->code;
-    g_autoptr(GArray) handlers = g_array_new(FALSE, FALSE, sizeof(struct hs_handler));
+    g_autoptr(GArray) handlers = g_array_new(false, false, sizeof(struct hs_handler));
     hs_list_handlers(explainer->vm, code, handlers, explainer->error);
     for (guint i = 0; i < handlers->len; i++) {
         const struct hs_handler *handler = &g_array_index(handlers, struct hs_handler, i);
@@ -115,13 +115,13 @@ static const char *callee_name(const struct explainer *explainer, uint64_t targe
 {
     struct hs_vm *vm = explainer->vm;
     const struct js_code *own = &explainer->code->model;
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     if (target >= own->stubs_start && target < own->stubs_end)
         return "the interpreter";
     const struct hs_code *callee =
-        hs_owns(&vm->runtime, target) ? hs_code_at(vm, target, &ignored) : NULL;
-    struct js_module *module = callee ? NULL : js_module_at(vm->target, target);
-    const char *function = module ? js_module_function(vm->target, module, target) : NULL;
+        hs_owns(&vm->runtime, target) ? hs_code_at(vm, target, &ignored) : nullptr;
+    struct js_module *module = callee ? nullptr : js_module_at(vm->target, target);
+    const char *function = module ? js_module_function(vm->target, module, target) : nullptr;
     if (callee)
         return callee->model.name;
     return function ? function : "native code";
@@ -140,14 +140,14 @@ static void note_call(const struct explainer *explainer, uint64_t pc, const char
 
 static const char *object_name(struct hs_vm *vm, uint64_t bits, enum js_encoding encoding)
 {
-    g_autoptr(js_error) error = NULL;
-    uint64_t address = hs_locate(&vm->runtime, bits, encoding, NULL, &error);
-    const struct js_class *class = address ? hs_class_of(&vm->runtime, address, &error) : NULL;
+    g_autoptr(js_error) error = nullptr;
+    uint64_t address = hs_locate(&vm->runtime, bits, encoding, nullptr, &error);
+    const struct js_class *class = address ? hs_class_of(&vm->runtime, address, &error) : nullptr;
     if (!class)
         return error ? js_arena_printf(&vm->runtime.arena, "<%s>", error->message) : "null";
     const struct js_class *mirrored = strcmp(class->name, "java.lang.Class") == 0
                                           ? hs_mirrored_class(&vm->runtime, address, &error)
-                                          : NULL;
+                                          : nullptr;
     return js_arena_printf(&vm->runtime.arena, "%s@0x%" PRIx64 "%s%s", class->name, address,
                            mirrored ? " of " : "", mirrored ? mirrored->name : "");
 }
@@ -173,7 +173,7 @@ static void note_relocations(const struct explainer *explainer)
                                         [HS_RELOCATE_BOUND_CALL] = "bound virtual",
                                         [HS_RELOCATE_STATIC_CALL] = "static",
                                         [HS_RELOCATE_RUNTIME_CALL] = "runtime"};
-    g_autoptr(GArray) relocations = g_array_new(FALSE, FALSE, sizeof(struct hs_relocation));
+    g_autoptr(GArray) relocations = g_array_new(false, false, sizeof(struct hs_relocation));
     hs_list_relocations(explainer->vm, explainer->code, relocations, explainer->error);
     for (guint i = 0; i < relocations->len; i++) {
         const struct hs_relocation *each = &g_array_index(relocations, struct hs_relocation, i);
@@ -195,7 +195,7 @@ struct dependency {
     bool names_objects;
 };
 
-/* NULL if it is unknown. */
+/* nullptr if it is unknown. */
 static const struct dependency *dependency_tagged(const struct hs_vm *vm, unsigned tag)
 {
     static const struct dependency unchanged = {"is not redefined", 1, false};
@@ -212,10 +212,10 @@ static const struct dependency *dependency_tagged(const struct hs_vm *vm, unsign
 
     enum { KINDS = 16 };
     static const struct dependency *const older[KINDS] = {
-        NULL,        &unchanged,    &leaf,        &one_subtype,     &no_subtype,   &no_subtype,
+        nullptr,     &unchanged,    &leaf,        &one_subtype,     &no_subtype,   &no_subtype,
         &one_method, &two_subtypes, &two_methods, &one_implementor, &no_finalizer, &same_target};
     static const struct dependency *const newer[KINDS] = {
-        NULL,          &unchanged,       &leaf,         &one_subtype, &one_method,
+        nullptr,       &unchanged,       &leaf,         &one_subtype, &one_method,
         &one_resolved, &one_implementor, &no_finalizer, &same_target};
     return (vm->layout.rules.has_old_dependencies ? older : newer)[tag % KINDS];
 }
@@ -260,7 +260,7 @@ bool hs_explain_code(struct js_runtime *runtime, const struct js_code *code, GAr
 {
     struct explainer explainer = {hs_vm_of(runtime), (const struct hs_code *)code, notes, error};
     const GArray *codelets =
-        explainer.code->kind == HS_INTERPRETER_CODE ? hs_codelets(explainer.vm, error) : NULL;
+        explainer.code->kind == HS_INTERPRETER_CODE ? hs_codelets(explainer.vm, error) : nullptr;
     for (guint i = 0; codelets && i < codelets->len; i++) {
         const struct hs_codelet *codelet = &g_array_index(codelets, struct hs_codelet, i);
         NOTE(&explainer, ENTRY, codelet->range.start, "%s", codelet->name);

@@ -19,7 +19,7 @@ static void label_interpreter_slots(struct hs_vm *vm, const struct js_frame *fra
                                                "pointer to the locals",
                                                "bytecode pointer",
                                                "top of the monitors"};
-    uint64_t fp = frame->base - 2 * (uint64_t)JS_WORD;
+    uint64_t fp = frame->base - 2 * JS_WORD;
     label(vm, notes, hs_slot_address(vm, fp, HS_SLOT_CALLER_SP), "caller's stack pointer");
     label(vm, notes, hs_slot_address(vm, fp, HS_SLOT_CALLER_SP) - JS_WORD,
           "stack pointer at the last call");
@@ -37,7 +37,7 @@ static void label_interpreter_slots(struct hs_vm *vm, const struct js_frame *fra
 static void label_roots(struct hs_vm *vm, const struct js_frame *frame, uint64_t pc, GArray *notes,
                         js_error **error)
 {
-    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(struct hs_root));
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct hs_root));
     hs_list_roots(vm, (const struct hs_code *)frame->code, pc, roots, error);
     for (guint i = 0; i < roots->len; i++) {
         const struct hs_root *root = &g_array_index(roots, struct hs_root, i);
@@ -110,12 +110,12 @@ bool hs_explain_frame(struct js_runtime *runtime, const struct js_frame *frame, 
 
 const char *hs_metadata_name(struct hs_vm *vm, uint64_t address)
 {
-    g_autoptr(js_error) not_a_class = NULL;
-    g_autoptr(js_error) not_a_method = NULL;
+    g_autoptr(js_error) not_a_class = nullptr;
+    g_autoptr(js_error) not_a_method = nullptr;
     const struct hs_class *class = hs_class(vm, address, &not_a_class);
-    const struct hs_method *method = class ? NULL : hs_method(vm, address, &not_a_method);
+    const struct hs_method *method = class ? nullptr : hs_method(vm, address, &not_a_method);
     if (!class && !method)
-        return NULL;
+        return nullptr;
     return js_arena_printf(&vm->runtime.arena, "%s %s", class ? "class" : "method",
                            class ? class->model.name : method->model.full_name);
 }
@@ -123,11 +123,11 @@ const char *hs_metadata_name(struct hs_vm *vm, uint64_t address)
 const char *hs_explain_address(struct js_runtime *runtime, uint64_t address)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     const struct hs_codelet *codelet = hs_codelet_at(vm, address, &ignored);
     const char *name = codelet ? codelet->name : hs_metadata_name(vm, address);
     if (!name)
-        return NULL;
+        return nullptr;
     return js_arena_printf(&runtime->arena,
                            codelet ? "the interpreter's code for %s" : "the JVM's record of %s",
                            name);

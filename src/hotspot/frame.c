@@ -27,7 +27,7 @@ bool hs_read_anchor(const struct hs_vm *vm, uint64_t address, struct js_anchor *
     if (anchor->sp && !anchor->pc)
         anchor->pc = js_read_word(vm->target, anchor->sp - JS_WORD, error);
     if (*error)
-        *anchor = (struct js_anchor){0};
+        *anchor = (struct js_anchor){};
     return !*error;
 }
 
@@ -59,7 +59,7 @@ static bool step_fixed_frame(struct step *step, uint64_t sp)
     step->frame->base = sp + step->place->code->model.frame_size;
     accept_frame(step);
     return hs_caller_of_fixed_frame(&step->stack, step->place, sp, &step->found.caller) ||
-           fail_unreadable(step, step->frame->base - 2 * (uint64_t)JS_WORD);
+           fail_unreadable(step, step->frame->base - 2 * JS_WORD);
 }
 
 static void settle(struct step *step)
@@ -107,7 +107,8 @@ static bool step_deoptimized(struct step *step, uint64_t sp)
     const struct hs_code *code = step->place->code;
     uint64_t slot = sp + code->original_pc_offset;
     uint64_t pc = js_read_word(step->vm->target, slot, step->error);
-    const struct hs_place *original = *step->error ? NULL : hs_place_at(step->vm, pc, step->error);
+    const struct hs_place *original =
+        *step->error ? nullptr : hs_place_at(step->vm, pc, step->error);
     if (!original || original->code != code || !original->site)
         return js_corrupt(step->error, "the deoptimized frame of %s has lost its pc",
                           code->model.name);
@@ -213,7 +214,7 @@ static bool step_entry(struct step *step)
     if (!js_registers_has(&walk->registers, JS_FP) || fp - step->sp > UINT16_MAX)
         return js_corrupt(step->error, "the entry frame at 0x%" PRIx64 " is damaged", step->sp);
     step->frame->is_entry = true;
-    step->frame->base = fp + 2 * (uint64_t)JS_WORD;
+    step->frame->base = fp + 2 * JS_WORD;
     accept_frame(step);
     if (!hs_read_anchor(step->vm, older_anchor_address(step), &walk->anchor, step->error))
         return false;
@@ -232,7 +233,7 @@ static bool step_entry(struct step *step)
 /* Once the deoptimizer has removed the compiled frame, it is building new ones in its place. */
 static bool check_deoptimizer(struct step *step)
 {
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     const struct hs_code *caller = hs_code_at(step->vm, step->found.caller.value[JS_PC], &ignored);
     if (!*step->error && caller && caller->kind == HS_COMPILED)
         return true;
@@ -324,7 +325,7 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     step.frame = frame;
     step.error = error;
     step.stack.memory = &runtime->target->memory;
-    step.stack.stores = NULL;
+    step.stack.stores = nullptr;
     step.found.caller.value[JS_PC] = 0;
     step.found.caller.known = 0;
     step.found.caller_is_at_handler = false;
@@ -332,7 +333,7 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     if (step.place && hs_is_return_barrier(step.vm, step.place->code, walk->registers.value[JS_PC]))
         step.place = hs_enter_saved_frames(step.vm, walk, error)
                          ? hs_place_at(step.vm, walk->registers.value[JS_PC], error)
-                         : NULL;
+                         : nullptr;
     if (!step.place)
         return false;
     step.pc = walk->registers.value[JS_PC];

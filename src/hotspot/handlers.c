@@ -7,7 +7,7 @@ bool hs_list_handlers(const struct hs_vm *vm, const struct hs_code *code, GArray
     /* Each call has a row with its number of handlers, then a row for each. */
     struct {
         int32_t count_or_bci, pc_offset, depth;
-    } row, call = {0};
+    } row, call = {};
     for (uint64_t at = code->handlers.start;
          at + sizeof row <= code->handlers.end && js_read(vm->target, at, &row, sizeof row, error);
          at += sizeof row) {

@@ -7,7 +7,7 @@ enum { MARK_SIZE = 8, MARK_TAG = 3, FORWARDED = 3, OBJECT_ALIGNMENT = 8 };
 /* Stacks need none of this, so a missing field is reported only when an object is read. */
 void hs_heap_init(struct hs_vm *vm)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct js_runtime *runtime = &vm->runtime;
     runtime->reference_size = vm->flags.compressed_oops ? sizeof(uint32_t) : JS_WORD;
     if (vm->flags.compressed_oops) {
@@ -34,7 +34,7 @@ void hs_heap_init(struct hs_vm *vm)
 bool hs_is_collecting(struct hs_vm *vm)
 {
     if (vm->caches.heap_state == HS_UNCHECKED) {
-        g_autoptr(js_error) error = NULL;
+        g_autoptr(js_error) error = nullptr;
         bool is_set = hs_get(vm, hs_get_static(vm, HS_HEAP, &error), HS_HEAP_IS_COLLECTING, &error);
         vm->caches.heap_state = is_set || error ? HS_COLLECTING : HS_AT_REST;
     }
@@ -81,7 +81,7 @@ uint64_t hs_locate(struct js_runtime *runtime, uint64_t bits, enum js_encoding e
 /* The VM's own references are never compressed, but ZGC colours them as it does fields. */
 static uint64_t locate_vm_root(struct hs_vm *vm, uint64_t bits, js_error **error)
 {
-    return hs_locate(&vm->runtime, bits, vm->zgc ? JS_FIELD_REFERENCE : JS_PLAIN, NULL, error);
+    return hs_locate(&vm->runtime, bits, vm->zgc ? JS_FIELD_REFERENCE : JS_PLAIN, nullptr, error);
 }
 
 uint64_t hs_get_object(struct hs_vm *vm, uint64_t holder, enum hs_field_id id, js_error **error)
@@ -109,7 +109,7 @@ const struct js_class *hs_class_of(struct js_runtime *runtime, uint64_t object, 
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     if (!may_read_heap(vm, error))
-        return NULL;
+        return nullptr;
     if (object % OBJECT_ALIGNMENT)
         js_corrupt(error, "it is not aligned");
     const struct hs_class *class = hs_class(vm, klass_of(vm, object, error), error);
@@ -135,7 +135,7 @@ const struct js_class *hs_mirrored_class(struct js_runtime *runtime, uint64_t mi
     struct hs_vm *vm = hs_vm_of(runtime);
     uint64_t klass =
         js_read_word(vm->target, mirror + hs_get_static(vm, HS_MIRROR_KLASS_OFFSET, error), error);
-    return klass ? hs_holder_class(runtime, klass, error) : NULL;
+    return klass ? hs_holder_class(runtime, klass, error) : nullptr;
 }
 
 uint64_t hs_statics_of(struct js_runtime *runtime, const struct js_class *class, js_error **error)
@@ -156,5 +156,5 @@ uint64_t hs_resolve_handle(struct js_runtime *runtime, uint64_t handle, js_error
     enum { TAG_MASK = 3 };
     uint64_t bits = handle ? js_read_word(runtime->target, handle & ~(uint64_t)TAG_MASK, error) : 0;
     return handle & TAG_MASK ? locate_vm_root(hs_vm_of(runtime), bits, error)
-                             : hs_locate(runtime, bits, JS_PLAIN, NULL, error);
+                             : hs_locate(runtime, bits, JS_PLAIN, nullptr, error);
 }

@@ -3,7 +3,9 @@
 #include "hotspot/truffle.h"
 #include "java/bytecode.h"
 
-enum { MAX_FRAME_SIZE = 1 << 21, MAX_CODELETS = 10000, MONITOR_SIZE = 2 * JS_WORD };
+constexpr int MAX_FRAME_SIZE = 1 << 21;
+constexpr int MAX_CODELETS = 10000;
+constexpr int MONITOR_SIZE = 2 * JS_WORD;
 
 uint64_t hs_slot_pointer(const struct hs_vm *vm, uint64_t fp, enum hs_interpreter_slot slot,
                          js_error **error)
@@ -28,7 +30,7 @@ static enum hs_codelet_kind kind_named(const char *name)
 
 static GArray *read_codelets(struct hs_vm *vm, uint64_t at, uint64_t end, js_error **error)
 {
-    g_autoptr(GArray) codelets = g_array_new(FALSE, FALSE, sizeof(struct hs_codelet));
+    g_autoptr(GArray) codelets = g_array_new(false, false, sizeof(struct hs_codelet));
     while (at < end && codelets->len < MAX_CODELETS) {
         const char *name =
             js_peek_string(vm->target, hs_get(vm, at, HS_CODELET_NAME, error), error);
@@ -40,7 +42,7 @@ static GArray *read_codelets(struct hs_vm *vm, uint64_t at, uint64_t end, js_err
         g_array_append_val(codelets, codelet);
         at = codelet.range.end;
     }
-    return *error ? NULL : g_steal_pointer(&codelets);
+    return *error ? nullptr : g_steal_pointer(&codelets);
 }
 
 static int locate_in_codelet(gconstpointer element, gconstpointer key)
@@ -56,7 +58,7 @@ const GArray *hs_codelets(struct hs_vm *vm, js_error **error)
     uint64_t start = hs_get(vm, queue, HS_QUEUE_BUFFER, error);
     uint64_t end = start + hs_get(vm, queue, HS_QUEUE_END, error);
     if (*error)
-        return NULL;
+        return nullptr;
     if (end != vm->codelets_end)
         g_clear_pointer(&vm->codelets, g_array_unref);
     if (!vm->codelets)
@@ -71,7 +73,7 @@ const struct hs_codelet *hs_codelet_at(struct hs_vm *vm, uint64_t pc, js_error *
     if (hs_codelets(vm, error) &&
         g_array_binary_search(vm->codelets, &pc, locate_in_codelet, &index))
         return &g_array_index(vm->codelets, struct hs_codelet, index);
-    return NULL;
+    return nullptr;
 }
 
 enum hs_codelet_kind hs_codelet_kind(struct hs_vm *vm, uint64_t pc, js_error **error)
@@ -91,13 +93,13 @@ static struct js_site *site_for(struct hs_vm *vm, const struct hs_method *method
     site->is_mid_bytecode = is_mid_bytecode;
     site->model.scopes->is_locking =
         bci >= 0 && js_read_u8(vm->target, method->bytecode + bci, error) == JS_OPCODE_MONITORENTER;
-    hs_add_guests(vm, NULL, site);
+    hs_add_guests(vm, nullptr, site);
     return hs_remember(vm->caches.interpreter_sites, key, site, error);
 }
 
 static bool has_monitors(const struct hs_vm *vm, uint64_t fp)
 {
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     return hs_slot_pointer(vm, fp, HS_SLOT_MONITORS, &ignored) <
            hs_slot_address(vm, fp, HS_SLOT_MONITORS);
 }
@@ -133,7 +135,7 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
     frame->kind = JITSCOPE_FRAME_INTERPRETED;
     frame->is_displaced = true;
     frame->has_monitors = has_monitors(vm, fp);
-    frame->base = fp + 2 * (uint64_t)JS_WORD;
+    frame->base = fp + 2 * JS_WORD;
     return !*error;
 }
 
@@ -141,7 +143,7 @@ bool hs_interpreter_monitors(struct js_runtime *runtime, const struct js_frame *
                              GArray *monitors, js_error **error)
 {
     const struct hs_vm *vm = hs_vm_of(runtime);
-    struct js_saved_register fp = {0};
+    struct js_saved_register fp = {};
     js_frame_register(frame, JS_FP, &fp);
     uint64_t top = hs_slot_pointer(vm, fp.value, HS_SLOT_MONITORS, error);
     /* A running thread may have made room for a monitor and not yet filled it. */

@@ -6,7 +6,9 @@
 #include "java/names.h"
 #include "java/object.h"
 
-enum { COMPILER_C2 = 2, COMPILER_JVMCI = 3, MAX_NAME = JS_PAGE_SIZE };
+constexpr int COMPILER_C2 = 2;
+constexpr int COMPILER_JVMCI = 3;
+constexpr int MAX_NAME = JS_PAGE_SIZE;
 
 bool hs_is_jvmci_nmethod(const struct hs_vm *vm, uint64_t blob, js_error **error)
 {
@@ -23,7 +25,7 @@ static const char *name_in_heap(struct hs_vm *vm, uint64_t blob, js_error **erro
     struct js_object installed;
     if (!object || !js_object_open(runtime, js_reference(object), &installed, error) ||
         !js_object_as(&installed, "jdk.vm.ci.code.InstalledCode"))
-        return NULL;
+        return nullptr;
     return js_string_of(runtime, js_object_field(&installed, "name"), MAX_NAME, "...");
 }
 
@@ -41,11 +43,11 @@ static struct js_range find_data(const struct hs_vm *vm, uint64_t blob, js_error
 /* The data ends with the name, if it has one, padded to a word. */
 static const char *name_at(struct hs_vm *vm, struct js_range data, uint64_t offset)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     uint64_t start = data.start + offset;
-    const char *bytes = start < data.end ? js_peek_string(vm->target, start, &error) : NULL;
+    const char *bytes = start < data.end ? js_peek_string(vm->target, start, &error) : nullptr;
     if (!bytes || data.end - (start + strlen(bytes) + 1) >= JS_WORD)
-        return NULL;
+        return nullptr;
     return js_arena_take(&vm->runtime.arena, js_from_modified_utf8(bytes));
 }
 
@@ -73,7 +75,7 @@ static void read_data(struct hs_vm *vm, struct hs_code *code, js_error **error)
 
 void hs_read_jvmci_data(struct hs_vm *vm, struct hs_code *code)
 {
-    g_autoptr(js_error) ignored = NULL; /* the code matters more than its name */
+    g_autoptr(js_error) ignored = nullptr; /* the code matters more than its name */
     if (hs_has(vm, HS_JVMCI_INSTALLED_CODE))
         code->model.installed_name = name_in_heap(vm, code->blob, &ignored);
     else
@@ -91,7 +93,7 @@ void hs_check_jvmci_frame(const struct hs_vm *vm, struct hs_code *code)
         return;
     code->model.frame_rule = JS_NO_RULE;
     uint64_t body_end = CLAMP(code->exception_handler, code->verified_entry, code->model.end);
-    if (code->model.frame_size == 2 * (int64_t)JS_WORD &&
+    if (code->model.frame_size == 2 * JS_WORD &&
         !js_may_build_frame(&vm->target->memory, code->verified_entry, body_end))
         code->model.frame_size = JS_WORD;
 }

@@ -1,6 +1,6 @@
 #include "hotspot/layout.h"
 
-enum { MAX_NAMES = 4 };
+constexpr int MAX_NAMES = 4;
 
 #define NAMES(id, ...) {__VA_ARGS__},
 static const char *const field_names[][MAX_NAMES] = {HS_FIELDS(NAMES)};

@@ -16,7 +16,9 @@ enum {
     ANNOTATION_FLAGS = 0x780,
 };
 
-enum { MAX_LINES = 1 << 18, FIRST_PRIVATE_OPCODE = 203, INVALID_OPCODE = 255 };
+constexpr int MAX_LINES = 1 << 18;
+constexpr int FIRST_PRIVATE_OPCODE = 203;
+constexpr int INVALID_OPCODE = 255;
 
 /* What the opcodes that the interpreter rewrites stand for; the same from 8u92 on. */
 static const uint8_t private_opcodes[] = {
@@ -39,7 +41,7 @@ static void read_lines(struct hs_vm *vm, struct hs_method *method, js_error **er
     enum { END = 0, LONG_FORM = 0xFF };
     struct hs_stream stream = {vm, method->bytecode + method->model.code_size,
                                const_method_end(vm, method, error), error};
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct js_line));
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct js_line));
     uint32_t bci = 0;
     uint32_t line = 0;
     for (uint8_t code; (code = hs_stream_byte(&stream)) != END && lines->len < MAX_LINES;) {
@@ -61,7 +63,7 @@ static const char *read_source_file(struct hs_vm *vm, uint64_t klass, js_error *
     uint32_t index = hs_has(vm, HS_POOL_SOURCE_FILE)
                          ? hs_get(vm, pool, HS_POOL_SOURCE_FILE, error)
                          : hs_get(vm, klass, HS_KLASS_SOURCE_FILE, error);
-    return index ? hs_pool_symbol(vm, pool, index, error) : NULL;
+    return index ? hs_pool_symbol(vm, pool, index, error) : nullptr;
 }
 
 static uint64_t follow(struct hs_vm *vm, struct hs_link *link, uint64_t address, js_error **error)
@@ -131,7 +133,7 @@ static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *me
 struct hs_method *hs_method(struct hs_vm *vm, uint64_t address, js_error **error)
 {
     if (*error)
-        return NULL;
+        return nullptr;
     struct hs_method *method = hs_cached_often(vm, vm->caches.methods, address);
     if (method)
         return method;
@@ -153,7 +155,7 @@ struct hs_method *hs_declared_method(struct hs_vm *vm, uint64_t klass, const cha
             strcmp(method->model.descriptor, descriptor) == 0)
             return method;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct hs_method *hs_named_method(struct hs_vm *vm, const char *class_name, const char *name,
@@ -207,7 +209,7 @@ static void read_tables(struct hs_vm *vm, const struct hs_method *method,
 {
     unsigned flags = hs_get(vm, method->const_method, HS_CONST_FLAGS, error);
     uint64_t at = const_method_end(vm, method, error) -
-                  (uint64_t)JS_WORD * __builtin_popcount(flags & ANNOTATION_FLAGS) -
+                  JS_WORD * __builtin_popcountg(flags & ANNOTATION_FLAGS) -
                   (flags & HAS_GENERIC_SIGNATURE ? sizeof(uint16_t) : 0);
     step_over_table(vm, &at, flags & HAS_PARAMETERS, 2 * sizeof(uint16_t), error);
     step_over_table(vm, &at, flags & HAS_CHECKED_EXCEPTIONS, sizeof(uint16_t), error);
@@ -245,6 +247,6 @@ bool hs_method_load_body(struct hs_vm *vm, struct hs_method *method, js_error **
     body->bytecode = bytecode;
     body->standard_opcode = standard_opcodes(vm);
     read_tables(vm, method, body, error);
-    method->model.body = *error ? NULL : body;
+    method->model.body = *error ? nullptr : body;
     return !*error;
 }

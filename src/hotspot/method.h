@@ -27,7 +27,7 @@ struct hs_method {
 
 struct hs_method *hs_method(struct hs_vm *vm, uint64_t address, js_error **error);
 
-/* NULL, with no error, if KLASS itself declares no such method. */
+/* nullptr, with no error, if KLASS itself declares no such method. */
 struct hs_method *hs_declared_method(struct hs_vm *vm, uint64_t klass, const char *name,
                                      const char *descriptor, js_error **error);
 

@@ -2,13 +2,15 @@
 
 #include "hotspot/stream.h"
 
-enum { MAX_MAPS = 1 << 22, MAX_MAP_SIZE = 1 << 20, SLOT_SIZE = 4 };
+constexpr int MAX_MAPS = 1 << 22;
+constexpr int MAX_MAP_SIZE = 1 << 20;
+constexpr int SLOT_SIZE = 4;
 
 static int register_named_at(struct hs_vm *vm, uint32_t vm_reg, js_error **error)
 {
     uint64_t slot = hs_offset(vm, HS_REGISTER_NAMES, error) + (uint64_t)vm_reg * JS_WORD;
     uint64_t address = js_read_word(vm->target, slot, error);
-    const char *name = address ? js_peek_string(vm->target, address, error) : NULL;
+    const char *name = address ? js_peek_string(vm->target, address, error) : nullptr;
     return name ? js_register_by_name(name) : JS_NO_REGISTER;
 }
 
@@ -83,7 +85,7 @@ static struct hs_root read_root(struct hs_vm *vm, struct hs_stream *stream)
     bool is_mutable = is_mutable_form(vm);
     uint32_t entry = hs_stream_unsigned(stream);
     struct hs_root root = {
-        is_mutable ? kinds_by_bit[__builtin_ctz(entry | 1U << 5)] : (int)(entry & 3),
+        is_mutable ? kinds_by_bit[__builtin_ctzg(entry | 1U << 5)] : (int)(entry & 3),
         locate_vm_reg(vm, entry >> (is_mutable ? 5 : 2), stream->error), JS_NO_REGISTER};
     uint32_t content = root.kind == HS_SAVED_REGISTER || root.kind == HS_DERIVED_OOP
                            ? hs_stream_unsigned(stream)
@@ -118,7 +120,7 @@ bool hs_find_oop_map(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
     *map = (struct hs_oop_map){.is_present = search_maps(vm, code, pc, error)};
     if (!map->is_present || code->method)
         return !*error;
-    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(struct hs_root));
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct hs_root));
     hs_list_roots(vm, code, pc, roots, error);
     struct hs_saved_register *saved = hs_new(vm, struct hs_saved_register, roots->len);
     for (guint i = 0; i < roots->len; i++) {

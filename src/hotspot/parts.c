@@ -3,7 +3,7 @@
 #include "hotspot/interpreter.h"
 #include "target/module.h"
 
-enum { MAX_ROUTINES = 10000 };
+constexpr int MAX_ROUTINES = 10000;
 
 static int compare_parts(gconstpointer left, gconstpointer right)
 {
@@ -16,16 +16,16 @@ static int compare_parts(gconstpointer left, gconstpointer right)
 static GArray *read_routines(struct hs_vm *vm)
 {
     struct js_target *target = vm->target;
-    g_autoptr(js_error) error = NULL;
-    GArray *routines = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    g_autoptr(js_error) error = nullptr;
+    GArray *routines = g_array_new(false, false, sizeof(struct js_part));
     const struct js_module *libjvm = js_module_at(target, hs_get_static(vm, HS_FLAGS, &error));
     uint64_t link = libjvm ? js_module_pointer(target, libjvm, "_ZN12StubCodeDesc5_listE") : 0;
     while (link && (link = js_read_word(target, link, &error)) && routines->len < MAX_ROUTINES) {
-        uint64_t range = link + (3 + vm->layout.rules.stubs_are_numbered) * (uint64_t)JS_WORD;
+        uint64_t range = link + (3 + vm->layout.rules.stubs_are_numbered) * JS_WORD;
         struct js_part routine = {.range = {js_read_word(target, range, &error),
                                             js_read_word(target, range + JS_WORD, &error)}};
-        const char *name = js_peek_string(
-            target, js_read_word(target, link + 2 * (uint64_t)JS_WORD, &error), &error);
+        const char *name =
+            js_peek_string(target, js_read_word(target, link + 2 * JS_WORD, &error), &error);
         if (!name)
             break;
         routine.name = js_arena_string(&vm->runtime.arena, name);

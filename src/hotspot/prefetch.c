@@ -4,7 +4,7 @@
 
 void hs_prefetch_blobs(struct hs_vm *vm, const uint64_t *blobs, size_t count)
 {
-    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct js_range));
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_range));
     for (size_t i = 0; i < count; i++) {
         if (!hs_cached(vm->caches.blobs, blobs[i]))
             hs_want_blob(vm, blobs[i], ranges);
@@ -33,7 +33,7 @@ static struct js_range extent(const struct hs_vm *vm, const enum hs_field_id *id
 static void fetch_each(struct hs_vm *vm, const GArray *addresses, struct js_range fields)
 {
     g_autoptr(GArray) ranges =
-        g_array_sized_new(FALSE, FALSE, sizeof(struct js_range), addresses->len);
+        g_array_sized_new(false, false, sizeof(struct js_range), addresses->len);
     for (guint i = 0; i < addresses->len; i++) {
         uint64_t address = g_array_index(addresses, uint64_t, i);
         struct js_range range = {address + fields.start, address + fields.end};
@@ -46,9 +46,9 @@ static void fetch_each(struct hs_vm *vm, const GArray *addresses, struct js_rang
 /* What a pointer in each structure leads to. */
 static GArray *follow_each(const struct hs_vm *vm, const GArray *addresses, enum hs_field_id id)
 {
-    GArray *next = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), addresses->len);
+    GArray *next = g_array_sized_new(false, false, sizeof(uint64_t), addresses->len);
     for (guint i = 0; i < addresses->len; i++) {
-        g_autoptr(js_error) ignored = NULL;
+        g_autoptr(js_error) ignored = nullptr;
         uint64_t address = hs_get(vm, g_array_index(addresses, uint64_t, i), id, &ignored);
         g_array_append_val(next, address);
     }

@@ -1,6 +1,7 @@
 #include "hotspot/relocation.h"
 
-enum { DATA_PREFIX = 15, MAX_SIZE = 1 << 24 };
+constexpr int DATA_PREFIX = 15;
+constexpr int MAX_SIZE = 1 << 24;
 
 static struct js_range find_table(const struct hs_vm *vm, uint64_t blob, js_error **error)
 {

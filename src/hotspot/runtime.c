@@ -29,20 +29,20 @@ static void forget(struct js_runtime *runtime)
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_clear_pointer(tables[i], g_hash_table_unref);
         if (runtime->ops)
-            *tables[i] = g_hash_table_new(NULL, NULL);
+            *tables[i] = g_hash_table_new(nullptr, nullptr);
     }
     g_clear_pointer(&caches->class_index, g_hash_table_unref);
     g_clear_pointer(&caches->guests, g_hash_table_unref);
     g_clear_pointer(&caches->routines, g_array_unref);
     memset(caches->hits, 0, sizeof caches->hits);
-    caches->continuation_entry = NULL;
+    caches->continuation_entry = nullptr;
     caches->heap_state = HS_UNCHECKED;
 }
 
 static void destroy(struct js_runtime *runtime)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    runtime->ops = NULL;
+    runtime->ops = nullptr;
     forget(runtime);
     js_arena_clear(&runtime->arena);
     g_clear_pointer(&vm->tables, hs_tables_free);
@@ -91,7 +91,7 @@ static const struct js_runtime_ops hotspot_ops = {
 
 static void read_flags(struct hs_vm *vm, js_error **error)
 {
-    enum { MAX_FLAGS = 20000 };
+    constexpr int MAX_FLAGS = 20000;
     const struct {
         const char *name;
         bool *value;
@@ -111,7 +111,7 @@ static void read_flags(struct hs_vm *vm, js_error **error)
     uint64_t count = MIN(hs_get_static(vm, HS_FLAG_COUNT, error), MAX_FLAGS);
     for (; count-- && !*error; flag += hs_sizeof(vm, HS_SIZEOF_FLAG, error)) {
         uint64_t name_address = hs_get(vm, flag, HS_FLAG_NAME, error);
-        const char *name = name_address ? js_peek_string(vm->target, name_address, error) : NULL;
+        const char *name = name_address ? js_peek_string(vm->target, name_address, error) : nullptr;
         for (size_t i = 0; name && i < G_N_ELEMENTS(wanted); i++) {
             if (name[0] == wanted[i].name[0] && strcmp(name, wanted[i].name) == 0)
                 *wanted[i].value =
@@ -145,12 +145,12 @@ static struct js_runtime *unless_failed(struct hs_vm *vm, const js_error *error)
     if (!error)
         return &vm->runtime;
     destroy(&vm->runtime);
-    return NULL;
+    return nullptr;
 }
 
 struct js_runtime *hs_open_library(struct js_target *target, js_error **error)
 {
-    struct hs_vm *vm = create(target, NULL);
+    struct hs_vm *vm = create(target, nullptr);
     hs_layout_init_for_library(&vm->layout);
     hs_offset(vm, HS_HEAP, &vm->heap_problem);
     hs_add_library_file(vm, error);
@@ -162,7 +162,7 @@ struct js_runtime *hs_open(struct js_target *target, js_error **error)
 {
     struct hs_tables *tables = hs_tables_read(target, error);
     if (!tables)
-        return NULL;
+        return nullptr;
     struct hs_vm *vm = create(target, tables);
     if (hs_layout_init(&vm->layout, target, tables, error) && has_started(vm, error)) {
         /* Pages read before that check may date from earlier in the start-up. */

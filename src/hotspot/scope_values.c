@@ -6,7 +6,8 @@
 #include "java/names.h"
 #include "model/value.h"
 
-enum { MAX_NESTING = 500, SLOT_SIZE = 4 };
+constexpr int MAX_NESTING = 500;
+constexpr int SLOT_SIZE = 4;
 
 enum value_code {
     LOCATION,
@@ -121,7 +122,7 @@ static struct hs_value read_object(struct hs_value_reader *reader, struct hs_str
     if (*reader->error)
         return no_value("damaged");
 
-    g_autoptr(js_error) problem = NULL;
+    g_autoptr(js_error) problem = nullptr;
     struct js_eliminated *object =
         hs_create_eliminated(vm, reader->code, &mirror.location, items, &problem);
     struct hs_value value = {{.kind = JS_ELIMINATED, .object = object}, HS_REFERENCE};
@@ -129,7 +130,7 @@ static struct hs_value read_object(struct hs_value_reader *reader, struct hs_str
         value = no_value(
             js_arena_printf(&vm->runtime.arena, "never allocated, and %s", problem->message));
     register_object(reader, id, value);
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(struct hs_value));
+    g_autoptr(GArray) values = g_array_new(false, false, sizeof(struct hs_value));
     read_list(reader, stream, items, values);
     if (object)
         hs_assign_members(vm, reader->code, object, values);
@@ -141,7 +142,7 @@ static struct hs_value read_merge(struct hs_value_reader *reader, struct hs_stre
     struct js_choice *choice = hs_new(reader->vm, struct js_choice, 1);
     struct hs_value value = {{.kind = JS_CHOICE, .choice = choice}, HS_REFERENCE};
     register_object(reader, hs_stream_unsigned(stream), value);
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(struct hs_value));
+    g_autoptr(GArray) values = g_array_new(false, false, sizeof(struct hs_value));
     read_list(reader, stream, 2, values); /* the selector, and the object if it was allocated */
     read_list(reader, stream, hs_stream_count(stream), values);
     choice->selector = hs_typed_location(values, 0, "I");
@@ -221,13 +222,13 @@ void hs_read_monitors(struct hs_value_reader *reader, uint32_t offset, GArray *m
 
 struct js_location hs_receiver(struct hs_vm *vm, const struct hs_code *code, uint32_t offset)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct hs_value_reader reader = {.vm = vm, .code = code, .error = &error};
     struct hs_stream stream = open_list(&reader, offset);
     uint32_t first = offset && hs_stream_count(&stream) ? hs_stream_unsigned(&stream) : MARKER;
     struct hs_value value = first == LOCATION || first == OOP_CONSTANT
                                 ? read_payload(&reader, &stream, first)
-                                : no_value(NULL);
+                                : no_value(nullptr);
     return !error && value.shape == HS_REFERENCE ? value.location : js_nowhere("optimized out");
 }
 

@@ -23,19 +23,20 @@ struct search {
     bool in_method_entry;
     struct hs_settlement *result;
     struct js_registers *last_resort; /* a caller; its pc is unknown until there is one */
-    GArray *branches; /* that were passed at the first stack pointer. NULL unless they are kept */
+    GArray
+        *branches; /* that were passed at the first stack pointer. nullptr unless they are kept */
 };
 
 static const struct hs_code *code_at(const struct search *search, uint64_t pc)
 {
-    g_autoptr(js_error) ignored = NULL;
-    return hs_owns(&search->vm->runtime, pc) ? hs_code_at(search->vm, pc, &ignored) : NULL;
+    g_autoptr(js_error) ignored = nullptr;
+    return hs_owns(&search->vm->runtime, pc) ? hs_code_at(search->vm, pc, &ignored) : nullptr;
 }
 
 static bool is_method_entry_codelet(const struct search *search, const struct hs_code *code,
                                     uint64_t pc)
 {
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     return code && code->kind == HS_INTERPRETER_CODE &&
            hs_codelet_kind(search->vm, pc, &ignored) == HS_METHOD_ENTRY_CODELET;
 }
@@ -135,8 +136,8 @@ static enum js_verdict found_whole(const struct search *search, uint64_t sp)
 static uint64_t anchored_pc(const struct search *search, const struct js_lookahead *state,
                             uint64_t *sp)
 {
-    g_autoptr(js_error) error = NULL;
-    struct js_registers anchor = {0};
+    g_autoptr(js_error) error = nullptr;
+    struct js_registers anchor = {};
     uint64_t address =
         state->registers.value[JS_JAVA_THREAD] + hs_offset(search->vm, HS_THREAD_ANCHOR, &error);
     if (!js_registers_has(&state->registers, JS_JAVA_THREAD) ||
@@ -158,7 +159,7 @@ static enum js_verdict observe_jvmci_call(const struct search *search,
                                           const struct js_lookahead *state)
 {
     const struct js_registers *registers = &state->registers;
-    struct js_registers caller = {0};
+    struct js_registers caller = {};
     struct hs_place place = {.code = search->code};
     if (js_has_real_sp(registers) && !js_registers_has(search->last_resort, JS_PC) &&
         hs_caller_of_fixed_frame(state, &place, registers->value[JS_SP], &caller) &&
@@ -179,7 +180,7 @@ static enum js_verdict observe_call(const struct search *search, const struct js
     uint64_t sp = registers->value[JS_SP];
     uint64_t pc = search->code->method ? 0 : anchored_pc(search, state, &sp);
     struct js_registers *caller = &search->result->caller;
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     struct hs_place place = {.code = search->code};
     if (search->code->model.frame_size <= 0 || !js_has_real_sp(registers) ||
         !hs_find_oop_map(search->vm, search->code, pc ? pc : return_address, &place.oop_map,
@@ -321,8 +322,8 @@ void hs_settle(struct hs_vm *vm, const struct hs_code *code, const struct js_reg
     last_resort.known = 0;
     bool is_sampled = vm->target->sampled_stack.bytes;
     g_autoptr(GArray) branches = is_sampled && code->kind == HS_COMPILED && !code->is_jvmci
-                                     ? g_array_new(FALSE, FALSE, sizeof(uint64_t))
-                                     : NULL;
+                                     ? g_array_new(false, false, sizeof(uint64_t))
+                                     : nullptr;
     struct search search = {vm, code, registers, false, settlement, &last_resort, branches};
     search.in_method_entry = is_method_entry_codelet(&search, code, registers->value[JS_PC]);
     settlement->outcome = HS_LOST;

@@ -9,7 +9,9 @@
 #include "hotspot/truffle.h"
 #include "java/bytecode.h"
 
-enum { MAX_INLINE_DEPTH = 1000, METHOD_ENTRY = -1, LOWEST_JVMCI_BCI = -6 };
+constexpr int MAX_INLINE_DEPTH = 1000;
+constexpr int METHOD_ENTRY = -1;
+constexpr int LOWEST_JVMCI_BCI = -6;
 
 static const char between_safepoints[] = "the code is between safepoints";
 
@@ -31,7 +33,7 @@ static uint64_t pc_desc_address(const struct hs_code *code, size_t index)
 static struct pc_desc read_pc_desc(const struct hs_vm *vm, const struct hs_code *code, size_t index,
                                    js_error **error)
 {
-    struct pc_desc desc = {0};
+    struct pc_desc desc = {};
     if (index < pc_desc_count(code))
         js_read(vm->target, pc_desc_address(code, index), &desc, sizeof desc, error);
     return desc;
@@ -40,7 +42,7 @@ static struct pc_desc read_pc_desc(const struct hs_vm *vm, const struct hs_code 
 /* The first is a sentinel. */
 bool hs_has_sites(const struct hs_vm *vm, const struct hs_code *code)
 {
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     return read_pc_desc(vm, code, 1, &ignored).scope;
 }
 
@@ -218,7 +220,7 @@ static struct js_site *exact_site(struct hs_vm *vm, const struct hs_code *code, 
 {
     struct pc_desc desc = read_pc_desc(vm, code, search_pc_descs(vm, code, pc, error), error);
     if (!desc.scope || code->model.start + desc.pc_offset != pc)
-        return NULL;
+        return nullptr;
     return &read_site(vm, code, desc, error)->model;
 }
 
@@ -232,7 +234,7 @@ const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **err
         js_corrupt(error, "0x%" PRIx64 " is in the header of %s, not in its code", pc,
                    code->model.name);
     if (!code || *error)
-        return NULL;
+        return nullptr;
     place = hs_new(vm, struct hs_place, 1);
     place->code = code;
     hs_find_oop_map(vm, code, pc, &place->oop_map, error);
@@ -249,8 +251,8 @@ const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **err
 /* Whether a thrown exception, or a null check that faults, can resume at PC. */
 static bool is_side_entry(const struct hs_vm *vm, const struct hs_code *code, uint64_t pc)
 {
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GArray) handlers = g_array_new(FALSE, FALSE, sizeof(struct hs_handler));
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GArray) handlers = g_array_new(false, false, sizeof(struct hs_handler));
     hs_list_handlers(vm, code, handlers, &error);
     for (guint i = 0; i < handlers->len; i++) {
         if (g_array_index(handlers, struct hs_handler, i).to == pc)
@@ -271,16 +273,16 @@ bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place,
 
 struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     uint64_t target;
     uint64_t return_address = js_call_at(&vm->target->memory, pc, &target);
     /* After a call to a leaf, the site would be that of the next instruction. */
     const struct hs_code *callee =
-        target && hs_owns(&vm->runtime, target) ? hs_code_at(vm, target, &error) : NULL;
+        target && hs_owns(&vm->runtime, target) ? hs_code_at(vm, target, &error) : nullptr;
     bool is_leaf = !callee || callee->kind == HS_STUB_ROUTINES ||
                    (callee->model.frame_size < 0 && !callee->method);
-    const struct hs_place *place = is_leaf ? NULL : hs_place_at(vm, return_address, &error);
-    return place ? place->site : NULL;
+    const struct hs_place *place = is_leaf ? nullptr : hs_place_at(vm, return_address, &error);
+    return place ? place->site : nullptr;
 }
 
 struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
@@ -291,7 +293,7 @@ struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *cod
     if (place && !code->method)
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "0x%" PRIx64 " is not in a compiled method", pc);
     if (!place || *error)
-        return NULL;
+        return nullptr;
     return place->site ? place->site : hs_approximate_site(vm, place->code, pc, error);
 }
 
@@ -326,14 +328,14 @@ static const struct js_inlining *read_inlining(struct inlining_reader *reader, u
 {
     size_t slot = offset % G_N_ELEMENTS(reader->recent);
     if (!offset || *reader->error)
-        return NULL;
+        return nullptr;
     if (reader->recent[slot].offset == offset)
         return reader->recent[slot].inlining;
     struct hs_stream stream = scope_stream(reader->vm, reader->code, offset, reader->error);
     uint32_t outer = hs_stream_unsigned(&stream);
     uint32_t index = hs_stream_unsigned(&stream);
     struct js_inlining *inlining = js_arena_reserve(&reader->vm->runtime.arena, sizeof *inlining);
-    inlining->outer = depth < MAX_INLINE_DEPTH ? read_inlining(reader, outer, depth + 1) : NULL;
+    inlining->outer = depth < MAX_INLINE_DEPTH ? read_inlining(reader, outer, depth + 1) : nullptr;
     inlining->depth = inlining->outer ? inlining->outer->depth + 1 : 0;
     if (depth + inlining->depth >= MAX_INLINE_DEPTH)
         js_corrupt(reader->error, "the scopes do not end");
@@ -348,7 +350,7 @@ bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_l
 {
     /* Truffle's guest functions are told apart by a scope's values, and not by its method. */
     bool needs_sites = wants_lines || code->is_jvmci;
-    struct inlining_reader reader = {vm, code, error, {{0}}};
+    struct inlining_reader reader = {vm, code, error, {}};
     struct js_part part = {.range.end = code->model.start};
     for (size_t i = 0; i < pc_desc_count(code) && !*error; i++) {
         struct pc_desc desc = read_pc_desc(vm, code, i, error);
@@ -374,7 +376,7 @@ bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_l
 /* Traps and slow paths call stubs that have a frame, as does a Java call only until it is bound. */
 static bool calls_java(struct hs_vm *vm, uint64_t pc)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     uint64_t target;
     js_call_at(&vm->target->memory, pc, &target);
     const struct hs_code *callee = hs_code_at(vm, target, &error);
@@ -386,10 +388,10 @@ bool hs_list_stops(struct js_runtime *runtime, const struct js_code *code, GArra
                    js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
     hs_list_sites(runtime, code, pcs, error);
     for (guint i = 0; i < pcs->len && !*error; i++) {
-        struct js_stop stop = {g_array_index(pcs, uint64_t, i), NULL};
+        struct js_stop stop = {g_array_index(pcs, uint64_t, i), nullptr};
         stop.site = hs_site_at(runtime, code, stop.pc, error);
         if (js_follows_call(&vm->target->memory, stop.pc)) {
             stop.pc -= JS_DIRECT_CALL_SIZE;

@@ -20,7 +20,7 @@ struct hs_site {
     bool is_mid_bytecode; /* of an interpreter site: the bytecode may be half done */
 
     bool has_guests;              /* some of its scopes are Truffle's guest functions */
-    const struct js_frame *frame; /* that such a site was copied for, or NULL */
+    const struct js_frame *frame; /* that such a site was copied for, or nullptr */
 };
 
 /* What is known of one pc, whatever the frame. */
@@ -28,8 +28,9 @@ struct hs_place {
     const struct hs_code *code;
     struct hs_oop_map oop_map;
     bool is_interpreter_return;
-    bool is_frameless;    /* of a stub: set once a sample has found the return address on top */
-    struct js_site *site; /* NULL unless the pc is a safepoint of compiled code, or in a wrapper */
+    bool is_frameless; /* of a stub: set once a sample has found the return address on top */
+    struct js_site
+        *site; /* nullptr unless the pc is a safepoint of compiled code, or in a wrapper */
     struct js_site *sampled_site; /* set once a sample has found the frame whole here */
 };
 
@@ -50,7 +51,7 @@ struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code);
 /* Whether PLACE's site holds for a thread that was interrupted at PC, however it got there. */
 bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place, uint64_t pc);
 
-/* The site of the call that is about to be made at PC, or NULL. It holds on every path. */
+/* The site of the call that is about to be made at PC, or nullptr. It holds on every path. */
 struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc);
 
 /* Whether CODE has any debug info. */

@@ -8,7 +8,7 @@
 static bool code_holds(struct hs_vm *vm, gconstpointer element)
 {
     const struct hs_code *code = element;
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     uint64_t block = code->blob - hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, &error);
     if (!code->identity) /* it is in no code heap */
         return true;
@@ -20,7 +20,7 @@ static bool code_holds(struct hs_vm *vm, gconstpointer element)
 static bool method_holds(struct hs_vm *vm, gconstpointer element)
 {
     const struct hs_link *links = ((const struct hs_method *)element)->links;
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     for (int id = 0; id < HS_LINK_COUNT && links[id].address; id++) {
         if (js_read_word(vm->target, links[id].address, &error) != links[id].value ||
             (id >= HS_TO_CLASS_NAME && !hs_symbol_holds(vm, links[id].value)))
@@ -51,7 +51,7 @@ static void keep_if(struct hs_vm *vm, GPtrArray *elements,
 
 static void prefetch(struct hs_vm *vm, const GPtrArray *codes, const GPtrArray *methods)
 {
-    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct js_range));
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_range));
     for (guint i = 0; i < codes->len; i++)
         hs_want_blob(vm, ((const struct hs_code *)codes->pdata[i])->blob, ranges);
     for (guint i = 0; i < methods->len; i++)

@@ -18,7 +18,8 @@ static inline uint8_t hs_stream_byte(struct hs_stream *stream)
 
 static inline uint32_t hs_stream_unsigned(struct hs_stream *stream)
 {
-    enum { MAX_BYTES = 5, FIRST_CONTINUED = 192 };
+    constexpr int MAX_BYTES = 5;
+    constexpr int FIRST_CONTINUED = 192;
     uint32_t value = 0;
     for (int i = 0; i < MAX_BYTES; i++) {
         uint32_t byte = hs_stream_byte(stream);
@@ -38,7 +39,7 @@ static inline int32_t hs_stream_signed(struct hs_stream *stream)
 /* The number of items that follow, each of at least a byte. */
 static inline uint32_t hs_stream_count(struct hs_stream *stream)
 {
-    enum { MAX_ITEMS = 1 << 17 };
+    constexpr int MAX_ITEMS = 1 << 17;
     uint32_t count = hs_stream_unsigned(stream);
     if (count > MAX_ITEMS || count > stream->end - stream->at)
         js_corrupt(stream->error, "the list at 0x%" PRIx64 " is too long", stream->at);

@@ -12,7 +12,7 @@ static const char *peek_text(struct hs_vm *vm, uint64_t symbol, js_error **error
     bytes[length] = '\0';
     if (strlen(bytes) != length)
         js_corrupt(error, "there is no name at 0x%" PRIx64, symbol);
-    return *error ? NULL : bytes;
+    return *error ? nullptr : bytes;
 }
 
 const char *hs_symbol(struct hs_vm *vm, uint64_t symbol, js_error **error)
@@ -31,9 +31,10 @@ const char *hs_symbol(struct hs_vm *vm, uint64_t symbol, js_error **error)
 
 bool hs_symbol_holds(struct hs_vm *vm, uint64_t symbol)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     const char *bytes = peek_text(vm, symbol, &error);
-    g_autofree char *decoded = bytes && !js_is_plain(bytes) ? js_from_modified_utf8(bytes) : NULL;
+    g_autofree char *decoded =
+        bytes && !js_is_plain(bytes) ? js_from_modified_utf8(bytes) : nullptr;
     return bytes &&
            g_strcmp0(decoded ? decoded : bytes, hs_cached(vm->caches.symbols, symbol)) == 0;
 }

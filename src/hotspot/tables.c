@@ -3,7 +3,8 @@
 #include "base/arena.h"
 #include "target/module.h"
 
-enum { MAX_ROWS = 100000, MAX_ANCESTORS = 32 };
+constexpr int MAX_ROWS = 100000;
+constexpr int MAX_ANCESTORS = 32;
 
 struct hs_tables {
     struct js_arena arena;
@@ -30,7 +31,7 @@ struct rows {
 
 static uint64_t read_export(const struct reader *reader, const char *suffix)
 {
-    g_autofree char *name = g_strconcat("gHotSpotVM", reader->kind, suffix, NULL);
+    g_autofree char *name = g_strconcat("gHotSpotVM", reader->kind, suffix, nullptr);
     uint64_t address = js_module_export(reader->target, reader->module, name, reader->error);
     if (!address)
         js_fail(reader->error, JITSCOPE_ERROR_UNSUPPORTED, "the JVM does not export %s", name);
@@ -53,20 +54,20 @@ static struct rows open_table(struct reader *reader, const char *kind)
 static const char *peek_text(const struct reader *reader, uint64_t slot)
 {
     uint64_t address = js_read_word(reader->target, slot, reader->error);
-    return address ? js_peek_string(reader->target, address, reader->error) : NULL;
+    return address ? js_peek_string(reader->target, address, reader->error) : nullptr;
 }
 
 static const char *read_text(const struct reader *reader, uint64_t slot)
 {
     const char *text = peek_text(reader, slot);
-    return text ? js_arena_string(&reader->tables->arena, text) : NULL;
+    return text ? js_arena_string(&reader->tables->arena, text) : nullptr;
 }
 
-/* Returns the next row's name, or NULL at the end. */
+/* Returns the next row's name, or nullptr at the end. */
 static const char *next_row(const struct reader *reader, struct rows *rows, uint64_t name_offset)
 {
     rows->at += rows->stride;
-    return rows->left-- > 0 ? read_text(reader, rows->at + name_offset) : NULL;
+    return rows->left-- > 0 ? read_text(reader, rows->at + name_offset) : nullptr;
 }
 
 static void insert(struct hs_tables *tables, GHashTable *table, const char *name, const void *value,
@@ -108,7 +109,7 @@ static void read_fields(struct reader *reader)
     struct hs_tables *tables = reader->tables;
     for (const char *owner; (owner = next_row(reader, &rows, owner_at));) {
         const char *name = peek_text(reader, rows.at + name_at);
-        name = js_arena_take(&tables->arena, g_strconcat(owner, "::", name, NULL));
+        name = js_arena_take(&tables->arena, g_strconcat(owner, "::", name, nullptr));
         bool is_static = js_read_i32(reader->target, rows.at + is_static_at, reader->error);
         struct hs_field field = {
             .name = name,
@@ -143,14 +144,14 @@ static const struct js_module *search_modules(struct js_target *target, const ch
         if (mapping->file_offset || !strstr(mapping->path, name_part))
             continue;
         /* Only a library that looks like the JVM has to be readable. */
-        g_autoptr(js_error) ignored = NULL;
+        g_autoptr(js_error) ignored = nullptr;
         js_error **failure = *name_part ? error : &ignored;
         js_read_word(target, mapping->start, failure);
         const struct js_module *module = js_module_at(target, mapping->start);
         if (module && js_module_export(target, module, "gHotSpotVMStructs", failure))
             return module;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool maps_file(struct js_target *target, const char *name_part)
@@ -178,14 +179,14 @@ static const struct js_module *find_libjvm(struct js_target *target, js_error **
     js_fail(error, JITSCOPE_ERROR_NOT_A_JVM,
             "%s is not a JVM: no library in it exports HotSpot's tables%s", target->description,
             target->is_live ? ". If it is a wrapper, give the pid of its java child" : "");
-    return NULL;
+    return nullptr;
 }
 
 struct hs_tables *hs_tables_read(struct js_target *target, js_error **error)
 {
     const struct js_module *module = find_libjvm(target, error);
     if (!module)
-        return NULL;
+        return nullptr;
     struct hs_tables *tables = g_new0(struct hs_tables, 1);
     tables->fields = g_hash_table_new(g_str_hash, g_str_equal);
     tables->types = g_hash_table_new(g_str_hash, g_str_equal);
@@ -217,12 +218,12 @@ struct hs_field hs_tables_field(const struct hs_tables *tables, const char *name
     g_autofree char *first_owner = g_strndup(name, member - name);
     const char *owner = first_owner;
     for (int depth = 0; owner && depth < MAX_ANCESTORS; depth++) {
-        g_autofree char *key = g_strconcat(owner, member, NULL);
+        g_autofree char *key = g_strconcat(owner, member, nullptr);
         const struct hs_field *field = g_hash_table_lookup(tables->fields, key);
         if (field)
             return *field;
         const struct type *type = g_hash_table_lookup(tables->types, owner);
-        owner = type ? type->super : NULL;
+        owner = type ? type->super : nullptr;
     }
     return (struct hs_field){.name = name};
 }

@@ -5,7 +5,7 @@
 #include "hotspot/prefetch.h"
 #include "java/thread.h"
 
-enum { MAX_THREADS = 1 << 20 };
+constexpr int MAX_THREADS = 1 << 20;
 /* The next odd number is the transition out of each. */
 enum { NEW = 2, IN_NATIVE = 4, IN_VM = 6, IN_JAVA = 8, BLOCKED = 10 };
 
@@ -15,7 +15,7 @@ static const char *activity_of(unsigned state)
         [NEW] = "starting",         [IN_NATIVE] = "in native code",  [IN_VM] = "in the VM",
         [IN_JAVA] = "in Java code", [BLOCKED] = "waiting in the VM",
     };
-    return state < G_N_ELEMENTS(names) ? names[state] : NULL;
+    return state < G_N_ELEMENTS(names) ? names[state] : nullptr;
 }
 
 /* Such a thread may also be at a safepoint, but before JDK 13 that is a wait like any other. */
@@ -30,7 +30,7 @@ static bool is_in_wait(const struct hs_vm *vm, uint64_t os_thread, js_error **er
 
 static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct jitscope_thread *thread = hs_new(vm, struct jitscope_thread, 1);
     thread->handle = address;
     uint64_t os_thread = hs_get(vm, address, HS_THREAD_OS_THREAD, &error);
@@ -65,8 +65,8 @@ static bool add_address(GArray *addresses, GHashTable *seen, uint64_t thread)
 bool hs_list_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     uint64_t count = 0;
     if (hs_has(vm, HS_FIRST_THREAD)) {
         uint64_t thread = hs_get_static(vm, HS_FIRST_THREAD, error);
@@ -99,7 +99,7 @@ bool hs_list_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **
 static bool open_thread_object(struct hs_vm *vm, uint64_t thread, enum hs_field_id id,
                                struct js_object *object)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     uint64_t address = hs_get_object(vm, thread, id, &error);
     return address && js_object_open(&vm->runtime, js_reference(address), object, &error);
 }
@@ -115,7 +115,7 @@ static struct jitscope_thread *read_virtual_thread(struct hs_vm *vm, const struc
 static void read_wait(struct hs_vm *vm, struct jitscope_thread *thread, enum hs_field_id id,
                       enum js_wait wait)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     uint64_t monitor = hs_get(vm, thread->handle, id, &error);
     if (!monitor)
         return;
@@ -128,7 +128,7 @@ static void read_wait(struct hs_vm *vm, struct jitscope_thread *thread, enum hs_
 static void read_name_during_collection(struct hs_vm *vm, struct jitscope_thread *thread)
 {
     struct js_object object;
-    struct jitscope_thread found = {0};
+    struct jitscope_thread found = {};
     vm->reads_despite_collection = true;
     if (open_thread_object(vm, thread->handle, HS_THREAD_OBJECT, &object)) {
         struct jitscope_value back = js_object_field(&object, "eetop");
@@ -182,8 +182,8 @@ bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_
     struct hs_vm *vm = hs_vm_of(runtime);
     if (!hs_has(vm, HS_THREAD_MOUNTED))
         return true;
-    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_autoptr(GHashTable) mounted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GHashTable) mounted = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < threads->len; i++) {
         const struct jitscope_thread *carrier = threads->pdata[i];
         if (!carrier->handle)
@@ -196,7 +196,7 @@ bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_
     add_static_root(vm, "jdk.internal.vm.ThreadContainers", "CONTAINER_REGISTRY", roots, error);
     add_static_root(vm, "jdk.internal.vm.ThreadContainers$RootContainer$TrackingRootContainer",
                     "VTHREADS", roots, error);
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(uint64_t));
     js_find_virtual_threads(runtime, roots, found);
     for (guint i = 0; i < found->len && !*error; i++) {
         uint64_t address = g_array_index(found, uint64_t, i);

@@ -3,7 +3,7 @@
 #include "hotspot/scope_values.h"
 #include "java/object.h"
 
-enum { MAX_NAME = 1000 };
+constexpr int MAX_NAME = 1000;
 
 static const char unknown_name[] = "<unknown>";
 
@@ -37,7 +37,7 @@ static struct guest *guest_named(struct hs_vm *vm, const char *name)
         vm->caches.guests = g_hash_table_new(g_str_hash, g_str_equal);
     struct guest *guest = g_hash_table_lookup(vm->caches.guests, name);
     if (!guest) {
-        g_autoptr(js_error) ignored = NULL;
+        g_autoptr(js_error) ignored = nullptr;
         struct hs_method *method =
             hs_named_method(vm, "guest", name, "([Ljava/lang/Object;)Ljava/lang/Object;");
         method->model.holder = hs_get_static(vm, HS_OBJECT_KLASS, &ignored);
@@ -57,7 +57,7 @@ static bool is_guest_code(const struct hs_code *code)
 void hs_name_guest_code(struct hs_vm *vm, struct hs_code *code)
 {
     const char *name = code->model.installed_name;
-    const char *tier = name ? strrchr(name, '#') : NULL;
+    const char *tier = name ? strrchr(name, '#') : nullptr;
     if (!tier || !g_ascii_isdigit(tier[1]) ||
         strcmp(code->method->model.name, "profiledPERoot") != 0 ||
         !is_call_target(code->method->model.class_name))
@@ -70,10 +70,10 @@ void hs_name_guest_code(struct hs_vm *vm, struct hs_code *code)
 /* Truffle works out a name only when it needs one, as it does to compile the function. */
 static const char *name_of(struct hs_vm *vm, struct jitscope_value target)
 {
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     struct js_object object;
     const struct js_class *class =
-        js_object_open(&vm->runtime, target, &object, &ignored) ? object.class : NULL;
+        js_object_open(&vm->runtime, target, &object, &ignored) ? object.class : nullptr;
     while (class && !is_call_target(class->name))
         class = class->super;
     struct jitscope_value kept = class ? js_object_field(&object, "nameCache") : js_unavailable("");
@@ -92,7 +92,7 @@ static struct guest *guest_in(struct hs_vm *vm, const struct hs_site *site, size
     if (target.kind != JS_CONSTANT && (!frame || site->model.no_variables))
         return guest_named(vm, unknown_name);
     /* A sample's frame keeps no registers, so it is lent the one that is needed. */
-    struct js_frame holder = frame ? *frame : (struct js_frame){0};
+    struct js_frame holder = frame ? *frame : (struct js_frame){};
     struct js_saved_register saved = {frame ? registers->value[target.reg] : 0, 0};
     holder.known = frame ? registers->known & JS_BIT(target.reg) : 0;
     holder.registers = &saved;
@@ -128,7 +128,8 @@ void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site 
     for (size_t i = 0; i < old_count; i++) {
         bool is_own = is_guest_code(code) && i + 2 == old_count;
         if (((const struct hs_method *)old[i].method)->runs_guest && !is_own)
-            set_guest(&scopes[count++], guest_in(vm, site, i, NULL, NULL)->method, true, false);
+            set_guest(&scopes[count++], guest_in(vm, site, i, nullptr, nullptr)->method, true,
+                      false);
         if (site->code)
             lists[count] = site->lists[i];
         scopes[count++] = old[i];
@@ -139,7 +140,7 @@ void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site 
     }
     site->model.scopes = scopes;
     site->model.scope_count = count;
-    site->lists = code ? lists : NULL;
+    site->lists = code ? lists : nullptr;
     site->has_guests = true;
 }
 

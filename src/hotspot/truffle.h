@@ -11,7 +11,7 @@ bool hs_runs_guest(const struct js_method *method);
 /* If CODE is a guest function's, makes that function its method. */
 void hs_name_guest_code(struct hs_vm *vm, struct hs_code *code);
 
-/* Adds the guests' scopes to a new site of CODE, which is NULL in the interpreter. */
+/* Adds the guests' scopes to a new site of CODE, which is nullptr in the interpreter. */
 void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site *site);
 
 /* Which function a scope runs, and the type of each slot, can differ from frame to frame. */

@@ -3,10 +3,12 @@
 #include "java/names.h"
 #include "java/object.h"
 
-enum { MAX_SLOTS = 65536, MAX_NAME = 200, FRAME_SLOT = 1 };
+constexpr int MAX_SLOTS = 65536;
+constexpr int MAX_NAME = 200;
+constexpr int FRAME_SLOT = 1;
 enum { OBJECT_TAG = 0, CLEARED_TAG = 7 };
 
-#define OBJECT "Ljava/lang/Object;"
+constexpr char OBJECT[] = "Ljava/lang/Object;";
 
 struct guest {
     struct hs_vm *vm;
@@ -19,7 +21,7 @@ struct guest {
 static void open_array(struct js_runtime *runtime, struct jitscope_value value,
                        struct js_object *array)
 {
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     if (!js_object_open(runtime, value, array, &ignored) || !array->class->element)
         array->count = 0;
     array->count = MIN(array->count, MAX_SLOTS);
@@ -73,7 +75,7 @@ static const char *slot_name(const struct guest *guest, const struct js_object *
     const char *name =
         index < names->count
             ? js_string_of(&guest->vm->runtime, js_object_member(names, index), MAX_NAME, "...")
-            : NULL;
+            : nullptr;
     if (name && *name && g_hash_table_add(taken, (char *)name))
         return name;
     return js_arena_printf(&guest->vm->runtime.arena, "%s%sslot%zu", name ? name : "",
@@ -127,8 +129,8 @@ static void describe_guest(struct hs_vm *vm, const struct hs_site *site, struct 
 {
     static const struct jitscope_thread no_thread;
     static const struct js_frame no_frame = {.thread = &no_thread};
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct js_variable));
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GArray) variables = g_array_new(false, false, sizeof(struct js_variable));
     struct guest guest = {.vm = vm, .has_frame = site->frame, .variables = variables};
     if (js_object_open(&vm->runtime, guest_frame(vm, site->frame ? site->frame : &no_frame, host),
                        &guest.frame, &error)) {

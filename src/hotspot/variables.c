@@ -32,7 +32,7 @@ struct variable_list {
 /* Kept, since a method is inlined at many sites, and the same few bytecodes at most of them. */
 struct analysis {
     struct js_flow *flow;
-    const struct variable_list *lists[]; /* by bci; NULL until needed */
+    const struct variable_list *lists[]; /* by bci; nullptr until needed */
 };
 
 static struct analysis *analysis_of(struct hs_vm *vm, const struct js_method *method)
@@ -53,7 +53,7 @@ static const struct variable_list *variables_at(struct hs_vm *vm, const struct j
     struct js_arena *arena = &vm->runtime.arena;
     struct analysis *analysis = analysis_of(vm, method);
     if (!analysis->lists[bci]) {
-        g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct js_variable));
+        g_autoptr(GArray) variables = g_array_new(false, false, sizeof(struct js_variable));
         js_list_variables(arena, method, analysis->flow, bci, variables);
         struct variable_list list = {js_arena_array(arena, variables), variables->len};
         analysis->lists[bci] = js_arena_copy(arena, &list, sizeof list);
@@ -61,7 +61,7 @@ static const struct variable_list *variables_at(struct hs_vm *vm, const struct j
     return analysis->lists[bci];
 }
 
-/* VALUES is NULL for an interpreted scope. */
+/* VALUES is nullptr for an interpreted scope. */
 static void describe_variables(struct hs_vm *vm, const struct hs_site *site, struct js_scope *scope,
                                const GArray *values, js_error **error)
 {
@@ -72,7 +72,7 @@ static void describe_variables(struct hs_vm *vm, const struct hs_site *site, str
     struct js_variable *variables =
         js_arena_copy(&vm->runtime.arena, list->variables, list->count * sizeof *variables);
     /* Not the kept one: each query of liveness uses up some of the work that a flow is allowed. */
-    g_autoptr(js_flow) flow = values ? NULL : js_flow_create(scope->method);
+    g_autoptr(js_flow) flow = values ? nullptr : js_flow_create(scope->method);
     for (struct js_variable *variable = variables; variable < variables + list->count; variable++) {
         if (variable->location.reason)
             continue;
@@ -86,9 +86,9 @@ static void describe_variables(struct hs_vm *vm, const struct hs_site *site, str
 
 static void describe_compiled(struct hs_vm *vm, struct hs_site *site, js_error **error)
 {
-    g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(struct hs_value));
-    g_autoptr(GArray) monitors = g_array_new(FALSE, FALSE, sizeof(struct js_monitor));
+    g_autoptr(GHashTable) objects = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GArray) values = g_array_new(false, false, sizeof(struct hs_value));
+    g_autoptr(GArray) monitors = g_array_new(false, false, sizeof(struct js_monitor));
     struct hs_value_reader reader = {vm, site->code, objects, 0, error};
     hs_read_values(&reader, site->objects, values);
     for (size_t i = 0; i < site->model.scope_count && !*error; i++) {
@@ -117,11 +117,11 @@ void hs_describe_site(struct js_runtime *runtime, struct js_site *model)
     if (site->is_described || model->no_variables)
         return;
     site->is_described = true;
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     if (site->code)
         describe_compiled(hs_vm_of(runtime), site, &error);
     else
-        describe_variables(hs_vm_of(runtime), site, &model->scopes[model->scope_count - 1], NULL,
+        describe_variables(hs_vm_of(runtime), site, &model->scopes[model->scope_count - 1], nullptr,
                            &error);
     if (!error && site->has_guests)
         hs_describe_guests(hs_vm_of(runtime), site);

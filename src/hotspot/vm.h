@@ -4,7 +4,7 @@
 #include "hotspot/layout.h"
 #include "model/runtime.h"
 
-enum { HS_MAX_LIBRARIES = 24 };
+constexpr int HS_MAX_LIBRARIES = 24;
 
 struct hs_code_heap {
     uint64_t start, limit; /* as reserved */
@@ -20,8 +20,8 @@ struct hs_caches {
     GHashTable *interpreter_sites;                   /* by bytecode pointer */
     GHashTable *variable_lists;                      /* by js_method */
     GHashTable *whole_branches; /* a set of those in compiled code that have a whole frame */
-    GHashTable *class_index;    /* by name; NULL until needed */
-    GHashTable *guests;         /* methods by name; NULL until needed */
+    GHashTable *class_index;    /* by name; nullptr until needed */
+    GHashTable *guests;         /* methods by name; nullptr until needed */
     struct hs_hit {
         const GHashTable *table;
         uint64_t key;
@@ -35,7 +35,7 @@ struct hs_caches {
 struct hs_vm {
     struct js_runtime runtime;
     struct js_target *target;
-    struct hs_tables *tables; /* NULL if the target is a library's file */
+    struct hs_tables *tables; /* nullptr if the target is a library's file */
     struct hs_layout layout;
     struct hs_caches caches;
 
@@ -47,7 +47,7 @@ struct hs_vm {
     size_t heap_count;
     struct hs_library *libraries[HS_MAX_LIBRARIES];
     size_t library_count;
-    GArray *codelets; /* NULL until needed. They change only while the VM starts */
+    GArray *codelets; /* nullptr until needed. They change only while the VM starts */
     uint64_t codelets_end;
     struct js_arena codelet_names;
     uint64_t call_stub_return;
@@ -130,12 +130,12 @@ static inline gpointer hs_cached_often(struct hs_vm *vm, GHashTable *cache, uint
     return hit->value;
 }
 
-/* Returns VALUE, or NULL if there is an error. */
+/* Returns VALUE, or nullptr if there is an error. */
 static inline gpointer hs_remember(GHashTable *cache, uint64_t key, const void *value,
                                    js_error *const *error)
 {
     if (*error)
-        return NULL;
+        return nullptr;
     g_hash_table_insert(cache, js_key(key), (gpointer)value);
     return (gpointer)value;
 }

@@ -1,6 +1,7 @@
 #include "hotspot/zgc.h"
 
-enum { GRANULE_SHIFT = 21, MAX_ENTRIES = 1 << 24 };
+constexpr int GRANULE_SHIFT = 21;
+constexpr int MAX_ENTRIES = 1 << 24;
 /* Generational pointers have one of four remap bits set; each generation flips between two sets. */
 enum { YOUNG, OLD, GENERATIONS };
 enum { REMAP_SHIFT = 12, REMAP_MASK = 0xF << REMAP_SHIFT, REMEMBERED_MASK = 0x30 };
@@ -51,9 +52,9 @@ static void find_generations(const struct names *names, struct hs_zgc *zgc, uint
             js_read_word(target, at + JS_WORD, names->error) != page_table)
             continue;
         uint8_t id = js_read_u8(target, at - JS_WORD, names->error);
-        uint64_t map = word(names, at + 2 * (uint64_t)JS_WORD, "?GranuleMapForForwarding::_map");
-        uint64_t map_size = js_read_word(target, at + 2 * (uint64_t)JS_WORD, names->error);
-        if (id < GENERATIONS && __builtin_popcountll(map_size) == 1)
+        uint64_t map = word(names, at + 2 * JS_WORD, "?GranuleMapForForwarding::_map");
+        uint64_t map_size = js_read_word(target, at + 2 * JS_WORD, names->error);
+        if (id < GENERATIONS && __builtin_popcountg(map_size) == 1)
             zgc->forwarding_maps[id] = map;
     }
     if (!zgc->forwarding_maps[YOUNG] || !zgc->forwarding_maps[OLD])
@@ -186,7 +187,7 @@ static uint64_t locate_in_one_generation(const struct hs_vm *vm, uint64_t pointe
 
 static unsigned remap_index(uint64_t colour)
 {
-    return __builtin_ctzll((colour & REMAP_MASK) | JS_BIT(REMAP_SHIFT + 3)) - REMAP_SHIFT;
+    return __builtin_ctzg((colour & REMAP_MASK) | JS_BIT(REMAP_SHIFT + 3)) - REMAP_SHIFT;
 }
 
 /* A bit for each generation that has moved objects since COLOUR was good. */
@@ -220,11 +221,11 @@ static struct frame_state read_frame_state(const struct hs_vm *vm, const struct 
 {
     /* Neither is exported: the masks come early in a Thread, as a good one and its inverse. */
     enum { FIRST_MASK = 40, LAST_MASK = 128, POLL_DATA_SIZE = 16, ARMED = 1 };
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     uint64_t thread = frame && !frame->is_in_heap ? frame->thread->handle : 0;
     for (uint64_t at = thread + FIRST_MASK; thread && at < thread + LAST_MASK; at += JS_WORD) {
         uint64_t good = js_read_word(vm->target, at, &error);
-        if (__builtin_popcountll(good) != 1 ||
+        if (__builtin_popcountg(good) != 1 ||
             js_read_word(vm->target, at + JS_WORD, &error) != (good ^ REMAP_MASK))
             continue;
         /* The polling word is the stack's watermark: frames below it have been mended. */
@@ -237,7 +238,7 @@ static struct frame_state read_frame_state(const struct hs_vm *vm, const struct 
             return (struct frame_state){stale,
                                         !stale && watermark != ARMED && frame->sp <= watermark};
     }
-    return (struct frame_state){0};
+    return (struct frame_state){};
 }
 
 /* A generational root has no colour, so an old copy's address can also be a new object's. */

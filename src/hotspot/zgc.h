@@ -10,6 +10,6 @@
 struct hs_zgc *hs_zgc_open(struct hs_vm *vm, js_error **error);
 
 uint64_t hs_zgc_locate_field(struct hs_vm *vm, uint64_t pointer, js_error **error);
-/* POINTER is from FRAME, or from compiled code if that is NULL. */
+/* POINTER is from FRAME, or from compiled code if that is nullptr. */
 uint64_t hs_zgc_locate_root(struct hs_vm *vm, uint64_t pointer, const struct js_frame *frame,
                             js_error **error);

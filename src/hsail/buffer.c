@@ -19,8 +19,8 @@ struct stored_slot {
     struct hsail_counts counts;
 };
 
-G_STATIC_ASSERT(sizeof(struct stored_header) == 80);
-G_STATIC_ASSERT(sizeof(struct stored_slot) == HSAIL_SLOT_HEADER);
+static_assert(sizeof(struct stored_header) == 80);
+static_assert(sizeof(struct stored_slot) == HSAIL_SLOT_HEADER);
 
 struct records {
     struct jitscope_hsail result;
@@ -124,7 +124,7 @@ static bool match_map(struct decoder *decoder, const struct stored_header *heade
 /* With no oop map, the first frame has to say what each one holds. */
 static bool take_first_counts(struct decoder *decoder, const struct stored_header *header)
 {
-    struct stored_slot first = {0};
+    struct stored_slot first = {};
     if (header->next_index && (!read_at(decoder, sizeof *header, &first, sizeof first) ||
                                hsail_span(first.counts) != header->span))
         return false;
@@ -139,7 +139,7 @@ static bool find_header(struct decoder *decoder, struct stored_header *header, j
     result->header_size = sizeof *header;
     if (!is_sound || !match_map(decoder, header, error)) {
         /* A debug build of the VM puts a vtable pointer first. */
-        g_autoptr(js_error) ignored = NULL;
+        g_autoptr(js_error) ignored = nullptr;
         struct stored_header shifted;
         if (read_header(decoder, DEBUG_SHIFT, &shifted, &ignored) &&
             match_map(decoder, &shifted, &ignored)) {
@@ -166,7 +166,7 @@ static void find_references(const struct decoder *decoder, size_t slot,
                                 item->pc_offset, slot);
         return;
     }
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct jitscope_hsail_reference));
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct jitscope_hsail_reference));
     uint64_t first = item->offset + HSAIL_SLOT_HEADER + sizeof *item->s * decoder->counts.s;
     for (int bit = 0; bit < decoder->counts.d + decoder->counts.stack; bit++) {
         /* The stack slots follow the $d registers. */
@@ -219,8 +219,8 @@ static void decode_items(const struct decoder *decoder)
 {
     struct jitscope_hsail *result = &decoder->records->result;
     size_t claimed = MIN(result->next_index, result->slot_count);
-    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(struct jitscope_hsail_item));
-    g_autofree uint8_t *bytes = claimed ? g_malloc(result->span) : NULL;
+    g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct jitscope_hsail_item));
+    g_autofree uint8_t *bytes = claimed ? g_malloc(result->span) : nullptr;
     for (size_t slot = 0; slot < claimed; slot++) {
         struct jitscope_hsail_item item = {.offset = result->header_size + slot * result->span,
                                            .is_resumed = slot < (size_t)result->work_index};
@@ -243,7 +243,7 @@ static void decode_items(const struct decoder *decoder)
 /* Clears DECODER's map. */
 static jitscope_error *decode(struct decoder *decoder, struct jitscope_hsail **records)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct stored_header header;
     decoder->records = g_new0(struct records, 1);
     struct jitscope_hsail *result = &decoder->records->result;
@@ -289,7 +289,7 @@ static bool read_bytes(void *context, uint64_t offset, void *buffer, size_t size
 jitscope_error *jitscope_hsail_decode(const void *buffer, size_t size, const void *oop_map,
                                       size_t oop_map_size, struct jitscope_hsail **records)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct decoder decoder = {.memory = {read_bytes, .context = &(struct bytes){buffer, size}}};
     return hsail_oop_map_parse(oop_map, oop_map_size, &decoder.map, &error)
                ? decode(&decoder, records)
@@ -300,9 +300,9 @@ static GMappedFile *map_file(const char *path, js_error **error)
 {
     int fd = *error ? -1 : js_open_regular(path, error);
     if (fd < 0)
-        return NULL;
-    g_autoptr(GError) failure = NULL;
-    GMappedFile *file = g_mapped_file_new_from_fd(fd, FALSE, &failure);
+        return nullptr;
+    g_autoptr(GError) failure = nullptr;
+    GMappedFile *file = g_mapped_file_new_from_fd(fd, false, &failure);
     close(fd);
     if (!file)
         js_fail(error, JITSCOPE_ERROR_SYSTEM, "cannot read %s: %s", path, failure->message);
@@ -312,7 +312,7 @@ static GMappedFile *map_file(const char *path, js_error **error)
 jitscope_error *jitscope_hsail_open(const char *buffer_path, const char *oop_map_path,
                                     struct jitscope_hsail **records)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     g_autoptr(GMappedFile) buffer = map_file(buffer_path, &error);
     g_autoptr(GMappedFile) oop_map = map_file(oop_map_path, &error);
     if (error)

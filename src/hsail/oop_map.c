@@ -54,7 +54,7 @@ bool hsail_oop_map_parse(const void *elements, size_t size, struct hsail_oop_map
     if (!check_shape(start, size, error))
         return false;
     *map = (struct hsail_oop_map){start.counts, g_memdup2(elements, size),
-                                  g_hash_table_new(NULL, NULL)};
+                                  g_hash_table_new(nullptr, nullptr)};
     /* Backwards, because the first of two rows for one pc offset is the one that applies. */
     for (size_t end = size / sizeof(uint32_t); end > FIRST_ROW; end -= start.row_length) {
         uint32_t *row = map->elements + end - start.row_length;
@@ -75,7 +75,7 @@ bool hsail_oop_map_read(const struct js_memory *memory, uint64_t handle, int32_t
     memory->read(memory->context, handle, &array, sizeof array);
     for (size_t i = 0; array && i < G_N_ELEMENTS(array_layouts); i++) {
         uint64_t first = array + array_layouts[i].elements;
-        g_autoptr(js_error) misfit = NULL;
+        g_autoptr(js_error) misfit = nullptr;
         uint32_t length;
         struct start start;
         if (!memory->read(memory->context, array + array_layouts[i].length, &length,
@@ -84,7 +84,7 @@ bool hsail_oop_map_read(const struct js_memory *memory, uint64_t handle, int32_t
             hsail_span(start.counts) != span)
             continue;
         size_t size = length * sizeof(uint32_t);
-        g_autofree void *elements = check_shape(start, size, &misfit) ? g_malloc(size) : NULL;
+        g_autofree void *elements = check_shape(start, size, &misfit) ? g_malloc(size) : nullptr;
         if (elements && memory->read(memory->context, first, elements, size))
             return hsail_oop_map_parse(elements, size, map, error);
     }

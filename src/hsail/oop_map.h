@@ -4,7 +4,8 @@
 #include "arch/registers.h"
 #include "base/error.h"
 
-enum { HSAIL_SLOT_HEADER = 16, HSAIL_MAX_BYTES = 256 << 20 };
+constexpr int HSAIL_SLOT_HEADER = 16;
+constexpr int HSAIL_MAX_BYTES = 256 << 20;
 
 /* How many $s registers, $d registers and stack slots each frame of a kernel saves. */
 struct hsail_counts {
@@ -15,7 +16,7 @@ struct hsail_counts {
 struct hsail_oop_map {
     struct hsail_counts counts;
     uint32_t *elements;
-    GHashTable *rows; /* their bit words, by pc offset; NULL if there is no map */
+    GHashTable *rows; /* their bit words, by pc offset; nullptr if there is no map */
 };
 
 void hsail_oop_map_clear(struct hsail_oop_map *map);
@@ -29,5 +30,5 @@ bool hsail_oop_map_parse(const void *elements, size_t size, struct hsail_oop_map
 bool hsail_oop_map_read(const struct js_memory *memory, uint64_t handle, int32_t span,
                         struct hsail_oop_map *map, js_error **error);
 
-/* NULL if there is no row for PC_OFFSET. */
+/* nullptr if there is no row for PC_OFFSET. */
 const uint32_t *hsail_oop_map_row(const struct hsail_oop_map *map, int32_t pc_offset);

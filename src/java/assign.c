@@ -5,10 +5,10 @@
 /* The result is extended to 64 bits, as its type says. */
 static uint64_t encode(struct jitscope_value value, const char *descriptor, js_error **error)
 {
-    static const char letters[] = {
-        [JITSCOPE_BOOLEAN] = 'Z', [JITSCOPE_BYTE] = 'B',  [JITSCOPE_CHAR] = 'C',
-        [JITSCOPE_SHORT] = 'S',   [JITSCOPE_INT] = 'I',   [JITSCOPE_LONG] = 'J',
-        [JITSCOPE_FLOAT] = 'F',   [JITSCOPE_DOUBLE] = 'D'};
+    static const char letters[] = {[JITSCOPE_BOOLEAN] = 'Z', [JITSCOPE_BYTE] = 'B',
+                                   [JITSCOPE_CHAR] = 'C',    [JITSCOPE_SHORT] = 'S',
+                                   [JITSCOPE_INT] = 'I',     [JITSCOPE_LONG] = 'J',
+                                   [JITSCOPE_FLOAT] = 'F',   [JITSCOPE_DOUBLE] = 'D'};
     union {
         uint64_t bits;
         float single;
@@ -29,7 +29,7 @@ static uint64_t encode(struct jitscope_value value, const char *descriptor, js_e
 static uint64_t storage_of(const struct js_frame *frame, const struct js_location *location,
                            js_error **error)
 {
-    struct js_saved_register reg = {0};
+    struct js_saved_register reg = {};
     if (location->kind == JS_NOWHERE)
         refuse(error, "%s", location->reason);
     else if (location->kind == JS_CONSTANT)

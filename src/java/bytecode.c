@@ -31,7 +31,8 @@ enum {
     JSR_W = 201,
 };
 
-enum { MAX_WORK = 50 * 1000 * 1000, NO_INSTRUCTION = -1 };
+constexpr int MAX_WORK = 50 * 1000 * 1000;
+constexpr int NO_INSTRUCTION = -1;
 
 /* The length of each opcode's instruction, from 0 to 201. Switches and `wide` vary. */
 static const char lengths[] = "1111111111111111232332222211111111111111"
@@ -58,7 +59,7 @@ struct js_flow {
     const int *edges; /* the bcis that can come next, other than by an exception */
     int *index_at;    /* by bci */
     bool has_subroutines;
-    const uint8_t **origins; /* by slot and then by instruction; NULL until needed */
+    const uint8_t **origins; /* by slot and then by instruction; nullptr until needed */
     size_t work;
 
     struct js_arena *arena;
@@ -107,7 +108,7 @@ static void *allocate(struct js_flow *flow, size_t size)
 static const void *keep(struct js_flow *flow, GArray *array)
 {
     size_t size = (size_t)array->len * g_array_get_element_size(array);
-    return size ? memcpy(allocate(flow, size), array->data, size) : NULL;
+    return size ? memcpy(allocate(flow, size), array->data, size) : nullptr;
 }
 
 static void add_edge(struct parser *parser, int64_t bci)
@@ -204,8 +205,8 @@ static bool parse(struct js_flow *flow)
     flow->index_at = allocate(flow, method->code_size * sizeof *flow->index_at);
     for (unsigned bci = 0; bci < method->code_size; bci++)
         flow->index_at[bci] = NO_INSTRUCTION;
-    g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction));
-    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) instructions = g_array_new(false, false, sizeof(struct instruction));
+    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(int));
     struct parser parser = {
         flow, {.bytes = method->body->bytecode, .size = method->code_size}, instructions, edges};
     while (js_cursor_left(&parser.code)) {
@@ -223,13 +224,13 @@ struct js_flow *js_flow_create(const struct js_method *method)
 {
     g_autoptr(js_flow) flow = g_new0(struct js_flow, 1);
     flow->method = method;
-    return parse(flow) ? g_steal_pointer(&flow) : NULL;
+    return parse(flow) ? g_steal_pointer(&flow) : nullptr;
 }
 
 struct js_flow *js_flow_in_arena(struct js_arena *arena, const struct js_method *method)
 {
     struct js_flow flow = {.method = method, .arena = arena};
-    return parse(&flow) ? js_arena_copy(arena, &flow, sizeof flow) : NULL;
+    return parse(&flow) ? js_arena_copy(arena, &flow, sizeof flow) : nullptr;
 }
 
 void js_flow_free(struct js_flow *flow)
@@ -283,7 +284,7 @@ static void mark(struct flood *flood, unsigned bci, unsigned marks)
 static const struct instruction *take_pending(struct flood *flood, unsigned *marks)
 {
     if (!flood->pending_count || flood->flow->work >= MAX_WORK)
-        return NULL;
+        return nullptr;
     int index = flood->pending[--flood->pending_count];
     *marks = flood->marks[index];
     return &flood->flow->instructions[index];
@@ -304,12 +305,12 @@ static void mark_successors(struct flood *flood, const struct instruction *instr
     }
 }
 
-/* Those before each instruction, or NULL if the work runs out. */
+/* Those before each instruction, or nullptr if the work runs out. */
 static const uint8_t *find_origins(struct js_flow *flow, unsigned slot)
 {
     flow->work += flow->count; /* so the limit bounds what is kept too */
     if (flow->work >= MAX_WORK)
-        return NULL;
+        return nullptr;
     g_autofree int *pending = g_new(int, flow->count *CHAR_BIT);
     struct flood flood = {flow, allocate(flow, flow->count), pending, 0};
     mark(&flood, 0, JS_FROM_ENTRY);
@@ -327,7 +328,7 @@ static const uint8_t *find_origins(struct js_flow *flow, unsigned slot)
     /* A subroutine's stores are not followed back to its callers, so any store may have run. */
     for (size_t i = 0; flow->has_subroutines && i < flow->count; i++)
         flood.marks[i] |= anywhere;
-    return flow->work < MAX_WORK ? flood.marks : NULL;
+    return flow->work < MAX_WORK ? flood.marks : nullptr;
 }
 
 unsigned js_flow_origins(struct js_flow *flow, unsigned bci, unsigned slot)

@@ -29,7 +29,7 @@ struct js_instruction {
 
 struct js_flow;
 
-/* NULL if the bytecode is malformed. METHOD needs its body. */
+/* nullptr if the bytecode is malformed. METHOD needs its body. */
 struct js_flow *js_flow_create(const struct js_method *method);
 void js_flow_free(struct js_flow *flow);
 typedef struct js_flow js_flow;

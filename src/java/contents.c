@@ -1,6 +1,7 @@
 #include "java/contents.h"
 
-enum { MAX_STEPS = 1 << 24, MAX_TREE_DEPTH = 128 };
+constexpr int MAX_STEPS = 1 << 24;
+constexpr int MAX_TREE_DEPTH = 128;
 
 struct reader {
     struct js_runtime *runtime;
@@ -199,7 +200,7 @@ static void read_text(struct reader *reader, const struct js_object *text)
 
 static void read_enum(struct reader *reader, const struct js_object *constant)
 {
-    enum { MAX_NAME = 1000 };
+    constexpr int MAX_NAME = 1000;
     struct js_object name;
     size_t length;
     if (open_field(reader, constant, "name", &name) &&
@@ -212,7 +213,7 @@ static void read_class(struct reader *reader, const struct js_object *mirror)
     const struct js_class *class =
         mirror->address
             ? reader->runtime->ops->mirrored_class(reader->runtime, mirror->address, &reader->error)
-            : NULL;
+            : nullptr;
     reader->contents->kind = JS_NAMED;
     g_string_printf(reader->contents->text, "class %s",
                     class ? class->name : "of a primitive type");
@@ -244,10 +245,7 @@ static void read_byte_buffer(struct reader *reader, const struct js_object *buff
             add(reader, js_load(reader->runtime, at, "B"));
 }
 
-#define READER(name, read)                                                                         \
-    {                                                                                              \
-        name, sizeof(name) - 1, read                                                               \
-    }
+#define READER(name, read) {name, sizeof(name) - 1, read}
 
 static read_contents *reader_for(const char *class_name)
 {
@@ -282,19 +280,19 @@ static read_contents *reader_for(const char *class_name)
         READER("util.concurrent.ConcurrentHashMap$KeySetView", read_set),
     };
     if (strncmp(class_name, "java.", strlen("java.")) != 0)
-        return NULL;
+        return nullptr;
     const char *name = class_name + strlen("java.");
     for (size_t i = 0, length = strlen(name); i < G_N_ELEMENTS(readers); i++) {
         if (length == readers[i].length && strcmp(name, readers[i].name) == 0)
             return readers[i].read;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void read_object(struct reader *reader, const struct js_object *object)
 {
     struct js_object base = *object;
-    for (const struct js_class *class = object->class, *subclass = NULL; class;
+    for (const struct js_class *class = object->class, *subclass = nullptr; class;
          subclass = class, class = class->super) {
         read_contents *read = reader_for(class->name);
         if (!read)
@@ -310,8 +308,8 @@ static void read_object(struct reader *reader, const struct js_object *object)
 void js_contents_read(const struct js_object *object, size_t limit, struct js_contents *contents)
 {
     *contents =
-        (struct js_contents){.items = g_array_new(FALSE, FALSE, sizeof(struct jitscope_value)),
-                             .text = g_string_new(NULL)};
+        (struct js_contents){.items = g_array_new(false, false, sizeof(struct jitscope_value)),
+                             .text = g_string_new(nullptr)};
     struct reader reader = {.runtime = object->runtime, .contents = contents, .limit = limit};
     if (object->class->element) {
         begin(&reader, false, (int64_t)object->count);
@@ -328,6 +326,6 @@ void js_contents_clear(struct js_contents *contents)
 {
     if (contents->items) {
         g_array_unref(contents->items);
-        g_string_free(contents->text, TRUE);
+        g_string_free(contents->text, true);
     }
 }

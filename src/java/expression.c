@@ -1,6 +1,6 @@
 #include "java/expression.h"
 
-enum { MAX_NESTING = 100 };
+constexpr int MAX_NESTING = 100;
 
 struct parser {
     struct js_runtime *runtime;
@@ -37,14 +37,14 @@ static const char *take_name(struct parser *parser)
 const struct js_variable *js_frame_variable(struct js_runtime *runtime,
                                             const struct jitscope_frame *frame, const char *name)
 {
-    const struct js_scope *scope = frame ? js_frame_scope(frame) : NULL;
+    const struct js_scope *scope = frame ? js_frame_scope(frame) : nullptr;
     if (scope)
         runtime->ops->describe(runtime, frame->machine->site);
     for (size_t i = 0; scope && i < scope->variable_count; i++) {
         if (strcmp(scope->variables[i].name, name) == 0)
             return &scope->variables[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool find_variable(const struct parser *parser, const char *name,
@@ -61,11 +61,11 @@ static bool find_variable(const struct parser *parser, const char *name,
 static bool find_own_field(const struct parser *parser, const char *name,
                            struct jitscope_value *value)
 {
-    const struct js_scope *scope = parser->frame ? js_frame_scope(parser->frame) : NULL;
+    const struct js_scope *scope = parser->frame ? js_frame_scope(parser->frame) : nullptr;
     const struct js_class *class = scope && !parser->frame->machine->site->no_variables
                                        ? parser->runtime->ops->holder_class(
                                              parser->runtime, scope->method->holder, parser->error)
-                                       : NULL;
+                                       : nullptr;
     if (!class)
         return false;
     struct js_object self = {.class = class};
@@ -82,7 +82,7 @@ static bool find_own_field(const struct parser *parser, const char *name,
 
 static struct jitscope_value parse_static(struct parser *parser, const char *first)
 {
-    struct jitscope_value value = js_unavailable(NULL);
+    struct jitscope_value value = js_unavailable(nullptr);
     g_autoptr(GString) name = g_string_new(first);
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     while (take(parser, '.')) {
@@ -98,7 +98,7 @@ static struct jitscope_value parse_static(struct parser *parser, const char *fir
     }
     const char *reason = parser->frame && parser->frame->machine->site
                              ? parser->frame->machine->site->no_variables
-                             : NULL;
+                             : nullptr;
     refuse(parser, "there is no variable, field or loaded class named %s%s%s", first,
            reason ? " here: " : "", reason ? reason : "");
     return value;
@@ -109,7 +109,8 @@ static struct jitscope_value parse_primary(struct parser *parser)
     struct jitscope_value value = {JITSCOPE_INT, .as.integer = 0};
     bool is_negative = take(parser, '-');
     if (is_negative || g_ascii_isdigit(*parser->at)) {
-        if (!g_ascii_string_to_signed(take_name(parser), 10, 0, INT32_MAX, &value.as.integer, NULL))
+        if (!g_ascii_string_to_signed(take_name(parser), 10, 0, INT32_MAX, &value.as.integer,
+                                      nullptr))
             refuse(parser, "expected a decimal int");
         value.as.integer *= is_negative ? -1 : 1;
         return value;

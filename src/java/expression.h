@@ -3,11 +3,11 @@
 
 #include "java/object.h"
 
-/* FRAME may be NULL. */
+/* FRAME may be nullptr. */
 struct jitscope_value js_evaluate_expression(struct js_runtime *runtime,
                                              const struct jitscope_frame *frame, const char *text,
                                              js_error **error);
 
-/* NULL if FRAME has no variable NAME. */
+/* nullptr if FRAME has no variable NAME. */
 const struct js_variable *js_frame_variable(struct js_runtime *runtime,
                                             const struct jitscope_frame *frame, const char *name);

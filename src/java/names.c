@@ -7,10 +7,10 @@
 
 static const char *primitive_name(char letter)
 {
-    static const char *const names[] = {
-        ['Z'] = "boolean", ['B'] = "byte",  ['C'] = "char",   ['S'] = "short", ['I'] = "int",
-        ['J'] = "long",    ['F'] = "float", ['D'] = "double", ['V'] = "void"};
-    return (size_t)letter < G_N_ELEMENTS(names) ? names[(size_t)letter] : NULL;
+    static const char *const names[] = {['Z'] = "boolean", ['B'] = "byte",   ['C'] = "char",
+                                        ['S'] = "short",   ['I'] = "int",    ['J'] = "long",
+                                        ['F'] = "float",   ['D'] = "double", ['V'] = "void"};
+    return (size_t)letter < G_N_ELEMENTS(names) ? names[(size_t)letter] : nullptr;
 }
 
 size_t js_descriptor_length(const char *descriptor)
@@ -68,14 +68,14 @@ const char *js_type_name(struct js_arena *arena, const char *descriptor)
 {
     if (primitive_name(*descriptor))
         return primitive_name(*descriptor);
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(nullptr);
     append_type(name, descriptor);
     return js_arena_string(arena, name->str);
 }
 
 const char *js_class_name(struct js_arena *arena, const char *internal_name)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(nullptr);
     append_class_name(name, internal_name, strlen(internal_name));
     return js_arena_string(arena, name->str);
 }
@@ -83,12 +83,12 @@ const char *js_class_name(struct js_arena *arena, const char *internal_name)
 char *js_source_path(const char *class_name, const char *source_file)
 {
     if (!source_file)
-        return NULL;
+        return nullptr;
     const char *last_dot = strrchr(class_name, '.');
     g_autofree char *package = g_strndup(class_name, last_dot ? last_dot + 1 - class_name : 0);
     g_autofree char *file = g_path_get_basename(source_file);
     g_strdelimit(package, ".", '/');
-    g_autofree char *path = g_strconcat(package + strspn(package, "/"), file, NULL);
+    g_autofree char *path = g_strconcat(package + strspn(package, "/"), file, nullptr);
     return js_printable(path);
 }
 
@@ -145,7 +145,7 @@ void js_append_utf16(GString *out, const uint16_t *units, size_t count)
 
 char *js_from_modified_utf8(const char *text)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     while (*text) {
         gunichar character = js_next_character(&text);
         const char *after = text;
@@ -156,5 +156,5 @@ char *js_from_modified_utf8(const char *text)
         }
         append_character(out, character);
     }
-    return g_string_free(out, FALSE);
+    return g_string_free(out, false);
 }

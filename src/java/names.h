@@ -3,7 +3,6 @@
 
 #include "base/arena.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* The length of the type at the start of DESCRIPTOR, or 0 if there is none. */
@@ -25,7 +24,7 @@ const char *js_type_name(struct js_arena *arena, const char *descriptor);
 const char *js_class_name(struct js_arena *arena, const char *internal_name);
 /*
  * shop/Cart.java, as it lies under a source root: printable, and never leading out of that root.
- * The caller frees it. NULL if SOURCE_FILE is.
+ * The caller frees it. nullptr if SOURCE_FILE is.
  */
 char *js_source_path(const char *class_name, const char *source_file);
 /* Appends "long shop.Cart.total(int, java.lang.String)". */

@@ -66,7 +66,7 @@ struct jitscope_value js_object_field(const struct js_object *object, const char
 struct jitscope_value js_field_of(struct js_runtime *runtime, struct jitscope_value value,
                                   const char *name)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct js_object object;
     if (js_object_open(runtime, value, &object, &error))
         return js_object_field(&object, name);
@@ -81,7 +81,7 @@ bool js_static_field(struct js_runtime *runtime, const struct js_class *class, c
              field < class->statics + class->static_count; field++) {
             if (strcmp(field->name, name) != 0)
                 continue;
-            g_autoptr(js_error) error = NULL;
+            g_autoptr(js_error) error = nullptr;
             uint64_t holder = runtime->ops->statics_of(runtime, class, &error);
             *value = error ? js_failed_value(runtime, error)
                            : js_load(runtime, holder + field->offset, field->descriptor);
@@ -128,12 +128,12 @@ size_t js_object_index_at(const struct js_object *object, uint64_t address)
 
 bool js_object_around(struct js_runtime *runtime, uint64_t address, struct js_object *object)
 {
-    enum { MAX_DISTANCE = 32 * 1024 };
+    constexpr int MAX_DISTANCE = 32 * 1024;
     for (uint64_t start = address & ~(uint64_t)(JS_WORD - 1);
          start >= runtime->heap_start && start < runtime->heap_end &&
          address - start < MAX_DISTANCE;
          start -= JS_WORD) {
-        g_autoptr(js_error) error = NULL;
+        g_autoptr(js_error) error = nullptr;
         if (js_object_open(runtime, js_reference(start), object, &error))
             return address < (object->class->element ? js_member_address(object, object->count)
                                                      : start + object->class->instance_size);
@@ -144,12 +144,12 @@ bool js_object_around(struct js_runtime *runtime, uint64_t address, struct js_ob
 uint32_t js_array_base(struct js_runtime *runtime, size_t element_size, js_error **error)
 {
     static const char *const examples[] = {"byte[]", "short[]", "int[]", "long[]"};
-    size_t index = __builtin_ctzll(element_size | JS_WORD);
+    size_t index = __builtin_ctzg(element_size | JS_WORD);
     if (runtime->array_bases[index])
         return runtime->array_bases[index];
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     runtime->ops->find_classes(runtime, examples[index], classes, error);
-    const struct js_class *class = classes->len ? classes->pdata[0] : NULL;
+    const struct js_class *class = classes->len ? classes->pdata[0] : nullptr;
     if (class && class->element)
         return runtime->array_bases[index] = class->element->offset;
     js_corrupt(error, "the classes of primitive arrays are missing");
@@ -186,7 +186,7 @@ bool js_object_string(const struct js_object *string, size_t limit, GString *out
     *length =
         MIN(array.count / width, used.kind == JITSCOPE_INT ? (size_t)used.as.integer : SIZE_MAX);
 
-    g_autoptr(GArray) units = g_array_new(FALSE, FALSE, sizeof(uint16_t));
+    g_autoptr(GArray) units = g_array_new(false, false, sizeof(uint16_t));
     for (size_t i = 0; i < MIN(*length, limit) && !*error; i++) {
         uint16_t unit = read_element(&array, i * width, error);
         if (width == 2)
@@ -201,13 +201,13 @@ bool js_object_string(const struct js_object *string, size_t limit, GString *out
 const char *js_string_of(struct js_runtime *runtime, struct jitscope_value value, size_t limit,
                          const char *cut_mark)
 {
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GString) text = g_string_new(nullptr);
     struct js_object string;
     size_t length = 0;
     if (!js_object_open(runtime, value, &string, &error) || !js_object_is_string(&string) ||
         !js_object_string(&string, limit, text, &length, &error))
-        return NULL;
+        return nullptr;
     return js_arena_string(&runtime->arena,
                            g_string_append(text, length > limit ? cut_mark : "")->str);
 }

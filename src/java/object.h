@@ -47,7 +47,8 @@ bool js_object_is_string(const struct js_object *object);
 /* Appends at most LIMIT of the chars of a string or builder, and gives the number that it has. */
 bool js_object_string(const struct js_object *string, size_t limit, GString *out, size_t *length,
                       js_error **error);
-/* A String in the arena, with CUT_MARK after LIMIT chars. NULL if VALUE is none, or unreadable. */
+/* A String in the arena, with CUT_MARK after LIMIT chars. nullptr if VALUE is none, or unreadable.
+ */
 const char *js_string_of(struct js_runtime *runtime, struct jitscope_value value, size_t limit,
                          const char *cut_mark);
 

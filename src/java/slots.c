@@ -2,7 +2,9 @@
 
 #include "java/names.h"
 
-/* The descriptor for a slot that was stored to in one way on every path, or NULL. */
+constexpr int MAX_ARGUMENT_SLOTS = 255;
+
+/* The descriptor for a slot that was stored to in one way on every path, or nullptr. */
 static const char *descriptor_for(unsigned origins)
 {
     static const char *const descriptors[] = {"I", "J", "F", "D", "Ljava/lang/Object;"};
@@ -10,7 +12,7 @@ static const char *descriptor_for(unsigned origins)
         if (origins == js_origin_of(*descriptors[i]))
             return descriptors[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static void declare(struct js_arena *arena, struct js_variable *variable, const char *name,
@@ -59,8 +61,8 @@ static void infer(struct js_arena *arena, struct js_flow *flow, unsigned bci, un
 {
     if (flow && variable->name && holds(flow, bci, slot, variable->descriptor, variable))
         return;
-    const char *descriptor = flow ? descriptor_for(js_flow_origins(flow, bci, slot)) : NULL;
-    *variable = (struct js_variable){0};
+    const char *descriptor = flow ? descriptor_for(js_flow_origins(flow, bci, slot)) : nullptr;
+    *variable = (struct js_variable){};
     if (descriptor)
         declare(arena, variable, js_arena_printf(arena, "local%u", slot), descriptor);
 }
@@ -92,7 +94,6 @@ static void use_table(struct js_arena *arena, const struct js_method *method, st
 void js_list_variables(struct js_arena *arena, const struct js_method *method, struct js_flow *flow,
                        unsigned bci, GArray *variables)
 {
-    enum { MAX_ARGUMENT_SLOTS = 255 };
     bool is_native = method->access & JS_ACCESS_NATIVE;
     unsigned count = is_native ? MAX_ARGUMENT_SLOTS : method->max_locals;
     g_autofree struct js_variable *arguments = g_new0(struct js_variable, count + 1);

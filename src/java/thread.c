@@ -1,6 +1,6 @@
 #include "java/thread.h"
 
-enum { MAX_NAME = 4096 };
+constexpr int MAX_NAME = 4096;
 
 /* The bits are those of JVMTI's thread state. */
 static const char *platform_state(int64_t status)
@@ -19,7 +19,7 @@ static const char *platform_state(int64_t status)
 
 static void read_parking(const struct js_object *object, struct jitscope_thread *thread)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct js_object blocker;
     if (!js_object_open(object->runtime, js_object_field(object, "parkBlocker"), &blocker, &error))
         return;
@@ -81,13 +81,13 @@ static void enqueue(GArray *queue, GHashTable *seen, uint64_t address)
 
 void js_find_virtual_threads(struct js_runtime *runtime, const GArray *roots, GArray *found)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint64_t));
     for (guint i = 0; i < roots->len; i++)
         enqueue(queue, seen, g_array_index(roots, uint64_t, i));
 
     for (guint next = 0; next < queue->len; next++) {
-        g_autoptr(js_error) error = NULL;
+        g_autoptr(js_error) error = nullptr;
         struct js_object object;
         if (!js_object_open(runtime, js_reference(g_array_index(queue, uint64_t, next)), &object,
                             &error))

@@ -3,7 +3,8 @@
 
 #include "jet/method.h"
 
-enum { JET_MAGIC = 0x2E4A4554, JET_MAX_BLOCK = 4 << 20 };
+constexpr int JET_MAGIC = 0x2E4A4554;
+constexpr int JET_MAX_BLOCK = 4 << 20;
 
 /* Fills METHOD's block, addresses and counters, and checks all that needs nothing else. */
 bool jet_parse_block(jitscope_jet_method *method, const void *bytes, size_t size, js_error **error);

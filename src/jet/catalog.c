@@ -10,7 +10,7 @@ static void *read_bytes(struct jet_vm *vm, uint64_t address, uint64_t size, cons
     if (size > JET_MAX_BLOCK)
         js_corrupt(error, "its %s has %" PRIu64 " bytes, and the limit is %d", what, size,
                    JET_MAX_BLOCK);
-    void *bytes = *error ? NULL : g_malloc(size);
+    void *bytes = *error ? nullptr : g_malloc(size);
     if (bytes && !js_read(vm->runtime.target, address, bytes, size, error))
         js_error_prefix(error, "its %s", what);
     return bytes;
@@ -36,7 +36,7 @@ static jitscope_jet_method *read_method(struct jet_vm *vm, const struct jet_entr
                                          record->handlers,
                                          record->handler_count};
     g_autoptr(jitscope_jet_method) method =
-        *error ? NULL : jet_method_create(&source, vm->runtime.target, &vm->writer, error);
+        *error ? nullptr : jet_method_create(&source, vm->runtime.target, &vm->writer, error);
     if (method && (method->block.code_start != entry->start || jet_code_end(method) > entry->end))
         jet_inconsistent(error, "it is for %u bytes of code at 0x%" PRIx64, method->block.code_len,
                          method->block.code_start);
@@ -44,7 +44,7 @@ static jitscope_jet_method *read_method(struct jet_vm *vm, const struct jet_entr
     if (method && method->block.num_locals != record->max_locals)
         jet_inconsistent(error, "it has %u locals, but the method has %u", method->block.num_locals,
                          record->max_locals);
-    return *error ? NULL : g_steal_pointer(&method);
+    return *error ? nullptr : g_steal_pointer(&method);
 }
 
 static void present_method(struct jet_vm *vm, const struct jet_record *record,
@@ -99,16 +99,16 @@ static struct jet_code *read_code(struct jet_vm *vm, const struct jet_entry *ent
     struct jet_record record;
     if (!vm->finder->read(vm->finder, entry, &record, error)) {
         js_error_prefix(error, "the method at 0x%" PRIx64, entry->start);
-        return NULL;
+        return nullptr;
     }
     struct jet_code *code = new_code(vm, entry, full_name(arena, &record));
     code->info = record.info;
     code->not_jet = record.not_jet;
-    code->method = record.not_jet ? NULL : read_method(vm, entry, &record, error);
+    code->method = record.not_jet ? nullptr : read_method(vm, entry, &record, error);
     if (code->method)
         present_method(vm, &record, code);
     js_error_prefix(error, "%s", code->model.name);
-    return *error ? NULL : code;
+    return *error ? nullptr : code;
 }
 
 static bool is_for(const struct jet_code *code, const struct jet_entry *entry)
@@ -124,24 +124,23 @@ const struct js_code *jet_code_at(struct js_runtime *runtime, uint64_t pc, js_er
     if (!jet_entry_at(vm, pc, &entry))
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "no compiled method is at 0x%" PRIx64, pc);
     if (*error)
-        return NULL;
+        return nullptr;
     struct jet_code *code = g_hash_table_lookup(vm->look->codes, js_key(entry.start));
     if (is_for(code, &entry))
         return &code->model;
     code = entry.record ? read_code(vm, &entry, error) : new_code(vm, &entry, "VM stub");
     if (!code)
-        return NULL;
+        return nullptr;
     g_hash_table_insert(vm->look->codes, js_key(entry.start), code);
     return &code->model;
 }
 
-bool jet_list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped,
-                   G_GNUC_UNUSED js_error **error)
+bool jet_list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped, js_error **)
 {
-    enum { MAX_NAMED = 10 };
+    constexpr int MAX_NAMED = 10;
     g_autoptr(GArray) entries = g_array_ref(jet_entries(jet_vm_of(runtime)));
     for (guint i = 0; i < entries->len; i++) {
-        g_autoptr(js_error) problem = NULL;
+        g_autoptr(js_error) problem = nullptr;
         const struct js_code *code =
             jet_code_at(runtime, g_array_index(entries, struct jet_entry, i).start, &problem);
         if (code)
@@ -157,7 +156,7 @@ static bool still_holds(struct jet_vm *vm, const struct jet_code *code)
 {
     struct jet_entry entry;
     struct jet_record record;
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     if (!jet_entry_at(vm, code->entry.start, &entry) || !is_for(code, &entry))
         return false;
     return !entry.record ||
@@ -166,7 +165,7 @@ static bool still_holds(struct jet_vm *vm, const struct jet_code *code)
 }
 
 /* A method lasts as long as its code. */
-void jet_drop_stale(struct js_runtime *runtime, GPtrArray *codes, G_GNUC_UNUSED GPtrArray *methods)
+void jet_drop_stale(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *)
 {
     for (guint i = codes->len; i-- > 0;) {
         if (!still_holds(jet_vm_of(runtime), codes->pdata[i]))

@@ -19,7 +19,7 @@ static bool read_counter(const jitscope_jet_method *method, size_t index,
 jitscope_error *jitscope_jet_counter(const jitscope_jet_method *method, size_t index,
                                      struct jitscope_jet_counter *counter)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct jitscope_jet_counter found;
     if (index >= method->block.counter_count)
         js_fail(&error, JITSCOPE_ERROR_NOT_FOUND, "there is no counter %zu: the method has %u",
@@ -32,7 +32,7 @@ jitscope_error *jitscope_jet_counter(const jitscope_jet_method *method, size_t i
 /* Each byte becomes an instruction, so a thread may be stopped anywhere in the counter. */
 jitscope_error *jitscope_jet_patch_counters(const jitscope_jet_method *method, size_t *patched)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     size_t count = method->block.counter_count;
     g_autofree struct jitscope_jet_counter *counters = g_new0(struct jitscope_jet_counter, count);
     for (size_t i = 0; i < count && !error; i++)

@@ -25,7 +25,7 @@ struct jet_cpu {
 /* The CPU of every target that the rest of the library reads. */
 extern const enum jitscope_jet_cpu jet_own_cpu;
 
-/* NULL if there is no such CPU. */
+/* nullptr if there is no such CPU. */
 const struct jet_cpu *jet_cpu(enum jitscope_jet_cpu cpu);
 
 struct jet_instruction {

@@ -53,12 +53,12 @@ const enum jitscope_jet_cpu jet_own_cpu = JITSCOPE_JET_X86_64;
 
 const struct jet_cpu *jet_cpu(enum jitscope_jet_cpu cpu)
 {
-    return (size_t)cpu < G_N_ELEMENTS(cpus) ? &cpus[cpu] : NULL;
+    return (size_t)cpu < G_N_ELEMENTS(cpus) ? &cpus[cpu] : nullptr;
 }
 
 const char *jitscope_jet_register_name(enum jitscope_jet_cpu cpu, unsigned number)
 {
-    return jet_cpu(cpu) && number < cpus[cpu].register_count ? cpus[cpu].names[number] : NULL;
+    return jet_cpu(cpu) && number < cpus[cpu].register_count ? cpus[cpu].names[number] : nullptr;
 }
 
 struct decoded {

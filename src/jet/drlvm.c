@@ -52,14 +52,14 @@ enum {
 };
 
 static const char *const names[MEMBER_COUNT][2] = {
-    [MANAGER] = {NULL, "emInstance"},
+    [MANAGER] = {nullptr, "emInstance"},
     [MANAGER_TABLE] = {"DrlEMImpl", "method_lookup_table"},
     [TABLE_ROWS] = {"Method_Lookup_Table", "_table"},
     [TABLE_LENGTH] = {"Method_Lookup_Table", "_next_free_entry"},
     [CODE_START] = {"Method_Code", "code_addr"},
     [CODE_SIZE] = {"Method_Code", "size"},
     [CODE_CHUNK] = {"Method_Code", "data"},
-    [ENVIRONMENT] = {NULL, "loader_env"},
+    [ENVIRONMENT] = {nullptr, "loader_env"},
     [MANAGED_NULL] = {"Global_Env", "managed_null"},
     [CHUNK_INFO] = {"CodeChunkInfo", "_jit_info_block"},
     [CHUNK_INFO_SIZE] = {"CodeChunkInfo", "_jit_info_block_size"},
@@ -215,7 +215,8 @@ static bool read_method(struct jet_finder *finder, const struct jet_entry *entry
         .class_name = get_name(reader, class, CLASS_NAME),
         .name = get_name(reader, method, METHOD_NAME),
         .descriptor = get_name(reader, method, METHOD_DESCRIPTOR),
-        .source_file = get(reader, class, CLASS_FILE) ? get_name(reader, class, CLASS_FILE) : NULL,
+        .source_file =
+            get(reader, class, CLASS_FILE) ? get_name(reader, class, CLASS_FILE) : nullptr,
         .access = get(reader, method, METHOD_ACCESS),
         .max_locals = get(reader, method, METHOD_MAX_LOCALS),
     };
@@ -239,15 +240,15 @@ static bool leave_stub(struct jet_finder *finder, struct js_walk *walk, bool *is
 
 struct jet_finder *jet_open_drlvm(struct js_target *target, js_error **error)
 {
-    const struct js_module *core = js_find_module(target, JET_DRLVM_CORE, NULL);
+    const struct js_module *core = js_find_module(target, JET_DRLVM_CORE, nullptr);
     if (!core)
-        return NULL;
-    const struct js_module *manager = js_find_module(target, "/libem.so", NULL);
+        return nullptr;
+    const struct js_module *manager = js_find_module(target, "/libem.so", nullptr);
     if (!manager) {
         js_fail(error, JITSCOPE_ERROR_NOT_READY,
                 "the DRLVM in %s is still starting: it has not loaded libem.so",
                 target->description);
-        return NULL;
+        return nullptr;
     }
     g_autofree struct drlvm *vm = g_new0(struct drlvm, 1);
     vm->finder =
@@ -258,5 +259,5 @@ struct jet_finder *jet_open_drlvm(struct js_target *target, js_error **error)
         js_find_members(target, core, vm->members + ENVIRONMENT, MEMBER_COUNT - ENVIRONMENT, error))
         return &g_steal_pointer(&vm)->finder;
     js_error_prefix(error, "cannot read the DRLVM in %s", target->description);
-    return NULL;
+    return nullptr;
 }

@@ -15,4 +15,4 @@ struct jet_stub_layout {
 bool jet_leave_drlvm_stub(struct jet_finder *finder, struct jet_stub_layout *layout,
                           struct js_walk *walk, bool *is_entry, js_error **error);
 
-#define JET_DRLVM_CORE "/libharmonyvm.so"
+constexpr char JET_DRLVM_CORE[] = "/libharmonyvm.so";

@@ -3,7 +3,10 @@
 #include "arch/instruction.h"
 #include "jet/block.h"
 
-enum { MAX_RECORDS = 4 * 1000 * 1000, MAX_ENTRY_FRAME = 4096, SUSPENDED = 1, WITHOUT_JAVA = 0 };
+constexpr int MAX_RECORDS = 4 * 1000 * 1000;
+constexpr int MAX_ENTRY_FRAME = 4096;
+constexpr int SUSPENDED = 1;
+constexpr int WITHOUT_JAVA = 0;
 
 static const int saved_registers[] = {X86_RIP, X86_RBP, X86_RBX, X86_R12,
                                       X86_R13, X86_R14, X86_R15};
@@ -26,7 +29,7 @@ enum {
     MEMBER_COUNT = CONTEXT_REGISTERS + X86_RIP + 1,
 };
 
-G_STATIC_ASSERT((int)MEMBER_COUNT <= (int)JET_STUB_MEMBERS);
+static_assert((int)MEMBER_COUNT <= (int)JET_STUB_MEMBERS);
 
 static const struct js_member fixed_members[RECORD_REGISTERS] = {
     [GROUPS] = {.name = "group_list"},
@@ -71,8 +74,8 @@ static bool read_layout(struct js_target *target, struct jet_stub_layout *layout
     for (int reg = 0; reg <= X86_RIP; reg++)
         members[CONTEXT_REGISTERS + reg] =
             (struct js_member){"Registers", .name = jitscope_register_name(reg)};
-    const struct js_module *threads = js_find_module(target, "/libhythr.so", NULL);
-    const struct js_module *vm = js_find_module(target, JET_DRLVM_CORE, NULL);
+    const struct js_module *threads = js_find_module(target, "/libhythr.so", nullptr);
+    const struct js_module *vm = js_find_module(target, JET_DRLVM_CORE, nullptr);
     if (!threads || !vm)
         return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "libhythr.so is not loaded");
     layout->is_read =
@@ -126,19 +129,19 @@ static const struct records *records_of(struct jet_finder *finder, struct jet_st
 {
     if (finder->look)
         return finder->look;
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct record));
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct record));
     if (layout->is_read || read_layout(finder->target, layout, &error))
         read_groups(&(struct reader){finder->target, layout->members, found, 0, &error});
     struct records records = {js_arena_array(finder->arena, found), error ? 0 : found->len,
-                              error ? js_arena_string(finder->arena, error->message) : NULL};
+                              error ? js_arena_string(finder->arena, error->message) : nullptr};
     return finder->look = js_arena_copy(finder->arena, &records, sizeof records);
 }
 
 /* A record is this stub's own if it is so near that no Java frame can lie between the two. */
 static const struct record *record_of_stub(const struct records *records, uint64_t sp)
 {
-    const struct record *nearest = NULL;
+    const struct record *nearest = nullptr;
     uint64_t limit = jet_smallest_frame(jet_cpu(jet_own_cpu));
     for (const struct record *each = records->all; each < records->all + records->count; each++) {
         if (each->sp > sp && each->sp - sp < limit) {
@@ -170,7 +173,7 @@ static bool leave_by_record(struct jet_finder *finder, struct jet_stub_layout *l
                        walk->registers.value[JS_PC],
                        records->problem ? records->problem : "it has no M2nFrame");
     struct reader reader = {.target = finder->target, .members = layout->members, .error = error};
-    struct js_registers caller = {0};
+    struct js_registers caller = {};
     for (int reg = 0; record->context && reg <= X86_RIP; reg++)
         restore(&reader, &caller, reg, record->context, CONTEXT_REGISTERS + reg);
     for (int i = 0; !record->context && i < (int)G_N_ELEMENTS(saved_registers); i++)
@@ -186,7 +189,7 @@ static bool leave_entry(struct js_target *target, struct js_walk *walk, js_error
 {
     struct js_registers *registers = &walk->registers;
     uint64_t fp = registers->value[JS_FP];
-    uint64_t link[2] = {0};
+    uint64_t link[2] = {};
     if (js_registers_has(registers, JS_FP) && fp - registers->value[JS_SP] < MAX_ENTRY_FRAME)
         js_read(target, fp, link, sizeof link, error);
     if (!js_target_mapping_at(target, link[1]) || !js_follows_call(&target->memory, link[1]))

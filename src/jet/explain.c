@@ -25,7 +25,7 @@ static void note_header(const struct explainer *explainer)
 {
     const jitscope_jet_method *method = explainer->method;
     const struct jitscope_jet_block *block = &method->block;
-    g_autoptr(GString) saved = g_string_new(NULL);
+    g_autoptr(GString) saved = g_string_new(nullptr);
     for (unsigned reg = 0; reg < method->cpu->general_count; reg++) {
         if (block->saved_regs & JET_BIT(reg))
             g_string_append_printf(saved, " %s", method->cpu->names[reg]);
@@ -104,13 +104,13 @@ static void note_place(const struct explainer *explainer, jitscope_error *proble
 static void note_references(const struct explainer *explainer,
                             const struct jitscope_jet_frame *frame)
 {
-    g_autofree struct jitscope_jet_place *roots = NULL;
+    g_autofree struct jitscope_jet_place *roots = nullptr;
     size_t count = 0;
     jitscope_error *problem = jitscope_jet_roots(explainer->method, frame, &roots, &count);
     if (problem)
-        note_place(explainer, problem, NULL, NULL);
+        note_place(explainer, problem, nullptr, nullptr);
     for (size_t i = 0; i < count; i++)
-        note_place(explainer, NULL, &roots[i], "GC root");
+        note_place(explainer, nullptr, &roots[i], "GC root");
     struct jitscope_jet_place self;
     if (!(explainer->method->java.access & JS_ACCESS_STATIC))
         note_place(explainer, jitscope_jet_this(explainer->method, frame, &self), &self,
@@ -155,7 +155,7 @@ static void note_exceptions(const struct explainer *explainer,
 }
 
 bool jet_explain_frame(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
-                       G_GNUC_UNUSED js_error **error)
+                       js_error **)
 {
     const struct explainer *explainer =
         &(struct explainer){runtime, jet_method_of(frame->code), notes};

@@ -4,7 +4,7 @@
 #include "jitscope_jet_list.h"
 #include "model/runtime.h"
 
-enum { JET_MAX_METHODS = 4 * 1000 * 1000 };
+constexpr int JET_MAX_METHODS = 4 * 1000 * 1000;
 
 struct jet_entry {
     uint64_t start, end; /* of its code */
@@ -30,7 +30,7 @@ struct jet_finder {
     bool (*read)(struct jet_finder *finder, const struct jet_entry *entry,
                  struct jet_record *record, js_error **error);
     /*
-     * NULL unless the VM generates stubs, which are then all code that is in no file or method.
+     * nullptr unless the VM generates stubs, which are then all code that is in no file or method.
      * Moves WALK from a stub to its caller.
      */
     bool (*leave_stub)(struct jet_finder *finder, struct js_walk *walk, bool *is_entry,
@@ -38,9 +38,9 @@ struct jet_finder {
 
     struct js_target *target;
     struct js_arena *arena;
-    void *look; /* the finder's own, in the arena. NULL whenever the list is read again */
+    void *look; /* the finder's own, in the arena. nullptr whenever the list is read again */
 };
 
-/* Both return NULL, with no error, for a target of another kind. g_free() frees the result. */
+/* Both return nullptr, with no error, for a target of another kind. g_free() frees the result. */
 struct jet_finder *jet_open_list(struct js_target *target, js_error **error);
 struct jet_finder *jet_open_drlvm(struct js_target *target, js_error **error);

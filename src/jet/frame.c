@@ -3,7 +3,7 @@
 #include "jet/access.h"
 
 /* Only the arguments of a call, and a tracing build's registers, lie below a frame. */
-enum { MAX_BELOW_FRAME = 1 << 16 };
+constexpr int MAX_BELOW_FRAME = 1 << 16;
 
 static uint64_t register_value(const struct jet_activation *activation, unsigned reg,
                                js_error **error)
@@ -79,9 +79,9 @@ jitscope_error *jitscope_jet_unwind(const jitscope_jet_method *method,
                                     const struct jitscope_jet_frame *frame,
                                     struct jitscope_jet_frame *caller)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct jet_activation activation;
-    if (jet_activate(method, frame, NULL, &activation, &error))
+    if (jet_activate(method, frame, nullptr, &activation, &error))
         jet_unwind(&activation, caller, &error);
     return error;
 }
@@ -89,12 +89,12 @@ jitscope_error *jitscope_jet_unwind(const jitscope_jet_method *method,
 jitscope_error *jitscope_jet_handler_sp(const jitscope_jet_method *method,
                                         const struct jitscope_jet_frame *frame, uint64_t *sp)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct jet_activation activation;
     if (jitscope_jet_is_overflow_area(method, frame->ip) || jet_is_frameless(method))
         js_fail(&error, JITSCOPE_ERROR_NOT_FOUND,
                 "the method has no frame here, so an exception goes to its caller");
-    else if (jet_activate(method, frame, NULL, &activation, &error))
+    else if (jet_activate(method, frame, nullptr, &activation, &error))
         *sp = activation.base - method->block.size;
     return error;
 }

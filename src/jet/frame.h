@@ -10,7 +10,7 @@ struct jet_activation {
     uint64_t base;
 };
 
-/* POINT is that of FRAME's ip, or NULL if it has to be found. */
+/* POINT is that of FRAME's ip, or nullptr if it has to be found. */
 bool jet_activate(const jitscope_jet_method *method, const struct jitscope_jet_frame *frame,
                   const struct jet_point *point, struct jet_activation *activation,
                   js_error **error);

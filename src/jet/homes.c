@@ -93,7 +93,7 @@ static uint32_t allocate(jitscope_jet_method *method, const struct jet_registers
 {
     uint32_t taken = 0;
     for (unsigned i = 0; i < registers->count; i++) {
-        struct jet_slot *best = NULL;
+        struct jet_slot *best = nullptr;
         for (unsigned number = 0; number < method->block.num_locals; number++) {
             struct jet_slot *slot = &method->slots[number];
             if (slot->type & types && !is_split(method->cpu, slot->type) &&

@@ -34,9 +34,9 @@ GArray *jet_entries(const struct jet_vm *vm)
     if (look->entries && look->page_drops == target->page_drops)
         return look->entries;
     g_clear_pointer(&look->entries, g_array_unref);
-    look->entries = g_array_new(FALSE, FALSE, sizeof(struct jet_entry));
-    vm->finder->look = NULL;
-    g_autoptr(js_error) error = NULL;
+    look->entries = g_array_new(false, false, sizeof(struct jet_entry));
+    vm->finder->look = nullptr;
+    g_autoptr(js_error) error = nullptr;
     vm->finder->list(vm->finder, look->entries, &look->null_reference, &error);
     sort_entries(look->entries, &error);
     look->page_drops = target->page_drops;
@@ -96,12 +96,11 @@ const char *jet_explain_address(struct js_runtime *runtime, uint64_t address)
         return "null: the base of the Java heap";
     return !is_method && is_anonymous(runtime->target, address)
                ? "in no compiled method and no file"
-               : NULL;
+               : nullptr;
 }
 
-uint64_t jet_locate(struct js_runtime *runtime, uint64_t bits,
-                    G_GNUC_UNUSED enum js_encoding encoding,
-                    G_GNUC_UNUSED const struct js_frame *frame, G_GNUC_UNUSED js_error **error)
+uint64_t jet_locate(struct js_runtime *runtime, uint64_t bits, enum js_encoding,
+                    const struct js_frame *, js_error **)
 {
     struct jet_vm *vm = jet_vm_of(runtime);
     jet_entries(vm); /* reads what null is too */

@@ -15,7 +15,7 @@ typedef struct {
 static inline jet_off_stack jet_leave_stack(struct js_target *target)
 {
     jet_off_stack held = {target, target->sampled_stack};
-    target->sampled_stack = (struct js_span){0};
+    target->sampled_stack = (struct js_span){};
     return held;
 }
 
@@ -26,7 +26,7 @@ static inline void jet_return_to_stack(const jet_off_stack *held)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(jet_off_stack, jet_return_to_stack)
 #define JET_READ_OFF_STACK(target)                                                                 \
-    G_GNUC_UNUSED g_auto(jet_off_stack) held = jet_leave_stack(target)
+    [[maybe_unused]] g_auto(jet_off_stack) held = jet_leave_stack(target)
 
 /* jet_entries by start. The list is read again whenever the target's memory may have changed. */
 GArray *jet_entries(const struct jet_vm *vm);

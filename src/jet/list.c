@@ -21,7 +21,7 @@ static bool list_methods(struct jet_finder *finder, GArray *entries, uint64_t *n
     struct jitscope_jet_list list;
     js_read(finder->target, ((struct list_finder *)finder)->address, &list, sizeof list, error);
     *null_reference = list.null_reference;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     struct jitscope_jet_entry stored;
     for (uint64_t at = address_of(list.first); at; at = address_of(stored.next)) {
         if (!g_hash_table_add(seen, js_key(at)))
@@ -86,7 +86,7 @@ static bool read_method(struct jet_finder *finder, const struct jet_entry *entry
         .class_name = read_name(finder, stored.class_name, error),
         .name = read_name(finder, stored.name, error),
         .descriptor = read_name(finder, stored.descriptor, error),
-        .source_file = stored.source_file ? read_name(finder, stored.source_file, error) : NULL,
+        .source_file = stored.source_file ? read_name(finder, stored.source_file, error) : nullptr,
         .access = stored.access_flags,
         .max_locals = stored.max_locals,
     };
@@ -98,7 +98,7 @@ struct jet_finder *jet_open_list(struct js_target *target, js_error **error)
 {
     const struct js_module *module = js_find_module(target, "", SYMBOL);
     if (!module)
-        return NULL;
+        return nullptr;
     struct list_finder list = {{.list = list_methods, .read = read_method},
                                js_module_export(target, module, SYMBOL, error)};
     uint64_t version = js_read_word(target, list.address, error);
@@ -106,5 +106,5 @@ struct jet_finder *jet_open_list(struct js_target *target, js_error **error)
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
                 SYMBOL " in %s has version %" PRIu64 ", and only version %d can be read",
                 module->mapping->path, version, JITSCOPE_JET_LIST_VERSION);
-    return *error ? NULL : g_memdup2(&list, sizeof list);
+    return *error ? nullptr : g_memdup2(&list, sizeof list);
 }

@@ -52,16 +52,16 @@ const char *jet_locate_local(const jitscope_jet_method *method, const struct jet
         if (!own->argument_type)
             return "it has no value yet";
         return point->phase == JET_ENTERING || own->arrival.reg == JITSCOPE_JET_NO_REGISTER
-                   ? NULL
+                   ? nullptr
                    : "the prologue is moving it";
     }
     if (jet_stays_in_register(method, slot)) {
         *storage = own->home;
-        return NULL;
+        return nullptr;
     }
     *storage = jet_in_frame(own->home.offset);
     return point->phase == JET_AT_CALL || is_home_current(method, point, slot)
-               ? NULL
+               ? nullptr
                : "between calls it may be in a scratch register";
 }
 
@@ -76,7 +76,7 @@ static bool check_slot(const jitscope_jet_method *method, uint64_t slot, js_erro
 jitscope_error *jitscope_jet_home(const jitscope_jet_method *method, unsigned slot, int32_t *offset,
                                   int *reg)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     if (check_slot(method, slot, &error)) {
         *offset = method->slots[slot].home.offset;
         *reg = method->slots[slot].home.reg;
@@ -113,7 +113,7 @@ static bool get_local(const jitscope_jet_method *method, const struct jitscope_j
         return js_fail(error, JITSCOPE_ERROR_USAGE, "the type must be I, J, F, D or L");
     if (!check_slot(method, slot, error) ||
         !check_slot(method, slot + jet_is_wide(js_origin_of(type)), error) ||
-        !jet_activate(method, frame, NULL, activation, error))
+        !jet_activate(method, frame, nullptr, activation, error))
         return false;
     if (!holds(activation, slot, js_origin_of(type), error))
         return js_fail(error, JITSCOPE_ERROR_TYPE_MISMATCH,
@@ -131,7 +131,7 @@ jitscope_error *jitscope_jet_get_local(const jitscope_jet_method *method,
                                        const struct jitscope_jet_frame *frame, unsigned slot,
                                        char type, struct jitscope_jet_place *place)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct jet_activation activation;
     struct jitscope_jet_place found;
     if (get_local(method, frame, slot, type, &activation, &found, &error))
@@ -157,7 +157,7 @@ static bool restores_scratch(const struct jet_activation *activation, js_error *
 /* A change would be lost if the code is going to use a copy that it holds. */
 static bool check_settled(const struct jet_activation *activation, unsigned slot, js_error **error)
 {
-    const char *reason = NULL;
+    const char *reason = nullptr;
     if (activation->point.phase == JET_SETTING_UP)
         reason = "the prologue is moving it";
     else if (activation->point.phase == JET_AT_CALL &&
@@ -173,9 +173,9 @@ jitscope_error *jitscope_jet_set_local(const jitscope_jet_method *method,
                                        struct jitscope_jet_frame *frame, unsigned slot, char type,
                                        uint64_t bits)
 {
-    js_error *error = NULL;
-    struct jet_activation activation = {0};
-    struct jitscope_jet_place place = {0};
+    js_error *error = nullptr;
+    struct jet_activation activation = {};
+    struct jitscope_jet_place place = {};
     if (!get_local(method, frame, slot, type, &activation, &place, &error) ||
         !check_settled(&activation, slot, &error))
         return error;
@@ -196,15 +196,15 @@ jitscope_error *jitscope_jet_this(const jitscope_jet_method *method,
                                   const struct jitscope_jet_frame *frame,
                                   struct jitscope_jet_place *place)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct jet_activation activation;
     if (method->java.access & JS_ACCESS_STATIC)
         js_fail(&error, JITSCOPE_ERROR_NOT_FOUND, "a static method has no `this`");
-    if (error || !jet_activate(method, frame, NULL, &activation, &error))
+    if (error || !jet_activate(method, frame, nullptr, &activation, &error))
         return error;
     const struct jet_point *point = &activation.point;
     struct jet_storage storage = jet_in_frame(method->block.this_copy);
-    const char *reason = NULL;
+    const char *reason = nullptr;
     bool has_copy = method->block.flags & JET_FLAG_COPIES_THIS &&
                     point->base_register == method->cpu->bp && point->phase != JET_SETTING_UP;
     if (!has_copy)

@@ -3,7 +3,7 @@
 
 #include "jet/frame.h"
 
-/* Returns NULL, or the reason why its place is not known. */
+/* Returns nullptr, or the reason why its place is not known. */
 const char *jet_locate_local(const jitscope_jet_method *method, const struct jet_point *point,
                              unsigned slot, struct jet_storage *storage);
 

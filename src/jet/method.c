@@ -6,7 +6,7 @@
 #include "jet/homes.h"
 #include "jet/point.h"
 
-G_STATIC_ASSERT(sizeof(struct jitscope_jet_handler) == sizeof(struct js_handler));
+static_assert(sizeof(struct jitscope_jet_handler) == sizeof(struct js_handler));
 
 static bool take_bytecode(jitscope_jet_method *method, const struct jitscope_jet_source *source,
                           js_error **error)
@@ -84,15 +84,15 @@ jitscope_jet_method *jet_method_create(const struct jitscope_jet_source *source,
              take_bytecode(method, source, error) && check_against_bytecode(method, error) &&
              jet_assign_homes(method, error) && check_against_code(method, error))
         return g_steal_pointer(&method);
-    return NULL;
+    return nullptr;
 }
 
 jitscope_error *jitscope_jet_method_create(const struct jitscope_jet_source *source,
                                            const struct jitscope_jet_target *target,
                                            jitscope_jet_method **method)
 {
-    js_error *error = NULL;
-    jitscope_jet_method *created = jet_method_create(source, NULL, target, &error);
+    js_error *error = nullptr;
+    jitscope_jet_method *created = jet_method_create(source, nullptr, target, &error);
     if (created)
         *method = created;
     return error;
@@ -120,7 +120,7 @@ const struct jitscope_jet_block *jitscope_jet_block(const jitscope_jet_method *m
 jitscope_error *jitscope_jet_address_of(const jitscope_jet_method *method, unsigned bci,
                                         uint64_t *address)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     if (bci < method->block.bc_size)
         *address = method->addresses[bci];
     else

@@ -58,7 +58,7 @@ static unsigned bci_at(const jitscope_jet_method *method, uint64_t ip, bool is_i
 jitscope_error *jitscope_jet_bci_at(const jitscope_jet_method *method, uint64_t ip, bool is_ip_past,
                                     unsigned *bci)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     unsigned found = bci_at(method, ip, is_ip_past, &error);
     if (!error)
         *bci = found;
@@ -79,7 +79,7 @@ static struct surroundings survey(const jitscope_jet_method *method, const struc
                                         : method->addresses[point->bci];
     uint64_t end =
         point->is_in_prologue ? method->addresses[0] : jet_bytecode_end(method, point->bci);
-    struct surroundings found = {0};
+    struct surroundings found = {};
     for (struct jet_instruction each; pc < end && jet_decode(method, pc, &each, error);
          pc = each.next) {
         if (found.starts_instruction && pc == found.at.next)

@@ -160,10 +160,10 @@ jitscope_error *jitscope_jet_roots(const jitscope_jet_method *method,
                                    const struct jitscope_jet_frame *frame,
                                    struct jitscope_jet_place **roots, size_t *count)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct jet_activation activation;
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct jitscope_jet_place));
-    if (jet_activate(method, frame, NULL, &activation, &error))
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct jitscope_jet_place));
+    if (jet_activate(method, frame, nullptr, &activation, &error))
         collect(&(struct collector){&activation, found, &error});
     if (!error)
         *roots = g_array_steal(found, count);

@@ -13,7 +13,7 @@ static void forget(struct js_runtime *runtime)
     g_hash_table_remove_all(vm->look->codes);
     g_ptr_array_set_size(vm->look->methods, 0);
     g_clear_pointer(&vm->look->entries, g_array_unref);
-    vm->finder->look = NULL;
+    vm->finder->look = nullptr;
 }
 
 static void destroy(struct js_runtime *runtime)
@@ -46,7 +46,7 @@ static struct jitscope_jet_frame renumber(const struct jet_vm *vm, const struct 
 
 struct jitscope_jet_frame jet_frame_of(const struct jet_vm *vm, const struct js_frame *frame)
 {
-    struct js_registers registers = {0};
+    struct js_registers registers = {};
     for (int number = 0; number < JS_REGISTER_COUNT; number++) {
         struct js_saved_register saved;
         if (js_frame_register(frame, number, &saved))
@@ -145,7 +145,7 @@ struct js_runtime *jet_open(struct js_target *target, js_error **error)
     if (!finder && !*error)
         finder = jet_open_drlvm(target, error);
     if (!finder)
-        return NULL;
+        return nullptr;
     struct jet_vm *vm = g_new0(struct jet_vm, 1);
     vm->ops = jet_ops;
     js_add_opaque_ops(&vm->ops);
@@ -155,8 +155,8 @@ struct js_runtime *jet_open(struct js_target *target, js_error **error)
     finder->arena = &vm->runtime.arena;
     vm->finder = finder;
     vm->look = g_new0(struct jet_look, 1);
-    vm->look->codes = g_hash_table_new(NULL, NULL);
-    vm->look->sites = g_hash_table_new(NULL, NULL);
+    vm->look->codes = g_hash_table_new(nullptr, nullptr);
+    vm->look->sites = g_hash_table_new(nullptr, nullptr);
     vm->look->methods = g_ptr_array_new_with_free_func((GDestroyNotify)jitscope_jet_method_destroy);
     for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++)
         vm->registers[reg] = js_register_by_name(jitscope_jet_register_name(jet_own_cpu, reg));

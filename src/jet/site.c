@@ -28,7 +28,7 @@ struct jet_site *jet_site(struct jet_vm *vm, const struct jet_code *code, uint64
         return site;
     JET_READ_OFF_STACK(vm->runtime.target);
     if (!jet_find_point(code->method, pc, is_return_address, &point, error))
-        return NULL;
+        return nullptr;
     site = new_site(vm, code, &point);
     g_hash_table_insert(vm->look->sites, key, site);
     return site;
@@ -37,9 +37,9 @@ struct jet_site *jet_site(struct jet_vm *vm, const struct jet_code *code, uint64
 static struct js_site *position_at(struct jet_vm *vm, const struct jet_code *code, uint64_t pc,
                                    js_error **error)
 {
-    struct jet_point point = {0};
+    struct jet_point point = {};
     if (!jet_check(error, jitscope_jet_bci_at(code->method, pc, false, &point.bci)))
-        return NULL;
+        return nullptr;
     struct jet_site *site = new_site(vm, code, &point);
     site->model.no_variables = "only its bytecode is known";
     return &site->model;
@@ -52,10 +52,10 @@ struct js_site *jet_site_at(struct js_runtime *runtime, const struct js_code *mo
     const struct jet_code *code = (const struct jet_code *)model;
     if (!code->method) {
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "JET did not compile the code at 0x%" PRIx64, pc);
-        return NULL;
+        return nullptr;
     }
     for (int is_return_address = 1; is_return_address >= 0; is_return_address--) {
-        g_autoptr(js_error) misfit = NULL;
+        g_autoptr(js_error) misfit = nullptr;
         struct jet_site *site = jet_site(vm, code, pc, is_return_address, &misfit);
         if (site)
             return &site->model;
@@ -77,8 +77,7 @@ static uint64_t next_call(const jitscope_jet_method *method, uint64_t *pc, uint6
     return 0;
 }
 
-bool jet_list_sites(G_GNUC_UNUSED struct js_runtime *runtime, const struct js_code *code,
-                    GArray *pcs, js_error **error)
+bool jet_list_sites(struct js_runtime *, const struct js_code *code, GArray *pcs, js_error **error)
 {
     const jitscope_jet_method *method = jet_method_of(code);
     uint64_t pc = method ? code->start + method->block.warmup_len : 0;
@@ -88,8 +87,8 @@ bool jet_list_sites(G_GNUC_UNUSED struct js_runtime *runtime, const struct js_co
 }
 
 /* One for each bytecode that has code. Their sites give only the position. */
-bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code,
-                    G_GNUC_UNUSED bool wants_lines, GArray *parts, js_error **error)
+bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code, bool, GArray *parts,
+                    js_error **error)
 {
     const jitscope_jet_method *method = jet_method_of(code);
     for (uint64_t start = method ? method->addresses[0] : 0;
@@ -110,7 +109,7 @@ bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code,
 bool jet_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
                     js_error **error)
 {
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
     jet_list_parts(runtime, code, true, parts, error);
     for (guint i = 0; i < parts->len && !*error; i++) {
         struct js_range range = g_array_index(parts, struct js_part, i).range;
@@ -141,7 +140,7 @@ void jet_describe_site(struct js_runtime *runtime, struct js_site *model)
         return;
     site->is_described = true;
     const jitscope_jet_method *method = site->code->method;
-    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct js_variable));
+    g_autoptr(GArray) variables = g_array_new(false, false, sizeof(struct js_variable));
     js_list_variables(&runtime->arena, &method->java, method->flow, site->point.bci, variables);
     for (guint i = 0; i < variables->len; i++) {
         struct js_variable *variable = &g_array_index(variables, struct js_variable, i);

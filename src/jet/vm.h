@@ -6,7 +6,7 @@
 
 /* What is decoded during one look at the target. */
 struct jet_look {
-    GArray *entries;     /* NULL until needed */
+    GArray *entries;     /* nullptr until needed */
     unsigned page_drops; /* the target's, when they were read */
     uint64_t null_reference;
     GHashTable *codes;  /* by start */
@@ -27,7 +27,7 @@ struct jet_code {
     struct js_code model;
     struct jet_entry entry;
     uint64_t info;
-    jitscope_jet_method *method; /* NULL for a stub, and for another compiler's code */
+    jitscope_jet_method *method; /* nullptr for a stub, and for another compiler's code */
     const char *not_jet;         /* the reason, for the latter */
 };
 
@@ -39,7 +39,7 @@ struct jet_site {
     bool is_described;
 };
 
-/* Returns NULL, with no error, if the target shows no sign of JET. */
+/* Returns nullptr, with no error, if the target shows no sign of JET. */
 struct js_runtime *jet_open(struct js_target *target, js_error **error);
 
 /* Whether jet_open() made RUNTIME. */
@@ -50,10 +50,10 @@ static inline struct jet_vm *jet_vm_of(struct js_runtime *runtime)
     return (struct jet_vm *)runtime;
 }
 
-/* NULL unless JET compiled CODE. */
+/* nullptr unless JET compiled CODE. */
 static inline const jitscope_jet_method *jet_method_of(const struct js_code *code)
 {
-    return code ? ((const struct jet_code *)code)->method : NULL;
+    return code ? ((const struct jet_code *)code)->method : nullptr;
 }
 
 /* FRAME's registers, by JET's numbers. */

@@ -1,7 +1,6 @@
 /* The layout of objects of one class. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,7 +26,7 @@ struct js_class {
     size_t static_count;
     uint64_t statics_slot;
 
-    /* Of an array, where OFFSET is that of the first element. NULL otherwise. */
+    /* Of an array, where OFFSET is that of the first element. nullptr otherwise. */
     const struct js_field *element;
     uint32_t element_size;
 };

@@ -64,6 +64,6 @@ char *js_location_text(const struct js_location *location)
     case JS_ELIMINATED:
         return g_strdup_printf("eliminated %s", location->object->class->name);
     default:
-        return g_strconcat(js_location_name(location), note, NULL);
+        return g_strconcat(js_location_name(location), note, nullptr);
     }
 }

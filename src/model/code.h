@@ -6,14 +6,14 @@
 #include "model/method.h"
 #include "target/target.h"
 
-#define JS_CALL_STUBS "call stubs"
+constexpr char JS_CALL_STUBS[] = "call stubs";
 
 struct js_code {
     uint64_t start, end;
     enum jitscope_frame_kind kind;   /* of the frames that it runs */
     const char *name;                /* of the stub, or the method's full name */
-    const char *installed_name;      /* that its compiler gave it, or NULL */
-    const char *compiler;            /* "c1", "graal" and so on; NULL if no compiler made it */
+    const char *installed_name;      /* that its compiler gave it, or nullptr */
+    const char *compiler;            /* "c1", "graal" and so on; nullptr if no compiler made it */
     const struct js_method *method;  /* of compiled code */
     uint64_t stubs_start, stubs_end; /* a part of it that runs on behalf of its callees */
     int id;                          /* tells apart code that used the same address */
@@ -129,5 +129,5 @@ void js_scope_init(struct js_scope *scope, const struct js_method *method, int b
 /* "[sp+16]", "rbp, compressed", "constant 0x5" and so on. The caller frees it. */
 char *js_location_text(const struct js_location *location);
 
-/* "stack", "constant", a register's name and so on; NULL for JS_NOWHERE. */
+/* "stack", "constant", a register's name and so on; nullptr for JS_NOWHERE. */
 const char *js_location_name(const struct js_location *location);

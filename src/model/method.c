@@ -3,7 +3,7 @@
 /* The table is not sorted. Ties go as in HotSpot, so that lines equal those of a stack trace. */
 int js_method_line(const struct js_method *method, int bci)
 {
-    struct js_line best = {0};
+    struct js_line best = {};
     for (size_t i = 0; i < method->line_count; i++) {
         const struct js_line *entry = &method->lines[i];
         if (entry->bci == bci)

@@ -1,7 +1,6 @@
 /* A Java method, as its class file describes it. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -35,12 +34,12 @@ struct js_method {
     const char *name;        /* total */
     const char *full_name;   /* shop.Cart.total */
     const char *descriptor;  /* (I)J */
-    const char *source_file; /* Cart.java, or NULL */
+    const char *source_file; /* Cart.java, or nullptr */
     uint64_t holder;         /* the runtime's own record of the class */
     unsigned access, max_locals, code_size;
     const struct js_line *lines;
     size_t line_count;
-    const struct js_method_body *body; /* NULL until the runtime describes a site in it */
+    const struct js_method_body *body; /* nullptr until the runtime describes a site in it */
 };
 
 /* 0 if unknown. */

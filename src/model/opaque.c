@@ -1,10 +1,8 @@
 #include "model/opaque.h"
 
-#define UNUSED G_GNUC_UNUSED
-
 static bool kernel_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error)
 {
-    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     runtime->target->ops->threads(runtime->target, tids, error);
     for (guint i = 0; i < tids->len; i++) {
         struct jitscope_thread *thread = js_arena_new(&runtime->arena, struct jitscope_thread, 1);
@@ -15,44 +13,39 @@ static bool kernel_threads(struct js_runtime *runtime, GPtrArray *threads, js_er
     return !*error;
 }
 
-static bool no_threads(UNUSED struct js_runtime *runtime, UNUSED GPtrArray *threads,
-                       UNUSED js_error **error)
+static bool no_threads(struct js_runtime *, GPtrArray *, js_error **)
 {
     return true;
 }
 
-static void no_identity(UNUSED struct js_runtime *runtime, UNUSED struct jitscope_thread *thread)
+static void no_identity(struct js_runtime *, struct jitscope_thread *)
 {
 }
 
-static const struct js_class *any_class(UNUSED struct js_runtime *runtime, UNUSED uint64_t object,
-                                        UNUSED js_error **error)
+static const struct js_class *any_class(struct js_runtime *, uint64_t, js_error **)
 {
     static const struct js_class class = {.name = "object", .is_opaque = true};
     return &class;
 }
 
-static const struct js_class *no_class(UNUSED struct js_runtime *runtime, UNUSED uint64_t holder,
-                                       UNUSED js_error **error)
+static const struct js_class *no_class(struct js_runtime *, uint64_t, js_error **)
 {
-    return NULL;
+    return nullptr;
 }
 
-static bool no_classes(UNUSED struct js_runtime *runtime, UNUSED const char *name,
-                       UNUSED GPtrArray *classes, UNUSED js_error **error)
+static bool no_classes(struct js_runtime *, const char *, GPtrArray *, js_error **)
 {
     return true;
 }
 
-static uint64_t no_handle(UNUSED struct js_runtime *runtime, UNUSED uint64_t handle,
-                          js_error **error)
+static uint64_t no_handle(struct js_runtime *, uint64_t, js_error **error)
 {
     return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
                    "this runtime's JNI references cannot be read");
 }
 
 /* So a debugger is given each reference as an address that it cannot follow. */
-static bool always(UNUSED struct js_runtime *runtime)
+static bool always(struct js_runtime *)
 {
     return true;
 }

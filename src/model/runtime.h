@@ -18,7 +18,7 @@ struct js_walk {
     bool may_run_java;       /* false if only native frames remain once the anchor is used */
     bool wants_native; /* all of a native caller's registers, and not only those that unwind it */
     bool is_over;
-    void *runtime_state; /* starts as NULL */
+    void *runtime_state; /* starts as nullptr */
 };
 
 struct js_runtime;
@@ -36,7 +36,7 @@ struct js_inlining {
     int depth; /* the number of those */
 };
 
-/* Either may be NULL. */
+/* Either may be nullptr. */
 static inline bool js_is_same_inlining(const struct js_inlining *a, const struct js_inlining *b)
 {
     for (; a != b && a && b && a->method == b->method; b = b->outer)
@@ -49,7 +49,7 @@ struct js_part {
     struct js_range range;
     const char *name;                   /* of a routine */
     const struct js_site *site;         /* of instructions, unless only their methods were wanted */
-    const struct js_inlining *inlining; /* in its place; NULL if the runtime does not know */
+    const struct js_inlining *inlining; /* in its place; nullptr if the runtime does not know */
 };
 
 struct js_runtime_ops {
@@ -96,7 +96,7 @@ struct js_runtime_ops {
                          js_error **error);
     bool (*explain_frame)(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
                           js_error **error);
-    /* NULL if ADDRESS is none of its own structures. */
+    /* nullptr if ADDRESS is none of its own structures. */
     const char *(*explain_address)(struct js_runtime *runtime, uint64_t address);
 
     /* Starts the walk of an unmounted virtual thread. */
@@ -119,7 +119,7 @@ struct js_runtime_ops {
     /* The class of a js_method's HOLDER. */
     const struct js_class *(*holder_class)(struct js_runtime *runtime, uint64_t holder,
                                            js_error **error);
-    /* The class that a java.lang.Class stands for. NULL, with no error, for a primitive type. */
+    /* The class that a java.lang.Class stands for. nullptr, with no error, for a primitive type. */
     const struct js_class *(*mirrored_class)(struct js_runtime *runtime, uint64_t mirror,
                                              js_error **error);
     /* Appends each loaded js_class that has this Java name. */
@@ -133,7 +133,7 @@ struct js_runtime_ops {
     size_t (*array_length)(struct js_runtime *runtime, uint64_t array, js_error **error);
     /*
      * Where the object is now. BITS is a JS_FIELD_REFERENCE, or a plain one from FRAME, or from
-     * code if FRAME is NULL. Fails if that cannot be known.
+     * code if FRAME is nullptr. Fails if that cannot be known.
      */
     uint64_t (*locate)(struct js_runtime *runtime, uint64_t bits, enum js_encoding encoding,
                        const struct js_frame *frame, js_error **error);

@@ -14,10 +14,10 @@ void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *
         return;
     frame->known = registers->known & ~(JS_BIT(JS_PC) | JS_BIT(JS_SP));
     struct js_saved_register *packed =
-        js_arena_new(arena, struct js_saved_register, __builtin_popcountll(frame->known));
+        js_arena_new(arena, struct js_saved_register, __builtin_popcountg(frame->known));
     frame->registers = packed;
     for (uint64_t left = frame->known; left; left &= left - 1) {
-        int number = __builtin_ctzll(left);
+        int number = __builtin_ctzg(left);
         *packed++ =
             (struct js_saved_register){registers->value[number], registers->saved_at[number]};
     }
@@ -26,7 +26,7 @@ void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *
 void js_frame_reload_registers(const struct js_frame *frame, uint64_t address, const void *bytes,
                                size_t size)
 {
-    for (int i = 0; i < __builtin_popcountll(frame->known); i++) {
+    for (int i = 0; i < __builtin_popcountg(frame->known); i++) {
         if (frame->registers[i].saved_at == address)
             memcpy(&frame->registers[i].value, bytes, size);
     }
@@ -37,7 +37,7 @@ bool js_frame_register(const struct js_frame *frame, int number, struct js_saved
     if (number == JS_PC || number == JS_SP)
         *saved = (struct js_saved_register){number == JS_PC ? frame->pc : frame->sp, 0};
     else if (frame->known & JS_BIT(number))
-        *saved = frame->registers[__builtin_popcountll(frame->known & (JS_BIT(number) - 1))];
+        *saved = frame->registers[__builtin_popcountg(frame->known & (JS_BIT(number) - 1))];
     else
         return false;
     return true;

@@ -23,8 +23,8 @@ struct js_frame {
     bool follows_gap;          /* the frames that it called were not walked */
     uint64_t pc, sp;
     uint64_t base;              /* constant for the frame's life, and above SP */
-    const struct js_code *code; /* NULL for a native frame */
-    struct js_site *site;       /* NULL unless it runs Java code */
+    const struct js_code *code; /* nullptr for a native frame */
+    struct js_site *site;       /* nullptr unless it runs Java code */
     const struct jitscope_thread *thread;
 
     /* The other known registers, packed in order. */
@@ -48,7 +48,7 @@ enum js_wait { JS_NOT_WAITING, JS_WAITING_TO_LOCK, JS_WAITING_ON, JS_PARKED_FOR 
 struct js_lock {
     size_t frame; /* among the thread's frames */
     enum { JS_HELD, JS_BEING_TAKEN, JS_RELEASED_TO_WAIT } state;
-    const char *class_name; /* NULL if the object is unavailable */
+    const char *class_name; /* nullptr if the object is unavailable */
     uint64_t address;       /* 0 if it was never allocated */
     bool is_eliminated;
 };
@@ -87,7 +87,7 @@ struct jitscope_thread {
     bool is_identified;
     const char *name;
     bool is_name_unverified; /* read during a collection */
-    const char *state;       /* RUNNABLE; NULL if unknown */
+    const char *state;       /* RUNNABLE; nullptr if unknown */
     const char *activity;    /* in native code */
     bool is_daemon, is_virtual;
     int64_t java_id;
@@ -122,5 +122,5 @@ static inline bool js_frame_may_hold_monitors(const struct js_frame *frame)
 
 static inline struct js_scope *js_frame_scope(const struct jitscope_frame *frame)
 {
-    return frame->machine->site ? &frame->machine->site->scopes[frame->scope] : NULL;
+    return frame->machine->site ? &frame->machine->site->scopes[frame->scope] : nullptr;
 }

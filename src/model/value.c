@@ -63,7 +63,7 @@ static uint64_t read_bits(struct js_runtime *runtime, const struct js_frame *fra
                           js_error **error)
 {
     size_t size = js_value_size(runtime, descriptor, location->encoding);
-    struct js_saved_register reg = {0};
+    struct js_saved_register reg = {};
     if (location->kind == JS_CONSTANT)
         return location->bits;
     if (location->kind != JS_IN_REGISTER && location->kind != JS_IN_MEMORY)
@@ -109,7 +109,7 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
         return (struct js_location){.kind = JS_CONSTANT,
                                     .bits =
                                         runtime->ops->locate(runtime, bits, location.encoding,
-                                                             is_constant ? NULL : frame, error)};
+                                                             is_constant ? nullptr : frame, error)};
     }
     return location;
 }
@@ -117,7 +117,7 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
 struct js_location js_resolve(struct js_runtime *runtime, const struct js_frame *frame,
                               const struct js_location *location, const char *descriptor)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct js_location resolved = resolve(runtime, frame, *location, descriptor, &error);
     return error ? js_nowhere(js_arena_string(&runtime->arena, error->message)) : resolved;
 }
@@ -127,7 +127,7 @@ static struct jitscope_value decode(struct js_runtime *runtime, uint64_t bits,
                                     js_error **error)
 {
     if (js_is_reference(descriptor) && encoding == JS_FIELD_REFERENCE)
-        bits = runtime->ops->locate(runtime, bits, encoding, NULL, error);
+        bits = runtime->ops->locate(runtime, bits, encoding, nullptr, error);
     if (*error)
         return js_failed_value(runtime, *error);
     return js_primitive(bits, descriptor[0], encoding);
@@ -149,14 +149,14 @@ struct jitscope_value js_evaluate(struct js_runtime *runtime, const struct js_fr
                                        .as.eliminated =
                                            js_arena_copy(&runtime->arena, &handle, sizeof handle)};
     }
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     uint64_t bits = read_bits(runtime, frame, &resolved, descriptor, &error);
     return decode(runtime, bits, descriptor, resolved.encoding, &error);
 }
 
 struct jitscope_value js_load(struct js_runtime *runtime, uint64_t address, const char *descriptor)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     size_t size = js_value_size(runtime, descriptor, JS_FIELD_REFERENCE);
     uint64_t bits = js_read_unsigned(runtime->target, address, size, &error);
     return decode(runtime, bits, descriptor, JS_FIELD_REFERENCE, &error);

@@ -4,15 +4,18 @@
 #include "perf/profile_files.h"
 
 /* A browser slows to a crawl beyond these. What is left out is narrower than a pixel, or far up. */
-enum { MAX_NODES = 60000, MAX_DEPTH = 1500 };
+constexpr int MAX_NODES = 60000;
+constexpr int MAX_DEPTH = 1500;
 
-#define EMBED(symbol, path)                                                                        \
-    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection");      \
-    extern const char(symbol)[] __attribute__((visibility("hidden")))
-
-EMBED(js_flame_page, FLAME_PAGE);
-EMBED(js_flame_script, FLAME_SCRIPT);
-EMBED(js_flame_libraries, FLAME_LIBRARIES);
+static const unsigned char page[] = {
+#embed "flame/page.html" suffix(, 0)
+};
+static const unsigned char libraries[] = {
+#embed "flame/libraries.js" suffix(, 0)
+};
+static const unsigned char script[] = {
+#embed "flame/graph.js" suffix(, 0)
+};
 
 struct node {
     uint32_t parent, name;
@@ -108,9 +111,9 @@ static json_object *describe(const struct tree *tree)
 
 bool js_write_flame_graph(const struct js_profile *profile, FILE *file, js_error **error)
 {
-    g_autoptr(GArray) nodes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct node)), 1);
-    g_autoptr(GHashTable) children = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct js_profile_line));
+    g_autoptr(GArray) nodes = g_array_set_size(g_array_new(false, true, sizeof(struct node)), 1);
+    g_autoptr(GHashTable) children = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct js_profile_line));
     struct tree tree = {profile, nodes, children, lines};
     if (!js_tally_visit(profile->stacks, add_stack, &tree, error))
         return false;
@@ -123,6 +126,6 @@ bool js_write_flame_graph(const struct js_profile *profile, FILE *file, js_error
     fprintf(file,
             "%s<script id=\"profile\" type=\"application/json\">%s</script>\n"
             "<script>\n%s</script>\n<script>\n%s</script>\n",
-            js_flame_page, text, js_flame_libraries, js_flame_script);
+            page, text, libraries, script);
     return true;
 }

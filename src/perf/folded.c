@@ -44,8 +44,8 @@ static void write_stack(const struct js_counted_stack *stack, void *context)
 bool js_write_folded(const struct js_profile *profile, FILE *file, js_error **error)
 {
     g_autoptr(js_tally) by_name = js_tally_create(MERGING_MEMORY);
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct js_profile_line));
-    g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct js_profile_line));
+    g_autoptr(GArray) names = g_array_new(false, false, sizeof(uint32_t));
     struct folder folder = {profile, by_name, lines, names, file};
     return js_tally_visit(profile->stacks, merge, &folder, error) &&
            js_tally_visit(by_name, write_stack, &folder, error);

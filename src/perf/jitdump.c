@@ -8,7 +8,10 @@
 #include "perf/map.h"
 #include "walk/survey.h"
 
-enum { MAGIC = 0x4A695444, CODE_LOAD = 0, DEBUG_INFO = 2, MAX_CODE_SIZE = 1 << 28 };
+constexpr int MAGIC = 0x4A695444;
+constexpr int CODE_LOAD = 0;
+constexpr int DEBUG_INFO = 2;
+constexpr int MAX_CODE_SIZE = 1 << 28;
 
 struct file_header {
     uint32_t magic, version, size, machine, padding, pid;
@@ -80,8 +83,8 @@ static void append_lines(GString *out, const struct js_code *code, const GArray 
     append_bytes(out, &info, sizeof info);
     for (guint i = 0; i <= parts->len; i++) {
         const struct js_part *part =
-            i < parts->len ? &g_array_index(parts, struct js_part, i) : NULL;
-        const struct js_scope *scope = part && part->site ? part->site->scopes : NULL;
+            i < parts->len ? &g_array_index(parts, struct js_part, i) : nullptr;
+        const struct js_scope *scope = part && part->site ? part->site->scopes : nullptr;
         const struct js_method *method = scope ? scope->method : code->method;
         struct debug_line line = {part ? part->range.start : code->end,
                                   scope ? scope->position.line : 0, 0};
@@ -122,9 +125,9 @@ static bool overlaps_known(const struct js_jitdump *dump, guint first, const str
 static GString *records_of(struct js_jitdump *dump, const struct js_code *code, bool replaces,
                            uint64_t found_at)
 {
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
-    GString *out = g_string_new(NULL);
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
+    GString *out = g_string_new(nullptr);
     struct js_part whole = {.range = {code->start, code->end}};
     uint64_t time = replaces ? found_at : dump->looked_at;
     if (replaces)
@@ -158,7 +161,7 @@ static struct known_code summary_of(const struct js_code *code)
 
 static void free_records(gpointer records)
 {
-    g_string_free(records, TRUE);
+    g_string_free(records, true);
 }
 
 /* Gives the records of each code that the file lacks. */
@@ -186,9 +189,10 @@ bool js_jitdump_update(struct js_jitdump *dump, js_error **error)
     if (!js_survey_code(dump->runtime, dump->codes, &skipped, error))
         return false;
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
-    g_autoptr(GHashTable) unwritten = g_hash_table_new_full(NULL, NULL, NULL, free_records);
+    g_autoptr(GHashTable) unwritten =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, free_records);
     read_new_code(dump, fresh, unwritten);
-    js_confirm(dump->runtime, fresh, NULL);
+    js_confirm(dump->runtime, fresh, nullptr);
     for (guint i = 0; i < fresh->len; i++) {
         const GString *bytes = g_hash_table_lookup(unwritten, fresh->pdata[i]);
         if (bytes->len && write_all(dump, bytes->str, bytes->len, error))
@@ -209,23 +213,23 @@ struct js_jitdump *js_jitdump_create(struct js_runtime *runtime, const char *dir
                                      js_error **error)
 {
     g_autofree char *name = g_strdup_printf("jit-%d.dump", getpid());
-    g_autofree char *relative = g_build_filename(directory, name, NULL);
+    g_autofree char *relative = g_build_filename(directory, name, nullptr);
     struct js_jitdump *dump = g_new(struct js_jitdump, 1);
     *dump = (struct js_jitdump){.runtime = runtime,
-                                .path = g_canonicalize_filename(relative, NULL),
+                                .path = g_canonicalize_filename(relative, nullptr),
                                 .fd = open(relative, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644),
                                 .marker = MAP_FAILED};
     if (dump->fd < 0)
         js_fail_errno(error, "cannot write %s", relative);
     dump->codes = g_ptr_array_new();
-    dump->known = g_array_new(FALSE, FALSE, sizeof(struct known_code));
+    dump->known = g_array_new(false, false, sizeof(struct known_code));
     dump->looked_at = now();
     struct file_header header = {MAGIC, 1, sizeof header, JS_ELF_MACHINE, 0, getpid(), now(), 0};
     if (!write_all(dump, &header, sizeof header, error)) {
         js_jitdump_destroy(dump);
-        return NULL;
+        return nullptr;
     }
-    dump->marker = mmap(NULL, JS_PAGE_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump->fd, 0);
+    dump->marker = mmap(nullptr, JS_PAGE_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump->fd, 0);
     return dump;
 }
 

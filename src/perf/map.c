@@ -19,7 +19,7 @@ void js_append_perf_name(GString *out, const struct js_code *code, const char *p
     js_make_printable_from(out, start);
 }
 
-/* NULL where nothing is inlined. */
+/* nullptr where nothing is inlined. */
 static const struct js_inlining *inlining_of(struct js_arena *arena, const struct js_part *part)
 {
     const struct js_inlining *inlining = part->inlining;
@@ -28,7 +28,7 @@ static const struct js_inlining *inlining_of(struct js_arena *arena, const struc
                                     inlining ? inlining->depth + 1 : 0};
         inlining = js_arena_copy(arena, &inner, sizeof inner);
     }
-    return inlining && inlining->outer ? inlining : NULL;
+    return inlining && inlining->outer ? inlining : nullptr;
 }
 
 /* Outermost first, with the arrow at which FlameGraph's scripts split a name into frames. */
@@ -97,11 +97,11 @@ struct rows {
 static struct rows append_code(GString *out, struct js_runtime *runtime, const struct js_code *code,
                                bool shows_inlining, GArray *parts)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     gsize start = out->len;
     if (code->method && !shows_inlining) {
         begin_row(out, code->start, code->end);
-        js_append_perf_name(out, code, NULL);
+        js_append_perf_name(out, code, nullptr);
         g_string_append_c(out, '\n');
     } else {
         js_cover_code(runtime, code, false, g_array_set_size(parts, 0), &error);
@@ -110,20 +110,20 @@ static struct rows append_code(GString *out, struct js_runtime *runtime, const s
         else
             append_routines(out, code, parts);
     }
-    return (struct rows){start, out->len, error != NULL};
+    return (struct rows){start, out->len, error != nullptr};
 }
 
 void js_append_perf_map(GString *out, struct js_runtime *runtime, const GPtrArray *codes,
                         bool shows_inlining, size_t *skipped)
 {
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
     g_autofree struct rows *rows = g_new(struct rows, codes->len);
     gsize length = out->len;
     for (guint i = 0; i < codes->len; i++)
         rows[i] = append_code(out, runtime, codes->pdata[i], shows_inlining, parts);
 
-    g_autoptr(GPtrArray) confirmed = g_ptr_array_copy((GPtrArray *)codes, NULL, NULL);
-    js_confirm(runtime, confirmed, NULL);
+    g_autoptr(GPtrArray) confirmed = g_ptr_array_copy((GPtrArray *)codes, nullptr, nullptr);
+    js_confirm(runtime, confirmed, nullptr);
     for (guint i = 0, kept = 0; i < codes->len && kept < confirmed->len; i++) {
         if (codes->pdata[i] != confirmed->pdata[kept])
             continue;
@@ -156,5 +156,5 @@ char *js_perf_map_path(struct js_target *target, js_error **error)
         return map_in(directory, pid);
     js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "%s is not a directory. Name a file with -o",
             directory);
-    return NULL;
+    return nullptr;
 }

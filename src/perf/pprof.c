@@ -93,7 +93,7 @@ static Pprof__ValueType value_type(GPtrArray *strings, const char *type, const c
 static void write_header(const struct writer *writer)
 {
     const struct js_profile *profile = writer->profile;
-    g_autoptr(GPtrArray) strings = g_ptr_array_copy(profile->strings, NULL, NULL);
+    g_autoptr(GPtrArray) strings = g_ptr_array_copy(profile->strings, nullptr, nullptr);
     Pprof__ValueType count = value_type(strings, "samples", "count");
     Pprof__ValueType time = value_type(strings, profile->is_wall ? "wall" : "cpu", "nanoseconds");
     /* It tells readers that there is nothing left for them to symbolize. */
@@ -118,8 +118,8 @@ static void write_header(const struct writer *writer)
 bool js_write_pprof(const struct js_profile *profile, FILE *file, js_error **error)
 {
     g_autoptr(GByteArray) packed = g_byte_array_new();
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GHashTable) functions = g_hash_table_new(nullptr, nullptr);
     struct writer writer = {profile, gzdopen(dup(fileno(file)), "w3"), packed, ids, functions};
     write_header(&writer);
     for (guint i = 0; i < profile->locations->len; i++)

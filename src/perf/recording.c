@@ -110,7 +110,7 @@ static bool copy_recording(struct rewrite *rewrite, const char *bytes, size_t si
     memcpy(&header, bytes, sizeof header);
     size_t features = 0;
     for (int i = 0; i < FEATURE_WORDS; i++)
-        features += __builtin_popcountll(header.features[i]);
+        features += __builtin_popcountg(header.features[i]);
     uint64_t at = header.data.offset + header.data.size;
     if (memcmp(header.magic, "PERFILE2", sizeof header.magic) != 0 ||
         header.size != sizeof header || header.data.offset > size ||
@@ -137,11 +137,11 @@ static bool copy_recording(struct rewrite *rewrite, const char *bytes, size_t si
 bool js_link_recording(const struct js_runtime *runtime, const char *path, const char *dump_path,
                        js_error **error)
 {
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GMappedFile) original = g_mapped_file_new(path, FALSE, &failure);
+    g_autoptr(GError) failure = nullptr;
+    g_autoptr(GMappedFile) original = g_mapped_file_new(path, false, &failure);
     if (!original)
         return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "%s", failure->message);
-    g_auto(js_output) output = {0};
+    g_auto(js_output) output = {};
     if (!js_output_open(&output, path, error))
         return false;
     fchmod(fileno(output.file), 0600); /* as perf makes it: samples can hold stacks */

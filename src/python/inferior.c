@@ -20,13 +20,13 @@ PyObject *registers_to_python(const struct jitscope_registers *registers)
             continue;
         g_autoptr(PyObject) value = PyLong_FromUnsignedLongLong(registers->value[number]);
         if (!value || PyDict_SetItemString(dictionary, name, value) < 0)
-            return NULL;
+            return nullptr;
     }
     return g_steal_pointer(&dictionary);
 }
 
 #define ASK(context, ...)                                                                          \
-    (PyErr_Occurred() ? NULL                                                                       \
+    (PyErr_Occurred() ? nullptr                                                                    \
                       : PyObject_CallMethod(((struct inferior *)(context))->object, __VA_ARGS__))
 
 static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
@@ -47,7 +47,7 @@ static bool read_registers(void *context, int tid, struct jitscope_registers *re
 static bool list_threads(void *context, const int **tids, size_t *count)
 {
     struct inferior *inferior = context;
-    g_autoptr(PyObject) answer = ASK(context, "threads", NULL);
+    g_autoptr(PyObject) answer = ASK(context, "threads", nullptr);
     if (!answer || !PyList_Check(answer))
         return false;
     g_array_set_size(inferior->tids, PyList_Size(answer));
@@ -62,7 +62,7 @@ static bool list_mappings(void *context, const struct jitscope_mapping **mapping
 {
     struct inferior *inferior = context;
     Py_XDECREF(inferior->mapping_rows);
-    PyObject *rows = inferior->mapping_rows = ASK(context, "mappings", NULL);
+    PyObject *rows = inferior->mapping_rows = ASK(context, "mappings", nullptr);
     if (!rows || !PyList_Check(rows))
         return false;
     g_array_set_size(inferior->mappings, PyList_Size(rows));
@@ -101,8 +101,9 @@ struct jitscope_jet_target inferior_writer(struct inferior *inferior)
 void inferior_init(struct inferior *inferior, PyObject *object)
 {
     Py_INCREF(object);
-    *inferior = (struct inferior){object, g_array_new(FALSE, FALSE, sizeof(int)),
-                                  g_array_new(FALSE, FALSE, sizeof(struct jitscope_mapping)), NULL};
+    *inferior =
+        (struct inferior){object, g_array_new(false, false, sizeof(int)),
+                          g_array_new(false, false, sizeof(struct jitscope_mapping)), nullptr};
 }
 
 void inferior_clear(struct inferior *inferior)

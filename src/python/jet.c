@@ -5,9 +5,9 @@ PyObject *session_report_counters(PyObject *self, PyObject *arguments)
 {
     const char *query;
     int patch;
-    char *text = NULL;
+    char *text = nullptr;
     if (!PyArg_ParseTuple(arguments, "zp", &query, &patch))
-        return NULL;
+        return nullptr;
     jitscope_error *error =
         jitscope_jet_report_counters(session_of(self)->vm, 0, query, patch, &text);
     return text_result(error, text);
@@ -25,13 +25,13 @@ PyObject *session_local(PyObject *self, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O!ICO", &PyTuple_Type, &place, &slot, &type, &bits) ||
         !find_frame(self, place, &frame) ||
         raised(jitscope_jet_frame_of(session_of(self)->vm, frame, &method, &registers)))
-        return NULL;
+        return nullptr;
     uint64_t value = bits == Py_None ? 0 : PyLong_AsUnsignedLongLongMask(bits);
     if (PyErr_Occurred() ||
         (bits != Py_None &&
          raised(jitscope_jet_set_local(method, &registers, slot, (char)type, value))) ||
         raised(jitscope_jet_get_local(method, &registers, slot, (char)type, &found)))
-        return NULL;
+        return nullptr;
     return Py_BuildValue("KKs", found.bits, found.address,
                          jitscope_jet_register_name(JITSCOPE_JET_X86_64, found.reg));
 }

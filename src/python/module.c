@@ -3,28 +3,28 @@
 
 #include <jitscope_hsail.h>
 
-static PyObject *report_hsail(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
+static PyObject *report_hsail(PyObject *, PyObject *arguments)
 {
-    struct inferior inferior = {0};
+    struct inferior inferior = {};
     unsigned long long address;
-    struct jitscope_hsail *records = NULL;
-    PyObject *result = NULL;
+    struct jitscope_hsail *records = nullptr;
+    PyObject *result = nullptr;
     if (PyArg_ParseTuple(arguments, "OK", &inferior.object, &address) &&
         !raised(jitscope_hsail_read(inferior_callbacks.read, &inferior, address, &records)))
-        result = Py_BuildValue("Ns", text_result(NULL, jitscope_hsail_report(records, 0)),
+        result = Py_BuildValue("Ns", text_result(nullptr, jitscope_hsail_report(records, 0)),
                                records->problem);
     jitscope_hsail_free(records);
     return result;
 }
 
-static PyMethodDef functions[] = {{"report_hsail", report_hsail, METH_VARARGS, NULL}, {0}};
+static PyMethodDef functions[] = {{"report_hsail", report_hsail, METH_VARARGS, nullptr}, {}};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_jitscope", .m_size = -1,
                                  .m_methods = functions};
 
 static PyObject *general_registers(void)
 {
-    const char *names[JITSCOPE_MAX_REGISTERS] = {0};
+    const char *names[JITSCOPE_MAX_REGISTERS] = {};
     for (unsigned number = 0; !jitscope_register_is_vector(number); number++)
         names[number] = jitscope_register_name(number);
     return string_list(names);
@@ -67,11 +67,11 @@ PyMODINIT_FUNC PyInit__jitscope(void);
 PyMODINIT_FUNC PyInit__jitscope(void)
 {
     g_autoptr(PyObject) module = PyModule_Create(&definition);
-    error_type = PyErr_NewException("_jitscope.Error", NULL, NULL);
+    error_type = PyErr_NewException("_jitscope.Error", nullptr, nullptr);
     Py_XINCREF(error_type);
     if (!module || PyModule_AddObject(module, "Error", error_type) < 0 ||
         PyModule_AddObject(module, "Session", PyType_FromSpec(&session_spec)) < 0 ||
         !add_constants(module))
-        return NULL;
+        return nullptr;
     return g_steal_pointer(&module);
 }

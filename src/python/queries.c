@@ -3,7 +3,7 @@
 PyObject *text_result(jitscope_error *error, char *text)
 {
     g_autofree char *owned = text;
-    return raised(error) ? NULL : PyUnicode_FromString(owned);
+    return raised(error) ? nullptr : PyUnicode_FromString(owned);
 }
 
 PyObject *session_primitive_text(PyObject *self, PyObject *arguments)
@@ -11,7 +11,7 @@ PyObject *session_primitive_text(PyObject *self, PyObject *arguments)
     int kind;
     PyObject *number;
     if (!PyArg_ParseTuple(arguments, "iO", &kind, &number))
-        return NULL;
+        return nullptr;
     struct jitscope_value value = {.kind = kind};
     if (kind < JITSCOPE_BOOLEAN || kind > JITSCOPE_DOUBLE)
         return PyErr_Format(PyExc_ValueError, "no kind of primitive is %d", kind);
@@ -19,7 +19,7 @@ PyObject *session_primitive_text(PyObject *self, PyObject *arguments)
         value.as.real = PyFloat_AsDouble(number);
     else
         value.as.integer = PyLong_AsLongLong(number);
-    return text_result(NULL, jitscope_value_text(session_of(self)->vm, &value, 0, 0));
+    return text_result(nullptr, jitscope_value_text(session_of(self)->vm, &value, 0, 0));
 }
 
 PyObject *session_object_text(PyObject *self, PyObject *arguments)
@@ -28,16 +28,16 @@ PyObject *session_object_text(PyObject *self, PyObject *arguments)
     unsigned depth;
     unsigned long long bits, element_size, elements;
     if (!PyArg_ParseTuple(arguments, "iKK(IK)", &kind, &bits, &element_size, &depth, &elements))
-        return NULL;
+        return nullptr;
     struct jitscope_value value =
         jitscope_debugger_object(session_of(self)->debugger, kind, bits, element_size);
-    return text_result(NULL, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
+    return text_result(nullptr, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
 }
 
 bool find_frame(PyObject *self, PyObject *place, const jitscope_frame **frame)
 {
     unsigned long long pc, sp, inlined;
-    *frame = NULL;
+    *frame = nullptr;
     return place == Py_None ||
            (PyArg_ParseTuple(place, "KKK", &pc, &sp, &inlined) &&
             !raised(jitscope_debugger_frame(session_of(self)->debugger, pc, sp, inlined, frame)));
@@ -54,18 +54,18 @@ PyObject *session_evaluate(PyObject *self, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "Os(IK)", &place, &expression, &depth, &elements) ||
         !find_frame(self, place, &frame) ||
         raised(jitscope_evaluate(session_of(self)->vm, frame, expression, &value)))
-        return NULL;
-    return text_result(NULL, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
+        return nullptr;
+    return text_result(nullptr, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
 }
 
 PyObject *session_explain_frame(PyObject *self, PyObject *arguments)
 {
     PyObject *place;
     const jitscope_frame *frame;
-    char *text = NULL;
+    char *text = nullptr;
     if (!PyArg_ParseTuple(arguments, "O!", &PyTuple_Type, &place) ||
         !find_frame(self, place, &frame))
-        return NULL;
+        return nullptr;
     jitscope_error *error = jitscope_explain_frame(session_of(self)->vm, frame, &text);
     return text_result(error, text);
 }
@@ -73,9 +73,9 @@ PyObject *session_explain_frame(PyObject *self, PyObject *arguments)
 PyObject *session_explain_address(PyObject *self, PyObject *arguments)
 {
     unsigned long long address;
-    char *text = NULL;
+    char *text = nullptr;
     if (!PyArg_ParseTuple(arguments, "K", &address))
-        return NULL;
+        return nullptr;
     jitscope_error *error = jitscope_explain_address(session_of(self)->vm, address, &text);
     return text_result(error, text);
 }
@@ -85,15 +85,15 @@ PyObject *session_is_reference(PyObject *self, PyObject *arguments)
     unsigned long long address;
     bool is_reference = PyArg_ParseTuple(arguments, "K", &address) &&
                         jitscope_debugger_is_reference(session_of(self)->debugger, address);
-    return PyErr_Occurred() ? NULL : PyBool_FromLong(is_reference);
+    return PyErr_Occurred() ? nullptr : PyBool_FromLong(is_reference);
 }
 
 PyObject *session_report_code(PyObject *self, PyObject *arguments)
 {
     const char *query;
-    char *text = NULL;
+    char *text = nullptr;
     if (!PyArg_ParseTuple(arguments, "z", &query))
-        return NULL;
+        return nullptr;
     jitscope_error *error = jitscope_report_code(session_of(self)->vm, 0, query, &text);
     return text_result(error, text);
 }
@@ -104,7 +104,7 @@ static PyObject *notes_of(jitscope_vm *vm, uint64_t start)
     const struct jitscope_note *notes;
     size_t count;
     if (raised(jitscope_code_notes(vm, start, &end, &notes, &count)))
-        return NULL;
+        return nullptr;
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < count; i++)
         append_item(&list, Py_BuildValue("Kis", notes[i].address, notes[i].kind, notes[i].text));
@@ -118,7 +118,7 @@ PyObject *session_code_notes(PyObject *self, PyObject *arguments)
     size_t count;
     if (!PyArg_ParseTuple(arguments, "s", &query) ||
         raised(jitscope_find_code(session_of(self)->vm, query, &starts, &count)))
-        return NULL;
+        return nullptr;
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < count; i++)
         append_item(&list, notes_of(session_of(self)->vm, starts[i]));
@@ -133,7 +133,7 @@ PyObject *session_stops(PyObject *self, PyObject *arguments)
     size_t count;
     if (!PyArg_ParseTuple(arguments, "sK", &place, &within) ||
         raised(jitscope_find_stops(session_of(self)->vm, place, within, &stops, &count)))
-        return NULL;
+        return nullptr;
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < count; i++)
         append_item(&list,
@@ -142,17 +142,17 @@ PyObject *session_stops(PyObject *self, PyObject *arguments)
     return list;
 }
 
-PyObject *session_threads(PyObject *self, G_GNUC_UNUSED PyObject *arguments)
+PyObject *session_threads(PyObject *self, PyObject *)
 {
     jitscope_thread *const *threads;
     size_t count;
     if (raised(jitscope_threads(session_of(self)->vm, 0, &threads, &count)))
-        return NULL;
+        return nullptr;
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < count; i++) {
         g_autofree char *name = jitscope_thread_name(threads[i])
                                     ? jitscope_printable(jitscope_thread_name(threads[i]))
-                                    : NULL;
+                                    : nullptr;
         append_item(&list, Py_BuildValue("iss", jitscope_thread_id(threads[i]), name,
                                          jitscope_thread_state(threads[i])));
     }

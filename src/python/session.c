@@ -16,24 +16,23 @@ bool raised(jitscope_error *error)
 
 static PyObject *none_unless_raised(jitscope_error *error)
 {
-    return raised(error) ? NULL : Py_BuildValue("");
+    return raised(error) ? nullptr : Py_BuildValue("");
 }
 
-static PyObject *session_new(PyTypeObject *type, PyObject *arguments,
-                             G_GNUC_UNUSED PyObject *keywords)
+static PyObject *session_new(PyTypeObject *type, PyObject *arguments, PyObject *)
 {
     PyObject *inferior;
     const char *directory;
     int local_pid;
     if (!PyArg_ParseTuple(arguments, "Oyi", &inferior, &directory, &local_pid))
-        return NULL;
+        return nullptr;
     g_autoptr(PyObject) self = PyType_GenericAlloc(type, 0);
     if (!self)
-        return NULL;
+        return nullptr;
     struct session *session = session_of(self);
     inferior_init(&session->inferior, inferior);
     if (raised(jitscope_open_callbacks(&inferior_callbacks, &session->inferior, &session->vm)))
-        return NULL;
+        return nullptr;
     if (local_pid)
         jitscope_read_ahead_from(session->vm, local_pid);
     struct jitscope_jet_target writer = inferior_writer(&session->inferior);
@@ -53,7 +52,7 @@ static void session_dealloc(PyObject *self)
     Py_DECREF(type);
 }
 
-static PyObject *session_refresh(PyObject *self, G_GNUC_UNUSED PyObject *unused)
+static PyObject *session_refresh(PyObject *self, PyObject *)
 {
     return none_unless_raised(jitscope_pause(session_of(self)->vm));
 }
@@ -73,7 +72,7 @@ PyObject *string_list(const char *const *strings)
     return list;
 }
 
-static PyObject *session_code_ranges(PyObject *self, G_GNUC_UNUSED PyObject *unused)
+static PyObject *session_code_ranges(PyObject *self, PyObject *)
 {
     PyObject *list = PyList_New(0);
     uint64_t start, end;
@@ -86,11 +85,11 @@ static PyObject *session_code_ranges(PyObject *self, G_GNUC_UNUSED PyObject *unu
 static PyObject *session_update(PyObject *self, PyObject *arguments)
 {
     int focus;
-    const char *const *stale = NULL;
-    const char *const *fresh = NULL;
+    const char *const *stale = nullptr;
+    const char *const *fresh = nullptr;
     if (!PyArg_ParseTuple(arguments, "i", &focus) ||
         raised(jitscope_debugger_update(session_of(self)->debugger, focus, &stale, &fresh)))
-        return NULL;
+        return nullptr;
     return Py_BuildValue("NN", string_list(stale), string_list(fresh));
 }
 
@@ -98,22 +97,22 @@ static PyObject *session_claims(PyObject *self, PyObject *pc)
 {
     bool claims =
         jitscope_debugger_claims(session_of(self)->debugger, PyLong_AsUnsignedLongLongMask(pc));
-    return PyErr_Occurred() ? NULL : PyBool_FromLong(claims);
+    return PyErr_Occurred() ? nullptr : PyBool_FromLong(claims);
 }
 
 static PyObject *session_unwind(PyObject *self, PyObject *arguments)
 {
     unsigned long long pc, sp;
     if (!PyArg_ParseTuple(arguments, "KK", &pc, &sp))
-        return NULL;
+        return nullptr;
     struct jitscope_link link;
     jitscope_error *error = jitscope_debugger_unwind(session_of(self)->debugger, pc, sp, &link);
     if (error && jitscope_error_code(error) == JITSCOPE_ERROR_NOT_FOUND) {
         jitscope_error_free(error);
-        return none_unless_raised(NULL);
+        return none_unless_raised(nullptr);
     }
     if (raised(error))
-        return NULL;
+        return nullptr;
     return Py_BuildValue("KKN(iiiis)", link.frame_base, link.code_start,
                          registers_to_python(&link.caller), link.has_shadow, link.is_entry,
                          link.is_approximate, link.has_variables, link.problem);
@@ -123,46 +122,46 @@ static PyObject *session_walk(PyObject *self, PyObject *arguments)
 {
     int tid, innermost;
     PyObject *dictionary;
-    struct jitscope_registers registers = {0};
+    struct jitscope_registers registers = {};
     if (!PyArg_ParseTuple(arguments, "iO!p", &tid, &PyDict_Type, &dictionary, &innermost) ||
         !registers_from_python(dictionary, &registers))
-        return NULL;
+        return nullptr;
     return none_unless_raised(
         jitscope_debugger_walk(session_of(self)->debugger, tid, &registers, innermost));
 }
 
-static PyObject *session_next_warning(PyObject *self, G_GNUC_UNUSED PyObject *unused)
+static PyObject *session_next_warning(PyObject *self, PyObject *)
 {
     return Py_BuildValue("s", jitscope_next_warning(session_of(self)->vm));
 }
 
 static PyMethodDef session_methods[] = {
-    {"refresh", session_refresh, METH_NOARGS, NULL},
-    {"update", session_update, METH_VARARGS, NULL},
-    {"claims", session_claims, METH_O, NULL},
-    {"unwind", session_unwind, METH_VARARGS, NULL},
-    {"walk", session_walk, METH_VARARGS, NULL},
-    {"code_ranges", session_code_ranges, METH_NOARGS, NULL},
-    {"primitive_text", session_primitive_text, METH_VARARGS, NULL},
-    {"object_text", session_object_text, METH_VARARGS, NULL},
-    {"evaluate", session_evaluate, METH_VARARGS, NULL},
-    {"explain_frame", session_explain_frame, METH_VARARGS, NULL},
-    {"explain_address", session_explain_address, METH_VARARGS, NULL},
-    {"is_reference", session_is_reference, METH_VARARGS, NULL},
-    {"report_code", session_report_code, METH_VARARGS, NULL},
-    {"code_notes", session_code_notes, METH_VARARGS, NULL},
-    {"stops", session_stops, METH_VARARGS, NULL},
-    {"threads", session_threads, METH_VARARGS, NULL},
-    {"report_counters", session_report_counters, METH_VARARGS, NULL},
-    {"local", session_local, METH_VARARGS, NULL},
-    {"next_warning", session_next_warning, METH_NOARGS, NULL},
-    {0},
+    {"refresh", session_refresh, METH_NOARGS, nullptr},
+    {"update", session_update, METH_VARARGS, nullptr},
+    {"claims", session_claims, METH_O, nullptr},
+    {"unwind", session_unwind, METH_VARARGS, nullptr},
+    {"walk", session_walk, METH_VARARGS, nullptr},
+    {"code_ranges", session_code_ranges, METH_NOARGS, nullptr},
+    {"primitive_text", session_primitive_text, METH_VARARGS, nullptr},
+    {"object_text", session_object_text, METH_VARARGS, nullptr},
+    {"evaluate", session_evaluate, METH_VARARGS, nullptr},
+    {"explain_frame", session_explain_frame, METH_VARARGS, nullptr},
+    {"explain_address", session_explain_address, METH_VARARGS, nullptr},
+    {"is_reference", session_is_reference, METH_VARARGS, nullptr},
+    {"report_code", session_report_code, METH_VARARGS, nullptr},
+    {"code_notes", session_code_notes, METH_VARARGS, nullptr},
+    {"stops", session_stops, METH_VARARGS, nullptr},
+    {"threads", session_threads, METH_VARARGS, nullptr},
+    {"report_counters", session_report_counters, METH_VARARGS, nullptr},
+    {"local", session_local, METH_VARARGS, nullptr},
+    {"next_warning", session_next_warning, METH_NOARGS, nullptr},
+    {},
 };
 
 static PyType_Slot session_slots[] = {{Py_tp_new, session_new},
                                       {Py_tp_dealloc, session_dealloc},
                                       {Py_tp_methods, session_methods},
-                                      {0}};
+                                      {}};
 
 PyType_Spec session_spec = {"_jitscope.Session", sizeof(struct session), 0, Py_TPFLAGS_DEFAULT,
                             session_slots};

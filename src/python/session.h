@@ -20,11 +20,11 @@ static inline struct session *session_of(PyObject *self)
 
 /* Returns true, with an exception set, if the call or one of its callbacks failed. */
 bool raised(jitscope_error *error);
-/* STRINGS ends in NULL. */
+/* STRINGS ends in nullptr. */
 PyObject *string_list(const char *const *strings);
 /* Takes ITEM, and on failure clears *LIST. */
 void append_item(PyObject **list, PyObject *item);
-/* Takes TEXT, which is NULL if there is an ERROR. */
+/* Takes TEXT, which is nullptr if there is an ERROR. */
 PyObject *text_result(jitscope_error *error, char *text);
 /* PLACE is (pc, sp, inlined), or None. */
 bool find_frame(PyObject *self, PyObject *place, const jitscope_frame **frame);

@@ -70,7 +70,7 @@ static bool map_ring(struct ring *ring)
                                    .wakeup_watermark = ring->size / 4};
     ring->fd = open_event(&idle, 0, ring->cpu);
     ring->control = ring->fd < 0 ? MAP_FAILED
-                                 : mmap(NULL, JS_PAGE_SIZE + ring->size, PROT_READ | PROT_WRITE,
+                                 : mmap(nullptr, JS_PAGE_SIZE + ring->size, PROT_READ | PROT_WRITE,
                                         MAP_SHARED, ring->fd, 0);
     return ring->control != MAP_FAILED;
 }
@@ -135,11 +135,11 @@ static bool attach_thread(struct cpu_source *source, int tid, js_error **error)
 /* A thread may start another before it has its events, so list them until none is new. */
 static bool attach_threads(struct cpu_source *source, js_error **error)
 {
-    enum { MAX_ROUNDS = 10 };
+    constexpr int MAX_ROUNDS = 10;
     for (guint known = G_MAXUINT, round = 0;
          known != g_hash_table_size(source->attached) && round < MAX_ROUNDS && !*error; round++) {
         known = g_hash_table_size(source->attached);
-        g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+        g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
         js_proc_threads(source->pid, tids, error);
         for (guint i = 0; i < tids->len && !*error; i++) {
             if (g_hash_table_add(source->attached, js_key(g_array_index(tids, int, i))))
@@ -216,8 +216,7 @@ static void drain_all(struct cpu_source *source, struct js_batch *batch)
         drain(source, &g_array_index(source->rings, struct ring, i), batch);
 }
 
-static bool take(struct js_source *base, struct js_batch *batch, gint64 deadline,
-                 G_GNUC_UNUSED js_error **error)
+static bool take(struct js_source *base, struct js_batch *batch, gint64 deadline, js_error **)
 {
     struct cpu_source *source = (struct cpu_source *)base;
     const struct ring *rings = (const struct ring *)source->rings->data;
@@ -273,13 +272,13 @@ struct js_source *js_cpu_source_open(struct js_target *target, int64_t period, j
         .sample_regs_user = js_perf_register_mask(),
         .sample_stack_user = STACK_COPY,
     };
-    source->rings = g_array_new(FALSE, FALSE, sizeof(struct ring));
-    source->fds = g_array_new(FALSE, FALSE, sizeof(int));
-    source->attached = g_hash_table_new(NULL, NULL);
-    source->thread_of_event = g_hash_table_new(NULL, NULL);
-    source->ancestors = g_hash_table_new(NULL, NULL);
+    source->rings = g_array_new(false, false, sizeof(struct ring));
+    source->fds = g_array_new(false, false, sizeof(int));
+    source->attached = g_hash_table_new(nullptr, nullptr);
+    source->thread_of_event = g_hash_table_new(nullptr, nullptr);
+    source->ancestors = g_hash_table_new(nullptr, nullptr);
     if (open_rings(source, error) && attach_threads(source, error))
         return &source->source;
     destroy(&source->source);
-    return NULL;
+    return nullptr;
 }

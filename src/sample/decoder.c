@@ -24,9 +24,9 @@ void js_decoder_init(struct js_decoder *decoder, struct js_walker *walker,
 {
     *decoder = (struct js_decoder){
         .runtime = walker->runtime,
-        .trusted_depths = g_array_new(FALSE, FALSE, sizeof(guint)),
-        .earlier_codes = g_hash_table_new(NULL, NULL),
-        .earlier_methods = g_hash_table_new(NULL, NULL),
+        .trusted_depths = g_array_new(false, false, sizeof(guint)),
+        .earlier_codes = g_hash_table_new(nullptr, nullptr),
+        .earlier_methods = g_hash_table_new(nullptr, nullptr),
     };
     js_naming_init(&decoder->naming, walker->runtime, profile);
     js_traces_init(&decoder->traces, walker, &decoder->naming);
@@ -70,10 +70,11 @@ static GPtrArray *members_of_either(GHashTable *one, GHashTable *other)
     GPtrArray *members = g_ptr_array_sized_new(g_hash_table_size(one) + g_hash_table_size(other));
     GHashTableIter iterator;
     gpointer member;
-    for (g_hash_table_iter_init(&iterator, one); g_hash_table_iter_next(&iterator, &member, NULL);)
+    for (g_hash_table_iter_init(&iterator, one);
+         g_hash_table_iter_next(&iterator, &member, nullptr);)
         g_ptr_array_add(members, member);
     for (g_hash_table_iter_init(&iterator, other);
-         g_hash_table_iter_next(&iterator, &member, NULL);) {
+         g_hash_table_iter_next(&iterator, &member, nullptr);) {
         if (!g_hash_table_contains(one, member))
             g_ptr_array_add(members, member);
     }
@@ -88,7 +89,7 @@ static guint count_among(const GPtrArray *holding, GHashTable *earlier)
     return count;
 }
 
-/* FILTER may be NULL. */
+/* FILTER may be nullptr. */
 static void add_members(GHashTable *set, const GPtrArray *members, GHashTable *filter)
 {
     for (guint i = 0; i < members->len; i++) {
@@ -128,15 +129,15 @@ static bool confirm(struct js_decoder *decoder, const struct js_batch *batch, bo
     bool is_in_doubt = is_late ||
                        count_among(codes, earlier_codes) < g_hash_table_size(earlier_codes) ||
                        count_among(methods, earlier_methods) < g_hash_table_size(earlier_methods);
-    g_autoptr(GHashTable) trusted = g_hash_table_new(NULL, NULL);
-    add_members(trusted, codes, is_in_doubt ? earlier_codes : NULL);
-    add_members(trusted, methods, is_in_doubt ? earlier_methods : NULL);
+    g_autoptr(GHashTable) trusted = g_hash_table_new(nullptr, nullptr);
+    add_members(trusted, codes, is_in_doubt ? earlier_codes : nullptr);
+    add_members(trusted, methods, is_in_doubt ? earlier_methods : nullptr);
     cut_traces(decoder, trusted, is_in_doubt);
     *was_in_doubt |= is_in_doubt;
     return all_hold;
 }
 
-static void add_to_set(gpointer member, G_GNUC_UNUSED gpointer value, gpointer set)
+static void add_to_set(gpointer member, gpointer, gpointer set)
 {
     g_hash_table_add(set, member);
 }
@@ -190,7 +191,7 @@ bool js_decoded_stack(struct js_decoder *decoder, const struct js_batch *batch, 
     guint depth = MIN(trace->depth, g_array_index(decoder->trusted_depths, guint, index));
     const char *label = depth < trace->depth ? "[replaced code]" : trace->label;
     guint first = locations->len;
-    g_array_set_size(locations, first + sample->kernel_depth + depth + (label != NULL));
+    g_array_set_size(locations, first + sample->kernel_depth + depth + (label != nullptr));
     uint32_t *next = &g_array_index(locations, uint32_t, first);
     for (size_t i = 0; i < sample->kernel_depth; i++)
         *next++ = js_name_kernel_frame(&decoder->naming, sample->kernel_pcs[i] - (i > 0));

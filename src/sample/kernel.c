@@ -19,7 +19,7 @@ struct js_kernel_symbols *js_kernel_symbols_read(void)
     FILE *file = fopen("/proc/kallsyms", "re");
     for (char line[1024]; file && fgets(line, sizeof line, file);) {
         char *rest;
-        struct js_native_function function = {strtoull(line, &rest, 16), UINT32_MAX, NULL};
+        struct js_native_function function = {strtoull(line, &rest, 16), UINT32_MAX, nullptr};
         if (!function.start || strlen(rest) < sizeof " t " || !strchr("tTwW", rest[1]))
             continue;
         rest += strlen(" t ");

@@ -11,11 +11,11 @@ void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
     *naming =
         (struct js_naming){.runtime = runtime,
                            .profile = profile,
-                           .by_site = g_hash_table_new(NULL, NULL),
-                           .by_method = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                           .by_pc = g_hash_table_new(NULL, NULL),
-                           .by_kernel_pc = g_hash_table_new(NULL, NULL),
-                           .lines = g_array_new(FALSE, FALSE, sizeof(struct js_profile_line))};
+                           .by_site = g_hash_table_new(nullptr, nullptr),
+                           .by_method = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+                           .by_pc = g_hash_table_new(nullptr, nullptr),
+                           .by_kernel_pc = g_hash_table_new(nullptr, nullptr),
+                           .lines = g_array_new(false, false, sizeof(struct js_profile_line))};
 }
 
 void js_naming_forget(struct js_naming *naming)
@@ -45,7 +45,7 @@ static bool recall(GHashTable *table, gconstpointer key, uint32_t *location)
 
 static uint32_t remember(GHashTable *table, gconstpointer key, uint32_t location)
 {
-    enum { MOST_KEYS = 1 << 15 }; /* a long profile meets nearly every instruction */
+    constexpr int MOST_KEYS = 1 << 15; /* a long profile meets nearly every instruction */
     if (g_hash_table_size(table) == MOST_KEYS)
         g_hash_table_remove_all(table);
     g_hash_table_insert(table, (gpointer)key, js_key(location + 1));
@@ -99,15 +99,15 @@ static uint32_t name_site(const struct js_naming *naming, const struct js_frame 
 
 static const char *routine_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc)
 {
-    g_autoptr(js_error) ignored = NULL;
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    g_autoptr(js_error) ignored = nullptr;
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
     js_cover_code(runtime, code, false, parts, &ignored);
     for (guint i = 0; i < parts->len; i++) {
         const struct js_part *part = &g_array_index(parts, struct js_part, i);
         if (pc < part->range.end)
             return part->name;
     }
-    return NULL;
+    return nullptr;
 }
 
 static uint32_t name_address(const struct js_naming *naming, const struct js_frame *frame,
@@ -116,7 +116,7 @@ static uint32_t name_address(const struct js_naming *naming, const struct js_fra
     struct js_target *target = naming->runtime->target;
     const char *name = frame->code && frame->code->kind == JITSCOPE_FRAME_STUB
                            ? routine_at(naming->runtime, frame->code, pc)
-                           : NULL;
+                           : nullptr;
     if (!name)
         name = js_frame_symbol(target, &(struct jitscope_frame){frame, 0});
     if (name)

@@ -8,7 +8,7 @@ struct js_naming {
     struct js_runtime *runtime;
     struct js_profile *profile;
     GHashTable *by_site, *by_method, *by_pc, *by_kernel_pc;
-    struct js_kernel_symbols *kernel; /* NULL until needed */
+    struct js_kernel_symbols *kernel; /* nullptr until needed */
     GArray *lines;
 };
 

@@ -13,10 +13,10 @@ void js_profile_init(struct js_profile *profile)
         .locations = g_ptr_array_new(),
         .stacks = js_tally_create(STACK_MEMORY),
         .string_indexes = g_hash_table_new(g_str_hash, g_str_equal),
-        .location_indexes =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .location_indexes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                  (GDestroyNotify)g_bytes_unref, nullptr),
     };
-    js_profile_string(profile, NULL);
+    js_profile_string(profile, nullptr);
 }
 
 void js_profile_clear(struct js_profile *profile)
@@ -31,10 +31,10 @@ void js_profile_clear(struct js_profile *profile)
 
 uint32_t js_profile_string(struct js_profile *profile, const char *text)
 {
-    g_autofree char *escaped = text && js_is_plain(text) ? NULL : js_printable(text ? text : "");
+    g_autofree char *escaped = text && js_is_plain(text) ? nullptr : js_printable(text ? text : "");
     text = escaped ? escaped : text;
     gpointer index;
-    if (g_hash_table_lookup_extended(profile->string_indexes, text, NULL, &index))
+    if (g_hash_table_lookup_extended(profile->string_indexes, text, nullptr, &index))
         return GPOINTER_TO_UINT(index);
     char *copy = (char *)js_arena_string(&profile->memory, text);
     g_hash_table_insert(profile->string_indexes, copy, js_key(profile->strings->len));
@@ -48,7 +48,7 @@ uint32_t js_profile_location(struct js_profile *profile, const struct js_profile
     size_t size = count * sizeof *lines;
     g_autoptr(GBytes) key = g_bytes_new_static(lines, size);
     gpointer index;
-    if (g_hash_table_lookup_extended(profile->location_indexes, key, NULL, &index))
+    if (g_hash_table_lookup_extended(profile->location_indexes, key, nullptr, &index))
         return GPOINTER_TO_UINT(index);
     struct js_profile_location *location =
         js_arena_reserve(&profile->memory, sizeof *location + size);

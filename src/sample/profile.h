@@ -23,7 +23,7 @@ struct js_profile_line {
 /* What one machine frame was doing. */
 struct js_profile_location {
     uint32_t line_count;
-    struct js_profile_line lines[]; /* innermost first */
+    [[gnu::counted_by(line_count)]] struct js_profile_line lines[]; /* innermost first */
 };
 
 struct js_profile {
@@ -44,7 +44,7 @@ struct js_profile {
 void js_profile_init(struct js_profile *profile);
 void js_profile_clear(struct js_profile *profile);
 
-/* Both return an index, and add only what is new. TEXT may be NULL. */
+/* Both return an index, and add only what is new. TEXT may be nullptr. */
 uint32_t js_profile_string(struct js_profile *profile, const char *text);
 uint32_t js_profile_location(struct js_profile *profile, const struct js_profile_line *lines,
                              size_t count);

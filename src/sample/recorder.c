@@ -52,7 +52,7 @@ static struct sampled_thread *thread_for(struct js_recorder *recorder, int tid)
     struct sampled_thread *thread = g_hash_table_lookup(recorder->threads, js_key(tid));
     if (!thread) {
         thread = g_new0(struct sampled_thread, 1);
-        thread->stack = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), 1);
+        thread->stack = g_array_sized_new(false, false, sizeof(uint32_t), 1);
         g_hash_table_insert(recorder->threads, js_key(tid), thread);
     }
     thread->sampled_at = recorder->now;
@@ -146,17 +146,17 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profi
                                    ? js_wall_source_open(target, profile->period)
                                    : js_cpu_source_open(target, profile->period, error);
     if (!source)
-        return NULL;
+        return nullptr;
     struct js_recorder *recorder = g_new(struct js_recorder, 1);
     *recorder = (struct js_recorder){
         .target = target,
         .profile = profile,
         .source = source,
-        .batch.samples = g_array_new(FALSE, FALSE, sizeof(struct js_sample)),
-        .batch.stack_ends = g_hash_table_new(NULL, NULL),
+        .batch.samples = g_array_new(false, false, sizeof(struct js_sample)),
+        .batch.stack_ends = g_hash_table_new(nullptr, nullptr),
         .thread_names = {.runtime = walker->runtime},
         .splits_by_thread = splits_by_thread,
-        .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+        .threads = g_hash_table_new_full(nullptr, nullptr, nullptr, free_thread),
         .start = g_get_monotonic_time(),
     };
     js_decoder_init(&recorder->decoder, walker, profile);

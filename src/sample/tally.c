@@ -47,7 +47,7 @@ struct js_tally *js_tally_create(size_t memory_limit)
     tally->limit = memory_limit;
     tally->candidate = g_byte_array_new();
     tally->fd = -1;
-    tally->chunks = g_array_new(FALSE, FALSE, sizeof(struct chunk));
+    tally->chunks = g_array_new(false, false, sizeof(struct chunk));
     return tally;
 }
 
@@ -67,7 +67,7 @@ static void visit_in_memory(const struct js_tally *tally,
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tally->stacks);
-    for (gpointer stack; g_hash_table_iter_next(&iterator, &stack, NULL);)
+    for (gpointer stack; g_hash_table_iter_next(&iterator, &stack, nullptr);)
         visit(stack, context);
 }
 

@@ -4,10 +4,10 @@
 
 static GHashTable *list_threads(struct js_runtime *runtime)
 {
-    g_autoptr(js_error) ignored = NULL; /* the list may be changing */
+    g_autoptr(js_error) ignored = nullptr; /* the list may be changing */
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     runtime->ops->threads(runtime, threads, &ignored);
-    GHashTable *table = g_hash_table_new(NULL, NULL);
+    GHashTable *table = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < threads->len; i++) {
         struct jitscope_thread *thread = threads->pdata[i];
         g_hash_table_insert(table, js_key(thread->tid), thread);
@@ -27,7 +27,7 @@ char *js_thread_label(struct js_thread_names *names, int tid)
     g_autofree char *name = thread && thread->name && !thread->is_name_unverified
                                 ? g_strdup(thread->name)
                                 : runtime->target->ops->thread_name(runtime->target, tid);
-    return name ? g_strdup_printf("[%s tid=%d]", name, tid) : NULL;
+    return name ? g_strdup_printf("[%s tid=%d]", name, tid) : nullptr;
 }
 
 void js_thread_names_forget(struct js_thread_names *names)

@@ -5,10 +5,10 @@
 
 struct js_thread_names {
     struct js_runtime *runtime;
-    GHashTable *by_inner_tid; /* the runtime's jitscope_threads; NULL until needed */
+    GHashTable *by_inner_tid; /* the runtime's jitscope_threads; nullptr until needed */
 };
 
-/* "[main tid=4711]". The caller frees it. NULL if the thread has ended. */
+/* "[main tid=4711]". The caller frees it. nullptr if the thread has ended. */
 char *js_thread_label(struct js_thread_names *names, int tid);
 /* Call it whenever the JVM has run on. */
 void js_thread_names_forget(struct js_thread_names *names);

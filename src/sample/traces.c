@@ -11,11 +11,11 @@ void js_traces_init(struct js_traces *traces, struct js_walker *walker, struct j
     *traces = (struct js_traces){
         .walker = walker,
         .naming = naming,
-        .traces = g_array_new(FALSE, FALSE, sizeof(struct js_trace)),
-        .frames = g_array_sized_new(FALSE, FALSE, sizeof(struct js_traced_frame), 1),
-        .codes = g_hash_table_new(NULL, NULL),
-        .methods = g_hash_table_new(NULL, NULL),
-        .latest = g_hash_table_new(NULL, NULL),
+        .traces = g_array_new(false, false, sizeof(struct js_trace)),
+        .frames = g_array_sized_new(false, false, sizeof(struct js_traced_frame), 1),
+        .codes = g_hash_table_new(nullptr, nullptr),
+        .methods = g_hash_table_new(nullptr, nullptr),
+        .latest = g_hash_table_new(nullptr, nullptr),
     };
 }
 
@@ -53,7 +53,7 @@ static struct unchanged find_unchanged(const struct js_traces *traces,
     guint latest =
         GPOINTER_TO_UINT(g_hash_table_lookup(traces->latest, js_key(samples[index].tid)));
     if (!latest--)
-        return (struct unchanged){0};
+        return (struct unchanged){};
     const struct js_trace *trace = js_trace_at(traces, latest);
     uint64_t lowest =
         same_from(&samples[latest].stack, &samples[index].stack, js_stack_end(traces, trace));
@@ -87,7 +87,7 @@ static bool is_unchanged(const struct js_frame *frame, void *context)
 static void doubt(struct js_traces *traces, uint64_t pc)
 {
     struct js_runtime *runtime = traces->walker->runtime;
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     if (!runtime->ops->owns(runtime, pc)) {
         traces->has_unknown_code |= !js_target_mapping_at(runtime->target, pc);
         return;
@@ -103,7 +103,7 @@ static const char *label_for(struct js_traces *traces, const struct js_sample *s
                              const struct js_sample_walk *walk)
 {
     if (!walk->failure)
-        return NULL;
+        return nullptr;
     if (walk->failure == JITSCOPE_ERROR_UNSUPPORTED)
         return "[frames in the heap]";
     if (sample->is_cut && walk->is_at_end)

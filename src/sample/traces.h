@@ -7,14 +7,14 @@
 
 struct js_traced_frame {
     uint64_t pc, sp, base;
-    const void *record; /* the js_code that it runs, in the interpreter the js_method, or NULL */
+    const void *record; /* the js_code that it runs, in the interpreter the js_method, or nullptr */
     uint32_t location;
     bool is_java_call; /* so its callers follow from its place and the stack alone */
 };
 
 struct js_trace {
     guint first, depth; /* among the frames */
-    const char *label;  /* says why it ends early; NULL if it reaches the root */
+    const char *label;  /* says why it ends early; nullptr if it reaches the root */
 };
 
 struct js_traces {

@@ -11,7 +11,8 @@
 #include "target/proc.h"
 #include "target/tracer.h"
 
-enum { MAX_STACK = 1 << 20, SCHEDULE_SIZE = 80 };
+constexpr int MAX_STACK = 1 << 20;
+constexpr int SCHEDULE_SIZE = 80;
 
 struct watched_thread {
     int tid, schedule_fd;
@@ -58,7 +59,7 @@ static bool is_waiting_as_before(struct wall_source *source, const struct watche
 {
     uint64_t pc, sp;
     gsize size = 0;
-    const void *before = thread->stack ? g_bytes_get_data(thread->stack, &size) : NULL;
+    const void *before = thread->stack ? g_bytes_get_data(thread->stack, &size) : nullptr;
     return before && js_proc_wait_place(thread->tid, &pc, &sp) && pc == thread->pc &&
            sp == thread->sp && js_process_read(source->target, sp, source->stack, size) == size &&
            memcmp(before, source->stack, size) == 0;
@@ -66,7 +67,7 @@ static bool is_waiting_as_before(struct wall_source *source, const struct watche
 
 static bool has_moved(struct wall_source *source, struct watched_thread *thread)
 {
-    char schedule[SCHEDULE_SIZE] = {0};
+    char schedule[SCHEDULE_SIZE] = {};
     /* A kernel that keeps no such statistics shows zeros. */
     bool is_known =
         pread(thread->schedule_fd, schedule, sizeof schedule - 1, 0) > 0 && *schedule != '0';
@@ -86,7 +87,7 @@ static size_t stack_size(const struct js_registers *registers)
 static void copy_thread(struct wall_source *source, const struct js_tracer *tracer,
                         struct watched_thread *thread, struct js_batch *batch)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct js_registers registers;
     g_clear_pointer(&thread->stack, g_bytes_unref);
     if (!js_tracer_registers(tracer, thread->tid, &registers, &error)) {
@@ -106,15 +107,15 @@ static void copy_thread(struct wall_source *source, const struct js_tracer *trac
     g_array_append_val(batch->samples, sample);
 }
 
-static gboolean has_ended(G_GNUC_UNUSED gpointer tid, gpointer thread, gpointer source)
+static gboolean has_ended(gpointer, gpointer thread, gpointer source)
 {
     return ((struct watched_thread *)thread)->tick != ((struct wall_source *)source)->tick;
 }
 
 static bool tick(struct wall_source *source, struct js_batch *batch, js_error **error)
 {
-    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
-    g_autoptr(GArray) moved = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
+    g_autoptr(GArray) moved = g_array_new(false, false, sizeof(int));
     source->tick++;
     js_proc_threads(source->target->pid, tids, error);
     for (guint i = 0; i < tids->len; i++) {
@@ -125,7 +126,7 @@ static bool tick(struct wall_source *source, struct js_batch *batch, js_error **
             g_array_append_val(batch->samples, repeat);
     }
     g_hash_table_foreach_remove(source->threads, has_ended, source);
-    struct js_tracer *tracer = moved->len ? js_tracer_create(source->target->pid, error) : NULL;
+    struct js_tracer *tracer = moved->len ? js_tracer_create(source->target->pid, error) : nullptr;
     bool are_stopped = tracer && js_tracer_stop(tracer, moved, error);
     for (guint i = 0; are_stopped && i < moved->len; i++)
         copy_thread(source, tracer, watch(source, g_array_index(moved, int, i)), batch);
@@ -137,7 +138,7 @@ static bool tick(struct wall_source *source, struct js_batch *batch, js_error **
 static bool sleep_until(gint64 time)
 {
     struct timespec when = {time / G_USEC_PER_SEC, time % G_USEC_PER_SEC * 1000};
-    return clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &when, NULL) == 0;
+    return clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &when, nullptr) == 0;
 }
 
 static bool take(struct js_source *base, struct js_batch *batch, gint64 deadline, js_error **error)
@@ -153,7 +154,7 @@ static bool take(struct js_source *base, struct js_batch *batch, gint64 deadline
     return !*error;
 }
 
-static void restart(struct js_source *source, G_GNUC_UNUSED struct js_batch *batch)
+static void restart(struct js_source *source, struct js_batch *)
 {
     g_hash_table_remove_all(((struct wall_source *)source)->threads);
 }
@@ -171,6 +172,6 @@ struct js_source *js_wall_source_open(struct js_target *target, int64_t period)
     source->target = target;
     source->period = period / 1000;
     source->next_tick = g_get_monotonic_time();
-    source->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+    source->threads = g_hash_table_new_full(nullptr, nullptr, nullptr, free_thread);
     return &source->source;
 }

@@ -4,7 +4,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { MAX_CACHE_SIZE = 64 << 20, NEAR_STACK = 4 * JS_PAGE_SIZE };
+constexpr int MAX_CACHE_SIZE = 64 << 20;
+constexpr int NEAR_STACK = 4 * JS_PAGE_SIZE;
 
 struct part {
     struct js_span span;
@@ -30,7 +31,7 @@ static const struct js_span *cached_span(const struct js_target *target, uint64_
     const struct part *part = parts_of(target, address);
     while (part && !js_span_holds(&part->span, address, size))
         part = part->older;
-    return part ? &part->span : NULL;
+    return part ? &part->span : nullptr;
 }
 
 static struct part *add_part(struct js_target *target, struct js_span span)
@@ -52,7 +53,7 @@ static const struct js_span *read_page(struct js_target *target, uint64_t start,
     /* Not into the cache at once: reading a core's page can read others, and drop them all. */
     uint8_t bytes[JS_PAGE_SIZE];
     if (!target->ops->read_page(target, start, bytes, error))
-        return NULL;
+        return nullptr;
     make_room(target);
     const uint8_t *copy = js_arena_copy(&target->page_memory, bytes, sizeof bytes);
     return &add_part(target, (struct js_span){start, JS_PAGE_SIZE, copy})->span;
@@ -70,7 +71,7 @@ static const struct js_span *find_span(struct js_target *target, uint64_t addres
             stack->size + (target->is_sample_cut ? 2 : 1) * (size_t)NEAR_STACK &&
         !js_target_mapping_at(target, address)) {
         js_fail(error, JITSCOPE_ERROR_UNREADABLE, "it is not in the sample");
-        return NULL;
+        return nullptr;
     }
     struct js_span *recent = &target->recent[address / JS_PAGE_SIZE % JS_RECENT_PAGES];
     if (js_span_holds(recent, address, size))
@@ -97,7 +98,7 @@ static const uint8_t *bytes_in_page(struct js_target *target, uint64_t address, 
     if (span)
         return span->bytes + (address - span->start);
     js_error_prefix(error, "cannot read 0x%" PRIx64, address);
-    return NULL;
+    return nullptr;
 }
 
 bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
@@ -133,13 +134,13 @@ static void plan_read(struct js_target *target, uint64_t address, size_t size, G
         newest->span.start = MIN(newest->span.start, address);
         newest->span.size = end - newest->span.start;
     } else if (!newest || !cached_span(target, address, size)) {
-        g_ptr_array_add(unread, &add_part(target, (struct js_span){address, size, NULL})->span);
+        g_ptr_array_add(unread, &add_part(target, (struct js_span){address, size, nullptr})->span);
     }
 }
 
 void js_prefetch(struct js_target *target, const GArray *ranges)
 {
-    enum { MAX_PARTS = MAX_CACHE_SIZE / JS_PAGE_SIZE / 2 };
+    constexpr int MAX_PARTS = MAX_CACHE_SIZE / JS_PAGE_SIZE / 2;
     if (!target->ops->read_spans)
         return;
     make_room(target);

@@ -55,7 +55,7 @@ static bool read_registers(struct js_target *target, int tid, struct js_register
                            js_error **error)
 {
     struct delegate *delegate = delegate_of(target);
-    struct jitscope_registers given = {0};
+    struct jitscope_registers given = {};
     if (!delegate->callbacks.registers(delegate->context, tid, &given) || !given.known[JS_PC] ||
         !given.known[JS_SP])
         return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "cannot read the registers of thread %d",
@@ -77,13 +77,12 @@ static bool list_mappings(struct js_target *target, js_error **error)
     return true;
 }
 
-static int open_file(G_GNUC_UNUSED struct js_target *target, const struct js_mapping *mapping,
-                     js_error **error)
+static int open_file(struct js_target *, const struct js_mapping *mapping, js_error **error)
 {
     return js_open_regular(mapping->path, error);
 }
 
-static void destroy(G_GNUC_UNUSED struct js_target *target)
+static void destroy(struct js_target *)
 {
 }
 

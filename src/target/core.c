@@ -54,7 +54,7 @@ static bool starts_with_trusted_header(const struct js_target *target, int fd)
 {
     gsize size = 0;
     const void *header =
-        target->trusted_header ? g_bytes_get_data(target->trusted_header, &size) : NULL;
+        target->trusted_header ? g_bytes_get_data(target->trusted_header, &size) : nullptr;
     g_autofree char *actual = g_malloc(size);
     return header && pread(fd, actual, size, 0) == (ssize_t)size &&
            memcmp(actual, header, size) == 0;
@@ -70,7 +70,7 @@ static struct stand_in *find_stand_in(struct core *core, const struct js_mapping
     file->fd = -1;
     g_hash_table_insert(core->stand_ins, g_strdup(mapping->path), file);
 
-    js_error *refusal = NULL;
+    js_error *refusal = nullptr;
     int fd = open_file(&core->target, mapping, &refusal);
     if (fd >= 0 && !starts_with_trusted_header(&core->target, fd) &&
         !js_module_verify_file(&core->target, mapping, fd, &refusal))
@@ -86,7 +86,7 @@ static bool read_undumped_page(struct core *core, uint64_t address, void *page, 
 {
     const struct js_mapping *mapping = js_target_mapping_at(&core->target, address);
     const struct stand_in *file =
-        mapping && mapping->path[0] == '/' ? find_stand_in(core, mapping) : NULL;
+        mapping && mapping->path[0] == '/' ? find_stand_in(core, mapping) : nullptr;
     if (file && file->refusal)
         return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "it is not in the core, and %s",
                        file->refusal->message);
@@ -113,7 +113,7 @@ static bool read_page(struct js_target *target, uint64_t address, void *page, js
     return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "the core is cut short");
 }
 
-static bool list_threads(struct js_target *target, GArray *tids, G_GNUC_UNUSED js_error **error)
+static bool list_threads(struct js_target *target, GArray *tids, js_error **)
 {
     GArray *threads = core_of(target)->file.threads;
     for (guint i = 0; i < threads->len; i++)
@@ -134,7 +134,7 @@ static bool read_registers(struct js_target *target, int tid, struct js_register
     return true;
 }
 
-static bool list_mappings(struct js_target *target, G_GNUC_UNUSED js_error **error)
+static bool list_mappings(struct js_target *target, js_error **)
 {
     const struct js_core_file *file = &core_of(target)->file;
     for (guint i = 0; i < file->mappings->len; i++) {
@@ -171,7 +171,7 @@ char *js_core_program(struct js_target *target)
 {
     const struct js_mapping *mapping =
         js_target_mapping_at(target, core_of(target)->file.program_entry);
-    return mapping ? local_path(core_of(target), mapping->path) : NULL;
+    return mapping ? local_path(core_of(target), mapping->path) : nullptr;
 }
 
 static bool check_whole(struct core *core, const char *path, js_error **error)
@@ -211,14 +211,14 @@ struct js_target *js_core_open(const char *path, const char *sysroot, js_error *
     struct core *core = g_new0(struct core, 1);
     js_target_init(&core->target, &core_ops, g_strdup_printf("the process in %s", path));
     core->sysroot = g_strdup(sysroot ? sysroot : "");
-    core->threads = g_hash_table_new(NULL, NULL);
+    core->threads = g_hash_table_new(nullptr, nullptr);
     core->stand_ins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_stand_in);
     if (js_core_file_open(&core->file, path, error) && sysroot &&
         !g_file_test(sysroot, G_FILE_TEST_IS_DIR))
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "the sysroot %s is not a directory", sysroot);
     if (*error || !check_whole(core, path, error)) {
         js_target_destroy(&core->target);
-        return NULL;
+        return nullptr;
     }
     core->target.pid = core->file.pid;
     core->target.has_cheap_registers = core->target.uses_stand_ins = true;

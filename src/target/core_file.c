@@ -1,6 +1,7 @@
 #include "target/core_file.h"
 
 #include <gelf.h>
+#include <stdckdint.h>
 #include <string.h>
 #include <sys/procfs.h>
 #include <sys/stat.h>
@@ -109,8 +110,10 @@ static int compare_segments(gconstpointer left, gconstpointer right)
 
 static void expect_bytes(struct js_core_file *core, uint64_t offset, uint64_t size)
 {
-    if (size && offset + size > core->expected_size)
-        core->expected_size = offset + size;
+    uint64_t end;
+    if (size)
+        core->expected_size =
+            ckd_add(&end, offset, size) ? UINT64_MAX : MAX(core->expected_size, end);
 }
 
 static void read_segments(struct js_core_file *core, Elf *elf)
@@ -131,9 +134,9 @@ static void read_segments(struct js_core_file *core, Elf *elf)
 
 static bool check_header(struct js_core_file *core, const char *path, js_error **error)
 {
-    Elf64_Ehdr header = {0};
+    Elf64_Ehdr header = {};
     ssize_t size = pread(core->fd, &header, sizeof header, 0);
-    const char *problem = NULL;
+    const char *problem = nullptr;
     if (size <= 0)
         problem = "it is empty. Check `ulimit -c` and the free disk space where it was written";
     else if (memcmp(header.e_ident, ELFMAG, MIN(size, SELFMAG)) != 0)
@@ -157,9 +160,9 @@ static bool check_header(struct js_core_file *core, const char *path, js_error *
 
 bool js_core_file_open(struct js_core_file *core, const char *path, js_error **error)
 {
-    core->segments = g_array_new(FALSE, FALSE, sizeof(struct js_core_segment));
-    core->threads = g_array_new(FALSE, FALSE, sizeof(struct js_core_thread));
-    core->mappings = g_array_new(FALSE, FALSE, sizeof(struct jitscope_mapping));
+    core->segments = g_array_new(false, false, sizeof(struct js_core_segment));
+    core->threads = g_array_new(false, false, sizeof(struct js_core_thread));
+    core->mappings = g_array_new(false, false, sizeof(struct jitscope_mapping));
     core->paths = g_string_chunk_new(4096);
     core->fd = js_open_regular(path, error);
     struct stat status;
@@ -172,7 +175,7 @@ bool js_core_file_open(struct js_core_file *core, const char *path, js_error **e
         return false;
 
     elf_version(EV_CURRENT);
-    g_autoptr(Elf) elf = elf_begin(core->fd, ELF_C_READ, NULL);
+    g_autoptr(Elf) elf = elf_begin(core->fd, ELF_C_READ, nullptr);
     if (elf)
         read_segments(core, elf);
     return true;
@@ -202,6 +205,6 @@ const struct js_core_segment *js_core_file_segment(const struct js_core_file *co
 {
     guint index;
     if (!g_array_binary_search(core->segments, &address, locate_in_segment, &index))
-        return NULL;
+        return nullptr;
     return &g_array_index(core->segments, struct js_core_segment, index);
 }

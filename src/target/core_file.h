@@ -30,6 +30,6 @@ struct js_core_file {
 bool js_core_file_open(struct js_core_file *core, const char *path, js_error **error);
 void js_core_file_close(struct js_core_file *core);
 
-/* The segment that holds the page at ADDRESS, or NULL if that page was not dumped. */
+/* The segment that holds the page at ADDRESS, or nullptr if that page was not dumped. */
 const struct js_core_segment *js_core_file_segment(const struct js_core_file *core,
                                                    uint64_t address);

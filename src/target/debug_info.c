@@ -4,7 +4,8 @@
 
 #include "target/libdwarf.h"
 
-enum { MAX_NESTING = 16, MAX_BASES = 1000 };
+constexpr int MAX_NESTING = 16;
+constexpr int MAX_BASES = 1000;
 
 typedef struct Dwarf_Die_s die_t;
 typedef struct Dwarf_Attribute_s attribute_t;
@@ -20,61 +21,61 @@ struct search {
 };
 
 /* With no handler, libdwarf would abort. What cannot be read is simply not found. */
-static void ignore_error(G_GNUC_UNUSED Dwarf_Error error, G_GNUC_UNUSED Dwarf_Ptr context)
+static void ignore_error(Dwarf_Error, Dwarf_Ptr)
 {
 }
 
 static Dwarf_Half tag_of(Dwarf_Die die)
 {
     Dwarf_Half tag = 0;
-    js_libdwarf()->tag(die, &tag, NULL);
+    js_libdwarf()->tag(die, &tag, nullptr);
     return tag;
 }
 
 static const char *name_of(Dwarf_Die die)
 {
-    char *name = NULL;
-    return die && js_libdwarf()->diename(die, &name, NULL) == DW_DLV_OK ? name : "";
+    char *name = nullptr;
+    return die && js_libdwarf()->diename(die, &name, nullptr) == DW_DLV_OK ? name : "";
 }
 
 static Dwarf_Attribute attribute_of(Dwarf_Die die, Dwarf_Half name)
 {
-    Dwarf_Attribute attribute = NULL;
-    return js_libdwarf()->attr(die, name, &attribute, NULL) == DW_DLV_OK ? attribute : NULL;
+    Dwarf_Attribute attribute = nullptr;
+    return js_libdwarf()->attr(die, name, &attribute, nullptr) == DW_DLV_OK ? attribute : nullptr;
 }
 
 static Dwarf_Die follow(const struct search *search, Dwarf_Die die, Dwarf_Half name)
 {
     g_autoptr(attribute_t) attribute = attribute_of(die, name);
     Dwarf_Off offset;
-    Dwarf_Die other = NULL;
-    if (attribute && js_libdwarf()->global_formref(attribute, &offset, NULL) == DW_DLV_OK)
-        js_libdwarf()->offdie_b(search->dwarf, offset, true, &other, NULL);
+    Dwarf_Die other = nullptr;
+    if (attribute && js_libdwarf()->global_formref(attribute, &offset, nullptr) == DW_DLV_OK)
+        js_libdwarf()->offdie_b(search->dwarf, offset, true, &other, nullptr);
     return other;
 }
 
 static Dwarf_Die first_child(Dwarf_Die die)
 {
-    Dwarf_Die child = NULL;
-    return die && js_libdwarf()->child(die, &child, NULL) == DW_DLV_OK ? child : NULL;
+    Dwarf_Die child = nullptr;
+    return die && js_libdwarf()->child(die, &child, nullptr) == DW_DLV_OK ? child : nullptr;
 }
 
-/* Takes DIE. After NULL comes the DIE of the current unit. */
+/* Takes DIE. After nullptr comes the DIE of the current unit. */
 static Dwarf_Die next_sibling(const struct search *search, Dwarf_Die die)
 {
     g_autoptr(die_t) previous = die;
-    Dwarf_Die next = NULL;
-    return js_libdwarf()->siblingof_b(search->dwarf, previous, true, &next, NULL) == DW_DLV_OK
+    Dwarf_Die next = nullptr;
+    return js_libdwarf()->siblingof_b(search->dwarf, previous, true, &next, nullptr) == DW_DLV_OK
                ? next
-               : NULL;
+               : nullptr;
 }
 
 /* Of DIE's type, through typedefs and qualifiers. */
 static uint64_t size_of(const struct search *search, Dwarf_Die die, int depth)
 {
-    g_autoptr(die_t) type = depth < MAX_NESTING ? follow(search, die, DW_AT_type) : NULL;
+    g_autoptr(die_t) type = depth < MAX_NESTING ? follow(search, die, DW_AT_type) : nullptr;
     Dwarf_Unsigned size = 0;
-    if (!type || js_libdwarf()->bytesize(type, &size, NULL) == DW_DLV_OK)
+    if (!type || js_libdwarf()->bytesize(type, &size, nullptr) == DW_DLV_OK)
         return size;
     return tag_of(type) == DW_TAG_pointer_type ? JS_WORD : size_of(search, type, depth + 1);
 }
@@ -89,7 +90,7 @@ static bool evaluate(Dwarf_Die die, char *bytes, size_t size, Dwarf_Unsigned *va
         js_libdwarf()->decode_leb128(bytes + 1, &length, value, bytes + size) != DW_DLV_OK)
         return false;
     return operation == DW_OP_plus_uconst ||
-           js_libdwarf()->debug_addr_index_to_addr(die, *value, value, NULL) == DW_DLV_OK;
+           js_libdwarf()->debug_addr_index_to_addr(die, *value, value, nullptr) == DW_DLV_OK;
 }
 
 /* An offset or an address, in any of the forms that DWARF 2 to 5 give to a fixed one. */
@@ -101,15 +102,15 @@ static bool read_location(const struct search *search, Dwarf_Die die, Dwarf_Half
     Dwarf_Unsigned size;
     Dwarf_Ptr bytes;
     Dwarf_Block *block;
-    if (!attribute || js_libdwarf()->whatform(attribute, &form, NULL) != DW_DLV_OK)
+    if (!attribute || js_libdwarf()->whatform(attribute, &form, nullptr) != DW_DLV_OK)
         return false;
     if (form == DW_FORM_exprloc)
-        return js_libdwarf()->formexprloc(attribute, &size, &bytes, NULL) == DW_DLV_OK &&
+        return js_libdwarf()->formexprloc(attribute, &size, &bytes, nullptr) == DW_DLV_OK &&
                evaluate(die, bytes, size, value);
     if (form != DW_FORM_block1)
         return name != DW_AT_location &&
-               js_libdwarf()->formudata(attribute, value, NULL) == DW_DLV_OK;
-    if (js_libdwarf()->formblock(attribute, &block, NULL) != DW_DLV_OK)
+               js_libdwarf()->formudata(attribute, value, nullptr) == DW_DLV_OK;
+    if (js_libdwarf()->formblock(attribute, &block, nullptr) != DW_DLV_OK)
         return false;
     bool is_fixed = evaluate(die, block->bl_data, block->bl_len, value);
     js_libdwarf()->dealloc(search->dwarf, block, DW_DLA_BLOCK);
@@ -149,7 +150,7 @@ static void match_type(struct search *search, Dwarf_Die type)
         Dwarf_Unsigned size;
         search->bases_left = MAX_BASES;
         if (member->is_found || g_strcmp0(member->type, name) != 0 ||
-            js_libdwarf()->bytesize(type, &size, NULL) != DW_DLV_OK ||
+            js_libdwarf()->bytesize(type, &size, nullptr) != DW_DLV_OK ||
             !find_in_type(search, type, member, 0))
             continue;
         member->type_size = size;
@@ -186,8 +187,8 @@ static void search_units(struct search *search)
     while (search->missing &&
            js_libdwarf()->next_cu_header_d(search->dwarf, true, &length, &version, &abbreviations,
                                            &address_size, &offset_size, &extension_size, &signature,
-                                           &type_offset, &next, &unit_type, NULL) == DW_DLV_OK) {
-        g_autoptr(die_t) unit = next_sibling(search, NULL);
+                                           &type_offset, &next, &unit_type, nullptr) == DW_DLV_OK) {
+        g_autoptr(die_t) unit = next_sibling(search, nullptr);
         g_autoptr(die_t) die = first_child(unit);
         for (; die && search->missing; die = next_sibling(search, die)) {
             Dwarf_Half tag = tag_of(die);
@@ -205,16 +206,16 @@ static void search_units(struct search *search)
 #define CLOSE_DWARF js_libdwarf()->finish
 #else
 #define OPEN_DWARF(fd, ...) js_libdwarf()->init_b(fd, DW_DLC_READ, __VA_ARGS__)
-#define CLOSE_DWARF(dwarf) js_libdwarf()->finish(dwarf, NULL)
+#define CLOSE_DWARF(dwarf) js_libdwarf()->finish(dwarf, nullptr)
 #endif
 
 static void search_file(struct search *search, int fd, const char *path, js_error **error)
 {
-    Dwarf_Error failure = NULL;
-    if (OPEN_DWARF(fd, DW_GROUPNUMBER_ANY, ignore_error, NULL, &search->dwarf, &failure) !=
+    Dwarf_Error failure = nullptr;
+    if (OPEN_DWARF(fd, DW_GROUPNUMBER_ANY, ignore_error, nullptr, &search->dwarf, &failure) !=
         DW_DLV_OK) {
         if (failure)
-            js_libdwarf()->dealloc_error(NULL, failure);
+            js_libdwarf()->dealloc_error(nullptr, failure);
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
                 "%s has no readable debug info: it must be built with -g, and not stripped", path);
         return;

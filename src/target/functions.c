@@ -15,7 +15,7 @@ static int compare_functions(gconstpointer left, gconstpointer right)
 void js_function_table_init(struct js_function_table *table)
 {
     *table =
-        (struct js_function_table){g_array_new(FALSE, FALSE, sizeof(struct js_native_function)), 0};
+        (struct js_function_table){g_array_new(false, false, sizeof(struct js_native_function)), 0};
 }
 
 void js_function_table_clear(struct js_function_table *table)
@@ -26,7 +26,7 @@ void js_function_table_clear(struct js_function_table *table)
 static const struct js_native_function *scan(const struct js_native_function *all, size_t count,
                                              uint64_t address)
 {
-    const struct js_native_function *last = NULL;
+    const struct js_native_function *last = nullptr;
     uint64_t distance = address;
     for (size_t i = 0; i < count; i++) {
         const struct js_native_function *each = &all[i];
@@ -49,17 +49,17 @@ static const struct js_native_function *bisect(const struct js_native_function *
         else
             high = middle;
     }
-    return low ? &all[low - 1] : NULL;
+    return low ? &all[low - 1] : nullptr;
 }
 
 /* A dump asks for a few names, and to sort the JVM's costs as much as a hundred scans. */
 const char *js_function_name(struct js_function_table *table, uint64_t address)
 {
-    enum { MOST_SCANS = 100 };
+    constexpr int MOST_SCANS = 100;
     if (table->searches == MOST_SCANS)
         g_array_sort(table->functions, compare_functions);
     table->searches = MIN(table->searches, MOST_SCANS) + 1;
     const struct js_native_function *found = (table->searches > MOST_SCANS ? bisect : scan)(
         (const struct js_native_function *)table->functions->data, table->functions->len, address);
-    return found && address - found->start < found->size ? found->name : NULL;
+    return found && address - found->start < found->size ? found->name : nullptr;
 }

@@ -17,5 +17,5 @@ struct js_function_table {
 void js_function_table_init(struct js_function_table *table);
 void js_function_table_clear(struct js_function_table *table);
 
-/* NULL if no function holds ADDRESS. */
+/* nullptr if no function holds ADDRESS. */
 const char *js_function_name(struct js_function_table *table, uint64_t address);

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "target/target.h"
 
-enum { MAX_SEGMENTS = 16 };
+constexpr int MAX_SEGMENTS = 16;
 
 struct library {
     struct js_target target;
@@ -41,19 +41,18 @@ static bool read_page(struct js_target *target, uint64_t address, void *page, js
     return is_mapped || js_fail(error, JITSCOPE_ERROR_UNREADABLE, "it is outside the library");
 }
 
-static bool list_threads(struct js_target *target, G_GNUC_UNUSED GArray *tids, js_error **error)
+static bool list_threads(struct js_target *target, GArray *, js_error **error)
 {
     return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "%s is a library, and has no threads",
                    target->description);
 }
 
-static bool read_registers(struct js_target *target, G_GNUC_UNUSED int tid,
-                           G_GNUC_UNUSED struct js_registers *registers, js_error **error)
+static bool read_registers(struct js_target *target, int, struct js_registers *, js_error **error)
 {
-    return list_threads(target, NULL, error);
+    return list_threads(target, nullptr, error);
 }
 
-static bool list_mappings(struct js_target *target, G_GNUC_UNUSED js_error **error)
+static bool list_mappings(struct js_target *target, js_error **)
 {
     const struct library *library = library_of(target);
     uint64_t end = 0;
@@ -63,8 +62,7 @@ static bool list_mappings(struct js_target *target, G_GNUC_UNUSED js_error **err
     return true;
 }
 
-static int open_file(G_GNUC_UNUSED struct js_target *target, const struct js_mapping *mapping,
-                     js_error **error)
+static int open_file(struct js_target *, const struct js_mapping *mapping, js_error **error)
 {
     return js_open_regular(mapping->path, error);
 }
@@ -113,7 +111,7 @@ static void read_segments(struct library *library, Elf *elf, uint64_t file_size,
 static void read_file(struct library *library, const char *path, js_error **error)
 {
     struct stat status;
-    Elf64_Ehdr header = {0};
+    Elf64_Ehdr header = {};
     if (fstat(library->fd, &status) < 0 || pread(library->fd, &header, sizeof header, 0) < 0) {
         js_fail_errno(error, "cannot read %s", path);
         return;
@@ -126,7 +124,7 @@ static void read_file(struct library *library, const char *path, js_error **erro
                 "%s is for another CPU: only " JS_CPU_NAME " libraries can be read", path);
     check_length(path, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), status.st_size, error);
     elf_version(EV_CURRENT);
-    Elf *elf = *error ? NULL : elf_begin(library->fd, ELF_C_READ, NULL);
+    Elf *elf = *error ? nullptr : elf_begin(library->fd, ELF_C_READ, nullptr);
     if (elf)
         read_segments(library, elf, status.st_size, error);
     elf_end(elf);
@@ -142,5 +140,5 @@ struct js_target *js_library_open(const char *path, js_error **error)
     if (!*error)
         return &library->target;
     js_target_destroy(&library->target);
-    return NULL;
+    return nullptr;
 }

@@ -5,7 +5,9 @@
 
 #include "base/arena.h"
 
-enum { MAX_PROGRAM_HEADERS = 64, MAX_ENTRIES = 4096, MAX_BUILD_ID = 64 };
+constexpr int MAX_PROGRAM_HEADERS = 64;
+constexpr int MAX_ENTRIES = 4096;
+constexpr int MAX_BUILD_ID = 64;
 
 static void free_module(gpointer data)
 {
@@ -18,7 +20,7 @@ static void free_module(gpointer data)
 static bool read_module(struct js_target *target, const struct js_mapping *mapping,
                         struct js_module *module)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     Elf64_Ehdr header;
     Elf64_Phdr segments[MAX_PROGRAM_HEADERS];
     if (!js_read(target, mapping->start, &header, sizeof header, &error) ||
@@ -56,9 +58,9 @@ static bool read_module(struct js_target *target, const struct js_mapping *mappi
 static const struct js_mapping *first_mapping(const struct js_target *target,
                                               const struct js_mapping *mapping)
 {
-    enum { MAX_SEGMENTS = 16 };
+    constexpr int MAX_SEGMENTS = 16;
     const struct js_mapping *lowest = (const struct js_mapping *)target->mappings->data;
-    const struct js_mapping *first = NULL;
+    const struct js_mapping *first = nullptr;
     for (ptrdiff_t back = 0; back <= MIN(mapping - lowest, MAX_SEGMENTS); back++) {
         const struct js_mapping *candidate = mapping - back;
         if (strcmp(candidate->path, mapping->path) != 0 ||
@@ -73,15 +75,15 @@ static const struct js_mapping *first_mapping(const struct js_target *target,
 struct js_module *js_module_at(struct js_target *target, uint64_t address)
 {
     const struct js_mapping *mapping = js_target_mapping_at(target, address);
-    const struct js_mapping *first = mapping ? first_mapping(target, mapping) : NULL;
+    const struct js_mapping *first = mapping ? first_mapping(target, mapping) : nullptr;
     if (!first)
-        return NULL;
+        return nullptr;
     if (!target->modules)
-        target->modules = g_hash_table_new_full(NULL, NULL, NULL, free_module);
+        target->modules = g_hash_table_new_full(nullptr, nullptr, nullptr, free_module);
     gpointer module;
-    if (!g_hash_table_lookup_extended(target->modules, js_key(first->start), NULL, &module)) {
+    if (!g_hash_table_lookup_extended(target->modules, js_key(first->start), nullptr, &module)) {
         struct js_module found;
-        module = read_module(target, first, &found) ? g_memdup2(&found, sizeof found) : NULL;
+        module = read_module(target, first, &found) ? g_memdup2(&found, sizeof found) : nullptr;
         g_hash_table_insert(target->modules, js_key(first->start), module);
     }
     return module;
@@ -93,15 +95,15 @@ static gboolean is_unmapped(gpointer start, gpointer data, gpointer target)
     const struct js_mapping *now = js_target_mapping_at(target, GPOINTER_TO_SIZE(start));
     if (!module || !now || now->start != module->mapping->start ||
         now->end != module->mapping->end || strcmp(now->path, module->mapping->path) != 0)
-        return TRUE;
+        return true;
     module->mapping = now;
-    return FALSE;
+    return false;
 }
 
 bool js_target_remap(struct js_target *target)
 {
     g_autoptr(GArray) old = g_steal_pointer(&target->mappings);
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     js_target_mappings(target, &ignored);
     return old && target->modules &&
            g_hash_table_foreach_remove(target->modules, is_unmapped, target);
@@ -187,18 +189,18 @@ uint64_t js_module_export(struct js_target *target, const struct js_module *modu
 struct js_module *js_find_module(struct js_target *target, const char *name_part,
                                  const char *symbol)
 {
-    g_autoptr(js_error) unlisted = NULL;
+    g_autoptr(js_error) unlisted = nullptr;
     const GArray *mappings = js_target_mappings(target, &unlisted);
     for (guint i = 0; i < mappings->len; i++) {
         const struct js_mapping *mapping = &g_array_index(mappings, struct js_mapping, i);
         if (mapping->file_offset || !strstr(mapping->path, name_part))
             continue;
-        g_autoptr(js_error) ignored = NULL;
+        g_autoptr(js_error) ignored = nullptr;
         struct js_module *module = js_module_at(target, mapping->start);
         if (module && (!symbol || js_module_export(target, module, symbol, &ignored)))
             return module;
     }
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t padded(uint64_t size)
@@ -211,7 +213,7 @@ static uint64_t find_build_id(struct js_target *target, const struct js_module *
                               size_t *size)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(module->notes); i++) {
-        g_autoptr(js_error) error = NULL;
+        g_autoptr(js_error) error = nullptr;
         Elf64_Nhdr note;
         for (uint64_t at = module->notes[i];
              at < module->notes_end[i] && js_read(target, at, &note, sizeof note, &error);
@@ -227,10 +229,10 @@ static uint64_t find_build_id(struct js_target *target, const struct js_module *
 
 static bool file_holds(struct js_target *target, uint64_t address, size_t size, int fd)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     const struct js_mapping *mapping = js_target_mapping_at(target, address);
     char loaded[JS_PAGE_SIZE];
-    char stored[JS_PAGE_SIZE] = {0};
+    char stored[JS_PAGE_SIZE] = {};
     return mapping && js_read(target, address, loaded, size, &error) &&
            pread(fd, stored, size, (off_t)(mapping->file_offset + address - mapping->start)) > 0 &&
            memcmp(loaded, stored, size) == 0;

@@ -14,16 +14,16 @@ struct js_module {
     uint64_t data, data_end;                  /* its first writable segment */
     uint64_t entry, dynamic, eh_frame_header; /* addresses, or 0 */
     uint64_t notes[8], notes_end[8];
-    struct js_symbols *symbols; /* NULL until needed */
+    struct js_symbols *symbols; /* nullptr until needed */
 };
 
-/* NULL if ADDRESS is not in a readable module. */
+/* nullptr if ADDRESS is not in a readable module. */
 struct js_module *js_module_at(struct js_target *target, uint64_t address);
 
 /* Lists the mapped files again. Returns whether any module that was in use has gone. */
 bool js_target_remap(struct js_target *target);
 
-/* The first module whose path has NAME_PART and that, unless SYMBOL is NULL, exports SYMBOL. */
+/* The first module whose path has NAME_PART and that, unless SYMBOL is nullptr, exports SYMBOL. */
 struct js_module *js_find_module(struct js_target *target, const char *name_part,
                                  const char *symbol);
 
@@ -35,7 +35,7 @@ uint64_t js_module_export(struct js_target *target, const struct js_module *modu
 bool js_module_verify_file(struct js_target *target, const struct js_mapping *mapping, int fd,
                            js_error **error);
 
-/* The demangled name of the function at ADDRESS, or NULL. */
+/* The demangled name of the function at ADDRESS, or nullptr. */
 const char *js_module_function(struct js_target *target, struct js_module *module,
                                uint64_t address);
 /* The address of a pointer variable, by its mangled name in the file's symbol table, or 0. */

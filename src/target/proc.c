@@ -5,16 +5,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* NULL if there is none. The caller frees it. */
+/* nullptr if there is none. The caller frees it. */
 static char *status_value(int id, const char *key)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/status", id);
     g_autofree char *heading = g_strdup_printf("\n%s:\t", key);
-    g_autofree char *status = NULL;
+    g_autofree char *status = nullptr;
     const char *line =
-        g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, heading) : NULL;
+        g_file_get_contents(path, &status, nullptr, nullptr) ? strstr(status, heading) : nullptr;
     if (!line)
-        return NULL;
+        return nullptr;
     line += strlen(heading);
     return g_strndup(line, strcspn(line, "\n"));
 }
@@ -22,14 +22,14 @@ static char *status_value(int id, const char *key)
 int js_proc_status_number(int id, const char *key)
 {
     g_autofree char *value = status_value(id, key);
-    return value ? (int)strtol(value, NULL, 10) : -1;
+    return value ? (int)strtol(value, nullptr, 10) : -1;
 }
 
 int js_proc_inner_id(int id)
 {
     g_autofree char *ids = status_value(id, "NSpid");
-    const char *last = ids ? strrchr(ids, '\t') : NULL;
-    return last ? (int)strtol(last, NULL, 10) : id;
+    const char *last = ids ? strrchr(ids, '\t') : nullptr;
+    return last ? (int)strtol(last, nullptr, 10) : id;
 }
 
 bool js_proc_shares_our_ids(int pid)
@@ -47,14 +47,14 @@ bool js_proc_is_dead(int tid)
 bool js_proc_wait_place(int tid, uint64_t *pc, uint64_t *sp)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/syscall", tid);
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     g_auto(GStrv) words =
-        g_file_get_contents(path, &text, NULL, NULL) ? g_strsplit(text, " ", 0) : NULL;
+        g_file_get_contents(path, &text, nullptr, nullptr) ? g_strsplit(text, " ", 0) : nullptr;
     guint count = words ? g_strv_length(words) : 0;
     if (count < 3)
         return false;
-    *sp = strtoull(words[count - 2], NULL, 16);
-    *pc = strtoull(words[count - 1], NULL, 16);
+    *sp = strtoull(words[count - 2], nullptr, 16);
+    *pc = strtoull(words[count - 1], nullptr, 16);
     return true;
 }
 
@@ -69,11 +69,11 @@ unsigned js_proc_thread_count(int pid)
 bool js_proc_threads(int pid, GArray *tids, js_error **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    g_autoptr(GDir) directory = g_dir_open(path, 0, nullptr);
     if (!directory)
         return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "process %d has ended", pid);
     for (const char *name; (name = g_dir_read_name(directory));) {
-        int tid = (int)strtol(name, NULL, 10);
+        int tid = (int)strtol(name, nullptr, 10);
         g_array_append_val(tids, tid);
     }
     return true;
@@ -81,16 +81,16 @@ bool js_proc_threads(int pid, GArray *tids, js_error **error)
 
 static int yama_scope(void)
 {
-    g_autofree char *text = NULL;
-    g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &text, NULL, NULL);
-    return text ? (int)strtol(text, NULL, 10) : 0;
+    g_autofree char *text = nullptr;
+    g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &text, nullptr, nullptr);
+    return text ? (int)strtol(text, nullptr, 10) : 0;
 }
 
 static bool may_trace_anything(void)
 {
     enum { CAP_SYS_PTRACE = 19 };
     g_autofree char *capabilities = status_value(getpid(), "CapEff");
-    return capabilities && strtoull(capabilities, NULL, 16) >> CAP_SYS_PTRACE & 1;
+    return capabilities && strtoull(capabilities, nullptr, 16) >> CAP_SYS_PTRACE & 1;
 }
 
 static char *refusal(int tid)

@@ -117,15 +117,15 @@ static void add_mapping(struct js_target *target, char *line)
         return;
     uint64_t start = strtoull(line, &line, 16);
     uint64_t end = strtoull(line + 1, &line, 16);
-    uint64_t offset = strtoull(line + strlen(" rwxp "), NULL, 16);
+    uint64_t offset = strtoull(line + strlen(" rwxp "), nullptr, 16);
     js_target_add_mapping(target, start, end, offset, path);
 }
 
 static bool list_mappings(struct js_target *target, js_error **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", process_of(target)->reader);
-    g_autofree char *maps = NULL;
-    if (!g_file_get_contents(path, &maps, NULL, NULL))
+    g_autofree char *maps = nullptr;
+    if (!g_file_get_contents(path, &maps, nullptr, nullptr))
         return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "process %d has ended", target->pid);
     char *rest = maps;
     for (char *line; (line = strsep(&rest, "\n"));)
@@ -143,7 +143,7 @@ static int probe(int reader)
 {
     char byte;
     struct iovec local = {&byte, 1};
-    struct iovec nowhere = {NULL, 1};
+    struct iovec nowhere = {nullptr, 1};
     return process_vm_readv(reader, &local, 1, &nowhere, 1, 0) < 0 ? errno : 0;
 }
 
@@ -158,7 +158,7 @@ static int open_file(struct js_target *target, const struct js_mapping *mapping,
     g_autofree char *link =
         g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process_of(target)->reader,
                         mapping->start, mapping->end);
-    g_autoptr(js_error) refused = NULL;
+    g_autoptr(js_error) refused = nullptr;
     int fd = js_open_regular(link, &refused);
     g_autofree char *path = js_process_path(target, mapping->path);
     return fd >= 0 ? fd : js_open_regular(path, error);
@@ -167,9 +167,9 @@ static int open_file(struct js_target *target, const struct js_mapping *mapping,
 static char *thread_name(struct js_target *target, int tid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/comm", target->pid, tid);
-    char *name = NULL;
+    char *name = nullptr;
     gsize length = 0;
-    if (g_file_get_contents(path, &name, &length, NULL) && length)
+    if (g_file_get_contents(path, &name, &length, nullptr) && length)
         name[length - 1] = '\0';
     return name;
 }
@@ -209,7 +209,7 @@ static int find_reader(int pid, js_error **error)
 {
     if (!js_proc_is_dead(pid))
         return pid;
-    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     js_proc_threads(pid, tids, error);
     for (guint i = 0; i < tids->len; i++) {
         if (!js_proc_is_dead(g_array_index(tids, int, i)))
@@ -226,13 +226,13 @@ struct js_target *js_process_open(int id, js_error **error)
     if (pid <= 0) {
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND,
                 "no such process: %d. Find the JVM's pid with `pgrep -a java`", id);
-        return NULL;
+        return nullptr;
     }
     int reader = find_reader(pid, error);
     if (reader && probe(reader) == EPERM)
         js_proc_explain_refusal(pid, reader, error);
     if (*error)
-        return NULL;
+        return nullptr;
 
     struct process *process = g_new0(struct process, 1);
     js_target_init(&process->target, &process_ops, g_strdup_printf("process %d", pid));

@@ -31,7 +31,7 @@ static void add_functions(struct js_symbols *symbols, Elf_Scn *section)
     if (!gelf_getshdr(section, &header) ||
         (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
         return;
-    Elf_Data *data = elf_getdata(section, NULL);
+    Elf_Data *data = elf_getdata(section, nullptr);
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
@@ -47,7 +47,7 @@ static void add_functions(struct js_symbols *symbols, Elf_Scn *section)
 static void open_image(struct js_target *target, const struct js_mapping *mapping,
                        struct js_symbols *symbols, js_error **error)
 {
-    enum { MAX_IMAGE = 1 << 20 };
+    constexpr int MAX_IMAGE = 1 << 20;
     size_t size = MIN(mapping->end - mapping->start, MAX_IMAGE);
     symbols->image = g_malloc(size);
     elf_version(EV_CURRENT);
@@ -62,16 +62,16 @@ static Elf *open_file(struct js_target *target, const struct js_mapping *mapping
     elf_version(EV_CURRENT);
     *fd = target->ops->open_file(target, mapping, error);
     return *fd >= 0 && js_module_verify_file(target, mapping, *fd, error)
-               ? elf_begin(*fd, how, NULL)
-               : NULL;
+               ? elf_begin(*fd, how, nullptr)
+               : nullptr;
 }
 
 static struct js_symbols *load_symbols(struct js_target *target, const struct js_mapping *mapping)
 {
     struct js_symbols *symbols = g_new0(struct js_symbols, 1);
     js_function_table_init(&symbols->table);
-    symbols->by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(js_error) error = NULL;
+    symbols->by_address = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
+    g_autoptr(js_error) error = nullptr;
     int fd = -1;
     if (mapping->path[0] == '[')
         open_image(target, mapping, symbols, &error);
@@ -80,7 +80,8 @@ static struct js_symbols *load_symbols(struct js_target *target, const struct js
     if (error)
         js_target_warn(target, "%s", error->message);
 
-    for (Elf_Scn *section = NULL; symbols->elf && (section = elf_nextscn(symbols->elf, section));)
+    for (Elf_Scn *section = nullptr;
+         symbols->elf && (section = elf_nextscn(symbols->elf, section));)
         add_functions(symbols, section);
     if (fd >= 0) {
         elf_cntl(symbols->elf, ELF_C_FDDONE);
@@ -98,7 +99,7 @@ const char *js_module_function(struct js_target *target, struct js_module *modul
         return name;
     const char *mangled = js_function_name(&module->symbols->table, address - module->bias);
     if (!mangled)
-        return NULL;
+        return nullptr;
     name = cplus_demangle_v3(mangled, DMGL_NO_OPTS);
     if (!name)
         name = g_strdup(mangled);
@@ -110,8 +111,8 @@ static uint64_t find_pointer(Elf *elf, Elf_Scn *section, const char *name)
 {
     GElf_Shdr header;
     Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB
-                         ? elf_getdata(section, NULL)
-                         : NULL;
+                         ? elf_getdata(section, nullptr)
+                         : nullptr;
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size == JS_WORD &&
@@ -124,11 +125,11 @@ static uint64_t find_pointer(Elf *elf, Elf_Scn *section, const char *name)
 uint64_t js_module_pointer(struct js_target *target, const struct js_module *module,
                            const char *name)
 {
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     int fd;
     Elf *elf = open_file(target, module->mapping, ELF_C_READ_MMAP, &fd, &ignored);
     uint64_t value = 0;
-    for (Elf_Scn *section = NULL; elf && !value && (section = elf_nextscn(elf, section));)
+    for (Elf_Scn *section = nullptr; elf && !value && (section = elf_nextscn(elf, section));)
         value = find_pointer(elf, section, name);
     elf_end(elf);
     if (fd >= 0)

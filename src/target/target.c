@@ -5,7 +5,7 @@
 
 static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     if (size != JS_WORD)
         return js_read(context, address, buffer, size, &error);
     uint64_t word = js_read_word(context, address, &error);
@@ -18,7 +18,7 @@ void js_target_init(struct js_target *target, const struct js_target_ops *ops, c
     target->ops = ops;
     target->description = description;
     target->memory = (struct js_memory){.read = read_memory, .context = target};
-    target->pages = g_hash_table_new(NULL, NULL);
+    target->pages = g_hash_table_new(nullptr, nullptr);
     target->warnings = g_ptr_array_new_with_free_func(g_free);
 }
 
@@ -50,7 +50,7 @@ void js_target_warn(struct js_target *target, const char *format, ...)
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *warning = js_printable(raw);
-    if (!g_ptr_array_find_with_equal_func(target->warnings, warning, g_str_equal, NULL))
+    if (!g_ptr_array_find_with_equal_func(target->warnings, warning, g_str_equal, nullptr))
         g_ptr_array_add(target->warnings, g_steal_pointer(&warning));
 }
 
@@ -68,13 +68,13 @@ const char *js_peek_string(struct js_target *target, uint64_t address, js_error 
     for (size_t length = 0; length < JS_PAGE_SIZE;) {
         size_t part = JS_TEXT_STEP - (address + length) % JS_TEXT_STEP;
         if (!js_read(target, address + length, target->text + length, part, error))
-            return NULL;
+            return nullptr;
         if (memchr(target->text + length, '\0', part))
             return target->text;
         length += part;
     }
     js_corrupt(error, "the text at 0x%" PRIx64 " does not end", address);
-    return NULL;
+    return nullptr;
 }
 
 void js_target_add_mapping(struct js_target *target, uint64_t start, uint64_t end,
@@ -99,7 +99,7 @@ static int compare_mappings(gconstpointer left, gconstpointer right)
 GArray *js_target_mappings(struct js_target *target, js_error **error)
 {
     if (!target->mappings) {
-        target->mappings = g_array_new(FALSE, FALSE, sizeof(struct js_mapping));
+        target->mappings = g_array_new(false, false, sizeof(struct js_mapping));
         g_array_set_clear_func(target->mappings, clear_mapping);
         target->ops->list_mappings(target, error);
         g_array_sort(target->mappings, compare_mappings);
@@ -116,10 +116,10 @@ static int locate_in_mapping(gconstpointer element, gconstpointer key)
 
 const struct js_mapping *js_target_mapping_at(struct js_target *target, uint64_t address)
 {
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     GArray *mappings = js_target_mappings(target, &ignored);
     guint index;
     if (!g_array_binary_search(mappings, &address, locate_in_mapping, &index))
-        return NULL;
+        return nullptr;
     return &g_array_index(mappings, struct js_mapping, index);
 }

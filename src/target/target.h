@@ -43,7 +43,7 @@ struct js_target_ops {
     bool (*write_register)(struct js_target *target, int tid, int number, uint64_t value,
                            js_error **error);
     char *(*thread_name)(struct js_target *target, int tid);
-    /* SPARED is a set of tids, or NULL. A further call stops those that are no longer in it. */
+    /* SPARED is a set of tids, or nullptr. A further call stops those that are no longer in it. */
     bool (*pause)(struct js_target *target, GHashTable *spared, js_error **error);
     void (*resume)(struct js_target *target);
 };
@@ -68,7 +68,7 @@ struct js_target {
     struct js_span sampled_stack;
     bool is_sample_cut; /* otherwise what follows it is no stack, and may be the VM's own data */
 
-    GArray *mappings; /* of js_mapping, sorted; NULL until needed */
+    GArray *mappings; /* of js_mapping, sorted; nullptr until needed */
     GHashTable *modules;
     /* A mapped file that is not ELF may stand in for missing pages if it starts with this. */
     GBytes *trusted_header;
@@ -83,7 +83,7 @@ struct js_target *js_callbacks_open(const struct jitscope_callbacks *callbacks, 
 /* A shared library's file, laid out as if it were loaded at address 0. It has no threads. */
 struct js_target *js_library_open(const char *path, js_error **error);
 
-/* The path by which this machine reaches the program of a core, or NULL. */
+/* The path by which this machine reaches the program of a core, or nullptr. */
 char *js_core_program(struct js_target *target);
 /* The path by which this machine reaches PATH as a process sees it. */
 char *js_process_path(struct js_target *target, const char *path);

@@ -59,8 +59,8 @@ static void seize(struct js_tracer *tracer, int tid)
     tracee->tid = tid;
     g_ptr_array_add(tracer->tracees, tracee);
     g_hash_table_insert(tracer->by_tid, js_key(tid), tracee);
-    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) {
-        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    if (ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) == 0) {
+        ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
         return;
     }
     tracee->state = GONE;
@@ -88,7 +88,7 @@ static void take_registers(struct tracee *tracee)
 /* WNOWAIT leaves an intercepted signal with the kernel, which delivers it even if we are killed. */
 static void poll_tracee(const struct js_tracer *tracer, struct tracee *tracee)
 {
-    siginfo_t status = {0};
+    siginfo_t status = {};
     if (waitid(P_PID, tracee->tid, &status, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) < 0) {
         tracee->state = GONE;
     } else if (status.si_pid && status.si_code == CLD_TRAPPED) {
@@ -138,7 +138,7 @@ static bool stop_threads(struct js_tracer *tracer, const GArray *tids, GHashTabl
 
 static void stop_chosen(struct js_tracer *tracer, void *tids)
 {
-    stop_threads(tracer, tids, NULL);
+    stop_threads(tracer, tids, nullptr);
 }
 
 static bool knows_every_thread(const struct js_tracer *tracer)
@@ -152,7 +152,7 @@ static bool knows_every_thread(const struct js_tracer *tracer)
 /* A thread may start another before it stops, so list them until none is new. */
 static void stop_all(struct js_tracer *tracer, void *spared)
 {
-    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     while (js_proc_threads(tracer->pid, g_array_set_size(tids, 0), &tracer->error) &&
            stop_threads(tracer, tids, spared) && !tracer->error && !knows_every_thread(tracer))
         continue;
@@ -169,7 +169,7 @@ static size_t offset_in_note(int number)
     return decoded.value[number];
 }
 
-static void write_register(struct js_tracer *tracer G_GNUC_UNUSED, void *data)
+static void write_register(struct js_tracer *, void *data)
 {
     struct register_write *request = data;
     struct tracee *tracee = request->tracee;
@@ -190,9 +190,9 @@ static gpointer hold(gpointer data)
     for (guint i = 0; i < tracer->tracees->len; i++) {
         const struct tracee *tracee = tracer->tracees->pdata[i];
         if (tracee->state == STOPPED)
-            ptrace(PTRACE_DETACH, tracee->tid, NULL, js_key(tracee->pending_signal));
+            ptrace(PTRACE_DETACH, tracee->tid, nullptr, js_key(tracee->pending_signal));
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool ask(struct js_tracer *tracer, struct job job, js_error **error)
@@ -209,17 +209,17 @@ struct js_tracer *js_tracer_create(int pid, js_error **error)
     struct js_tracer *tracer = g_new0(struct js_tracer, 1);
     tracer->pid = pid;
     tracer->tracees = g_ptr_array_new_with_free_func(free_tracee);
-    tracer->by_tid = g_hash_table_new(NULL, NULL);
-    tracer->spared = g_array_new(FALSE, FALSE, sizeof(int));
+    tracer->by_tid = g_hash_table_new(nullptr, nullptr);
+    tracer->spared = g_array_new(false, false, sizeof(int));
     tracer->answers = g_async_queue_new();
     tracer->requests = g_async_queue_new();
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     tracer->thread = g_thread_try_new("jitscope-tracer", hold, tracer, &failure);
     if (tracer->thread)
         return tracer;
     js_fail(error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
     js_tracer_release(tracer);
-    return NULL;
+    return nullptr;
 }
 
 bool js_tracer_stop(struct js_tracer *tracer, const GArray *tids, js_error **error)

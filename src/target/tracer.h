@@ -12,7 +12,7 @@ void js_tracer_release(struct js_tracer *tracer);
 
 /* TIDS holds ints. */
 bool js_tracer_stop(struct js_tracer *tracer, const GArray *tids, js_error **error);
-/* SPARED is a set of tids that are left alone, or NULL. */
+/* SPARED is a set of tids that are left alone, or nullptr. */
 bool js_tracer_stop_all(struct js_tracer *tracer, GHashTable *spared, js_error **error);
 
 void js_tracer_threads(const struct js_tracer *tracer, GArray *tids);

@@ -9,7 +9,7 @@ static bool explain_code(GString *out, struct js_runtime *runtime, uint64_t addr
 {
     if (!runtime->ops->owns(runtime, address))
         return false;
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     const struct js_code *code = runtime->ops->code_at(runtime, address, &error);
     if (code && address < code->start) {
         g_string_append_printf(out, "in the header of %s", code->name);
@@ -23,7 +23,7 @@ static bool explain_code(GString *out, struct js_runtime *runtime, uint64_t addr
                            code->compiler ? code->compiler : "generated",
                            code->is_retired ? " (not entrant)" : "");
     const struct js_site *site =
-        code->compiler ? runtime->ops->site_at(runtime, code, address, &error) : NULL;
+        code->compiler ? runtime->ops->site_at(runtime, code, address, &error) : nullptr;
     for (size_t i = 0; site && i < site->scope_count; i++) {
         g_autofree char *text = js_scope_text(&site->scopes[i]);
         const char *first = site->scopes->position.approximate ? "near" : "at";
@@ -49,7 +49,7 @@ static void explain_stack_slot(GString *out, struct js_walker *walker,
 
 static bool explain_thread(GString *out, struct js_walker *walker, uint64_t address)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     js_list_threads(walker->runtime, 0, threads, &error);
     for (guint i = 0; i < threads->len; i++) {
@@ -71,7 +71,7 @@ static bool explain_thread(GString *out, struct js_walker *walker, uint64_t addr
 static bool explain_module(GString *out, struct js_target *target, uint64_t address)
 {
     struct js_module *module = js_module_at(target, address);
-    const char *function = module ? js_module_function(target, module, address) : NULL;
+    const char *function = module ? js_module_function(target, module, address) : nullptr;
     if (module)
         g_string_append_printf(out, "%s%s %s", function ? function : "", function ? " in" : "in",
                                module->mapping->path);
@@ -99,7 +99,7 @@ void js_append_address_meaning(GString *out, struct js_walker *walker, uint64_t 
 {
     struct js_runtime *runtime = walker->runtime;
     g_autoptr(GString) text = g_string_new(runtime->ops->explain_address(runtime, address));
-    g_autoptr(js_error) unreadable = NULL;
+    g_autoptr(js_error) unreadable = nullptr;
     js_read_u8(runtime->target, address, &unreadable);
     if (!text->len && !explain_code(text, runtime, address) &&
         !explain_thread(text, walker, address) && !explain_module(text, runtime->target, address) &&

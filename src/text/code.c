@@ -10,7 +10,7 @@ static const struct {
 } sections[] = {
     [JITSCOPE_NOTE_ENTRY] = {"Entries", "entries"},
     [JITSCOPE_NOTE_SITE] = {"Sites", "sites"},
-    [JITSCOPE_NOTE_OOP_MAP] = {NULL, "oop_maps"}, /* the text has them with their sites */
+    [JITSCOPE_NOTE_OOP_MAP] = {nullptr, "oop_maps"}, /* the text has them with their sites */
     [JITSCOPE_NOTE_HANDLER] = {"Exception handlers", "handlers"},
     [JITSCOPE_NOTE_NULL_CHECK] = {"Implicit null checks", "null_checks"},
     [JITSCOPE_NOTE_CALL] = {"Calls", "calls"},
@@ -27,7 +27,7 @@ char *js_scope_text(const struct js_scope *scope)
         g_string_append_printf(text, " (%s:%d)", position->file, position->line);
     if (position->bci >= 0)
         g_string_append_printf(text, " bci %d", position->bci);
-    return g_string_free(g_string_append(text, position->inlined ? ", inlined" : ""), FALSE);
+    return g_string_free(g_string_append(text, position->inlined ? ", inlined" : ""), false);
 }
 
 static const char *state_of(const struct js_code *code)
@@ -39,7 +39,7 @@ static const char *state_of(const struct js_code *code)
 
 static char *name_of(const struct js_code *code)
 {
-    g_autoptr(GString) name = g_string_new(code->method ? NULL : code->name);
+    g_autoptr(GString) name = g_string_new(code->method ? nullptr : code->name);
     if (code->method)
         js_append_signature(name, code->name, code->method->descriptor);
     return js_printable(name->str);
@@ -93,7 +93,7 @@ static void read_sites(struct js_runtime *runtime, const struct js_code *code, G
 bool js_code_notes(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
                    js_error **error)
 {
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct js_stop));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_stop));
     read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++)
         note_site(runtime, notes, g_array_index(sites, struct js_stop, i).pc,
@@ -131,7 +131,7 @@ static void append_code_json(GString *out, json_object *list)
 
 void js_append_code_list(GString *out, const GPtrArray *codes, unsigned options)
 {
-    json_object *list = options & JITSCOPE_JSON ? json_object_new_array() : NULL;
+    json_object *list = options & JITSCOPE_JSON ? json_object_new_array() : nullptr;
     if (!list)
         g_string_append_printf(out, "%-14s %7s %6s %-7s %-11s %s\n", "start", "size", "id", "by",
                                "state", "name");
@@ -180,7 +180,8 @@ static void add_fact(json_object *result, const char *text)
     const char *value = strstr(text, ": ");
     g_autofree char *key = g_strdelimit(g_strndup(text, value - text), " ", '_');
     gint64 number;
-    bool is_number = g_ascii_string_to_signed(value + 2, 10, G_MININT64, G_MAXINT64, &number, NULL);
+    bool is_number =
+        g_ascii_string_to_signed(value + 2, 10, G_MININT64, G_MAXINT64, &number, nullptr);
     json_object_object_add(result, key,
                            is_number ? json_object_new_int64(number) : js_json_text(value + 2));
 }
@@ -206,7 +207,7 @@ static json_object *block_object(struct js_runtime *runtime, const struct js_cod
         js_json_add_text(each, "text", note->text);
         json_object_array_add(lists[note->kind], each);
     }
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct js_stop));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_stop));
     read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++)
         json_object_array_add(lists[JITSCOPE_NOTE_SITE],
@@ -255,8 +256,8 @@ static void append_block(GString *out, const struct js_code *code, const GArray 
 bool js_append_code_blocks(GString *out, struct js_runtime *runtime, const GPtrArray *codes,
                            unsigned options, js_error **error)
 {
-    json_object *list = options & JITSCOPE_JSON ? json_object_new_array() : NULL;
-    g_autoptr(GArray) notes = g_array_new(FALSE, FALSE, sizeof(struct jitscope_note));
+    json_object *list = options & JITSCOPE_JSON ? json_object_new_array() : nullptr;
+    g_autoptr(GArray) notes = g_array_new(false, false, sizeof(struct jitscope_note));
     for (guint i = 0; i < codes->len &&
                       js_code_notes(runtime, codes->pdata[i], g_array_set_size(notes, 0), error);
          i++) {

@@ -23,7 +23,7 @@ static bool read_row(struct js_runtime *runtime, const struct js_code *code, siz
         return false;
     }
     row->line = js_method_line(code->method, (int)row->bci);
-    g_autoptr(js_error) unreadable = NULL;
+    g_autoptr(js_error) unreadable = nullptr;
     uint32_t count;
     if (row->counter.count_address &&
         js_read(runtime->target, row->counter.count_address, &count, sizeof count, &unreadable))
@@ -48,7 +48,7 @@ static json_object *row_object(const struct row *row)
 
 static void append_row(GString *out, const struct row *row)
 {
-    g_autofree char *count = row->count < 0 ? NULL : g_strdup_printf("%" PRId64, row->count);
+    g_autofree char *count = row->count < 0 ? nullptr : g_strdup_printf("%" PRId64, row->count);
     g_string_append_printf(out, "0x%012" PRIx64 " %-13s %10s %5u %5.0d ", row->counter.address,
                            jet_counter_state_name(&row->counter), count ? count : "", row->bci,
                            row->line);
@@ -59,7 +59,7 @@ static void append_row(GString *out, const struct row *row)
 bool js_append_counters(GString *out, struct js_runtime *runtime, const GPtrArray *codes,
                         unsigned options, js_error **error)
 {
-    json_object *list = options & JITSCOPE_JSON ? json_object_new_array() : NULL;
+    json_object *list = options & JITSCOPE_JSON ? json_object_new_array() : nullptr;
     if (!list)
         g_string_append_printf(out, "%-14s %-13s %10s %5s %5s %s\n", "address", "state", "count",
                                "bci", "line", "method");

@@ -12,7 +12,7 @@ static void label_scope(struct js_runtime *runtime, const struct js_frame *frame
     for (size_t i = 0; i < scope->operand_count; i++)
         js_note_location(runtime, notes, frame, &scope->operands[i],
                          g_strdup_printf("operand %zu in %s", i, method));
-    g_autoptr(GArray) monitors = g_array_new(FALSE, FALSE, sizeof(struct js_monitor));
+    g_autoptr(GArray) monitors = g_array_new(false, false, sizeof(struct js_monitor));
     g_array_append_vals(monitors, scope->monitors, scope->monitor_count);
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
         runtime->ops->interpreter_monitors(runtime, frame, monitors, error);
@@ -33,7 +33,7 @@ static void label_link(struct js_runtime *runtime, const struct js_frame *frame,
     if (frame->code->frame_rule == JS_SAVING_FRAME)
         return;
     if (frame->code->frame_rule != JS_NO_RULE || frame->is_entry)
-        js_note(runtime, notes, JITSCOPE_NOTE_SLOT, frame->base - 2 * (uint64_t)JS_WORD,
+        js_note(runtime, notes, JITSCOPE_NOTE_SLOT, frame->base - 2 * JS_WORD,
                 g_strdup_printf("saved %s", jitscope_register_name(JS_FP)));
 }
 
@@ -53,7 +53,7 @@ static void append_notes_without_address(GString *out, const GArray *notes,
 static void append_slots(GString *out, struct js_runtime *runtime, const struct js_frame *frame,
                          const GArray *notes, js_error **error)
 {
-    enum { MAX_SPAN = 1 << 21 };
+    constexpr int MAX_SPAN = 1 << 21;
     const struct jitscope_note *note = (const struct jitscope_note *)notes->data;
     const struct jitscope_note *last = note + notes->len;
     while (note < last && note->address < frame->sp)
@@ -74,7 +74,7 @@ static void append_slots(GString *out, struct js_runtime *runtime, const struct 
 bool js_append_frame_layout(GString *out, struct js_runtime *runtime, const struct js_frame *frame,
                             js_error **error)
 {
-    g_autoptr(GArray) notes = g_array_new(FALSE, FALSE, sizeof(struct jitscope_note));
+    g_autoptr(GArray) notes = g_array_new(false, false, sizeof(struct jitscope_note));
     if (frame->site)
         runtime->ops->describe(runtime, frame->site);
     for (size_t i = 0; frame->site && i < frame->site->scope_count; i++) {

@@ -154,10 +154,10 @@ static void append_json(GString *out, const struct jitscope_hsail *records)
 
 char *jitscope_hsail_report(const struct jitscope_hsail *records, unsigned options)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     if (options & JITSCOPE_JSON)
         append_json(out, records);
     else
         append_text(out, records);
-    return g_string_free(out, FALSE);
+    return g_string_free(out, false);
 }

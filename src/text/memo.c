@@ -14,7 +14,7 @@ struct js_local_memo {
 
 void js_free_text(gpointer text)
 {
-    g_string_free(text, TRUE);
+    g_string_free(text, true);
 }
 
 void js_append_once(GString *out, GHashTable *known, const struct jitscope_thread *thread,
@@ -50,7 +50,7 @@ GString **js_local_memo_slot(struct js_local_memo *memo, const struct js_variabl
     if (entry->variable != variable || entry->value.kind != value.kind ||
         entry->value.as.address != value.as.address) {
         g_clear_pointer(&entry->made, js_free_text);
-        *entry = (struct entry){variable, value, NULL};
+        *entry = (struct entry){variable, value, nullptr};
     }
     return &entry->made;
 }

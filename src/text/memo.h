@@ -20,6 +20,6 @@ js_local_memo *js_local_memo_create(void);
 void js_local_memo_destroy(js_local_memo *memo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_local_memo, js_local_memo_destroy)
 
-/* Where the text of VARIABLE with VALUE is kept. If that is NULL, the caller fills it. */
+/* Where the text of VARIABLE with VALUE is kept. If that is nullptr, the caller fills it. */
 GString **js_local_memo_slot(js_local_memo *memo, const struct js_variable *variable,
                              struct jitscope_value value);

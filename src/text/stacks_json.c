@@ -39,7 +39,7 @@ static void release(gpointer object)
 /* Takes OBJECT. */
 static GString *text_of(json_object *object)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     js_append_json(text, object);
     return text;
 }
@@ -49,7 +49,7 @@ static json_object *freeze(json_object *object)
 {
     json_object *frozen = json_object_new_boolean(true);
     json_object_set_serializer(frozen, json_object_userdata_to_json_string,
-                               g_string_free(text_of(object), FALSE), json_object_free_userdata);
+                               g_string_free(text_of(object), false), json_object_free_userdata);
     return frozen;
 }
 
@@ -62,7 +62,7 @@ static GString *reopen(GString *out, const char *key)
 
 static void add_signal(json_object *object, const char *key, int number)
 {
-    g_autofree char *name = number ? g_strconcat("SIG", js_signal_name(number), NULL) : NULL;
+    g_autofree char *name = number ? g_strconcat("SIG", js_signal_name(number), nullptr) : nullptr;
     js_json_add_text(object, key, name);
 }
 
@@ -187,7 +187,7 @@ static void append_frames(const void *context, const struct jitscope_thread *thr
     for (size_t i = 0; i < thread->walked.frame_count; i++) {
         const struct jitscope_frame *frame = &thread->walked.frames[i];
         js_append_text(i ? g_string_append_c(out, ',') : out, frame_text(writer, frame));
-        json_object *monitors = NULL;
+        json_object *monitors = nullptr;
         for (; lock < thread->locks + thread->lock_count && lock->frame == i; lock++) {
             monitors = monitors ? monitors : json_object_new_array();
             json_object_array_add(monitors, lock_object(lock));
@@ -204,7 +204,7 @@ static void append_frames(const void *context, const struct jitscope_thread *thr
 static json_object *thread_identity(const struct jitscope_thread *thread)
 {
     json_object *result = json_object_new_object();
-    js_json_add(result, "tid", thread->tid ? json_object_new_int(thread->tid) : NULL);
+    js_json_add(result, "tid", thread->tid ? json_object_new_int(thread->tid) : nullptr);
     js_json_add(result, "name", js_json_text(thread->name));
     js_json_add_if_true(result, "name_unverified", thread->name && thread->is_name_unverified);
     if (thread->java_id)
@@ -252,10 +252,10 @@ void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
 {
     g_autoptr(GHashTable) frames =
         g_hash_table_new_full(hash_frame, equal_frames, g_free, js_free_text);
-    g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, release);
-    g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, js_free_text);
+    g_autoptr(GHashTable) objects = g_hash_table_new_full(nullptr, nullptr, nullptr, release);
+    g_autoptr(GHashTable) lists = g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
     g_autoptr(js_local_memo) locals =
-        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : NULL;
+        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : nullptr;
     struct writer writer = {out, stacks, frames, objects, lists, locals};
     g_string_append(out, "{\"threads\":[");
     for (guint i = 0; i < stacks->threads->len; i++) {

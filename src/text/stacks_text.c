@@ -48,7 +48,7 @@ static void append_wait(GString *out, const struct jitscope_thread *thread)
 static void append_heading(GString *out, const struct jitscope_thread *thread)
 {
     append_thread_name(out, thread);
-    const char *traits[] = {thread->is_daemon && !thread->is_virtual ? "daemon" : NULL,
+    const char *traits[] = {thread->is_daemon && !thread->is_virtual ? "daemon" : nullptr,
                             thread->state, thread->activity};
     for (size_t i = 0; i < G_N_ELEMENTS(traits); i++) {
         if (traits[i])
@@ -89,7 +89,7 @@ static void append_other_frame(GString *out, struct js_target *target,
                                const struct jitscope_frame *frame)
 {
     const char *symbol = js_frame_symbol(target, frame);
-    const char *library = frame->machine->code ? NULL : js_frame_library(target, frame->machine);
+    const char *library = frame->machine->code ? nullptr : js_frame_library(target, frame->machine);
     g_string_append_printf(out, "0x%" PRIx64 " ", frame->machine->pc);
     js_append_printable(out, symbol ? symbol : "??");
     if (library) {
@@ -108,7 +108,7 @@ static const GString *describe(const struct writer *writer, const struct jitscop
     gpointer key = js_key(subject << 2 | !machine->site << 1 | variant);
     GString *text = g_hash_table_lookup(writer->descriptions, key);
     if (!text) {
-        text = g_string_new(NULL);
+        text = g_string_new(nullptr);
         if (machine->site)
             append_java_frame(text, frame);
         else
@@ -124,7 +124,7 @@ static void append_local_value(const struct writer *writer, GString *out,
     struct js_view view = {writer->stacks->runtime, .depth = 1, .elements = 20, .characters = 200,
                            .members_left = 200};
     uint64_t address = js_address_of(value);
-    const char *known = address ? g_hash_table_lookup(writer->objects, js_key(address)) : NULL;
+    const char *known = address ? g_hash_table_lookup(writer->objects, js_key(address)) : nullptr;
     gsize start = out->len;
     if (known)
         g_string_append(out, known);
@@ -172,7 +172,7 @@ static void append_lock(GString *out, const struct js_lock *lock)
 
 static GString *number_text(size_t index)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     g_string_printf(text, "  #%-3zu ", index);
     return text;
 }
@@ -217,12 +217,14 @@ static void append_deadlock(GString *out, const GPtrArray *cycle)
 
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks)
 {
-    g_autoptr(GHashTable) descriptions = g_hash_table_new_full(NULL, NULL, NULL, js_free_text);
-    g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) descriptions =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
+    g_autoptr(GHashTable) objects = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(js_free_text);
-    g_autoptr(GHashTable) stacks_met = g_hash_table_new_full(NULL, NULL, NULL, js_free_text);
+    g_autoptr(GHashTable) stacks_met =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
     g_autoptr(js_local_memo) local_lines =
-        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : NULL;
+        stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : nullptr;
     struct writer writer = {out, stacks, descriptions, objects, stacks_met, local_lines, numbers};
     for (guint i = 0; i < stacks->threads->len; i++) {
         stacks->prepare(stacks, i, out);

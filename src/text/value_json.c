@@ -9,13 +9,13 @@
 json_object *js_json_text(const char *text)
 {
     if (!text)
-        return NULL;
+        return nullptr;
     json_object *string = json_object_new_string(text);
     if (!js_is_plain(text)) {
-        GString *literal = g_string_new(NULL);
+        GString *literal = g_string_new(nullptr);
         js_append_quoted(literal, text, '"');
         json_object_set_serializer(string, json_object_userdata_to_json_string,
-                                   g_string_free(literal, FALSE), json_object_free_userdata);
+                                   g_string_free(literal, false), json_object_free_userdata);
     }
     return string;
 }
@@ -66,7 +66,7 @@ static void add_field(json_object *fields, const struct js_class *class, size_t 
 {
     g_autoptr(GString) key = g_string_new(is_hidden(class, index) ? "super." : "");
     js_append_printable(key, class->fields[index].name);
-    while (json_object_object_get_ex(fields, key->str, NULL))
+    while (json_object_object_get_ex(fields, key->str, nullptr))
         g_string_prepend(key, "super.");
     json_object_object_add(fields, key->str, value);
 }
@@ -103,11 +103,11 @@ static bool add_members(json_object *result, struct js_view *view, const struct 
 
 static json_object *object_value(struct js_view *view, struct jitscope_value value)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct js_object object;
     if (!js_object_open(view->runtime, value, &object, &error))
         return unavailable(error->message);
-    g_auto(js_contents) contents = {0};
+    g_auto(js_contents) contents = {};
     js_view_read(view, &object, &contents);
     /* Part of a string must not pass for all of it, so one that is too long stays an object. */
     bool is_whole_text = contents.kind == JS_TEXT && contents.length <= view->characters;
@@ -140,7 +140,7 @@ static json_object *object_value(struct js_view *view, struct jitscope_value val
 
 static json_object *real_value(struct jitscope_value value)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     js_append_real(text, value);
     return isfinite(value.as.real) ? json_object_new_double_s(value.as.real, text->str)
                                    : json_object_new_string(text->str);
@@ -148,7 +148,7 @@ static json_object *real_value(struct jitscope_value value)
 
 static json_object *char_value(uint16_t unit)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     js_append_utf16(text, &unit, 1);
     return js_json_text(text->str);
 }
@@ -169,7 +169,7 @@ json_object *js_json_value(struct js_view *view, struct jitscope_value value)
     case JITSCOPE_DOUBLE:
         return real_value(value);
     default:
-        return value.kind == JITSCOPE_REFERENCE && !value.as.address ? NULL
+        return value.kind == JITSCOPE_REFERENCE && !value.as.address ? nullptr
                                                                      : object_value(view, value);
     }
 }

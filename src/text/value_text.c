@@ -65,7 +65,7 @@ void js_append_real(GString *out, struct jitscope_value value)
     for (int digits = is_float ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         char format[8];
         g_snprintf(format, sizeof format, "%%.%dg", digits);
-        double back = g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, real), NULL);
+        double back = g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, real), nullptr);
         if (is_float ? (float)back == (float)real : back == real)
             break;
     }
@@ -124,7 +124,7 @@ static void append_heading(GString *out, const struct js_object *object,
     size_t start = out->len;
     js_append_printable(out, object->class->name);
     if (js_contents_has_length(contents)) {
-        const char *brackets = object->class->element ? strstr(out->str + start, "[]") : NULL;
+        const char *brackets = object->class->element ? strstr(out->str + start, "[]") : nullptr;
         g_autofree char *length = g_strdup_printf(brackets ? "%zu" : "[%zu]", contents->length);
         g_string_insert(out, brackets ? brackets + 1 - out->str : -1, length);
     }
@@ -136,13 +136,13 @@ static void append_heading(GString *out, const struct js_object *object,
 
 static void append_object(GString *out, struct js_view *view, struct jitscope_value value)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct js_object object;
     if (!js_object_open(view->runtime, value, &object, &error)) {
         append_problem(out, error->message);
         return;
     }
-    g_auto(js_contents) contents = {0};
+    g_auto(js_contents) contents = {};
     js_view_read(view, &object, &contents);
     if (contents.kind == JS_BOX) {
         js_append_value(out, view, js_contents_item(&contents, 0));
@@ -168,7 +168,7 @@ static void append_object(GString *out, struct js_view *view, struct jitscope_va
 
 static void append_char(GString *out, uint16_t unit)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     js_append_utf16(text, &unit, 1);
     js_append_quoted(out, text->str, '\'');
 }

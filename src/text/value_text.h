@@ -3,7 +3,7 @@
 
 #include "java/contents.h"
 
-enum { JS_MAX_VIEW_DEPTH = 64 };
+constexpr int JS_MAX_VIEW_DEPTH = 64;
 
 /* How much of one value's object graph is shown. */
 struct js_view {

@@ -16,15 +16,15 @@ static gboolean look_alike(gconstpointer left, gconstpointer right)
     const struct js_walked_stack *one = left;
     const struct js_walked_stack *other = right;
     if (one->machine_frame_count != other->machine_frame_count)
-        return FALSE;
+        return false;
     for (size_t i = 0; i < one->machine_frame_count; i++) {
         const struct js_frame *a = &one->machine_frames[i];
         const struct js_frame *b = &other->machine_frames[i];
         if (a->pc != b->pc || a->site != b->site || a->kind != b->kind ||
             a->is_interrupted != b->is_interrupted || a->is_displaced != b->is_displaced)
-            return FALSE;
+            return false;
     }
-    return TRUE;
+    return true;
 }
 
 GHashTable *js_stack_set_create(void)
@@ -64,7 +64,7 @@ void js_keep_stack(struct jitscope_thread *thread, const struct js_frame *frames
         stack->rests_on_heap |= frame->rests_on_heap;
     }
     bool may_share = thread->options & JS_NAMES_ONLY && !stack->may_hold_monitors;
-    const struct js_walked_stack *twin = may_share ? g_hash_table_lookup(known, stack) : NULL;
+    const struct js_walked_stack *twin = may_share ? g_hash_table_lookup(known, stack) : nullptr;
     if (twin && twin->frame_count == stack->frame_count) {
         stack->machine_frames = twin->machine_frames;
         stack->frames = twin->frames;

@@ -4,15 +4,15 @@
 
 static const char *class_name_of(struct js_runtime *runtime, struct jitscope_value value)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     struct js_object object;
-    return js_object_open(runtime, value, &object, &error) ? object.class->name : NULL;
+    return js_object_open(runtime, value, &object, &error) ? object.class->name : nullptr;
 }
 
 static void list_monitors(struct js_runtime *runtime, const struct jitscope_frame *frame,
                           GArray *monitors)
 {
-    g_autoptr(js_error) ignored = NULL; /* the stack matters more than its locks */
+    g_autoptr(js_error) ignored = nullptr; /* the stack matters more than its locks */
     g_array_set_size(monitors, 0);
     if (frame->machine->kind == JITSCOPE_FRAME_INTERPRETED) {
         runtime->ops->interpreter_monitors(runtime, frame->machine, monitors, &ignored);
@@ -46,8 +46,8 @@ static void add_locks(struct js_runtime *runtime, const struct jitscope_thread *
 
 void js_find_locks(struct js_runtime *runtime, struct jitscope_thread *thread)
 {
-    g_autoptr(GArray) monitors = g_array_new(FALSE, FALSE, sizeof(struct js_monitor));
-    g_autoptr(GArray) locks = g_array_new(FALSE, FALSE, sizeof(struct js_lock));
+    g_autoptr(GArray) monitors = g_array_new(false, false, sizeof(struct js_monitor));
+    g_autoptr(GArray) locks = g_array_new(false, false, sizeof(struct js_lock));
     bool is_top = true;
     for (size_t i = 0; thread->walked.may_hold_monitors && i < thread->walked.frame_count; i++) {
         const struct jitscope_frame *frame = &thread->walked.frames[i];
@@ -91,25 +91,25 @@ static void add_owner(const struct owners *owners, struct jitscope_thread *threa
 static struct jitscope_thread *blocker_of(const struct owners *owners,
                                           const struct jitscope_thread *thread)
 {
-    struct jitscope_thread *blocker = NULL;
+    struct jitscope_thread *blocker = nullptr;
     if (thread->wait == JS_WAITING_TO_LOCK && thread->wait_object)
         blocker = g_hash_table_lookup(owners->of_monitor, js_key(thread->wait_object));
     else if (thread->wait == JS_PARKED_FOR && thread->park_owner)
         blocker = g_hash_table_lookup(owners->of_thread_object, js_key(thread->park_owner));
-    return blocker == thread ? NULL : blocker;
+    return blocker == thread ? nullptr : blocker;
 }
 
 GPtrArray *js_find_deadlocks(const GPtrArray *threads)
 {
-    g_autoptr(GHashTable) of_monitor = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) of_thread_object = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) of_monitor = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) of_thread_object = g_hash_table_new(nullptr, nullptr);
     struct owners owners = {of_monitor, of_thread_object};
     for (guint i = 0; i < threads->len; i++)
         add_owner(&owners, threads->pdata[i]);
 
     /* A thread waits for one other at most, so a chain that meets its own mark has closed. */
     GPtrArray *cycles = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) marks = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) marks = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < threads->len; i++) {
         struct jitscope_thread *thread = threads->pdata[i];
         for (; thread && !g_hash_table_contains(marks, thread);

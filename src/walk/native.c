@@ -58,21 +58,19 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     return result < 0 ? -UNW_EINVAL : 0;
 }
 
-static void put_unwind_info(G_GNUC_UNUSED unw_addr_space_t space,
-                            G_GNUC_UNUSED unw_proc_info_t *info, G_GNUC_UNUSED void *context)
+static void put_unwind_info(unw_addr_space_t, unw_proc_info_t *, void *)
 {
 }
 
-static int no_dynamic_info(G_GNUC_UNUSED unw_addr_space_t space, G_GNUC_UNUSED unw_word_t *list,
-                           G_GNUC_UNUSED void *context)
+static int no_dynamic_info(unw_addr_space_t, unw_word_t *, void *)
 {
     return -UNW_ENOINFO;
 }
 
-static int access_memory(G_GNUC_UNUSED unw_addr_space_t space, unw_word_t address,
-                         unw_word_t *value, int is_write, void *context)
+static int access_memory(unw_addr_space_t, unw_word_t address, unw_word_t *value, int is_write,
+                         void *context)
 {
-    enum { MAX_READS = 1 << 17 }; /* a table is a program, which libunwind would let loop */
+    constexpr int MAX_READS = 1 << 17; /* a table is a program, which libunwind would let loop */
     struct js_native_unwinder *unwinder = context;
     if (is_write)
         return -UNW_EINVAL;
@@ -89,8 +87,8 @@ static uint64_t address_inside(const struct js_walk *walk)
 }
 
 /* libunwind numbers the general registers as DWARF does, and so do we. */
-static int access_register(G_GNUC_UNUSED unw_addr_space_t space, unw_regnum_t number,
-                           unw_word_t *value, int is_write, void *context)
+static int access_register(unw_addr_space_t, unw_regnum_t number, unw_word_t *value, int is_write,
+                           void *context)
 {
     const struct js_walk *walk = ((struct js_native_unwinder *)context)->walk;
     if (is_write || number < 0 || number > JS_PC || !js_registers_has(&walk->registers, number))
@@ -111,7 +109,7 @@ struct js_native_unwinder *js_native_unwinder_create(struct js_target *target)
     struct js_native_unwinder *unwinder = g_new0(struct js_native_unwinder, 1);
     unwinder->target = target;
     unwinder->space = unw_create_addr_space(&accessors, 0);
-    unwinder->rules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    unwinder->rules = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     unw_set_caching_policy(unwinder->space, UNW_CACHE_NONE);
     return unwinder;
 }
@@ -128,9 +126,9 @@ static void take_caller(unw_cursor_t *cursor, struct js_walk *walk)
     struct js_registers caller;
     caller.known = 0;
     for (uint64_t left = JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC); left; left &= left - 1) {
-        int number = __builtin_ctzll(left);
+        int number = __builtin_ctzg(left);
         unw_word_t value;
-        unw_save_loc_t place = {0};
+        unw_save_loc_t place = {};
         unw_get_save_loc(cursor, number, &place);
         /* A table still names the slot of a register that was popped, and a sample lacks it. */
         if (walk->thread->is_sampled && place.type == UNW_SLT_MEMORY &&
@@ -194,7 +192,7 @@ static int keep_rule(void *context, void *rule, size_t size, unw_word_t start, u
     uint64_t pc = address_inside(unwinder->walk);
     if (pc < start || pc >= end)
         return 0;
-    enum { MOST_RULES = 1 << 13 }; /* a long profile meets nearly every instruction */
+    constexpr int MOST_RULES = 1 << 13; /* a long profile meets nearly every instruction */
     if (g_hash_table_size(unwinder->rules) == MOST_RULES)
         g_hash_table_remove_all(unwinder->rules);
     g_hash_table_insert(unwinder->rules, js_key(pc), g_memdup2(rule, size));

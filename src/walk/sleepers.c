@@ -8,7 +8,8 @@
  * and they differ for each wait, since glibc keeps the waiter's sequence number there.
  */
 enum { WAIT_FRAMES_SIZE = 2048 };
-enum { FEWEST_SLEEPERS = 32, WAITS_IN_BATCH = 128 };
+constexpr int FEWEST_SLEEPERS = 32;
+constexpr int WAITS_IN_BATCH = 128;
 
 struct sleeper {
     struct jitscope_thread *thread;
@@ -46,7 +47,7 @@ static uint64_t wait_frames(const struct sleeper *sleeper)
 /* The first look records the wait, and later ones compare it. */
 static void check_wait(js_sleepers *sleepers, struct sleeper *sleeper)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     uint64_t wait =
         js_read_hash(sleepers->target, wait_frames(sleeper), WAIT_FRAMES_SIZE, &error) | 1;
     if (error || (sleeper->wait && wait != sleeper->wait))
@@ -56,7 +57,7 @@ static void check_wait(js_sleepers *sleepers, struct sleeper *sleeper)
 
 static void check_waits(js_sleepers *sleepers)
 {
-    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct js_range));
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_range));
     for (guint first = 0; first < sleepers->all->len; first += WAITS_IN_BATCH) {
         guint end = MIN(first + WAITS_IN_BATCH, sleepers->all->len);
         g_array_set_size(ranges, 0);
@@ -72,24 +73,24 @@ static void check_waits(js_sleepers *sleepers)
 js_sleepers *js_sleepers_find(struct js_runtime *runtime)
 {
     struct js_target *target = runtime->target;
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     /* Only its registers tell by which number we know a thread in another pid namespace. */
     if (!target->ops->pause || !js_proc_shares_our_ids(target->pid) ||
         !runtime->ops->threads(runtime, threads, &ignored))
-        return NULL;
+        return nullptr;
 
     g_autoptr(js_sleepers) sleepers = g_new0(js_sleepers, 1);
     sleepers->target = target;
-    sleepers->all = g_array_new(FALSE, FALSE, sizeof(struct sleeper));
-    sleepers->by_tid = g_hash_table_new(NULL, NULL);
+    sleepers->all = g_array_new(false, false, sizeof(struct sleeper));
+    sleepers->by_tid = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < threads->len; i++) {
         struct sleeper sleeper = {.thread = threads->pdata[i]};
         if (sleeper.thread->is_asleep)
             g_array_append_val(sleepers->all, sleeper);
     }
     if (sleepers->all->len < FEWEST_SLEEPERS)
-        return NULL;
+        return nullptr;
     for (guint i = 0; i < sleepers->all->len; i++) {
         struct sleeper *sleeper = sleeper_at(sleepers, i);
         g_hash_table_insert(sleepers->by_tid, js_key(sleeper->thread->tid), sleeper);
@@ -133,7 +134,7 @@ GHashTable *js_sleepers_tids(const js_sleepers *sleepers)
 static void reread_registers(struct js_target *target, const struct js_frame *frame,
                              js_error **error)
 {
-    for (int i = 0; i < __builtin_popcountll(frame->known); i++) {
+    for (int i = 0; i < __builtin_popcountg(frame->known); i++) {
         struct js_saved_register *saved = &frame->registers[i];
         if (saved->saved_at)
             saved->value = js_read_word(target, saved->saved_at, error);
@@ -143,7 +144,7 @@ static void reread_registers(struct js_target *target, const struct js_frame *fr
 static void hand_over(struct js_target *target, const struct jitscope_thread *early,
                       struct jitscope_thread *thread)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     const struct js_walked_stack *stack = &early->walked;
     if (!early->is_walked || early->problem || stack->rests_on_heap)
         return;

@@ -9,7 +9,8 @@
 
 typedef struct js_sleepers js_sleepers;
 
-/* Looks at a process that is running. NULL if it would be no quicker than stopping every thread. */
+/* Looks at a process that is running. nullptr if it would be no quicker than stopping every thread.
+ */
 js_sleepers *js_sleepers_find(struct js_runtime *runtime);
 void js_sleepers_free(js_sleepers *sleepers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_sleepers, js_sleepers_free)

@@ -68,8 +68,8 @@ static bool comes_before(const struct candidate *a, const struct candidate *b)
 static void search_code(struct js_runtime *runtime, const struct js_code *code,
                         const struct place *place, GArray *found, js_error **error)
 {
-    g_autoptr(GArray) stops = g_array_new(FALSE, FALSE, sizeof(struct js_stop));
-    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    g_autoptr(GArray) stops = g_array_new(false, false, sizeof(struct js_stop));
+    g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
     runtime->ops->list_stops(runtime, code, stops, error);
     for (guint i = 0; i < stops->len; i++) {
         struct candidate candidate = {g_array_index(stops, struct js_stop, i), 0};
@@ -96,7 +96,8 @@ bool js_find_stops(struct js_runtime *runtime, const GPtrArray *codes, const cha
     const char *colon = strrchr(text, ':');
     g_autofree char *name = g_strndup(text, colon ? (size_t)(colon - text) : strlen(text));
     gint64 line = 0;
-    if (!*name || (colon && !g_ascii_string_to_signed(colon + 1, 10, 1, UINT16_MAX, &line, NULL)))
+    if (!*name ||
+        (colon && !g_ascii_string_to_signed(colon + 1, 10, 1, UINT16_MAX, &line, nullptr)))
         return js_fail(error, JITSCOPE_ERROR_USAGE,
                        "expected a method such as shop.Cart.total, or a line such as Cart.java:41");
     struct place place = {name, (int)line};
@@ -113,7 +114,7 @@ bool js_select_code(struct js_runtime *runtime, const char *query, GPtrArray *co
 {
     guint64 address;
     if (query && g_str_has_prefix(query, "0x") &&
-        g_ascii_string_to_unsigned(query + 2, 16, 0, UINT64_MAX, &address, NULL)) {
+        g_ascii_string_to_unsigned(query + 2, 16, 0, UINT64_MAX, &address, nullptr)) {
         const struct js_code *code = runtime->ops->code_at(runtime, address, error);
         if (code)
             g_ptr_array_add(codes, (gpointer)code);
@@ -140,10 +141,10 @@ bool js_select_code(struct js_runtime *runtime, const char *query, GPtrArray *co
 bool js_read_sites(struct js_runtime *runtime, const struct js_code *code, GArray *sites,
                    js_error **error)
 {
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
     runtime->ops->list_sites(runtime, code, pcs, error);
     for (guint i = 0; i < pcs->len && !*error; i++) {
-        struct js_stop each = {g_array_index(pcs, uint64_t, i), NULL};
+        struct js_stop each = {g_array_index(pcs, uint64_t, i), nullptr};
         each.site = runtime->ops->site_at(runtime, code, each.pc, error);
         if (each.site)
             g_array_append_val(sites, each);

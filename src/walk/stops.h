@@ -7,7 +7,8 @@
 bool js_find_stops(struct js_runtime *runtime, const GPtrArray *codes, const char *place,
                    GArray *found, js_error **error);
 
-/* Appends the js_codes that QUERY means: an address, a name or its end, or with NULL all of them.
+/* Appends the js_codes that QUERY means: an address, a name or its end, or with nullptr all of
+ * them.
  */
 bool js_select_code(struct js_runtime *runtime, const char *query, GPtrArray *codes,
                     js_error **error);

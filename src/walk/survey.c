@@ -27,10 +27,10 @@ static bool list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skip
 /* While all of the earlier code is there, so are the methods and names that were kept with it. */
 bool js_survey_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped, js_error **error)
 {
-    g_autoptr(GPtrArray) earlier = g_ptr_array_copy(codes, NULL, NULL);
+    g_autoptr(GPtrArray) earlier = g_ptr_array_copy(codes, nullptr, nullptr);
     if (earlier->len && runtime->ops->drop_stale && !runtime->lacks_names &&
         runtime->arena.total < JS_MAX_KEPT_SIZE && list_code(runtime, codes, skipped, error) &&
-        js_confirm(runtime, earlier, NULL))
+        js_confirm(runtime, earlier, nullptr))
         return true;
     g_ptr_array_set_size(codes, 0);
     js_runtime_forget(runtime);
@@ -47,7 +47,7 @@ static void add_gap(GArray *parts, uint64_t start, uint64_t end)
 bool js_cover_code(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
                    GArray *parts, js_error **error)
 {
-    g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    g_autoptr(GArray) known = g_array_new(false, false, sizeof(struct js_part));
     if (runtime->ops->list_parts)
         runtime->ops->list_parts(runtime, code, wants_lines, known, error);
     uint64_t covered = code->start;

@@ -3,7 +3,8 @@
 
 #include "model/runtime.h"
 
-enum { JS_MAX_KEPT_SIZE = 128 << 20 }; /* of what a long look decodes, before it starts afresh */
+constexpr int JS_MAX_KEPT_SIZE = 128
+                                 << 20; /* of what a long look decodes, before it starts afresh */
 
 /*
  * Replaces the js_codes in CODES by those that there are now, in address order. If CODES holds the

@@ -4,9 +4,9 @@
 
 static GHashTable *tids_by_thread_pointer(struct js_target *target, const GArray *tids)
 {
-    GHashTable *table = g_hash_table_new(NULL, NULL);
+    GHashTable *table = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < tids->len; i++) {
-        g_autoptr(js_error) error = NULL;
+        g_autoptr(js_error) error = nullptr;
         struct js_registers registers;
         int tid = g_array_index(tids, int, i);
         if (target->ops->registers(target, tid, &registers, &error) &&
@@ -28,12 +28,12 @@ static void match_tids(struct js_target *target, GPtrArray *threads, const GArra
     const struct jitscope_thread *first = threads->pdata[0];
     bool trusts_tids =
         !target->has_cheap_registers && g_hash_table_contains(unclaimed, js_key(first->tid));
-    g_autoptr(GHashTable) by_pointer = trusts_tids ? NULL : tids_by_thread_pointer(target, tids);
+    g_autoptr(GHashTable) by_pointer = trusts_tids ? nullptr : tids_by_thread_pointer(target, tids);
     for (guint i = 0; i < threads->len; i++) {
         struct jitscope_thread *thread = threads->pdata[i];
         gpointer tid = by_pointer && thread->thread_pointer
                            ? g_hash_table_lookup(by_pointer, js_key(thread->thread_pointer))
-                           : NULL;
+                           : nullptr;
         if (tid)
             thread->tid = GPOINTER_TO_INT(tid);
         if (g_hash_table_remove(unclaimed, js_key(thread->tid)))
@@ -60,11 +60,11 @@ bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *th
                      js_error **error)
 {
     struct js_target *target = runtime->target;
-    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     if (!target->ops->threads(target, tids, error) ||
         !runtime->ops->threads(runtime, threads, error))
         return false;
-    g_autoptr(GHashTable) unclaimed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) unclaimed = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < tids->len; i++)
         g_hash_table_add(unclaimed, js_key(g_array_index(tids, int, i)));
     match_tids(target, threads, tids, unclaimed);
@@ -82,7 +82,7 @@ bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *th
     put_crash_first(target, threads);
 
     /* Without its virtual threads the list is still worth having. */
-    g_autoptr(js_error) problem = NULL;
+    g_autoptr(js_error) problem = nullptr;
     if (options & JITSCOPE_VIRTUAL && !runtime->ops->virtual_threads(runtime, threads, &problem)) {
         js_target_warn(target, "%s", problem->message);
         runtime->lacks_parts = true;
@@ -120,8 +120,10 @@ guint js_prefetch_stacks(struct js_target *target, const GPtrArray *threads, gui
                          uint64_t margin)
 {
     /* A batch stays in the CPU's cache. Above a thread's frames is what libc keeps for it. */
-    enum { BATCH_SIZE = 256 << 10, MOST_OF_ONE = 8 << 20, LIBC_PART = 3 << 10 };
-    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct js_range));
+    constexpr int BATCH_SIZE = 256 << 10;
+    constexpr int MOST_OF_ONE = 8 << 20;
+    constexpr int LIBC_PART = 3 << 10;
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_range));
     guint next = first;
     for (uint64_t total = 0; next < threads->len && total < BATCH_SIZE; next++) {
         const struct jitscope_thread *thread = threads->pdata[next];
@@ -151,11 +153,11 @@ const char *js_frame_symbol(struct js_target *target, const struct jitscope_fram
     if (machine->is_signal)
         return "<signal handler called>";
     struct js_module *module = js_module_at(target, address_inside(machine));
-    return module ? js_module_function(target, module, address_inside(machine)) : NULL;
+    return module ? js_module_function(target, module, address_inside(machine)) : nullptr;
 }
 
 const char *js_frame_library(struct js_target *target, const struct js_frame *frame)
 {
     const struct js_mapping *mapping = js_target_mapping_at(target, address_inside(frame));
-    return mapping ? mapping->path : NULL;
+    return mapping ? mapping->path : nullptr;
 }

@@ -18,7 +18,7 @@ void js_identify_threads(struct js_runtime *runtime, const GPtrArray *threads);
 guint js_prefetch_stacks(struct js_target *target, const GPtrArray *threads, guint first,
                          uint64_t margin);
 
-/* The function, stub or method that FRAME is in, or NULL. */
+/* The function, stub or method that FRAME is in, or nullptr. */
 const char *js_frame_symbol(struct js_target *target, const struct jitscope_frame *frame);
-/* The file that a native frame's code is from, or NULL. */
+/* The file that a native frame's code is from, or nullptr. */
 const char *js_frame_library(struct js_target *target, const struct js_frame *frame);

@@ -13,7 +13,7 @@ struct js_twins {
 
 static GHashTable *new_records(void)
 {
-    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
 }
 
 struct js_twins *js_twins_create(void)
@@ -38,7 +38,7 @@ static uint64_t stack_size(const struct jitscope_thread *thread)
 
 static void prefetch(struct js_target *target, const GPtrArray *threads)
 {
-    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct js_range));
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_range));
     for (guint i = 0; i < threads->len; i++) {
         const struct jitscope_thread *thread = threads->pdata[i];
         js_want(ranges, thread->anchor.sp, stack_size(thread));
@@ -49,7 +49,7 @@ static void prefetch(struct js_target *target, const GPtrArray *threads)
 static struct record look_at(const struct js_twins *twins, struct js_target *target,
                              const struct jitscope_thread *thread)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     const struct js_anchor *anchor = &thread->anchor;
     struct record now = {js_read_hash(target, anchor->sp, stack_size(thread), &error), 0};
     now.contents ^= js_hash(js_hash(anchor->pc) + anchor->fp);
@@ -65,12 +65,12 @@ void js_twins_choose(struct js_twins *twins, struct js_runtime *runtime, const G
     /* While references move, a frame's symbols hold the addresses of its own objects. */
     bool pays = runtime->target->ops->read_spans && !runtime->ops->references_move(runtime);
     GHashTable *records = new_records();
-    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) covered = g_hash_table_new(nullptr, nullptr);
     if (pays)
         prefetch(runtime->target, threads);
     for (guint i = 0; i < threads->len; i++) {
         struct jitscope_thread *thread = threads->pdata[i];
-        struct record record = {0};
+        struct record record = {};
         if (pays && stack_size(thread)) {
             record = look_at(twins, runtime->target, thread);
             g_hash_table_insert(records, js_key(thread->handle), g_memdup2(&record, sizeof record));

@@ -17,7 +17,7 @@ struct journey {
     int steps_in_place;  /* since the stack pointer last grew */
     guint count;         /* of its frames in the walker's scratch */
     size_t frame_count;  /* with the inlined ones */
-    GHashTable *visited; /* the stack pointers of the first VISITED_COUNT frames, or NULL */
+    GHashTable *visited; /* the stack pointers of the first VISITED_COUNT frames, or nullptr */
     guint visited_count;
     js_frame_test *is_last; /* of a sample */
     void *context;
@@ -25,8 +25,8 @@ struct journey {
 
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime)
 {
-    *walker = (struct js_walker){runtime, NULL,
-                                 g_array_sized_new(FALSE, FALSE, sizeof(struct js_frame), 1),
+    *walker = (struct js_walker){runtime, nullptr,
+                                 g_array_sized_new(false, false, sizeof(struct js_frame), 1),
                                  js_stack_set_create(), 0};
 }
 
@@ -109,7 +109,7 @@ static void step_generated(struct journey *journey, js_error **error)
 static bool is_at_anchored_code(const struct journey *journey)
 {
     const struct js_walk *walk = &journey->walk;
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     const struct js_code *code =
         journey->runtime->ops->code_at(journey->runtime, walk->anchor.pc, &ignored);
     return code && walk->registers.value[JS_PC] - code->start <= code->end - code->start;
@@ -160,7 +160,7 @@ static void step_native(struct journey *journey, js_error **error)
 static bool has_visited(struct journey *journey, uint64_t sp)
 {
     if (!journey->visited)
-        journey->visited = g_hash_table_new(NULL, NULL);
+        journey->visited = g_hash_table_new(nullptr, nullptr);
     for (; journey->visited_count < journey->count; journey->visited_count++)
         g_hash_table_add(journey->visited, js_key(frames_of(journey)[journey->visited_count].sp));
     return g_hash_table_contains(journey->visited, js_key(sp));
@@ -169,7 +169,7 @@ static bool has_visited(struct journey *journey, uint64_t sp)
 /* A signal can move to another stack, and a virtual thread's frames can be in the heap. */
 static void check_progress(struct journey *journey, uint64_t old_sp, js_error **error)
 {
-    enum { MAX_STEPS_IN_PLACE = 4 };
+    constexpr int MAX_STEPS_IN_PLACE = 4;
     const struct js_walk *walk = &journey->walk;
     uint64_t sp = walk->registers.value[JS_SP];
     if (*error || walk->is_over)
@@ -207,7 +207,7 @@ static void travel(struct journey *journey)
 {
     struct js_walk *walk = &journey->walk;
     while (!walk->is_over) {
-        g_autoptr(js_error) error = NULL;
+        g_autoptr(js_error) error = nullptr;
         uint64_t pc = walk->registers.value[JS_PC];
         uint64_t sp = walk->registers.value[JS_SP];
         if (journey->runtime->ops->owns(journey->runtime, pc))
@@ -230,7 +230,7 @@ static void travel(struct journey *journey)
         }
         if (error && !journey->thread->is_sampled)
             note_problem(journey, error);
-        walk->is_over |= error != NULL;
+        walk->is_over |= error != nullptr;
         if (walk->is_over && walk->anchor.sp && !journey->is_one_segment)
             jump_to_anchor(journey);
     }
@@ -242,13 +242,13 @@ static void begin_at_top(struct journey *journey)
     struct js_target *target = journey->runtime->target;
     const struct jitscope_thread *thread = journey->thread;
     struct js_walk *walk = &journey->walk;
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     walk->anchor = thread->anchor;
     bool needs_registers = wants_native_frames(thread) ||
                            (!thread->is_settled && (thread->may_run_java || thread->anchor.sp));
     if (thread->is_virtual) {
         journey->runtime->ops->begin_virtual(journey->runtime, walk, &error);
-        walk->is_over |= error != NULL;
+        walk->is_over |= error != nullptr;
     } else if (!needs_registers || !thread->tid ||
                !target->ops->registers(target, thread->tid, &walk->registers, &error)) {
         walk->is_over = true;
@@ -316,7 +316,7 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *r
     walker->runtime->target->sampled_stack = stack;
     walker->runtime->target->is_sample_cut = is_cut;
     travel(&journey);
-    walker->runtime->target->sampled_stack = (struct js_span){0};
+    walker->runtime->target->sampled_stack = (struct js_span){};
     return (struct js_sample_walk){frames_of(&journey), journey.count, journey.failure,
                                    journey.failed_pc,
                                    journey.failed_sp + LARGE_FRAME > stack.start + stack.size};

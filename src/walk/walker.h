@@ -3,11 +3,12 @@
 
 #include "model/runtime.h"
 
-enum { JS_MAX_FRAMES = 4 * 1000 * 1000, JS_MAX_FRAMES_IN_ALL = 20 * 1000 * 1000 };
+constexpr int JS_MAX_FRAMES = 4 * 1000 * 1000;
+constexpr int JS_MAX_FRAMES_IN_ALL = 20 * 1000 * 1000;
 
 struct js_walker {
     struct js_runtime *runtime;
-    struct js_native_unwinder *native; /* NULL until needed */
+    struct js_native_unwinder *native; /* nullptr until needed */
     GArray *scratch;
     GHashTable *stacks; /* the js_walked_stacks that may be shared */
     size_t frames_kept;

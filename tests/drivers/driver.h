@@ -17,7 +17,7 @@ static inline void check(jitscope_error *error)
 
 static inline int number(const char *text)
 {
-    return (int)strtol(text, NULL, 10);
+    return (int)strtol(text, nullptr, 10);
 }
 
 /* Takes a new look at the JVM, and walks one thread. */

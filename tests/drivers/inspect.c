@@ -11,7 +11,7 @@ static void print_members(jitscope_vm *vm, const struct jitscope_value *object)
     const char *class_name;
     size_t count;
     check(jitscope_object_inspect(vm, object, &class_name, &count));
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     if (strcmp(class_name, "java.lang.String") == 0) {
         check(jitscope_object_string(vm, object, &text));
         printf("    text %s\n", text);
@@ -27,7 +27,7 @@ static void print_members(jitscope_vm *vm, const struct jitscope_value *object)
 
 static void print_variables(jitscope_vm *vm, const jitscope_frame *frame)
 {
-    const struct jitscope_variable *variables = NULL;
+    const struct jitscope_variable *variables = nullptr;
     size_t count = 0;
     jitscope_error *error = jitscope_frame_variables(vm, frame, &variables, &count);
     if (error)

@@ -46,7 +46,7 @@ int main(int argc, char **argv)
                                 &method, &frame));
     if (argc > 6)
         check(jitscope_jet_set_local(method, &frame, number(argv[4]), argv[5][0],
-                                     strtoull(argv[6], NULL, 0)));
+                                     strtoull(argv[6], nullptr, 0)));
     if (argc > 5) {
         check(jitscope_jet_get_local(method, &frame, number(argv[4]), argv[5][0], &local));
         printf("{\"bits\": %lu, \"is_in_memory\": %d}\n", local.bits, local.address != 0);

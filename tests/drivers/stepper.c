@@ -22,8 +22,7 @@ static bool read_memory(void *context, uint64_t address, void *buffer, size_t si
     return pread(((struct tracee *)context)->memory, buffer, size, (off_t)address) == (ssize_t)size;
 }
 
-static bool read_registers(G_GNUC_UNUSED void *context, int tid,
-                           struct jitscope_registers *registers)
+static bool read_registers(void *, int tid, struct jitscope_registers *registers)
 {
     /* In the order of user_regs_struct. */
     static const char *const names[] = {"r15", "r14", "r13", "r12", "rbp", "rbx",    "r11", "r10",
@@ -31,8 +30,8 @@ static bool read_registers(G_GNUC_UNUSED void *context, int tid,
                                         "rip", "",    "",    "rsp", "",    "fs_base"};
     uint64_t values[sizeof(struct user_regs_struct) / sizeof(uint64_t)];
     struct user_fpregs_struct vectors;
-    if (ptrace(PTRACE_GETREGS, tid, NULL, values) < 0 ||
-        ptrace(PTRACE_GETFPREGS, tid, NULL, &vectors) < 0)
+    if (ptrace(PTRACE_GETREGS, tid, nullptr, values) < 0 ||
+        ptrace(PTRACE_GETFPREGS, tid, nullptr, &vectors) < 0)
         return false;
     for (unsigned reg = 0, word = 0; jitscope_register_name(reg); reg++) {
         if (jitscope_register_is_vector(reg) && word < G_N_ELEMENTS(vectors.xmm_space)) {
@@ -73,7 +72,7 @@ static void parse_mappings(char *maps, GArray *mappings)
             continue;
         mapping.start = strtoull(line, &line, 16);
         mapping.end = strtoull(line + 1, &line, 16);
-        mapping.file_offset = strtoull(line + strlen(" rwxp "), NULL, 16);
+        mapping.file_offset = strtoull(line + strlen(" rwxp "), nullptr, 16);
         g_array_append_val(mappings, mapping);
     }
 }
@@ -95,7 +94,7 @@ static void print_variables(jitscope_vm *vm, const jitscope_thread *thread, cons
         if (!jitscope_frame_position(frame) ||
             !g_str_has_prefix(jitscope_frame_symbol(vm, frame), prefix))
             continue;
-        const struct jitscope_variable *variables = NULL;
+        const struct jitscope_variable *variables = nullptr;
         size_t count = 0;
         jitscope_error_free(jitscope_frame_variables(vm, frame, &variables, &count));
         for (const struct jitscope_variable *each = variables; count--; each++) {
@@ -113,13 +112,13 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     g_autofree char *memory_path = g_strdup_printf("/proc/%s/mem", argv[1]);
     g_autofree char *maps_path = g_strdup_printf("/proc/%s/maps", argv[1]);
-    g_autofree char *maps = NULL;
-    g_autoptr(GArray) mappings = g_array_new(FALSE, FALSE, sizeof(struct jitscope_mapping));
-    g_file_get_contents(maps_path, &maps, NULL, NULL);
+    g_autofree char *maps = nullptr;
+    g_autoptr(GArray) mappings = g_array_new(false, false, sizeof(struct jitscope_mapping));
+    g_file_get_contents(maps_path, &maps, nullptr, nullptr);
     parse_mappings(maps, mappings);
     struct tracee tracee = {number(argv[2]), open(memory_path, O_RDONLY | O_CLOEXEC), mappings};
-    ptrace(PTRACE_SEIZE, tracee.tid, NULL, NULL);
-    ptrace(PTRACE_INTERRUPT, tracee.tid, NULL, NULL);
+    ptrace(PTRACE_SEIZE, tracee.tid, nullptr, nullptr);
+    ptrace(PTRACE_INTERRUPT, tracee.tid, nullptr, nullptr);
     long signal = await_stop(tracee.tid);
 
     struct jitscope_callbacks callbacks = {read_memory, read_registers, list_threads,
@@ -132,10 +131,10 @@ int main(int argc, char **argv)
             print_variables(vm, thread, argv[4]);
         else
             print_stack(vm, thread);
-        ptrace(PTRACE_SINGLESTEP, tracee.tid, NULL, signal);
+        ptrace(PTRACE_SINGLESTEP, tracee.tid, nullptr, signal);
         signal = await_stop(tracee.tid);
     }
-    ptrace(PTRACE_DETACH, tracee.tid, NULL, signal);
+    ptrace(PTRACE_DETACH, tracee.tid, nullptr, signal);
     jitscope_close(vm);
     return EXIT_SUCCESS;
 }

@@ -7,8 +7,8 @@ static const char sysroot[] = "sysroot";
 
 static void read_threads(struct js_target *target)
 {
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     target->ops->threads(target, tids, &error);
     for (guint i = 0; i < tids->len; i++) {
         struct js_registers registers;
@@ -19,10 +19,10 @@ static void read_threads(struct js_target *target)
 
 static void read_files(struct js_target *target)
 {
-    g_autoptr(js_error) unlisted = NULL;
+    g_autoptr(js_error) unlisted = nullptr;
     const GArray *mappings = js_target_mappings(target, &unlisted);
     for (guint i = 0; i < mappings->len; i++) {
-        g_autoptr(js_error) error = NULL;
+        g_autoptr(js_error) error = nullptr;
         uint64_t start = g_array_index(mappings, struct js_mapping, i).start;
         struct js_module *module = js_module_at(target, start);
         if (module)
@@ -34,7 +34,7 @@ static void read_files(struct js_target *target)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *path = as_file(data, size);
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_target *target = js_core_open(path, sysroot, &error);
     if (!succeeds(error))
         return 0;
@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         check_text(g_strdup(target->warnings->pdata[i]));
     js_target_destroy(target);
 
-    jitscope_vm *vm = NULL;
+    jitscope_vm *vm = nullptr;
     succeeds(jitscope_open_core(path, sysroot, &vm));
     jitscope_close(vm);
     return 0;

@@ -5,7 +5,7 @@
 #include "walk/stops.h"
 #include "walk/survey.h"
 
-enum { MAX_SITES = 16 }; /* in code that is decoded as a whole: more would only be slower */
+constexpr int MAX_SITES = 16; /* in code that is decoded as a whole: more would only be slower */
 
 /* A subject is the pc of a site, or this bit and the start of some code. */
 static const uint64_t whole = UINT64_C(1) << 63;
@@ -13,8 +13,8 @@ static const uint64_t whole = UINT64_C(1) << 63;
 /* Most sites are alike, so one of them stands for all that have no objects or monitors. */
 static void add_code(struct js_runtime *runtime, const struct js_code *code, GArray *subjects)
 {
-    g_autoptr(js_error) error = NULL;
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
     runtime->ops->list_sites(runtime, code, pcs, &error);
     if (pcs->len && pcs->len <= MAX_SITES)
         g_array_append_val(subjects, (uint64_t){whole | code->start});
@@ -30,28 +30,28 @@ static void add_code(struct js_runtime *runtime, const struct js_code *code, GAr
 
 void list_subjects(jitscope_vm *vm, GArray *subjects)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    js_select_code(vm->runtime, NULL, codes, &error);
+    js_select_code(vm->runtime, nullptr, codes, &error);
     for (guint i = 0; i < codes->len; i++)
         add_code(vm->runtime, codes->pdata[i], subjects);
 }
 
 static void decode_site(struct js_runtime *runtime, const struct js_code *code, uint64_t pc)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     struct js_site *site = hs_site_at(runtime, code, pc, &error);
     if (!succeeds(error))
         return;
-    g_autoptr(GString) fingerprint = g_string_new(NULL);
+    g_autoptr(GString) fingerprint = g_string_new(nullptr);
     struct js_description description = js_describe_site(runtime, site, &runtime->arena);
     js_description_fingerprint(&description, fingerprint);
 }
 
 static void decode_code(jitscope_vm *vm, const struct js_code *code)
 {
-    js_error *error = NULL;
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct js_part));
+    js_error *error = nullptr;
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
     js_cover_code(vm->runtime, code, true, parts, &error);
     succeeds(error);
 
@@ -60,14 +60,14 @@ static void decode_code(jitscope_vm *vm, const struct js_code *code)
     succeeds(jitscope_find_stops(vm, code->name, code->start, &stops, &count));
 
     g_autofree char *address = g_strdup_printf("0x%" PRIx64, code->start);
-    char *report = NULL;
+    char *report = nullptr;
     succeeds(jitscope_report_code(vm, code->id % 2 ? JITSCOPE_JSON : 0, address, &report));
     check_text(report);
 }
 
 void decode(jitscope_vm *vm, uint64_t subject)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     const struct js_code *code = vm->runtime->ops->code_at(vm->runtime, subject & ~whole, &error);
     if (!succeeds(error))
         return;

@@ -3,12 +3,13 @@
 #include "base/cursor.h"
 #include "reads.h"
 
-enum { MAX_CORES = 32, MAX_EDITS = 32 };
+constexpr int MAX_CORES = 32;
+constexpr int MAX_EDITS = 32;
 
 struct core {
     jitscope_vm *vm;
     GArray *subjects;
-    GPtrArray **reads; /* for each subject, the js_ranges of each site; NULL until needed */
+    GPtrArray **reads; /* for each subject, the js_ranges of each site; nullptr until needed */
 };
 
 struct edit {
@@ -26,7 +27,7 @@ static size_t edit_count;
 static struct trace {
     GPtrArray *reads;
     GHashTable *by_site, *seen;
-} * trace;
+} *trace;
 
 static void note_read(uint64_t address, size_t size)
 {
@@ -34,7 +35,7 @@ static void note_read(uint64_t address, size_t size)
         return;
     gpointer site = js_key(reading_site());
     if (!g_hash_table_contains(trace->by_site, site)) {
-        GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct js_range));
+        GArray *ranges = g_array_new(false, false, sizeof(struct js_range));
         g_ptr_array_add(trace->reads, ranges);
         g_hash_table_insert(trace->by_site, site, ranges);
     }
@@ -72,12 +73,12 @@ static void decode_afresh(const struct core *core, size_t subject)
 static const GPtrArray *reads_of(const struct core *core, size_t subject)
 {
     if (!core->reads[subject]) {
-        g_autoptr(GHashTable) by_site = g_hash_table_new(NULL, NULL);
-        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+        g_autoptr(GHashTable) by_site = g_hash_table_new(nullptr, nullptr);
+        g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
         decode_afresh(core, subject); /* what is read only once must not count */
         trace = &(struct trace){core->reads[subject] = g_ptr_array_new(), by_site, seen};
         decode_afresh(core, subject);
-        trace = NULL;
+        trace = nullptr;
     }
     return core->reads[subject];
 }
@@ -102,7 +103,7 @@ static struct edit take_edit(struct js_cursor *input, const GPtrArray *reads,
         return (struct edit){read.start + offset, operand, kind == ONE_BYTE ? 1 : 4};
 
     /* The last three make cycles, and pass one kind of record for another. */
-    g_autoptr(js_error) ignored = NULL;
+    g_autoptr(js_error) ignored = nullptr;
     uint64_t address = read.start + offset / JS_WORD * JS_WORD;
     size_t size = MIN(read.end - address, JS_WORD);
     uint64_t old = js_read_unsigned(target, address, size, &ignored);
@@ -117,14 +118,14 @@ static struct edit take_edit(struct js_cursor *input, const GPtrArray *reads,
     return (struct edit){address, values[kind], size};
 }
 
-int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
+int LLVMFuzzerInitialize(int *, char ***)
 {
     g_auto(GStrv) paths = g_strsplit(g_getenv("JITSCOPE_FUZZ_CORES"), ":", MAX_CORES);
     for (; paths[core_count]; core_count++) {
         struct core *core = &cores[core_count];
-        if (jitscope_open_core(paths[core_count], NULL, &core->vm) || jitscope_pause(core->vm))
+        if (jitscope_open_core(paths[core_count], nullptr, &core->vm) || jitscope_pause(core->vm))
             g_error("cannot open %s", paths[core_count]);
-        core->subjects = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+        core->subjects = g_array_new(false, false, sizeof(uint64_t));
         list_subjects(core->vm, core->subjects);
         g_assert(core->subjects->len);
         core->reads = g_new0(GPtrArray *, core->subjects->len);

@@ -19,9 +19,9 @@ static void copy_out(void *copy, size_t count, const uint8_t *data, size_t size,
 /* A table of ten bytes gets as many changes as a megabyte of code. */
 static struct part choose_part(const uint8_t *data, size_t size, GRand *random)
 {
-    Elf64_Ehdr header = {0};
-    Elf64_Shdr section = {0};
-    Elf64_Phdr segment = {0};
+    Elf64_Ehdr header = {};
+    Elf64_Shdr section = {};
+    Elf64_Phdr segment = {};
     copy_out(&header, sizeof header, data, size, 0);
     uint32_t index = g_rand_int(random);
     if (g_rand_int(random) % 10 == 0)

@@ -11,7 +11,7 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* No output may hold broken UTF-8 or a control character. Frees TEXT, which may be NULL. */
+/* No output may hold broken UTF-8 or a control character. Frees TEXT, which may be nullptr. */
 static inline void check_text(char *text)
 {
     for (const char *at = text; at && *at; at = g_utf8_next_char(at)) {

@@ -30,7 +30,7 @@ static void report(jitscope_error *error, struct jitscope_hsail **records)
     }
     succeeds(error);
     jitscope_hsail_free(*records);
-    *records = NULL;
+    *records = nullptr;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t start = sizeof map_size + map_size;
     if (start > size)
         return 0;
-    struct jitscope_hsail *records = NULL;
+    struct jitscope_hsail *records = nullptr;
     report(jitscope_hsail_decode(data + start, size - start, data + sizeof map_size, map_size,
                                  &records),
            &records);

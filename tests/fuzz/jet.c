@@ -8,7 +8,9 @@
 
 enum { DESCRIPTOR, BYTECODE, HANDLERS, INFO, CODE, PARTS };
 enum { CODE_SPACE = 1 << 21 }; /* a gap after the code, since endless code would only be slow */
-enum { BASE = 0x7000000, MOST_SLOTS = 48, MOST_COUNTERS = 16 };
+constexpr int BASE = 0x7000000;
+constexpr int MOST_SLOTS = 48;
+constexpr int MOST_COUNTERS = 16;
 
 struct shape {
     uint8_t is_ia32, is_static;
@@ -28,7 +30,7 @@ static uint8_t *in_code(const struct memory *memory, uint64_t address, size_t si
 {
     uint64_t offset = address - memory->code_start;
     return offset < memory->code_size && size <= memory->code_size - offset ? memory->code + offset
-                                                                            : NULL;
+                                                                            : nullptr;
 }
 
 static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
@@ -60,7 +62,7 @@ static void try_frame(const jitscope_jet_method *method, enum jitscope_jet_cpu c
         frame.known |= UINT32_C(1) << reg;
         frame.value[reg] = strcmp(name + 1, "sp") == 0 ? BASE - block->size : BASE;
     }
-    struct jitscope_jet_place place, *roots = NULL;
+    struct jitscope_jet_place place, *roots = nullptr;
     uint64_t address;
     size_t count;
     unsigned bci = 0;
@@ -102,8 +104,8 @@ static void try_method(const struct shape *shape, void *const *parts, struct mem
         .is_static = shape->is_static,
         .handlers = parts[HANDLERS],
         .handler_count = shape->sizes[HANDLERS] / sizeof *source.handlers};
-    struct jitscope_jet_target target = {memory, read_memory, write_memory, NULL};
-    jitscope_jet_method *method = NULL;
+    struct jitscope_jet_target target = {memory, read_memory, write_memory, nullptr};
+    jitscope_jet_method *method = nullptr;
     succeeds(jitscope_jet_method_create(&source, &target, &method));
     if (!method)
         return;

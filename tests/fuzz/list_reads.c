@@ -3,12 +3,12 @@
 
 #include "reads.h"
 
-bool on_read(uint64_t address, G_GNUC_UNUSED uint8_t *bytes, size_t size)
+bool on_read(uint64_t address, uint8_t *, size_t size)
 {
     static GHashTable *seen;
     if (!seen) {
-        seen = g_hash_table_new(NULL, NULL);
-        setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+        seen = g_hash_table_new(nullptr, nullptr);
+        setvbuf(stderr, nullptr, _IOFBF, BUFSIZ);
     }
     if (size && g_hash_table_add(seen, js_key(address)))
         fprintf(stderr, "@ %" PRIu64 " %" PRIu64 " %zu\n", reading_site(), address, size);

@@ -6,12 +6,16 @@
 #include "java/slots.h"
 
 /* More would only be slower. */
-enum { MAX_METHODS = 6, MAX_BYTECODE = 1000, MAX_STATICS = 8, BCI_STEPS = 3, VM_TABLES = 0 };
+constexpr int MAX_METHODS = 6;
+constexpr int MAX_BYTECODE = 1000;
+constexpr int MAX_STATICS = 8;
+constexpr int BCI_STEPS = 3;
+constexpr int VM_TABLES = 0;
 
 /* The class library's statics hold collections of many kinds. */
 void list_subjects(jitscope_vm *vm, GArray *subjects)
 {
-    g_autoptr(js_error) error = NULL;
+    g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     hs_find_classes(vm->runtime, "", classes, &error);
     GList *names = g_hash_table_get_keys(hs_vm_of(vm->runtime)->caches.class_index);
@@ -26,7 +30,7 @@ void list_subjects(jitscope_vm *vm, GArray *subjects)
 static void analyse(struct js_arena *arena, const struct js_method *method)
 {
     g_autoptr(js_flow) flow = js_flow_create(method);
-    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct js_variable));
+    g_autoptr(GArray) variables = g_array_new(false, false, sizeof(struct js_variable));
     for (unsigned bci = 0; bci < method->code_size; bci += method->code_size / BCI_STEPS + 1) {
         js_method_line(method, (int)bci);
         js_list_variables(arena, method, flow, bci, g_array_set_size(variables, 0));
@@ -37,7 +41,7 @@ static void analyse(struct js_arena *arena, const struct js_method *method)
 
 static void read_methods(struct hs_vm *vm, uint64_t klass)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     uint64_t array = hs_get(vm, klass, HS_KLASS_METHODS, &error);
     uint64_t count = (uint16_t)js_read_i32(vm->target, array, &error);
     for (uint64_t i = 1; i <= MIN(count, MAX_METHODS); i++) {
@@ -52,7 +56,7 @@ static void read_methods(struct hs_vm *vm, uint64_t klass)
 
 static void read_tables(struct js_target *target)
 {
-    js_error *error = NULL;
+    js_error *error = nullptr;
     g_clear_pointer(&target->trusted_header, g_bytes_unref);
     struct js_runtime *runtime = hs_open(target, &error);
     if (succeeds(error))
@@ -65,7 +69,7 @@ void decode(jitscope_vm *vm, uint64_t subject)
         read_tables(vm->target);
         return;
     }
-    js_error *error = NULL;
+    js_error *error = nullptr;
     const struct js_class *class = hs_holder_class(vm->runtime, subject, &error);
     if (!succeeds(error) || class->element)
         return;

@@ -4,13 +4,14 @@
 #include "walk/locks.h"
 #include "walk/threads.h"
 
-enum { VIRTUAL_SUBJECT = 1 << 16, MAX_EXPLAINED = 4 };
+constexpr int VIRTUAL_SUBJECT = 1 << 16;
+constexpr int MAX_EXPLAINED = 4;
 
 /* Finding the virtual threads is slow, so only their own subjects do it. */
 static GPtrArray *list_threads(jitscope_vm *vm, uint64_t subject)
 {
     GPtrArray *threads = g_ptr_array_new();
-    js_error *error = NULL;
+    js_error *error = nullptr;
     js_list_threads(vm->runtime,
                     JITSCOPE_NATIVE | (subject & VIRTUAL_SUBJECT ? JITSCOPE_VIRTUAL : 0), threads,
                     &error);
@@ -30,8 +31,7 @@ void list_subjects(jitscope_vm *vm, GArray *subjects)
     }
 }
 
-static void is_prepared(G_GNUC_UNUSED const struct js_stacks *stacks, G_GNUC_UNUSED guint index,
-                        G_GNUC_UNUSED GString *out)
+static void is_prepared(const struct js_stacks *, guint, GString *)
 {
 }
 
@@ -40,9 +40,9 @@ static void report(jitscope_vm *vm, jitscope_thread *thread)
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     g_ptr_array_add(chosen, thread);
     struct js_stacks stacks = {vm->runtime, JITSCOPE_NATIVE | JITSCOPE_LOCALS, chosen, is_prepared};
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     (thread->walked.frame_count % 2 ? js_append_stacks_json : js_append_stacks_text)(out, &stacks);
-    check_text(g_string_free(out, FALSE));
+    check_text(g_string_free(out, false));
 }
 
 void decode(jitscope_vm *vm, uint64_t subject)
@@ -56,7 +56,7 @@ void decode(jitscope_vm *vm, uint64_t subject)
     js_find_locks(vm->runtime, thread);
     report(vm, thread);
     for (size_t i = count / 2; i < MIN(count / 2 + MAX_EXPLAINED, count); i++) {
-        char *text = NULL;
+        char *text = nullptr;
         succeeds(jitscope_explain_frame(vm, jitscope_thread_frame(thread, i), &text));
         check_text(text);
     }

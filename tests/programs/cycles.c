@@ -4,8 +4,7 @@
 #include <unistd.h>
 
 /* Makes it seem that the signal interrupted its own handler. */
-static void tie_and_wait(__attribute__((unused)) int number,
-                         __attribute__((unused)) siginfo_t *details, void *interrupted)
+static void tie_and_wait(int, siginfo_t *, void *interrupted)
 {
     ucontext_t here;
     getcontext(&here);
@@ -18,16 +17,14 @@ JNIEXPORT void JNICALL Java_Cycles_waitInARingOfSignalFrames(JNIEnv *env, jclass
 JNIEXPORT void JNICALL Java_Cycles_waitUnderAnEndlessRule(JNIEnv *env, jclass class);
 JNIEXPORT void JNICALL Java_Cycles_waitUnderALostFrame(JNIEnv *env, jclass class, jint size);
 
-void Java_Cycles_waitInARingOfSignalFrames(__attribute__((unused)) JNIEnv *env,
-                                           __attribute__((unused)) jclass class)
+void Java_Cycles_waitInARingOfSignalFrames(JNIEnv *, jclass)
 {
     sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = tie_and_wait, .sa_flags = SA_SIGINFO},
-              NULL);
+              nullptr);
     raise(SIGUSR1);
 }
 
-void Java_Cycles_waitUnderAnEndlessRule(__attribute__((unused)) JNIEnv *env,
-                                        __attribute__((unused)) jclass class)
+void Java_Cycles_waitUnderAnEndlessRule(JNIEnv *, jclass)
 {
     /* DW_CFA_def_cfa_expression, of a DW_OP_skip back to itself. */
     __asm__(".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");
@@ -43,9 +40,8 @@ static void lose_caller_and_wait(void)
 }
 
 /* Merely finding an array of variable size takes a read from the frame. */
-void Java_Cycles_waitUnderALostFrame(__attribute__((unused)) JNIEnv *env,
-                                     __attribute__((unused)) jclass class, jint size)
+void Java_Cycles_waitUnderALostFrame(JNIEnv *, jclass, jint size)
 {
-    __attribute__((unused)) char first[size], second[size];
+    [[maybe_unused]] char first[size], second[size];
     lose_caller_and_wait();
 }

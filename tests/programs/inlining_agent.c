@@ -8,8 +8,8 @@ static void print_place(jvmtiEnv *jvmti, const PCStackInfo *place)
 {
     printf("PC %p", place->pc);
     for (jint i = place->numstackframes; i-- > 0;) {
-        char *name = NULL;
-        (*jvmti)->GetMethodName(jvmti, place->methods[i], &name, NULL, NULL);
+        char *name = nullptr;
+        (*jvmti)->GetMethodName(jvmti, place->methods[i], &name, nullptr, nullptr);
         printf(" %s", name);
     }
     putchar('\n');
@@ -38,5 +38,5 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
                               &(jvmtiCapabilities){.can_generate_compiled_method_load_events = 1});
     (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
     return (jint)(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE,
-                                                    JVMTI_EVENT_COMPILED_METHOD_LOAD, NULL);
+                                                    JVMTI_EVENT_COMPILED_METHOD_LOAD, nullptr);
 }

@@ -4,7 +4,7 @@ void stop_here(void);
 JNIEXPORT void JNICALL Java_Session_visit(JNIEnv *env, jclass class, jboolean stops, jstring text,
                                           jclass type, jintArray numbers);
 
-__attribute__((noinline)) void stop_here(void)
+[[gnu::noinline]] void stop_here(void)
 {
     __asm__ volatile("");
 }

@@ -21,7 +21,7 @@ JNIEXPORT void JNICALL Java_Trouble_callNull(void)
 
 JNIEXPORT void JNICALL Java_Trouble_recurseInC(void)
 {
-    volatile char padding[1000] = {0};
+    volatile char padding[1000] = {};
     if (keeps_going + padding[0])
         Java_Trouble_recurseInC();
 }
@@ -33,7 +33,7 @@ static void count(int number)
 
 JNIEXPORT void JNICALL Java_Trouble_countSignals(void)
 {
-    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = count, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = count, .sa_flags = SA_RESTART}, nullptr);
 }
 
 JNIEXPORT jint JNICALL Java_Trouble_signalCount(void)
@@ -52,7 +52,7 @@ JNIEXPORT void JNICALL Java_Trouble_redefine(JNIEnv *env, jclass class, jclass t
     (*tools)->AddCapabilities(tools, &(jvmtiCapabilities){.can_redefine_classes = 1});
     jvmtiClassDefinition definition = {
         target, (*env)->GetArrayLength(env, file),
-        (unsigned char *)(*env)->GetByteArrayElements(env, file, NULL)};
+        (unsigned char *)(*env)->GetByteArrayElements(env, file, nullptr)};
     if ((*tools)->RedefineClasses(tools, 1, &definition) != JVMTI_ERROR_NONE)
         (*env)->FatalError(env, "cannot redefine the class");
 }

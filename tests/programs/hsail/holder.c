@@ -26,7 +26,7 @@ int main(int argc, char **argv)
 {
     if (argc != 4)
         return EXIT_FAILURE;
-    size_t header = strtoul(argv[3], NULL, 10) / sizeof *array;
+    size_t header = strtoul(argv[3], nullptr, 10) / sizeof *array;
     load(argv[1], info);
     array[header == 4 ? 3 : 4] = load(argv[2], array + header) / sizeof *array;
     info[HANDLE] = &handle;

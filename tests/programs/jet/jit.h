@@ -2,7 +2,6 @@
 #pragma once
 
 #include <jitscope_jet_list.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -11,7 +10,10 @@ extern "C" {
 
 /* As the processor numbers them. No local owns rax, so 0 also means none. */
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R12 = 12, R13, R14, R15, XMM };
-enum { MAX_SLOTS = 16, MAX_BYTECODE = 128, STATIC = 0x8, SYNCHRONIZED = 0x20 };
+constexpr int MAX_SLOTS = 16;
+constexpr int MAX_BYTECODE = 128;
+constexpr int STATIC = 0x8;
+constexpr int SYNCHRONIZED = 0x20;
 
 struct method {
     struct jitscope_jet_entry entry; /* the compiler fills in the code and the info block */

@@ -3,7 +3,7 @@
 
 struct jitscope_jet_list jitscope_jet_methods = {.version = JITSCOPE_JET_LIST_VERSION};
 
-__attribute__((noinline)) void jitscope_jet_linked(const void *code)
+[[gnu::noinline]] void jitscope_jet_linked(const void *code)
 {
     __asm__ volatile("" : : "r"(code));
 }
@@ -34,7 +34,7 @@ void host_enter(const void *code)
     ((void (*)(void))code)();
 }
 
-void host_divert(__attribute__((unused)) void *context, void (*function)(void))
+void host_divert(void *, void (*function)(void))
 {
     function();
 }

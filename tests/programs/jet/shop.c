@@ -110,13 +110,12 @@ static void park(void)
         pause();
 }
 
-static void on_suspend(__attribute__((unused)) int number, __attribute__((unused)) siginfo_t *info,
-                       void *context)
+static void on_suspend(int, siginfo_t *, void *context)
 {
     host_divert(context, park);
 }
 
-__attribute__((noinline)) static void describe(void)
+[[gnu::noinline]] static void describe(void)
 {
     printf("{\"main\": %d, \"spinner\": %d, \"thrower\": %d, \"null\": %lu, \"values\": [",
            getpid(), threads[0].tid, threads[1].tid, (uintptr_t)heap);
@@ -139,7 +138,7 @@ __attribute__((noinline)) static void describe(void)
     puts("}}\nREADY");
 }
 
-__attribute__((noinline)) static void suspend_spinner(void)
+[[gnu::noinline]] static void suspend_spinner(void)
 {
     pthread_kill(threads[0].handle, SIGUSR2);
     while (sem_wait(&parked))
@@ -185,7 +184,7 @@ static void *run_thread(void *data)
     pthread_setname_np(pthread_self(), thread->name);
     host_attach_thread();
     host_enter(methods[thread->method].entry.code);
-    return NULL;
+    return nullptr;
 }
 
 static void fill_pool(unsigned seed)
@@ -220,16 +219,17 @@ int main(int argc, char **argv)
     if (argc < 2)
         return EXIT_FAILURE;
     const char *mode = argc > 2 ? argv[2] : "";
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     sem_init(&parked, 0, 0);
     sigaction(SIGUSR2, &(struct sigaction){.sa_sigaction = on_suspend, .sa_flags = SA_SIGINFO},
-              NULL);
+              nullptr);
     host_start((uintptr_t)heap);
     host_attach_thread();
-    fill_pool(strtoul(argv[1], NULL, 10));
-    struct compiler compiler = {
-        mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-        pool, (uintptr_t)heap, host_wrap_native(park), strcmp(mode, "jvmti") == 0};
+    fill_pool(strtoul(argv[1], nullptr, 10));
+    struct compiler compiler = {mmap(nullptr, 1 << 16, PROT_READ | PROT_WRITE | PROT_EXEC,
+                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                                pool, (uintptr_t)heap, host_wrap_native(park),
+                                strcmp(mode, "jvmti") == 0};
     pace(mode);
     for (int i = FIRST_METHOD; i < CONSTANTS; i++) {
         compile(&compiler, &methods[i]);
@@ -237,7 +237,7 @@ int main(int argc, char **argv)
         host_publish(&methods[i]);
     }
     for (size_t i = 0; i < COUNT(threads); i++)
-        pthread_create(&threads[i].handle, NULL, run_thread, &threads[i]);
+        pthread_create(&threads[i].handle, nullptr, run_thread, &threads[i]);
     while (sem_wait(&parked))
         continue;
     while (!*(volatile uint32_t *)&methods[SPIN].backedges)

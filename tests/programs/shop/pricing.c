@@ -16,6 +16,6 @@ JNIEXPORT jlong JNICALL Java_shop_Pricing_quote(JNIEnv *env, jclass class, jstri
     (void)class;
     jchar series;
     (*env)->GetStringRegion(env, sku, 0, 1, &series);
-    store(series == 'B' ? &series_b_quotes : NULL);
+    store(series == 'B' ? &series_b_quotes : nullptr);
     return 0;
 }
