@@ -2,35 +2,33 @@ import contextlib
 import fcntl
 import os
 import random
-import zlib
+import signal
 
 import pytest
-from harness import jet, tools
+from harness import jet, selection, tools
 from harness.jvm import SMALL, Jvm, kernel_writes_cores_here
 
-pytest.register_assert_rewrite("harness.jet", "harness.sanitized", "sample_cores")
+pytest.register_assert_rewrite("harness.sanitized", "sample_cores")
 SEED = int(os.environ.setdefault("JITSCOPE_SEED", str(random.randrange(10**9))))
 THOROUGH = bool(os.environ.get("JITSCOPE_THOROUGH"))
 
 
 def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="test every JDK and GDB of the matrix")
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
 
 
-def is_left_for_thorough_runs(item):
-    """A test of every JDK with every GDB takes each JDK with one GDB, which differs by the test."""
-    given = item.callspec.params if hasattr(item, "callspec") else {}
-    if item.get_closest_marker("thorough"):
-        return True
-    if not {"jdk", "gdb"} <= given.keys():
-        return False
-    turn = tools.RELEASES.index(given["jdk"]) + zlib.crc32(item.originalname.encode())
-    gdbs = [version for version, path in tools.GDBS.items() if path.exists()]
-    return given["gdb"] in gdbs and given["gdb"] != gdbs[turn % len(gdbs)]
+def pytest_configure():
+    # Children inherit a signal that nohup or a shell's & has ignored, but not one that is handled.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
-def pytest_collection_modifyitems(items):
-    items[:] = [each for each in items if THOROUGH or not is_left_for_thorough_runs(each)]
+def pytest_collection_modifyitems(config, items):
+    if not THOROUGH:
+        is_all = config.getoption("all")
+        items[:] = filter(selection.is_in_matrix, items) if is_all else selection.once_each(items)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -98,7 +96,7 @@ def need_graalvm():
     return tools.find_graalvm() or pytest.skip("GraalVM is not installed")
 
 
-def need_gdb(version):
+def need_gdb(version="system"):
     path = tools.GDBS[version]
     return path if path.exists() else pytest.skip(f"GDB {version} is not installed")
 
@@ -109,11 +107,11 @@ def jdk(request):
 
 
 @pytest.fixture
-def jdk17():
-    return need_jdk(17)
+def system_jdk():
+    return tools.system_jdk()
 
 
-@pytest.fixture(params=tools.GDBS, ids="gdb{}".format)
+@pytest.fixture(params=tools.GDBS, ids="gdb-{}".format)
 def gdb(request):
     return need_gdb(request.param)
 

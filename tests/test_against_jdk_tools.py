@@ -36,8 +36,8 @@ def test_crowd(launch, jdk):
     }
 
 
-def test_crowd_in_gdb(launch, jdk17, gdb):
-    jvm = launch(jdk17, "-Xbatch", "Crowd", 30, 100)
+def test_crowd_in_gdb(launch, system_jdk, gdb):
+    jvm = launch(system_jdk, "-Xbatch", "Crowd", 30, 100)
     expected = jvm.jstack()
     stacks = debugger.evaluate(gdb, debugger.attached(jvm), "java_stacks_by_tid()")
     for name, thread in tools.stacks(jvm.pid).items():

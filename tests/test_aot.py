@@ -55,7 +55,7 @@ def test_known_values(launch, known_classes, tmp_path):  # noqa: F811
     check_gdb(need_gdb(18), debugger.attached(jvm))
     core = jvm.final_core()
     check_command(core)
-    check_gdb(need_gdb(13), debugger.from_core(jvm, core))
+    check_gdb(need_gdb(), debugger.from_core(jvm, core))
 
 
 EXPECTED = {
@@ -102,7 +102,7 @@ def test_inlined_blocked_and_deoptimized_frames(launch, library, classes, tmp_pa
         need_jdk(11), *using(copy), *commands("exclude,Escapes::run"), *path, "Escapes", NUMBER
     )
     threads = check_escapes(jvm.pid)
-    check_escapes_in_gdb(need_gdb(13), debugger.attached(jvm), threads)
+    check_escapes_in_gdb(need_gdb(), debugger.attached(jvm), threads)
     states = {
         each["name"]: each["state"] for each in tools.code(jvm.pid) if each.get("compiler") == "aot"
     }
@@ -148,9 +148,7 @@ def test_breakpoints_and_the_symbol_file(start_busy, tmp_path):
     assert "return address" in layout
     tools.jitscope("dwarf", busy.pid, "-o", tmp_path / "java.debug")
     (start,) = (each["start"] for each in tools.code(busy.pid, "Busy.crowdedLeaf"))
-    text = debugger.gdb_text(
-        need_gdb(13), tmp_path / "java.debug", "-ex", "print 'Busy.crowdedLeaf'"
-    )
+    text = debugger.gdb_text(need_gdb(), tmp_path / "java.debug", "-ex", "print 'Busy.crowdedLeaf'")
     assert start in text
 
 
@@ -222,7 +220,7 @@ def test_marked_loads_in_a_process_have_the_jvms_values(start_busy):
     card_table = re.search(r"_byte_map_base: (0x\w+)", busy.output)[1]
     script = [f"print/x {each.format(card_table=card_table)}" for each in SLOTS.values()]
     *printed, block = debugger.session(
-        need_gdb(13), debugger.attached(busy), [*script, "jit code Busy.keep"]
+        need_gdb(), debugger.attached(busy), [*script, "jit code Busy.keep"]
     )
     expected = {slot: text.split()[-1] for slot, text in zip(SLOTS, printed, strict=True)}
     assert {(slot, value) for _, slot, _, value in marks_in(busy.pid, starts)} == set(

@@ -1,5 +1,6 @@
 """The command line, bad input and the C API."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -122,8 +123,8 @@ def test_options_of_record_may_end_the_line(tmp_path, before, after, passed_on):
     assert result.stdout == f"{passed_on}\n" and "never ran a JVM" in result.stderr
 
 
-def test_unknown_thread_and_unwritable_output(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_unknown_thread_and_unwritable_output(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "Trouble", "none")
     assert 'name or id "nobody"' in failure("stack", jvm.pid, "--thread", "nobody")
     assert "cannot write" in failure("perfmap", jvm.pid, "-o", tmp_path / "absent" / "map")
     assert "not a regular file" in failure("perfmap", jvm.pid, "-o", tmp_path)
@@ -140,11 +141,12 @@ def test_native_frames_only_on_request(launch, jdk):
     assert {each["kind"] for each in plain} <= {"compiled", "interpreted"}
     assert [each for each in native["main"]["frames"] if "class" in each] == plain
     top = native["main"]["frames"][0]
-    assert (top["kind"], top["symbol"], Path(top["library"]).name) == (
-        "native",
-        "read",
-        "libc.so.6",
+    assert (top["kind"], Path(top["library"]).name) == ("native", "libc.so.6")
+    # From glibc 2.41 on, read() makes its system call in a helper that is not exported.
+    in_libc = itertools.takewhile(
+        lambda each: each.get("library") == top["library"], native["main"]["frames"]
     )
+    assert list(in_libc)[-1]["symbol"] == "read"
     assert "stub" in {each["kind"] for each in native["main"]["frames"]}
     tids = {each["tid"] for each in tools.dump(jvm.pid, "--native")["threads"]}
     assert tids == {int(each.name) for each in Path(f"/proc/{jvm.pid}/task").iterdir()}

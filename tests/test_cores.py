@@ -37,7 +37,7 @@ def test_crash_in_jni(launch, jdk, kernel_cores):
 
     whole = ["<signal handler called>", "store", "Java_shop_Pricing_quote", *java, "JavaMain"]
     assert in_order(tools.frame_names(tools.dump(core, "--native")["threads"][0]), whole)
-    (backtrace,) = debugger.session(need_gdb(13), debugger.from_core(jvm, core), ["bt"])
+    (backtrace,) = debugger.session(need_gdb(), debugger.from_core(jvm, core), ["bt"])
     assert in_order(debugger.backtrace_names(backtrace), whole)
 
 
@@ -54,20 +54,20 @@ def test_crash_in_compiled_java(launch, jdk, kernel_cores):
         tools.line_of("Trouble.java", "peekTwice"),
     )
     assert tools.locals_of(caller)["marker"]["value"] == 4711
-    (backtrace,) = debugger.session(need_gdb(13), debugger.from_core(jvm, core), ["bt"])
+    (backtrace,) = debugger.session(need_gdb(), debugger.from_core(jvm, core), ["bt"])
     assert in_order(debugger.backtrace_names(backtrace), ["<signal handler called>", *ours])
     assert "marker=4711" in backtrace
 
 
-def test_call_through_a_null_pointer(launch, jdk17, kernel_cores):
-    _, core = crash(launch, jdk17, "Trouble", "call-null")
+def test_call_through_a_null_pointer(launch, system_jdk, kernel_cores):
+    _, core = crash(launch, system_jdk, "Trouble", "call-null")
     names = tools.frame_names(tools.dump(core, "--native")["threads"][0])
     assert in_order(names, ["Java_Trouble_callNull", "Trouble.callNull", "Trouble.main"])
 
 
 def test_stack_overflow(launch, jdk, tmp_path):
     """GDB stops the JVM at the stack bang that faults, and writes the core."""
-    megabytes = 16 if jdk.release == 17 else 1
+    megabytes = 16 if jdk == tools.system_jdk() else 1
     for mode in ("-Xint", "-Xbatch"):
         jvm = launch(jdk, mode, f"-Xss{megabytes}m", "Trouble", "overflow")
         script = [
@@ -77,7 +77,7 @@ def test_stack_overflow(launch, jdk, tmp_path):
             "bt 3",
             f"gcore {tmp_path}/core",
         ]
-        transcript = debugger.session(need_gdb(13), debugger.attached(jvm), script)
+        transcript = debugger.session(need_gdb(), debugger.attached(jvm), script)
         first = tools.dump(tmp_path / "core")["threads"][0]
         names = tools.frame_names(first)
         assert names.count("Trouble.overflow") > 6250 * megabytes and names[-1] == "Trouble.main"
@@ -148,8 +148,8 @@ def test_missing_pages_come_only_from_the_same_files(lean_core, jdk, tmp_path):
 @pytest.mark.parametrize(
     "replace", [None, os.mkdir, os.mkfifo], ids=["absent", "directory", "fifo"]
 )
-def test_recorded_path_that_is_no_longer_the_file(launch, jdk17, tmp_path, replace):
-    copy = private_jdk(jdk17, tmp_path / "jdk")
+def test_recorded_path_that_is_no_longer_the_file(launch, system_jdk, tmp_path, replace):
+    copy = private_jdk(system_jdk, tmp_path / "jdk")
     core = launch(copy, "Trouble", "none").final_core()
     libjvm = copy.libjvm
     libjvm.unlink()

@@ -173,9 +173,11 @@ def places_to_cut(core, chance):
 
 
 @pytest.mark.parametrize("maker", ["kernel_core", "gcore"])
-def test_core_that_is_cut_short(launch, jdk17, kernel_cores, seeded, tmp_path, monkeypatch, maker):
+def test_core_that_is_cut_short(
+    launch, system_jdk, kernel_cores, seeded, tmp_path, monkeypatch, maker
+):
     monkeypatch.chdir(tmp_path)
-    jvm = launch(jdk17, "-Xbatch", "-XX:+UseSerialGC", "Crowd", 3, 20)
+    jvm = launch(system_jdk, "-Xbatch", "-XX:+UseSerialGC", "Crowd", 3, 20)
     core = CoreFile(getattr(jvm, maker)())
     size, whole = core.path.stat().st_size, tools.dump(core.path, *EVERYTHING[1:])["threads"]
     places, table_end = places_to_cut(core, seeded)

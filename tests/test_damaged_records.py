@@ -25,12 +25,12 @@ def named(threads, name):
     return thread
 
 
-def start(launch, release, kind):
-    return launch(need_jdk(release), "-XX:+UseSerialGC", "-Xmn40m", "Cycles", kind)
+def start(launch, kind):
+    return launch(tools.system_jdk(), "-XX:+UseSerialGC", "-Xmn40m", "Cycles", kind)
 
 
 def test_object_graphs(launch, gdb):
-    jvm = start(launch, 17, "objects")
+    jvm = start(launch, "objects")
     status, _, threads = read(jvm, "--locals")
     names = ["wide", "linked", "hashed", "ordered", "tree"]
     shown = tools.locals_of(tools.find_frame(named(threads, "main"), "Cycles.hold"))
@@ -55,18 +55,18 @@ def check_ring(thread):
 
 
 def test_ring_of_signal_frames(launch):
-    jvm = start(launch, 17, "signals")
+    jvm = start(launch, "signals")
     wait_until(lambda: any("pause" in each for each in jvm.waits()))
     status, _, threads = read(jvm, "--native")
     names = check_ring(named(threads, "signals"))
     assert status == 1 and names.count("<signal handler called>") == 1
     assert "java.lang.Thread.run" in names, "the JVM's own record leads past the damage"
-    (text,) = debugger.session(need_gdb(13), debugger.attached(jvm), ["thread apply all bt"])
+    (text,) = debugger.session(need_gdb(), debugger.attached(jvm), ["thread apply all bt"])
     assert "tie_and_wait" in text and "Cycles.main" in text
 
 
 def test_unwind_rule_that_loops(launch):
-    jvm = start(launch, 17, "rule")
+    jvm = start(launch, "rule")
     wait_until(lambda: any("pause" in each for each in jvm.waits()))
     thread = named(read(jvm, "--native")[2], "rule")
     assert "its unwind table does not end" in thread["reason"]
@@ -74,7 +74,7 @@ def test_unwind_rule_that_loops(launch):
 
 
 def test_native_locals_in_a_frame_that_is_lost(launch, gdb):
-    jvm = start(launch, 17, "lost")
+    jvm = start(launch, "lost")
     wait_until(lambda: any("pause" in each for each in jvm.waits()))
     script = [f"python select_thread({named(read(jvm)[2], 'lost')['tid']})", "bt -full"]
     _, text = debugger.session(gdb, debugger.attached(jvm), script)
@@ -87,8 +87,8 @@ def test_ring_of_a_virtual_threads_frames(launch):
     assert status == 1 and names.count("java.util.concurrent.locks.LockSupport.park") == 1
 
 
-def test_scope_that_is_inlined_into_itself(launch, jdk17):
-    jvm = launch(jdk17, "-Xbatch", "-XX:-TieredCompilation", "Crowd", 1, 8)
+def test_scope_that_is_inlined_into_itself(launch, system_jdk):
+    jvm = launch(system_jdk, "-Xbatch", "-XX:-TieredCompilation", "Crowd", 1, 8)
     blob = int(re.search(r"Crowd.compiled\(.* \[(0x\w+),", jvm.ask("Compiler.codelist"))[1], 16)
     vm = VmMemory(jvm)
     first, end = (
@@ -105,8 +105,8 @@ def test_scope_that_is_inlined_into_itself(launch, jdk17):
     assert named(threads, "main")["complete"]
 
 
-def test_class_that_extends_itself(launch, jdk17):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_class_that_extends_itself(launch, system_jdk):
+    jvm = launch(system_jdk, "Trouble", "none")
     vm = VmMemory(jvm)
     string = vm.get(0, "vmClasses::_klasses[static_cast<int>(vmClassID::String_klass_knum)]")
     vm.set(string, "Klass::_super", string)
@@ -145,16 +145,16 @@ def test_thread_that_is_listed_again(launch, release):
     assert [each["name"] for each in threads] == names
 
 
-def test_list_of_threads_past_the_limit(launch, jdk17):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_list_of_threads_past_the_limit(launch, system_jdk):
+    jvm = launch(system_jdk, "Trouble", "none")
     vm = VmMemory(jvm)
     vm.set(vm.get(0, "ThreadsSMRSupport::_java_thread_list"), "ThreadsList::_length", 2**32 - 1, 4)
     result = tools.run(*FRUGAL, "stack", jvm.pid, check=False)
     assert result.returncode == 2 and "more than 1048576 threads" in result.stderr
 
 
-def test_code_heap_that_has_lost_its_map(launch, jdk17):
-    jvm = launch(jdk17, "-XX:+SegmentedCodeCache", "-Xbatch", "Crowd", 1, 8)
+def test_code_heap_that_has_lost_its_map(launch, system_jdk):
+    jvm = launch(system_jdk, "-XX:+SegmentedCodeCache", "-Xbatch", "Crowd", 1, 8)
     compiled = jvm.compiled_code()
     vm = VmMemory(jvm)
     heaps = vm.get(vm.get(0, "CodeCache::_heaps"), "GrowableArray<int>::_data")

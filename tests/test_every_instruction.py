@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from conftest import SEED
+from conftest import SEED, need_gdb
 from harness import debugger, tools
 from harness.jvm import commands
 
@@ -98,6 +98,27 @@ def test_gdb_at_every_instruction(launch, jdk, gdb):
         if rounds := check_callers([stack for stack, _ in steps], SHORT_ROUND):
             break
     assert rounds
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_each_instruction_of_a_deoptimization_handler(launch, jdk, compiler):
+    rules = commands(
+        "exclude,Deoptimized::pause", "exclude,Deoptimized::main", "dontinline,*::pause"
+    )
+    jvm = launch(jdk, "-Xbatch", COMPILERS[compiler], *rules, "Deoptimized")
+    frame = tools.find_frame(tools.stacks(jvm.pid)["main"], "Deoptimized.tax")
+    assert frame["deoptimized"]
+    stacks = debugger.evaluate(
+        need_gdb(),
+        debugger.attached(jvm),
+        f"stacks_in_handler({frame['pc']}, '{jvm.directory}/go')",
+    )
+    expected = [
+        [f"Deoptimized.{method}", tools.line_of("Deoptimized.java", mark)]
+        for method, mark in (("tax", "pause"), ("main", "tax"))
+    ]
+    assert len(stacks) >= 2 and stacks[0] == stacks[-1] == expected
+    assert all([name for name, _ in each] == [name for name, _ in expected] for each in stacks)
 
 
 @pytest.mark.parametrize("program", ["CompilerLoop", "LibraryLoop"])

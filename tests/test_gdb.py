@@ -50,20 +50,20 @@ def test_the_usual_commands(java, jdk, gdb):
     )
 
 
-def test_sourced_after_run(java, jdk17, gdb):
+def test_sourced_after_run(java, system_jdk, gdb):
     start = ["-ex", "handle SIGSEGV nostop noprint pass", "-ex", "catch signal SIGSEGV"]
     stop = ["-ex", 'condition 1 $_caller_is("store", 0)', "-ex", "run"]
-    text = gdb_text(gdb, *start, *stop, *SOURCE, "-ex", "bt", *java(jdk17, "shop.Main"))
+    text = gdb_text(gdb, *start, *stop, *SOURCE, "-ex", "bt", *java(system_jdk, "shop.Main"))
     assert backtrace_names(text)[:7] == SHOP_STACK
 
 
 @pytest.mark.parametrize("order", ["before", "after", "twice", "around"])
 @pytest.mark.parametrize("kind", ["attach", "core"])
-def test_sourcing_order(launch, jdk17, gdb, kind, order):
-    jvm = launch(jdk17, "Trouble", "deep", 3)
+def test_sourcing_order(launch, system_jdk, gdb, kind, order):
+    jvm = launch(system_jdk, "Trouble", "deep", 3)
     opening = ["-ex", f"attach {jvm.pid}"]
     if kind == "core":
-        opening = ["-ex", f"file {jdk17.tool('java')}", "-ex", f"core-file {jvm.final_core()}"]
+        opening = ["-ex", f"file {system_jdk.tool('java')}", "-ex", f"core-file {jvm.final_core()}"]
     steps = {
         "before": [*SOURCE, *opening],
         "after": [*opening, *SOURCE],
@@ -75,14 +75,14 @@ def test_sourcing_order(launch, jdk17, gdb, kind, order):
     assert "jitscope" not in text
 
 
-def test_one_target_after_another(launch, java, jdk17, gdb, tmp_path):
-    first, second = (launch(jdk17, "Trouble", "deep", depth) for depth in (1, 2))
+def test_one_target_after_another(launch, java, system_jdk, gdb, tmp_path):
+    first, second = (launch(system_jdk, "Trouble", "deep", depth) for depth in (1, 2))
     script = ["run", "bt", "kill", "run", "bt", "kill"]
     for jvm in (first, second):
         script += [f"attach {jvm.pid}", "thread apply all bt", "detach"]
     (tmp_path / "temporary").mkdir()
     environment = {"TMPDIR": str(tmp_path / "temporary")}
-    transcript = session(gdb, java(jdk17, "shop.Main"), script, environment=environment)
+    transcript = session(gdb, java(system_jdk, "shop.Main"), script, environment=environment)
     assert backtrace_names(transcript[1])[:7] == backtrace_names(transcript[4])[:7] == SHOP_STACK
     assert [transcript[index].count("Trouble.dive") for index in (7, 10)] == [1, 2]
     assert "jitscope:" not in transcript.text
@@ -99,13 +99,13 @@ def test_silent_on_other_programs(gdb):
     assert "#1 " in plain and ours == plain
 
 
-def test_jitscope_gdb(launch, java, jdk17):
+def test_jitscope_gdb(launch, java, system_jdk):
     script = [*debugger.QUIET, "-ex", "thread apply all bt"]
-    jvm = launch(jdk17, "Trouble", "deep", 1)
+    jvm = launch(system_jdk, "Trouble", "deep", 1)
     for target in (jvm.pid, jvm.gcore()):
         result = tools.jitscope("gdb", target, *script)
         assert "Trouble.dive (depth=1)" in result.stdout and "Traceback" not in result.stderr
-    result = tools.jitscope("gdb", "-ex", "run", *script, "--", *java(jdk17, "shop.Main")[1:])
+    result = tools.jitscope("gdb", "-ex", "run", *script, "--", *java(system_jdk, "shop.Main")[1:])
     assert 'sku="A-17"' in result.stdout
 
 
@@ -130,9 +130,9 @@ def test_finish_through_every_kind_of_frame(java, jdk, gdb):
     assert "result 1043 of 20" in transcript[-1]
 
 
-def test_finish_from_the_raw_half_of_an_interpreted_frame(java, jdk17, gdb):
+def test_finish_from_the_raw_half_of_an_interpreted_frame(java, system_jdk, gdb):
     script = ["set breakpoint pending on", "break chosen_path", "run", "frame 2", "finish", "frame"]
-    transcript = session(gdb, java(jdk17, "-Xint", "Finish"), script)
+    transcript = session(gdb, java(system_jdk, "-Xint", "Finish"), script)
     assert "<Interpreter>" in transcript[3]
     assert "Finish.compiledInner (number=20)" in transcript[5]
 
@@ -155,28 +155,30 @@ def test_a_real_crash_stops_at_the_faulting_frame(java, jdk, gdb, trouble, place
     assert re.search(place, transcript[1]) and "Trouble.main" in transcript[2]
 
 
-def test_signal_handling_can_be_turned_off(java, jdk17, gdb):
-    transcript = session(gdb, java(jdk17, "Trouble", "on-purpose"), ["set jit signals off", "run"])
+def test_signal_handling_can_be_turned_off(java, system_jdk, gdb):
+    transcript = session(
+        gdb, java(system_jdk, "Trouble", "on-purpose"), ["set jit signals off", "run"]
+    )
     assert "received signal SIGSEGV" in transcript[1]
 
 
-def test_breakpoints_by_name_stay_out_of_java_code(java, jdk17, gdb):
+def test_breakpoints_by_name_stay_out_of_java_code(java, system_jdk, gdb):
     script = ["run", "break shop.Cart.price", "break Cart.java:22", "info breakpoints"]
-    transcript = session(gdb, java(jdk17, "shop.Main"), script)
+    transcript = session(gdb, java(system_jdk, "shop.Main"), script)
     assert "disabled in Java code" in transcript[1]
     assert not re.search(r" y +0x.*Cart", transcript[3])
 
 
-def test_displays_survive_new_symbols(launch, jdk17, gdb):
-    jvm = launch(jdk17, "-Xbatch", "-XX:-TieredCompilation", "Trouble", "spin")
+def test_displays_survive_new_symbols(launch, system_jdk, gdb):
+    jvm = launch(system_jdk, "-Xbatch", "-XX:-TieredCompilation", "Trouble", "spin")
     tid = tools.stacks(jvm.pid, check=False)["main"]["tid"]
     script = [f"python select_thread({tid})", "set scheduler-locking on", "display/i $pc"]
     transcript = session(gdb, debugger.attached(jvm), script + ["stepi"] * 30)
     assert all("x/i $pc" in each for each in transcript[3:])
 
 
-def test_text_in_an_ascii_locale(launch, jdk17, gdb):
-    jvm = launch(jdk17, "-Xint", "Locks")
+def test_text_in_an_ascii_locale(launch, system_jdk, gdb):
+    jvm = launch(system_jdk, "-Xint", "Locks")
     script = ["thread apply all frame apply all -s info args"]
     (text,) = session(gdb, debugger.attached(jvm), script, environment={"LC_ALL": "C"})
     assert r'name = "Zo\xeb \U0001f642 <script>;\n\u001b[2J' in text and "jitscope:" not in text
@@ -185,12 +187,24 @@ def test_text_in_an_ascii_locale(launch, jdk17, gdb):
 @pytest.mark.parametrize(
     "program", [["shop.Main"], ["Trouble", "compiled"]], ids=["jni", "compiled"]
 )
-def test_dwarf_tools_accept_the_symbol_files(java, jdk17, tmp_path, program):
+def test_dwarf_tools_accept_the_symbol_files(java, system_jdk, tmp_path, program):
     keep = f"python print(json.dumps(keep_symbol_files('{tmp_path}')))"
-    files = json.loads(session(need_gdb(13), java(jdk17, *program), ["run", keep])[1])
+    files = json.loads(session(need_gdb(), java(system_jdk, *program), ["run", keep])[1])
     assert len(files) == 3
     for file in files:
         assert tools.run("readelf", "--all", "--debug-dump", file).stderr == ""
         checked = tools.run("dwarfdump", "-ka", file)
         assert not re.search("DWARF CHECK:|ERROR:", checked.stdout + checked.stderr), checked.stdout
         assert re.search("DW_TAG_(subprogram|member)", tools.run("dwarfdump", file).stdout)
+
+
+@pytest.mark.parametrize(
+    ("function", "command"),
+    [("printers._kind_name", "print 1"), ("commands._jvm", "jit threads")],
+    ids=["callback", "command"],
+)
+def test_a_bug_in_the_plugin_fails_the_test(gdb, function, command):
+    module, name = function.split(".")
+    bug = f"python import sys; sys.modules['jitscope_gdb.{module}'].{name} = lambda *_: [][0]"
+    with pytest.raises(AssertionError, match="internal error in .*IndexError"):
+        session(gdb, ["/usr/bin/true"], [bug, "starti", command])

@@ -30,8 +30,8 @@ class Dap(Process):
         return self.receive(command)
 
 
-def test_dap(java, jdk17, tmp_path):
-    _, program, *arguments = map(str, java(jdk17, "shop.Main"))
+def test_dap(java, system_jdk, tmp_path):
+    _, program, *arguments = map(str, java(system_jdk, "shop.Main"))
     with Dap([need_gdb(18), "-nx", "-ix", tools.PLUGIN, "-i", "dap"], tmp_path) as dap:
         dap.ask("initialize", adapterID="gdb")
         dap.send("launch", program=program, args=arguments)
@@ -50,18 +50,20 @@ def test_dap(java, jdk17, tmp_path):
     assert (frame["line"], values["sku"], values["discount"]) == (22, '"A-17"', "0.15")
 
 
-def test_auto_load(java, launch, jdk17, gdb, tmp_path):
+def test_auto_load(java, launch, system_jdk, gdb, tmp_path):
     scripts = tmp_path / "auto-load"
     settings = [
-        f"JDKS={jdk17.home}",
+        f"JDKS={system_jdk.home}",
         f"AUTO_LOAD_DIR={scripts}",
         f"pkgdatadir={tools.PLUGIN.parent}",
     ]
     tools.run("make", "-C", tools.BUILD, "install-auto-load", *settings)
     options = ["-iex", f"add-auto-load-scripts-directory {scripts}"]
     options += ["-iex", f"add-auto-load-safe-path {scripts}"]
-    text = debugger.gdb_text(gdb, *options, "-ex", "run", "-ex", "bt", *java(jdk17, "shop.Main"))
+    text = debugger.gdb_text(
+        gdb, *options, "-ex", "run", "-ex", "bt", *java(system_jdk, "shop.Main")
+    )
     assert 'shop.Cart.price (sku="A-17"' in text and "Traceback" not in text
-    target = debugger.attached(launch(jdk17, "Trouble", "deep", 1))
+    target = debugger.attached(launch(system_jdk, "Trouble", "deep", 1))
     text = debugger.gdb_text(gdb, *options, "-ex", "thread apply all bt", *target)
     assert "Trouble.dive (depth=1)" in text and "Traceback" not in text

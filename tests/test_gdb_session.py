@@ -66,9 +66,9 @@ def test_objects(java, jdk, gdb):
 @pytest.mark.parametrize(
     "option", ["-XX:-UseCompressedOops", "-Xmx5g", "-XX:HeapBaseMinAddress=64g", "-Xint"]
 )
-def test_fields_with_every_kind_of_reference(java, jdk17, gdb, option):
+def test_fields_with_every_kind_of_reference(java, system_jdk, gdb, option):
     script = [("print holder.owner.name", '= "Ada"$'), ("print holder.codes[2]", "= 9$")]
-    check(gdb, java(jdk17, *C2, option, "Session"), script)
+    check(gdb, java(system_jdk, *C2, option, "Session"), script)
 
 
 @pytest.mark.parametrize("release", [17, 25])
@@ -95,8 +95,8 @@ def start_assigned(launch, jdk):
     return launch(jdk, "-Xbatch", "-XX:-TieredCompilation", *rules, "Assigned")
 
 
-def test_set_var_on_a_constant_and_a_saved_register(launch, jdk17, gdb):
-    jvm = start_assigned(launch, jdk17)
+def test_set_var_on_a_constant_and_a_saved_register(launch, system_jdk, gdb):
+    jvm = start_assigned(launch, system_jdk)
     script = [("set var fixed = 1", "not an lvalue")]
     check(gdb, debugger.attached(jvm), script, start=["python select('Assigned.work')"])
     os.write(jvm.child.stdin.fileno(), b"x")
@@ -141,9 +141,9 @@ def test_break_and_step(java, jdk, gdb):
     check(gdb, java(jdk, *C2, "Session"), script)
 
 
-def test_safepoint(java, jdk17, gdb):
+def test_safepoint(java, system_jdk, gdb):
     script = [("jit safepoint", r"#0 .* Session.work .*amount=6")]
-    check(gdb, java(jdk17, *C2, "Session"), script, start=TO_WORK[:3])
+    check(gdb, java(system_jdk, *C2, "Session"), script, start=TO_WORK[:3])
 
 
 def test_a_breakpoint_follows_new_code(java, jdk, gdb):
@@ -155,7 +155,7 @@ def test_a_breakpoint_follows_new_code(java, jdk, gdb):
     check(gdb, java(jdk, *C2, "Session"), script, start=start)
 
 
-def test_a_breakpoint_moves_to_the_next_compilation(java, jdk17, gdb):
+def test_a_breakpoint_moves_to_the_next_compilation(java, system_jdk, gdb):
     start = ["jit break Session.work"]
     script = [
         ("run", "Java breakpoint 1"),
@@ -168,7 +168,7 @@ def test_a_breakpoint_moves_to_the_next_compilation(java, jdk17, gdb):
     ]
     soon = [f"-XX:Tier4{each}Threshold=15" for each in ("Invocation", "MinInvocation", "Compile")]
     soon += ["-XX:Tier3InvokeNotifyFreqLog=3", *commands("compileonly,Session::work")]
-    check(gdb, java(jdk17, *soon, "Session"), script, start=start)
+    check(gdb, java(system_jdk, *soon, "Session"), script, start=start)
 
 
 def test_a_breakpoint_in_an_inlined_copy(java, gdb):
@@ -218,9 +218,9 @@ def test_a_reused_address_has_no_stale_name(java, gdb):
 
 def test_every_command_has_help():
     source = ["-ix", tools.PLUGIN]
-    names = re.findall(r"^(jit \w+) -- ", gdb_text(need_gdb(13), *source, "-ex", "help jit"), re.M)
+    names = re.findall(r"^(jit \w+) -- ", gdb_text(need_gdb(), *source, "-ex", "help jit"), re.M)
     assert {"jit break", "jit frame", "jit hsail"} < set(names)
-    for name, text in zip(names, session(need_gdb(13), [], [f"help {each}" for each in names])):
+    for name, text in zip(names, session(need_gdb(), [], [f"help {each}" for each in names])):
         assert f"Usage: {name}" in text
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 
-from conftest import need_jdk
 from harness import debugger, tools
 from harness.debugger import session
 from harness.jvm import commands, wait_until
@@ -29,11 +28,11 @@ def test_nexti_returns_through_every_kind_of_frame(java, jdk, gdb):
     assert "result 1043 of 20" in transcript[4]
 
 
-def test_stepi_enters_every_kind_of_frame(java, jdk17, gdb):
+def test_stepi_enters_every_kind_of_frame(java, system_jdk, gdb):
     script = ["set breakpoint pending on", "tbreak chosen_path", "run", *["finish"] * 7]
     script += ["python print(json.dumps(step_until('stepi', 'Java_Finish_bottom')))"]
     transcript = session(
-        gdb, java(jdk17, "-XX:-TieredCompilation", *RULES, "Finish", "again"), script
+        gdb, java(system_jdk, "-XX:-TieredCompilation", *RULES, "Finish", "again"), script
     )
     seen = json.loads(transcript[-1].splitlines()[-1])
     own = [name for name in dict.fromkeys(seen) if name.startswith("Finish.")]
@@ -60,6 +59,6 @@ def test_safepoint_from_a_running_loop(launch, jdk, gdb):
 
 def test_safepoint_gives_up_in_a_loop_that_has_none(launch):
     script = ["python select('Looping.counted')", "jit safepoint"]
-    jvm = spin(launch, need_jdk(17), "counted")
-    transcript = session(tools.GDBS[13], debugger.attached(jvm), script)
+    jvm = spin(launch, tools.system_jdk(), "counted")
+    transcript = session(tools.GDBS["system"], debugger.attached(jvm), script)
     assert "no safepoint within 5000 instructions" in transcript[1]

@@ -33,7 +33,7 @@ def test_known_values(launch, known_classes, host):  # noqa: F811
     assert frames["Known.inner"]["inlined"] and frames["Known.osr"]["osr"]
     assert frames["Known.deoptimized"]["deoptimized"]
     assert tools.locals_of(frames["Known.eliminated"])["item"]["location"] == "eliminated"
-    check_gdb(need_gdb(13), debugger.attached(jvm))
+    check_gdb(need_gdb(), debugger.attached(jvm))
     core = jvm.final_core()
     check_command(core)
     check_gdb(need_gdb(18), debugger.from_core(jvm, core))
@@ -114,7 +114,7 @@ def test_virtual_objects_monitors_and_registers_across_stubs(launch, host):
     check_escapes_in_gdb(need_gdb(18), debugger.attached(jvm))
     core = jvm.final_core()
     check_escapes(tools.stacks(core, "--locals", "--native"))
-    check_escapes_in_gdb(need_gdb(13), debugger.from_core(jvm, core))
+    check_escapes_in_gdb(need_gdb(), debugger.from_core(jvm, core))
 
 
 def test_busy_code_at_random_stops_and_at_every_instruction(launch, host):
@@ -136,7 +136,7 @@ def test_values_at_every_instruction(launch, host):
     rules = commands("dontinline,Watched::*", "exclude,Watched::main")
     # Each allocation then calls a stub.
     arguments = [*only, *rules, "-XX:-UseTLAB", "Watched", NUMBER]
-    graal.check_values_of_watched(lambda: launch(host, *arguments), NUMBER, need_gdb(13))
+    graal.check_values_of_watched(lambda: launch(host, *arguments), NUMBER, need_gdb())
 
 
 def test_random_stops_of_a_large_program(launch):

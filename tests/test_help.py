@@ -58,8 +58,8 @@ def test_completion_of_commands(tmp_path):
     assert complete("jitscope nonsense ", tmp_path) == set()
 
 
-def test_completion_of_operands(launch, jdk17, tmp_path):
-    pid = str(launch(jdk17, "Trouble", "none").pid)
+def test_completion_of_operands(launch, system_jdk, tmp_path):
+    pid = str(launch(system_jdk, "Trouble", "none").pid)
     here = tmp_path / "here"
     (here / "folder").mkdir(parents=True)
     (here / "a core").touch()

@@ -16,7 +16,7 @@ def constant(text):
 
 
 @pytest.mark.parametrize("kind", ["process", "core"])
-def test_nothing_is_run(launch, jdk17, gdb, classes, tmp_path, monkeypatch, kind):
+def test_nothing_is_run(launch, system_jdk, gdb, classes, tmp_path, monkeypatch, kind):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{gdb.parent}:/usr/bin")
     home = tmp_path / BAIT.replace("/", "")
@@ -28,7 +28,7 @@ def test_nothing_is_run(launch, jdk17, gdb, classes, tmp_path, monkeypatch, kind
         (home / each.name).write_bytes(data)
     options = ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-Xbatch"]
     options += commands("exclude,Explained::await")
-    jvm = launch(private_jdk(jdk17, home / "jdk"), *options, "Explained", classpath=home)
+    jvm = launch(private_jdk(system_jdk, home / "jdk"), *options, "Explained", classpath=home)
     tid = tools.stacks(jvm.pid)["main"]["tid"]
 
     script = [f"python select_thread({tid})", "bt -full", "jit threads"]

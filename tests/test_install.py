@@ -85,7 +85,7 @@ def tarball(clone):
 
 
 @pytest.fixture
-def debug_the_crash(launch, java, jdk17, kernel_cores):
+def debug_the_crash(launch, java, system_jdk, kernel_cores):
     """Has the copy in PREFIX show the demo's crash: in a core, and as it happens."""
 
     def debug_the_crash(prefix, **variables):
@@ -93,10 +93,10 @@ def debug_the_crash(launch, java, jdk17, kernel_cores):
             command = prefix / "bin/jitscope"
             return tools.run(command, *arguments, env={**BARE, **variables}).stdout
 
-        core = launch(jdk17, "-Xbatch", "shop.Main", ready=None).await_kernel_core()
+        core = launch(system_jdk, "-Xbatch", "shop.Main", ready=None).await_kernel_core()
         text = jitscope("stack", core, "--locals", "--thread", "main")
         assert re.findall(r"#\d+ +(\S+)", text) == CRASH and "cents = 1250" in text
-        _, *command = java(jdk17, "shop.Main")
+        _, *command = java(system_jdk, "shop.Main")
         for target in ([core], ["-ex", "run"]):
             rest = [] if core in target else ["--", *command]
             text = jitscope("gdb", *target, *debugger.QUIET, "-ex", "bt full", *rest)
@@ -111,8 +111,34 @@ def test_headers_compile_alone(prefix):
     headers = sorted(prefix.glob("include/*"))
     assert [each.name for each in headers] == sorted(os.listdir(tools.ROOT / "src/include"))
     strict = ["-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{prefix}/include"]
-    tools.run("gcc", "-xc", "-std=c11", *strict, *headers)
-    tools.run("g++", "-xc++", "-std=c++11", *strict, *headers)
+    for standard in ("c11", "c23", "c++11", "c++23"):
+        tools.run("gcc", f"-x{standard[:-2]}", f"-std={standard}", *strict, *headers)
+
+
+def test_nothing_installed_points_at_the_compiler(prefix):
+    for name in ("bin/jitscope", "lib/libjitscope.so", "lib/jitscope/_jitscope.so"):
+        text = tools.run("readelf", "-d", prefix / name).stdout
+        assert set(re.findall(r"\((\w*PATH)\).*\[(.*)\]", text)) <= {("RUNPATH", f"{prefix}/lib")}
+        needed = re.findall(r"=> (\S+)", tools.run("ldd", prefix / name, env=BARE).stdout)
+        assert all(each.startswith(("/lib/", "/usr/lib/", f"{prefix}/")) for each in needed)
+    for path in prefix.glob("lib/**/*.[lp][ac]"):
+        assert set(re.findall(r"-[LIR](/[^\s']+)", path.read_text())) <= {f"{prefix}/lib"}
+
+
+@pytest.mark.matrix
+def test_configure_names_what_it_needs(clone, tmp_path):
+    """Only the compiler's version is changed, by its own macros."""
+    old = "CC=gcc -U__GNUC__ -D__GNUC__=15"
+    tree = shutil.copytree(
+        clone, tmp_path / "tree", ignore=shutil.ignore_patterns("build", ".git", "libraries.js")
+    )
+    said = tools.run("./configure", old, cwd=tree, check=False).stderr
+    assert "C23 and needs GCC 16" in said
+    (tmp_path / "node").write_text("#!/bin/sh\necho 20\n")
+    (tmp_path / "node").chmod(0o755)
+    environment = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    said = tools.run("./configure", cwd=tree, env=environment, check=False).stderr
+    assert "needs Node.js 26 or later, with npm; found: 20" in said
 
 
 def test_exports_are_the_declared_functions(prefix):
@@ -125,11 +151,11 @@ def test_exports_are_the_declared_functions(prefix):
     assert exports("lib/jitscope/_jitscope.so") == {"PyInit__jitscope"}
 
 
-def test_example(clone, prefix, launch, jdk17, tmp_path):
+def test_example(clone, prefix, launch, system_jdk, tmp_path):
     shutil.copy(prefix / "share/doc/jitscope/example.c", tmp_path)
     recipe = re.search(r"cc example\.c .*", (tmp_path / "example.c").read_text())[0]
     environment = {**BARE, "PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
-    jvm = launch(jdk17, "Trouble", "deep", 3)
+    jvm = launch(system_jdk, "Trouble", "deep", 3)
     with gone(clone):
         tools.run("sh", "-c", recipe, cwd=tmp_path, env=environment)
         text = tools.run(tmp_path / "example", jvm.pid, env=BARE).stdout
@@ -145,8 +171,8 @@ def test_bash_finds_the_completion_and_man_the_page(prefix):
     assert len(named) == 2 and all(Path(each).exists() for each in named)
 
 
-def test_from_a_clone(clone, prefix, debug_the_crash, jdk17):
-    auto_load = [f"JDKS={jdk17.home}", f"AUTO_LOAD_DIR={prefix}/auto-load"]
+def test_from_a_clone(clone, prefix, debug_the_crash, system_jdk):
+    auto_load = [f"JDKS={system_jdk.home}", f"AUTO_LOAD_DIR={prefix}/auto-load"]
     make(clone / "build", "install-auto-load", *auto_load)
     with gone(clone):
         debug_the_crash(prefix)
@@ -160,7 +186,7 @@ def test_from_a_clone(clone, prefix, debug_the_crash, jdk17):
 def test_usr_local_needs_no_ldconfig(clone):
     for name in ("bin/jitscope", "lib/jitscope/_jitscope.so"):
         text = tools.run("readelf", "-d", clone.with_name("staged") / "usr/local" / name).stdout
-        assert re.search(r"PATH\).*\[/usr/local/lib\]", text)
+        assert re.search(r"RUNPATH\).*\[/usr/local/lib\]", text)
 
 
 def test_tarball_holds_the_sources_and_what_they_generate(clone, tarball):
@@ -172,7 +198,7 @@ def test_tarball_holds_the_sources_and_what_they_generate(clone, tarball):
     assert generated == {"Makefile.in", "aclocal.m4", "configure", "src/perf/flame/libraries.js"}
 
 
-@pytest.mark.thorough
+@pytest.mark.matrix
 def test_from_a_tarball(tarball, debug_the_crash, tmp_path):
     """With the checks of `make distcheck`, which would take one more build."""
     tree, prefix, broken = tmp_path / "tree", tmp_path / "prefix", tmp_path / "broken"
@@ -181,7 +207,7 @@ def test_from_a_tarball(tarball, debug_the_crash, tmp_path):
     broken.mkdir()
     for name in ("npm", "node", "git", "autoconf", "automake-1.16", "aclocal-1.16"):
         (broken / name).symlink_to("/bin/false")
-    path = f"{broken}:{BARE['PATH']}"
+    path = f"{broken}:{os.environ['PATH']}"
     folders = [f"--prefix={prefix}", f"--libdir={prefix}/lib64"]
     build("env", "-C", tree / "build", "../configure", *QUICK, *folders, PATH=path)
     make(tree / "build", "install", PATH=path)
@@ -196,6 +222,7 @@ def test_from_a_tarball(tarball, debug_the_crash, tmp_path):
     assert files_in(tree) == files_of(tarball)
 
 
+@pytest.mark.matrix
 def test_from_a_package(clone, tarball, debug_the_crash, tmp_path):
     """It is installed under a root of its own, where the loader has to be shown the library."""
     package = build(

@@ -178,7 +178,7 @@ def failure(*arguments, status=2):
     return result.stdout + result.stderr
 
 
-def test_counters_that_cannot_be_patched(start_shop, launch, jdk17):
+def test_counters_that_cannot_be_patched(start_shop, launch, system_jdk):
     shop = start_shop()
     spin = shop.methods["spin"]
     entry = spin["info"] + spin["info_size"] - 4
@@ -189,7 +189,7 @@ def test_counters_that_cannot_be_patched(start_shop, launch, jdk17):
     assert shop.read(spin["code"], spin["code_size"]) == code
     shop.write(entry, listed)
     assert "only a live process" in failure("counters", shop.final_core(), "--patch")
-    assert "only for Jitrino.JET" in failure("counters", launch(jdk17, "Assigned").pid)
+    assert "only for Jitrino.JET" in failure("counters", launch(system_jdk, "Assigned").pid)
 
 
 @pytest.mark.parametrize("host", HOSTS)

@@ -55,8 +55,8 @@ def test_a_reused_address_goes_by_time(launch, tmp_path):
     assert set(pairs) | {("0", "0")} == {(each, each) for each in "0123"}  # perf starts slowly
 
 
-def test_code_cache_growth_does_not_erase_names(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, "-XX:TieredStopAtLevel=1", "-Dwarmup=0", "CompilerLoop")
+def test_code_cache_growth_does_not_erase_names(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "-XX:TieredStopAtLevel=1", "-Dwarmup=0", "CompilerLoop")
     tools.jitscope("jitdump", jvm.pid, "-d", 2, "-o", tmp_path / "out", "--", "-F", 499)
     rows = report(tmp_path / "out/perf.data", "dso")
     shares = {
@@ -66,8 +66,8 @@ def test_code_cache_growth_does_not_erase_names(launch, jdk17, tmp_path):
     assert shares["jitted-"] > 30 * shares[r"unknown|\[JIT]"]
 
 
-def test_an_earlier_recording_is_kept(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, "Split")
+def test_an_earlier_recording_is_kept(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "Split")
     arguments = ["jitdump", jvm.pid, "-d", 0.1, "--dump-only", "-o", tmp_path / "out"]
     dump = Path(tools.jitscope(*arguments).stdout.strip())
     contents = dump.read_bytes()

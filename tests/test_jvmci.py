@@ -19,7 +19,7 @@ MODULE = ["--add-modules", "jdk.internal.vm.ci"] + [
     f"--add-exports=jdk.internal.vm.ci/jdk.vm.ci.{package}=ALL-UNNAMED"
     for package in ("code", "code.site", "meta", "hotspot", "runtime", "amd64")
 ]
-HOSTS = [*(each for each in tools.RELEASES if each >= 11), "graalvm"]
+HOSTS = [*(each for each in tools.RELEASES if 11 <= each < 27), "graalvm"]
 
 
 def in_both(release):
@@ -58,7 +58,7 @@ def at_call(release):
 def installed(request, build_once, classes, launch):
     def build(directory):
         options = ["-g", "-source", 11, "-target", 11, *MODULE, "-cp", classes, "-d", directory]
-        tools.run(need_jdk(17).tool("javac"), *options, *tools.PROGRAMS.glob("jvmci/*.java"))
+        tools.run(tools.system_jdk().tool("javac"), *options, *tools.PROGRAMS.glob("jvmci/*.java"))
 
     jdk = need_graalvm() if request.param == "graalvm" else need_jdk(request.param)
     path = os.pathsep.join(map(str, (build_once("jvmci", build), classes)))
@@ -135,7 +135,7 @@ def check_while_deoptimizing(jvm, gdb):
 def test_each_kind_of_value(installed):
     release = installed.jdk.release
     assert not check_command(installed.pid, release).get("deoptimized")
-    check_gdb(need_gdb(13), debugger.attached(installed), release)
+    check_gdb(need_gdb(), debugger.attached(installed), release)
     installed.tell("")
     installed.expect("INVALIDATED")
     call = check_command(installed.pid, release)
@@ -215,5 +215,5 @@ def test_names_marks_handlers_and_assumptions(installed):
         r"MutableCallSite@\w+ keeps its target: java.lang.invoke.\S+$",
     ):
         assert re.search(pattern, assumptions, re.M), assumptions
-    (text,) = debugger.session(need_gdb(13), debugger.attached(installed), ["jit code marked"])
+    (text,) = debugger.session(need_gdb(), debugger.attached(installed), ["jit code marked"])
     assert "installed name: marks\n" in text and "return poll" in text

@@ -38,13 +38,14 @@ CONFIGURATIONS = {
     "parallel": (range(8, 99), ["-XX:+UseParallelGC"]),
     "g1": (range(8, 99), ["-XX:+UseG1GC"]),
     "shenandoah": (range(17, 99), ["-XX:+UseShenandoahGC"]),
-    "zgc": (range(11, 99), ["-XX:+UseZGC", "-Xmx256m"]),
+    "zgc": (range(11, 99), ["-XX:+UseZGC", "-Xmx300m"]),
     "generational-zgc": (range(21, 23), ["-XX:+UseZGC", "-XX:+ZGenerational", "-Xmx256m"]),
     "wide-references": (range(8, 99), ["-XX:-UseCompressedOops"]),
-    "wide-classes": (range(11, 99), ["-XX:-UseCompressedClassPointers"]),
+    "wide-classes": (range(11, 27), ["-XX:-UseCompressedClassPointers"]),
     "shifted-references": (range(8, 99), ["-XX:HeapBaseMinAddress=8g"]),
     "based-references": (range(8, 99), ["-XX:HeapBaseMinAddress=40g"]),
     "compact-headers": (range(24, 99), ["-XX:+UseCompactObjectHeaders"]),
+    "plain-headers": (range(27, 99), ["-XX:-UseCompactObjectHeaders"]),
     "cds-on": (range(8, 99), ["-Xshare:on", "-XX:SharedArchiveFile=classes.jsa"]),
     "cds-off": (range(8, 99), ["-Xshare:off"]),
     "xint": (range(8, 99), ["-Xint"]),
@@ -169,13 +170,19 @@ def test_known_values(launch, known_classes, jdk, mode):
         prove_compiled_locations(frames)
     if mode == "c2":
         prove_c2_locations(frames, jdk.release)
-    check_everywhere(jvm, need_gdb(13), need_gdb(13))
+    check_everywhere(jvm, need_gdb(), need_gdb())
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_known_values_in_newer_gdb(launch, known_classes, jdk17, mode):
-    jvm = launch(jdk17, *COMMON, *MODES[mode], "Launch", classpath=known_classes("-g"))
+def test_known_values_in_newer_gdb(launch, known_classes, system_jdk, mode):
+    jvm = launch(system_jdk, *COMMON, *MODES[mode], "Launch", classpath=known_classes("-g"))
     check_everywhere(jvm, need_gdb(18), need_gdb(18))
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("mode", MODES)
+def test_known_values_in_early_access(launch, known_classes, mode):
+    test_known_values(launch, known_classes, need_jdk(tools.EARLY_ACCESS), mode)
 
 
 def configurations():
@@ -196,13 +203,13 @@ def test_configuration(launch, known_classes, tmp_path, release, name):
     for tries_left in reversed(range(8 if "zgc" in name else 1)):
         jvm = launch(jdk, *COMMON, *MODES["c2"], *options, "Launch", classpath=known_classes("-g"))
         check_command(jvm.pid)
-        check_gdb(need_gdb(13), debugger.attached(jvm))
+        check_gdb(need_gdb(), debugger.attached(jvm))
         core = jvm.final_core()
         if not tries_left or "not in the core" not in str(known_frames(core)["Known.stack"]):
             break
         core.unlink()
     check_command(core)
-    check_gdb(need_gdb(13), debugger.from_core(jvm, core))
+    check_gdb(need_gdb(), debugger.from_core(jvm, core))
     (tmp_path / "classes.jsa").unlink(missing_ok=True)
 
 
@@ -217,8 +224,8 @@ def test_dead_zero_in_the_interpreter_is_not_shown_as_fact(launch, known_classes
     assert shown["Known.dead"]["zero"] == shown["Known.dead"]["gone"] == "<optimized out>"
 
 
-def test_dead_zero_is_fact_when_nothing_is_ever_compiled(launch, known_classes, jdk17):
-    jvm = launch(jdk17, *COMMON, "-Xint", "Launch", classpath=known_classes("-g"))
+def test_dead_zero_is_fact_when_nothing_is_ever_compiled(launch, known_classes, system_jdk):
+    jvm = launch(system_jdk, *COMMON, "-Xint", "Launch", classpath=known_classes("-g"))
     dead = tools.locals_of(known_frames(jvm.pid)["Known.dead"])
     assert (dead["zero"]["value"], dead["gone"]["value"]) == (0, None)
 
@@ -236,9 +243,7 @@ def as_bytecode_sees(value):
 def test_classes_without_debug_info(launch, known_classes, jdk, mode):
     jvm = launch(jdk, *COMMON, *MODES[mode], "Launch", classpath=known_classes("-g:none"))
     frames = known_frames(jvm.pid)
-    shown = debugger.evaluate(
-        need_gdb(13), debugger.attached(jvm), "variables_by_function('Known.')"
-    )
+    shown = debugger.evaluate(need_gdb(), debugger.attached(jvm), "variables_by_function('Known.')")
     assert "line" not in frames["Known.stack"]
     check_text(KNOWN.values["a_int"], shown["Known.inner"]["arg0"])
 
@@ -262,8 +267,8 @@ def test_classes_without_debug_info(launch, known_classes, jdk, mode):
         slot += 2 if java_type in ("long", "double") else 1
 
 
-def test_text_output_shows_the_same_values(launch, known_classes, jdk17):
-    jvm = launch(jdk17, *COMMON, *MODES["c2"], "Launch", classpath=known_classes("-g"))
+def test_text_output_shows_the_same_values(launch, known_classes, system_jdk):
+    jvm = launch(system_jdk, *COMMON, *MODES["c2"], "Launch", classpath=known_classes("-g"))
     text = tools.jitscope("stack", jvm.pid, "--locals", "--thread", "stack").stdout
     block = re.search(r"Known\.stack \(Known\.java:\d+\) \[c2\]\n((?: {10}.*\n)+)", text)[1]
     shown = dict(line.strip().split(" = ", 1) for line in block.splitlines())

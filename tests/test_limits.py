@@ -27,12 +27,14 @@ def walk_every_thread(pid):
         library.jitscope_close(vm)
 
 
-def test_frames_of_all_threads_together(launch, jdk17):
+def test_frames_of_all_threads_together(launch, system_jdk):
     """C2 inlines the recursion, so that few machine frames hold them."""
     threads, depth, inlined = 7, 3_000_000, 100
     options = ["-Xbatch", "-XX:-TieredCompilation"]
     options += [f"-XX:Max{each}InlineLevel={inlined}" for each in ("", "Recursive")]
-    jvm = launch(jdk17, *options, *commands("dontinline,Abyss::arrive"), "Abyss", threads, depth)
+    jvm = launch(
+        system_jdk, *options, *commands("dontinline,Abyss::arrive"), "Abyss", threads, depth
+    )
     walks = walk_every_thread(jvm.pid)
     assert sum(count > depth and not problem for count, problem in walks) == FRAMES_IN_ALL // depth
     assert {problem for _, problem in walks} == {

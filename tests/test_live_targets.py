@@ -34,8 +34,8 @@ def hold(jvm, tmp_path):
     return holder
 
 
-def test_reading_changes_no_byte(launch, jdk17):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_reading_changes_no_byte(launch, system_jdk):
+    jvm = launch(system_jdk, "Trouble", "none")
     jvm.stop()
 
     def writable_memory():
@@ -60,8 +60,8 @@ def test_a_stopped_jvm_is_read_and_stays_stopped(launch, jdk):
 
 
 @pytest.mark.parametrize("is_stopped", [False, True], ids=["running", "stopped"])
-def test_killing_us_leaves_the_jvm_as_it_was(launch, jdk17, tmp_path, is_stopped):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_killing_us_leaves_the_jvm_as_it_was(launch, system_jdk, tmp_path, is_stopped):
+    jvm = launch(system_jdk, "Trouble", "none")
     if is_stopped:
         jvm.stop()
     with hold(jvm, tmp_path):
@@ -74,8 +74,8 @@ def test_killing_us_leaves_the_jvm_as_it_was(launch, jdk17, tmp_path, is_stopped
     wait_until(lambda: signal_count(jvm) == 1)
 
 
-def test_the_jvm_runs_while_our_output_is_blocked_and_after_it_is_closed(launch, jdk17):
-    jvm = launch(jdk17, "Trouble", "deep", 20000)
+def test_the_jvm_runs_while_our_output_is_blocked_and_after_it_is_closed(launch, system_jdk):
+    jvm = launch(system_jdk, "Trouble", "deep", 20000)
     command = [tools.JITSCOPE, "stack", str(jvm.pid), "--locals"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as reader:
         reader.stdout.read(1)
@@ -85,8 +85,8 @@ def test_the_jvm_runs_while_our_output_is_blocked_and_after_it_is_closed(launch,
     assert signal_count(jvm) == 0
 
 
-def test_no_signal_is_lost_while_we_hold_threads(launch, jdk17):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_no_signal_is_lost_while_we_hold_threads(launch, system_jdk):
+    jvm = launch(system_jdk, "Trouble", "none")
     tid = check_idle_main(jvm.pid)["tid"]
     reader = threading.Thread(target=tools.driver, args=("stops", jvm.pid, tid, 500, 1))
     reader.start()
@@ -116,7 +116,7 @@ def test_spinning_without_a_safepoint(launch, jdk):
     assert tools.frame_names(main)[-2:] == ["Trouble.spinWithoutSafepoints", "Trouble.main"]
     assert ", approximate)" in tools.jitscope("stack", jvm.pid).stdout
     commands = [f"python select_thread({main['tid']})", "bt", "info locals"]
-    _, backtrace, variables = debugger.session(need_gdb(13), debugger.attached(jvm), commands)
+    _, backtrace, variables = debugger.session(need_gdb(), debugger.attached(jvm), commands)
     assert re.match(r"#0 .*Trouble.spin \[approximate\]", backtrace) and "Trouble.main" in backtrace
     assert variables == "No locals."
 
@@ -162,7 +162,7 @@ def test_jvm_embedded_with_dlopen(jdk, classes, tmp_path):
         process.expect("READY")
         main = check_idle_main(process.pid)
         assert main["tid"] == process.pid and "main" in tools.frame_names(main)
-        (backtrace,) = debugger.session(need_gdb(13), debugger.attached(process), ["bt"])
+        (backtrace,) = debugger.session(need_gdb(), debugger.attached(process), ["bt"])
         assert re.search(r"Trouble.ready.*in main \(", backtrace, re.S)
 
 
@@ -175,14 +175,14 @@ def refusal(*command):
 WITHOUT_CAPABILITY = ["setpriv", "--bounding-set=-sys_ptrace", tools.JITSCOPE, "stack"]
 
 
-def test_refused_by_another_tracer(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_refused_by_another_tracer(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "Trouble", "none")
     with hold(jvm, tmp_path) as holder:
         assert f"another tracer, process {holder.pid}," in refusal(tools.JITSCOPE, "stack", jvm.pid)
 
 
-def test_refused_for_a_missing_capability(launch, jdk17, root):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_refused_for_a_missing_capability(launch, system_jdk, root):
+    jvm = launch(system_jdk, "Trouble", "none")
     assert "CAP_SYS_PTRACE" in refusal(*WITHOUT_CAPABILITY, jvm.pid)
 
 
@@ -194,9 +194,9 @@ def test_refused_for_another_users_process(root, tmp_path):
 
 
 @pytest.mark.parametrize(("scope", "remedy"), [(1, "set it to 0"), (3, "core file")])
-def test_refused_by_yama(launch, jdk17, root, tmp_path, scope, remedy):
+def test_refused_by_yama(launch, system_jdk, root, tmp_path, scope, remedy):
     """The setting is a mock in a private mount namespace: the real one is the whole machine's."""
-    jvm = launch(jdk17, "Trouble", "none")
+    jvm = launch(system_jdk, "Trouble", "none")
     (tmp_path / "kernel" / "yama").mkdir(parents=True)
     (tmp_path / "kernel" / "yama" / "ptrace_scope").write_text(f"{scope}\n")
     (tmp_path / "kernel" / "cap_last_cap").write_text(
@@ -213,15 +213,15 @@ def poke_libjvm(jvm, offset, data):
         os.pwrite(memory.fileno(), data, int(base, 16) + offset)
 
 
-def test_unknown_release_and_a_missing_field(launch, jdk17):
+def test_unknown_release_and_a_missing_field(launch, system_jdk):
     """Edits the tables of a stopped JVM, as another release might have them."""
-    jvm = launch(jdk17, "Trouble", "none")
+    jvm = launch(system_jdk, "Trouble", "none")
     jvm.stop()
     release = re.search(
-        r"(\w+) . \w*_vm_major_versionE$", tools.run("nm", jdk17.libjvm).stdout, re.M
+        r"(\w+) . \w*_vm_major_versionE$", tools.run("nm", system_jdk.libjvm).stdout, re.M
     )
     poke_libjvm(jvm, int(release[1], 16), struct.pack("i", 19))
-    poke_libjvm(jvm, jdk17.libjvm.read_bytes().index(b"\0_layout_helper\0"), b"\0_renamed")
+    poke_libjvm(jvm, system_jdk.libjvm.read_bytes().index(b"\0_layout_helper\0"), b"\0_renamed")
     threads = tools.dump(jvm.pid, "--locals")["threads"]
     (main,) = (each for each in threads if "Trouble.main" in tools.frame_names(each))
     (arguments,) = tools.find_frame(main, "Trouble.main")["locals"]

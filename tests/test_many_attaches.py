@@ -21,9 +21,9 @@ def progress(jvm):
 
 # With many sleeping threads, only the others are stopped.
 @pytest.mark.parametrize("sleepers", [0, 60])
-def test_many_attaches(launch, jdk17, tmp_path, sleepers):
+def test_many_attaches(launch, system_jdk, tmp_path, sleepers):
     options = ["-XX:+UseG1GC", "-Xlog:gc:gc.log", f"-Dsleepers={sleepers}"]
-    jvm = launch(jdk17, *options, "Trouble", "churn")
+    jvm = launch(system_jdk, *options, "Trouble", "churn")
     before, printed = progress(jvm), jvm.output
     forms = [[], ["--locals"], ["--native"], ["--locals", "--native", "--json"]]
     statuses = collections.Counter()

@@ -45,9 +45,9 @@ def refusal(command, *arguments):
 
 
 @pytest.mark.parametrize("fate", ["full", "nearly full", "read-only"])
-def test_an_earlier_file_stays_whole(launch, jdk17, small_disk, fate):
+def test_an_earlier_file_stays_whole(launch, system_jdk, small_disk, fate):
     disk, holder = small_disk
-    jvm = launch(jdk17, "Trouble", "none")
+    jvm = launch(system_jdk, "Trouble", "none")
     # The other two fit in one page.
     names = [*WRITERS][: 4 if fate == "nearly full" else None]
     for name in names:
@@ -66,8 +66,8 @@ def test_an_earlier_file_stays_whole(launch, jdk17, small_disk, fate):
         assert cause in refusal("jitdump", jvm.pid, "-d", 1, *options, "-o", disk / str(options))
 
 
-def test_standard_output_that_is_full(launch, jdk17, start_shop, seeded, tmp_path):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_standard_output_that_is_full(launch, system_jdk, start_shop, seeded, tmp_path):
+    jvm = launch(system_jdk, "Trouble", "none")
     for arguments in [
         ["stack", jvm.pid],
         ["stack", jvm.pid, "--json", "--locals"],
@@ -82,20 +82,20 @@ def test_standard_output_that_is_full(launch, jdk17, start_shop, seeded, tmp_pat
         assert result.returncode == 2 and "No space left" in result.stderr, arguments
 
 
-def test_jvm_runs_while_its_symbols_are_encoded(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_jvm_runs_while_its_symbols_are_encoded(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "Trouble", "none")
     script = ["set breakpoint pending on", "tbreak dwarf_producer_init", "run"]
     script += [f"shell grep -h TracerPid /proc/{jvm.pid}/task/*/status", "continue"]
     command = ["bash", tools.JITSCOPE, "dwarf", jvm.pid, "-o", tmp_path / "java.debug"]
-    gdb = [tools.GDBS[13], "-nx", "-batch", *debugger.as_options(script)]
+    gdb = [tools.GDBS["system"], "-nx", "-batch", *debugger.as_options(script)]
     text = tools.run(*gdb, "--args", *command).stdout
     assert re.search("breakpoint 1, .*dwarf_producer_init", text) and "exited normally" in text
     assert set(re.findall(r"TracerPid:\t(\d+)", text)) == {"0"}
 
 
-def test_gdb_with_no_room_for_symbols(launch, jdk17, gdb, small_disk):
+def test_gdb_with_no_room_for_symbols(launch, system_jdk, gdb, small_disk):
     disk, _ = small_disk
-    jvm = launch(jdk17, "Trouble", "none")
+    jvm = launch(system_jdk, "Trouble", "none")
     fill(disk, free_pages=1)
     script = ["thread apply all bt"]
     transcript = debugger.session(
@@ -107,8 +107,10 @@ def test_gdb_with_no_room_for_symbols(launch, jdk17, gdb, small_disk):
 
 
 @pytest.mark.parametrize("ending", ["quit", "end of input", signal.SIGTERM, signal.SIGHUP], ids=str)
-def test_symbol_files_are_private_and_removed(launch, jdk17, gdb, tmp_path, monkeypatch, ending):
-    jvm = launch(jdk17, "Trouble", "none")
+def test_symbol_files_are_private_and_removed(
+    launch, system_jdk, gdb, tmp_path, monkeypatch, ending
+):
+    jvm = launch(system_jdk, "Trouble", "none")
     folder = tmp_path / 'it\'s $(a) "folder"'
     folder.mkdir()
     monkeypatch.setenv("TMPDIR", str(folder))

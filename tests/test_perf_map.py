@@ -62,7 +62,10 @@ def test_templates_and_stubs_are_named_as_the_jvm_prints_them(launch, jdk):
     rows = printed_map(jvm)
     range_ = r"\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\[\]]"
     templates = re.findall(rf"^(\w+)  \d+ \w+  {range_}", jvm.output, re.M)
-    stubs = re.findall(rf"^StubRoutines::(\w+) {range_}", jvm.output, re.M)
+    suffix = r"_stub(?: \(stub gen\))?" if jdk.release >= 26 else ""
+    stubs = re.findall(
+        rf"^StubRoutines::(?:Stub Generator )?(\w+?){suffix} {range_}", jvm.output, re.M
+    )
     assert len(templates) > 200 and len(stubs) > 30
     for prefix, listed in (("Interpreter: ", templates), ("", stubs)):
         for name, start, end in (each for each in listed if each[1] != each[2]):
@@ -86,8 +89,8 @@ def test_inlined_ranges_agree_with_jvmti_at_both_ends(launch, jdk, classes):
             assert [each.rpartition(".")[2] for each in name_at(rows, address).split("->")] == chain
 
 
-def test_the_jvm_is_not_paused(launch, jdk17):
-    jvm = launch(jdk17, "-Xbatch", "Crowd", 1, 4)
+def test_the_jvm_is_not_paused(launch, system_jdk):
+    jvm = launch(system_jdk, "-Xbatch", "Crowd", 1, 4)
     traced = tools.run(
         "strace",
         "-f",
@@ -144,10 +147,10 @@ def test_perf_report_names_the_hot_method(launch, jdk, tmp_path):
         path.unlink()
 
 
-def test_the_map_goes_into_the_container(launch, jdk17, classes, root, tmp_path):
+def test_the_map_goes_into_the_container(launch, system_jdk, classes, root, tmp_path):
     inside = f'mount --bind "{classes}" /mnt; mount -t tmpfs none /tmp; exec "$@"'
     launcher = ["unshare", "-pfm", "--kill-child", "--mount-proc", "sh", "-c", inside, "sh"]
-    jvm = launch(jdk17, *SPLIT_FORMS["compiled"], "Split", launcher=launcher, classpath="/mnt")
+    jvm = launch(system_jdk, *SPLIT_FORMS["compiled"], "Split", launcher=launcher, classpath="/mnt")
     jvm.pid = int(Path(f"/proc/{jvm.pid}/task/{jvm.pid}/children").read_text())
     (tmp_path / "precious").write_text("mine")
     path = Path(f"/proc/{jvm.pid}/root/tmp/perf-1.map")

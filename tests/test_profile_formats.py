@@ -58,8 +58,8 @@ def frames(browser):
              g.querySelector('title').textContent]]))""")
 
 
-def test_pprof_reads_counts_lines_and_inlining(launch, jdk17, tmp_path):
-    stacks = record_all(launch(jdk17, *SPLIT_FORMS["inlined"], "Split"), 0.5)
+def test_pprof_reads_counts_lines_and_inlining(launch, system_jdk, tmp_path):
+    stacks = record_all(launch(system_jdk, *SPLIT_FORMS["inlined"], "Split"), 0.5)
     top = pprof(tmp_path / "profile.pb.gz", "-top", "-nodefraction=0")
     assert f"of {sum(stacks.values())} total" in top
     assert re.search(
@@ -72,8 +72,8 @@ def test_pprof_reads_counts_lines_and_inlining(launch, jdk17, tmp_path):
     assert "PeriodType: cpu nanoseconds\nPeriod: 1000000\n" in raw
 
 
-def test_a_profile_too_large_for_memory_stays_whole(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, "-Xint", "-Dwarmup=0", "CompilerLoop")
+def test_a_profile_too_large_for_memory_stays_whole(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "-Xint", "-Dwarmup=0", "CompilerLoop")
     outputs = ["-o", tmp_path / "out.folded", "-o", tmp_path / "out.pb.gz"]
     watch = ["strace", "-o", tmp_path / "trace", "--seccomp-bpf", "-f", "-e", "trace=openat"]
     result = tools.run(*watch, tools.JITSCOPE, "record", jvm.pid, "-d", 5, "-F", 5000, *outputs)
@@ -83,8 +83,8 @@ def test_a_profile_too_large_for_memory_stays_whole(launch, jdk17, tmp_path):
     assert f"of {total} total" in pprof(tmp_path / "out.pb.gz", "-top")
 
 
-def test_the_flame_graph_zooms_and_searches(launch, jdk17, browser, tmp_path):
-    stacks = record_all(launch(jdk17, *SPLIT_FORMS["inlined"], "Split"), 1)
+def test_the_flame_graph_zooms_and_searches(launch, system_jdk, browser, tmp_path):
+    stacks = record_all(launch(system_jdk, *SPLIT_FORMS["inlined"], "Split"), 1)
     total, twenty = sum(stacks.values()), samples_in(stacks, "Split.twenty")
     browser.get((tmp_path / "profile.html").as_uri())
     before = frames(browser)
@@ -116,8 +116,8 @@ def test_the_flame_graph_zooms_and_searches(launch, jdk17, browser, tmp_path):
     assert frames(browser)["Split.ten"][0] == pytest.approx(before["Split.ten"][0])
 
 
-def test_hostile_names_stay_text(launch, jdk17, browser, tmp_path):
-    jvm = launch(jdk17, "Phases")
+def test_hostile_names_stay_text(launch, system_jdk, browser, tmp_path):
+    jvm = launch(system_jdk, "Phases")
     with phase(jvm, CLASS, THREAD):
         stacks = record_all(jvm, 0.5, "--threads")
         texts = [

@@ -72,8 +72,8 @@ def test_real_code_reaches_the_root(launch, jdk):
     assert samples_in(stacks, "CompileBroker::compiler_thread_loop") > 20
 
 
-def test_kernel_frames_follow_native_and_java_ones(launch, jdk17, root):
-    stacks = record(launch(jdk17, "Tricky", "kernel"), 0.5)
+def test_kernel_frames_follow_native_and_java_ones(launch, system_jdk, root):
+    stacks = record(launch(system_jdk, "Tricky", "kernel"), 0.5)
     path = ["Tricky.inKernel", "java.io.FileInputStream.readBytes", "do_syscall_64", "vfs_read"]
     assert is_subsequence(path, commonest(stacks, "Tricky.inKernel"))
 
@@ -83,13 +83,13 @@ def test_a_stub_is_named(launch, jdk):
     assert commonest(stacks, "Tricky.inStub")[-1] == "updateBytesCRC32"
 
 
-def test_new_threads_are_followed(launch, jdk17):
-    stacks = record(launch(jdk17, "Tricky", "threads"), 1, "--threads")
+def test_new_threads_are_followed(launch, system_jdk):
+    stacks = record(launch(system_jdk, "Tricky", "threads"), 1, "--threads")
     assert len({stack[0] for stack in stacks if "Tricky.shortLived" in stack}) > 10
 
 
-def test_a_library_that_is_loaded_later(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, "Tricky", "library")
+def test_a_library_that_is_loaded_later(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "Tricky", "library")
     with running("record", jvm.pid, "-F", 1000, "-o", tmp_path / "out.folded"):
         time.sleep(0.2)
         jvm.tell("")
@@ -103,8 +103,8 @@ def test_a_library_that_is_loaded_later(launch, jdk17, tmp_path):
     assert samples_in(stacks, "[broken stack]") <= 2
 
 
-def test_a_stack_that_outgrows_the_copy_is_labelled(launch, jdk17):
-    jvm = launch(jdk17, "-Xint", "Tricky", "deep")
+def test_a_stack_that_outgrows_the_copy_is_labelled(launch, system_jdk):
+    jvm = launch(system_jdk, "-Xint", "Tricky", "deep")
     stack = commonest(record(jvm, 0.5), "Tricky.spin")
     assert stack[:2] == ("[stack too deep]", "Tricky.dive") and stack.count("Tricky.dive") > 500
     assert (
@@ -175,8 +175,8 @@ def test_a_recorder_that_is_held_up_never_shows_the_later_method(launch, tmp_pat
     assert "9" in copies_in_their_phases(path)
 
 
-def test_lost_samples_are_counted(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, *SPLIT_FORMS["compiled"], "Split")
+def test_lost_samples_are_counted(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, *SPLIT_FORMS["compiled"], "Split")
     with running("record", jvm.pid, "-F", 5000, "-o", tmp_path / "out.folded") as recorder:
         time.sleep(0.2)
         recorder.send_signal(signal.SIGSTOP)
@@ -195,8 +195,8 @@ def test_launching_records_until_the_exit(jdk, classes, tmp_path):
     assert samples_in(read_folded(tmp_path / "out.folded"), "Split.seventy") > 50
 
 
-def test_ctrl_c_on_a_terminal_after_progress(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, "Split")
+def test_ctrl_c_on_a_terminal_after_progress(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "Split")
     controller, terminal = pty.openpty()
     command = [
         "setsid",
@@ -222,8 +222,8 @@ def test_ctrl_c_on_a_terminal_after_progress(launch, jdk17, tmp_path):
     assert jvm.child.poll() is None
 
 
-def test_forbidden_perf_events_suggest_wall(launch, jdk17, tmp_path):
-    jvm = launch(jdk17, "Split")
+def test_forbidden_perf_events_suggest_wall(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "Split")
     refuse = ["strace", "-o", "/dev/null", "-e", "inject=perf_event_open:error=EPERM"]
     result = tools.run(
         *refuse, tools.JITSCOPE, "record", jvm.pid, "-o", tmp_path / "out.html", check=False
@@ -250,11 +250,11 @@ def test_refusals_come_before_any_sampling(tmp_path, arguments, status, message)
     assert not list(tmp_path.iterdir())
 
 
-def test_without_capabilities_only_kernel_frames_are_missing(launch, jdk17, root, tmp_path):
+def test_without_capabilities_only_kernel_frames_are_missing(launch, system_jdk, root, tmp_path):
     if Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
         pytest.skip("kernel.perf_event_paranoid is not 2")
     plain = ["setpriv", "--bounding-set=-all"]
-    jvm = launch(jdk17, *SPLIT_FORMS["compiled"], "Split", launcher=plain)
+    jvm = launch(system_jdk, *SPLIT_FORMS["compiled"], "Split", launcher=plain)
     path = tmp_path / "profile.folded"
     tools.run(*plain, tools.JITSCOPE, "record", jvm.pid, "-d", 0.5, "-F", 1000, "-o", path)
     assert samples_in(read_folded(path), "Split.main") > 20

@@ -1,7 +1,6 @@
 """Each command and each program in tests/drivers, under ASan and UBSan."""
 
 import pytest
-from conftest import need_jdk
 from harness import graal, sanitized, tools
 
 # These run again here.
@@ -17,7 +16,7 @@ pytestmark = sanitized.MARKS
 
 @pytest.fixture
 def jdk():
-    return need_jdk(17)
+    return tools.system_jdk()
 
 
 def test_commands_on_a_busy_jvm(launch, jdk, tmp_path, monkeypatch):

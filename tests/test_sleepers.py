@@ -62,8 +62,8 @@ def test_threads_that_wake_during_a_dump(launch, jdk, mode):
     assert turners > 25
 
 
-def test_gdb_shows_threads_that_did_and_did_not_move_between_stops(launch, jdk17, gdb):
-    jvm = launch(jdk17, "-Xint", "Restless", "restless")
+def test_gdb_shows_threads_that_did_and_did_not_move_between_stops(launch, system_jdk, gdb):
+    jvm = launch(system_jdk, "-Xint", "Restless", "restless")
     stop = ["continue", "thread apply all -q bt -frame-arguments none"]
     script = ["set print frame-arguments none", "break Unsafe_Park", "thread apply all -q bt 1"]
     transcript = debugger.session(gdb, debugger.attached(jvm), [*script, *stop * 3])

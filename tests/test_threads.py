@@ -59,8 +59,8 @@ def test_states_locks_and_deadlocks(launch, jdk, mode):
     assert cycles == [["fork first", "knife first"], ["left first", "right first"]]
 
 
-def test_text_reports_deadlocks_and_keeps_names_harmless(launch, jdk17):
-    jvm = start_locks(launch, jdk17, "interpreted")
+def test_text_reports_deadlocks_and_keeps_names_harmless(launch, system_jdk):
+    jvm = start_locks(launch, system_jdk, "interpreted")
     text = tools.jitscope("stack", jvm.pid, "--locals", "--native").stdout
     assert re.search(
         r'"fork first" tid \d+ is waiting to lock Locks\$Knife@\w+, held by "knife', text
@@ -118,7 +118,7 @@ def test_virtual_threads(modern, options):
     assert tools.frame_names(carrier)[-1].endswith("WorkerThread.run")
 
     query = f"(java_stacks_by_tid()[{carrier['tid']}], variables_in_thread({carrier['tid']}))"
-    stack, variables = debugger.evaluate(need_gdb(13), debugger.attached(jvm), query)
+    stack, variables = debugger.evaluate(need_gdb(), debugger.attached(jvm), query)
     assert [name for name, _ in stack] == tools.frame_names(carrier)
     names = ("depth", "label", "half", "big")
     shown = [
@@ -137,7 +137,7 @@ def test_foreign_calls(modern):
     assert tools.locals_of(tools.find_frame(main, "Foreign.sort"))["marker"]["value"] == 4711
     assert tools.frame_names(tools.stacks(jvm.pid)["main"])[-1] == "Foreign.main"
     commands = [f"python select_thread({main['tid']})", "bt"]
-    backtrace = debugger.session(need_gdb(13), debugger.attached(jvm), commands)[1]
+    backtrace = debugger.session(need_gdb(), debugger.attached(jvm), commands)[1]
     assert re.search(
         r"Foreign.compare.*qsort.*Foreign.sort \(marker=4711.*JavaMain", backtrace, re.S
     )

@@ -121,7 +121,7 @@ def test_names_and_slots(guests):
         if not each.get("guest") and "$$Lambda" not in each["class"]
     ]
     assert host == [each for each in jvm.jstack()["hot"] if "$$Lambda" not in each[0]]
-    check_gdb(need_gdb(13), debugger.attached(jvm), threads)
+    check_gdb(need_gdb(), debugger.attached(jvm), threads)
     script = ["python select('guest.middle')", "print saved + 1", "set var saved = 1", "bt"]
     script += ["down 8", "print frame.indexedLocals[6]", "up", "jit print big", "jit frame"]
     script += ["jit break guest.middle"]
@@ -178,7 +178,7 @@ def verified_entry_of_call_boundary(jvm):
 def test_every_instruction_of_the_tail_call(guests, heap):
     jvm = guests("busy", heap, *commands("exclude,Guests::main"))
     entry = verified_entry_of_call_boundary(jvm)
-    (listing,) = debugger.session(need_gdb(13), debugger.attached(jvm), [f"x/12i {entry}"])
+    (listing,) = debugger.session(need_gdb(), debugger.attached(jvm), [f"x/12i {entry}"])
     injected = re.findall(r"^ +0x(\w+)", listing[: re.search(r"jmp +\*%r10", listing).end()], re.M)
     assert len(injected) >= 5
 

@@ -10,7 +10,7 @@ import _jitscope
 import gdb
 
 from . import breakpoints, jvm, printers, slots
-from .messages import say, show
+from .messages import describe, say, show
 from .sync import catch_up
 from .target import Target, thread_id
 from .unwinder import link_of
@@ -240,7 +240,7 @@ class Command(gdb.Command):
         try:
             self._function(argument.strip())
         except Exception as error:
-            raise gdb.GdbError(str(error.args[0]) if error.args else repr(error)) from None
+            raise gdb.GdbError(describe(error)) from None
 
 
 def register() -> None:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import functools
+import os
+import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
+import _jitscope
 import gdb
 
 if TYPE_CHECKING:
@@ -32,6 +35,17 @@ def say_once(message: str) -> None:
         say(message)
 
 
+def describe(error: Exception) -> str:
+    """GDB and the library raise their own types for what a user or a target gets wrong.
+
+    Any other exception is a bug here, and is named as one, with its place.
+    """
+    if isinstance(error, (gdb.error, gdb.GdbError, _jitscope.Error)):
+        return str(error.args[0]) if error.args else repr(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"internal error in {os.path.basename(place.filename)}:{place.lineno}: {error!r}"
+
+
 def guarded(function: Callable[Arguments, Result]) -> Callable[Arguments, Result | None]:
     """For each function that GDB calls: an exception becomes one line, and the result None."""
 
@@ -42,7 +56,7 @@ def guarded(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
         except KeyboardInterrupt:
             say("interrupted")
         except Exception as error:
-            say_once(str(error.args[0]) if error.args else repr(error))
+            say_once(describe(error))
         return None
 
     return wrapper

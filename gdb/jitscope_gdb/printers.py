@@ -70,6 +70,8 @@ def object_address(value: gdb.Value) -> int | None:
 def _text(current: jvm.Jvm, value: gdb.Value, kind: str, depth: int, elements: int) -> str:
     if kind in ("eliminated", "array"):
         return _eliminated_text(current, value, max(depth - 1, 0), elements)
+    if kind == "flat":
+        return "<a flattened value object, which cannot be read yet>"
     if kind != "field" and value.is_optimized_out:
         return "<optimized out>"
     if kind in PRIMITIVES:

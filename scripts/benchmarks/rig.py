@@ -1,4 +1,4 @@
-"""The JVMs and commands that are timed. All run on Debian's JDK 17, where every peer works."""
+"""The JVMs and commands that are timed. All run on the system's JDK. On 17 and later every peer works."""
 
 import os
 from pathlib import Path
@@ -15,7 +15,7 @@ ROOMY = ["-Xmx1g", "-XX:ReservedCodeCacheSize=240m", "-XX:CompressedClassSpaceSi
 class Rig:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
-        self.jdk = tools.find_jdk(17)
+        self.jdk = tools.system_jdk()
         sources = [tools.PROGRAMS / f"{name}.java" for name in PROGRAMS]
         self.classes = tools.compile_java(sources, directory / "classes")
         # The programs themselves: the build tree has shell scripts around them.
@@ -40,7 +40,7 @@ class Rig:
         select = f"python next(each for each in {threads} if each.name == {thread!r}).switch()"
         lines = [word for line in (select, *script) for word in ("-ex", line)]
         plugin = ["-ix", tools.PLUGIN] if has_plugin else []
-        return Command(tools.GDBS[13], *debugger.QUIET, *plugin, "-p", jvm.pid, *lines)
+        return Command(tools.GDBS["system"], *debugger.QUIET, *plugin, "-p", jvm.pid, *lines)
 
     def java(self, *arguments: object) -> Jvm:
         return Jvm(self.jdk, self.classes, arguments, self.directory)

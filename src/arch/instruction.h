@@ -22,6 +22,10 @@ bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end
 /* Whether any instruction in [START, END) but a return moves the stack pointer, or might. */
 bool js_may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t end);
 
+/* Whether the code at PC stores a constant at this offset from the stack pointer before it jumps.
+ */
+bool js_prologue_stores_constant(const struct js_memory *memory, uint64_t pc, int64_t offset);
+
 /* Appends the uint64_t address of each instruction in [START, END). */
 void js_list_instructions(const struct js_memory *memory, uint64_t start, uint64_t end,
                           GArray *pcs);

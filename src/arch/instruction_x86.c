@@ -167,6 +167,22 @@ bool js_may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t
     return sweep.now.next < end;
 }
 
+bool js_prologue_stores_constant(const struct js_memory *memory, uint64_t pc, int64_t offset)
+{
+    constexpr int MAX_SIZE = 256;
+    for (struct sweep sweep = begin_sweep(memory, pc, pc + MAX_SIZE);
+         sweep_on(&sweep) && sweep.now.decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE;) {
+        const ZydisDecodedOperand *to = &sweep.now.operands[0];
+        if (sweep.now.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
+            to->type == ZYDIS_OPERAND_TYPE_MEMORY && to->mem.base == ZYDIS_REGISTER_RSP &&
+            to->mem.disp.value == offset && to->size == 64 &&
+            sweep.now.operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+            sweep.now.operands[1].imm.value.s > offset)
+            return true;
+    }
+    return false;
+}
+
 void js_list_instructions(const struct js_memory *memory, uint64_t start, uint64_t end, GArray *pcs)
 {
     for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);)

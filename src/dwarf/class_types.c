@@ -103,13 +103,24 @@ static Dwarf_P_Die array_field_type(struct writer *writer, const struct js_field
     js_append_with_unsigned(location, DW_OP_plus_uconst, field->offset);
     js_append_with_unsigned(location, DW_OP_deref_size, runtime->reference_size);
     js_append_decompression(location, runtime);
-    if (!js_append_first_element(location, runtime, field->descriptor))
+    if ((runtime->has_flat_arrays && field->descriptor[1] == 'L') ||
+        !js_append_first_element(location, runtime, field->descriptor))
         return js_declared_type(&writer->types, JS_AS_FIELD, field->descriptor, field->type);
     Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_array_type, field->type);
     js_die_type(producer, die, js_element_type(&writer->types, field->descriptor, field->type));
     js_die_expression(producer, die, DW_AT_data_location, location);
     js_die(producer, die, DW_TAG_subrange_type, nullptr);
     return die;
+}
+
+static Dwarf_P_Die field_type(struct writer *writer, const struct js_field *field,
+                              uint64_t statics_slot)
+{
+    if (field->is_flat)
+        return js_flat_type(&writer->types);
+    if (field->descriptor[0] == '[')
+        return array_field_type(writer, field, statics_slot);
+    return js_declared_type(&writer->types, JS_AS_FIELD, field->descriptor, field->type);
 }
 
 static void add_member(struct js_producer *producer, Dwarf_P_Die parent, const char *name,
@@ -126,10 +137,7 @@ static void define_struct(struct writer *writer, Dwarf_P_Die die, const struct j
     struct js_producer *producer = writer->types.producer;
     size_t size = 1;
     for (const struct js_field *field = fields; field < fields + count; field++) {
-        Dwarf_P_Die type =
-            field->descriptor[0] == '['
-                ? array_field_type(writer, field, statics_slot)
-                : js_declared_type(&writer->types, JS_AS_FIELD, field->descriptor, field->type);
+        Dwarf_P_Die type = field_type(writer, field, statics_slot);
         add_member(producer, die, field->name, type, field->offset);
         size = MAX(size, field->offset + js_value_size(writer->types.runtime, field->descriptor,
                                                        JS_FIELD_REFERENCE));

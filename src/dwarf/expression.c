@@ -98,8 +98,7 @@ static void append_reference(GByteArray *out, struct js_runtime *runtime,
         add_unless_zero(out, -runtime->reference_base);
         shift(out, runtime, DW_OP_shr);
     }
-    if (descriptor[0] == '[' && js_can_follow_references(runtime) &&
-        !js_append_first_element(out, runtime, descriptor))
+    if (js_can_index(runtime, descriptor) && !js_append_first_element(out, runtime, descriptor))
         g_byte_array_set_size(out, start);
     else
         js_append_operation(out, DW_OP_stack_value);

@@ -14,6 +14,13 @@ static inline bool js_can_follow_references(struct js_runtime *runtime)
     return !runtime->ops->references_move(runtime);
 }
 
+/* Only an array's own class tells whether it is flat, and a debugger goes by the declared one. */
+static inline bool js_can_index(struct js_runtime *runtime, const char *descriptor)
+{
+    return descriptor[0] == '[' && js_can_follow_references(runtime) &&
+           !(runtime->has_flat_arrays && descriptor[1] == 'L');
+}
+
 /* Has the runtime keep all else that expressions need of the target, so that it may run on. */
 void js_read_ahead_for_expressions(struct js_runtime *runtime);
 

@@ -84,6 +84,13 @@ static Dwarf_P_Die class_struct(struct js_types *types, const char *name)
     return die;
 }
 
+Dwarf_P_Die js_flat_type(struct js_types *types)
+{
+    Dwarf_P_Die die = private_type(types, DW_TAG_structure_type, "flat");
+    js_die_number(types->producer, die, DW_AT_byte_size, 1);
+    return die;
+}
+
 Dwarf_P_Die js_element_type(struct js_types *types, const char *descriptor, const char *name)
 {
     g_autofree char *element = g_strndup(name, strlen(name) - strlen("[]"));
@@ -100,6 +107,8 @@ static Dwarf_P_Die reference(struct js_types *types, enum js_storage storage,
         return pointer(types, "reference", field_size, class_struct(types, name));
     if (storage == JS_AS_FIELD)
         return pointer(types, nullptr, field_size, class_struct(types, nullptr));
+    if (!js_can_index(types->runtime, descriptor))
+        return pointer(types, nullptr, JS_WORD, class_struct(types, nullptr));
     return pointer(types, "elements", JS_WORD, js_element_type(types, descriptor, name));
 }
 

@@ -37,3 +37,6 @@ Dwarf_P_Die js_element_type(struct js_types *types, const char *descriptor, cons
 Dwarf_P_Die js_placement_type(struct js_types *types, enum js_storage storage,
                               const struct js_placement *placement, const char *descriptor,
                               const char *name);
+
+/* The type of a field that is flat. It has no members, so GDB cannot misread it. */
+Dwarf_P_Die js_flat_type(struct js_types *types);

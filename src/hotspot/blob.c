@@ -1,11 +1,10 @@
 #include "hotspot/blob.h"
 
+#include "arch/instruction.h"
 #include "hotspot/jvmci.h"
 #include "hotspot/truffle.h"
 
 constexpr int MAX_TABLE_SIZE = 1 << 28;
-constexpr int TOP_TIER = 4;
-constexpr int NOT_OSR = -1;
 
 static enum hs_code_kind kind_named(const char *name)
 {
@@ -88,7 +87,11 @@ static void find_debug_info_outside(const struct blob_reader *reader, struct hs_
     code->dependencies = table(reader, data, code->null_checks.start);
     code->handlers = table(reader, handlers, pcs);
     code->pc_descs = table(reader, pcs, scopes);
-    code->scopes = table(reader, scopes, data + get(reader, HS_NMETHOD_IMMUTABLE_SIZE));
+    /* From 26 on, a reference count follows the scopes. */
+    bool is_counted = hs_has(reader->vm, HS_NMETHOD_IMMUTABLE_COUNT);
+    code->scopes = table(
+        reader, scopes,
+        data + get(reader, is_counted ? HS_NMETHOD_IMMUTABLE_COUNT : HS_NMETHOD_IMMUTABLE_SIZE));
     code->oops = table(reader, oops, end);
     if (hs_has(reader->vm, HS_NMETHOD_METADATA)) {
         code->metadata = table(reader, oops + get(reader, HS_NMETHOD_METADATA), end);
@@ -99,28 +102,62 @@ static void find_debug_info_outside(const struct blob_reader *reader, struct hs_
     }
 }
 
+static void find_handlers(const struct blob_reader *reader, struct hs_code *code)
+{
+    struct hs_vm *vm = reader->vm;
+    struct js_code *model = &code->model;
+    /* From 26 on, the handler is a call, and its entry is the jump back to it that follows. */
+    if (hs_has(vm, HS_NMETHOD_DEOPT_ENTRY)) {
+        code->deopt_handlers[0] = inside(reader, HS_NMETHOD_DEOPT_ENTRY);
+        code->deopt_call = code->deopt_handlers[0] - JS_DIRECT_CALL_SIZE;
+    } else {
+        code->deopt_handlers[0] =
+            address_or_offset(reader, HS_NMETHOD_DEOPT, HS_NMETHOD_DEOPT_OFFSET);
+    }
+    if (hs_has(vm, HS_NMETHOD_DEOPT_MH) || hs_has(vm, HS_NMETHOD_DEOPT_MH_OFFSET))
+        code->deopt_handlers[1] =
+            address_or_offset(reader, HS_NMETHOD_DEOPT_MH, HS_NMETHOD_DEOPT_MH_OFFSET);
+    /* From 26 on, C2's code has none (JDK-8365047). */
+    int64_t exception =
+        hs_get_signed(vm, reader->blob, HS_NMETHOD_EXCEPTION_HANDLER, reader->error);
+    code->exception_handler = exception < 0 ? model->end : reader->blob + exception;
+    /* The handlers follow the call stubs, except in JVMCI code. */
+    uint64_t deopt = code->deopt_call ? code->deopt_call : code->deopt_handlers[0];
+    uint64_t handlers = code->is_jvmci ? model->end : MIN(code->exception_handler, deopt);
+    model->stubs_start = CLAMP(inside(reader, HS_NMETHOD_STUBS), model->start, model->end);
+    model->stubs_end = CLAMP(handlers, model->stubs_start, model->end);
+}
+
+/*
+ * A method that takes value objects may extend the stack to unpack them. Its prologue then stores
+ * the real size of the frame: see MacroAssembler::remove_frame. The flag that says so is not
+ * exported, so the store is looked for.
+ */
+static void check_stack_repair(const struct hs_vm *vm, struct hs_code *code)
+{
+    uint64_t entry = code->model.is_osr ? code->osr_entry : code->verified_entry;
+    code->needs_stack_repair =
+        js_prologue_stores_constant(&vm->target->memory, entry, hs_stack_repair_offset(code));
+    if (code->needs_stack_repair)
+        code->model.frame_rule = JS_NO_RULE;
+}
+
 static void read_compiled(const struct blob_reader *reader, struct hs_code *code)
 {
     struct hs_vm *vm = reader->vm;
-    bool is_top_tier = get(reader, HS_NMETHOD_LEVEL) == TOP_TIER;
+    bool is_top_tier =
+        (int64_t)get(reader, HS_NMETHOD_LEVEL) == hs_constant(vm, HS_TOP_TIER, reader->error);
     code->is_jvmci = is_top_tier && hs_is_jvmci_nmethod(vm, reader->blob, reader->error);
     const char *top_compiler = code->is_jvmci ? "graal" : "c2";
     code->model.compiler = is_top_tier ? top_compiler : "c1";
     code->original_pc_offset =
         hs_get_signed(vm, reader->blob, HS_NMETHOD_ORIGINAL_PC, reader->error);
-    code->model.is_osr = (int32_t)get(reader, HS_NMETHOD_ENTRY_BCI) != NOT_OSR;
+    code->model.is_osr =
+        (int32_t)get(reader, HS_NMETHOD_ENTRY_BCI) != hs_constant(vm, HS_ENTRY_BCI, reader->error);
     code->osr_entry = code->model.is_osr ? get(reader, HS_NMETHOD_OSR_ENTRY) : 0;
-    code->deopt_handlers[0] = address_or_offset(reader, HS_NMETHOD_DEOPT, HS_NMETHOD_DEOPT_OFFSET);
-    if (hs_has(vm, HS_NMETHOD_DEOPT_MH) || hs_has(vm, HS_NMETHOD_DEOPT_MH_OFFSET))
-        code->deopt_handlers[1] =
-            address_or_offset(reader, HS_NMETHOD_DEOPT_MH, HS_NMETHOD_DEOPT_MH_OFFSET);
-    struct js_code *model = &code->model;
-    code->exception_handler = inside(reader, HS_NMETHOD_EXCEPTION_HANDLER);
-    /* The handlers follow the call stubs, except in JVMCI code. */
-    uint64_t handlers =
-        code->is_jvmci ? model->end : MIN(code->exception_handler, code->deopt_handlers[0]);
-    model->stubs_start = CLAMP(inside(reader, HS_NMETHOD_STUBS), model->start, model->end);
-    model->stubs_end = CLAMP(handlers, model->stubs_start, model->end);
+    find_handlers(reader, code);
+    if (vm->flags.passes_fields)
+        check_stack_repair(vm, code);
     if (hs_has(vm, HS_NMETHOD_IMMUTABLE_DATA))
         find_debug_info_outside(reader, code);
     else

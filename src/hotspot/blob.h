@@ -35,6 +35,8 @@ struct hs_code {
     uint64_t entry, verified_entry, osr_entry;
     /* Of compiled code. */
     uint64_t exception_handler, deopt_handlers[2];
+    uint64_t deopt_call; /* where the first of those starts, if that is before its entry; or 0 */
+    bool needs_stack_repair;    /* its frames may be larger than the frame size */
     uint64_t entry_barrier;     /* of JVMCI code, or 0 */
     int64_t original_pc_offset; /* where a deoptimized frame has its pc */
     struct js_range pc_descs, scopes, oops, metadata, handlers, null_checks, dependencies;
@@ -52,6 +54,12 @@ static inline bool hs_is_deopt_handler(const struct hs_code *code, uint64_t pc)
 {
     return code->kind == HS_COMPILED &&
            (pc == code->deopt_handlers[0] || pc == code->deopt_handlers[1]);
+}
+
+/* Where a frame that needs stack repair keeps its size, less the two words that link it. */
+static inline int64_t hs_stack_repair_offset(const struct hs_code *code)
+{
+    return code->model.frame_size - 3 * JS_WORD;
 }
 
 static inline bool hs_range_has(struct js_range range, uint64_t address)

@@ -15,11 +15,22 @@ bool hs_caller_of_linked_frame(const struct js_lookahead *stack, uint64_t fp,
     return js_lookahead_load(stack, fp + JS_WORD, caller, JS_PC);
 }
 
+int64_t hs_frame_size(const struct js_lookahead *stack, const struct hs_code *code, uint64_t sp)
+{
+    struct js_registers loaded;
+    loaded.known = 0;
+    if (!code->needs_stack_repair ||
+        !js_lookahead_load(stack, sp + hs_stack_repair_offset(code), &loaded, JS_SP))
+        return code->model.frame_size;
+    return CLAMP((int64_t)(loaded.value[JS_SP] + 2 * JS_WORD), code->model.frame_size,
+                 HS_MAX_FRAME_SIZE);
+}
+
 /* Compiled code may keep any value in the frame pointer, but saves it in the usual place. */
 bool hs_caller_of_fixed_frame(const struct js_lookahead *stack, const struct hs_place *place,
                               uint64_t sp, struct js_registers *caller)
 {
-    uint64_t link = sp + place->code->model.frame_size - 2 * JS_WORD;
+    uint64_t link = sp + hs_frame_size(stack, place->code, sp) - 2 * JS_WORD;
     bool has_pc = hs_caller_of_linked_frame(stack, link, caller);
     if (place->code->hides_fp)
         caller->known &= ~JS_BIT(JS_FP);

@@ -15,6 +15,9 @@ bool hs_caller_of_interpreter(const struct hs_vm *vm, const struct js_lookahead 
 bool hs_caller_of_linked_frame(const struct js_lookahead *stack, uint64_t fp,
                                struct js_registers *caller);
 
+/* The size of the whole frame of CODE at SP. */
+int64_t hs_frame_size(const struct js_lookahead *stack, const struct hs_code *code, uint64_t sp);
+
 /* Whether CALLER is where CODE's fixed frame would have it, were that whole and at SP. */
 bool hs_is_caller_of_whole_frame(const struct js_registers *caller, const struct hs_code *code,
                                  uint64_t sp);

@@ -24,7 +24,7 @@ static const char *vm_symbol(struct hs_vm *vm, uint32_t index, js_error **error)
 }
 
 static void add_field(const struct field_lists *lists, uint32_t name, uint32_t descriptor,
-                      uint32_t offset, unsigned access, bool is_injected)
+                      uint32_t offset, unsigned access, bool is_injected, bool is_flat)
 {
     struct hs_vm *vm = lists->vm;
     js_error **error = lists->error;
@@ -34,9 +34,11 @@ static void add_field(const struct field_lists *lists, uint32_t name, uint32_t d
         .descriptor = is_injected ? vm_symbol(vm, descriptor, error)
                                   : hs_pool_symbol(vm, lists->pool, descriptor, error),
         .offset = offset,
+        .is_flat = is_flat,
     };
     bool is_static = access & JS_ACCESS_STATIC;
-    if (!js_is_type_descriptor(field.descriptor) || (!is_static && offset >= lists->instance_size))
+    if (!js_is_type_descriptor(field.descriptor) ||
+        (!is_static && !is_flat && offset >= lists->instance_size))
         js_corrupt(error, "its field table is damaged");
     if (*error)
         return;
@@ -48,8 +50,6 @@ static void add_field(const struct field_lists *lists, uint32_t name, uint32_t d
 /* The injected fields follow the declared ones, and then comes each generic signature. */
 static void read_field_array(const struct field_lists *lists, uint64_t klass)
 {
-    constexpr int INJECTED = 0x400;
-    constexpr int HAS_GENERIC_SIGNATURE = 0x800;
     constexpr int MAX_FIELDS = 1 << 17;
     struct {
         uint16_t access, name, descriptor, initial_value, low, high;
@@ -61,16 +61,30 @@ static void read_field_array(const struct field_lists *lists, uint64_t klass)
     for (uint64_t at = array + ARRAY_DATA;
          at + sizeof stored <= end && js_read(target, at, &stored, sizeof stored, lists->error);
          at += sizeof stored) {
-        end -= stored.access & HAS_GENERIC_SIGNATURE ? sizeof(uint16_t) : 0;
+        end -= stored.access & hs_constant(lists->vm, HS_FIELD_HAS_SIGNATURE, lists->error)
+                   ? sizeof(uint16_t)
+                   : 0;
         add_field(lists, stored.name, stored.descriptor,
-                  ((uint32_t)stored.high << 16 | stored.low) >> 2, stored.access,
-                  stored.access & INJECTED);
+                  ((uint32_t)stored.high << 16 | stored.low) >>
+                      hs_constant(lists->vm, HS_FIELD_TAG_SIZE, lists->error),
+                  stored.access,
+                  stored.access & hs_constant(lists->vm, HS_FIELD_IS_INTERNAL, lists->error),
+                  false);
     }
 }
 
+static uint32_t field_flag(const struct field_lists *lists, enum hs_constant_id bit)
+{
+    return UINT32_C(1) << hs_constant(lists->vm, bit, lists->error);
+}
+
+/* See FieldInfoReader::read_field_info. */
 static void read_field_stream(const struct field_lists *lists, uint64_t klass)
 {
-    enum { INJECTED = 1 << 1, WITH_EXTRA_ITEM = 1 << 0 | 1 << 2 | 1 << 4 };
+    uint32_t with_extra_item =
+        field_flag(lists, HS_FIELD_INITIALIZED_BIT) | field_flag(lists, HS_FIELD_GENERIC_BIT) |
+        field_flag(lists, HS_FIELD_CONTENDED_BIT) | field_flag(lists, HS_FIELD_FLAT_BIT) |
+        field_flag(lists, HS_FIELD_NULL_MARKER_BIT);
     uint64_t array = hs_get(lists->vm, klass, HS_KLASS_FIELD_STREAM, lists->error);
     uint32_t size = js_read_i32(lists->vm->target, array, lists->error);
     struct hs_stream stream = {lists->vm, array + ARRAY_DATA, array + ARRAY_DATA + size,
@@ -83,10 +97,15 @@ static void read_field_stream(const struct field_lists *lists, uint64_t klass)
         uint32_t offset = hs_stream_unsigned(&stream);
         uint32_t access = hs_stream_unsigned(&stream);
         uint32_t flags = hs_stream_unsigned(&stream);
-        for (int extra = __builtin_popcountg(flags & WITH_EXTRA_ITEM); extra > 0; extra--)
+        for (int extra = __builtin_popcountg(flags & with_extra_item); extra > 0; extra--)
             hs_stream_unsigned(&stream);
-        add_field(lists, name, descriptor, offset, access, flags & INJECTED);
+        add_field(lists, name, descriptor, offset, access,
+                  flags & field_flag(lists, HS_FIELD_INJECTED_BIT),
+                  flags & field_flag(lists, HS_FIELD_FLAT_BIT));
     }
+    /* Only a terminating byte is left if each record had the items that were expected. */
+    if (lists->vm->layout.rules.is_untested && stream.end - stream.at > 1)
+        hs_fail_untested(lists->vm, "the fields of classes", lists->error);
 }
 
 uint64_t hs_mirror_slot(const struct hs_vm *vm, uint64_t klass, js_error **error)
@@ -128,17 +147,24 @@ static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **err
 static void read_array_class(struct hs_vm *vm, struct hs_class *class, const char *descriptor,
                              uint32_t layout, js_error **error)
 {
-    class->model.element_size = 1U << (layout & 3);
+    uint32_t log2_size = layout >> hs_constant(vm, HS_ELEMENT_SIZE_SHIFT, error) &
+                         hs_constant(vm, HS_ELEMENT_SIZE_MASK, error);
+    class->model.element_size = 1U << log2_size % 32;
+    bool is_flat =
+        vm->runtime.has_flat_arrays && hs_get_signed(vm, class->klass, HS_KLASS_KIND, error) ==
+                                           hs_constant(vm, HS_FLAT_ARRAY_KIND, error);
     if (descriptor[0] != '[' || !js_is_type_descriptor(descriptor) ||
-        js_value_size(&vm->runtime, descriptor + 1, JS_FIELD_REFERENCE) !=
-            class->model.element_size) {
+        (!is_flat && js_value_size(&vm->runtime, descriptor + 1, JS_FIELD_REFERENCE) !=
+                         class->model.element_size)) {
         js_corrupt(error, "it is not an array class");
         return;
     }
     struct js_field *element = hs_new(vm, struct js_field, 1);
     element->descriptor = descriptor + 1;
     element->type = js_type_name(&vm->runtime.arena, element->descriptor);
-    element->offset = layout >> 16 & 0xFF;
+    element->offset = layout >> hs_constant(vm, HS_ARRAY_HEADER_SHIFT, error) &
+                      hs_constant(vm, HS_ARRAY_HEADER_MASK, error);
+    element->is_flat = is_flat;
     class->model.element = element;
     class->model.name = js_type_name(&vm->runtime.arena, descriptor);
 }

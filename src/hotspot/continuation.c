@@ -6,12 +6,12 @@
 #include "hotspot/interpreter.h"
 #include "java/object.h"
 
-/* A ContinuationEntry lies in the frame of Continuation.enterSpecial. It is not exported. */
-enum { ENTRY_PARENT = 0, ENTRY_CONTINUATION = 16 };
+/* A ContinuationEntry lies in the frame of Continuation.enterSpecial. Its _cont is not exported. */
+constexpr int CONTINUATION_AFTER_PARENT = JS_WORD;
 constexpr int MAX_CHAIN = 100000;
 constexpr int LINK_SIZE = 2 * JS_WORD;
 /* A collector that has seen a chunk has coloured its references (ZGC), or compressed them. */
-enum { CHUNK_IS_IN_GC_MODE = 0x8, CHUNK_HAS_BITMAP = 0x10 };
+enum { CHUNK_IS_IN_GC_MODE = 0x8, CHUNK_HAS_BITMAP = 0x10, CHUNK_FLAGS = 0x7F };
 
 struct saved_frames {
     bool is_active;
@@ -82,6 +82,11 @@ static bool leave_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error 
     return !*error;
 }
 
+static bool are_known_flags(int64_t flags)
+{
+    return !(flags & ~CHUNK_FLAGS) && (flags & CHUNK_IS_IN_GC_MODE || !(flags & CHUNK_HAS_BITMAP));
+}
+
 /* Moves WALK to the top frame of CHUNK, or of the first of its parents that is not empty. */
 static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_value chunk,
                         js_error **error)
@@ -102,8 +107,10 @@ static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_
                              : chunk_field(&saved->chunk, "size", error) -
                                    chunk_field(&saved->chunk, "argsize", error);
         saved->bottom = start + bottom * JS_WORD;
-        saved->has_field_references = chunk_field(&saved->chunk, "flags", error) &
-                                      (vm->zgc ? CHUNK_IS_IN_GC_MODE : CHUNK_HAS_BITMAP);
+        int64_t flags = chunk_field(&saved->chunk, "flags", error);
+        saved->has_field_references = flags & (vm->zgc ? CHUNK_IS_IN_GC_MODE : CHUNK_HAS_BITMAP);
+        if (vm->layout.rules.is_untested && !are_known_flags(flags))
+            hs_fail_untested(vm, "a stack chunk's flags", error);
         if (sp >= saved->bottom)
             continue;
         struct js_registers *registers = &walk->registers;
@@ -139,12 +146,13 @@ bool hs_enter_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error **er
     uint64_t sp = walk->registers.value[JS_SP];
     uint64_t entry = js_read_word(vm->target, walk->thread->handle + entry_offset, error);
     for (int nested = 0; entry && entry + LINK_SIZE < sp && nested < MAX_CHAIN; nested++)
-        entry = js_read_word(vm->target, entry + ENTRY_PARENT, error);
+        entry = hs_get(vm, entry, HS_ENTRY_PARENT, error);
     if (entry + LINK_SIZE < sp)
         return js_corrupt(error, "the virtual thread has no entry on its carrier's stack");
 
     struct js_frame holder = {.sp = entry, .thread = walk->thread};
-    struct js_location slot = {.kind = JS_IN_MEMORY, .reg = JS_SP, .offset = ENTRY_CONTINUATION};
+    int64_t offset = (int64_t)hs_offset(vm, HS_ENTRY_PARENT, error) + CONTINUATION_AFTER_PARENT;
+    struct js_location slot = {.kind = JS_IN_MEMORY, .reg = JS_SP, .offset = offset};
     return enter_continuation(vm, walk, js_evaluate(&vm->runtime, &holder, &slot, "L"), entry,
                               error);
 }

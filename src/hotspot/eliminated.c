@@ -61,13 +61,21 @@ struct js_eliminated *hs_create_eliminated(struct hs_vm *vm, const struct hs_cod
         expected = count * js_descriptor_slots(class->element->descriptor);
     }
     g_autoptr(GArray) fields = list_fields(vm, code, class);
-    for (guint i = 0; i < fields->len; i++)
-        expected +=
-            js_descriptor_slots(g_array_index(fields, struct listed_field, i).field->descriptor);
-    if (expected != items) {
-        js_corrupt(error, "its description does not fit the fields of %s", class->name);
-        return nullptr;
+    const struct listed_field *listed = (const struct listed_field *)fields->data;
+    for (guint i = 0; i < fields->len; i++) {
+        expected += js_descriptor_slots(listed[i].field->descriptor);
+        if (listed[i].field->is_flat)
+            js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "its field %s is %s", listed[i].field->name,
+                    JS_FLAT_VALUE);
+        /* HotSpot has listed fields by offset and as declared. Where those agree, both are right.
+         */
+        if (vm->layout.rules.is_untested && i && compare_offsets(&listed[i - 1], &listed[i]) > 0)
+            hs_fail_untested(vm, "the order of its fields", error);
     }
+    if (expected != items)
+        js_corrupt(error, "its description does not fit the fields of %s", class->name);
+    if (*error)
+        return nullptr;
     struct js_eliminated *object = hs_new(vm, struct js_eliminated, 1);
     *object = (struct js_eliminated){class, hs_new(vm, struct js_location, count), count};
     return object;

@@ -237,6 +237,12 @@ static void note_dependencies(const struct explainer *explainer)
     enum { CONTEXT_IS_IMPLIED = 16 };
     struct js_range range = explainer->code->dependencies;
     struct hs_stream stream = {explainer->vm, range.start, range.end, explainer->error};
+    g_autoptr(js_error) refusal = nullptr;
+    if (explainer->vm->layout.rules.is_untested) {
+        hs_fail_untested(explainer->vm, "the kinds of dependency", &refusal);
+        NOTE(explainer, ASSUMPTION, 0, "%s", refusal->message);
+        return;
+    }
     for (unsigned tag; stream.at < stream.end && (tag = hs_stream_byte(&stream));) {
         const struct dependency *kind = dependency_tagged(explainer->vm, tag);
         if (!kind) {

@@ -56,7 +56,7 @@ static bool fail_unreadable(const struct step *step, uint64_t link)
 
 static bool step_fixed_frame(struct step *step, uint64_t sp)
 {
-    step->frame->base = sp + step->place->code->model.frame_size;
+    step->frame->base = sp + hs_frame_size(&step->stack, step->place->code, sp);
     accept_frame(step);
     return hs_caller_of_fixed_frame(&step->stack, step->place, sp, &step->found.caller) ||
            fail_unreadable(step, step->frame->base - 2 * JS_WORD);
@@ -167,6 +167,7 @@ static bool step_compiled(struct step *step)
     }
     step->frame->kind = JITSCOPE_FRAME_COMPILED;
     if (hs_is_deopt_handler(place->code, step->pc) ||
+        (arrival == JS_INTERRUPTED && step->pc == place->code->deopt_call) ||
         is_in_handler(step, place->code->deopt_handlers[0]))
         return step_deoptimized(step, step->sp);
     if (is_in_handler(step, place->code->exception_handler) && !place->code->hides_fp) {
@@ -200,7 +201,7 @@ static uint64_t older_anchor_address(const struct step *step)
                 : hs_sizeof(vm, HS_SIZEOF_CODE_BLOB, step->error) + words_before * JS_WORD;
         return step->sp + js_read_i32(vm->target, code->blob + offset, step->error);
     }
-    int64_t words = hs_tables_constant(vm->tables, "frame::entry_frame_call_wrapper_offset", -6);
+    int64_t words = hs_constant(vm, HS_CALL_WRAPPER_SLOT, step->error);
     uint64_t slot = step->walk->registers.value[JS_FP] + words * JS_WORD;
     return js_read_word(vm->target, slot, step->error) +
            hs_offset(vm, HS_CALL_WRAPPER_ANCHOR, step->error);

@@ -1,8 +1,17 @@
 #include "hotspot/heap.h"
 
 #include "hotspot/zgc.h"
+#include "java/object.h"
 
-enum { MARK_SIZE = 8, MARK_TAG = 3, FORWARDED = 3, OBJECT_ALIGNMENT = 8 };
+constexpr int OBJECT_ALIGNMENT = 8;
+
+static uint64_t length_offset(const struct hs_vm *vm, js_error **error)
+{
+    if (vm->flags.compact_headers)
+        return JS_WORD;
+    return hs_offset(vm, HS_OOP_KLASS, error) +
+           (vm->flags.compressed_classes ? sizeof(uint32_t) : JS_WORD);
+}
 
 /* Stacks need none of this, so a missing field is reported only when an object is read. */
 void hs_heap_init(struct hs_vm *vm)
@@ -59,9 +68,12 @@ static bool may_read_heap(struct hs_vm *vm, js_error **error)
 /* Shenandoah leaves the new address in the header of the old copy. */
 static uint64_t follow_forwarding(const struct hs_vm *vm, uint64_t object, js_error **error)
 {
-    uint64_t mark = vm->flags.shenandoah ? js_read_word(vm->target, object, error) : 0;
-    return (mark & MARK_TAG) == FORWARDED && mark != FORWARDED ? mark & ~(uint64_t)MARK_TAG
-                                                               : object;
+    if (!vm->flags.shenandoah)
+        return object;
+    uint64_t mark = js_read_word(vm->target, object, error);
+    uint64_t tag = mark & hs_constant(vm, HS_MARK_LOCK_MASK, error);
+    return (int64_t)tag == hs_constant(vm, HS_MARK_FORWARDED, error) && mark != tag ? mark - tag
+                                                                                    : object;
 }
 
 uint64_t hs_locate(struct js_runtime *runtime, uint64_t bits, enum js_encoding encoding,
@@ -95,13 +107,14 @@ uint64_t hs_get_object(struct hs_vm *vm, uint64_t holder, enum hs_field_id id, j
 static uint64_t klass_of(const struct hs_vm *vm, uint64_t object, js_error **error)
 {
     if (!vm->flags.compressed_classes)
-        return js_read_word(vm->target, object + MARK_SIZE, error);
+        return js_read_word(vm->target, object + hs_offset(vm, HS_OOP_KLASS, error), error);
     uint64_t narrow;
     if (vm->flags.compact_headers)
-        narrow = js_read_word(vm->target, object, error) >>
-                 (hs_tables_constant(vm->tables, "markWord::klass_shift", 0) & 63);
+        narrow =
+            js_read_word(vm->target, object, error) >> hs_constant(vm, HS_MARK_KLASS_SHIFT, error);
     else
-        narrow = (uint32_t)js_read_i32(vm->target, object + MARK_SIZE, error);
+        narrow =
+            (uint32_t)js_read_i32(vm->target, object + hs_offset(vm, HS_OOP_KLASS, error), error);
     return vm->klass_base + (narrow << vm->klass_shift);
 }
 
@@ -120,9 +133,11 @@ const struct js_class *hs_class_of(struct js_runtime *runtime, uint64_t object, 
 size_t hs_array_length(struct js_runtime *runtime, uint64_t array, js_error **error)
 {
     const struct hs_vm *vm = hs_vm_of(runtime);
-    uint64_t offset = MARK_SIZE;
-    if (!vm->flags.compact_headers)
-        offset += vm->flags.compressed_classes ? sizeof(uint32_t) : JS_WORD;
+    uint64_t offset = length_offset(vm, error);
+    /* The length's place is not exported, but that of the elements which follow it is. */
+    if (vm->layout.rules.is_untested &&
+        js_array_base(runtime, 1, error) != offset + sizeof(int32_t))
+        hs_fail_untested(vm, "arrays", error);
     int32_t length = js_read_i32(vm->target, array + offset, error);
     if (length < 0)
         js_corrupt(error, "the array at 0x%" PRIx64 " has a negative length", array);

@@ -5,7 +5,6 @@
 
 constexpr int MAX_FRAME_SIZE = 1 << 21;
 constexpr int MAX_CODELETS = 10000;
-constexpr int MONITOR_SIZE = 2 * JS_WORD;
 
 uint64_t hs_slot_pointer(const struct hs_vm *vm, uint64_t fp, enum hs_interpreter_slot slot,
                          js_error **error)
@@ -38,7 +37,8 @@ static GArray *read_codelets(struct hs_vm *vm, uint64_t at, uint64_t end, js_err
             break;
         struct hs_codelet codelet = {{at, at + hs_get(vm, at, HS_CODELET_SIZE, error)},
                                      kind_named(name),
-                                     js_arena_string(&vm->codelet_names, name)};
+                                     js_arena_string(&vm->codelet_names, name),
+                                     (int)hs_get_signed(vm, at, HS_CODELET_OPCODE, error)};
         g_array_append_val(codelets, codelet);
         at = codelet.range.end;
     }
@@ -104,6 +104,20 @@ static bool has_monitors(const struct hs_vm *vm, uint64_t fp)
            hs_slot_address(vm, fp, HS_SLOT_MONITORS);
 }
 
+/*
+ * Most slots are not exported. If the constant pool cache is where it is expected, none has been
+ * added or removed between the method and the locals, and the two below those are checked by use.
+ */
+static bool check_slots(const struct hs_vm *vm, uint64_t fp, const struct hs_method *method,
+                        js_error **error)
+{
+    uint64_t cache = hs_get(vm, method->links[HS_TO_POOL].value, HS_POOL_CACHE, error);
+    uint64_t slot = hs_slot_address(vm, fp, HS_SLOT_LOCALS) + JS_WORD;
+    return (js_read_word(vm->target, slot, error) == cache &&
+            hs_constant(vm, HS_SENDER_SP_SLOT, error) == HS_SLOT_CALLER_SP) ||
+           hs_fail_untested(vm, "interpreted frames", error);
+}
+
 bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
                                uint64_t live_bytecode, struct js_frame *frame, js_error **error)
 {
@@ -114,7 +128,7 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
                           registers->value[JS_SP]);
     const struct hs_method *method = hs_method(
         vm, js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_METHOD), error), error);
-    if (!method)
+    if (!method || (vm->layout.rules.is_untested && !check_slots(vm, fp, method, error)))
         return false;
 
     uint64_t bci = live_bytecode - method->bytecode;
@@ -149,13 +163,14 @@ bool hs_interpreter_monitors(struct js_runtime *runtime, const struct js_frame *
     /* A running thread may have made room for a monitor and not yet filled it. */
     if (frame->is_interrupted)
         return !*error;
-    for (uint64_t end = hs_slot_address(vm, fp.value, HS_SLOT_MONITORS); end > top && !*error;
-         end -= MONITOR_SIZE) {
-        struct js_monitor monitor = {.owner = {.kind = JS_IN_MEMORY,
-                                               .reg = JS_FP,
-                                               .offset = (int64_t)(end - JS_WORD - fp.value)}};
-        monitor.lock = monitor.owner;
-        monitor.lock.offset -= JS_WORD;
+    uint64_t size = MAX(hs_sizeof(vm, HS_SIZEOF_LOCK, error), JS_WORD);
+    for (uint64_t end = hs_slot_address(vm, fp.value, HS_SLOT_MONITORS);
+         end > top && end - top >= size && !*error; end -= size) {
+        struct js_location start = {
+            .kind = JS_IN_MEMORY, .reg = JS_FP, .offset = (int64_t)(end - size - fp.value)};
+        struct js_monitor monitor = {.owner = start, .lock = start};
+        monitor.owner.offset = (int64_t)(start.offset + hs_offset(vm, HS_LOCK_OBJECT, error));
+        monitor.lock.offset = (int64_t)(start.offset + hs_offset(vm, HS_LOCK_BASIC, error));
         g_array_append_val(monitors, monitor);
     }
     return !*error;

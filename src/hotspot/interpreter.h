@@ -32,6 +32,7 @@ struct hs_codelet {
     struct js_range range;
     enum hs_codelet_kind kind;
     const char *name;
+    int opcode; /* negative if it is not for a bytecode */
 };
 
 const GArray *hs_codelets(struct hs_vm *vm, js_error **error);

@@ -6,6 +6,14 @@ constexpr int MAX_NAMES = 4;
 static const char *const field_names[][MAX_NAMES] = {HS_FIELDS(NAMES)};
 static const char *const type_names[][MAX_NAMES] = {HS_TYPES(NAMES)};
 
+struct constant {
+    int64_t largest, if_absent;
+    const char *names[MAX_NAMES];
+};
+
+#define CONSTANT(id, largest, if_absent, ...) {largest, if_absent, {__VA_ARGS__}},
+static const struct constant constants[] = {HS_CONSTANTS(CONSTANT)};
+
 static struct hs_rules rules_for(int release)
 {
     return (struct hs_rules){
@@ -22,7 +30,7 @@ static struct hs_rules rules_for(int release)
         .mirror_is_handle = release >= 10,
         .objects_have_root_byte = release >= 22,
         .fields_in_declared_order = release >= 25, /* JDK-8350892 */
-        .jvmci_header_may_be_short = release < 20,
+        .jvmci_header_may_be_short = release<20, .is_untested = release> HS_NEWEST_TESTED_RELEASE,
     };
 }
 
@@ -44,6 +52,20 @@ static struct hs_field find_size(const struct hs_tables *tables, const char *con
     return (struct hs_field){.name = names[0], .is_present = size, .offset = size};
 }
 
+/* Only numbers of slots and bytecodes are negative. A value out of range counts as missing. */
+static struct hs_field find_constant(const struct hs_tables *tables, enum hs_constant_id id,
+                                     bool is_untested)
+{
+    const struct constant *constant = &constants[id];
+    int64_t value = is_untested ? HS_ALWAYS_EXPORTED : constant->if_absent;
+    for (const char *const *name = constant->names; *name; name++)
+        value = hs_tables_constant(tables, *name, value);
+    bool may_be_negative = constant->largest == 0 ||
+                           (constant->if_absent < 0 && constant->if_absent != HS_ALWAYS_EXPORTED);
+    bool is_valid = value <= constant->largest && value >= (may_be_negative ? INT8_MIN : 0);
+    return (struct hs_field){constant->names[0], is_valid, .offset = is_valid ? value : 0};
+}
+
 static void place_beside(struct hs_layout *layout, enum hs_field_id id, enum hs_field_id neighbour,
                          int distance, uint8_t width)
 {
@@ -57,7 +79,11 @@ static void place_unexported(struct hs_layout *layout)
     const struct hs_field *fields = layout->fields;
     for (int id = HS_EXPORTED_COUNT; id < HS_FIELD_COUNT; id++)
         layout->fields[id] = (struct hs_field){.name = "JVMCI's fields"};
-    if (layout->release < 9)
+    /* 21 to 26 do not export it. */
+    if (!fields[HS_ENTRY_PARENT].is_present && !layout->rules.is_untested)
+        layout->fields[HS_ENTRY_PARENT] =
+            (struct hs_field){.is_present = true, .width = JS_WORD, .offset = JS_WORD};
+    if (layout->release < 9 || layout->release >= 27) /* these have no JVMCI */
         return;
     if (fields[HS_NMETHOD_IMMUTABLE_DATA].is_present)
         place_beside(layout, HS_BLOB_COMPILER, HS_NMETHOD_LEVEL, 1, 1);
@@ -77,7 +103,13 @@ static void place_unexported(struct hs_layout *layout)
 void hs_layout_init_for_library(struct hs_layout *layout)
 {
     *layout = (struct hs_layout){.rules = rules_for(HS_AOT_RELEASE)};
-    layout->fields[HS_OOP_MAP_SET_COUNT] = (struct hs_field){.is_present = true, .width = 4};
+    struct hs_field first = {.is_present = true, .width = sizeof(int32_t)};
+    layout->fields[HS_OOP_MAP_SET_COUNT] = layout->fields[HS_PC_DESC_PC] = first;
+    layout->fields[HS_PC_DESC_SCOPE] = layout->fields[HS_PC_DESC_OBJECTS] = first;
+    layout->fields[HS_PC_DESC_SCOPE].offset = sizeof(int32_t);
+    layout->fields[HS_PC_DESC_OBJECTS].offset = 2 * sizeof(int32_t);
+    layout->sizes[HS_SIZEOF_PC_DESC] =
+        (struct hs_field){.is_present = true, .offset = 4 * sizeof(int32_t)};
 }
 
 bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
@@ -96,6 +128,10 @@ bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
     layout->release =
         hs_tables_size(tables, "Flag") ? 8 : js_read_i32(target, release->offset, error);
     layout->rules = rules_for(layout->release);
+    layout->rules.threads_have_transitions = hs_tables_constant(tables, "_thread_new_trans", 0);
+    layout->rules.objects_have_properties = hs_tables_size(tables, "ValueKlass");
+    for (int id = 0; id < HS_CONSTANT_COUNT; id++)
+        layout->constants[id] = find_constant(tables, id, layout->rules.is_untested);
     place_unexported(layout);
     return !*error;
 }

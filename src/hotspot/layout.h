@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "hotspot/constants.h"
 #include "hotspot/tables.h"
 
 /* Each field with its names, newest first. */
@@ -40,6 +41,9 @@
     F(ANCHOR_FP, "JavaFrameAnchor::_last_Java_fp")                                                 \
     F(CALL_WRAPPER_ANCHOR, "JavaCallWrapper::_anchor")                                             \
     F(MONITOR_OBJECT, "ObjectMonitor::_object")                                                    \
+    F(LOCK_BASIC, "BasicObjectLock::_lock")                                                        \
+    F(LOCK_OBJECT, "BasicObjectLock::_obj")                                                        \
+    F(ENTRY_PARENT, "ContinuationEntry::_parent")                                                  \
     /* The code cache. 8 has one heap. */                                                          \
     F(CODE_HEAP, "CodeCache::_heap")                                                               \
     F(CODE_HEAPS, "CodeCache::_heaps")                                                             \
@@ -56,6 +60,7 @@
     F(QUEUE_END, "StubQueue::_queue_end")                                                          \
     F(CODELET_SIZE, "InterpreterCodelet::_size")                                                   \
     F(CODELET_NAME, "InterpreterCodelet::_description")                                            \
+    F(CODELET_OPCODE, "InterpreterCodelet::_bytecode")                                             \
     F(CALL_STUB_RETURN, "StubRoutines::_call_stub_return_address")                                 \
     /* Blobs. 11 to 22 hold addresses where the others hold offsets. */                            \
     F(BLOB_NAME, "CodeBlob::_name")                                                                \
@@ -90,12 +95,14 @@
     F(NMETHOD_ORIGINAL_PC, "nmethod::_orig_pc_offset")                                             \
     F(NMETHOD_DEOPT, "nmethod::_deopt_handler_begin")                                              \
     F(NMETHOD_DEOPT_MH, "nmethod::_deopt_mh_handler_begin")                                        \
+    F(NMETHOD_DEOPT_ENTRY, "nmethod::_deopt_handler_entry_offset")                                 \
     F(NMETHOD_DEOPT_OFFSET, "nmethod::_deopt_handler_offset", "nmethod::_deoptimize_offset")       \
     F(NMETHOD_DEOPT_MH_OFFSET, "nmethod::_deopt_mh_handler_offset",                                \
       "nmethod::_deoptimize_mh_offset")                                                            \
     /* 23 moved the debug info to the C heap, and 25 the metadata. */                              \
     F(NMETHOD_IMMUTABLE_DATA, "nmethod::_immutable_data")                                          \
     F(NMETHOD_IMMUTABLE_SIZE, "nmethod::_immutable_data_size")                                     \
+    F(NMETHOD_IMMUTABLE_COUNT, "nmethod::_immutable_data_ref_count_offset")                        \
     F(NMETHOD_OOPS, "nmethod::_oops_offset")                                                       \
     F(NMETHOD_METADATA, "nmethod::_metadata_offset")                                               \
     F(NMETHOD_SCOPES_BEGIN, "nmethod::_scopes_data_begin")                                         \
@@ -105,6 +112,9 @@
     F(NMETHOD_HANDLER_TABLE, "nmethod::_handler_table_offset")                                     \
     F(NMETHOD_NULL_TABLE, "nmethod::_nul_chk_table_offset")                                        \
     F(NMETHOD_END, "nmethod::_nmethod_end_offset")                                                 \
+    F(PC_DESC_PC, "PcDesc::_pc_offset")                                                            \
+    F(PC_DESC_SCOPE, "PcDesc::_scope_decode_offset")                                               \
+    F(PC_DESC_OBJECTS, "PcDesc::_obj_decode_offset")                                               \
     /* Oop maps. 8 has them in their mutable form. */                                              \
     F(OOP_MAP_SET_COUNT, "ImmutableOopMapSet::_count", "OopMapSet::_om_count")                     \
     F(OOP_MAP_SET_MAPS, "OopMapSet::_om_data")                                                     \
@@ -121,7 +131,17 @@
     F(CONST_NAME, "ConstMethod::_name_index")                                                      \
     F(CONST_DESCRIPTOR, "ConstMethod::_signature_index")                                           \
     F(CONST_MAX_LOCALS, "ConstMethod::_max_locals")                                                \
+    F(LOCAL_START, "LocalVariableTableElement::start_bci")                                         \
+    F(LOCAL_LENGTH, "LocalVariableTableElement::length")                                           \
+    F(LOCAL_NAME, "LocalVariableTableElement::name_cp_index")                                      \
+    F(LOCAL_DESCRIPTOR, "LocalVariableTableElement::descriptor_cp_index")                          \
+    F(LOCAL_SLOT, "LocalVariableTableElement::slot")                                               \
+    F(HANDLER_START, "ExceptionTableElement::start_pc")                                            \
+    F(HANDLER_END, "ExceptionTableElement::end_pc")                                                \
+    F(HANDLER_TARGET, "ExceptionTableElement::handler_pc")                                         \
+    F(HANDLER_TYPE, "ExceptionTableElement::catch_type_index")                                     \
     F(POOL_HOLDER, "ConstantPool::_pool_holder")                                                   \
+    F(POOL_CACHE, "ConstantPool::_cache")                                                          \
     F(POOL_LENGTH, "ConstantPool::_length")                                                        \
     F(POOL_SOURCE_FILE, "ConstantPool::_source_file_name_index")                                   \
     F(SYMBOL_LENGTH, "Symbol::_length")                                                            \
@@ -130,6 +150,7 @@
     F(KLASS_NAME, "Klass::_name")                                                                  \
     F(KLASS_SUPER, "Klass::_super")                                                                \
     F(KLASS_LAYOUT, "Klass::_layout_helper")                                                       \
+    F(KLASS_KIND, "Klass::_kind")                                                                  \
     F(KLASS_MIRROR, "Klass::_java_mirror")                                                         \
     F(KLASS_SUBCLASS, "Klass::_subklass")                                                          \
     F(KLASS_SIBLING, "Klass::_next_sibling")                                                       \
@@ -145,6 +166,7 @@
     F(HEAP, "Universe::_collectedHeap")                                                            \
     F(HEAP_IS_COLLECTING, "CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active")      \
     F(HEAP_RESERVED, "CollectedHeap::_reserved")                                                   \
+    F(OOP_KLASS, "oopDesc::_compressed_klass", "oopDesc::_metadata._compressed_klass")             \
     F(OOP_BASE, "CompressedOops::_base", "CompressedOops::_narrow_oop._base",                      \
       "Universe::_narrow_oop._base")                                                               \
     F(OOP_SHIFT, "CompressedOops::_shift", "CompressedOops::_narrow_oop._shift",                   \
@@ -162,6 +184,11 @@
     T(CODE_HEAP, "CodeHeap")                                                                       \
     T(CODE_BLOB, "CodeBlob")                                                                       \
     T(OOP_MAP, "ImmutableOopMap")                                                                  \
+    T(PC_DESC, "PcDesc")                                                                           \
+    T(LOCK, "BasicObjectLock")                                                                     \
+    T(LOCAL, "LocalVariableTableElement")                                                          \
+    T(HANDLER, "ExceptionTableElement")                                                            \
+    T(CHECKED_EXCEPTION, "CheckedExceptionElement")                                                \
     T(CONST_METHOD, "ConstMethod")                                                                 \
     T(CONSTANT_POOL, "ConstantPool")
 
@@ -193,15 +220,21 @@ struct hs_rules {
     bool objects_have_root_byte;
     bool fields_in_declared_order; /* those of an eliminated object; otherwise by offset */
     bool jvmci_header_may_be_short;
+    bool threads_have_transitions; /* each state is followed by one for the way out of it */
+    bool objects_have_properties; /* an eliminated object has a null marker, or an array's layout */
+    /* What the VM does not export must be checked against it before it is used. */
+    bool is_untested;
 };
 
-enum { HS_AOT_RELEASE = 11 }; /* the one whose jaotc libraries can be read */
+constexpr int HS_NEWEST_TESTED_RELEASE = 28;
+constexpr int HS_AOT_RELEASE = 11; /* the one whose jaotc libraries can be read */
 
 struct hs_layout {
     int release;
     struct hs_rules rules;
     struct hs_field fields[HS_FIELD_COUNT];
-    struct hs_field sizes[HS_TYPE_COUNT]; /* the size is the offset */
+    struct hs_field sizes[HS_TYPE_COUNT];         /* the size is the offset */
+    struct hs_field constants[HS_CONSTANT_COUNT]; /* and so is the value */
 };
 
 bool hs_layout_init(struct hs_layout *layout, struct js_target *target,

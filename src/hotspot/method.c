@@ -1,34 +1,18 @@
 #include "hotspot/method.h"
 
+#include "hotspot/opcodes.h"
 #include "hotspot/stream.h"
 #include "hotspot/symbol.h"
 #include "hotspot/truffle.h"
 #include "java/names.h"
 
-/* The bits of ConstMethod::_flags. */
-enum {
-    HAS_LINES = 0x1,
-    HAS_CHECKED_EXCEPTIONS = 0x2,
-    HAS_LOCALS = 0x4,
-    HAS_HANDLERS = 0x8,
-    HAS_GENERIC_SIGNATURE = 0x10,
-    HAS_PARAMETERS = 0x20,
-    ANNOTATION_FLAGS = 0x780,
-};
-
 constexpr int MAX_LINES = 1 << 18;
-constexpr int FIRST_PRIVATE_OPCODE = 203;
-constexpr int INVALID_OPCODE = 255;
 
-/* What the opcodes that the interpreter rewrites stand for; the same from 8u92 on. */
-static const uint8_t private_opcodes[] = {
-    180, 180, 180, 180, 180, 180, 180, 180,      /* getfield, by type */
-    181, 181, 181, 181, 181, 181, 181, 181, 181, /* putfield, by type */
-    42,  42,  42,  42,                           /* aload_0, alone or before a getfield */
-    21,  21,  21,                                /* iload, alone or before another load */
-    182, 171, 171, 18,  19,  177, 182,           /* invokevfinal, switches, ldc, return, handle */
-    180, 181, 42,  21,                           /* the forms that CDS keeps from rewriting */
-};
+static bool has_flag(const struct hs_vm *vm, const struct hs_method *method,
+                     enum hs_constant_id flag, js_error **error)
+{
+    return hs_get(vm, method->const_method, HS_CONST_FLAGS, error) & hs_constant(vm, flag, error);
+}
 
 static uint64_t const_method_end(const struct hs_vm *vm, const struct hs_method *method,
                                  js_error **error)
@@ -126,7 +110,7 @@ static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *me
     model->access = (uint16_t)hs_get(vm, address, HS_METHOD_ACCESS, error);
     model->max_locals = (uint16_t)hs_get(vm, constant, HS_CONST_MAX_LOCALS, error);
     model->code_size = (uint16_t)hs_get(vm, constant, HS_CONST_CODE_SIZE, error);
-    if (hs_get(vm, constant, HS_CONST_FLAGS, error) & HAS_LINES)
+    if (has_flag(vm, method, HS_HAS_LINES, error))
         read_lines(vm, method, error);
 }
 
@@ -184,57 +168,60 @@ static size_t step_over_table(const struct hs_vm *vm, uint64_t *at, bool is_pres
     return count;
 }
 
-struct stored_local {
-    uint16_t start_bci, length, name, descriptor, generic_signature, slot;
-};
-
-static void read_locals(struct hs_vm *vm, uint64_t table, uint64_t pool,
-                        struct js_method_body *body, js_error **error)
+static void read_locals(struct hs_vm *vm, uint64_t at, uint64_t pool, struct js_method_body *body,
+                        js_error **error)
 {
     struct js_declared_local *locals = hs_new(vm, struct js_declared_local, body->local_count);
     for (size_t i = 0; i < body->local_count && !*error; i++) {
-        struct stored_local stored;
-        js_read(vm->target, table + i * sizeof stored, &stored, sizeof stored, error);
-        locals[i] = (struct js_declared_local){stored.start_bci, stored.length, stored.slot,
-                                               hs_pool_symbol(vm, pool, stored.name, error),
-                                               hs_pool_symbol(vm, pool, stored.descriptor, error)};
+        locals[i] = (struct js_declared_local){
+            (uint16_t)hs_get(vm, at, HS_LOCAL_START, error),
+            (uint16_t)hs_get(vm, at, HS_LOCAL_LENGTH, error),
+            (uint16_t)hs_get(vm, at, HS_LOCAL_SLOT, error),
+            hs_pool_symbol(vm, pool, hs_get(vm, at, HS_LOCAL_NAME, error), error),
+            hs_pool_symbol(vm, pool, hs_get(vm, at, HS_LOCAL_DESCRIPTOR, error), error)};
         if (!js_is_type_descriptor(locals[i].descriptor))
             js_corrupt(error, "the table of local variables is damaged");
+        at += hs_sizeof(vm, HS_SIZEOF_LOCAL, error);
     }
     body->locals = locals;
+}
+
+static void read_handlers(struct hs_vm *vm, uint64_t at, struct js_method_body *body,
+                          js_error **error)
+{
+    struct js_handler *handlers = hs_new(vm, struct js_handler, body->handler_count);
+    for (size_t i = 0; i < body->handler_count && !*error; i++) {
+        handlers[i] = (struct js_handler){
+            hs_get(vm, at, HS_HANDLER_START, error), hs_get(vm, at, HS_HANDLER_END, error),
+            hs_get(vm, at, HS_HANDLER_TARGET, error), hs_get(vm, at, HS_HANDLER_TYPE, error)};
+        at += hs_sizeof(vm, HS_SIZEOF_HANDLER, error);
+    }
+    body->handlers = handlers;
 }
 
 static void read_tables(struct hs_vm *vm, const struct hs_method *method,
                         struct js_method_body *body, js_error **error)
 {
-    unsigned flags = hs_get(vm, method->const_method, HS_CONST_FLAGS, error);
-    uint64_t at = const_method_end(vm, method, error) -
-                  JS_WORD * __builtin_popcountg(flags & ANNOTATION_FLAGS) -
-                  (flags & HAS_GENERIC_SIGNATURE ? sizeof(uint16_t) : 0);
-    step_over_table(vm, &at, flags & HAS_PARAMETERS, 2 * sizeof(uint16_t), error);
-    step_over_table(vm, &at, flags & HAS_CHECKED_EXCEPTIONS, sizeof(uint16_t), error);
-    body->handler_count =
-        step_over_table(vm, &at, flags & HAS_HANDLERS, sizeof(struct js_handler), error);
+    uint64_t at = const_method_end(vm, method, error);
+    for (enum hs_constant_id flag = HS_HAS_METHOD_ANNOTATIONS; flag <= HS_HAS_DEFAULT_ANNOTATIONS;
+         flag++)
+        at -= has_flag(vm, method, flag, error) ? JS_WORD : 0;
+    at -= has_flag(vm, method, HS_HAS_GENERIC_SIGNATURE, error) ? sizeof(uint16_t) : 0;
+    step_over_table(vm, &at, has_flag(vm, method, HS_HAS_PARAMETERS, error), 2 * sizeof(uint16_t),
+                    error);
+    step_over_table(vm, &at, has_flag(vm, method, HS_HAS_CHECKED_EXCEPTIONS, error),
+                    hs_sizeof(vm, HS_SIZEOF_CHECKED_EXCEPTION, error), error);
+    body->handler_count = step_over_table(vm, &at, has_flag(vm, method, HS_HAS_HANDLERS, error),
+                                          hs_sizeof(vm, HS_SIZEOF_HANDLER, error), error);
     uint64_t handler_table = at;
-    body->local_count =
-        step_over_table(vm, &at, flags & HAS_LOCALS, sizeof(struct stored_local), error);
+    body->local_count = step_over_table(vm, &at, has_flag(vm, method, HS_HAS_LOCALS, error),
+                                        hs_sizeof(vm, HS_SIZEOF_LOCAL, error), error);
     if (at < method->bytecode + method->model.code_size) {
         js_corrupt(error, "the method's tables overlap its bytecode");
         return;
     }
-    struct js_handler *handlers = hs_new(vm, struct js_handler, body->handler_count);
-    js_read(vm->target, handler_table, handlers, body->handler_count * sizeof *handlers, error);
-    body->handlers = handlers;
+    read_handlers(vm, handler_table, body, error);
     read_locals(vm, at, hs_get(vm, method->const_method, HS_CONST_POOL, error), body, error);
-}
-
-static const uint8_t *standard_opcodes(struct hs_vm *vm)
-{
-    uint8_t *table = hs_new(vm, uint8_t, 256);
-    for (unsigned opcode = 0; opcode < 256; opcode++)
-        table[opcode] = opcode < FIRST_PRIVATE_OPCODE ? opcode : INVALID_OPCODE;
-    memcpy(table + FIRST_PRIVATE_OPCODE, private_opcodes, sizeof private_opcodes);
-    return table;
 }
 
 bool hs_method_load_body(struct hs_vm *vm, struct hs_method *method, js_error **error)
@@ -245,7 +232,7 @@ bool hs_method_load_body(struct hs_vm *vm, struct hs_method *method, js_error **
     uint8_t *bytecode = hs_new(vm, uint8_t, method->model.code_size);
     js_read(vm->target, method->bytecode, bytecode, method->model.code_size, error);
     body->bytecode = bytecode;
-    body->standard_opcode = standard_opcodes(vm);
+    body->standard_opcode = hs_standard_opcodes(vm, error);
     read_tables(vm, method, body, error);
     method->model.body = *error ? nullptr : body;
     return !*error;

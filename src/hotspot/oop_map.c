@@ -4,7 +4,6 @@
 
 constexpr int MAX_MAPS = 1 << 22;
 constexpr int MAX_MAP_SIZE = 1 << 20;
-constexpr int SLOT_SIZE = 4;
 
 static int register_named_at(struct hs_vm *vm, uint32_t vm_reg, js_error **error)
 {
@@ -71,7 +70,8 @@ static struct js_location locate_vm_reg(struct hs_vm *vm, uint32_t vm_reg, js_er
     if (vm_reg >= first_stack_slot)
         return (struct js_location){.kind = JS_IN_MEMORY,
                                     .reg = JS_SP,
-                                    .offset = (int64_t)(vm_reg - first_stack_slot) * SLOT_SIZE};
+                                    .offset = (int64_t)(vm_reg - first_stack_slot) *
+                                              hs_constant(vm, HS_STACK_SLOT_SIZE, error)};
     int number = hs_register(vm, vm_reg, error);
     return number == JS_NO_REGISTER ? js_nowhere("in an unknown register")
                                     : (struct js_location){.kind = JS_IN_REGISTER, .reg = number};
@@ -79,14 +79,17 @@ static struct js_location locate_vm_reg(struct hs_vm *vm, uint32_t vm_reg, js_er
 
 static struct hs_root read_root(struct hs_vm *vm, struct hs_stream *stream)
 {
-    /* JDK 8 gives each kind a bit, and has one for plain values. */
-    static const int kinds_by_bit[] = {HS_OOP,         HS_NO_ROOT, HS_NARROW_OOP, HS_SAVED_REGISTER,
-                                       HS_DERIVED_OOP, HS_NO_ROOT};
-    bool is_mutable = is_mutable_form(vm);
+    static const enum hs_constant_id types[] = {[HS_OOP] = HS_OOP_MAP_OOP,
+                                                [HS_NARROW_OOP] = HS_OOP_MAP_NARROW_OOP,
+                                                [HS_SAVED_REGISTER] = HS_OOP_MAP_CALLEE_SAVED,
+                                                [HS_DERIVED_OOP] = HS_OOP_MAP_DERIVED_OOP};
+    js_error **error = stream->error;
     uint32_t entry = hs_stream_unsigned(stream);
-    struct hs_root root = {
-        is_mutable ? kinds_by_bit[__builtin_ctzg(entry | 1U << 5)] : (int)(entry & 3),
-        locate_vm_reg(vm, entry >> (is_mutable ? 5 : 2), stream->error), JS_NO_REGISTER};
+    int64_t type = entry & hs_constant(vm, HS_OOP_MAP_TYPE_MASK, error);
+    uint32_t vm_reg = entry >> hs_constant(vm, HS_OOP_MAP_REGISTER_SHIFT, error);
+    struct hs_root root = {HS_OOP, locate_vm_reg(vm, vm_reg, error), JS_NO_REGISTER};
+    while (root.kind < HS_NO_ROOT && type != hs_constant(vm, types[root.kind], error))
+        root.kind++;
     uint32_t content = root.kind == HS_SAVED_REGISTER || root.kind == HS_DERIVED_OOP
                            ? hs_stream_unsigned(stream)
                            : 0;

@@ -12,6 +12,19 @@ static int compare_parts(gconstpointer left, gconstpointer right)
     return (a->range.start > b->range.start) - (a->range.start < b->range.start);
 }
 
+/* 26 calls call_stub "Stub Generator call_stub_stub", and 27 "call_stub_stub (stub gen)". */
+static const char *short_name(struct hs_vm *vm, const char *name)
+{
+    static const char prefix[] = "Stub Generator ";
+    const char *end = strstr(name, "_stub (stub gen)");
+    if (g_str_has_prefix(name, prefix)) {
+        name += strlen(prefix);
+        end = g_strrstr(name, "_stub");
+    }
+    return js_arena_take(&vm->runtime.arena,
+                         g_strndup(name, end ? (size_t)(end - name) : strlen(name)));
+}
+
 /* The VM lists them in StubCodeDescs: next, group, name, begin, end. None of it is exported. */
 static GArray *read_routines(struct hs_vm *vm)
 {
@@ -28,7 +41,7 @@ static GArray *read_routines(struct hs_vm *vm)
             js_peek_string(target, js_read_word(target, link + 2 * JS_WORD, &error), &error);
         if (!name)
             break;
-        routine.name = js_arena_string(&vm->runtime.arena, name);
+        routine.name = short_name(vm, name);
         g_array_append_val(routines, routine);
     }
     g_array_sort(routines, compare_parts);

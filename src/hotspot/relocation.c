@@ -38,5 +38,7 @@ bool hs_list_relocations(struct hs_vm *vm, const struct hs_code *code, GArray *r
             at += (record & (JS_BIT(value_bits - 1) - 1)) * sizeof(uint16_t);
         }
     }
+    if (rules->is_untested && pc > code->model.end)
+        hs_fail_untested(vm, "relocations", error);
     return !*error;
 }

@@ -36,6 +36,7 @@ static void forget(struct js_runtime *runtime)
     g_clear_pointer(&caches->routines, g_array_unref);
     memset(caches->hits, 0, sizeof caches->hits);
     caches->continuation_entry = nullptr;
+    caches->standard_opcodes = nullptr;
     caches->heap_state = HS_UNCHECKED;
 }
 
@@ -105,6 +106,8 @@ static void read_flags(struct hs_vm *vm, js_error **error)
         {"UseSharedSpaces", &vm->flags.shares_classes},
         {"UseCompiler", &vm->flags.compiles},
         {"UseJVMCICompiler", &vm->flags.graal},
+        {"ValueTypePassFieldsAsArgs", &vm->flags.passes_fields},
+        {"UseArrayFlattening", &vm->runtime.has_flat_arrays},
     };
     vm->flags.compressed_classes = vm->flags.compiles = true; /* should these flags be retired */
     uint64_t flag = hs_get_static(vm, HS_FLAGS, error);

@@ -7,7 +7,6 @@
 #include "model/value.h"
 
 constexpr int MAX_NESTING = 500;
-constexpr int SLOT_SIZE = 4;
 
 enum value_code {
     LOCATION,
@@ -21,8 +20,6 @@ enum value_code {
     MARKER,
     MERGE,
 };
-
-enum location_type { INVALID, NORMAL, OOP, INT_IN_LONG, LONG, FLOAT_IN_DOUBLE, DOUBLE };
 
 static struct hs_value read_value(struct hs_value_reader *reader, struct hs_stream *stream);
 
@@ -38,30 +35,34 @@ static struct hs_value constant(uint64_t bits, int shape)
 
 static struct hs_value read_location(struct hs_value_reader *reader, struct hs_stream *stream)
 {
-    enum { TYPE_MASK = 0xF, IN_REGISTER = 0x10, NUMBER_SHIFT = 5 };
+    const struct hs_vm *vm = reader->vm;
+    js_error **error = reader->error;
     uint32_t bits = hs_stream_unsigned(stream);
-    uint32_t type = bits & TYPE_MASK;
+    int64_t type = bits & hs_constant(vm, HS_LOCATION_TYPE_MASK, error);
+    uint32_t number = bits >> hs_constant(vm, HS_LOCATION_OFFSET_SHIFT, error);
     struct hs_value value = {{.kind = JS_IN_MEMORY, .reg = JS_SP}, HS_32_BITS};
-    if (type == INVALID)
+    if (type == hs_constant(vm, HS_LOCATION_INVALID, error))
         return no_value("optimized out");
-    if (type == hs_tables_constant(reader->vm->tables, "Location::narrowoop", -1)) {
+    if (type == hs_constant(vm, HS_LOCATION_NARROW_OOP, error)) {
         value.shape = HS_REFERENCE;
         value.location.encoding = JS_FIELD_REFERENCE;
-    } else if (type == OOP) {
+    } else if (type == hs_constant(vm, HS_LOCATION_OOP, error)) {
         value.shape = HS_REFERENCE;
-    } else if (type == LONG || type == DOUBLE) {
+    } else if (type == hs_constant(vm, HS_LOCATION_LONG, error) ||
+               type == hs_constant(vm, HS_LOCATION_DOUBLE, error)) {
         value.shape = HS_64_BITS;
-    } else if (type == FLOAT_IN_DOUBLE) {
+    } else if (type == hs_constant(vm, HS_LOCATION_FLOAT_IN_DOUBLE, error)) {
         value.location.encoding = JS_FLOAT_IN_DOUBLE;
-    } else if (type != NORMAL && type != INT_IN_LONG) {
+    } else if (type != hs_constant(vm, HS_LOCATION_NORMAL, error) &&
+               type != hs_constant(vm, HS_LOCATION_INT_IN_LONG, error)) {
         return no_value("held as a vector or an address");
     }
-    if (!(bits & IN_REGISTER)) {
-        value.location.offset = (int64_t)(bits >> NUMBER_SHIFT) * SLOT_SIZE;
+    if (!(bits & hs_constant(vm, HS_LOCATION_WHERE_MASK, error))) {
+        value.location.offset = number * hs_constant(vm, HS_STACK_SLOT_SIZE, error);
         return value;
     }
     value.location.kind = JS_IN_REGISTER;
-    value.location.reg = hs_register(reader->vm, bits >> NUMBER_SHIFT, reader->error);
+    value.location.reg = hs_register(reader->vm, number, error);
     return value.location.reg == JS_NO_REGISTER ? no_value("in an unknown register") : value;
 }
 
@@ -109,6 +110,20 @@ static struct hs_value find_object(const struct hs_value_reader *reader, uint32_
     return value ? *value : no_value("the debug info names an object that it does not describe");
 }
 
+/* A value object that may be null has a null marker, which is 0 for null and 1 otherwise. */
+static struct hs_value unless_null(struct hs_vm *vm, struct hs_value object,
+                                   const struct hs_value *null_marker)
+{
+    struct js_location options[] = {
+        js_nowhere("its null marker is damaged"), {.kind = JS_CONSTANT}, object.location};
+    struct js_choice choice = {null_marker->location,
+                               js_arena_copy(&vm->runtime.arena, options, sizeof options),
+                               G_N_ELEMENTS(options)};
+    return (struct hs_value){
+        {.kind = JS_CHOICE, .choice = js_arena_copy(&vm->runtime.arena, &choice, sizeof choice)},
+        HS_REFERENCE};
+}
+
 static struct hs_value read_object(struct hs_value_reader *reader, struct hs_stream *stream)
 {
     struct hs_vm *vm = reader->vm;
@@ -116,6 +131,9 @@ static struct hs_value read_object(struct hs_value_reader *reader, struct hs_str
     if (vm->layout.rules.objects_have_root_byte)
         hs_stream_byte(stream);
     struct hs_value mirror = read_value(reader, stream);
+    struct hs_value properties = {.shape = HS_MARKER};
+    if (vm->layout.rules.objects_have_properties)
+        properties = read_value(reader, stream);
     uint32_t items = hs_stream_count(stream);
     if (mirror.shape != HS_REFERENCE)
         js_corrupt(reader->error, "an eliminated object has no class");
@@ -129,6 +147,8 @@ static struct hs_value read_object(struct hs_value_reader *reader, struct hs_str
     if (!object)
         value = no_value(
             js_arena_printf(&vm->runtime.arena, "never allocated, and %s", problem->message));
+    else if (properties.shape != HS_MARKER && !object->class->element)
+        value = unless_null(vm, value, &properties);
     register_object(reader, id, value);
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(struct hs_value));
     read_list(reader, stream, items, values);

@@ -17,26 +17,29 @@ static const char between_safepoints[] = "the code is between safepoints";
 
 struct pc_desc {
     int32_t pc_offset;
-    uint32_t scope, objects, flags;
+    uint32_t scope, objects;
 };
 
-static size_t pc_desc_count(const struct hs_code *code)
+static size_t pc_desc_count(const struct hs_vm *vm, const struct hs_code *code, js_error **error)
 {
-    return (code->pc_descs.end - code->pc_descs.start) / sizeof(struct pc_desc);
+    uint64_t size = hs_sizeof(vm, HS_SIZEOF_PC_DESC, error);
+    return size ? (code->pc_descs.end - code->pc_descs.start) / size : 0;
 }
 
-static uint64_t pc_desc_address(const struct hs_code *code, size_t index)
+static uint64_t pc_desc_address(const struct hs_vm *vm, const struct hs_code *code, size_t index)
 {
-    return code->pc_descs.start + index * sizeof(struct pc_desc);
+    return code->pc_descs.start + index * vm->layout.sizes[HS_SIZEOF_PC_DESC].offset;
 }
 
 static struct pc_desc read_pc_desc(const struct hs_vm *vm, const struct hs_code *code, size_t index,
                                    js_error **error)
 {
-    struct pc_desc desc = {};
-    if (index < pc_desc_count(code))
-        js_read(vm->target, pc_desc_address(code, index), &desc, sizeof desc, error);
-    return desc;
+    uint64_t at = pc_desc_address(vm, code, index);
+    if (index >= pc_desc_count(vm, code, error))
+        return (struct pc_desc){};
+    return (struct pc_desc){(int32_t)hs_get(vm, at, HS_PC_DESC_PC, error),
+                            hs_get(vm, at, HS_PC_DESC_SCOPE, error),
+                            hs_get(vm, at, HS_PC_DESC_OBJECTS, error)};
 }
 
 /* The first is a sentinel. */
@@ -51,9 +54,9 @@ static size_t search_pc_descs(const struct hs_vm *vm, const struct hs_code *code
                               js_error **error)
 {
     size_t low = 0;
-    for (size_t high = pc_desc_count(code); low < high && !*error;) {
+    for (size_t high = pc_desc_count(vm, code, error); low < high && !*error;) {
         size_t middle = (low + high) / 2;
-        if (js_read_i32(vm->target, pc_desc_address(code, middle), error) <
+        if ((int32_t)hs_get(vm, pc_desc_address(vm, code, middle), HS_PC_DESC_PC, error) <
             (int64_t)(pc - code->model.start))
             low = middle + 1;
         else
@@ -188,7 +191,7 @@ static struct js_site *site_before(struct hs_vm *vm, const struct hs_code *code,
     struct pc_desc desc = read_pc_desc(vm, code, index, error);
     if (!desc.scope)
         return hs_method_site(vm, code);
-    uint64_t key = pc_desc_address(code, index);
+    uint64_t key = pc_desc_address(vm, code, index);
     struct js_site *site = hs_cached(vm->caches.approximate_sites, key);
     if (site)
         return site;
@@ -302,7 +305,7 @@ bool hs_list_sites(struct js_runtime *runtime, const struct js_code *model, GArr
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     const struct hs_code *code = (const struct hs_code *)model;
-    for (size_t i = 0; i < pc_desc_count(code) && !*error; i++) {
+    for (size_t i = 0; i < pc_desc_count(vm, code, error) && !*error; i++) {
         struct pc_desc desc = read_pc_desc(vm, code, i, error);
         uint64_t pc = model->start + desc.pc_offset;
         struct hs_oop_map map;
@@ -352,7 +355,7 @@ bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_l
     bool needs_sites = wants_lines || code->is_jvmci;
     struct inlining_reader reader = {vm, code, error, {}};
     struct js_part part = {.range.end = code->model.start};
-    for (size_t i = 0; i < pc_desc_count(code) && !*error; i++) {
+    for (size_t i = 0; i < pc_desc_count(vm, code, error) && !*error; i++) {
         struct pc_desc desc = read_pc_desc(vm, code, i, error);
         uint64_t end = code->model.start + desc.pc_offset;
         if (end <= part.range.end || end > code->model.end)

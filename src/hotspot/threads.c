@@ -6,26 +6,38 @@
 #include "java/thread.h"
 
 constexpr int MAX_THREADS = 1 << 20;
-/* The next odd number is the transition out of each. */
-enum { NEW = 2, IN_NATIVE = 4, IN_VM = 6, IN_JAVA = 8, BLOCKED = 10 };
 
-static const char *activity_of(unsigned state)
+enum state { UNKNOWN, NEW, IN_NATIVE, IN_VM, IN_JAVA, BLOCKED, STATE_COUNT };
+
+static const struct {
+    enum hs_constant_id id;
+    const char *activity;
+} states[STATE_COUNT] = {
+    [NEW] = {HS_THREAD_NEW, "starting"},
+    [IN_NATIVE] = {HS_THREAD_IN_NATIVE, "in native code"},
+    [IN_VM] = {HS_THREAD_IN_VM, "in the VM"},
+    [IN_JAVA] = {HS_THREAD_IN_JAVA, "in Java code"},
+    [BLOCKED] = {HS_THREAD_BLOCKED, "waiting in the VM"},
+};
+
+static enum state state_numbered(const struct hs_vm *vm, int64_t number, js_error **error)
 {
-    static const char *const names[] = {
-        [NEW] = "starting",         [IN_NATIVE] = "in native code",  [IN_VM] = "in the VM",
-        [IN_JAVA] = "in Java code", [BLOCKED] = "waiting in the VM",
-    };
-    return state < G_N_ELEMENTS(names) ? names[state] : nullptr;
+    for (enum state state = NEW; state < STATE_COUNT; state++) {
+        if (number == hs_constant(vm, states[state].id, error) && !*error)
+            return state;
+    }
+    return UNKNOWN;
 }
 
 /* Such a thread may also be at a safepoint, but before JDK 13 that is a wait like any other. */
 static bool is_in_wait(const struct hs_vm *vm, uint64_t os_thread, js_error **error)
 {
-    enum { MONITOR_WAIT = 3, CONDVAR_WAIT = 4, OBJECT_WAIT = 5 };
     if (!hs_has(vm, HS_OS_THREAD_STATE))
         return vm->layout.release < 13;
-    uint64_t state = hs_get(vm, os_thread, HS_OS_THREAD_STATE, error);
-    return state == MONITOR_WAIT || state == CONDVAR_WAIT || state == OBJECT_WAIT;
+    int64_t state = hs_get_signed(vm, os_thread, HS_OS_THREAD_STATE, error);
+    return state == hs_constant(vm, HS_MONITOR_WAIT, error) ||
+           state == hs_constant(vm, HS_CONDVAR_WAIT, error) ||
+           state == hs_constant(vm, HS_OBJECT_WAIT, error);
 }
 
 static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
@@ -38,19 +50,20 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
         thread->tid = (int)hs_get(vm, os_thread, HS_OS_THREAD_ID, &error);
         thread->thread_pointer = hs_get(vm, os_thread, HS_OS_THREAD_POINTER, &error);
     }
-    unsigned exact_state = hs_get(vm, address, HS_THREAD_STATE, &error);
-    unsigned state = exact_state & ~1U;
+    int64_t number = hs_get_signed(vm, address, HS_THREAD_STATE, &error);
+    bool is_in_transition = vm->layout.rules.threads_have_transitions && number % 2;
+    enum state state = state_numbered(vm, number - is_in_transition, &error);
     hs_read_anchor(vm, address + hs_offset(vm, HS_THREAD_ANCHOR, &error), &thread->anchor, &error);
     if (hs_has(vm, HS_THREAD_STACK_BASE) && hs_has(vm, HS_THREAD_STACK_SIZE)) {
         thread->stack.end = hs_get(vm, address, HS_THREAD_STACK_BASE, &error);
         thread->stack.start = thread->stack.end - hs_get(vm, address, HS_THREAD_STACK_SIZE, &error);
     }
-    thread->activity = activity_of(state);
+    thread->activity = states[state].activity;
     /* Around a call from the VM to Java, the anchor is clear for a moment in both states. */
     thread->may_run_java = state == IN_JAVA || (state == IN_VM && !thread->anchor.sp);
     thread->is_settled = thread->anchor.sp && state != IN_JAVA;
-    thread->is_asleep = thread->is_settled && exact_state == BLOCKED && thread->tid &&
-                        is_in_wait(vm, os_thread, &error);
+    thread->is_asleep = thread->is_settled && state == BLOCKED && !is_in_transition &&
+                        thread->tid && is_in_wait(vm, os_thread, &error);
     if (error)
         thread->problem = js_arena_string(&vm->runtime.arena, error->message);
     g_ptr_array_add(threads, thread);

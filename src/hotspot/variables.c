@@ -127,6 +127,7 @@ void hs_describe_site(struct js_runtime *runtime, struct js_site *model)
         hs_describe_guests(hs_vm_of(runtime), site);
     if (!error)
         return;
+    runtime->lacks_parts = true;
     model->no_variables =
         js_arena_printf(&runtime->arena, "the debug info is unreadable: %s", error->message);
     for (size_t i = 0; i < model->scope_count; i++)

@@ -28,6 +28,7 @@ struct hs_caches {
         gpointer value;
     } hits[256];
     GArray *routines;
+    const uint8_t *standard_opcodes;
     const struct hs_code *continuation_entry;
     enum { HS_UNCHECKED, HS_AT_REST, HS_COLLECTING } heap_state;
 };
@@ -42,6 +43,7 @@ struct hs_vm {
     struct {
         bool compressed_oops, compressed_classes, compact_headers;
         bool zgc, generational_zgc, shenandoah, compiles, graal, shares_classes;
+        bool passes_fields; /* of value objects, as arguments */
     } flags;
     struct hs_code_heap heaps[8];
     size_t heap_count;
@@ -95,6 +97,19 @@ static inline uint64_t hs_offset(const struct hs_vm *vm, enum hs_field_id id, js
 static inline uint64_t hs_sizeof(const struct hs_vm *vm, enum hs_type_id id, js_error **error)
 {
     return hs_field_offset(vm, &vm->layout.sizes[id], error);
+}
+
+static inline int64_t hs_constant(const struct hs_vm *vm, enum hs_constant_id id, js_error **error)
+{
+    return (int64_t)hs_field_offset(vm, &vm->layout.constants[id], error);
+}
+
+/* For what the VM does not export, on a release that is too new for it to be taken on trust. */
+static inline bool hs_fail_untested(const struct hs_vm *vm, const char *what, js_error **error)
+{
+    return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
+                   "%s cannot be read on JDK %d, which is newer than this jitscope knows", what,
+                   vm->layout.release);
 }
 
 static inline uint64_t hs_get(const struct hs_vm *vm, uint64_t object, enum hs_field_id id,

@@ -1,6 +1,5 @@
 #include "hotspot/zgc.h"
 
-constexpr int GRANULE_SHIFT = 21;
 constexpr int MAX_ENTRIES = 1 << 24;
 /* Generational pointers have one of four remap bits set; each generation flips between two sets. */
 enum { YOUNG, OLD, GENERATIONS };
@@ -54,11 +53,27 @@ static void find_generations(const struct names *names, struct hs_zgc *zgc, uint
         uint8_t id = js_read_u8(target, at - JS_WORD, names->error);
         uint64_t map = word(names, at + 2 * JS_WORD, "?GranuleMapForForwarding::_map");
         uint64_t map_size = js_read_word(target, at + 2 * JS_WORD, names->error);
-        if (id < GENERATIONS && __builtin_popcountg(map_size) == 1)
+        if (id < GENERATIONS && map_size && map)
             zgc->forwarding_maps[id] = map;
     }
     if (!zgc->forwarding_maps[YOUNG] || !zgc->forwarding_maps[OLD])
         js_fail(names->error, JITSCOPE_ERROR_UNSUPPORTED, "cannot find ZGC's forwarding tables");
+}
+
+static unsigned remap_index(uint64_t colour)
+{
+    return __builtin_ctzg((colour & REMAP_MASK) | JS_BIT(REMAP_SHIFT + 3)) - REMAP_SHIFT;
+}
+
+/* The places of the colour bits are not exported, but the good colour and its shift are. */
+static void check_colours(const struct names *names, const struct hs_zgc *zgc, uint64_t globals)
+{
+    struct js_target *target = names->vm->target;
+    uint64_t good = js_read_word(target, zgc->good_mask, names->error);
+    uint64_t shift = js_read_word(
+        target, word(names, globals, "?GlobalsForVMStructs::_?PointerLoadShift"), names->error);
+    if (good & ~(uint64_t)REMAP_MASK || shift != REMAP_SHIFT + 1 + remap_index(good))
+        hs_fail_untested(names->vm, "ZGC's pointers", names->error);
 }
 
 struct hs_zgc *hs_zgc_open(struct hs_vm *vm, js_error **error)
@@ -75,6 +90,8 @@ struct hs_zgc *hs_zgc_open(struct hs_vm *vm, js_error **error)
         zgc->page_map = word(&names, heap + offset(&names, "?Heap::_page_table"),
                              "?GranuleMapForPageTable::_map");
         find_generations(&names, zgc, heap);
+        if (vm->layout.rules.is_untested)
+            check_colours(&names, zgc, globals);
     } else {
         zgc->good_mask = word(&names, globals, "?GlobalsForVMStructs::_?AddressGoodMask");
         zgc->weak_bad_mask = word(&names, globals, "?GlobalsForVMStructs::_?AddressWeakBadMask");
@@ -109,7 +126,9 @@ struct forwarding {
 static uint64_t granule_entry(const struct hs_vm *vm, uint64_t map, uint64_t heap_offset,
                               js_error **error)
 {
-    return js_read_word(vm->target, map + (heap_offset >> GRANULE_SHIFT) * JS_WORD, error);
+    return js_read_word(vm->target,
+                        map + (heap_offset >> hs_constant(vm, HS_Z_GRANULE_SHIFT, error)) * JS_WORD,
+                        error);
 }
 
 static bool page_forwarding(const struct hs_vm *vm, uint64_t heap_offset, struct forwarding *table,
@@ -164,6 +183,8 @@ static uint64_t forward(const struct hs_vm *vm, int generation, uint64_t address
     struct forwarding table;
     if (!find_forwarding(vm, generation, heap_offset, &table, error))
         return address;
+    if (vm->layout.rules.is_untested)
+        hs_fail_untested(vm, "objects that ZGC has moved", error);
     if (table.count > MAX_ENTRIES)
         js_corrupt(error, "ZGC's forwarding table is damaged");
     uint64_t index = (heap_offset - table.page_start) >> table.alignment_shift;
@@ -183,11 +204,6 @@ static uint64_t locate_in_one_generation(const struct hs_vm *vm, uint64_t pointe
     if (pointer & js_read_word(vm->target, vm->zgc->weak_bad_mask, error))
         pointer = forward(vm, 0, pointer, error);
     return (pointer & vm->zgc->offset_mask) | js_read_word(vm->target, vm->zgc->good_mask, error);
-}
-
-static unsigned remap_index(uint64_t colour)
-{
-    return __builtin_ctzg((colour & REMAP_MASK) | JS_BIT(REMAP_SHIFT + 3)) - REMAP_SHIFT;
 }
 
 /* A bit for each generation that has moved objects since COLOUR was good. */

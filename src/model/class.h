@@ -8,7 +8,10 @@ struct js_field {
     const char *name, *descriptor;
     const char *type; /* java.lang.String */
     uint32_t offset;
+    bool is_flat; /* it holds a value object's own fields instead of a reference */
 };
+
+constexpr char JS_FLAT_VALUE[] = "a flattened value object, which cannot be read yet";
 
 struct js_class {
     const char *name; /* shop.Cart, int[] */

@@ -152,7 +152,8 @@ struct js_runtime {
     size_t reference_size;
     uint64_t reference_base;
     unsigned reference_shift;
-    uint32_t array_bases[4];       /* by log2 of the element size; 0 until needed */
+    uint32_t array_bases[4]; /* by log2 of the element size; 0 until needed */
+    bool has_flat_arrays;    /* an array of a class may hold value objects instead of references */
     uint64_t heap_start, heap_end; /* as reserved */
     struct js_range code_ranges[32];
     size_t code_range_count;

@@ -57,7 +57,8 @@ static json_object *freeze(json_object *object)
 static GString *reopen(GString *out, const char *key)
 {
     out->str[out->len - 1] = ',';
-    return g_string_append(g_string_append(g_string_append_c(out, '"'), key), "\":");
+    g_string_append(g_string_append_c(out, '"'), key);
+    return g_string_append(out, "\":");
 }
 
 static void add_signal(json_object *object, const char *key, int number)

@@ -52,7 +52,7 @@ static void append_heading(GString *out, const struct jitscope_thread *thread)
                             thread->state, thread->activity};
     for (size_t i = 0; i < G_N_ELEMENTS(traits); i++) {
         if (traits[i])
-            g_string_append(g_string_append(out, ", "), traits[i]);
+            g_string_append_printf(out, ", %s", traits[i]);
     }
     if (thread->signal)
         g_string_append_printf(out, ", crashed with SIG%s", js_signal_name(thread->signal));

@@ -19,7 +19,7 @@ QUIET = [
 
 
 def gdb_text(gdb, *arguments, environment=None, tolerated="$^", **options):
-    """All that GDB prints. It must neither fail nor show a traceback of ours."""
+    """All that GDB prints. It must not fail, nor the plugin meet an unexpected exception."""
     result = run(
         "sh",
         "-c",

@@ -133,3 +133,15 @@ def step_until(command, goal, most=3000):
         frame = gdb.newest_frame()
         seen.append((frame.older() if frame.name() == "<Interpreter>" else frame).name() or "")
     return seen
+
+
+def stacks_in_handler(pc, go):
+    """The Java stack at each instruction from PC to the deoptimizer's first. GO lets it get there."""
+    gdb.execute(f"hbreak *{pc}", to_string=True)
+    open(go, "w").close()
+    gdb.execute("continue", to_string=True)
+    stacks = [java_stack()]
+    while gdb.newest_frame().name() != "<DeoptimizationBlob>":
+        step_alone()
+        stacks.append(java_stack())
+    return stacks

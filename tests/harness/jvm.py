@@ -89,6 +89,7 @@ class Process:
             more = os.read(self.child.stdout.fileno(), 65536) if is_ready else b""
             assert more, f"no {pattern!r} in:\n{self.output[-3000:]}"
             self.output += more.decode(errors="replace")
+            assert "internal error in " not in self.output[-len(more) - 20 :], self.output[-3000:]
         self._position = match.end()
         return match
 
@@ -122,7 +123,7 @@ class Process:
     def gcore(self):
         core = self.directory / "core.gcore"
         options = ["-nx", "-batch", "-readnever", "-iex", "set auto-solib-add off"]
-        run(GDBS[13], *options, "-p", self.pid, "-ex", f"gcore {core}")
+        run(GDBS["system"], *options, "-p", self.pid, "-ex", f"gcore {core}")
         return core
 
     def await_kernel_core(self):

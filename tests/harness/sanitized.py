@@ -6,7 +6,11 @@ from . import tools
 
 BUILD = tools.BUILD / "sanitized"
 # One worker takes them all, so that the other does not wait for the build.
-MARKS = [pytest.mark.xdist_group("sanitized"), pytest.mark.usefixtures("sanitized")]
+MARKS = [
+    pytest.mark.matrix,
+    pytest.mark.xdist_group("sanitized"),
+    pytest.mark.usefixtures("sanitized"),
+]
 
 
 @pytest.fixture

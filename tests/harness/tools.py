@@ -14,8 +14,12 @@ BUILD = Path(os.environ.get("JITSCOPE_BUILD", ROOT / "build"))
 TOOLS = Path(os.environ.get("JITSCOPE_TOOLS", Path.home() / ".cache" / "jitscope"))
 JITSCOPE = BUILD / "jitscope"
 PLUGIN = BUILD / "gdb" / "jitscope-gdb.py"
-RELEASES = [int(each) for each in os.environ.get("JITSCOPE_JDKS", "8 11 17 21 25").split()]
-GDBS = {13: Path("/usr/bin/gdb"), 18: TOOLS / "gdb-18" / "bin" / "gdb"}
+RELEASES = [int(each) for each in os.environ.get("JITSCOPE_JDKS", "8 11 17 21 25 27").split()]
+# scripts/setup installs these for a plain run too, for the features that the system's JDK lacks.
+FEATURE_RELEASES = [11, 25]
+# Its builds still change, so only the tests of what is new in it take it.
+EARLY_ACCESS = 28
+GDBS = {"system": Path("/usr/bin/gdb"), 18: TOOLS / "gdb-18" / "bin" / "gdb"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,7 +35,18 @@ class Jdk:
         return next(self.home.glob("**/server/libjvm.so"))
 
 
+@functools.cache
+def system_jdk():
+    home = Path(
+        run("bash", "-c", '. "$0" && system_jdk', ROOT / "scripts/common.sh").stdout.strip()
+    )
+    release = re.search(r'^JAVA_VERSION="(?:1\.)?(\d+)', (home / "release").read_text(), re.M)
+    return Jdk(int(release[1]), home)
+
+
 def find_jdk(release):
+    if release == system_jdk().release:
+        return system_jdk()
     prefix = TOOLS / f"jdk-{release}"
     homes = [Path(f"/usr/lib/jvm/java-{release}-openjdk-amd64"), prefix / "lib" / "jvm", prefix]
     return next((Jdk(release, home) for home in homes if (home / "bin" / "javac").exists()), None)
@@ -52,6 +67,7 @@ def run(*command, check=True, timeout=120, **options):
         check=False,
         **{"stdin": subprocess.DEVNULL, **options},
     )
+    assert "internal error in " not in result.stdout + result.stderr, result.stdout + result.stderr
     assert not check or result.returncode == 0, (
         f"{command}: {result.returncode}\n{result.stderr}{result.stdout[-3000:]}"
     )
@@ -95,14 +111,14 @@ def locals_of(frame):
 def compile_java(sources, directory, debug="-g", release=8):
     """For release 8 by default, so that every JDK can run the classes."""
     directory.mkdir(parents=True, exist_ok=True)
-    javac = find_jdk(max(release, 17)).tool("javac")
+    javac = (system_jdk() if release == 8 else find_jdk(release)).tool("javac")
     options = ["-source", release, "-target", release, "-nowarn", "-encoding", "UTF-8", debug]
     run(javac, "-J-XX:TieredStopAtLevel=1", *options, "-cp", directory, "-d", directory, *sources)
     return directory
 
 
 def compile_c(source, output, *options):
-    include = find_jdk(17).home / "include"
+    include = system_jdk().home / "include"
     headers = [f"-I{include}", f"-I{include}/linux", "-D_GNU_SOURCE"]
     run("gcc", "-g", *headers, source.name, "-o", output, *options, cwd=source.parent)
     return output

@@ -13,6 +13,7 @@ class VmMemory:
         self.path = f"/proc/{jvm.pid}/mem"
         maps = Path(f"/proc/{jvm.pid}/maps").read_text()
         base = int(re.search(r"^(\w+)-.*/libjvm.so$", maps, re.M)[1], 16)
+        self.base, self.library = base, jvm.jdk.libjvm
         rows = re.findall(r"(\w+) . gHotSpotVMStruct(\w+)", run("nm", "-D", jvm.jdk.libjvm).stdout)
         table = {name: self.number(base + int(value, 16)) for value, name in rows}
         self.fields = {}
@@ -45,3 +46,18 @@ class VmMemory:
 
     def set(self, holder, field, value, size=8):
         self.write(holder + self.fields[field], value, size)
+
+    def rename(self, name):
+        """Makes a constant or a field go missing from the tables."""
+        offset = self.library.read_bytes().index(f"{name}\0".encode())
+        self.write(self.base + offset, ord("?"), 1)
+
+    def thread(self, tid):
+        """The address of a JavaThread."""
+        threads = self.get(0, "ThreadsSMRSupport::_java_thread_list")
+        array = self.get(threads, "ThreadsList::_threads")
+        for index in range(self.get(threads, "ThreadsList::_length", 4)):
+            thread = self.number(array + 8 * index)
+            if self.get(self.get(thread, "Thread::_osthread"), "OSThread::_thread_id", 4) == tid:
+                return thread
+        raise LookupError(tid)

@@ -7,7 +7,7 @@ trap 'rm -r "$work"' EXIT
 cp "$(dirname "$0")"/package*.json "$work"
 (
     cd "$work"
-    npm ci --loglevel=error --engine-strict --ignore-scripts --no-audit --no-fund >/dev/null
+    npm ci --loglevel=error --engine-strict --ignore-scripts --no-audit --no-fund --no-update-notifier >/dev/null
     cd node_modules
     # Only d3-dsv's command-line tools use these. The bundles hold code of all the others.
     rm -r commander iconv-lite rw safer-buffer
