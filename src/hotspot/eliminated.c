@@ -67,8 +67,7 @@ struct js_eliminated *hs_create_eliminated(struct hs_vm *vm, const struct hs_cod
         if (listed[i].field->is_flat)
             js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "its field %s is %s", listed[i].field->name,
                     JS_FLAT_VALUE);
-        /* HotSpot has listed fields by offset and as declared. Where those agree, both are right.
-         */
+        /* HotSpot has listed fields by offset or as declared. Where those agree, both hold. */
         if (vm->layout.rules.is_untested && i && compare_offsets(&listed[i - 1], &listed[i]) > 0)
             hs_fail_untested(vm, "the order of its fields", error);
     }

@@ -30,7 +30,8 @@ static struct hs_rules rules_for(int release)
         .mirror_is_handle = release >= 10,
         .objects_have_root_byte = release >= 22,
         .fields_in_declared_order = release >= 25, /* JDK-8350892 */
-        .jvmci_header_may_be_short = release<20, .is_untested = release> HS_NEWEST_TESTED_RELEASE,
+        .jvmci_header_may_be_short = release <= 19,
+        .is_untested = release > HS_NEWEST_TESTED_RELEASE,
     };
 }
 

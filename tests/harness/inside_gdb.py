@@ -136,7 +136,7 @@ def step_until(command, goal, most=3000):
 
 
 def stacks_in_handler(pc, go):
-    """The Java stack at each instruction from PC to the deoptimizer's first. GO lets it get there."""
+    """The Java stack at each instruction from PC to the deoptimizer. GO lets it get there."""
     gdb.execute(f"hbreak *{pc}", to_string=True)
     open(go, "w").close()
     gdb.execute("continue", to_string=True)

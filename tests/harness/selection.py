@@ -40,7 +40,7 @@ def _preference(item):
 
 
 def once_each(items):
-    """One of each set of tests that differ only in JDK and GDB: the system's, where that will do."""
+    """One of each set of tests that differ only in JDK and GDB: the system's, if it will do."""
     groups = {}
     for item in items:
         if not item.get_closest_marker("matrix"):
