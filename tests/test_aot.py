@@ -94,7 +94,7 @@ def check_escapes_in_gdb(gdb, target, threads):
         }
 
 
-@pytest.mark.parametrize("name", ["lib.so", "stripped.so"])
+@pytest.mark.parametrize("name", ["lib.so", pytest.param("stripped.so", marks=pytest.mark.matrix)])
 def test_inlined_blocked_and_deoptimized_frames(launch, library, classes, tmp_path, name):
     copy = shutil.copy(library.with_name(name), tmp_path)
     path = ["-cp", f"{library.parent}:{classes}"]
@@ -126,6 +126,7 @@ def start_busy(launch, library):
     return lambda: launch(need_jdk(11), *using(library.with_name("stripped.so")), *options, "Busy")
 
 
+@pytest.mark.matrix
 def test_busy_code_at_random_stops_and_at_every_instruction(start_busy):
     busy = start_busy()
     stops = graal.check_random_stops(busy, "Busy.main", SEED)
@@ -134,6 +135,7 @@ def test_busy_code_at_random_stops_and_at_every_instruction(start_busy):
     graal.check_steps_through_busy(busy, start_busy, "AOT jumps into the JVM")
 
 
+@pytest.mark.matrix
 def test_values_at_every_instruction(launch, library):
     rules = commands("exclude,Watched::main")
     arguments = [*using(library), *rules, "-XX:-TieredCompilation", "Watched", NUMBER]
@@ -214,6 +216,7 @@ def test_marked_loads_in_a_file_are_those_that_objdump_finds(library):
     assert {slot for _, slot, *_ in marks} == set(SLOTS)
 
 
+@pytest.mark.matrix
 def test_marked_loads_in_a_process_have_the_jvms_values(start_busy):
     busy = start_busy()
     starts = [each["start"] for each in tools.code(busy.pid) if each.get("compiler") == "aot"]

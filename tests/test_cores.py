@@ -65,6 +65,7 @@ def test_call_through_a_null_pointer(launch, system_jdk, kernel_cores):
     assert in_order(names, ["Java_Trouble_callNull", "Trouble.callNull", "Trouble.main"])
 
 
+@pytest.mark.matrix
 def test_stack_overflow(launch, jdk, tmp_path):
     """GDB stops the JVM at the stack bang that faults, and writes the core."""
     megabytes = 16 if jdk == tools.system_jdk() else 1

@@ -25,8 +25,8 @@ def named(threads, name):
     return thread
 
 
-def start(launch, kind):
-    return launch(tools.system_jdk(), "-XX:+UseSerialGC", "-Xmn40m", "Cycles", kind)
+def start(launch, kind, jdk=None):
+    return launch(jdk or tools.system_jdk(), "-XX:+UseSerialGC", "-Xmn40m", "Cycles", kind)
 
 
 def test_object_graphs(launch, gdb):
@@ -82,7 +82,7 @@ def test_native_locals_in_a_frame_that_is_lost(launch, gdb):
 
 
 def test_ring_of_a_virtual_threads_frames(launch):
-    status, _, threads = read(start(launch, 21, "virtual"), "--virtual")
+    status, _, threads = read(start(launch, "virtual", need_jdk(25)), "--virtual")
     names = check_ring(named(threads, "virtual"))
     assert status == 1 and names.count("java.util.concurrent.locks.LockSupport.park") == 1
 
@@ -116,7 +116,7 @@ def test_class_that_extends_itself(launch, system_jdk):
 
 
 def test_ring_of_classes(launch):
-    jvm = launch(need_jdk(21), "Trouble", "none")
+    jvm = launch(need_jdk(25), "Trouble", "none")
     vm = VmMemory(jvm)
     root = vm.get(0, "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]")
     child = vm.get(root, "Klass::_subklass")
@@ -126,7 +126,7 @@ def test_ring_of_classes(launch):
     assert named(threads, "main")["complete"]
 
 
-@pytest.mark.parametrize("release", [8, 17])
+@pytest.mark.parametrize("release", [8, 25])
 def test_thread_that_is_listed_again(launch, release):
     jvm = launch(need_jdk(release), "Trouble", "none")
     names = [each["name"] for each in tools.dump(jvm.pid)["threads"]]

@@ -86,6 +86,7 @@ def test_library_at_every_instruction(launch, jdk, compiler):
     ],
     indirect=True,
 )
+@pytest.mark.matrix
 def test_gdb_at_every_instruction(launch, jdk, gdb):
     # Two rounds take about 3,000 steps, and a long call into the VM can use up the rest.
     for _ in range(4):
@@ -117,6 +118,8 @@ def test_each_instruction_of_a_deoptimization_handler(launch, jdk, compiler):
         [f"Deoptimized.{method}", tools.line_of("Deoptimized.java", mark)]
         for method, mark in (("tax", "pause"), ("main", "tax"))
     ]
+    # The raw half of a deoptimized frame has no line.
+    stacks = [[each for each in stack if each[1]] for stack in stacks]
     assert len(stacks) >= 2 and stacks[0] == stacks[-1] == expected
     assert all([name for name, _ in each] == [name for name, _ in expected] for each in stacks)
 

@@ -174,14 +174,14 @@ def test_a_breakpoint_moves_to_the_next_compilation(java, system_jdk, gdb):
 def test_a_breakpoint_in_an_inlined_copy(java, gdb):
     start = ["jit break shop.Cart.price"]
     script = [("run", r"Java breakpoint 1, shop.Cart.price\n#0 .*shop.Cart.price \(sku=")]
-    check(gdb, java(need_jdk(21), "-XX:-TieredCompilation", "shop.Main"), script, start=start)
+    check(gdb, java(need_jdk(25), "-XX:-TieredCompilation", "shop.Main"), script, start=start)
 
 
 def test_a_breakpoint_by_file_matches_whole_packages(java, gdb):
     line = (tools.PROGRAMS / "shop/Cart.java").read_text().partition(".quote(")[0].count("\n") + 1
     start = [f"jit break {package}/Cart.java:{line}" for package in ("hop", "shop")]
     script = [("run", r"Java breakpoint 2, shop/Cart.java")]
-    check(gdb, java(need_jdk(21), "-XX:-TieredCompilation", "shop.Main"), script, start=start)
+    check(gdb, java(need_jdk(25), "-XX:-TieredCompilation", "shop.Main"), script, start=start)
 
 
 def test_the_info_block(java, jdk, gdb):

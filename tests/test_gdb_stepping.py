@@ -57,6 +57,7 @@ def test_safepoint_from_a_running_loop(launch, jdk, gdb):
     assert transcript[2].endswith("= 4711")
 
 
+@pytest.mark.matrix
 def test_safepoint_gives_up_in_a_loop_that_has_none(launch):
     script = ["python select('Looping.counted')", "jit safepoint"]
     jvm = spin(launch, tools.system_jdk(), "counted")

@@ -19,7 +19,7 @@ BUSY = [
 ]
 
 
-@pytest.fixture(params=["jdk11", "graalvm"])
+@pytest.fixture(params=[pytest.param("jdk11", marks=pytest.mark.matrix), "graalvm"])
 def host(request):
     return need_jdk(11) if request.param == "jdk11" else need_graalvm()
 
@@ -117,6 +117,7 @@ def test_virtual_objects_monitors_and_registers_across_stubs(launch, host):
     check_escapes_in_gdb(need_gdb(), debugger.from_core(jvm, core))
 
 
+@pytest.mark.matrix
 def test_busy_code_at_random_stops_and_at_every_instruction(launch, host):
     jvm = launch(host, *BUSY)
     code = {each["name"]: each for each in tools.code(jvm.pid)}
@@ -139,6 +140,7 @@ def test_values_at_every_instruction(launch, host):
     graal.check_values_of_watched(lambda: launch(host, *arguments), NUMBER, need_gdb())
 
 
+@pytest.mark.matrix
 def test_random_stops_of_a_large_program(launch):
     options = ["-Xmx256m", "-XX:ReservedCodeCacheSize=128m", "-XX:CompressedClassSpaceSize=64m"]
     warmup = f"-Dwarmup={graal.STOPS // 1000}"

@@ -107,6 +107,15 @@ def debug_the_crash(launch, java, system_jdk, kernel_cores):
     return debug_the_crash
 
 
+def test_from_the_build(debug_the_crash, tmp_path):
+    """The others build a copy of their own, which takes too long for a plain run."""
+    make(tools.BUILD, "install", f"DESTDIR={tmp_path}/staged")
+    (command,) = tmp_path.glob("staged/**/bin/jitscope")
+    (library,) = tmp_path.glob("staged/**/libjitscope.so")
+    debug_the_crash(command.parents[1], LD_LIBRARY_PATH=library.parent)
+
+
+@pytest.mark.matrix
 def test_headers_compile_alone(prefix):
     headers = sorted(prefix.glob("include/*"))
     assert [each.name for each in headers] == sorted(os.listdir(tools.ROOT / "src/include"))
@@ -115,6 +124,7 @@ def test_headers_compile_alone(prefix):
         tools.run("gcc", f"-x{standard[:-2]}", f"-std={standard}", *strict, *headers)
 
 
+@pytest.mark.matrix
 def test_nothing_installed_points_at_the_compiler(prefix):
     for name in ("bin/jitscope", "lib/libjitscope.so", "lib/jitscope/_jitscope.so"):
         text = tools.run("readelf", "-d", prefix / name).stdout
@@ -141,6 +151,7 @@ def test_configure_names_what_it_needs(clone, tmp_path):
     assert "needs Node.js 26 or later, with npm; found: 20" in said
 
 
+@pytest.mark.matrix
 def test_exports_are_the_declared_functions(prefix):
     def exports(library):
         return set(tools.run("nm", "-Dj", "--defined-only", prefix / library).stdout.split())
@@ -151,6 +162,7 @@ def test_exports_are_the_declared_functions(prefix):
     assert exports("lib/jitscope/_jitscope.so") == {"PyInit__jitscope"}
 
 
+@pytest.mark.matrix
 def test_example(clone, prefix, launch, system_jdk, tmp_path):
     shutil.copy(prefix / "share/doc/jitscope/example.c", tmp_path)
     recipe = re.search(r"cc example\.c .*", (tmp_path / "example.c").read_text())[0]
@@ -162,6 +174,7 @@ def test_example(clone, prefix, launch, system_jdk, tmp_path):
     assert "deep\n" + "".join(f"  {name}:{line}\n" for name, line in jvm.jstack()["deep"]) in text
 
 
+@pytest.mark.matrix
 def test_bash_finds_the_completion_and_man_the_page(prefix):
     environment = {"PATH": f"{prefix}/bin:/usr/bin", "XDG_DATA_DIRS": prefix / "share"}
     script = ". /usr/share/bash-completion/bash_completion; __load_completion jitscope"
@@ -171,6 +184,7 @@ def test_bash_finds_the_completion_and_man_the_page(prefix):
     assert len(named) == 2 and all(Path(each).exists() for each in named)
 
 
+@pytest.mark.matrix
 def test_from_a_clone(clone, prefix, debug_the_crash, system_jdk):
     auto_load = [f"JDKS={system_jdk.home}", f"AUTO_LOAD_DIR={prefix}/auto-load"]
     make(clone / "build", "install-auto-load", *auto_load)
@@ -183,12 +197,14 @@ def test_from_a_clone(clone, prefix, debug_the_crash, system_jdk):
         make(clone / "build", "install")
 
 
+@pytest.mark.matrix
 def test_usr_local_needs_no_ldconfig(clone):
     for name in ("bin/jitscope", "lib/jitscope/_jitscope.so"):
         text = tools.run("readelf", "-d", clone.with_name("staged") / "usr/local" / name).stdout
         assert re.search(r"RUNPATH\).*\[/usr/local/lib\]", text)
 
 
+@pytest.mark.matrix
 def test_tarball_holds_the_sources_and_what_they_generate(clone, tarball):
     tracked = set(tools.run("git", "-C", clone, "ls-files").stdout.splitlines())
     assert tracked <= files_of(tarball)
@@ -263,6 +279,7 @@ def assert_has_licenses(path):
     assert all(each in text for each in (*holders, "Apache License"))
 
 
+@pytest.mark.matrix
 def test_licenses_travel_with_the_code(clone, prefix):
     assert_has_licenses(clone / "src/perf/flame/libraries.js")
     assert_has_licenses(prefix / "share/doc/jitscope/flame-graph-licenses.txt")

@@ -55,6 +55,7 @@ def test_a_reused_address_goes_by_time(launch, tmp_path):
     assert set(pairs) | {("0", "0")} == {(each, each) for each in "0123"}  # perf starts slowly
 
 
+@pytest.mark.matrix
 def test_code_cache_growth_does_not_erase_names(launch, system_jdk, tmp_path):
     jvm = launch(system_jdk, "-XX:TieredStopAtLevel=1", "-Dwarmup=0", "CompilerLoop")
     tools.jitscope("jitdump", jvm.pid, "-d", 2, "-o", tmp_path / "out", "--", "-F", 499)

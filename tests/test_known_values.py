@@ -173,6 +173,7 @@ def test_known_values(launch, known_classes, jdk, mode):
     check_everywhere(jvm, need_gdb(), need_gdb())
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("mode", MODES)
 def test_known_values_in_newer_gdb(launch, known_classes, system_jdk, mode):
     jvm = launch(system_jdk, *COMMON, *MODES[mode], "Launch", classpath=known_classes("-g"))
@@ -186,11 +187,13 @@ def test_known_values_in_early_access(launch, known_classes, mode):
 
 
 def configurations():
+    quick = ("g1", "shenandoah", "zgc", "wide-references", "compact-headers")
     for name, (possible, _) in CONFIGURATIONS.items():
         releases = [each for each in tools.RELEASES if each in possible]
         for release in releases:
             is_between = release not in (releases[0], releases[-1])
-            yield pytest.param(release, name, marks=[pytest.mark.thorough] * is_between)
+            marks = [pytest.mark.thorough] * is_between + [pytest.mark.matrix] * (name not in quick)
+            yield pytest.param(release, name, marks=marks)
 
 
 @pytest.mark.parametrize(("release", "name"), list(configurations()))

@@ -20,6 +20,7 @@ def progress(jvm):
 
 
 # With many sleeping threads, only the others are stopped.
+@pytest.mark.matrix
 @pytest.mark.parametrize("sleepers", [0, 60])
 def test_many_attaches(launch, system_jdk, tmp_path, sleepers):
     options = ["-XX:+UseG1GC", "-Xlog:gc:gc.log", f"-Dsleepers={sleepers}"]

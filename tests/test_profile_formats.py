@@ -72,6 +72,7 @@ def test_pprof_reads_counts_lines_and_inlining(launch, system_jdk, tmp_path):
     assert "PeriodType: cpu nanoseconds\nPeriod: 1000000\n" in raw
 
 
+@pytest.mark.matrix
 def test_a_profile_too_large_for_memory_stays_whole(launch, system_jdk, tmp_path):
     jvm = launch(system_jdk, "-Xint", "-Dwarmup=0", "CompilerLoop")
     outputs = ["-o", tmp_path / "out.folded", "-o", tmp_path / "out.pb.gz"]

@@ -162,6 +162,7 @@ def hold_up_for_long(jvm, recorder):
         pass
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("mode", [PHASES, ["-Xint"]], ids=["compiled", "interpreted"])
 @pytest.mark.parametrize("hold_up", [hold_up_briefly, hold_up_for_long])
 def test_a_recorder_that_is_held_up_never_shows_the_later_method(launch, tmp_path, mode, hold_up):

@@ -143,6 +143,7 @@ def test_foreign_calls(modern):
     )
 
 
+@pytest.mark.matrix
 def test_foreign_calls_at_every_instruction(modern):
     jvm = modern("-Xbatch", "--enable-native-access=ALL-UNNAMED", "Foreign", "spin")
     tid = tools.stacks(jvm.pid, check=False)["main"]["tid"]
@@ -192,6 +193,7 @@ COLLECTORS = [
 ]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("release", "options"), COLLECTORS)
 def test_values_are_right_or_unavailable_amid_collections_and_new_threads(launch, release, options):
     unlock = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-Xmx256m"]

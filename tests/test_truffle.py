@@ -107,6 +107,7 @@ def check_gdb(gdb, target, threads):
             assert shown[name] in (text, f"java.lang.Integer {{value = {text}}}")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("option", ["-XX:-UseCompressedOops", "-XX:+UseSerialGC", "-XX:+UseZGC"])
 def test_names_and_slots_in_other_heaps(guests, option):
     check_command(guests("hold", option, "-Xmx256m").pid)
@@ -174,6 +175,7 @@ def verified_entry_of_call_boundary(jvm):
     return next(each["pc"] for each in boundary["entries"] if each["text"] == "verified entry")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("heap", ["-XX:HeapBaseMinAddress=40g", "-XX:-UseCompressedOops"])
 def test_every_instruction_of_the_tail_call(guests, heap):
     jvm = guests("busy", heap, *commands("exclude,Guests::main"))
