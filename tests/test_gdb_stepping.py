@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from harness import debugger, tools
 from harness.debugger import session
 from harness.jvm import commands, wait_until

@@ -10,7 +10,7 @@ import gdb
 from gdb.FrameDecorator import FrameDecorator
 
 from .messages import encodable, guarded
-from .unwinder import Link, link_of
+from .unwinder import UNWINDER, Link, link_of
 
 
 class Variable:
@@ -83,7 +83,8 @@ class Heading:
 
     def __init__(self, frame: gdb.Frame, link: Link) -> None:
         function, place = frame.function(), frame.find_sal()
-        note = " [approximate]" if link.is_approximate else ""
+        is_guess = function and function.name.endswith(" [guess]")
+        note = " [approximate]" if link.is_approximate and not is_guess else ""
         self.function = function and encodable(function.name + note, gdb.host_charset())
         self.line = place.line or None
         self.arguments = [
@@ -178,8 +179,9 @@ class Filter:
             inlined = inlined + 1 if frame.type() == gdb.INLINE_FRAME else 0
             real_pc = real_pc if inlined else None
         # With a filter, GDB does not say why a backtrace ends.
-        if link and link.problem:
-            gdb.write(encodable(f"Backtrace stopped: {link.problem}\n", gdb.host_charset()))
+        problem = link.problem if link else frame and UNWINDER.native_problems.get(frame.pc())
+        if problem:
+            gdb.write(encodable(f"Backtrace stopped: {problem}\n", gdb.host_charset()))
         elif frame and frame.unwind_stop_reason() > gdb.FRAME_UNWIND_OUTERMOST:
             reason = gdb.frame_stop_reason_string(frame.unwind_stop_reason())
             gdb.write(f"Backtrace stopped: {reason}\n")

@@ -9,11 +9,11 @@ from collections.abc import Callable
 import _jitscope
 import gdb
 
-from . import breakpoints, jvm, printers, slots
+from . import breakpoints, guards, jvm, printers, signals, slots
 from .messages import describe, say, show
 from .sync import catch_up
 from .target import Target, thread_id
-from .unwinder import link_of
+from .unwinder import link_of, selected_place
 
 MOST_STEPS = 5000
 
@@ -31,17 +31,6 @@ def _jvm() -> jvm.Jvm:
 
 def _session() -> _jitscope.Session:
     return _jvm().current_session()
-
-
-def _selected_place() -> tuple[int, int, int] | None:
-    frame = gdb.selected_frame()
-    if not link_of(frame):
-        return None
-    inlined = 0
-    newer = frame.newer()
-    while newer and newer.type() == gdb.INLINE_FRAME:
-        inlined, newer = inlined + 1, newer.newer()
-    return frame.pc(), int(frame.read_register("sp")), inlined
 
 
 def _real_pc() -> int:
@@ -71,7 +60,7 @@ def do_print(argument: str) -> None:
     Usage: jit print EXPRESSION
     It is made of names, .FIELD, .length and [INDEX]. Unlike `print`, it goes by runtime classes,
     checks array bounds, and works under every collector."""
-    show(_session().evaluate(_selected_place(), argument, printers.limits(gdb.print_options())))
+    show(_session().evaluate(selected_place(), argument, printers.limits(gdb.print_options())))
 
 
 def do_break(argument: str) -> None:
@@ -122,7 +111,7 @@ def do_code(argument: str) -> None:
     Usage: jit code [ADDRESS | METHOD]
     The default is the selected frame's code, or outside Java a list of all code."""
     session = _session()
-    show(session.report_code(_code_query(argument) if argument or _selected_place() else None))
+    show(session.report_code(_code_query(argument) if argument or selected_place() else None))
 
 
 def do_disassemble(argument: str) -> None:
@@ -147,7 +136,7 @@ def do_frame(_: str) -> None:
     """Label each slot of the selected frame, and say where an exception raised there would go.
     Usage: jit frame"""
     session = _session()
-    place = _selected_place()
+    place = selected_place()
     if place is None:
         raise gdb.GdbError("The selected frame is native code: use `info frame`.")
     show(session.explain_frame(place))
@@ -159,6 +148,23 @@ def do_find(argument: str) -> None:
     if not argument:
         raise gdb.GdbError("Usage: jit find ADDRESS")
     show(_session().explain_address(_address(argument)))
+
+
+def do_crash(argument: str) -> None:
+    """Select the frame in which the selected thread crashed, under those of the JVM's report.
+    Usage: jit crash [-q]
+    With -q it says nothing if there is none."""
+    catch_up()
+    current = jvm.current()
+    frame = current and signals.crashed_frame()
+    if current:
+        current.has_shown_crash = True
+    if frame:
+        frame.select()
+        guards.select_shadow()
+        gdb.execute("frame")
+    elif argument != "-q":
+        raise gdb.GdbError("This thread is not in the JVM's crash report, nor in an abort.")
 
 
 def do_threads(_: str) -> None:
@@ -197,7 +203,7 @@ def do_local(argument: str) -> None:
     Usage: jit local SLOT int|long|float|double|reference [= VALUE]
     It needs no table of names, and it can change a register that `set var` cannot."""
     current = _jvm()
-    place = _selected_place()
+    place = selected_place()
     if place is None:
         raise gdb.GdbError("The selected frame is native code.")
     show(slots.access(current, place, argument))
@@ -254,6 +260,7 @@ def register() -> None:
         do_disassemble,
         do_frame,
         do_find,
+        do_crash,
         do_threads,
         do_counters,
         do_local,

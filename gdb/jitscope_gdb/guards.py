@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import gdb
 
 from . import jvm
 from .messages import guarded, say
 from .unwinder import link_of
-
-BEFORE_FINISH = "python __import__('sys').modules['jitscope_gdb.guards'].before_finish()"
 
 is_finishing = False
 
@@ -32,14 +32,16 @@ def before_finish() -> None:
         select_shadow()
 
 
-def hook_finish() -> None:
+def add_hook(hook: str, function: Callable[[], object]) -> None:
+    """Makes HOOK, such as `hook-finish`, call FUNCTION before any lines that the user gave it."""
+    call = f"python __import__('sys').modules['{function.__module__}'].{function.__name__}()"
     # A command that fails while the program runs, as in auto-loading, makes GDB 13 stop waiting.
-    has_hook = "hook-finish" in gdb.execute("complete hook-finish", to_string=True).split()
+    has_hook = hook in gdb.execute(f"complete {hook}", to_string=True).split()
     own_lines = (
-        gdb.execute("show user hook-finish", to_string=True).splitlines()[1:] if has_hook else []
+        gdb.execute(f"show user {hook}", to_string=True).splitlines()[1:] if has_hook else []
     )
     lines = [line for line in own_lines if line.strip()]
-    gdb.execute("\n".join(["define hook-finish", BEFORE_FINISH, *lines, "end"]))
+    gdb.execute("\n".join([f"define {hook}", call, *lines, "end"]))
 
 
 @guarded
@@ -55,14 +57,3 @@ def check_breakpoint(point: gdb.Breakpoint) -> None:
         location.enabled = False
     if unsafe:
         say(f"breakpoint {point.number} is disabled in Java code: use `jit break` there")
-
-
-@guarded
-def check_write(event: gdb.MemoryChangedEvent) -> None:
-    """GDB cannot be made to refuse this."""
-    current = jvm.current()
-    if current and not current.is_busy and current.current_session().is_reference(event.address):
-        say(
-            "that write changed a reference without the collector's barriers. The collector may"
-            " now free or move the object while it is in use, and the JVM may crash"
-        )

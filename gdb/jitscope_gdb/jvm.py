@@ -12,7 +12,7 @@ import gdb
 
 from . import symbols
 from .messages import say, say_once
-from .protection import CodeProtection
+from .protection import Protection
 from .target import Target, keeping_selection, thread_id
 
 
@@ -25,9 +25,17 @@ class Jvm:
         self.is_busy = False  # in the library or loading symbols, so the unwinder must keep out
         self.is_stale = True
         self.has_symbols = False  # for the stacks as they are now
+        self.has_shown_crash = False
         self.loaded: set[str] = set()
         self.code_ranges = self.session.code_ranges()
-        self.protection = CodeProtection(self.code_ranges)
+        # The VM reads, patches and frees its code. In memory that is read-only, GDB uses hardware
+        # for every breakpoint, even its own.
+        self.code_protection = Protection(self.code_ranges)
+        self.heap_start, self.heap_end, self.collecting_flag, _ = self.session.heap()
+        self.heap_protection = Protection([(self.heap_start, self.heap_end)])
+
+    def is_in_heap(self, address: int) -> bool:
+        return self.heap_start <= address < self.heap_end
 
     def invalidate(self) -> None:
         self.is_stale = True
@@ -80,7 +88,8 @@ class Jvm:
 
     def close(self) -> None:
         self.is_busy = True
-        self.protection.lift()
+        self.code_protection.lift()
+        self.heap_protection.lift()
         symbols.unload(list(self.loaded))
         self.directory.cleanup()
 

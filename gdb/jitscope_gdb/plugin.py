@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gdb
 
-from . import breakpoints, commands, guards, hooks, jvm, rival, signals
+from . import breakpoints, commands, guards, hooks, jvm, rival, signals, watchpoints
 from .messages import guarded, say
 from .sync import catch_up
 
@@ -19,12 +19,20 @@ def _on_idle(*_: object) -> None:
 
 
 @guarded
+def _on_prompt() -> None:
+    _on_idle()
+    if (current := jvm.current()) and signals.is_core() and not current.has_shown_crash:
+        commands.do_crash("-q")
+
+
+@guarded
 def _on_stop(event: gdb.StopEvent) -> None:
     is_step = type(event) is gdb.StopEvent and jvm.current() and not guards.is_finishing
     guards.is_finishing = False
     if current := jvm.current():
         current.note_stop()
         gdb.invalidate_cached_frames()  # a frame that GDB has kept may lead to a stale shadow
+    watchpoints.note_stop(event)
     if commands.is_stepping:
         return
     has_changed = catch_up(is_at_top=current is not None)
@@ -68,8 +76,7 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
     if "/libjvm.so" in (event.new_objfile.filename or ""):
         signals.watch_if_jvm()
     # Opening a core sends no other event, and in batch mode there is no prompt.
-    connection = gdb.selected_inferior().connection
-    if connection and connection.type == "core":
+    if signals.is_core():
         _on_idle()
 
 
@@ -79,23 +86,27 @@ def _on_exit(event: gdb.ExitedEvent) -> None:
     event.inferior.progspace.frame_filters.pop("jitscope", None)
     signals.WATCH.stop()
     breakpoints.forget_code()
+    watchpoints.forget()
 
 
 def _connect() -> None:
     commands.register()
-    guards.hook_finish()
+    guards.add_hook("hook-finish", guards.before_finish)
+    for command in set(watchpoints.COMMANDS.values()):
+        guards.add_hook(f"hook-{command}", watchpoints.before_command)
+        guards.add_hook(f"hookpost-{command}", watchpoints.after_command)
     rival.displace()
     events = gdb.events
     events.stop.connect(_on_stop)
     events.cont.connect(_on_resume)
-    events.before_prompt.connect(_on_idle)
+    events.before_prompt.connect(_on_prompt)
     events.memory_changed.connect(_on_change)
-    events.memory_changed.connect(guards.check_write)
     events.register_changed.connect(_on_change)
     events.new_objfile.connect(_on_new_objfile)
     events.new_thread.connect(_on_new_thread)
     events.exited.connect(_on_exit)
     events.breakpoint_created.connect(guards.check_breakpoint)
+    events.breakpoint_created.connect(watchpoints.check)
     events.breakpoint_modified.connect(guards.check_breakpoint)
     events.gdb_exiting.connect(lambda _: jvm.delete_files())
 

@@ -1,4 +1,4 @@
-"""The VM reads, patches and frees its generated code, so no breakpoint may be written into it."""
+"""Marks as read-only, in `info mem`, the memory that GDB must not write to."""
 
 from __future__ import annotations
 
@@ -7,19 +7,26 @@ import re
 
 import gdb
 
+Range = tuple[int, int]
 
-class CodeProtection:
-    """In memory that is marked read-only, GDB uses hardware for every breakpoint, even its own."""
 
-    def __init__(self, ranges: list[tuple[int, int]]) -> None:
-        self._starts = [start for start, _ in ranges]
+class Protection:
+    def __init__(self, ranges: list[Range]) -> None:
+        self._starts: list[int] = []
         gdb.execute("set mem inaccessible-by-default off")
+        self.cover(ranges)
+
+    def cover(self, ranges: list[Range]) -> None:
+        self._starts = [start for start, end in ranges if start < end]
         for start, end in ranges:
-            with contextlib.suppress(gdb.error):  # the user has a region of their own there
-                gdb.execute(f"mem {start:#x} {end:#x} ro", to_string=True)
+            if start < end:
+                with contextlib.suppress(gdb.error):  # the user has a region of their own there
+                    gdb.execute(f"mem {start:#x} {end:#x} ro", to_string=True)
 
     def lift(self) -> None:
-        regions = re.findall(r"^(\d+) +\w +(0x\w+)", gdb.execute("info mem", to_string=True), re.M)
+        regions = re.findall(
+            r"^(\d+)\s+\w\s+(0x\w+)", gdb.execute("info mem", to_string=True), re.M
+        )
         for number, start in regions:
             if int(start, 16) in self._starts:
                 gdb.execute(f"delete mem {number}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator
 
 import gdb
@@ -11,7 +12,12 @@ from .messages import guarded, say
 from .target import has_libjvm, thread_id
 
 FAULTS = "SIGSEGV SIGBUS SIGFPE SIGILL"
+# A closed pipe, a file at its limit, a request for a thread dump, the suspension of a thread for
+# Flight Recorder, and NIO's way to wake a thread whose channel is closed.
+ROUTINE = "SIGPIPE SIGXFSZ SIGQUIT SIGUSR2 SIG62"
 HANDLER_DEPTH = 20
+REPORT_DEPTH = 60
+LIBC = re.compile(r"/(libc[.-]|libpthread|libstdc\+\+|libgcc_s|ld-musl)")
 
 
 def _is_in_vm(frame: gdb.Frame) -> bool:
@@ -35,6 +41,16 @@ def _faulting_frame() -> gdb.Frame | None:
     return None
 
 
+def crashed_frame() -> gdb.Frame | None:
+    """The frame of the first fault or, after an abort, the first outside the C library."""
+    frames = list(itertools.islice(_frames(), REPORT_DEPTH))
+    if handlers := [each for each in frames if each.type() == gdb.SIGTRAMP_FRAME]:
+        return handlers[-1].older()
+    if not any(re.fullmatch(r"(__GI_)?abort", each.name() or "") for each in frames):
+        return None
+    return next((each for each in frames if not LIBC.search(gdb.solib_name(each.pc()) or "")), None)
+
+
 class Watch:
     def __init__(self) -> None:
         self.crashed: set[int] = set()  # threads that have been reported
@@ -49,7 +65,7 @@ class Watch:
     def start(self) -> None:
         if self.breakpoints or not SETTING.value:
             return
-        gdb.execute(f"handle {FAULTS} nostop noprint pass", to_string=True)
+        gdb.execute(f"handle {FAULTS} {ROUTINE} nostop noprint pass", to_string=True)
         gdb.execute(f"catch signal {FAULTS}", to_string=True)
         catchpoint = gdb.breakpoints()[-1]
         catchpoint.condition = "$_jit_fault_is_native()"
@@ -59,7 +75,7 @@ class Watch:
 
     def stop(self) -> None:
         if self.breakpoints:
-            gdb.execute(f"handle {FAULTS} stop print", to_string=True)
+            gdb.execute(f"handle {FAULTS} {ROUTINE} stop print", to_string=True)
         for point in self.breakpoints:
             if point.is_valid():
                 point.delete()
@@ -121,10 +137,13 @@ class Setting(gdb.Parameter):
         return ""
 
 
-def watch_if_jvm() -> None:
+def is_core() -> bool:
     connection = gdb.selected_inferior().connection
-    is_live = connection and connection.type != "core"
-    if is_live and has_libjvm():
+    return bool(connection and connection.type == "core")
+
+
+def watch_if_jvm() -> None:
+    if gdb.selected_inferior().connection and not is_core() and has_libjvm():
         WATCH.start()
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gdb
 
-from . import backtrace, hooks, jvm
+from . import assignment, backtrace, hooks, jvm
 from .unwinder import UNWINDER
 
 
@@ -17,6 +17,7 @@ def catch_up(is_at_top: bool = False) -> bool:
     current = slot.open()
     if current is None or current.is_busy or current.has_symbols:
         return False
+    assignment.register()
     if current.is_running:
         current.note_stop()
     gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter()).forget()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import os
 import re
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 import _jitscope
 import gdb
 
+PAGE = 4096
 MAPPING = re.compile(
     r"^ *(0x\w+) +(0x\w+) +0x\w+ +(0x\w+) +(?:[-rwxps]{4} +)?(/.*?|\[vdso]) *$", re.M
 )
@@ -60,6 +62,13 @@ def keeping_selection(is_at_top: bool = False) -> Iterator[None]:
             select_level(level)
 
 
+def _program_mapping() -> list[tuple[int, int, int, bytes]]:
+    """A core may list no files. The library finds the others from this one."""
+    headers = re.search(r"AT_PHDR .* (0x\w+)", gdb.execute("info auxv", to_string=True))
+    start = int(headers[1], 16) // PAGE * PAGE if headers else 0
+    return [(start, start + PAGE, 0, os.fsencode(gdb.current_progspace().filename or "java"))]
+
+
 class Target:
     def __init__(self, inferior: gdb.Inferior) -> None:
         self.inferior = inferior
@@ -68,6 +77,7 @@ class Target:
         self.may_switch_threads = False
         self._threads: dict[int, gdb.InferiorThread] = {}
         self._mappings: list[tuple[int, int, int, bytes]] | None = None
+        self._lacks_file: dict[int, bool] = {}
 
     def local_pid(self) -> int:
         """0 for a core or a remote process."""
@@ -76,6 +86,7 @@ class Target:
 
     def forget_mappings(self) -> None:
         self._mappings = None
+        self._lacks_file = {}
 
     def forget_threads(self) -> None:
         self._threads = {}
@@ -116,5 +127,17 @@ class Target:
             self._mappings = [
                 (int(start, 16), int(end, 16), int(offset, 16), os.fsencode(path))
                 for start, end, offset, path in MAPPING.findall(table)
-            ]
+            ] or _program_mapping()
         return self._mappings
+
+    def lacks_file_at(self, pc: int) -> bool:
+        """Whether PC is in a library whose file GDB has not read, or has taken another for."""
+        if pc not in self._lacks_file:
+            mappings = self.mappings()
+            index = bisect.bisect(mappings, (pc + 1,))
+            _, end, _, path = mappings[index - 1] if index else (0, 0, 0, b"")
+            program = os.path.realpath(self.inferior.progspace.filename or "")
+            is_program = os.fsencode(program).endswith(path) or not path.startswith(b"/")
+            is_read = gdb.solib_name(pc) and not path.endswith(b" (deleted)")
+            self._lacks_file[pc] = pc < end and not is_program and not is_read
+        return self._lacks_file[pc]

@@ -45,10 +45,22 @@ def link_of(frame: gdb.Frame) -> Link | None:
     return UNWINDER.links.get((pc, int(frame.read_register(REGISTERS[_jitscope.SP]))))
 
 
+def selected_place() -> tuple[int, int, int] | None:
+    frame = gdb.selected_frame()
+    if not link_of(frame):
+        return None
+    inlined = 0
+    newer = frame.newer()
+    while newer and newer.type() == gdb.INLINE_FRAME:
+        inlined, newer = inlined + 1, newer.newer()
+    return frame.pc(), int(frame.read_register("sp")), inlined
+
+
 class Unwinder(gdb.unwinder.Unwinder):
     def __init__(self) -> None:
         super().__init__("jitscope")
         self.links: dict[tuple[int, int], Link] = {}  # by pc and sp
+        self.native_problems: dict[int, str | None] = {}  # by pc
         self._last_level = -1
         self._expected_pc: int | None = None
 
@@ -74,12 +86,19 @@ class Unwinder(gdb.unwinder.Unwinder):
             current.invalidate()
         if current.is_stale:
             self.links.clear()
-        if not current.claims(pc):
+        if current.claims(pc):
+            sp = int(frame.read_register(REGISTERS[_jitscope.SP]))
+            base, start, caller, link = _unwind(current.current_session(), frame, pc, sp, is_top)
+            self.links[pc, sp] = _shared_link(link)
+        # With no unwind table, GDB would take any word on the stack for a return address.
+        elif current.target.lacks_file_at(pc) and (
+            unwound := current.current_session().unwind_native(read_registers(frame), is_top)
+        ):
+            sp = int(frame.read_register(REGISTERS[_jitscope.SP]))
+            base, start, caller, link = unwound
+            self.native_problems[pc] = link[-1]
+        else:
             return None
-
-        sp = int(frame.read_register(REGISTERS[_jitscope.SP]))
-        base, start, caller, link = _unwind(current.current_session(), frame, pc, sp, is_top)
-        self.links[pc, sp] = _shared_link(link)
         info = frame.create_unwind_info(FrameId(base, start))
         # A frame that is its own caller is the one way to make GDB stop without inventing any.
         for name, value in (caller or {_jitscope.PC: pc, _jitscope.SP: sp}).items():

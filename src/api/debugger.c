@@ -4,6 +4,7 @@
 #include "api/vm.h"
 #include "dwarf/symbol_set.h"
 #include "java/object.h"
+#include "target/module.h"
 #include "walk/threads.h"
 #include "walk/twins.h"
 
@@ -282,6 +283,33 @@ jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t p
     return nullptr;
 }
 
+bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
+                                     const struct jitscope_registers *registers, bool innermost,
+                                     struct jitscope_link *link)
+{
+    jitscope_vm *vm = debugger->vm;
+    g_autoptr(js_error) error = nullptr;
+    struct js_walk walk = {.thread = &(struct jitscope_thread){},
+                           .arrival = innermost ? JS_INTERRUPTED : JS_CALLED_OUT};
+    js_registers_import(&walk.registers, registers);
+    const struct js_module *module = js_module_at(vm->target, walk.registers.value[JS_PC]);
+    if (!module || !js_require_pause(vm, &error))
+        return false;
+    *link = (struct jitscope_link){.frame_base = walk.registers.value[JS_SP] + JS_WORD,
+                                   .code_start = module->mapping->start};
+    if (!js_walk_native_step(&vm->walker, &walk, &error) || walk.is_over) {
+        link->problem =
+            js_arena_string(&vm->runtime->arena, error ? error->message : "the stack ends here");
+        return true;
+    }
+    link->frame_base = walk.registers.value[JS_SP];
+    for (int number = 0; number <= JS_PC; number++) {
+        link->caller.known[number] = js_registers_has(&walk.registers, number);
+        link->caller.value[number] = walk.registers.value[number];
+    }
+    return walk.arrival != JS_INTERRUPTED;
+}
+
 jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                                         size_t inlined, const jitscope_frame **frame)
 {
@@ -333,6 +361,15 @@ bool jitscope_debugger_is_reference(jitscope_debugger *debugger, uint64_t addres
     size_t index = js_object_index_at(&object, address);
     return index < object.count &&
            js_is_reference(js_class_member(object.class, index)->descriptor);
+}
+
+struct jitscope_heap jitscope_debugger_heap(jitscope_debugger *debugger)
+{
+    struct js_runtime *runtime = debugger->vm->runtime;
+    bool is_one_range = runtime->heap_end != UINT64_MAX;
+    return (struct jitscope_heap){is_one_range ? runtime->heap_start : 0,
+                                  is_one_range ? runtime->heap_end : 0, runtime->collecting_flag,
+                                  runtime->ops->references_move(runtime)};
 }
 
 bool jitscope_debugger_code_range(const jitscope_debugger *debugger, size_t index, uint64_t *start,

@@ -15,6 +15,8 @@ static bool make_map(jitscope_vm *vm, bool shows_inlining, GString *out, size_t 
         g_ptr_array_set_size(vm->surveyed, 0);
         vm->runtime->ops->list_code(vm->runtime, vm->surveyed, skipped, error);
     } else {
+        if (vm->is_callers_look)
+            js_begin_look(vm);
         vm->look++;
         js_survey_code(vm->runtime, vm->surveyed, skipped, error);
     }

@@ -1,6 +1,8 @@
 /* The output of `jitscope stack`. It holds the JVM still for as short a time as it can. */
 #include "api/vm.h"
 #include "text/stacks.h"
+#include "walk/crash.h"
+#include "walk/holders.h"
 #include "walk/locks.h"
 #include "walk/sleepers.h"
 #include "walk/threads.h"
@@ -9,10 +11,11 @@ struct request {
     struct js_stacks stacks;
     jitscope_vm *vm;
     unsigned options;
-    const char *selector;
+    const char *const *selectors; /* nullptr for all threads */
     GPtrArray *chosen;
     guint walked, fetched; /* of those */
     FILE *file;            /* nullptr if the text is wanted whole */
+    GString *out;          /* with a FILE, only a buffer on the way to it */
     GArray *held;          /* js_spans of the text, until the JVM runs again */
     struct js_arena text;
     js_error **error;
@@ -26,23 +29,35 @@ static bool is_selected(const struct jitscope_thread *thread, const char *select
            (thread->mounted && is_selected(thread->mounted, selector));
 }
 
-static bool choose_threads(const struct request *request, js_sleepers *sleepers)
+static bool selects_any(const char *selector, const GPtrArray *threads)
+{
+    for (guint i = 0; i < threads->len; i++) {
+        if (is_selected(threads->pdata[i], selector))
+            return true;
+    }
+    return false;
+}
+
+static bool choose_threads(const struct request *request, const GPtrArray *all)
 {
     jitscope_vm *vm = request->vm;
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    if (!js_list_threads(vm->runtime, request->options, all, request->error))
-        return false;
-    if (sleepers)
-        js_sleepers_hand_over(sleepers, all);
-    js_identify_threads(vm->runtime, all);
     for (guint i = 0; i < all->len; i++) {
-        if (!request->selector || is_selected(all->pdata[i], request->selector))
+        const char *const *selector = request->selectors;
+        while (selector && *selector && !is_selected(all->pdata[i], *selector))
+            selector++;
+        if (!selector || *selector)
             g_ptr_array_add(request->chosen, all->pdata[i]);
     }
-    if (request->selector && !request->chosen->len)
-        return js_fail(request->error, JITSCOPE_ERROR_NOT_FOUND,
-                       "no thread has the name or id \"%s\". Leave out --thread to see them all",
-                       request->selector);
+    for (const char *const *selector = request->selectors; selector && *selector; selector++) {
+        if (selects_any(*selector, request->chosen))
+            continue;
+        g_autofree char *message = g_strdup_printf(
+            "no thread has the name or id \"%s\". Leave out --thread to see them all", *selector);
+        if (!request->chosen->len)
+            return js_fail(request->error, JITSCOPE_ERROR_NOT_FOUND, "%s", message);
+        js_target_warn(vm->target, "%s", message);
+        vm->runtime->lacks_parts = true;
+    }
     return request->chosen->len ||
            js_fail(request->error, JITSCOPE_ERROR_NOT_READY,
                    "the JVM in %s has no threads: it is still starting, or has shut down",
@@ -56,42 +71,106 @@ static void walk_up_to(struct request *request, guint end)
         if (request->walked == request->fetched) {
             if (request->walked && request->options & JITSCOPE_LOCALS)
                 js_target_drop_pages(vm->target); /* so that the same memory serves again */
-            request->fetched = js_prefetch_stacks(vm->target, request->chosen, request->walked, 0);
+            request->fetched = js_prefetch_stacks(vm->target, request->chosen, request->walked);
         }
-        js_walk_thread(&vm->walker, request->chosen->pdata[request->walked]);
-        js_find_locks(vm->runtime, request->chosen->pdata[request->walked]);
+        js_find_locks(&vm->walker, request->chosen->pdata[request->walked]);
     }
 }
 
-/* Locals are read as they are written, so then each stack is walked just before, and read once. */
-static bool read_threads(struct request *request, js_sleepers *sleepers)
+/* Says whether one was caught halfway through something, such as a deoptimization. */
+static bool walk_busy_threads(const struct request *request)
 {
+    bool has_gap = false;
+    for (guint i = 0; i < request->chosen->len; i++) {
+        struct jitscope_thread *thread = request->chosen->pdata[i];
+        if (thread->handle && !thread->is_asleep && !thread->is_in_native) {
+            js_find_locks(&request->vm->walker, thread);
+            has_gap |= thread->problem != nullptr;
+        }
+    }
+    return has_gap;
+}
+
+/*
+ * Locals are read as they are written, so then each stack is walked just before, and read once.
+ * Returns false on an error, or if it is worth another pause and IS_FUSSY.
+ */
+static bool read_threads(struct request *request, js_sleepers *sleepers, bool is_fussy)
+{
+    jitscope_vm *vm = request->vm;
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
     g_ptr_array_set_size(request->chosen, 0);
     request->walked = request->fetched = 0;
-    if (!choose_threads(request, sleepers))
+    if (!js_list_threads(vm->runtime, request->options, all, request->error))
+        return false;
+    if (sleepers)
+        js_sleepers_hand_over(sleepers, all);
+    js_identify_threads(vm->runtime, all);
+    if (!choose_threads(request, all) || (is_fussy && walk_busy_threads(request)))
         return false;
     if (!(request->options & JITSCOPE_LOCALS))
         walk_up_to(request, request->chosen->len);
+    js_find_holders(&vm->walker, all, request->chosen);
+    struct jitscope_thread *first = request->chosen->pdata[0];
+    request->stacks.crash = first->final_signal ? js_examine_crash(&vm->walker, first) : nullptr;
     return true;
 }
 
-/* A sleeper that wakes is stopped too, and as it may have changed anything, all is read again. */
-static void pause_and_read(struct request *request)
+static void drop_text(struct request *request)
+{
+    g_string_truncate(request->out, 0);
+    g_array_set_size(request->held, 0);
+    js_arena_reset(&request->text);
+}
+
+static void make_text(struct request *request)
+{
+    drop_text(request);
+    if (request->options & JITSCOPE_JSON)
+        js_append_stacks_json(request->out, &request->stacks);
+    else
+        js_append_stacks_text(request->out, &request->stacks);
+}
+
+/* A thread that was not stopped and has run may have changed anything, so all is read again. */
+static void pause_and_read(struct request *request, bool needs_pause_for_text)
 {
     constexpr int MAX_ROUNDS = 3;
+    constexpr int MAX_RETRIES = 30;
+    constexpr int RETRY_TIME = G_USEC_PER_SEC;
+    constexpr int TIME_TO_MOVE_ON = 200;
     jitscope_vm *vm = request->vm;
     js_begin_look(vm);
     bool is_plain = !(request->options & (JITSCOPE_NATIVE | JITSCOPE_VIRTUAL | JITSCOPE_LOCALS));
+    bool may_move_on = js_may_move_on(vm);
     g_autoptr(js_sleepers) sleepers = is_plain ? js_sleepers_find(vm->runtime) : nullptr;
-    if (sleepers && !request->selector)
+    if (sleepers && !request->selectors)
         js_sleepers_walk(sleepers, &vm->walker, request->options);
-    for (int round = 0;; round++) {
+    gint64 paused_for = 0;
+    for (int round = 0, retries = 0;;) {
+        gint64 start = g_get_monotonic_time();
         if (round == MAX_ROUNDS)
             g_clear_pointer(&sleepers, js_sleepers_free);
         if (!js_pause_within_look(vm, sleepers ? js_sleepers_tids(sleepers) : nullptr,
-                                  request->error) ||
-            !read_threads(request, sleepers) || !sleepers || js_sleepers_slept_on(sleepers))
+                                  round > MAX_ROUNDS, request->error))
             return;
+        bool is_fussy = may_move_on && retries < MAX_RETRIES && paused_for < RETRY_TIME &&
+                        !js_is_collecting(vm->runtime);
+        if (!read_threads(request, sleepers, is_fussy)) {
+            if (*request->error)
+                return;
+            jitscope_resume(vm);
+            retries++;
+            paused_for += g_get_monotonic_time() - start;
+            g_usleep(TIME_TO_MOVE_ON);
+            continue;
+        }
+        if (needs_pause_for_text)
+            make_text(request);
+        bool has_woken = js_target_stop_woken(vm->target, 0);
+        if ((!sleepers || js_sleepers_slept_on(sleepers)) && !has_woken)
+            return;
+        round++;
     }
 }
 
@@ -113,41 +192,51 @@ static void prepare(const struct js_stacks *stacks, guint index, GString *out)
     g_string_truncate(out, 0);
 }
 
-/* With a FILE, OUT is only a buffer on the way to it, and ends with the rest. */
-static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *thread, GString *out,
-                              FILE *file, size_t *incomplete)
+/* The caller has paused the JVM. Each round stops at least one more thread, so this ends. */
+static void read_in_callers_pause(struct request *request)
+{
+    struct js_target *target = request->vm->target;
+    js_target_stop_woken(target, 0);
+    do {
+        if (target->is_live)
+            js_target_drop_pages(target);
+        if (read_threads(request, nullptr, false))
+            make_text(request);
+    } while (!*request->error && js_target_stop_woken(target, 0));
+}
+
+/* OUT ends with the text that has not gone to FILE. */
+static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *const *selectors,
+                              GString *out, FILE *file, size_t *incomplete)
 {
     js_error *error = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(struct js_span));
-    bool is_ours = !vm->is_paused;
-    bool reads_on = options & JITSCOPE_LOCALS;
-    struct request request = {.stacks = {vm->runtime, options, threads, prepare},
+    bool has_locals = options & JITSCOPE_LOCALS;
+    struct request request = {.stacks = {vm->runtime, options, threads, prepare, nullptr},
                               .vm = vm,
-                              .options = options | (reads_on ? 0 : JS_NAMES_ONLY),
-                              .selector = thread,
+                              .options = options | (has_locals ? 0 : JS_NAMES_ONLY),
+                              .selectors = selectors && *selectors ? selectors : nullptr,
                               .chosen = threads,
                               .file = file,
+                              .out = out,
                               .held = held,
                               .error = &error};
-    if (is_ours)
-        pause_and_read(&request);
-    else
-        read_threads(&request, nullptr);
-    js_resume_if(vm, is_ours && (error || !reads_on));
-    if (error)
-        return error;
-
-    if (options & JITSCOPE_JSON)
-        js_append_stacks_json(out, &request.stacks);
-    else
-        js_append_stacks_text(out, &request.stacks);
-    js_resume_if(vm, is_ours);
-    for (guint i = 0; i < held->len; i++) {
+    if (vm->is_paused) {
+        read_in_callers_pause(&request);
+    } else {
+        pause_and_read(&request, has_locals);
+        jitscope_resume(vm);
+        if (!error && !has_locals)
+            make_text(&request);
+    }
+    for (guint i = 0; i < held->len && !error; i++) {
         const struct js_span *text = &g_array_index(held, struct js_span, i);
         fwrite(text->bytes, 1, text->size, file);
     }
     js_arena_clear(&request.text);
+    if (error)
+        return error;
 
     *incomplete = 0;
     for (guint i = 0; i < threads->len; i++)
@@ -159,18 +248,27 @@ jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const 
                                        char **text, size_t *incomplete)
 {
     g_autoptr(GString) out = g_string_new(nullptr);
-    js_error *error = report(vm, options, thread, out, nullptr, incomplete);
+    js_error *error =
+        report(vm, options, (const char *[]){thread, nullptr}, out, nullptr, incomplete);
     if (!error)
         *text = g_string_free(g_steal_pointer(&out), false);
+    return error;
+}
+
+jitscope_error *jitscope_print_chosen_stacks(jitscope_vm *vm, unsigned options,
+                                             const char *const *threads, FILE *file,
+                                             size_t *incomplete)
+{
+    g_autoptr(GString) out = g_string_new(nullptr);
+    js_error *error = report(vm, options, threads, out, file, incomplete);
+    if (!error && (fwrite(out->str, 1, out->len, file) < out->len || fflush(file) || ferror(file)))
+        js_fail_errno(&error, "cannot write the output");
     return error;
 }
 
 jitscope_error *jitscope_print_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                       FILE *file, size_t *incomplete)
 {
-    g_autoptr(GString) out = g_string_new(nullptr);
-    js_error *error = report(vm, options, thread, out, file, incomplete);
-    if (!error && (fwrite(out->str, 1, out->len, file) < out->len || fflush(file) || ferror(file)))
-        js_fail_errno(&error, "cannot write the output");
-    return error;
+    return jitscope_print_chosen_stacks(vm, options, (const char *[]){thread, nullptr}, file,
+                                        incomplete);
 }

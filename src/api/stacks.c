@@ -7,6 +7,8 @@ jitscope_error *jitscope_threads(jitscope_vm *vm, unsigned options,
 {
     js_error *error = nullptr;
     g_autoptr(GPtrArray) list = g_ptr_array_new();
+    if (js_target_stop_woken(vm->target, 0))
+        js_target_drop_pages(vm->target);
     if (!js_require_pause(vm, &error) || !js_list_threads(vm->runtime, options, list, &error))
         return error;
     js_identify_threads(vm->runtime, list);
@@ -30,12 +32,34 @@ const char *jitscope_thread_state(const jitscope_thread *thread)
     return thread->state;
 }
 
+/* THREAD has run since it was listed, and is stopped now. */
+static void walk_again(jitscope_vm *vm, jitscope_thread *thread)
+{
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    js_target_drop_pages(vm->target);
+    js_list_threads(vm->runtime, thread->options & ~JITSCOPE_VIRTUAL, list, &error);
+    thread->walked = (struct js_walked_stack){};
+    thread->problem = "the thread has ended";
+    for (guint i = 0; i < list->len; i++) {
+        const struct jitscope_thread *now = list->pdata[i];
+        if (now->tid == thread->tid) {
+            *thread = *now;
+            js_identify_thread(vm->runtime, thread);
+            js_walk_thread(&vm->walker, thread);
+        }
+    }
+}
+
 size_t jitscope_thread_walk(jitscope_vm *vm, jitscope_thread *thread)
 {
-    if (vm->is_paused)
+    if (vm->is_paused && !thread->is_walked) {
         js_walk_thread(&vm->walker, thread);
-    else if (!thread->is_walked)
+        if (thread->tid && js_target_stop_woken(vm->target, thread->tid))
+            walk_again(vm, thread);
+    } else if (!thread->is_walked) {
         thread->problem = "the JVM was resumed before this thread was walked";
+    }
     return thread->walked.frame_count;
 }
 
@@ -67,5 +91,8 @@ const struct jitscope_position *jitscope_frame_position(const jitscope_frame *fr
 
 const char *jitscope_frame_symbol(jitscope_vm *vm, const jitscope_frame *frame)
 {
-    return js_frame_symbol(vm->target, frame);
+    const char *symbol = js_frame_symbol(vm->runtime, frame);
+    /* The names of native functions and of stubs would not outlast a report. */
+    struct js_arena *arena = vm->is_callers_look ? &vm->runtime->arena : &vm->kept;
+    return symbol && !frame->machine->site ? js_arena_string(arena, symbol) : symbol;
 }

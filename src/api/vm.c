@@ -101,66 +101,10 @@ void jitscope_close(jitscope_vm *vm)
     jitscope_resume(vm);
     g_ptr_array_unref(vm->surveyed);
     js_walker_clear(&vm->walker);
+    js_arena_clear(&vm->kept);
     vm->runtime->ops->destroy(vm->runtime);
     js_target_destroy(vm->target);
     g_free(vm);
-}
-
-void js_begin_look(jitscope_vm *vm)
-{
-    vm->look++;
-    g_ptr_array_set_size(vm->surveyed, 0);
-    js_runtime_forget(vm->runtime);
-    js_walker_forget(&vm->walker);
-    js_target_forget(vm->target);
-}
-
-bool js_begin_following(jitscope_vm *vm, js_error **error)
-{
-    jitscope_resume(vm);
-    js_begin_look(vm);
-    return vm->target->is_live ||
-           js_fail(error, JITSCOPE_ERROR_USAGE, "this needs a running process");
-}
-
-bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, js_error **error)
-{
-    struct js_target *target = vm->target;
-    vm->runtime->ops->forget(vm->runtime);
-    js_walker_forget(&vm->walker);
-    js_target_forget(target);
-    vm->is_paused = !target->ops->pause || target->ops->pause(target, spared, error);
-    return vm->is_paused;
-}
-
-jitscope_error *jitscope_pause(jitscope_vm *vm)
-{
-    js_begin_look(vm);
-    js_error *error = nullptr;
-    js_pause_within_look(vm, nullptr, &error);
-    return error;
-}
-
-void jitscope_resume(jitscope_vm *vm)
-{
-    if (vm->target->ops->resume) {
-        vm->target->ops->resume(vm->target);
-        vm->is_paused = false;
-    }
-}
-
-bool js_pause_for_report(jitscope_vm *vm, js_error **error)
-{
-    if (vm->is_paused)
-        return false;
-    *error = jitscope_pause(vm);
-    return true;
-}
-
-void js_resume_if(jitscope_vm *vm, bool is_ours)
-{
-    if (is_ours)
-        jitscope_resume(vm);
 }
 
 const char *jitscope_next_warning(jitscope_vm *vm)

@@ -40,3 +40,28 @@ void js_list_fixed_loads(const struct js_memory *memory, uint64_t start, uint64_
 
 /* Whether the instruction at PC loads the stack pointer from BASE + *OFFSET. */
 bool js_loads_stack_pointer(const struct js_memory *memory, uint64_t pc, int base, int64_t *offset);
+
+/* If the code in [START, END) stores the stack pointer at BASE + *OFFSET, the first such place. */
+bool js_stores_stack_pointer(const struct js_memory *memory, uint64_t start, uint64_t end, int base,
+                             int64_t *offset);
+
+/*
+ * How far above the stack pointer the frame pointer is at the calls of the function in
+ * [START, END). False unless that is fixed.
+ */
+bool js_frame_pointer_offset(const struct js_memory *memory, uint64_t start, uint64_t end,
+                             int64_t *offset);
+
+/* Steps to the caller, if the function at START begins by setting up a frame pointer. */
+bool js_unwind_by_frame_pointer(const struct js_memory *memory, uint64_t start,
+                                struct js_registers *registers);
+
+struct js_branch {
+    enum js_branch_kind { JS_CALL, JS_CONDITIONAL_JUMP, JS_JUMP, JS_RETURN, JS_HALT } kind;
+    uint64_t pc, next;
+    uint64_t target; /* 0 unless it is direct */
+};
+
+/* Appends a js_branch for each instruction in [START, END) that may not lead to the next one. */
+bool js_list_branches(const struct js_memory *memory, uint64_t start, uint64_t end,
+                      GArray *branches);

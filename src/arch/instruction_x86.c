@@ -212,3 +212,116 @@ bool js_loads_stack_pointer(const struct js_memory *memory, uint64_t pc, int bas
     *offset = from->mem.disp.value;
     return true;
 }
+
+static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg;
+}
+
+bool js_stores_stack_pointer(const struct js_memory *memory, uint64_t start, uint64_t end, int base,
+                             int64_t *offset)
+{
+    for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);) {
+        const ZydisDecodedOperand *to = &sweep.now.operands[0];
+        if (sweep.now.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
+            to->type == ZYDIS_OPERAND_TYPE_MEMORY && x86_register(to->mem.base) == base &&
+            is_register(&sweep.now.operands[1], ZYDIS_REGISTER_RSP)) {
+            *offset = to->mem.disp.value;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The bytes by which INSTRUCTION lowers the stack pointer, or -1 if that is not fixed. */
+static int64_t stack_growth(const struct x86_instruction *instruction)
+{
+    ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
+    const ZydisDecodedOperand *amount = &instruction->operands[1];
+    if (mnemonic == ZYDIS_MNEMONIC_PUSH)
+        return JS_WORD;
+    if (!instruction->decoded.operand_count_visible ||
+        !is_register(&instruction->operands[0], ZYDIS_REGISTER_RSP))
+        return 0;
+    if (mnemonic == ZYDIS_MNEMONIC_ADD && amount->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return MAX(-amount->imm.value.s, 0);
+    if (mnemonic == ZYDIS_MNEMONIC_SUB && amount->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return MAX(amount->imm.value.s, 0);
+    return mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_AND ? -1 : 0;
+}
+
+static bool sets_frame_pointer(const struct x86_instruction *instruction)
+{
+    return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
+           is_register(&instruction->operands[0], ZYDIS_REGISTER_RBP) &&
+           is_register(&instruction->operands[1], ZYDIS_REGISTER_RSP);
+}
+
+bool js_unwind_by_frame_pointer(const struct js_memory *memory, uint64_t start,
+                                struct js_registers *registers)
+{
+    struct x86_instruction push, set;
+    if (!x86_decode(memory, start, &push) ||
+        (push.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64 &&
+         !x86_decode(memory, push.next, &push)) ||
+        push.decoded.mnemonic != ZYDIS_MNEMONIC_PUSH ||
+        !is_register(&push.operands[0], ZYDIS_REGISTER_RBP) ||
+        !x86_decode(memory, push.next, &set) || !sets_frame_pointer(&set))
+        return false;
+    uint64_t pc = registers->value[JS_PC];
+    if (pc < push.next)
+        return js_unwind_fresh_call(memory, registers);
+    int base = pc < set.next ? JS_SP : JS_FP;
+    uint64_t frame = registers->value[base];
+    uint64_t callers_frame;
+    if (!js_registers_has(registers, base) || frame < registers->value[JS_SP] ||
+        !memory->read(memory->context, frame, &callers_frame, sizeof callers_frame))
+        return false;
+    registers->known = 0; /* nothing says where it has saved the others */
+    js_registers_restore(registers, JS_FP, callers_frame, frame);
+    js_registers_set(registers, JS_SP, frame + JS_WORD);
+    return js_unwind_fresh_call(memory, registers);
+}
+
+bool js_frame_pointer_offset(const struct js_memory *memory, uint64_t start, uint64_t end,
+                             int64_t *offset)
+{
+    enum { BEFORE_FRAME, PROLOGUE, BODY } part = BEFORE_FRAME;
+    *offset = 0;
+    struct sweep sweep = begin_sweep(memory, start, end);
+    while (sweep_on(&sweep)) {
+        const struct x86_instruction *now = &sweep.now;
+        int64_t growth = part == BEFORE_FRAME ? 0 : stack_growth(now);
+        if (growth < 0 || (growth && part == BODY))
+            return false;
+        *offset += growth;
+        if (part == PROLOGUE && now->decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+            part = BODY;
+        else if (part == BEFORE_FRAME && sets_frame_pointer(now))
+            part = PROLOGUE;
+    }
+    return part == BODY && sweep.now.next >= end;
+}
+
+bool js_list_branches(const struct js_memory *memory, uint64_t start, uint64_t end,
+                      GArray *branches)
+{
+    struct sweep sweep = begin_sweep(memory, start, end);
+    while (sweep_on(&sweep)) {
+        const ZydisDecodedInstruction *decoded = &sweep.now.decoded;
+        struct js_branch branch = {JS_HALT, sweep.now.address, sweep.now.next,
+                                   x86_direct_target(&sweep.now)};
+        if (decoded->meta.category == ZYDIS_CATEGORY_CALL)
+            branch.kind = JS_CALL;
+        else if (decoded->meta.category == ZYDIS_CATEGORY_COND_BR)
+            branch.kind = JS_CONDITIONAL_JUMP;
+        else if (decoded->meta.category == ZYDIS_CATEGORY_UNCOND_BR)
+            branch.kind = JS_JUMP;
+        else if (decoded->meta.category == ZYDIS_CATEGORY_RET)
+            branch.kind = JS_RETURN;
+        else if (decoded->mnemonic != ZYDIS_MNEMONIC_HLT && decoded->mnemonic != ZYDIS_MNEMONIC_UD2)
+            continue;
+        g_array_append_val(branches, branch);
+    }
+    return sweep.now.next >= end;
+}

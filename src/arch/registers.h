@@ -1,6 +1,7 @@
 /* A register set in which each value is known or not, and the kernel's formats for one. */
 #pragma once
 
+#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -70,7 +71,8 @@ int js_register_dwarf_number(int number);
 
 /* NOTE is the JS_GENERAL_NOTE_SIZE bytes of a user_regs_struct. */
 void js_registers_from_general_note(struct js_registers *registers, const void *note);
-bool js_general_note_is_in_syscall(const void *note);
+/* The number of the system call that the thread is in or is leaving, or -1. */
+long js_general_note_syscall(const void *note);
 /* NOTE is the JS_VECTOR_NOTE_SIZE bytes of an NT_PRFPREG. */
 void js_registers_from_vector_note(struct js_registers *registers, const void *note);
 
@@ -80,7 +82,7 @@ uint64_t js_perf_register_mask(void);
 const uint64_t *js_registers_from_perf(uint64_t *values, const uint64_t *sample);
 
 /* The signal whose handler returns with this SP. Only a handler that takes a siginfo has one. */
-int js_signal_of_frame(const struct js_memory *memory, uint64_t sp);
+bool js_siginfo_of_frame(const struct js_memory *memory, uint64_t sp, siginfo_t *info);
 /* If REGISTERS are at the return from a signal handler, replaces them by the interrupted ones. */
 bool js_unwind_signal_frame(const struct js_memory *memory, struct js_registers *registers);
 /* Unwinds a function that has not run its first instruction. */

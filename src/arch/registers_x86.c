@@ -89,9 +89,9 @@ void js_registers_from_general_note(struct js_registers *registers, const void *
         js_registers_set(registers, number, word_at(note, general[number].note_offset));
 }
 
-bool js_general_note_is_in_syscall(const void *note)
+long js_general_note_syscall(const void *note)
 {
-    return (int64_t)word_at(note, offsetof(struct user_regs_struct, orig_rax)) >= 0;
+    return MAX((long)word_at(note, offsetof(struct user_regs_struct, orig_rax)), -1);
 }
 
 /* xmm16 and up stay unknown: their place differs by CPU maker, and a core does not name it. */
@@ -119,12 +119,10 @@ const uint64_t *js_registers_from_perf(uint64_t *values, const uint64_t *sample)
     return sample;
 }
 
-int js_signal_of_frame(const struct js_memory *memory, uint64_t sp)
+bool js_siginfo_of_frame(const struct js_memory *memory, uint64_t sp, siginfo_t *info)
 {
-    enum { KERNEL_CONTEXT_SIZE = 304 };
-    int number;
-    return memory->read(memory->context, sp + KERNEL_CONTEXT_SIZE, &number, sizeof number) ? number
-                                                                                           : 0;
+    constexpr int KERNEL_CONTEXT_SIZE = 304;
+    return memory->read(memory->context, sp + KERNEL_CONTEXT_SIZE, info, sizeof *info);
 }
 
 bool js_unwind_signal_frame(const struct js_memory *memory, struct js_registers *registers)

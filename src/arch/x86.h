@@ -34,6 +34,7 @@ enum js_register {
     JS_INTERPRETER_LOCALS = X86_R14,
     JS_JAVA_THREAD = X86_R15,
     JS_FIRST_ARGUMENT = X86_RDI,
+    JS_SYSCALL_RESULT = X86_RAX,
 };
 
 enum {

@@ -58,6 +58,11 @@ static int add_core(GPtrArray *command, const char *target, const char *sysroot)
     if (sysroot) {
         g_autofree char *setting = g_strconcat("set sysroot ", sysroot, nullptr);
         add(command, "-iex", setting);
+        /* The loader may know as /lib what the kernel, and so the copy, has as /usr/lib. */
+        g_autofree char *search = g_strdup_printf(
+            "set solib-search-path %s/usr/lib/x86_64-linux-gnu:%s/usr/lib64:%s/usr/lib", sysroot,
+            sysroot, sysroot);
+        add(command, "-iex", search);
     }
     if (program && g_file_test(program, G_FILE_TEST_IS_REGULAR))
         add(command, "--se", program);
@@ -65,6 +70,8 @@ static int add_core(GPtrArray *command, const char *target, const char *sysroot)
         cli_say("warning: the core's program is missing, so native frames have no names (see "
                 "--sysroot)");
     add(command, "-c", target);
+    /* Commands run in the order given, and the user's own have been added already. */
+    g_ptr_array_insert(command, 1, g_strdup("--eval-command=jit crash -q"));
     return 0;
 }
 

@@ -3,13 +3,14 @@
 int cli_stack(char **arguments)
 {
     gboolean locals = false, native = false, virtual = false, json = false;
-    g_autofree char *thread = nullptr;
+    g_auto(GStrv) threads = nullptr;
     const GOptionEntry options[] = {
         {"locals", 0, 0, G_OPTION_ARG_NONE, &locals, "Show arguments and local variables", nullptr},
         {"native", 0, 0, G_OPTION_ARG_NONE, &native,
          "Show native and stub frames, and the VM's own threads", nullptr},
         {"virtual", 0, 0, G_OPTION_ARG_NONE, &virtual, "Show unmounted virtual threads", nullptr},
-        {"thread", 0, 0, G_OPTION_ARG_FILENAME, &thread, "Show only this thread", "NAME|TID"},
+        {"thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &threads,
+         "Show only this thread; may be repeated", "NAME|TID"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", nullptr},
         G_OPTION_ENTRY_NULL,
     };
@@ -22,7 +23,8 @@ int cli_stack(char **arguments)
     unsigned flags = (locals ? JITSCOPE_LOCALS : 0) | (native ? JITSCOPE_NATIVE : 0) |
                      (virtual ? JITSCOPE_VIRTUAL : 0) | (json ? JITSCOPE_JSON : 0);
     size_t incomplete = 0;
-    jitscope_error *error = jitscope_print_stacks(vm, flags, thread, stdout, &incomplete);
+    jitscope_error *error =
+        jitscope_print_chosen_stacks(vm, flags, (const char *const *)threads, stdout, &incomplete);
     if (error)
         return cli_give_up(vm, error);
     status = cli_finish(vm, "", incomplete);

@@ -218,7 +218,7 @@ void js_description_fingerprint(const struct js_description *description, GStrin
         append_text(out, scope->method->full_name);
         append_text(out, scope->method->descriptor);
         append_text(out, scope->position.file);
-        append_number(out, scope->position.line);
+        append_number(out, scope->position.line * 2 + scope->position.guess);
         append_number(out, scope->variable_count);
         for (size_t j = 0; j < scope->variable_count; j++) {
             append_text(out, scope->variables[j].name);

@@ -145,12 +145,17 @@ static Dwarf_P_Die add_inlined_call(struct writer *writer, Dwarf_P_Die parent,
                                     const struct js_scope *scope, const struct js_scope *caller)
 {
     struct js_producer *producer = writer->producer;
-    Dwarf_P_Die origin = g_hash_table_lookup(writer->inlined_methods, scope->method);
+    /* The name is all that each of GDB's ways to show a frame has in common. */
+    bool is_guess = scope->position.guess;
+    gpointer key = js_key((uintptr_t)scope->method | is_guess);
+    Dwarf_P_Die origin = g_hash_table_lookup(writer->inlined_methods, key);
     if (!origin) {
-        origin = js_die(producer, producer->unit, DW_TAG_subprogram, scope->method->full_name);
+        const char *name = scope->method->full_name;
+        origin = js_die(producer, producer->unit, DW_TAG_subprogram,
+                        is_guess ? js_arena_printf(&writer->arena, "%s [guess]", name) : name);
         js_die_number(producer, origin, DW_AT_inline, DW_INL_inlined);
         add_return_type(writer, origin, scope->method);
-        g_hash_table_insert(writer->inlined_methods, (gpointer)scope->method, origin);
+        g_hash_table_insert(writer->inlined_methods, key, origin);
     }
     Dwarf_P_Die die = js_die(producer, parent, DW_TAG_inlined_subroutine, nullptr);
     js_die_reference(producer, die, DW_AT_abstract_origin, origin);

@@ -8,6 +8,7 @@
 #include "dwarf/expression.h"
 #include "dwarf/functions.h"
 #include "dwarf/meanings.h"
+#include "walk/survey.h"
 
 constexpr int MAX_FILES = 16;
 constexpr int SHADOW_STRIDE = 16;
@@ -277,8 +278,28 @@ static struct js_described_site describe(struct js_symbol_set *set, uint64_t pc,
         pc, js_describe(set->runtime, meaning->example, &set->meanings.arena)};
 }
 
+/* One blob holds hundreds of stubs. */
+static void add_stubs(struct js_symbol_set *set, const struct js_code *code, GArray *functions)
+{
+    g_autoptr(js_error) ignored = nullptr;
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
+    js_cover_code(set->runtime, code, false, parts, &ignored);
+    for (guint i = 0; i < parts->len; i++) {
+        const struct js_part *part = &g_array_index(parts, struct js_part, i);
+        struct js_function function = {
+            part->range.start, part->range.end,
+            js_arena_printf(&set->meanings.arena, "<%s>", part->name ? part->name : code->name),
+            .code = code};
+        g_array_append_val(functions, function);
+    }
+}
+
 static void add_functions(struct js_symbol_set *set, const struct piece *piece, GArray *functions)
 {
+    if (piece->code->kind == JITSCOPE_FRAME_STUB && !piece->code->method) {
+        add_stubs(set, piece->code, functions);
+        return;
+    }
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_described_site));
     GHashTableIter each;
     gpointer pc, meaning;

@@ -18,6 +18,8 @@ constexpr int64_t HS_ALWAYS_EXPORTED = INT64_MIN;
     C(MONITOR_WAIT, 255, 3, "MONITOR_WAIT")                                                        \
     C(CONDVAR_WAIT, 255, 4, "CONDVAR_WAIT")                                                        \
     C(OBJECT_WAIT, 255, 5, "OBJECT_WAIT")                                                          \
+    C(ANONYMOUS_OWNER, 255, 1, "ObjectMonitor::ANONYMOUS_OWNER")                                   \
+    C(DEFLATER_MARKER, 255, 2, "ObjectMonitor::DEFLATER_MARKER")                                   \
     /* Frames and compiled code */                                                                 \
     C(CALL_WRAPPER_SLOT, 255, -6, "frame::entry_frame_call_wrapper_offset")                        \
     C(SENDER_SP_SLOT, 255, -1, "frame::interpreter_frame_sender_sp_offset")                        \
@@ -52,6 +54,8 @@ constexpr int64_t HS_ALWAYS_EXPORTED = INT64_MIN;
     HS_METHOD_FLAG(C, HAS_PARAMETER_ANNOTATIONS, 0x100, parameter_annotations)                     \
     HS_METHOD_FLAG(C, HAS_TYPE_ANNOTATIONS, 0x200, type_annotations)                               \
     HS_METHOD_FLAG(C, HAS_DEFAULT_ANNOTATIONS, 0x400, default_annotations)                         \
+    C(COUNT_SHIFT, 31, 3, "InvocationCounter::count_shift")                                        \
+    C(BEING_INITIALIZED, 255, HS_ALWAYS_EXPORTED, "InstanceKlass::being_initialized")              \
     C(FIELD_IS_INTERNAL, UINT16_MAX, 0x400, "JVM_ACC_FIELD_INTERNAL")                              \
     C(FIELD_HAS_SIGNATURE, UINT16_MAX, 0x800, "JVM_ACC_FIELD_HAS_GENERIC_SIGNATURE")               \
     C(FIELD_TAG_SIZE, 31, 2, "FIELDINFO_TAG_SIZE")                                                 \
@@ -72,6 +76,13 @@ constexpr int64_t HS_ALWAYS_EXPORTED = INT64_MIN;
       "markOopDesc::lock_mask_in_place")                                                           \
     C(MARK_FORWARDED, 255, HS_ALWAYS_EXPORTED, "markWord::marked_value",                           \
       "markOopDesc::marked_value")                                                                 \
+    C(MARK_LOCKED, 255, HS_ALWAYS_EXPORTED, "markWord::fast_locked_value",                         \
+      "markWord::locked_value", "markOopDesc::locked_value")                                       \
+    C(MARK_MONITOR, 255, HS_ALWAYS_EXPORTED, "markWord::monitor_value",                            \
+      "markOopDesc::monitor_value")                                                                \
+    C(MARK_BIAS_MASK, 255, 0, "markWord::biased_lock_mask_in_place",                               \
+      "markOopDesc::biased_lock_mask_in_place")                                                    \
+    C(MARK_BIASED, 255, 5, "markWord::biased_lock_pattern", "markOopDesc::biased_lock_pattern")    \
     C(MARK_KLASS_SHIFT, 63, HS_ALWAYS_EXPORTED, "markWord::klass_shift")                           \
     C(Z_GRANULE_SHIFT, 31, 21, "ZGranuleSizeShift")
 

@@ -8,6 +8,7 @@
 
 /* A ContinuationEntry lies in the frame of Continuation.enterSpecial. Its _cont is not exported. */
 constexpr int CONTINUATION_AFTER_PARENT = JS_WORD;
+constexpr char ENTER_SPECIAL[] = "jdk.internal.vm.Continuation.enterSpecial";
 constexpr int MAX_CHAIN = 100000;
 constexpr int LINK_SIZE = 2 * JS_WORD;
 /* A collector that has seen a chunk has coloured its references (ZGC), or compressed them. */
@@ -51,6 +52,7 @@ static bool relocate_frame_pointer(struct hs_vm *vm, struct js_registers *regist
     return code;
 }
 
+/* nullptr if no continuation has run yet. */
 static const struct hs_code *find_enter_special(struct hs_vm *vm, js_error **error)
 {
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
@@ -59,11 +61,9 @@ static const struct hs_code *find_enter_special(struct hs_vm *vm, js_error **err
         hs_list_code(&vm->runtime, codes, &skipped, error);
     for (guint i = 0; i < codes->len; i++) {
         const struct hs_code *code = codes->pdata[i];
-        if (strcmp(code->model.name, "jdk.internal.vm.Continuation.enterSpecial") == 0)
+        if (strcmp(code->model.name, ENTER_SPECIAL) == 0)
             vm->caches.continuation_entry = code;
     }
-    if (!vm->caches.continuation_entry)
-        js_corrupt(error, "there is no code for Continuation.enterSpecial");
     return vm->caches.continuation_entry;
 }
 
@@ -73,6 +73,8 @@ static bool leave_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error 
     saved->is_active = false;
     walk->is_over = !saved->entry;
     const struct hs_code *code = saved->entry ? find_enter_special(vm, error) : nullptr;
+    if (saved->entry && !code)
+        js_corrupt(error, "there is no code for Continuation.enterSpecial");
     if (code) {
         walk->registers.known = 0;
         js_registers_set(&walk->registers, JS_PC, code->verified_entry + 1);
@@ -136,6 +138,15 @@ static bool enter_continuation(struct hs_vm *vm, struct js_walk *walk,
     return enter_chunk(vm, walk, js_field_of(&vm->runtime, continuation, "tail"), error);
 }
 
+static struct jitscope_value continuation_of(struct hs_vm *vm, const struct jitscope_thread *thread,
+                                             uint64_t entry, js_error **error)
+{
+    struct js_frame holder = {.sp = entry, .thread = thread};
+    int64_t offset = (int64_t)hs_offset(vm, HS_ENTRY_PARENT, error) + CONTINUATION_AFTER_PARENT;
+    struct js_location slot = {.kind = JS_IN_MEMORY, .reg = JS_SP, .offset = offset};
+    return js_evaluate(&vm->runtime, &holder, &slot, "L");
+}
+
 bool hs_enter_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
     if (walk->thread->is_sampled)
@@ -150,11 +161,41 @@ bool hs_enter_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error **er
     if (entry + LINK_SIZE < sp)
         return js_corrupt(error, "the virtual thread has no entry on its carrier's stack");
 
-    struct js_frame holder = {.sp = entry, .thread = walk->thread};
-    int64_t offset = (int64_t)hs_offset(vm, HS_ENTRY_PARENT, error) + CONTINUATION_AFTER_PARENT;
-    struct js_location slot = {.kind = JS_IN_MEMORY, .reg = JS_SP, .offset = offset};
-    return enter_continuation(vm, walk, js_evaluate(&vm->runtime, &holder, &slot, "L"), entry,
+    return enter_continuation(vm, walk, continuation_of(vm, walk->thread, entry, error), entry,
                               error);
+}
+
+/* Before 26 the field is not exported, but enterSpecial's compiled entry stores its sp there. */
+static uint64_t newest_entry(struct hs_vm *vm, const struct jitscope_thread *thread,
+                             js_error **error)
+{
+    if (hs_has(vm, HS_THREAD_ENTRY))
+        return hs_get(vm, thread->handle, HS_THREAD_ENTRY, error);
+    const struct hs_code *code = vm->entry_offset ? nullptr : find_enter_special(vm, error);
+    if (code && !js_stores_stack_pointer(&vm->target->memory, code->verified_entry, code->model.end,
+                                         JS_JAVA_THREAD, &vm->entry_offset))
+        js_corrupt(error, "Continuation.enterSpecial is not as expected");
+    return vm->entry_offset ? js_read_word(vm->target, thread->handle + vm->entry_offset, error)
+                            : 0;
+}
+
+uint64_t hs_outermost_continuation(struct hs_vm *vm, const struct jitscope_thread *thread,
+                                   js_error **error)
+{
+    uint64_t entry = newest_entry(vm, thread, error);
+    for (uint64_t parent; entry && (parent = hs_get(vm, entry, HS_ENTRY_PARENT, error)) > entry;)
+        entry = parent;
+    return entry ? js_address_of(continuation_of(vm, thread, entry, error)) : 0;
+}
+
+/* While a continuation is frozen or thawed, its frames are in neither place whole, or in both. */
+void hs_note_switch(struct js_walk *walk, const struct js_frame *frame)
+{
+    const char *name = frame->site->scopes->method->full_name;
+    if (frame->site->scopes->method->access & JS_ACCESS_NATIVE && !frame->is_in_heap &&
+        (strcmp(name, ENTER_SPECIAL) == 0 ||
+         strcmp(name, "jdk.internal.vm.Continuation.doYield") == 0))
+        walk->gap = "a virtual thread's frames are being moved between the stack and the heap";
 }
 
 bool hs_begin_virtual(struct js_runtime *runtime, struct js_walk *walk, js_error **error)

@@ -15,3 +15,9 @@ void hs_mark_saved_frame(const struct js_walk *walk, struct js_frame *frame);
 /* WALK has left FRAME as if on a stack. Corrects that for the chunk, or moves past its end. */
 bool hs_next_saved_frame(struct hs_vm *vm, struct js_walk *walk, const struct js_frame *frame,
                          js_error **error);
+
+/* The continuation that has frames on THREAD's own stack and is inside no other, or 0. */
+uint64_t hs_outermost_continuation(struct hs_vm *vm, const struct jitscope_thread *thread,
+                                   js_error **error);
+/* Sets WALK's gap if FRAME, the innermost that runs Java code, is mounting or unmounting one. */
+void hs_note_switch(struct js_walk *walk, const struct js_frame *frame);

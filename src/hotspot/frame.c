@@ -1,5 +1,6 @@
 #include "hotspot/frame.h"
 
+#include "hotspot/between_safepoints.h"
 #include "hotspot/callers.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/continuation.h"
@@ -138,9 +139,10 @@ static bool step_between_safepoints(struct step *step)
     bool is_in_body = is_whole || (step->found.outcome == HS_HAS_CALLER &&
                                    step->found.caller.value[JS_SP] - step->sp >=
                                        (uint64_t)code->model.frame_size);
-    frame->site = is_in_body ? hs_approximate_site(step->vm, code,
-                                                   step->pc - !frame->is_interrupted, step->error)
-                             : hs_method_site(step->vm, code);
+    auto site_of = step->walk->thread->is_sampled ? hs_approximate_site : hs_site_between;
+    frame->site = is_in_body
+                      ? site_of(step->vm, code, step->pc - !frame->is_interrupted, step->error)
+                      : hs_method_site(step->vm, code);
     if (!frame->site)
         return false;
     return is_whole ? step_fixed_frame(step, step->found.sp) : step_to_settled_caller(step);
@@ -342,6 +344,8 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     frame->kind = JITSCOPE_FRAME_STUB;
     hs_mark_saved_frame(walk, frame);
     bool has_caller = step_frame(&step);
+    if (frame->site && !walk->has_java_frame)
+        hs_note_switch(walk, frame);
     if (frame->site && ((const struct hs_site *)frame->site)->has_guests)
         frame->site = hs_guest_site_of(step.vm, frame, &walk->registers);
     if (!has_caller)

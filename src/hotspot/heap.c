@@ -36,7 +36,9 @@ void hs_heap_init(struct hs_vm *vm)
         runtime->heap_start + JS_WORD * js_read_word(vm->target, reserved + JS_WORD, &error);
     if (vm->flags.zgc) /* its addresses carry colour bits, and it does not record its range here */
         runtime->heap_end = UINT64_MAX;
-    hs_offset(vm, HS_HEAP_IS_COLLECTING, &error);
+    uint64_t flag =
+        hs_get_static(vm, HS_HEAP, &error) + hs_offset(vm, HS_HEAP_IS_COLLECTING, &error);
+    runtime->collecting_flag = error ? 0 : flag;
     vm->heap_problem = g_steal_pointer(&error);
 }
 

@@ -160,9 +160,6 @@ bool hs_interpreter_monitors(struct js_runtime *runtime, const struct js_frame *
     struct js_saved_register fp = {};
     js_frame_register(frame, JS_FP, &fp);
     uint64_t top = hs_slot_pointer(vm, fp.value, HS_SLOT_MONITORS, error);
-    /* A running thread may have made room for a monitor and not yet filled it. */
-    if (frame->is_interrupted)
-        return !*error;
     uint64_t size = MAX(hs_sizeof(vm, HS_SIZEOF_LOCK, error), JS_WORD);
     for (uint64_t end = hs_slot_address(vm, fp.value, HS_SLOT_MONITORS);
          end > top && end - top >= size && !*error; end -= size) {

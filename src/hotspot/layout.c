@@ -31,6 +31,7 @@ static struct hs_rules rules_for(int release)
         .objects_have_root_byte = release >= 22,
         .fields_in_declared_order = release >= 25, /* JDK-8350892 */
         .jvmci_header_may_be_short = release <= 19,
+        .classes_have_init_monitor = release >= 19 && release <= 22, /* JDK-8288064 */
         .is_untested = release > HS_NEWEST_TESTED_RELEASE,
     };
 }

@@ -33,6 +33,12 @@
     F(THREAD_OS_THREAD, "JavaThread::_osthread")                                                   \
     F(THREAD_PENDING_MONITOR, "JavaThread::_current_pending_monitor")                              \
     F(THREAD_WAITING_MONITOR, "JavaThread::_current_waiting_monitor")                              \
+    F(THREAD_PENDING_EXCEPTION, "ThreadShadow::_pending_exception")                                \
+    F(THREAD_OWNER_ID, "JavaThread::_monitor_owner_id")                                            \
+    F(THREAD_LOCK_STACK, "JavaThread::_lock_stack")                                                \
+    F(THREAD_ENTRY, "JavaThread::_cont_entry")                                                     \
+    F(LOCK_STACK_TOP, "LockStack::_top")                                                           \
+    F(LOCK_STACK_BASE, "LockStack::_base[0]")                                                      \
     F(OS_THREAD_ID, "OSThread::_thread_id")                                                        \
     F(OS_THREAD_STATE, "OSThread::_state")                                                         \
     F(OS_THREAD_POINTER, "OSThread::_pthread_id")                                                  \
@@ -41,6 +47,11 @@
     F(ANCHOR_FP, "JavaFrameAnchor::_last_Java_fp")                                                 \
     F(CALL_WRAPPER_ANCHOR, "JavaCallWrapper::_anchor")                                             \
     F(MONITOR_OBJECT, "ObjectMonitor::_object")                                                    \
+    F(MONITOR_OWNER, "ObjectMonitor::_owner")                                                      \
+    F(MONITOR_STACK_LOCKER, "ObjectMonitor::_stack_locker")                                        \
+    F(MONITOR_NEXT, "ObjectMonitor::_next_om")                                                     \
+    F(MONITORS_IN_USE, "ObjectSynchronizer::_in_use_list")                                         \
+    F(MONITOR_LIST_HEAD, "MonitorList::_head")                                                     \
     F(LOCK_BASIC, "BasicObjectLock::_lock")                                                        \
     F(LOCK_OBJECT, "BasicObjectLock::_obj")                                                        \
     F(ENTRY_PARENT, "ContinuationEntry::_parent")                                                  \
@@ -124,6 +135,12 @@
     /* Methods and classes */                                                                      \
     F(METHOD_CONST, "Method::_constMethod")                                                        \
     F(METHOD_ACCESS, "Method::_access_flags")                                                      \
+    F(METHOD_CODE, "Method::_code")                                                                \
+    F(METHOD_DATA, "Method::_method_data")                                                         \
+    F(METHOD_COUNTERS, "Method::_method_counters")                                                 \
+    F(COUNTERS_INVOCATION, "MethodCounters::_invocation_counter")                                  \
+    F(COUNTERS_BACKEDGE, "MethodCounters::_backedge_counter")                                      \
+    F(COUNTERS_INVOKE_MASK, "MethodCounters::_invoke_mask")                                        \
     F(CONST_POOL, "ConstMethod::_constants")                                                       \
     F(CONST_WORDS, "ConstMethod::_constMethod_size")                                               \
     F(CONST_FLAGS, "ConstMethod::_flags._flags", "ConstMethod::_flags")                            \
@@ -155,6 +172,8 @@
     F(KLASS_SUBCLASS, "Klass::_subklass")                                                          \
     F(KLASS_SIBLING, "Klass::_next_sibling")                                                       \
     F(KLASS_METHODS, "InstanceKlass::_methods")                                                    \
+    F(KLASS_INIT_STATE, "InstanceKlass::_init_state")                                              \
+    F(KLASS_INIT_THREAD, "InstanceKlass::_init_thread")                                            \
     F(KLASS_POOL, "InstanceKlass::_constants")                                                     \
     F(KLASS_SOURCE_FILE, "InstanceKlass::_source_file_name_index")                                 \
     F(KLASS_FIELD_ARRAY, "InstanceKlass::_fields")                                                 \
@@ -220,7 +239,8 @@ struct hs_rules {
     bool objects_have_root_byte;
     bool fields_in_declared_order; /* those of an eliminated object; otherwise by offset */
     bool jvmci_header_may_be_short;
-    bool threads_have_transitions; /* each state is followed by one for the way out of it */
+    bool classes_have_init_monitor; /* in place of an int[] to wait on */
+    bool threads_have_transitions;  /* each state is followed by one for the way out of it */
     bool objects_have_properties; /* an eliminated object has a null marker, or an array's layout */
     /* What the VM does not export must be checked against it before it is used. */
     bool is_untested;

@@ -94,6 +94,7 @@ static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *me
                         js_error **error)
 {
     struct js_method *model = &method->model;
+    method->address = address;
     read_links(vm, address, method->links, error);
     uint64_t constant = method->const_method = method->links[HS_TO_CONST_METHOD].value;
     uint64_t klass = model->holder = method->links[HS_TO_HOLDER].value;

@@ -20,8 +20,9 @@ enum hs_link_id {
 
 struct hs_method {
     struct js_method model;
-    uint64_t const_method, bytecode; /* addresses; 0 if only its name is known */
-    bool runs_guest;                 /* it is where Truffle calls a guest function */
+    uint64_t address, const_method, bytecode; /* 0 if only its name is known */
+    bool has_mapped_lines;                    /* see hs_map_lines() */
+    bool runs_guest;                          /* it is where Truffle calls a guest function */
     struct hs_link links[HS_LINK_COUNT];
 };
 

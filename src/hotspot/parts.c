@@ -32,7 +32,7 @@ static GArray *read_routines(struct hs_vm *vm)
     g_autoptr(js_error) error = nullptr;
     GArray *routines = g_array_new(false, false, sizeof(struct js_part));
     const struct js_module *libjvm = js_module_at(target, hs_get_static(vm, HS_FLAGS, &error));
-    uint64_t link = libjvm ? js_module_pointer(target, libjvm, "_ZN12StubCodeDesc5_listE") : 0;
+    uint64_t link = libjvm ? js_module_variable(target, libjvm, "_ZN12StubCodeDesc5_listE") : 0;
     while (link && (link = js_read_word(target, link, &error)) && routines->len < MAX_ROUTINES) {
         uint64_t range = link + (3 + vm->layout.rules.stubs_are_numbered) * JS_WORD;
         struct js_part routine = {.range = {js_read_word(target, range, &error),

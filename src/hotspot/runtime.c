@@ -3,15 +3,21 @@
 #include "hotspot/archive.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/continuation.h"
+#include "hotspot/counters.h"
 #include "hotspot/explain.h"
+#include "hotspot/flags.h"
 #include "hotspot/frame.h"
 #include "hotspot/heap.h"
 #include "hotspot/interpreter.h"
+#include "hotspot/monitors.h"
 #include "hotspot/parts.h"
 #include "hotspot/site.h"
 #include "hotspot/stale.h"
 #include "hotspot/threads.h"
 #include "hotspot/variables.h"
+#include "hotspot/virtual_threads.h"
+#include "hotspot/vm_error.h"
+#include "java/class_files.h"
 
 static void forget(struct js_runtime *runtime)
 {
@@ -25,6 +31,7 @@ static void forget(struct js_runtime *runtime)
                              &caches->approximate_sites,
                              &caches->interpreter_sites,
                              &caches->variable_lists,
+                             &caches->flow_graphs,
                              &caches->whole_branches};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_clear_pointer(tables[i], g_hash_table_unref);
@@ -32,6 +39,7 @@ static void forget(struct js_runtime *runtime)
             *tables[i] = g_hash_table_new(nullptr, nullptr);
     }
     g_clear_pointer(&caches->class_index, g_hash_table_unref);
+    g_clear_pointer(&caches->monitors, g_hash_table_unref);
     g_clear_pointer(&caches->guests, g_hash_table_unref);
     g_clear_pointer(&caches->routines, g_array_unref);
     memset(caches->hits, 0, sizeof caches->hits);
@@ -53,6 +61,7 @@ static void destroy(struct js_runtime *runtime)
     }
     g_clear_pointer(&vm->codelets, g_array_unref);
     js_arena_clear(&vm->codelet_names);
+    g_clear_pointer(&vm->class_files, js_class_files_free);
     g_free(vm->zgc);
     jitscope_error_free(vm->heap_problem);
     g_free(vm);
@@ -79,6 +88,10 @@ static const struct js_runtime_ops hotspot_ops = {
     .step = hs_step,
     .describe = hs_describe_site,
     .interpreter_monitors = hs_interpreter_monitors,
+    .locked_objects = hs_locked_objects,
+    .holder_of = hs_holder_of,
+    .may_be_deoptimized = hs_may_be_deoptimized,
+    .describe_crash = hs_describe_crash,
     .class_of = hs_class_of,
     .holder_class = hs_holder_class,
     .mirrored_class = hs_mirrored_class,
@@ -89,39 +102,6 @@ static const struct js_runtime_ops hotspot_ops = {
     .locate = hs_locate,
     .references_move = hs_references_move,
 };
-
-static void read_flags(struct hs_vm *vm, js_error **error)
-{
-    constexpr int MAX_FLAGS = 20000;
-    const struct {
-        const char *name;
-        bool *value;
-    } wanted[] = {
-        {"UseCompressedOops", &vm->flags.compressed_oops},
-        {"UseCompressedClassPointers", &vm->flags.compressed_classes},
-        {"UseCompactObjectHeaders", &vm->flags.compact_headers},
-        {"UseZGC", &vm->flags.zgc},
-        {"ZGenerational", &vm->flags.generational_zgc},
-        {"UseShenandoahGC", &vm->flags.shenandoah},
-        {"UseSharedSpaces", &vm->flags.shares_classes},
-        {"UseCompiler", &vm->flags.compiles},
-        {"UseJVMCICompiler", &vm->flags.graal},
-        {"ValueTypePassFieldsAsArgs", &vm->flags.passes_fields},
-        {"UseArrayFlattening", &vm->runtime.has_flat_arrays},
-    };
-    vm->flags.compressed_classes = vm->flags.compiles = true; /* should these flags be retired */
-    uint64_t flag = hs_get_static(vm, HS_FLAGS, error);
-    uint64_t count = MIN(hs_get_static(vm, HS_FLAG_COUNT, error), MAX_FLAGS);
-    for (; count-- && !*error; flag += hs_sizeof(vm, HS_SIZEOF_FLAG, error)) {
-        uint64_t name_address = hs_get(vm, flag, HS_FLAG_NAME, error);
-        const char *name = name_address ? js_peek_string(vm->target, name_address, error) : nullptr;
-        for (size_t i = 0; name && i < G_N_ELEMENTS(wanted); i++) {
-            if (name[0] == wanted[i].name[0] && strcmp(name, wanted[i].name) == 0)
-                *wanted[i].value =
-                    js_read_u8(vm->target, hs_get(vm, flag, HS_FLAG_ADDRESS, error), error);
-        }
-    }
-}
 
 /* The interpreter is generated after the flags, the heap and the code cache are final. */
 static bool has_started(struct hs_vm *vm, js_error **error)
@@ -170,7 +150,7 @@ struct js_runtime *hs_open(struct js_target *target, js_error **error)
     if (hs_layout_init(&vm->layout, target, tables, error) && has_started(vm, error)) {
         /* Pages read before that check may date from earlier in the start-up. */
         js_target_drop_pages(target);
-        read_flags(vm, error);
+        hs_read_flags(vm, error);
         hs_vouch_for_archive(vm);
         hs_code_cache_init(vm, error);
         hs_heap_init(vm);

@@ -2,9 +2,11 @@
 
 #include "arch/instruction.h"
 #include "hotspot/aot_slots.h"
+#include "hotspot/between_safepoints.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/handlers.h"
 #include "hotspot/interpreter.h"
+#include "hotspot/lines.h"
 #include "hotspot/stream.h"
 #include "hotspot/truffle.h"
 #include "java/bytecode.h"
@@ -104,6 +106,7 @@ static uint32_t read_scope(struct hs_vm *vm, const struct hs_code *code, uint32_
         js_corrupt(error, "a scope is outside the bytecode of %s", method->model.full_name);
     if (!method || *error)
         return 0;
+    hs_map_lines(vm, method);
     js_scope_init(scope, &method->model, bci < METHOD_ENTRY ? -1 : (int)MAX(bci, 0));
     scope->position.inlined = outer;
     /* Graal describes the state before a monitorenter, which does not list the new monitor. */
@@ -147,6 +150,7 @@ static struct hs_site *read_site(struct hs_vm *vm, const struct hs_code *code, s
     site->lists = lists;
     if (!*error)
         hs_add_guests(vm, code, site);
+    site->model.locking_scope = site->model.scope_count - 1;
     js_error_prefix(error, "the debug info of %s", code->model.name);
     return site;
 }
@@ -156,14 +160,26 @@ struct hs_site *hs_single_scope_site(struct hs_vm *vm, const struct hs_method *m
     struct hs_site *site = hs_new(vm, struct hs_site, 1);
     site->model.scopes = hs_new(vm, struct js_scope, 1);
     site->model.scope_count = 1;
+    hs_map_lines(vm, method);
     js_scope_init(site->model.scopes, &method->model, bci);
+    return site;
+}
+
+struct hs_site *hs_copy_site(struct hs_vm *vm, const struct hs_site *original)
+{
+    struct js_arena *arena = &vm->runtime.arena;
+    struct hs_site *site = js_arena_copy(arena, original, sizeof *site);
+    site->model.scopes =
+        js_arena_copy(arena, site->model.scopes, site->model.scope_count * sizeof(struct js_scope));
+    site->is_described = false;
     return site;
 }
 
 static void make_approximate(struct js_site *site)
 {
     site->no_variables = between_safepoints;
-    site->may_hold_monitors = false;
+    site->may_hold_monitors = true;
+    site->locking_scope = site->scope_count - 1;
     for (size_t i = 0; i < site->scope_count; i++)
         site->scopes[i].position.approximate = true;
 }
@@ -176,6 +192,7 @@ struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code)
     bool is_wrapper = code->kind == HS_NATIVE_WRAPPER;
     site = &hs_single_scope_site(vm, code->method, is_wrapper ? -1 : 0)->model;
     hs_add_guests(vm, code, (struct hs_site *)site);
+    site->may_hold_monitors = code->method->model.access & JS_ACCESS_SYNCHRONIZED;
     if (is_wrapper)
         site->no_variables = "the JVM keeps no record of a compiled native method's arguments";
     else
@@ -204,6 +221,22 @@ struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code
                                     js_error **error)
 {
     return site_before(vm, code, search_pc_descs(vm, code, address + 1, error), error);
+}
+
+bool hs_describes_instruction(struct hs_vm *vm, const struct hs_code *code, uint64_t address)
+{
+    g_autoptr(js_error) error = nullptr;
+    size_t next = search_pc_descs(vm, code, address + 1, &error);
+    for (size_t index = next - 1; read_pc_desc(vm, code, next, &error).scope && index <= next;
+         index++) {
+        struct pc_desc desc = read_pc_desc(vm, code, index, &error);
+        struct hs_oop_map map;
+        if (desc.scope &&
+            hs_find_oop_map(vm, code, code->model.start + desc.pc_offset, &map, &error) &&
+            !map.is_present)
+            return true;
+    }
+    return false;
 }
 
 struct js_site *hs_running_site(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
@@ -297,7 +330,7 @@ struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *cod
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "0x%" PRIx64 " is not in a compiled method", pc);
     if (!place || *error)
         return nullptr;
-    return place->site ? place->site : hs_approximate_site(vm, place->code, pc, error);
+    return place->site ? place->site : hs_site_between(vm, place->code, pc, error);
 }
 
 bool hs_list_sites(struct js_runtime *runtime, const struct js_code *model, GArray *pcs,

@@ -17,6 +17,10 @@ struct hs_site {
     uint32_t objects;
     const struct hs_scope_lists *lists; /* by scope */
 
+    /* Of a site between safepoints: the pcs of the nearest ones, those ahead first. 0 is none. */
+    const uint64_t *neighbours;
+    size_t neighbour_count, ahead_count;
+
     bool is_mid_bytecode; /* of an interpreter site: the bytecode may be half done */
 
     bool has_guests;              /* some of its scopes are Truffle's guest functions */
@@ -36,7 +40,7 @@ struct hs_place {
 
 const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **error);
 
-/* The scopes, without variables, of the instruction that holds ADDRESS. */
+/* The scopes, without variables, of the first PcDesc after ADDRESS. See also hs_site_between(). */
 struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
                                     js_error **error);
 /* The same, but the instructions that close a loop stay with the loop's last safepoint. */
@@ -45,6 +49,8 @@ struct js_site *hs_running_site(struct hs_vm *vm, const struct hs_code *code, ui
 /* Appends a js_part for each stretch of code that has such scopes. */
 bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines, GArray *parts,
                       js_error **error);
+/* Whether a PcDesc next to ADDRESS is no safepoint, so that each instruction there is described. */
+bool hs_describes_instruction(struct hs_vm *vm, const struct hs_code *code, uint64_t address);
 /* A site that names only the compiled method, for when its frame is not whole. */
 struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code);
 
@@ -57,6 +63,7 @@ struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc);
 /* Whether CODE has any debug info. */
 bool hs_has_sites(const struct hs_vm *vm, const struct hs_code *code);
 
+struct hs_site *hs_copy_site(struct hs_vm *vm, const struct hs_site *original);
 struct hs_site *hs_single_scope_site(struct hs_vm *vm, const struct hs_method *method, int bci);
 
 struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,

@@ -1,5 +1,6 @@
 #include "hotspot/threads.h"
 
+#include "hotspot/class_init.h"
 #include "hotspot/frame.h"
 #include "hotspot/heap.h"
 #include "hotspot/prefetch.h"
@@ -59,6 +60,7 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
         thread->stack.start = thread->stack.end - hs_get(vm, address, HS_THREAD_STACK_SIZE, &error);
     }
     thread->activity = states[state].activity;
+    thread->is_in_native = state == IN_NATIVE;
     /* Around a call from the VM to Java, the anchor is clear for a moment in both states. */
     thread->may_run_java = state == IN_JAVA || (state == IN_VM && !thread->anchor.sp);
     thread->is_settled = thread->anchor.sp && state != IN_JAVA;
@@ -117,14 +119,6 @@ static bool open_thread_object(struct hs_vm *vm, uint64_t thread, enum hs_field_
     return address && js_object_open(&vm->runtime, js_reference(address), object, &error);
 }
 
-static struct jitscope_thread *read_virtual_thread(struct hs_vm *vm, const struct js_object *object)
-{
-    struct jitscope_thread *thread = hs_new(vm, struct jitscope_thread, 1);
-    js_read_thread_object(object, thread);
-    thread->is_identified = thread->is_virtual = thread->is_daemon = true;
-    return thread;
-}
-
 static void read_wait(struct hs_vm *vm, struct jitscope_thread *thread, enum hs_field_id id,
                       enum js_wait wait)
 {
@@ -133,6 +127,7 @@ static void read_wait(struct hs_vm *vm, struct jitscope_thread *thread, enum hs_
     if (!monitor)
         return;
     thread->wait = wait;
+    thread->wait_monitor = monitor;
     thread->wait_object = hs_get_object(vm, monitor, HS_MONITOR_OBJECT, &error);
     thread->park_owner = 0;
 }
@@ -163,61 +158,15 @@ void hs_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thre
         js_read_thread_object(&object, thread);
     if (hs_has(vm, HS_THREAD_MOUNTED) &&
         open_thread_object(vm, thread->handle, HS_THREAD_MOUNTED, &object) &&
-        object.address != thread->object) {
-        const struct jitscope_thread *mounted = read_virtual_thread(vm, &object);
-        thread->mounted = mounted;
-        thread->wait = mounted->wait;
-        thread->wait_object = mounted->wait_object;
-        thread->park_owner = mounted->park_owner;
-    }
+        object.address != thread->object)
+        js_set_mounted(thread, js_thread_of(&object));
+    g_autoptr(js_error) ignored = nullptr;
+    if (hs_has(vm, HS_THREAD_OWNER_ID))
+        thread->owner_id = hs_get_signed(vm, thread->handle, HS_THREAD_OWNER_ID, &ignored);
     /* A thread that was notified has both, and is waiting to get the lock back. */
     read_wait(vm, thread, HS_THREAD_WAITING_MONITOR, JS_WAITING_ON);
     read_wait(vm, thread, HS_THREAD_PENDING_MONITOR, JS_WAITING_TO_LOCK);
     if (thread->wait == JS_WAITING_ON && g_strcmp0(thread->state, "BLOCKED") == 0)
         thread->wait = JS_WAITING_TO_LOCK;
-}
-
-static void add_static_root(struct hs_vm *vm, const char *class_name, const char *name,
-                            GArray *roots, js_error **error)
-{
-    g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    hs_find_classes(&vm->runtime, class_name, classes, error);
-    struct jitscope_value value;
-    if (classes->len && js_static_field(&vm->runtime, classes->pdata[0], name, &value)) {
-        uint64_t root = js_address_of(value);
-        g_array_append_val(roots, root);
-    }
-}
-
-/* The VM keeps no list of them. The class library does, for its own thread dumps. */
-bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error)
-{
-    struct hs_vm *vm = hs_vm_of(runtime);
-    if (!hs_has(vm, HS_THREAD_MOUNTED))
-        return true;
-    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint64_t));
-    g_autoptr(GHashTable) mounted = g_hash_table_new(nullptr, nullptr);
-    for (guint i = 0; i < threads->len; i++) {
-        const struct jitscope_thread *carrier = threads->pdata[i];
-        if (!carrier->handle)
-            continue;
-        uint64_t own[] = {hs_get_object(vm, carrier->handle, HS_THREAD_OBJECT, error),
-                          hs_get_object(vm, carrier->handle, HS_THREAD_MOUNTED, error)};
-        g_array_append_vals(roots, own, G_N_ELEMENTS(own));
-        g_hash_table_add(mounted, js_key(own[1]));
-    }
-    add_static_root(vm, "jdk.internal.vm.ThreadContainers", "CONTAINER_REGISTRY", roots, error);
-    add_static_root(vm, "jdk.internal.vm.ThreadContainers$RootContainer$TrackingRootContainer",
-                    "VTHREADS", roots, error);
-    g_autoptr(GArray) found = g_array_new(false, false, sizeof(uint64_t));
-    js_find_virtual_threads(runtime, roots, found);
-    for (guint i = 0; i < found->len && !*error; i++) {
-        uint64_t address = g_array_index(found, uint64_t, i);
-        struct js_object object;
-        if (!g_hash_table_contains(mounted, js_key(address)) &&
-            js_object_open(runtime, js_reference(address), &object, error))
-            g_ptr_array_add(threads, read_virtual_thread(vm, &object));
-    }
-    js_error_prefix(error, "cannot list the virtual threads");
-    return !*error;
+    hs_find_awaited_class(vm, thread);
 }

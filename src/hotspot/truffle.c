@@ -99,13 +99,14 @@ static struct guest *guest_in(struct hs_vm *vm, const struct hs_site *site, size
     return guest_named(vm, name_of(vm, js_evaluate(&vm->runtime, &holder, &target, "L")));
 }
 
-static void set_guest(struct js_scope *scope, const struct js_method *method, bool is_inlined,
-                      bool is_approximate)
+static void set_guest(struct js_scope *scope, const struct js_method *method, bool is_inlined)
 {
+    struct jitscope_position before = scope->position;
     js_scope_init(scope, method, -1);
     scope->position.guest = true;
     scope->position.inlined = is_inlined;
-    scope->position.approximate = is_approximate;
+    scope->position.approximate = before.approximate;
+    scope->position.guess = before.guess;
 }
 
 /*
@@ -128,30 +129,19 @@ void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site 
     for (size_t i = 0; i < old_count; i++) {
         bool is_own = is_guest_code(code) && i + 2 == old_count;
         if (((const struct hs_method *)old[i].method)->runs_guest && !is_own)
-            set_guest(&scopes[count++], guest_in(vm, site, i, nullptr, nullptr)->method, true,
-                      false);
+            set_guest(&scopes[count++], guest_in(vm, site, i, nullptr, nullptr)->method, true);
         if (site->code)
             lists[count] = site->lists[i];
         scopes[count++] = old[i];
     }
     if (is_guest_code(code)) {
         scopes[count - 1].position.inlined = true;
-        set_guest(&scopes[count++], code->model.method, false, false);
+        set_guest(&scopes[count++], code->model.method, false);
     }
     site->model.scopes = scopes;
     site->model.scope_count = count;
     site->lists = code ? lists : nullptr;
     site->has_guests = true;
-}
-
-static struct hs_site *copy_site(struct hs_vm *vm, const struct hs_site *original)
-{
-    struct js_arena *arena = &vm->runtime.arena;
-    struct hs_site *site = js_arena_copy(arena, original, sizeof *site);
-    site->model.scopes =
-        js_arena_copy(arena, site->model.scopes, site->model.scope_count * sizeof(struct js_scope));
-    site->is_described = false;
-    return site;
 }
 
 /* Samples of one guest share a site, as those of any other method do. */
@@ -164,9 +154,8 @@ static struct hs_site *with_guest(struct hs_vm *vm, struct hs_site *original, si
         if (each->original == original && each->scope == scope)
             return each->site;
     }
-    struct named_site named = {original, scope, copy_site(vm, original), guest->sites};
-    set_guest(&named.site->model.scopes[scope], guest->method, true,
-              original->model.scopes[scope].position.approximate);
+    struct named_site named = {original, scope, hs_copy_site(vm, original), guest->sites};
+    set_guest(&named.site->model.scopes[scope], guest->method, true);
     guest->sites = js_arena_copy(&vm->runtime.arena, &named, sizeof named);
     return named.site;
 }
@@ -180,7 +169,7 @@ struct js_site *hs_guest_site_of(struct hs_vm *vm, const struct js_frame *frame,
             site = with_guest(vm, site, i, guest_in(vm, site, i + 1, frame, registers));
     }
     if (!frame->thread->is_sampled) {
-        site = copy_site(vm, site);
+        site = hs_copy_site(vm, site);
         site->frame = js_arena_copy(&vm->runtime.arena, frame, sizeof *frame);
     }
     return &site->model;

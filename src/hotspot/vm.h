@@ -16,12 +16,14 @@ struct hs_caches {
     GHashTable *symbols, *classes, *methods, *blobs; /* by address */
     GHashTable *class_names;                         /* in Java's form, by Symbol */
     GHashTable *places;                              /* by pc */
-    GHashTable *approximate_sites;                   /* by PcDesc, or by blob for its method */
-    GHashTable *interpreter_sites;                   /* by bytecode pointer */
-    GHashTable *variable_lists;                      /* by js_method */
-    GHashTable *whole_branches; /* a set of those in compiled code that have a whole frame */
-    GHashTable *class_index;    /* by name; nullptr until needed */
-    GHashTable *guests;         /* methods by name; nullptr until needed */
+    GHashTable *approximate_sites; /* by PcDesc, by pc, or by blob for its method */
+    GHashTable *interpreter_sites; /* by bytecode pointer */
+    GHashTable *variable_lists;    /* by js_method */
+    GHashTable *whole_branches;    /* a set of those in compiled code that have a whole frame */
+    GHashTable *class_index;       /* by name; nullptr until needed */
+    GHashTable *flow_graphs;       /* by blob */
+    GHashTable *monitors;          /* the inflated ones, by object; nullptr until needed */
+    GHashTable *guests;            /* methods by name; nullptr until needed */
     struct hs_hit {
         const GHashTable *table;
         uint64_t key;
@@ -44,6 +46,10 @@ struct hs_vm {
         bool compressed_oops, compressed_classes, compact_headers;
         bool zgc, generational_zgc, shenandoah, compiles, graal, shares_classes;
         bool passes_fields; /* of value objects, as arguments */
+        bool biased_locking, interprets, jvmci, white_box, replays_training;
+        struct {
+            int64_t invocations, min_invocations, events, backedges, notify_log;
+        } thresholds; /* for leaving the interpreter */
     } flags;
     struct hs_code_heap heaps[8];
     size_t heap_count;
@@ -53,8 +59,10 @@ struct hs_vm {
     uint64_t codelets_end;
     struct js_arena codelet_names;
     uint64_t call_stub_return;
+    int64_t entry_offset; /* of JavaThread::_cont_entry; 0 until needed */
     uint64_t klass_base;
     unsigned klass_shift;
+    struct js_class_files *class_files; /* nullptr until needed */
     struct hs_zgc *zgc;
     js_error *heap_problem; /* why no object can be read */
     bool reads_despite_collection;

@@ -98,7 +98,10 @@ struct jitscope_mapping {
 struct jitscope_callbacks {
     bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
     bool (*registers)(void *context, int tid, struct jitscope_registers *registers);
-    /* The arrays need to last only until the next callback. */
+    /*
+     * The arrays need to last only until the next callback. If the only mapping is the program's
+     * first, the others are found by the dynamic loader's list.
+     */
     bool (*threads)(void *context, const int **tids, size_t *count);
     bool (*mappings)(void *context, const struct jitscope_mapping **mappings, size_t *count);
 };
@@ -119,6 +122,10 @@ void jitscope_close(jitscope_vm *vm);
 /*
  * Starts a new look at the target: forgets all that was read and, for a process, stops every
  * thread. Call it before the functions below, and again whenever the target may have changed.
+ *
+ * It waits up to five seconds for a collection to end. It leaves alone a thread whose system call
+ * a stop would disturb: if that one wakes after its walk, its variables are refused. Until the
+ * process is resumed, SIGTSTP, SIGTTIN and SIGTTOU are blocked in the calling thread.
  */
 jitscope_error *jitscope_pause(jitscope_vm *vm);
 
@@ -185,6 +192,7 @@ struct jitscope_position {
     bool inlined;           /* into the next position */
     bool approximate;       /* the code is between safepoints: this is the nearest one's place */
     bool guest;             /* a function of a Truffle language: its class is "guest" */
+    bool guess;             /* approximate, and this inlined method may not be running at all */
 };
 
 enum jitscope_frame_kind jitscope_frame_kind(const jitscope_frame *frame);
@@ -349,6 +357,10 @@ jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const 
 /* The same, written to FILE as it is made. A FILE that blocks never keeps the JVM paused. */
 jitscope_error *jitscope_print_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                       FILE *file, size_t *incomplete);
+/* The same for several THREADS. The list ends in NULL, and if it is NULL or empty it means all. */
+jitscope_error *jitscope_print_chosen_stacks(jitscope_vm *vm, unsigned options,
+                                             const char *const *threads, FILE *file,
+                                             size_t *incomplete);
 
 /*
  * The text of a perf map. These two never pause the JVM, and a later call decodes only new code.
@@ -412,6 +424,14 @@ jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t p
 jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
                                        const struct jitscope_registers *registers, bool innermost);
 
+/*
+ * Unwinds a native frame by the tables in the target's memory, for a debugger that lacks its file.
+ * False if it is in no program or library, or is a signal handler's return.
+ */
+bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
+                                     const struct jitscope_registers *registers, bool innermost,
+                                     struct jitscope_link *link);
+
 /* The Java frame that jitscope_debugger_unwind() met at PC and SP, under INLINED others there. */
 jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                                         size_t inlined, const jitscope_frame **frame);
@@ -430,6 +450,14 @@ struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
 
 /* Whether a write at ADDRESS changes a reference in the heap, or might. */
 bool jitscope_debugger_is_reference(jitscope_debugger *debugger, uint64_t address);
+
+struct jitscope_heap {
+    uint64_t start, end;      /* as reserved; both 0 if it is not one range */
+    uint64_t collecting_flag; /* a byte that is set while a collection stops the world, or 0 */
+    bool is_moving;           /* objects may move without that byte being set anew */
+};
+
+struct jitscope_heap jitscope_debugger_heap(jitscope_debugger *debugger);
 
 /* The INDEXth range of addresses that is set aside for generated code. False past the last. */
 bool jitscope_debugger_code_range(const jitscope_debugger *debugger, size_t index, uint64_t *start,

@@ -1,6 +1,7 @@
 #include "java/thread.h"
 
 constexpr int MAX_NAME = 4096;
+constexpr size_t MAX_THREAD_LOCALS = 1 << 16;
 
 /* The bits are those of JVMTI's thread state. */
 static const char *platform_state(int64_t status)
@@ -15,6 +16,49 @@ static const char *platform_state(int64_t status)
     if (status & TIMED)
         return "TIMED_WAITING";
     return status & TERMINATED ? "TERMINATED" : "NEW";
+}
+
+/* VirtualThread.state holds one of these constants, whose values differ by release. */
+static const struct {
+    const char *constant, *state;
+    enum js_wait wait;
+} virtual_states[] = {
+    {"PARKED", "WAITING", JS_NOT_WAITING},
+    {"TIMED_PARKED", "TIMED_WAITING", JS_NOT_WAITING},
+    {"PINNED", "WAITING", JS_NOT_WAITING},
+    {"TIMED_PINNED", "TIMED_WAITING", JS_NOT_WAITING},
+    {"WAITING", "RUNNABLE", JS_WAITING_ON},
+    {"TIMED_WAITING", "RUNNABLE", JS_WAITING_ON},
+    {"WAIT", "WAITING", JS_WAITING_ON},
+    {"TIMED_WAIT", "TIMED_WAITING", JS_WAITING_ON},
+    {"BLOCKING", "RUNNABLE", JS_WAITING_TO_LOCK},
+    {"BLOCKED", "BLOCKED", JS_WAITING_TO_LOCK},
+    {"UNBLOCKED", "RUNNABLE", JS_WAITING_TO_LOCK},
+    {"NEW", "NEW", JS_NOT_WAITING},
+    {"TERMINATED", "TERMINATED", JS_NOT_WAITING},
+};
+
+static void read_virtual_state(const struct js_object *object, struct jitscope_thread *thread)
+{
+    constexpr int SUSPENDED = 1 << 8;
+    struct jitscope_value state = js_object_field(object, "state");
+    if (state.kind != JITSCOPE_INT)
+        return;
+    thread->state = "RUNNABLE";
+    for (size_t i = 0; i < G_N_ELEMENTS(virtual_states); i++) {
+        struct jitscope_value constant;
+        if (js_static_field(object->runtime, object->class, virtual_states[i].constant,
+                            &constant) &&
+            constant.kind == JITSCOPE_INT &&
+            constant.as.integer == (state.as.integer & ~SUSPENDED)) {
+            thread->state = virtual_states[i].state;
+            if (virtual_states[i].wait) {
+                thread->wait = virtual_states[i].wait;
+                thread->wait_object = thread->park_owner = 0;
+            }
+            return;
+        }
+    }
 }
 
 static void read_parking(const struct js_object *object, struct jitscope_thread *thread)
@@ -54,6 +98,54 @@ void js_read_thread_object(const struct js_object *object, struct jitscope_threa
     if (status.kind == JITSCOPE_INT)
         thread->state = platform_state(status.as.integer);
     thread->is_daemon = daemon.kind == JITSCOPE_BOOLEAN && daemon.as.integer;
+}
+
+struct jitscope_thread *js_thread_of(const struct js_object *object)
+{
+    struct jitscope_thread *thread =
+        js_arena_new(&object->runtime->arena, struct jitscope_thread, 1);
+    js_read_thread_object(object, thread);
+    thread->is_identified = true;
+    thread->owner_id = thread->java_id;
+    if (js_class_extends(object->class, "java.lang.BaseVirtualThread")) {
+        thread->is_virtual = thread->is_daemon = true;
+        read_virtual_state(object, thread);
+    }
+    return thread;
+}
+
+void js_set_mounted(struct jitscope_thread *carrier, const struct jitscope_thread *mounted)
+{
+    bool is_parked = mounted && mounted->wait == JS_PARKED_FOR;
+    carrier->mounted = mounted;
+    if (carrier->wait && carrier->wait != JS_PARKED_FOR)
+        return;
+    carrier->wait = is_parked ? JS_PARKED_FOR : JS_NOT_WAITING;
+    carrier->wait_object = is_parked ? mounted->wait_object : 0;
+    carrier->park_owner = is_parked ? mounted->park_owner : 0;
+}
+
+/* The first reader is noted in the lock itself, and each other one in a ThreadLocal of the lock's.
+ */
+bool js_holds_read_lock(struct js_runtime *runtime, uint64_t thread, uint64_t sync)
+{
+    if (js_address_of(js_field_of(runtime, js_reference(sync), "firstReader")) == thread)
+        return true;
+    uint64_t key = js_address_of(js_field_of(runtime, js_reference(sync), "readHolds"));
+    struct jitscope_value map = js_field_of(runtime, js_reference(thread), "threadLocals");
+    g_autoptr(js_error) error = nullptr;
+    struct js_object table;
+    if (!key || !js_object_open(runtime, js_field_of(runtime, map, "table"), &table, &error))
+        return false;
+    for (size_t i = 0; i < MIN(table.count, MAX_THREAD_LOCALS); i++) {
+        struct jitscope_value entry = js_object_member(&table, i);
+        if (!js_address_of(entry) || js_address_of(js_field_of(runtime, entry, "referent")) != key)
+            continue;
+        struct jitscope_value count =
+            js_field_of(runtime, js_field_of(runtime, entry, "value"), "count");
+        return count.kind == JITSCOPE_INT && count.as.integer > 0;
+    }
+    return false;
 }
 
 static bool may_contain_threads(const struct js_class *class)

@@ -112,7 +112,8 @@ struct js_site {
     struct js_scope *scopes; /* innermost first */
     size_t scope_count;
     const char *no_variables; /* the reason, if the runtime cannot describe it */
-    bool may_hold_monitors;
+    bool may_hold_monitors;   /* its scopes list them, unless it has NO_VARIABLES */
+    size_t locking_scope;     /* to which those that are not listed belong */
 };
 
 static inline struct js_location js_nowhere(const char *reason)

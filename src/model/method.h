@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { JS_ACCESS_STATIC = 0x8, JS_ACCESS_NATIVE = 0x100 };
+enum { JS_ACCESS_STATIC = 0x8, JS_ACCESS_SYNCHRONIZED = 0x20, JS_ACCESS_NATIVE = 0x100 };
 
 struct js_line {
     int bci, line;

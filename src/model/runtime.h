@@ -1,6 +1,7 @@
 /* The interface that a decoder of one kind of JVM gives to the rest of the library. */
 #pragma once
 
+#include "model/crash.h"
 #include "model/stack.h"
 #include "target/target.h"
 
@@ -18,6 +19,8 @@ struct js_walk {
     bool may_run_java;       /* false if only native frames remain once the anchor is used */
     bool wants_native; /* all of a native caller's registers, and not only those that unwind it */
     bool is_over;
+    bool has_java_frame; /* so far */
+    const char *gap;     /* why frames are missing here, though the walk can go on */
     void *runtime_state; /* starts as nullptr */
 };
 
@@ -50,6 +53,14 @@ struct js_part {
     const char *name;                   /* of a routine */
     const struct js_site *site;         /* of instructions, unless only their methods were wanted */
     const struct js_inlining *inlining; /* in its place; nullptr if the runtime does not know */
+};
+
+/* Who has locked a monitor. */
+struct js_holder {
+    struct jitscope_thread *thread; /* nullptr if none of those that were offered */
+    bool is_locked;
+    bool is_anonymous; /* the monitor does not say by whom: only its holder knows */
+    bool is_biased;    /* towards THREAD, which may or may not have locked it */
 };
 
 struct js_runtime_ops {
@@ -114,6 +125,22 @@ struct js_runtime_ops {
     bool (*interpreter_monitors)(struct js_runtime *runtime, const struct js_frame *frame,
                                  GArray *monitors, js_error **error);
 
+    /*
+     * Optional, as are the next three. For a compiled frame whose site does not list its monitors:
+     * appends the uint64_t address of each object in it that its thread has locked. Fails if there
+     * may be more.
+     */
+    bool (*locked_objects)(struct js_runtime *runtime, const struct js_frame *frame,
+                           GArray *objects, js_error **error);
+    /* MONITOR is the runtime's record of OBJECT's. Either may be 0. */
+    struct js_holder (*holder_of)(struct js_runtime *runtime,
+                                  struct jitscope_thread *const *threads, size_t count,
+                                  uint64_t object, uint64_t monitor);
+    /* Whether an interpreted frame may have been rebuilt from a compiled one. */
+    bool (*may_be_deoptimized)(struct js_runtime *runtime, const struct js_frame *frame);
+    /* Adds what the runtime has noted of a crash. */
+    void (*describe_crash)(struct js_runtime *runtime, struct js_crash *crash);
+
     const struct js_class *(*class_of)(struct js_runtime *runtime, uint64_t object,
                                        js_error **error);
     /* The class of a js_method's HOLDER. */
@@ -155,6 +182,7 @@ struct js_runtime {
     uint32_t array_bases[4]; /* by log2 of the element size; 0 until needed */
     bool has_flat_arrays;    /* an array of a class may hold value objects instead of references */
     uint64_t heap_start, heap_end; /* as reserved */
+    uint64_t collecting_flag;      /* a byte that is set while a collection stops the world, or 0 */
     struct js_range code_ranges[32];
     size_t code_range_count;
 };
@@ -165,4 +193,11 @@ static inline void js_runtime_forget(struct js_runtime *runtime)
     runtime->ops->forget(runtime);
     runtime->lacks_parts = runtime->lacks_names = false;
     js_arena_reset(&runtime->arena);
+}
+
+static inline bool js_is_collecting(const struct js_runtime *runtime)
+{
+    g_autoptr(js_error) ignored = nullptr;
+    return runtime->collecting_flag &&
+           js_read_u8(runtime->target, runtime->collecting_flag, &ignored);
 }

@@ -42,7 +42,13 @@ struct js_anchor {
     uint64_t sp, pc, fp; /* sp is 0 if there is none */
 };
 
-enum js_wait { JS_NOT_WAITING, JS_WAITING_TO_LOCK, JS_WAITING_ON, JS_PARKED_FOR };
+enum js_wait {
+    JS_NOT_WAITING,
+    JS_WAITING_TO_LOCK,
+    JS_WAITING_ON,
+    JS_PARKED_FOR,
+    JS_WAITING_FOR_CLASS, /* which another thread is initializing */
+};
 
 /* A monitor that one of a thread's frames has locked, or is about to. */
 struct js_lock {
@@ -78,9 +84,10 @@ struct jitscope_thread {
     struct js_range stack;   /* as the runtime knows it */
     unsigned options;        /* of jitscope_option */
     struct js_anchor anchor;
-    bool is_sampled;   /* only a copy of its stack is read, and its frames keep no registers */
-    bool is_settled;   /* the anchor is all there is to know of its Java frames */
-    bool is_asleep;    /* settled, and in one of the runtime's own waits */
+    bool is_sampled; /* only a copy of its stack is read, and its frames keep no registers */
+    bool is_settled; /* the anchor is all there is to know of its Java frames */
+    bool is_asleep;  /* settled, and in one of the runtime's own waits */
+    bool is_in_native;
     bool may_run_java; /* false if it is known to have no frames beyond those of the anchor */
 
     /* Filled when the runtime identifies it. */
@@ -94,18 +101,27 @@ struct jitscope_thread {
     uint64_t object;                       /* the java.lang.Thread */
     const struct jitscope_thread *mounted; /* the virtual thread that it carries */
     enum js_wait wait;
-    uint64_t wait_object;
-    uint64_t park_owner; /* the Thread object that owns the lock it is parked for */
+    uint64_t wait_object;  /* 0 if it is unreadable, or if only the frames can tell */
+    uint64_t wait_monitor; /* the runtime's own record of that object's monitor, or 0 */
+    const char *wait_class_name;
+    uint64_t park_owner;  /* the Thread object that owns the lock it is parked for */
+    uint64_t initializer; /* the handle of the thread that is initializing the class it awaits */
+    int64_t owner_id;     /* by which a monitor names it, where that is not by its handle */
 
     /* Filled by the walk. */
     bool is_walked;
+    bool has_moved; /* since then, out of a system call that it was left in */
     struct js_walked_stack walked;
     const char *problem;
 
     /* Filled by js_find_locks(). */
+    bool has_locks;
     const struct js_lock *locks; /* innermost first */
     size_t lock_count;
-    const char *wait_class_name;
+
+    /* Filled by js_find_holders(): those that it waits for. Only a read lock has several. */
+    struct jitscope_thread *const *holders;
+    size_t holder_count;
 };
 
 void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *registers,

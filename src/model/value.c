@@ -101,16 +101,21 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
     bool is_constant = location.kind == JS_CONSTANT;
     if (is_reference && !is_constant && frame->has_field_references)
         location.encoding = JS_FIELD_REFERENCE;
-    if (location.distrust_zero && read_bits(runtime, frame, &location, descriptor, error) == 0)
-        return js_nowhere(is_reference ? "dead and null, so a deoptimization may have dropped it"
-                                       : "dead and zero, so a deoptimization may have dropped it");
+    bool is_suspect =
+        location.distrust_zero && read_bits(runtime, frame, &location, descriptor, error) == 0;
     if (is_reference && runtime->ops->references_move(runtime)) {
         uint64_t bits = read_bits(runtime, frame, &location, descriptor, error);
-        return (struct js_location){.kind = JS_CONSTANT,
-                                    .bits =
-                                        runtime->ops->locate(runtime, bits, location.encoding,
-                                                             is_constant ? nullptr : frame, error)};
+        bits = runtime->ops->locate(runtime, bits, location.encoding, is_constant ? nullptr : frame,
+                                    error);
+        /* ZGC colours even a null, so it shows only once it has been decoded. */
+        is_suspect = location.distrust_zero && !bits;
+        location = (struct js_location){.kind = JS_CONSTANT, .bits = bits};
     }
+    if (is_suspect &&
+        (!runtime->ops->may_be_deoptimized || runtime->ops->may_be_deoptimized(runtime, frame)))
+        return js_nowhere(is_reference ? "dead and null, so a deoptimization may have dropped it"
+                                       : "dead and zero, so a deoptimization may have dropped it");
+    location.distrust_zero = false;
     return location;
 }
 

@@ -1,6 +1,7 @@
 #include "perf/map.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/append.h"
 #include "base/escape.h"
@@ -153,7 +154,8 @@ char *js_perf_map_path(struct js_target *target, js_error **error)
         return map_in("/tmp", pid);
     /* A link there would be resolved against our root, not the container's. */
     if (lstat(directory, &theirs) == 0 && S_ISDIR(theirs.st_mode))
-        return map_in(directory, pid);
+        /* Where perf finds no map in the container, it looks in our /tmp, under our pid for it. */
+        return access(directory, W_OK) == 0 ? map_in(directory, pid) : map_in("/tmp", target->pid);
     js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "%s is not a directory. Name a file with -o",
             directory);
     return nullptr;

@@ -100,6 +100,13 @@ static PyObject *session_claims(PyObject *self, PyObject *pc)
     return PyErr_Occurred() ? nullptr : PyBool_FromLong(claims);
 }
 
+static PyObject *link_to_python(const struct jitscope_link *link)
+{
+    return Py_BuildValue("KKN(iiiis)", link->frame_base, link->code_start,
+                         registers_to_python(&link->caller), link->has_shadow, link->is_entry,
+                         link->is_approximate, link->has_variables, link->problem);
+}
+
 static PyObject *session_unwind(PyObject *self, PyObject *arguments)
 {
     unsigned long long pc, sp;
@@ -111,11 +118,31 @@ static PyObject *session_unwind(PyObject *self, PyObject *arguments)
         jitscope_error_free(error);
         return none_unless_raised(nullptr);
     }
-    if (raised(error))
+    return raised(error) ? nullptr : link_to_python(&link);
+}
+
+static PyObject *session_unwind_native(PyObject *self, PyObject *arguments)
+{
+    int innermost;
+    PyObject *dictionary;
+    struct jitscope_registers registers = {};
+    struct jitscope_link link;
+    if (!PyArg_ParseTuple(arguments, "O!p", &PyDict_Type, &dictionary, &innermost) ||
+        !registers_from_python(dictionary, &registers))
         return nullptr;
-    return Py_BuildValue("KKN(iiiis)", link.frame_base, link.code_start,
-                         registers_to_python(&link.caller), link.has_shadow, link.is_entry,
-                         link.is_approximate, link.has_variables, link.problem);
+    return jitscope_debugger_unwind_native(session_of(self)->debugger, &registers, innermost,
+                                           &link) &&
+                   !PyErr_Occurred()
+               ? link_to_python(&link)
+               : none_unless_raised(nullptr);
+}
+
+static PyObject *session_heap(PyObject *self, PyObject *)
+{
+    struct jitscope_heap heap = jitscope_debugger_heap(session_of(self)->debugger);
+    return raised(nullptr)
+               ? nullptr
+               : Py_BuildValue("KKKi", heap.start, heap.end, heap.collecting_flag, heap.is_moving);
 }
 
 static PyObject *session_walk(PyObject *self, PyObject *arguments)
@@ -140,6 +167,8 @@ static PyMethodDef session_methods[] = {
     {"update", session_update, METH_VARARGS, nullptr},
     {"claims", session_claims, METH_O, nullptr},
     {"unwind", session_unwind, METH_VARARGS, nullptr},
+    {"unwind_native", session_unwind_native, METH_VARARGS, nullptr},
+    {"heap", session_heap, METH_NOARGS, nullptr},
     {"walk", session_walk, METH_VARARGS, nullptr},
     {"code_ranges", session_code_ranges, METH_NOARGS, nullptr},
     {"primitive_text", session_primitive_text, METH_VARARGS, nullptr},

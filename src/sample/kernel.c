@@ -40,5 +40,6 @@ void js_kernel_symbols_free(struct js_kernel_symbols *symbols)
 
 const char *js_kernel_function(struct js_kernel_symbols *symbols, uint64_t address)
 {
-    return js_function_name(&symbols->table, address);
+    const struct js_native_function *function = js_function_at(&symbols->table, address);
+    return function ? function->name : nullptr;
 }

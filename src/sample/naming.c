@@ -97,28 +97,10 @@ static uint32_t name_site(const struct js_naming *naming, const struct js_frame 
                                naming->lines->len);
 }
 
-static const char *routine_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc)
-{
-    g_autoptr(js_error) ignored = nullptr;
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
-    js_cover_code(runtime, code, false, parts, &ignored);
-    for (guint i = 0; i < parts->len; i++) {
-        const struct js_part *part = &g_array_index(parts, struct js_part, i);
-        if (pc < part->range.end)
-            return part->name;
-    }
-    return nullptr;
-}
-
-static uint32_t name_address(const struct js_naming *naming, const struct js_frame *frame,
-                             uint64_t pc)
+static uint32_t name_address(const struct js_naming *naming, const struct js_frame *frame)
 {
     struct js_target *target = naming->runtime->target;
-    const char *name = frame->code && frame->code->kind == JITSCOPE_FRAME_STUB
-                           ? routine_at(naming->runtime, frame->code, pc)
-                           : nullptr;
-    if (!name)
-        name = js_frame_symbol(target, &(struct jitscope_frame){frame, 0});
+    const char *name = js_frame_symbol(naming->runtime, &(struct jitscope_frame){frame, 0});
     if (name)
         return name_plain(naming, name, frame->code ? JS_LINE_STUB : JS_LINE_NATIVE);
     const char *library = js_frame_library(target, frame);
@@ -134,7 +116,7 @@ uint32_t js_name_frame(struct js_naming *naming, const struct js_frame *frame, G
     if (!frame->site)
         return recall(naming->by_pc, js_key(pc), &location)
                    ? location
-                   : remember(naming->by_pc, js_key(pc), name_address(naming, frame, pc));
+                   : remember(naming->by_pc, js_key(pc), name_address(naming, frame));
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
         g_hash_table_add(methods, (gpointer)frame->site->scopes->method);
     return recall(naming->by_site, frame->site, &location)

@@ -8,6 +8,7 @@ struct js_sample {
     bool is_repeat; /* the thread has not moved since its last sample, and the rest is not set */
     bool is_cut;    /* the stack goes on past the copy */
     uint64_t registers[JS_PC + 1];
+    uint64_t unknown; /* a mask of those that could not be had */
     struct js_span stack;
     const uint64_t *kernel_pcs; /* innermost first */
     size_t kernel_depth;

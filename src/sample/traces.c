@@ -132,8 +132,9 @@ static void trace_sample(struct js_traces *traces, const struct js_sample *sampl
 {
     const struct js_sample *sample = &samples[index];
     struct unchanged unchanged = find_unchanged(traces, samples, index);
-    struct js_sample_walk walk = js_walk_sample(traces->walker, sample->registers, sample->stack,
-                                                sample->is_cut, is_unchanged, &unchanged);
+    struct js_sample_walk walk =
+        js_walk_sample(traces->walker, sample->registers, sample->unknown, sample->stack,
+                       sample->is_cut, is_unchanged, &unchanged);
     size_t reused = unchanged.is_reached ? unchanged.end - unchanged.next - 1 : 0;
     size_t first_reused =
         reused ? unchanged.next + 1 - (struct js_traced_frame *)traces->frames->data : 0;

@@ -9,6 +9,7 @@
 
 #include "sample/source.h"
 #include "target/proc.h"
+#include "target/syscall.h"
 #include "target/tracer.h"
 
 constexpr int MAX_STACK = 1 << 20;
@@ -57,11 +58,12 @@ static struct watched_thread *watch(struct wall_source *source, int tid)
 
 static bool is_waiting_as_before(struct wall_source *source, const struct watched_thread *thread)
 {
-    uint64_t pc, sp;
+    struct js_syscall call;
     gsize size = 0;
     const void *before = thread->stack ? g_bytes_get_data(thread->stack, &size) : nullptr;
-    return before && js_proc_wait_place(thread->tid, &pc, &sp) && pc == thread->pc &&
-           sp == thread->sp && js_process_read(source->target, sp, source->stack, size) == size &&
+    return before && js_read_syscall(thread->tid, &call) && call.pc == thread->pc &&
+           call.sp == thread->sp &&
+           js_process_read(source->target, call.sp, source->stack, size) == size &&
            memcmp(before, source->stack, size) == 0;
 }
 
@@ -78,17 +80,19 @@ static bool has_moved(struct wall_source *source, struct watched_thread *thread)
     return !is_waiting;
 }
 
-/* The C library puts a thread's own record right above its stack. */
+/* The C library puts a thread's own record right above its stack, and a guard above that. */
 static size_t stack_size(const struct js_registers *registers)
 {
+    if (!js_registers_has(registers, JS_THREAD_POINTER))
+        return MAX_STACK;
     return MIN(registers->value[JS_THREAD_POINTER] - registers->value[JS_SP], MAX_STACK);
 }
 
-static void copy_thread(struct wall_source *source, const struct js_tracer *tracer,
+static void copy_thread(struct wall_source *source, struct js_tracer *tracer,
                         struct watched_thread *thread, struct js_batch *batch)
 {
     g_autoptr(js_error) error = nullptr;
-    struct js_registers registers;
+    struct js_registers registers = {};
     g_clear_pointer(&thread->stack, g_bytes_unref);
     if (!js_tracer_registers(tracer, thread->tid, &registers, &error)) {
         batch->lost += error->code != JITSCOPE_ERROR_NOT_FOUND;
@@ -98,9 +102,14 @@ static void copy_thread(struct wall_source *source, const struct js_tracer *trac
     thread->sp = registers.value[JS_SP];
     size_t size =
         js_process_read(source->target, thread->sp, source->stack, stack_size(&registers));
+    if (js_tracer_stop_woken(tracer, thread->tid)) {
+        copy_thread(source, tracer, thread, batch);
+        return;
+    }
     thread->stack = g_bytes_new(source->stack, size);
     struct js_sample sample = {
         .tid = thread->tid,
+        .unknown = ~registers.known,
         .is_cut = size == MAX_STACK,
         .stack = {thread->sp, size, js_arena_copy(&batch->memory, source->stack, size)}};
     memcpy(sample.registers, registers.value, sizeof sample.registers);

@@ -1,5 +1,6 @@
 /* A target that the caller reads for us. */
 #include "base/file.h"
+#include "target/link_map.h"
 #include "target/module.h"
 
 struct delegate {
@@ -71,6 +72,11 @@ static bool list_mappings(struct js_target *target, js_error **error)
     size_t count;
     if (!delegate->callbacks.mappings(delegate->context, &list, &count))
         return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "cannot list the target's mapped files");
+    if (count == 1) {
+        g_autofree char *program = g_strdup(list->path);
+        js_add_mappings_from_link_map(target, list->start, program);
+        return true;
+    }
     for (size_t i = 0; i < count; i++)
         js_target_add_mapping(target, list[i].start, list[i].end, list[i].file_offset,
                               list[i].path);

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/file.h"
 #include "target/core_file.h"
+#include "target/link_map.h"
 #include "target/module.h"
 
 struct core {
@@ -137,6 +138,13 @@ static bool read_registers(struct js_target *target, int tid, struct js_register
 static bool list_mappings(struct js_target *target, js_error **)
 {
     const struct js_core_file *file = &core_of(target)->file;
+    /* The kernel leaves out a list that would pass kernel.core_file_note_size_limit. */
+    if (!file->mappings->len) {
+        g_autoptr(js_error) unnamed = nullptr;
+        g_autofree char *program = g_strdup(js_peek_string(target, file->program_name, &unnamed));
+        js_add_mappings_from_link_map(target, file->program_headers / JS_PAGE_SIZE * JS_PAGE_SIZE,
+                                      program ? program : "java");
+    }
     for (guint i = 0; i < file->mappings->len; i++) {
         const struct jitscope_mapping *mapping =
             &g_array_index(file->mappings, struct jitscope_mapping, i);
@@ -177,7 +185,9 @@ char *js_core_program(struct js_target *target)
 static bool check_whole(struct core *core, const char *path, js_error **error)
 {
     const struct js_core_file *file = &core->file;
-    bool has_notes = file->threads->len && file->mappings->len;
+    bool has_notes =
+        file->threads->len &&
+        (file->mappings->len || js_target_mapping_at(&core->target, file->program_entry));
     if (file->size >= file->expected_size)
         return has_notes ||
                js_corrupt(error, "%s is damaged: it lists no threads or no mapped files", path);
@@ -203,6 +213,7 @@ static void index_threads(struct core *core)
         first->signal != SIGINT) {
         core->target.crashed_tid = first->tid;
         core->target.crash_signal = first->signal;
+        core->target.crash_siginfo = core->file.siginfo;
     }
 }
 

@@ -40,6 +40,10 @@ static void take_auxiliary_vector(struct js_core_file *core, struct js_cursor *n
         uint64_t value = js_cursor_little(note, JS_WORD);
         if (type == AT_ENTRY)
             core->program_entry = value;
+        else if (type == AT_PHDR)
+            core->program_headers = value;
+        else if (type == AT_EXECFN)
+            core->program_name = value;
         else if (type == AT_SYSINFO_EHDR)
             core->vdso = value;
     }
@@ -76,6 +80,9 @@ static void take_note(struct js_core_file *core, unsigned type, struct js_cursor
         take_vectors(core, note);
     } else if (type == NT_AUXV) {
         take_auxiliary_vector(core, note);
+    } else if (type == NT_SIGINFO) {
+        if (core->threads->len == 1 && note->size == sizeof core->siginfo)
+            memcpy(&core->siginfo, note->bytes, note->size);
     } else if (type == NT_FILE) {
         take_mappings(core, note);
     } else if (type == NT_PRPSINFO) {

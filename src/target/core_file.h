@@ -24,7 +24,8 @@ struct js_core_file {
     GArray *mappings;    /* of jitscope_mapping */
     GStringChunk *paths;
     int pid;
-    uint64_t program_entry, vdso;
+    uint64_t program_entry, program_headers, program_name, vdso;
+    siginfo_t siginfo; /* of the first thread; zeros if there is none */
 };
 
 bool js_core_file_open(struct js_core_file *core, const char *path, js_error **error);

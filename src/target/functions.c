@@ -2,14 +2,16 @@
 
 #include <string.h>
 
-/* Of several names for one function, the one with the fewest leading underscores sorts last. */
+/* Of several names for one function, the shortest with the fewest leading underscores sorts last.
+ */
 static int compare_functions(gconstpointer left, gconstpointer right)
 {
     const struct js_native_function *a = left;
     const struct js_native_function *b = right;
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
-    return (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+    int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+    return underscores ? underscores : (int)strcspn(b->name, "@") - (int)strcspn(a->name, "@");
 }
 
 void js_function_table_init(struct js_function_table *table)
@@ -53,7 +55,7 @@ static const struct js_native_function *bisect(const struct js_native_function *
 }
 
 /* A dump asks for a few names, and to sort the JVM's costs as much as a hundred scans. */
-const char *js_function_name(struct js_function_table *table, uint64_t address)
+const struct js_native_function *js_function_at(struct js_function_table *table, uint64_t address)
 {
     constexpr int MOST_SCANS = 100;
     if (table->searches == MOST_SCANS)
@@ -61,5 +63,5 @@ const char *js_function_name(struct js_function_table *table, uint64_t address)
     table->searches = MIN(table->searches, MOST_SCANS) + 1;
     const struct js_native_function *found = (table->searches > MOST_SCANS ? bisect : scan)(
         (const struct js_native_function *)table->functions->data, table->functions->len, address);
-    return found && address - found->start < found->size ? found->name : nullptr;
+    return found && address - found->start < found->size ? found : nullptr;
 }

@@ -18,4 +18,4 @@ void js_function_table_init(struct js_function_table *table);
 void js_function_table_clear(struct js_function_table *table);
 
 /* nullptr if no function holds ADDRESS. */
-const char *js_function_name(struct js_function_table *table, uint64_t address);
+const struct js_native_function *js_function_at(struct js_function_table *table, uint64_t address);

@@ -5,9 +5,7 @@
 
 #include "base/arena.h"
 
-constexpr int MAX_PROGRAM_HEADERS = 64;
 constexpr int MAX_ENTRIES = 4096;
-constexpr int MAX_BUILD_ID = 64;
 
 static void free_module(gpointer data)
 {
@@ -17,17 +15,27 @@ static void free_module(gpointer data)
     g_free(module);
 }
 
+static bool is_usable(const Elf64_Ehdr *header)
+{
+    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_machine == JS_ELF_MACHINE &&
+           header->e_phnum <= JS_MAX_PROGRAM_HEADERS;
+}
+
+bool js_read_elf_headers(struct js_target *target, uint64_t start, Elf64_Ehdr *header,
+                         Elf64_Phdr segments[static JS_MAX_PROGRAM_HEADERS])
+{
+    g_autoptr(js_error) error = nullptr;
+    return js_read(target, start, header, sizeof *header, &error) && is_usable(header) &&
+           js_read(target, start + header->e_phoff, segments, header->e_phnum * sizeof *segments,
+                   &error);
+}
+
 static bool read_module(struct js_target *target, const struct js_mapping *mapping,
                         struct js_module *module)
 {
-    g_autoptr(js_error) error = nullptr;
     Elf64_Ehdr header;
-    Elf64_Phdr segments[MAX_PROGRAM_HEADERS];
-    if (!js_read(target, mapping->start, &header, sizeof header, &error) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != JS_ELF_MACHINE ||
-        header.e_phnum > MAX_PROGRAM_HEADERS ||
-        !js_read(target, mapping->start + header.e_phoff, segments,
-                 header.e_phnum * sizeof *segments, &error))
+    Elf64_Phdr segments[JS_MAX_PROGRAM_HEADERS];
+    if (!js_read_elf_headers(target, mapping->start, &header, segments))
         return false;
 
     *module = (struct js_module){.mapping = mapping};
@@ -220,11 +228,63 @@ static uint64_t find_build_id(struct js_target *target, const struct js_module *
              at += *size) {
             *size = sizeof note + padded(note.n_namesz) + padded(note.n_descsz);
             if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
-                note.n_descsz <= MAX_BUILD_ID)
+                note.n_descsz <= JS_MAX_BUILD_ID)
                 return at;
         }
     }
     return 0;
+}
+
+char *js_module_build_id(struct js_target *target, const struct js_module *module)
+{
+    g_autoptr(js_error) error = nullptr;
+    size_t size;
+    uint64_t note = find_build_id(target, module, &size);
+    if (!note)
+        return nullptr;
+    GString *text = g_string_new(nullptr);
+    size = js_read_i32(target, note + offsetof(Elf64_Nhdr, n_descsz), &error);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(
+            text, "%02x", js_read_u8(target, note + sizeof(Elf64_Nhdr) + sizeof "GNU" + i, &error));
+    return g_string_free(text, false);
+}
+
+/* The loader adds the bias to some entries, and fills in DT_DEBUG. */
+static bool holds_entries(struct js_target *target, uint64_t bias, const Elf64_Phdr *dynamic,
+                          int fd)
+{
+    g_autoptr(js_error) error = nullptr;
+    Elf64_Dyn loaded, stored;
+    for (size_t at = 0; at < MAX_ENTRIES * sizeof stored; at += sizeof stored) {
+        if (!js_read(target, bias + dynamic->p_vaddr + at, &loaded, sizeof loaded, &error) ||
+            pread(fd, &stored, sizeof stored, (off_t)(dynamic->p_offset + at)) != sizeof stored ||
+            loaded.d_tag != stored.d_tag ||
+            (loaded.d_un.d_val != stored.d_un.d_val &&
+             loaded.d_un.d_val != stored.d_un.d_val + bias && stored.d_tag != DT_DEBUG))
+            return false;
+        if (stored.d_tag == DT_NULL)
+            return at;
+    }
+    return false;
+}
+
+/*
+ * A narrow coredump_filter leaves out the headers, but not the dynamic section, which the loader
+ * has written to. That has the sizes of the file's tables, and the places where its code ends.
+ */
+static bool has_dynamic_section_of(struct js_target *target, uint64_t start, int fd)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[JS_MAX_PROGRAM_HEADERS] = {};
+    if (pread(fd, &header, sizeof header, 0) != sizeof header || !is_usable(&header) ||
+        pread(fd, segments, header.e_phnum * sizeof *segments, (off_t)header.e_phoff) <= 0)
+        return false;
+    for (int i = 0; i < header.e_phnum; i++) {
+        if (segments[i].p_type == PT_DYNAMIC)
+            return holds_entries(target, header.e_type == ET_DYN ? start : 0, &segments[i], fd);
+    }
+    return false;
 }
 
 static bool file_holds(struct js_target *target, uint64_t address, size_t size, int fd)
@@ -244,8 +304,11 @@ bool js_module_verify_file(struct js_target *target, const struct js_mapping *ma
     const struct js_mapping *first = first_mapping(target, mapping);
     struct js_module module;
     if (!first || !read_module(target, first, &module))
-        return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
-                       "%s is not used: the target has no header that matches it", mapping->path);
+        return (first && has_dynamic_section_of(target, first->start, fd)) ||
+               js_fail(error, JITSCOPE_ERROR_UNREADABLE,
+                       "%s is not used: the target has no header that matches it. Supply the "
+                       "original (see --sysroot), or keep coredump_filter at its default",
+                       mapping->path);
     /* With no build ID, the first page still pins the size and place of every segment. */
     size_t size = 0;
     uint64_t build_id = find_build_id(target, &module, &size);

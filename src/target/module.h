@@ -17,6 +17,13 @@ struct js_module {
     struct js_symbols *symbols; /* nullptr until needed */
 };
 
+constexpr int JS_MAX_PROGRAM_HEADERS = 64;
+constexpr int JS_MAX_BUILD_ID = 64;
+
+/* False unless an ELF file for this CPU is loaded at START. */
+bool js_read_elf_headers(struct js_target *target, uint64_t start, Elf64_Ehdr *header,
+                         Elf64_Phdr segments[static JS_MAX_PROGRAM_HEADERS]);
+
 /* nullptr if ADDRESS is not in a readable module. */
 struct js_module *js_module_at(struct js_target *target, uint64_t address);
 
@@ -31,6 +38,9 @@ struct js_module *js_find_module(struct js_target *target, const char *name_part
 uint64_t js_module_export(struct js_target *target, const struct js_module *module,
                           const char *name, js_error **error);
 
+/* In hexadecimal, for the caller to free. nullptr if it has none. */
+char *js_module_build_id(struct js_target *target, const struct js_module *module);
+
 /* Checks that the file FD is the build that is loaded at MAPPING. */
 bool js_module_verify_file(struct js_target *target, const struct js_mapping *mapping, int fd,
                            js_error **error);
@@ -38,7 +48,10 @@ bool js_module_verify_file(struct js_target *target, const struct js_mapping *ma
 /* The demangled name of the function at ADDRESS, or nullptr. */
 const char *js_module_function(struct js_target *target, struct js_module *module,
                                uint64_t address);
-/* The address of a pointer variable, by its mangled name in the file's symbol table, or 0. */
-uint64_t js_module_pointer(struct js_target *target, const struct js_module *module,
-                           const char *name);
+/* Where that function starts, or 0. */
+uint64_t js_module_function_start(struct js_target *target, struct js_module *module,
+                                  uint64_t address);
+/* The address of a variable, by its mangled name in the file's symbol table, or 0. */
+uint64_t js_module_variable(struct js_target *target, const struct js_module *module,
+                            const char *name);
 void js_symbols_free(struct js_symbols *symbols);

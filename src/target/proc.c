@@ -44,18 +44,10 @@ bool js_proc_is_dead(int tid)
     return !state || state[0] == 'Z' || state[0] == 'X';
 }
 
-bool js_proc_wait_place(int tid, uint64_t *pc, uint64_t *sp)
+bool js_proc_is_stopped(int tid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/syscall", tid);
-    g_autofree char *text = nullptr;
-    g_auto(GStrv) words =
-        g_file_get_contents(path, &text, nullptr, nullptr) ? g_strsplit(text, " ", 0) : nullptr;
-    guint count = words ? g_strv_length(words) : 0;
-    if (count < 3)
-        return false;
-    *sp = strtoull(words[count - 2], nullptr, 16);
-    *pc = strtoull(words[count - 1], nullptr, 16);
-    return true;
+    g_autofree char *state = status_value(tid, "State");
+    return state && g_ascii_toupper(state[0]) == 'T';
 }
 
 /* A folder has two links of its own, and one from each folder in it. */

@@ -11,9 +11,8 @@ int js_proc_inner_id(int id);
 bool js_proc_shares_our_ids(int pid);
 /* Whether the thread is gone or has ended. */
 bool js_proc_is_dead(int tid);
-
-/* Where a thread is waiting in the kernel. False if it is running. */
-bool js_proc_wait_place(int tid, uint64_t *pc, uint64_t *sp);
+/* Whether a signal or a tracer has stopped the thread. */
+bool js_proc_is_stopped(int tid);
 
 /* 0 if the process has ended. */
 unsigned js_proc_thread_count(int pid);

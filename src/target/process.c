@@ -152,6 +152,11 @@ bool js_process_has_ended(struct js_target *target)
     return probe(process_of(target)->reader) == ESRCH;
 }
 
+bool js_process_is_stopped(struct js_target *target)
+{
+    return js_proc_is_stopped(process_of(target)->reader);
+}
+
 /* map_files reaches even a deleted file, but only root may use it. */
 static int open_file(struct js_target *target, const struct js_mapping *mapping, js_error **error)
 {
@@ -179,15 +184,21 @@ static void resume_process(struct js_target *target)
     g_clear_pointer(&process_of(target)->tracer, js_tracer_release);
 }
 
-static bool pause_process(struct js_target *target, GHashTable *spared, js_error **error)
+static bool pause_process(struct js_target *target, const struct js_stop_rules *rules,
+                          js_error **error)
 {
     struct process *process = process_of(target);
-    target->has_cheap_registers = !spared;
+    target->has_cheap_registers = !rules->spared;
     if (!process->tracer)
         process->tracer = js_tracer_create(target->pid, error);
-    if (process->tracer && !js_tracer_stop_all(process->tracer, spared, error))
+    if (process->tracer && !js_tracer_stop_all(process->tracer, rules, error))
         resume_process(target);
     return process->tracer;
+}
+
+static bool stop_woken(struct js_target *target, int tid)
+{
+    return process_of(target)->tracer && js_tracer_stop_woken(process_of(target)->tracer, tid);
 }
 
 static const struct js_target_ops process_ops = {
@@ -202,6 +213,7 @@ static const struct js_target_ops process_ops = {
     .write_register = write_register,
     .thread_name = thread_name,
     .pause = pause_process,
+    .stop_woken = stop_woken,
     .resume = resume_process,
 };
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "target/debug_file.h"
 #include "target/functions.h"
 #include "target/module.h"
 
@@ -55,19 +56,42 @@ static void open_image(struct js_target *target, const struct js_mapping *mappin
         symbols->elf = elf_memory(symbols->image, size);
 }
 
-/* FD stays open, if it is not negative. */
-static Elf *open_file(struct js_target *target, const struct js_mapping *mapping, Elf_Cmd how,
+static bool has_symbol_table(Elf *elf)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = nullptr; elf && (section = elf_nextscn(elf, section));) {
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
+            return true;
+    }
+    return false;
+}
+
+/* The module's own file or, if that is stripped or gone, its debug file. *FD stays open. */
+static Elf *open_file(struct js_target *target, const struct js_module *module, Elf_Cmd how,
                       int *fd, js_error **error)
 {
     elf_version(EV_CURRENT);
-    *fd = target->ops->open_file(target, mapping, error);
-    return *fd >= 0 && js_module_verify_file(target, mapping, *fd, error)
-               ? elf_begin(*fd, how, nullptr)
-               : nullptr;
+    *fd = target->ops->open_file(target, module->mapping, error);
+    Elf *elf = *fd >= 0 && js_module_verify_file(target, module->mapping, *fd, error)
+                   ? elf_begin(*fd, how, nullptr)
+                   : nullptr;
+    int debug_fd = has_symbol_table(elf) ? -1 : js_open_debug_file(target, module, elf);
+    Elf *debug = debug_fd >= 0 ? elf_begin(debug_fd, how, nullptr) : nullptr;
+    bool is_better = has_symbol_table(debug);
+    int unused_fd = is_better ? *fd : debug_fd;
+    elf_end(is_better ? elf : debug);
+    if (unused_fd >= 0)
+        close(unused_fd);
+    if (!is_better)
+        return elf;
+    js_error_clear(error);
+    *fd = debug_fd;
+    return debug;
 }
 
-static struct js_symbols *load_symbols(struct js_target *target, const struct js_mapping *mapping)
+static struct js_symbols *load_symbols(struct js_target *target, const struct js_module *module)
 {
+    const struct js_mapping *mapping = module->mapping;
     struct js_symbols *symbols = g_new0(struct js_symbols, 1);
     js_function_table_init(&symbols->table);
     symbols->by_address = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
@@ -76,7 +100,7 @@ static struct js_symbols *load_symbols(struct js_target *target, const struct js
     if (mapping->path[0] == '[')
         open_image(target, mapping, symbols, &error);
     else
-        symbols->elf = open_file(target, mapping, ELF_C_READ, &fd, &error);
+        symbols->elf = open_file(target, module, ELF_C_READ, &fd, &error);
     if (error)
         js_target_warn(target, "%s", error->message);
 
@@ -90,24 +114,40 @@ static struct js_symbols *load_symbols(struct js_target *target, const struct js
     return symbols;
 }
 
-const char *js_module_function(struct js_target *target, struct js_module *module, uint64_t address)
+static const struct js_native_function *function_at(struct js_target *target,
+                                                    struct js_module *module, uint64_t address)
 {
     if (!module->symbols)
-        module->symbols = load_symbols(target, module->mapping);
-    char *name = g_hash_table_lookup(module->symbols->by_address, js_key(address));
-    if (name)
+        module->symbols = load_symbols(target, module);
+    return js_function_at(&module->symbols->table, address - module->bias);
+}
+
+uint64_t js_module_function_start(struct js_target *target, struct js_module *module,
+                                  uint64_t address)
+{
+    const struct js_native_function *function = function_at(target, module, address);
+    return function ? module->bias + function->start : 0;
+}
+
+const char *js_module_function(struct js_target *target, struct js_module *module, uint64_t address)
+{
+    char *name = module->symbols ? g_hash_table_lookup(module->symbols->by_address, js_key(address))
+                                 : nullptr;
+    const struct js_native_function *function =
+        name ? nullptr : function_at(target, module, address);
+    if (!function)
         return name;
-    const char *mangled = js_function_name(&module->symbols->table, address - module->bias);
-    if (!mangled)
-        return nullptr;
-    name = cplus_demangle_v3(mangled, DMGL_NO_OPTS);
+    const char *mangled = function->name;
+    /* In a full symbol table, a name may end with its version. */
+    g_autofree char *plain = g_strndup(mangled, strcspn(mangled, "@"));
+    name = cplus_demangle_v3(plain, DMGL_NO_OPTS);
     if (!name)
-        name = g_strdup(mangled);
+        name = g_steal_pointer(&plain);
     g_hash_table_insert(module->symbols->by_address, js_key(address), name);
     return name;
 }
 
-static uint64_t find_pointer(Elf *elf, Elf_Scn *section, const char *name)
+static uint64_t find_variable(Elf *elf, Elf_Scn *section, const char *name)
 {
     GElf_Shdr header;
     Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB
@@ -115,22 +155,22 @@ static uint64_t find_pointer(Elf *elf, Elf_Scn *section, const char *name)
                          : nullptr;
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size == JS_WORD &&
+        if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT &&
             g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name) == 0)
             return symbol.st_value;
     }
     return 0;
 }
 
-uint64_t js_module_pointer(struct js_target *target, const struct js_module *module,
-                           const char *name)
+uint64_t js_module_variable(struct js_target *target, const struct js_module *module,
+                            const char *name)
 {
     g_autoptr(js_error) ignored = nullptr;
     int fd;
-    Elf *elf = open_file(target, module->mapping, ELF_C_READ_MMAP, &fd, &ignored);
+    Elf *elf = open_file(target, module, ELF_C_READ_MMAP, &fd, &ignored);
     uint64_t value = 0;
     for (Elf_Scn *section = nullptr; elf && !value && (section = elf_nextscn(elf, section));)
-        value = find_pointer(elf, section, name);
+        value = find_variable(elf, section, name);
     elf_end(elf);
     if (fd >= 0)
         close(fd);

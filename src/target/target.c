@@ -63,6 +63,11 @@ bool js_write(struct js_target *target, uint64_t address, const void *bytes, siz
     return !*error && target->ops->write(target, address, bytes, size, error);
 }
 
+int js_target_open_file(struct js_target *target, const char *path, js_error **error)
+{
+    return target->ops->open_file(target, &(struct js_mapping){.path = (char *)path}, error);
+}
+
 const char *js_peek_string(struct js_target *target, uint64_t address, js_error **error)
 {
     for (size_t length = 0; length < JS_PAGE_SIZE;) {

@@ -11,6 +11,7 @@ enum { JS_PAGE_SIZE = 4096, JS_RECENT_PAGES = 256 };
 enum { JS_TEXT_STEP = 64 }; /* aligned, so that no step crosses into a page beyond the text */
 
 struct js_target;
+struct js_stop_rules;
 
 struct js_mapping {
     uint64_t start, end, file_offset;
@@ -43,8 +44,10 @@ struct js_target_ops {
     bool (*write_register)(struct js_target *target, int tid, int number, uint64_t value,
                            js_error **error);
     char *(*thread_name)(struct js_target *target, int tid);
-    /* SPARED is a set of tids, or nullptr. A further call stops those that are no longer in it. */
-    bool (*pause)(struct js_target *target, GHashTable *spared, js_error **error);
+    /* A further call stops the threads that RULES no longer spare. */
+    bool (*pause)(struct js_target *target, const struct js_stop_rules *rules, js_error **error);
+    /* As js_tracer_stop_woken(). */
+    bool (*stop_woken)(struct js_target *target, int tid);
     void (*resume)(struct js_target *target);
 };
 
@@ -57,6 +60,7 @@ struct js_target {
     bool uses_stand_ins; /* takes missing pages from the mapped files */
     bool is_truncated;
     int crashed_tid, crash_signal;
+    siginfo_t crash_siginfo; /* zeros if the core has none */
 
     struct js_memory memory;
     GHashTable *pages;   /* the parts that were read of each, by number */
@@ -88,6 +92,8 @@ char *js_core_program(struct js_target *target);
 /* The path by which this machine reaches PATH as a process sees it. */
 char *js_process_path(struct js_target *target, const char *path);
 bool js_process_has_ended(struct js_target *target);
+/* By SIGSTOP or the like. The process must not be paused. */
+bool js_process_is_stopped(struct js_target *target);
 /* Reads past the cache, as far as memory is mapped. Returns the number of bytes. */
 size_t js_process_read(struct js_target *target, uint64_t address, void *buffer, size_t size);
 
@@ -110,6 +116,15 @@ void js_target_forget(struct js_target *target);
 void js_target_drop_pages(struct js_target *target);
 /* The same warning is kept only once. */
 void js_target_warn(struct js_target *target, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Opens a regular file by the path that the target knows it by. */
+int js_target_open_file(struct js_target *target, const char *path, js_error **error);
+
+/* Whether TID, or with 0 any thread, has run during the pause. It is then stopped. */
+static inline bool js_target_stop_woken(struct js_target *target, int tid)
+{
+    return target->ops->stop_woken && target->ops->stop_woken(target, tid);
+}
 
 GArray *js_target_mappings(struct js_target *target, js_error **error);
 const struct js_mapping *js_target_mapping_at(struct js_target *target, uint64_t address);

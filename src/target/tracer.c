@@ -6,6 +6,7 @@
 #include "target/tracer.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -13,13 +14,17 @@
 
 #include "base/arena.h"
 #include "target/proc.h"
+#include "target/schedstat.h"
+#include "target/syscall.h"
 
 enum { STOP_TIMEOUT = 3 * G_USEC_PER_SEC, BUSY_WAIT = 200, NAP = 50 };
 
 struct tracee {
     int tid;
-    enum { RUNNING, STOPPED, GONE } state;
+    enum { UNSEIZED, BLOCKED, RUNNING, STOPPED, GONE } state; /* a BLOCKED one is not seized */
     int pending_signal;
+    uint64_t call_pc, call_sp; /* of the call that it is BLOCKED in, or that its code will repeat */
+    uint64_t schedstat;
     uint8_t general[JS_GENERAL_NOTE_SIZE];
     uint8_t *vector;
 };
@@ -29,8 +34,11 @@ struct js_tracer {
     GPtrArray *tracees;
     GHashTable *by_tid;
     GArray *spared; /* of tids */
+    bool has_blocked;
     js_error *error;
     GThread *thread;
+    pthread_t creator;
+    sigset_t deferred; /* the signals that we have blocked in that thread */
     /* The tracing thread takes jobs, or the tracer itself when it is to let go. */
     GAsyncQueue *requests, *answers;
 };
@@ -53,12 +61,44 @@ static void free_tracee(gpointer tracee)
     g_free(tracee);
 }
 
-static void seize(struct js_tracer *tracer, int tid)
+static void note_call(struct js_tracer *tracer, struct tracee *tracee,
+                      const struct js_stop_rules *rules)
+{
+    int tid = tracee->tid;
+    struct js_syscall call, again;
+    if (!js_read_syscall(tid, &call) || !js_syscall_is_disturbed_by_stop(tid, &call) ||
+        js_proc_is_stopped(tid))
+        return;
+    bool is_repeated = rules->repeats_call && rules->repeats_call(rules->context, call.pc, call.sp);
+    if (!is_repeated) {
+        /* The counts prove something only if the thread is in the call after they are read. */
+        js_read_schedstats(tracer->pid, &tid, &tracee->schedstat, 1);
+        if (!tracee->schedstat || !js_read_syscall(tid, &again) || again.sp != call.sp ||
+            again.pc != call.pc)
+            return;
+        tracee->state = BLOCKED;
+        tracer->has_blocked = true;
+    }
+    tracee->call_pc = call.pc;
+    tracee->call_sp = call.sp;
+}
+
+static void add_tracee(struct js_tracer *tracer, int tid, const struct js_stop_rules *rules)
 {
     struct tracee *tracee = g_new0(struct tracee, 1);
     tracee->tid = tid;
     g_ptr_array_add(tracer->tracees, tracee);
     g_hash_table_insert(tracer->by_tid, js_key(tid), tracee);
+    if (!rules->waiting || !g_hash_table_contains(rules->waiting, js_key(tid)))
+        note_call(tracer, tracee, rules);
+}
+
+static void seize(struct js_tracer *tracer, struct tracee *tracee)
+{
+    int tid = tracee->tid;
+    if (tracee->state == BLOCKED)
+        tracee->call_pc = tracee->call_sp = 0;
+    tracee->state = RUNNING;
     if (ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) == 0) {
         ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
         return;
@@ -78,11 +118,46 @@ static void take_registers(struct tracee *tracee)
 {
     tracee->state =
         fetch(tracee->tid, NT_PRSTATUS, tracee->general, sizeof tracee->general) ? STOPPED : GONE;
-    if (tracee->state == GONE || js_general_note_is_in_syscall(tracee->general))
+    if (tracee->state == GONE || js_general_note_syscall(tracee->general) >= 0)
         return;
     tracee->vector = g_malloc(JS_VECTOR_NOTE_SIZE);
     if (!fetch(tracee->tid, NT_PRFPREG, tracee->vector, JS_VECTOR_NOTE_SIZE))
         g_clear_pointer(&tracee->vector, g_free);
+}
+
+/* Decodes a note in which each word holds its own offset. */
+static size_t offset_in_note(int number)
+{
+    uint64_t offsets[JS_GENERAL_NOTE_SIZE / JS_WORD];
+    for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
+        offsets[i] = i * JS_WORD;
+    struct js_registers decoded;
+    js_registers_from_general_note(&decoded, offsets);
+    return decoded.value[number];
+}
+
+static bool poke(struct tracee *tracee, int number, uint64_t value)
+{
+    size_t offset = offset_in_note(number);
+    if (ptrace(PTRACE_POKEUSER, tracee->tid, js_key(offset), js_key(value)) < 0)
+        return false;
+    memcpy(tracee->general + offset, &value, sizeof value);
+    return true;
+}
+
+/*
+ * The call has no timeout, or has only just begun. With the kernel's own code for a restart in
+ * place of EINTR, it is made again, unless a signal handler is due to run.
+ */
+static void restart_call(struct tracee *tracee)
+{
+    constexpr int64_t ERESTARTNOHAND = 514;
+    struct js_registers now;
+    js_registers_from_general_note(&now, tracee->general);
+    bool is_repeated = now.value[JS_PC] == tracee->call_pc && now.value[JS_SP] == tracee->call_sp;
+    if ((int64_t)now.value[JS_SYSCALL_RESULT] == -EINTR && !is_repeated &&
+        js_syscall_fails_on_stop(js_general_note_syscall(tracee->general)))
+        poke(tracee, JS_SYSCALL_RESULT, -ERESTARTNOHAND);
 }
 
 /* WNOWAIT leaves an intercepted signal with the kernel, which delivers it even if we are killed. */
@@ -95,6 +170,8 @@ static void poll_tracee(const struct js_tracer *tracer, struct tracee *tracee)
         bool is_event_stop = status.si_status >> 8;
         tracee->pending_signal = is_event_stop ? 0 : status.si_status;
         take_registers(tracee);
+        if (tracee->state == STOPPED && is_event_stop && (status.si_status & 0xFF) == SIGTRAP)
+            restart_call(tracee);
     } else if (status.si_pid) {
         tracee->state = GONE;
         if (tracee->tid != tracer->pid) /* the process's own status is its parent's */
@@ -102,10 +179,10 @@ static void poll_tracee(const struct js_tracer *tracer, struct tracee *tracee)
     }
 }
 
-static void await_stops(const struct js_tracer *tracer, guint first)
+static void await_stops(const struct js_tracer *tracer)
 {
     gint64 start = g_get_monotonic_time();
-    for (guint i = first; i < tracer->tracees->len; i++) {
+    for (guint i = 0; i < tracer->tracees->len; i++) {
         struct tracee *tracee = tracer->tracees->pdata[i];
         while (tracee->state == RUNNING) {
             poll_tracee(tracer, tracee);
@@ -121,62 +198,62 @@ static void await_stops(const struct js_tracer *tracer, guint first)
 }
 
 /* Returns whether any of them was new. */
-static bool stop_threads(struct js_tracer *tracer, const GArray *tids, GHashTable *spared)
+static bool stop_threads(struct js_tracer *tracer, const GArray *tids,
+                         const struct js_stop_rules *rules)
 {
     guint known = tracer->tracees->len;
     g_array_set_size(tracer->spared, 0);
-    for (guint i = 0; i < tids->len && !tracer->error; i++) {
+    for (guint i = 0; i < tids->len; i++) {
         int tid = g_array_index(tids, int, i);
-        if (spared && g_hash_table_contains(spared, js_key(tid)))
+        if (rules->spared && g_hash_table_contains(rules->spared, js_key(tid)))
             g_array_append_val(tracer->spared, tid);
         else if (!g_hash_table_contains(tracer->by_tid, js_key(tid)))
-            seize(tracer, tid);
+            add_tracee(tracer, tid, rules);
     }
-    await_stops(tracer, known);
+    for (guint i = 0; i < tracer->tracees->len && !tracer->error; i++) {
+        struct tracee *tracee = tracer->tracees->pdata[i];
+        if (tracee->state == UNSEIZED || (tracee->state == BLOCKED && rules->stops_blocked))
+            seize(tracer, tracee);
+    }
+    await_stops(tracer);
     return tracer->tracees->len > known;
 }
 
 static void stop_chosen(struct js_tracer *tracer, void *tids)
 {
-    stop_threads(tracer, tids, nullptr);
+    stop_threads(tracer, tids, &(struct js_stop_rules){});
 }
 
 static bool knows_every_thread(const struct js_tracer *tracer)
 {
     guint count = tracer->spared->len;
-    for (guint i = 0; i < tracer->tracees->len; i++)
-        count += ((const struct tracee *)tracer->tracees->pdata[i])->state == STOPPED;
+    for (guint i = 0; i < tracer->tracees->len; i++) {
+        const struct tracee *tracee = tracer->tracees->pdata[i];
+        count += tracee->state == STOPPED || tracee->state == BLOCKED;
+    }
     return count == js_proc_thread_count(tracer->pid);
 }
 
 /* A thread may start another before it stops, so list them until none is new. */
-static void stop_all(struct js_tracer *tracer, void *spared)
+static void stop_all(struct js_tracer *tracer, void *rules)
 {
     g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     while (js_proc_threads(tracer->pid, g_array_set_size(tids, 0), &tracer->error) &&
-           stop_threads(tracer, tids, spared) && !tracer->error && !knows_every_thread(tracer))
+           stop_threads(tracer, tids, rules) && !tracer->error && !knows_every_thread(tracer))
         continue;
 }
 
-/* Decodes a note in which each word holds its own offset. */
-static size_t offset_in_note(int number)
+static void stop_woken(struct js_tracer *tracer, void *woken)
 {
-    uint64_t offsets[JS_GENERAL_NOTE_SIZE / JS_WORD];
-    for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
-        offsets[i] = i * JS_WORD;
-    struct js_registers decoded;
-    js_registers_from_general_note(&decoded, offsets);
-    return decoded.value[number];
+    for (guint i = 0; i < ((GPtrArray *)woken)->len; i++)
+        seize(tracer, ((GPtrArray *)woken)->pdata[i]);
+    await_stops(tracer);
 }
 
 static void write_register(struct js_tracer *, void *data)
 {
     struct register_write *request = data;
-    struct tracee *tracee = request->tracee;
-    size_t offset = offset_in_note(request->number);
-    if (ptrace(PTRACE_POKEUSER, tracee->tid, js_key(offset), js_key(request->value)) == 0)
-        memcpy(tracee->general + offset, &request->value, sizeof request->value);
-    else
+    if (!poke(request->tracee, request->number, request->value))
         request->failure = errno;
 }
 
@@ -204,9 +281,25 @@ static bool ask(struct js_tracer *tracer, struct job job, js_error **error)
     return !*error;
 }
 
+/* If Ctrl-Z suspended us now, the threads that we hold would stay stopped with us. */
+static void defer_suspension(struct js_tracer *tracer)
+{
+    static const int signals[] = {SIGTSTP, SIGTTIN, SIGTTOU};
+    sigset_t before;
+    tracer->creator = pthread_self();
+    pthread_sigmask(SIG_BLOCK, nullptr, &before);
+    sigemptyset(&tracer->deferred);
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        if (!sigismember(&before, signals[i]))
+            sigaddset(&tracer->deferred, signals[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &tracer->deferred, nullptr);
+}
+
 struct js_tracer *js_tracer_create(int pid, js_error **error)
 {
     struct js_tracer *tracer = g_new0(struct js_tracer, 1);
+    defer_suspension(tracer);
     tracer->pid = pid;
     tracer->tracees = g_ptr_array_new_with_free_func(free_tracee);
     tracer->by_tid = g_hash_table_new(nullptr, nullptr);
@@ -227,9 +320,34 @@ bool js_tracer_stop(struct js_tracer *tracer, const GArray *tids, js_error **err
     return ask(tracer, (struct job){stop_chosen, (void *)tids}, error);
 }
 
-bool js_tracer_stop_all(struct js_tracer *tracer, GHashTable *spared, js_error **error)
+bool js_tracer_stop_all(struct js_tracer *tracer, const struct js_stop_rules *rules,
+                        js_error **error)
 {
-    return ask(tracer, (struct job){stop_all, spared}, error);
+    return ask(tracer, (struct job){stop_all, (void *)rules}, error);
+}
+
+static void add_if_woken(const struct js_tracer *tracer, struct tracee *tracee, GPtrArray *woken)
+{
+    uint64_t now;
+    if (!tracee || tracee->state != BLOCKED)
+        return;
+    js_read_schedstats(tracer->pid, &tracee->tid, &now, 1);
+    if (now != tracee->schedstat)
+        g_ptr_array_add(woken, tracee);
+}
+
+bool js_tracer_stop_woken(struct js_tracer *tracer, int tid)
+{
+    if (!tracer->has_blocked)
+        return false;
+    g_autoptr(GPtrArray) woken = g_ptr_array_new();
+    g_autoptr(js_error) ignored = nullptr;
+    add_if_woken(tracer, g_hash_table_lookup(tracer->by_tid, js_key(tid)), woken);
+    for (guint i = 0; !tid && i < tracer->tracees->len; i++)
+        add_if_woken(tracer, tracer->tracees->pdata[i], woken);
+    if (woken->len)
+        ask(tracer, (struct job){stop_woken, woken}, &ignored);
+    return woken->len;
 }
 
 void js_tracer_release(struct js_tracer *tracer)
@@ -238,6 +356,8 @@ void js_tracer_release(struct js_tracer *tracer)
         g_async_queue_push(tracer->requests, tracer);
         g_thread_join(tracer->thread);
     }
+    if (pthread_equal(tracer->creator, pthread_self()))
+        pthread_sigmask(SIG_UNBLOCK, &tracer->deferred, nullptr);
     g_async_queue_unref(tracer->answers);
     g_async_queue_unref(tracer->requests);
     g_hash_table_unref(tracer->by_tid);
@@ -265,6 +385,12 @@ bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_regi
     if (tracee->state == RUNNING)
         return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
                        "thread %d did not stop: it is in an uninterruptible wait", tid);
+    if (tracee->state == BLOCKED) {
+        registers->known = 0;
+        js_registers_set(registers, JS_PC, tracee->call_pc);
+        js_registers_set(registers, JS_SP, tracee->call_sp);
+        return true;
+    }
     js_registers_from_general_note(registers, tracee->general);
     if (tracee->vector)
         js_registers_from_vector_note(registers, tracee->vector);

@@ -6,14 +6,30 @@
 
 struct js_tracer;
 
+/*
+ * Which threads to stop. One that is blocked in a system call which a stop would disturb is left
+ * there, and only its pc and stack pointer are known.
+ */
+struct js_stop_rules {
+    GHashTable *spared;  /* a set of tids to leave alone, or nullptr */
+    GHashTable *waiting; /* a set of tids that were just seen in a harmless wait, or nullptr */
+    /* Whether the code that made such a call repeats it properly when cut short. Optional. */
+    bool (*repeats_call)(void *context, uint64_t pc, uint64_t sp);
+    void *context;
+    bool stops_blocked; /* as a last resort: those calls are restarted, with their whole timeouts */
+};
+
+/* Until the tracer is released, the terminal cannot suspend the calling thread. */
 struct js_tracer *js_tracer_create(int pid, js_error **error);
 /* Lets every thread go, and frees TRACER. */
 void js_tracer_release(struct js_tracer *tracer);
 
 /* TIDS holds ints. */
 bool js_tracer_stop(struct js_tracer *tracer, const GArray *tids, js_error **error);
-/* SPARED is a set of tids that are left alone, or nullptr. */
-bool js_tracer_stop_all(struct js_tracer *tracer, GHashTable *spared, js_error **error);
+bool js_tracer_stop_all(struct js_tracer *tracer, const struct js_stop_rules *rules,
+                        js_error **error);
+/* Stops TID, or with 0 each thread, if it was left in a call and has run since. Says if any had. */
+bool js_tracer_stop_woken(struct js_tracer *tracer, int tid);
 
 void js_tracer_threads(const struct js_tracer *tracer, GArray *tids);
 bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_registers *registers,

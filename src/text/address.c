@@ -27,7 +27,8 @@ static bool explain_code(GString *out, struct js_runtime *runtime, uint64_t addr
     for (size_t i = 0; site && i < site->scope_count; i++) {
         g_autofree char *text = js_scope_text(&site->scopes[i]);
         const char *first = site->scopes->position.approximate ? "near" : "at";
-        g_string_append_printf(out, ", %s %s", i ? "in" : first, text);
+        g_string_append_printf(out, ", %s %s%s", i ? "in" : first, text,
+                               site->scopes[i].position.guess ? " (a guess)" : "");
     }
     return true;
 }
@@ -39,9 +40,9 @@ static void explain_stack_slot(GString *out, struct js_walker *walker,
     for (size_t i = thread->walked.frame_count; i-- > 0;) {
         const struct js_frame *frame = thread->walked.frames[i].machine;
         if (address >= frame->sp && address < frame->base) {
-            g_string_append_printf(
-                out, ", at sp+%" PRIu64 " in the frame of %s", address - frame->sp,
-                js_frame_symbol(walker->runtime->target, &thread->walked.frames[i]));
+            g_string_append_printf(out, ", at sp+%" PRIu64 " in the frame of %s",
+                                   address - frame->sp,
+                                   js_frame_symbol(walker->runtime, &thread->walked.frames[i]));
             return;
         }
     }

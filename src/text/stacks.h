@@ -7,10 +7,13 @@ struct js_stacks {
     struct js_runtime *runtime;
     unsigned options;
     const GPtrArray *threads; /* identified */
-    /* Makes sure that a thread is walked and has its locks. It may take the text so far from OUT.
-     */
+    /* Walks a thread and finds its locks. It may take the text so far from OUT. */
     void (*prepare)(const struct js_stacks *stacks, guint index, GString *out);
+    const struct js_crash *crash; /* or nullptr */
 };
+
+/* A stack overflow in C has thousands. */
+constexpr size_t JS_MAX_CRASH_FRAMES = 40;
 
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks);
 void js_append_stacks_json(GString *out, const struct js_stacks *stacks);
@@ -19,7 +22,8 @@ static inline const char *js_wait_name(enum js_wait wait)
 {
     static const char *const names[] = {[JS_WAITING_TO_LOCK] = "waiting to lock",
                                         [JS_WAITING_ON] = "waiting on",
-                                        [JS_PARKED_FOR] = "parked for"};
+                                        [JS_PARKED_FOR] = "parked for",
+                                        [JS_WAITING_FOR_CLASS] = "waiting for initialization of"};
     return names[wait];
 }
 

@@ -1,7 +1,7 @@
 #include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_json.h"
-#include "walk/locks.h"
+#include "walk/holders.h"
 #include "walk/threads.h"
 
 struct writer {
@@ -96,9 +96,13 @@ static json_object *frame_object(const struct writer *writer, const struct jitsc
     if (frame->machine->site)
         add_position(result, frame);
     else
-        js_json_add(result, "symbol", js_json_text(js_frame_symbol(target, frame)));
+        js_json_add(result, "symbol",
+                    js_json_text(js_frame_symbol(writer->stacks->runtime, frame)));
     if (!frame->machine->code)
         js_json_add(result, "library", js_json_text(js_frame_library(target, frame->machine)));
+    uint64_t offset = frame->machine->code ? 0 : js_frame_offset(target, frame->machine);
+    if (offset)
+        js_json_add(result, "offset", js_json_address(offset));
     return result;
 }
 
@@ -114,10 +118,15 @@ static const GString *frame_text(const struct writer *writer, const struct jitsc
     return text;
 }
 
+static struct js_view view_for(const struct writer *writer)
+{
+    return (struct js_view){writer->stacks->runtime, .depth = 2, .elements = 256,
+                            .characters = 65536, .members_left = 1000};
+}
+
 static void add_value(const struct writer *writer, json_object *local, struct jitscope_value value)
 {
-    struct js_view view = {writer->stacks->runtime, .depth = 2, .elements = 256,
-                           .characters = 65536, .members_left = 1000};
+    struct js_view view = view_for(writer);
     uint64_t address = js_address_of(value);
     json_object *result = json_object_get(g_hash_table_lookup(writer->objects, js_key(address)));
     json_object *reason;
@@ -211,7 +220,26 @@ static json_object *thread_identity(const struct jitscope_thread *thread)
     if (thread->java_id)
         js_json_add(result, "id", json_object_new_int64(thread->java_id));
     js_json_add_if_true(result, "virtual", thread->is_virtual);
+    if (thread->mounted)
+        js_json_add(result, "carrying", thread_identity(thread->mounted));
     return result;
+}
+
+static json_object *wait_object(const struct jitscope_thread *thread)
+{
+    json_object *wait = json_object_new_object();
+    js_json_add_text(wait, "state", js_wait_name(thread->wait));
+    add_lock_object(wait, thread->wait_class_name, thread->wait_object);
+    if (!thread->holder_count)
+        return wait;
+    json_object *holders = json_object_new_array();
+    for (size_t i = 0; i < thread->holder_count; i++) {
+        json_object *holder = thread_identity(thread->holders[i]);
+        js_json_add_text(holder, "state", thread->holders[i]->state);
+        json_object_array_add(holders, holder);
+    }
+    js_json_add(wait, "held_by", holders);
+    return wait;
 }
 
 static json_object *thread_object(const struct jitscope_thread *thread)
@@ -222,14 +250,8 @@ static json_object *thread_object(const struct jitscope_thread *thread)
     js_json_add_text(result, "activity", thread->activity);
     add_signal(result, "signal", thread->signal);
     add_signal(result, "final_signal", thread->final_signal);
-    if (thread->mounted)
-        js_json_add(result, "carrying", thread_identity(thread->mounted));
-    if (thread->wait) {
-        json_object *wait = json_object_new_object();
-        js_json_add_text(wait, "state", js_wait_name(thread->wait));
-        add_lock_object(wait, thread->wait_class_name, thread->wait_object);
-        js_json_add(result, "wait", wait);
-    }
+    if (thread->wait)
+        js_json_add(result, "wait", wait_object(thread));
     js_json_add(result, "complete", json_object_new_boolean(!thread->problem));
     js_json_add_text(result, "reason", thread->problem);
     return result;
@@ -248,6 +270,33 @@ static json_object *deadlock_list(const GPtrArray *cycles)
     return result;
 }
 
+static json_object *crash_object(const struct writer *writer, const struct js_crash *crash)
+{
+    json_object *result = json_object_new_object();
+    js_json_add(result, "thread", thread_identity(crash->thread));
+    add_signal(result, "signal", crash->thread->signal);
+    if (crash->has_address)
+        js_json_add(result, "address", js_json_address(crash->address));
+    if (crash->sender)
+        js_json_add(result, "sender", json_object_new_int(crash->sender));
+    js_json_add_text(result, "abort_message", crash->abort_message);
+    js_json_add_text(result, "vm_error", crash->vm_error);
+    struct js_view view = view_for(writer);
+    if (crash->pending_exception)
+        js_json_add(result, "pending_exception",
+                    js_json_value(&view, js_reference(crash->pending_exception)));
+    json_object *frames = json_object_new_array();
+    for (size_t i = 0; i < MIN(crash->frame_count, JS_MAX_CRASH_FRAMES); i++) {
+        const struct js_frame *frame = &crash->frames[i];
+        for (size_t scope = 0; scope < (frame->site ? frame->site->scope_count : 1); scope++)
+            json_object_array_add(frames,
+                                  frame_object(writer, &(struct jitscope_frame){frame, scope}));
+    }
+    js_json_add(result, "frames", frames);
+    js_json_add_if_true(result, "truncated", crash->frame_count > JS_MAX_CRASH_FRAMES);
+    return result;
+}
+
 /* One thread at a time and to a line, so that the whole tree is never in memory. */
 void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
 {
@@ -258,7 +307,12 @@ void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
     g_autoptr(js_local_memo) locals =
         stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : nullptr;
     struct writer writer = {out, stacks, frames, objects, lists, locals};
-    g_string_append(out, "{\"threads\":[");
+    g_string_append_c(out, '{');
+    if (stacks->crash) {
+        js_append_json(g_string_append(out, "\"crash\":"), crash_object(&writer, stacks->crash));
+        g_string_append(out, ",\n");
+    }
+    g_string_append(out, "\"threads\":[");
     for (guint i = 0; i < stacks->threads->len; i++) {
         const struct jitscope_thread *thread = stacks->threads->pdata[i];
         stacks->prepare(stacks, i, out);

@@ -2,7 +2,7 @@
 #include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_text.h"
-#include "walk/locks.h"
+#include "walk/holders.h"
 #include "walk/threads.h"
 
 #define DETAIL_INDENT "          "
@@ -45,6 +45,21 @@ static void append_wait(GString *out, const struct jitscope_thread *thread)
     append_lock_object(out, thread->wait_class_name, thread->wait_object);
 }
 
+/* A lock that a carrier holds is its virtual thread's. */
+static void append_holder(GString *out, const struct jitscope_thread *holder)
+{
+    append_thread_name(out, holder);
+    if (holder->mounted)
+        append_thread_name(g_string_append(out, " carrying "), holder->mounted);
+    if (g_strcmp0(holder->state, "TERMINATED") == 0)
+        g_string_append(out, ", which has ended");
+}
+
+static const char *held_by(const struct jitscope_thread *waiter)
+{
+    return waiter->wait == JS_WAITING_FOR_CLASS ? ", begun by " : ", held by ";
+}
+
 static void append_heading(GString *out, const struct jitscope_thread *thread)
 {
     append_thread_name(out, thread);
@@ -62,6 +77,8 @@ static void append_heading(GString *out, const struct jitscope_thread *thread)
         append_thread_name(g_string_append(out, "\n  carrying "), thread->mounted);
     if (thread->wait)
         append_wait(g_string_append(out, "\n  "), thread);
+    for (size_t i = 0; i < thread->holder_count; i++)
+        append_holder(g_string_append(out, i ? " and " : held_by(thread)), thread->holders[i]);
     g_string_append_c(out, '\n');
 }
 
@@ -79,22 +96,27 @@ static void append_java_frame(GString *out, const struct jitscope_frame *frame)
     if (position->line)
         g_string_append_printf(out, ":%d", position->line);
     g_string_append_printf(
-        out, "%s) [%s%s%s%s]", position->approximate ? ", approximate" : "",
+        out, "%s%s) [%s%s%s%s]", position->approximate ? ", approximate" : "",
+        position->guess ? ", a guess: it may not be running" : "",
         code->compiler ? code->compiler : js_frame_kind_name(frame->machine->kind),
         position->inlined ? ", inlined" : "", code->is_osr && !position->inlined ? ", osr" : "",
         js_is_deoptimized(frame->machine) ? ", deoptimized" : "");
 }
 
-static void append_other_frame(GString *out, struct js_target *target,
+static void append_other_frame(GString *out, struct js_runtime *runtime,
                                const struct jitscope_frame *frame)
 {
-    const char *symbol = js_frame_symbol(target, frame);
+    struct js_target *target = runtime->target;
+    const char *symbol = js_frame_symbol(runtime, frame);
     const char *library = frame->machine->code ? nullptr : js_frame_library(target, frame->machine);
     g_string_append_printf(out, "0x%" PRIx64 " ", frame->machine->pc);
     js_append_printable(out, symbol ? symbol : "??");
     if (library) {
         g_autofree char *name = g_path_get_basename(library);
         js_append_printable(g_string_append(out, " ("), name);
+        uint64_t offset = symbol ? 0 : js_frame_offset(target, frame->machine);
+        if (offset)
+            g_string_append_printf(out, "+0x%" PRIx64, offset);
         g_string_append_c(out, ')');
     }
     g_string_append_printf(out, " [%s]", js_frame_kind_name(frame->machine->kind));
@@ -112,7 +134,7 @@ static const GString *describe(const struct writer *writer, const struct jitscop
         if (machine->site)
             append_java_frame(text, frame);
         else
-            append_other_frame(text, writer->stacks->runtime->target, frame);
+            append_other_frame(text, writer->stacks->runtime, frame);
         g_hash_table_insert(writer->descriptions, key, g_string_append_c(text, '\n'));
     }
     return text;
@@ -208,11 +230,55 @@ static void append_deadlock(GString *out, const GPtrArray *cycle)
 {
     g_string_append(out, "\nDeadlock:\n");
     for (guint i = 0; i < cycle->len; i++) {
-        append_thread_name(g_string_append(out, "  "), cycle->pdata[i]);
+        append_holder(g_string_append(out, "  "), cycle->pdata[i]);
         append_wait(g_string_append(out, " is "), cycle->pdata[i]);
-        append_thread_name(g_string_append(out, ", held by "), cycle->pdata[(i + 1) % cycle->len]);
+        append_holder(g_string_append(out, held_by(cycle->pdata[i])),
+                      cycle->pdata[(i + 1) % cycle->len]);
         g_string_append_c(out, '\n');
     }
+}
+
+static void append_message(GString *out, const char *label, const char *message)
+{
+    if (!message)
+        return;
+    g_string_append_printf(out, "  %s: ", label);
+    js_append_printable(out, message);
+    g_string_append_c(out, '\n');
+}
+
+static void append_crash_frames(const struct writer *writer, const struct js_crash *crash)
+{
+    for (size_t i = 0; i < MIN(crash->frame_count, JS_MAX_CRASH_FRAMES); i++) {
+        const struct js_frame *frame = &crash->frames[i];
+        for (size_t scope = 0; scope < (frame->site ? frame->site->scope_count : 1); scope++)
+            js_append_text(g_string_append(writer->out, "  at "),
+                           describe(writer, &(struct jitscope_frame){frame, scope}));
+    }
+    if (crash->frame_count > JS_MAX_CRASH_FRAMES)
+        g_string_append_printf(writer->out, "  and %zu more: see --native\n",
+                               crash->frame_count - JS_MAX_CRASH_FRAMES);
+}
+
+static void append_crash(const struct writer *writer, const struct js_crash *crash)
+{
+    GString *out = writer->out;
+    g_string_append_printf(out, "Crash: SIG%s", js_signal_name(crash->thread->signal));
+    if (crash->has_address)
+        g_string_append_printf(out, " at address 0x%" PRIx64, crash->address);
+    if (crash->sender)
+        g_string_append_printf(out, " from process %d", crash->sender);
+    append_holder(g_string_append(out, " in "), crash->thread);
+    g_string_append_c(out, '\n');
+    append_message(out, "abort message", crash->abort_message);
+    append_message(out, "JVM error", crash->vm_error);
+    if (crash->pending_exception) {
+        append_local_value(writer, g_string_append(out, "  pending exception: "),
+                           js_reference(crash->pending_exception));
+        g_string_append_c(out, '\n');
+    }
+    append_crash_frames(writer, crash);
+    g_string_append_c(out, '\n');
 }
 
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks)
@@ -226,6 +292,8 @@ void js_append_stacks_text(GString *out, const struct js_stacks *stacks)
     g_autoptr(js_local_memo) local_lines =
         stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : nullptr;
     struct writer writer = {out, stacks, descriptions, objects, stacks_met, local_lines, numbers};
+    if (stacks->crash)
+        append_crash(&writer, stacks->crash);
     for (guint i = 0; i < stacks->threads->len; i++) {
         stacks->prepare(stacks, i, out);
         if (i)

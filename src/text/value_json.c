@@ -201,6 +201,7 @@ void js_json_add_position(json_object *result, const struct jitscope_position *p
     js_json_add_text(result, "descriptor", position->descriptor);
     js_json_add_text(result, "file", position->file);
     js_json_add_if_true(result, "guest", position->guest);
+    js_json_add_if_true(result, "guess", position->guess);
     if (position->line)
         js_json_add(result, "line", json_object_new_int(position->line));
     if (position->bci >= 0)

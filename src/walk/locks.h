@@ -1,10 +1,7 @@
-/* Who holds which lock, and who waits for whom. */
+/* The monitors that a thread's frames hold, or wait for. */
 #pragma once
 
-#include "model/runtime.h"
+#include "walk/walker.h"
 
-/* THREAD must have been identified and walked. */
-void js_find_locks(struct js_runtime *runtime, struct jitscope_thread *thread);
-
-/* Returns GPtrArrays of threads, in which each waits for the next and the last for the first. */
-GPtrArray *js_find_deadlocks(const GPtrArray *threads);
+/* Walks THREAD, which must have been identified, and fills in its locks. It does so once. */
+void js_find_locks(struct js_walker *walker, struct jitscope_thread *thread);

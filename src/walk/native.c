@@ -151,6 +151,11 @@ static bool is_in_program_start(struct js_target *target, uint64_t pc)
     return module && module->entry && pc - module->entry < START_SIZE;
 }
 
+struct way_out {
+    struct js_registers *caller;
+    bool may_have_left_frame; /* it may be about to jump to a function that we cannot tell */
+};
+
 /* A call may never return, so only a way out that has none can be believed. */
 static enum js_verdict observe_leaf(void *context, const struct js_lookahead *state,
                                     const struct js_event *event)
@@ -165,20 +170,33 @@ static enum js_verdict observe_leaf(void *context, const struct js_lookahead *st
         js_lookahead_load(state, caller.value[JS_SP], &caller, JS_PC);
         caller.value[JS_SP] += JS_WORD;
     }
+    struct way_out *way = context;
+    way->may_have_left_frame |= event->kind == JS_EVENT_LEAVE && !event->is_through_table;
     if ((event->kind != JS_EVENT_RETURN && !is_tail_call) || !js_has_real_sp(&caller) ||
         !js_registers_has(&caller, JS_PC) || !js_follows_call(state->memory, caller.value[JS_PC]))
         return JS_WRONG_WAY;
     caller.known &= JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC);
-    *(struct js_registers *)context = caller;
+    *way->caller = caller;
     return JS_ARRIVED;
 }
 
-/* PLT stubs and hand-written leaves often have no unwind table. */
-static bool step_out_of_leaf(struct js_target *target, struct js_walk *walk)
+/* PLT stubs, hand-written leaves and GraalVM's compiler have no unwind table. */
+static bool step_without_table(struct js_target *target, struct js_walk *walk)
 {
-    struct js_registers start = walk->registers;
-    return walk->arrival == JS_INTERRUPTED &&
-           js_look_ahead(&target->memory, &start, 0, UINT64_MAX, observe_leaf, &walk->registers);
+    struct js_registers registers = walk->registers;
+    struct way_out way = {&walk->registers, false};
+    if (walk->arrival == JS_INTERRUPTED &&
+        js_look_ahead(&target->memory, &registers, 0, UINT64_MAX, observe_leaf, &way))
+        return true;
+    struct js_module *module = js_module_at(target, address_inside(walk));
+    uint64_t start = module ? js_module_function_start(target, module, address_inside(walk)) : 0;
+    registers = walk->registers;
+    if (!start || way.may_have_left_frame ||
+        !js_unwind_by_frame_pointer(&target->memory, start, &registers) ||
+        !js_follows_call(&target->memory, registers.value[JS_PC]))
+        return false;
+    walk->registers = registers;
+    return true;
 }
 
 static void *rule_for(const struct js_native_unwinder *unwinder, const struct js_walk *walk)
@@ -213,6 +231,29 @@ static int apply_rule(struct js_native_unwinder *unwinder, unw_cursor_t *cursor)
     return result < 0 ? result : unw_get_reg(cursor, UNW_REG_IP, &caller) == 0 && caller;
 }
 
+/*
+ * Of a thread that was left in a system call we know only the pc and the stack pointer. Where the
+ * frame pointer is needed, the function's prologue tells where it must be.
+ */
+static bool recover_frame_pointer(struct js_native_unwinder *unwinder, struct js_walk *walk)
+{
+    const struct js_memory *memory = &unwinder->target->memory;
+    unw_proc_info_t info;
+    int64_t offset;
+    uint64_t return_address;
+    js_error_clear(&unwinder->read_failure);
+    if (js_registers_has(&walk->registers, JS_FP) ||
+        find_proc_info(unwinder->space, address_inside(walk), &info, false, unwinder) < 0 ||
+        !js_frame_pointer_offset(memory, info.start_ip, info.end_ip, &offset))
+        return false;
+    uint64_t fp = walk->registers.value[JS_SP] + offset;
+    if (!memory->read(memory->context, fp + JS_WORD, &return_address, sizeof return_address) ||
+        !js_follows_call(memory, return_address))
+        return false;
+    js_registers_set(&walk->registers, JS_FP, fp);
+    return true;
+}
+
 static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *walk,
                           js_error **error)
 {
@@ -224,6 +265,8 @@ static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *w
     int result = unw_init_remote(&cursor, unwinder->space, unwinder);
     if (result == 0)
         result = apply_rule(unwinder, &cursor);
+    if (result == -UNW_EBADREG && recover_frame_pointer(unwinder, walk))
+        return step_by_table(unwinder, walk, error);
     if (result > 0)
         take_caller(&cursor, walk);
     walk->is_over = result == 0;
@@ -231,7 +274,7 @@ static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *w
     if (unwinder->lacks_unwind_info && is_in_program_start(unwinder->target, pc))
         walk->is_over = true;
     if (result >= 0 || walk->is_over ||
-        (unwinder->lacks_unwind_info && step_out_of_leaf(unwinder->target, walk)))
+        (unwinder->lacks_unwind_info && step_without_table(unwinder->target, walk)))
         return true;
     const char *cause =
         unwinder->lacks_unwind_info ? "it has no unwind table" : unw_strerror(result);
@@ -267,4 +310,11 @@ bool js_native_step(struct js_native_unwinder *unwinder, struct js_walk *walk, j
         return false;
     walk->arrival = JS_CALLED_OUT;
     return true;
+}
+
+bool js_is_fault_frame(struct js_target *target, const struct js_frame *frame, siginfo_t *info)
+{
+    return frame->is_signal && js_siginfo_of_frame(&target->memory, frame->sp, info) &&
+           (info->si_signo == SIGSEGV || info->si_signo == SIGBUS || info->si_signo == SIGILL ||
+            info->si_signo == SIGFPE);
 }

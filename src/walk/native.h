@@ -10,3 +10,6 @@ void js_native_unwinder_destroy(struct js_native_unwinder *unwinder);
 
 /* Moves WALK to the caller, or marks it as over at the thread's first frame. It never guesses. */
 bool js_native_step(struct js_native_unwinder *unwinder, struct js_walk *walk, js_error **error);
+
+/* Whether FRAME is where the handler of a fault returns to. INFO is then that of the fault. */
+bool js_is_fault_frame(struct js_target *target, const struct js_frame *frame, siginfo_t *info);

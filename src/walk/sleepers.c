@@ -1,19 +1,15 @@
 #include "walk/sleepers.h"
 
 #include "target/proc.h"
+#include "target/schedstat.h"
+#include "target/syscall.h"
 #include "walk/threads.h"
 
-/*
- * A waiting thread's native frames lie just below its anchor. They change as soon as it goes on,
- * and they differ for each wait, since glibc keeps the waiter's sequence number there.
- */
-enum { WAIT_FRAMES_SIZE = 2048 };
 constexpr int FEWEST_SLEEPERS = 32;
-constexpr int WAITS_IN_BATCH = 128;
 
 struct sleeper {
     struct jitscope_thread *thread;
-    uint64_t wait; /* a hash of those frames */
+    uint64_t schedstat;
     bool was_listed;
 };
 
@@ -21,6 +17,7 @@ struct js_sleepers {
     struct js_target *target;
     GArray *all;
     GHashTable *by_tid; /* those that still count */
+    gint64 counted_at;
     bool has_lost_one;
 };
 
@@ -39,38 +36,33 @@ static void give_up(js_sleepers *sleepers, const struct sleeper *sleeper)
     sleepers->has_lost_one |= g_hash_table_remove(sleepers->by_tid, js_key(sleeper->thread->tid));
 }
 
-static uint64_t wait_frames(const struct sleeper *sleeper)
+/* The first call records the counts, and later ones compare them. */
+static void check_schedstats(js_sleepers *sleepers)
 {
-    return sleeper->thread->anchor.sp - WAIT_FRAMES_SIZE;
-}
-
-/* The first look records the wait, and later ones compare it. */
-static void check_wait(js_sleepers *sleepers, struct sleeper *sleeper)
-{
-    g_autoptr(js_error) error = nullptr;
-    uint64_t wait =
-        js_read_hash(sleepers->target, wait_frames(sleeper), WAIT_FRAMES_SIZE, &error) | 1;
-    if (error || (sleeper->wait && wait != sleeper->wait))
-        give_up(sleepers, sleeper);
-    sleeper->wait = wait;
-}
-
-static void check_waits(js_sleepers *sleepers)
-{
-    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_range));
-    for (guint first = 0; first < sleepers->all->len; first += WAITS_IN_BATCH) {
-        guint end = MIN(first + WAITS_IN_BATCH, sleepers->all->len);
-        g_array_set_size(ranges, 0);
-        for (guint i = first; i < end; i++)
-            js_want(ranges, wait_frames(sleeper_at(sleepers, i)), WAIT_FRAMES_SIZE);
-        js_target_drop_pages(sleepers->target);
-        js_prefetch(sleepers->target, ranges);
-        for (guint i = first; i < end; i++)
-            check_wait(sleepers, sleeper_at(sleepers, i));
+    guint count = sleepers->all->len;
+    g_autofree int *tids = g_new(int, count);
+    g_autofree uint64_t *now = g_new(uint64_t, count);
+    for (guint i = 0; i < count; i++)
+        tids[i] = sleeper_at(sleepers, i)->thread->tid;
+    /* A thread that has kept its CPU since the first call shows it only after a tick. */
+    bool may_be_running = sleepers->counted_at && !js_has_ticked_since(sleepers->counted_at);
+    for (guint i = 0; may_be_running && i < count; i++) {
+        struct js_syscall call;
+        if (!js_read_syscall(tids[i], &call))
+            give_up(sleepers, sleeper_at(sleepers, i));
     }
+    js_read_schedstats(sleepers->target->pid, tids, now, count);
+    for (guint i = 0; i < count; i++) {
+        struct sleeper *sleeper = sleeper_at(sleepers, i);
+        if (!now[i] || (sleepers->counted_at && now[i] != sleeper->schedstat))
+            give_up(sleepers, sleeper);
+        sleeper->schedstat = now[i];
+    }
+    if (!sleepers->counted_at)
+        sleepers->counted_at = g_get_monotonic_time();
 }
 
-js_sleepers *js_sleepers_find(struct js_runtime *runtime)
+static GPtrArray *list_asleep(struct js_runtime *runtime)
 {
     struct js_target *target = runtime->target;
     g_autoptr(js_error) ignored = nullptr;
@@ -79,25 +71,41 @@ js_sleepers *js_sleepers_find(struct js_runtime *runtime)
     if (!target->ops->pause || !js_proc_shares_our_ids(target->pid) ||
         !runtime->ops->threads(runtime, threads, &ignored))
         return nullptr;
-
-    g_autoptr(js_sleepers) sleepers = g_new0(js_sleepers, 1);
-    sleepers->target = target;
-    sleepers->all = g_array_new(false, false, sizeof(struct sleeper));
-    sleepers->by_tid = g_hash_table_new(nullptr, nullptr);
+    GPtrArray *asleep = g_ptr_array_new();
     for (guint i = 0; i < threads->len; i++) {
-        struct sleeper sleeper = {.thread = threads->pdata[i]};
-        if (sleeper.thread->is_asleep)
-            g_array_append_val(sleepers->all, sleeper);
+        if (((const struct jitscope_thread *)threads->pdata[i])->is_asleep)
+            g_ptr_array_add(asleep, threads->pdata[i]);
     }
-    if (sleepers->all->len < FEWEST_SLEEPERS)
+    return asleep;
+}
+
+GHashTable *js_waiting_tids(struct js_runtime *runtime)
+{
+    g_autoptr(GPtrArray) asleep = list_asleep(runtime);
+    GHashTable *tids = asleep ? g_hash_table_new(nullptr, nullptr) : nullptr;
+    for (guint i = 0; asleep && i < asleep->len; i++)
+        g_hash_table_add(tids, js_key(((const struct jitscope_thread *)asleep->pdata[i])->tid));
+    return tids;
+}
+
+js_sleepers *js_sleepers_find(struct js_runtime *runtime)
+{
+    g_autoptr(GPtrArray) asleep = list_asleep(runtime);
+    if (!asleep || asleep->len < FEWEST_SLEEPERS)
         return nullptr;
-    for (guint i = 0; i < sleepers->all->len; i++) {
+    js_sleepers *sleepers = g_new0(js_sleepers, 1);
+    sleepers->target = runtime->target;
+    sleepers->all = g_array_new(false, true, sizeof(struct sleeper));
+    sleepers->by_tid = g_hash_table_new(nullptr, nullptr);
+    g_array_set_size(sleepers->all, asleep->len);
+    for (guint i = 0; i < asleep->len; i++) {
         struct sleeper *sleeper = sleeper_at(sleepers, i);
+        sleeper->thread = asleep->pdata[i];
         g_hash_table_insert(sleepers->by_tid, js_key(sleeper->thread->tid), sleeper);
     }
     /* Before any code is read: all that is on these stacks stays alive from here on. */
-    check_waits(sleepers);
-    return g_steal_pointer(&sleepers);
+    check_schedstats(sleepers);
+    return sleepers;
 }
 
 void js_sleepers_free(js_sleepers *sleepers)
@@ -115,11 +123,10 @@ void js_sleepers_walk(js_sleepers *sleepers, struct js_walker *walker, unsigned 
     for (guint i = 0, fetched = 0; i < threads->len; i++) {
         if (i == fetched) {
             js_target_drop_pages(sleepers->target);
-            fetched = js_prefetch_stacks(sleepers->target, threads, i, WAIT_FRAMES_SIZE);
+            fetched = js_prefetch_stacks(sleepers->target, threads, i);
         }
         struct sleeper *sleeper = sleeper_at(sleepers, i);
         sleeper->thread->options = options;
-        check_wait(sleepers, sleeper);
         if (counts(sleepers, sleeper))
             js_walk_thread(walker, sleeper->thread);
     }
@@ -178,6 +185,6 @@ void js_sleepers_hand_over(js_sleepers *sleepers, const GPtrArray *threads)
 
 bool js_sleepers_slept_on(js_sleepers *sleepers)
 {
-    check_waits(sleepers);
+    check_schedstats(sleepers);
     return !sleepers->has_lost_one;
 }

@@ -1,7 +1,7 @@
 /*
  * Most threads of a large JVM are asleep in a wait. Stopping one wakes it twice, which costs more
  * than walking it. So they are walked while the JVM runs, and left out of the pause, and what was
- * read of one counts only if it has provably stayed in the same wait all the while.
+ * read of one counts only if it has not run all the while, by the kernel's count.
  */
 #pragma once
 
@@ -9,8 +9,10 @@
 
 typedef struct js_sleepers js_sleepers;
 
-/* Looks at a process that is running. nullptr if it would be no quicker than stopping every thread.
- */
+/* The set of tids of a running process's threads that are in a wait. nullptr if it cannot tell. */
+GHashTable *js_waiting_tids(struct js_runtime *runtime);
+
+/* nullptr if it would be no quicker than stopping every thread. */
 js_sleepers *js_sleepers_find(struct js_runtime *runtime);
 void js_sleepers_free(js_sleepers *sleepers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_sleepers, js_sleepers_free)

@@ -1,17 +1,31 @@
 #include "walk/threads.h"
 
 #include "target/module.h"
+#include "walk/survey.h"
 
-static GHashTable *tids_by_thread_pointer(struct js_target *target, const GArray *tids)
+/* A thread that was left in a system call has no thread pointer to show, but it has a stack. */
+static uint64_t thread_pointer_of(const GPtrArray *threads, const struct js_registers *registers)
+{
+    if (js_registers_has(registers, JS_THREAD_POINTER))
+        return registers->value[JS_THREAD_POINTER];
+    for (guint i = 0; i < threads->len; i++) {
+        const struct jitscope_thread *thread = threads->pdata[i];
+        if (registers->value[JS_SP] - thread->stack.start < thread->stack.end - thread->stack.start)
+            return thread->thread_pointer;
+    }
+    return 0;
+}
+
+static GHashTable *tids_by_thread_pointer(struct js_target *target, const GPtrArray *threads,
+                                          const GArray *tids)
 {
     GHashTable *table = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < tids->len; i++) {
         g_autoptr(js_error) error = nullptr;
         struct js_registers registers;
         int tid = g_array_index(tids, int, i);
-        if (target->ops->registers(target, tid, &registers, &error) &&
-            js_registers_has(&registers, JS_THREAD_POINTER))
-            g_hash_table_insert(table, js_key(registers.value[JS_THREAD_POINTER]), js_key(tid));
+        if (target->ops->registers(target, tid, &registers, &error))
+            g_hash_table_insert(table, js_key(thread_pointer_of(threads, &registers)), js_key(tid));
     }
     return table;
 }
@@ -28,7 +42,8 @@ static void match_tids(struct js_target *target, GPtrArray *threads, const GArra
     const struct jitscope_thread *first = threads->pdata[0];
     bool trusts_tids =
         !target->has_cheap_registers && g_hash_table_contains(unclaimed, js_key(first->tid));
-    g_autoptr(GHashTable) by_pointer = trusts_tids ? nullptr : tids_by_thread_pointer(target, tids);
+    g_autoptr(GHashTable) by_pointer =
+        trusts_tids ? nullptr : tids_by_thread_pointer(target, threads, tids);
     for (guint i = 0; i < threads->len; i++) {
         struct jitscope_thread *thread = threads->pdata[i];
         gpointer tid = by_pointer && thread->thread_pointer
@@ -112,12 +127,16 @@ void js_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thre
 
 void js_identify_threads(struct js_runtime *runtime, const GPtrArray *threads)
 {
+    if (js_is_collecting(runtime)) {
+        js_target_warn(runtime->target, "the collector is moving objects, so the threads' states, "
+                                        "their locks and any deadlocks may be missing");
+        runtime->lacks_parts = true;
+    }
     for (guint i = 0; i < threads->len; i++)
         js_identify_thread(runtime, threads->pdata[i]);
 }
 
-guint js_prefetch_stacks(struct js_target *target, const GPtrArray *threads, guint first,
-                         uint64_t margin)
+guint js_prefetch_stacks(struct js_target *target, const GPtrArray *threads, guint first)
 {
     /* A batch stays in the CPU's cache. Above a thread's frames is what libc keeps for it. */
     constexpr int BATCH_SIZE = 256 << 10;
@@ -130,8 +149,8 @@ guint js_prefetch_stacks(struct js_target *target, const GPtrArray *threads, gui
         uint64_t size = thread->stack.end - LIBC_PART - thread->anchor.sp;
         if (thread->is_walked || !thread->anchor.sp)
             continue;
-        size = margin + (size < MOST_OF_ONE ? size : 0);
-        js_want(ranges, thread->anchor.sp - margin, size);
+        size = size < MOST_OF_ONE ? size : 0;
+        js_want(ranges, thread->anchor.sp, size);
         total += size;
     }
     js_prefetch(target, ranges);
@@ -143,13 +162,31 @@ static uint64_t address_inside(const struct js_frame *frame)
     return frame->pc - !frame->is_interrupted;
 }
 
-const char *js_frame_symbol(struct js_target *target, const struct jitscope_frame *frame)
+/* One blob holds hundreds of stubs. */
+static const char *stub_name(struct js_runtime *runtime, const struct js_frame *frame)
 {
+    g_autoptr(js_error) ignored = nullptr;
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
+    js_cover_code(runtime, frame->code, false, parts, &ignored);
+    for (guint i = 0; i < parts->len; i++) {
+        const struct js_part *part = &g_array_index(parts, struct js_part, i);
+        if (address_inside(frame) < part->range.end)
+            return part->name ? part->name : frame->code->name;
+    }
+    return frame->code->name;
+}
+
+const char *js_frame_symbol(struct js_runtime *runtime, const struct jitscope_frame *frame)
+{
+    struct js_target *target = runtime->target;
     const struct js_frame *machine = frame->machine;
     if (machine->site)
         return js_frame_scope(frame)->method->full_name;
+    if (machine->code && machine->code->method)
+        return JS_CALL_STUBS;
     if (machine->code)
-        return machine->code->method ? JS_CALL_STUBS : machine->code->name;
+        return machine->code->kind == JITSCOPE_FRAME_STUB ? stub_name(runtime, machine)
+                                                          : machine->code->name;
     if (machine->is_signal)
         return "<signal handler called>";
     struct js_module *module = js_module_at(target, address_inside(machine));
@@ -160,4 +197,10 @@ const char *js_frame_library(struct js_target *target, const struct js_frame *fr
 {
     const struct js_mapping *mapping = js_target_mapping_at(target, address_inside(frame));
     return mapping ? mapping->path : nullptr;
+}
+
+uint64_t js_frame_offset(struct js_target *target, const struct js_frame *frame)
+{
+    const struct js_module *module = js_module_at(target, address_inside(frame));
+    return module ? frame->pc - module->bias : 0;
 }

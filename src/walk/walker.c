@@ -1,7 +1,5 @@
 #include "walk/walker.h"
 
-#include <signal.h>
-
 #include "walk/kept.h"
 #include "walk/native.h"
 
@@ -100,6 +98,9 @@ static void step_generated(struct journey *journey, js_error **error)
     journey->runtime->ops->step(journey->runtime, walk, &frame, error);
     if (frame.code)
         add_frame(journey, &frame);
+    if (walk->gap && !journey->thread->problem)
+        journey->thread->problem = walk->gap;
+    walk->has_java_frame |= frame.site != nullptr;
     if (frame.site)
         walk->may_run_java = true; /* until the frame that entered Java says otherwise */
     if (!frame.is_entry && frame.code && walk->anchor.sp < frame.base)
@@ -121,11 +122,11 @@ static bool wants_native_frames(const struct jitscope_thread *thread)
     return thread->options & JITSCOPE_NATIVE || thread->final_signal;
 }
 
-static void note_fault(const struct journey *journey, uint64_t sp)
+bool js_walk_native_step(struct js_walker *walker, struct js_walk *walk, js_error **error)
 {
-    int number = js_signal_of_frame(&journey->runtime->target->memory, sp);
-    if (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE)
-        journey->thread->signal = number;
+    if (!walker->native)
+        walker->native = js_native_unwinder_create(walker->runtime->target);
+    return js_native_step(walker->native, walk, error);
 }
 
 static void step_native(struct journey *journey, js_error **error)
@@ -140,9 +141,7 @@ static void step_native(struct journey *journey, js_error **error)
         journey->is_one_segment || (!is_wanted && (walk->anchor.sp || !walk->may_run_java));
     if (walk->is_over)
         return;
-    if (!walker->native)
-        walker->native = js_native_unwinder_create(journey->runtime->target);
-    if (!js_native_step(walker->native, walk, error)) {
+    if (!js_walk_native_step(walker, walk, error)) {
         if (!(journey->thread->options & JITSCOPE_NATIVE) &&
             (walk->anchor.sp || !walk->may_run_java))
             js_error_clear(error); /* no frame that was asked for is lost */
@@ -150,8 +149,10 @@ static void step_native(struct journey *journey, js_error **error)
         return;
     }
     last_frame(journey)->is_signal = walk->arrival == JS_INTERRUPTED;
-    if (last_frame(journey)->is_signal && journey->thread->final_signal)
-        note_fault(journey, frame.sp);
+    siginfo_t info;
+    if (journey->thread->final_signal &&
+        js_is_fault_frame(journey->runtime->target, last_frame(journey), &info))
+        journey->thread->signal = info.si_signo;
     /* The anchor describes its frame better than a return address can. */
     if (walk->anchor.sp && walk->arrival == JS_CALLED_OUT && is_at_anchored_code(journey))
         jump_to_anchor(journey);
@@ -303,14 +304,15 @@ void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
 }
 
 struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *registers,
-                                     struct js_span stack, bool is_cut, js_frame_test *is_last,
-                                     void *context)
+                                     uint64_t unknown, struct js_span stack, bool is_cut,
+                                     js_frame_test *is_last, void *context)
 {
     enum { LARGE_FRAME = 16 << 10 };
     struct jitscope_thread thread = {.options = JITSCOPE_NATIVE, .is_sampled = true};
     struct journey journey = plan(walker, &thread);
     for (int number = 0; number <= JS_PC; number++)
         js_registers_set(&journey.walk.registers, number, registers[number]);
+    journey.walk.registers.known &= ~unknown;
     journey.is_last = is_last;
     journey.context = context;
     walker->runtime->target->sampled_stack = stack;

@@ -18,6 +18,9 @@ void js_walker_init(struct js_walker *walker, struct js_runtime *runtime);
 void js_walker_forget(struct js_walker *walker);
 void js_walker_clear(struct js_walker *walker);
 
+/* Moves WALK from a native frame to its caller, as js_native_step() does. */
+bool js_walk_native_step(struct js_walker *walker, struct js_walk *walk, js_error **error);
+
 void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread);
 
 /* Walks THREAD from one of its frames, and stops once it is back in native code. */
@@ -36,8 +39,8 @@ typedef bool js_frame_test(const struct js_frame *frame, void *context);
 
 /*
  * Walks a copy of a stack, which IS_CUT if the stack goes on, up to the first frame that IS_LAST.
- * REGISTERS are the general ones, up to the pc.
+ * REGISTERS are the general ones, up to the pc, and UNKNOWN is a mask of those to ignore.
  */
 struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *registers,
-                                     struct js_span stack, bool is_cut, js_frame_test *is_last,
-                                     void *context);
+                                     uint64_t unknown, struct js_span stack, bool is_cut,
+                                     js_frame_test *is_last, void *context);

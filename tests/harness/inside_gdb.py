@@ -64,7 +64,7 @@ def variables_by_function(prefix):
 def java_stack():
     """(name, line) of the selected thread's Java frames."""
     return [
-        (frame.name(), frame.find_sal().line)
+        (frame.name().removesuffix(" [guess]"), frame.find_sal().line)
         for frame in frames()
         if frame.function()
         and frame.function().symtab.producer.startswith("jitscope")

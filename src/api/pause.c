@@ -1,0 +1,144 @@
+/* Pausing a JVM without harming it, and how long what was decoded lasts. */
+#include "api/vm.h"
+#include "target/tracer.h"
+#include "walk/sleepers.h"
+
+constexpr int LONGEST_COLLECTION = 5 * G_USEC_PER_SEC;
+constexpr int POLL_PERIOD = 100;
+
+void js_begin_look(jitscope_vm *vm)
+{
+    vm->look++;
+    g_ptr_array_set_size(vm->surveyed, 0);
+    if (vm->is_callers_look) {
+        vm->kept = vm->runtime->arena;
+        vm->runtime->arena = (struct js_arena){};
+    }
+    vm->is_callers_look = false;
+    js_runtime_forget(vm->runtime);
+    js_walker_forget(&vm->walker);
+    js_target_drop_pages(vm->target);
+}
+
+bool js_begin_following(jitscope_vm *vm, js_error **error)
+{
+    jitscope_resume(vm);
+    js_begin_look(vm);
+    js_target_forget(vm->target);
+    return vm->target->is_live ||
+           js_fail(error, JITSCOPE_ERROR_USAGE, "this needs a running process");
+}
+
+static bool is_in_library(struct js_target *target, uint64_t pc, const char *const *names)
+{
+    const struct js_mapping *mapping = js_target_mapping_at(target, pc);
+    for (; mapping && *names; names++) {
+        if (strstr(mapping->path, *names))
+            return true;
+    }
+    return false;
+}
+
+/* The JDK interrupts its own I/O with signals, so its code expects EINTR and short counts. */
+static bool is_call_of_jdk(void *context, uint64_t pc, uint64_t sp)
+{
+    static const char *const jdk[] = {"/libnio.so", "/libnet.so", "/libjava.so", "/libjvm.so",
+                                      nullptr};
+    static const char *const libc[] = {"/libc.so", "/libc-", "/libpthread", "/ld-musl", nullptr};
+    constexpr int MOST_LIBC_FRAMES = 8;
+    jitscope_vm *vm = context;
+    g_autoptr(js_error) error = nullptr;
+    struct js_walk walk = {.thread = &(struct jitscope_thread){}, .arrival = JS_CALLED_OUT};
+    js_registers_set(&walk.registers, JS_PC, pc);
+    js_registers_set(&walk.registers, JS_SP, sp);
+    for (int i = 0;
+         i < MOST_LIBC_FRAMES && is_in_library(vm->target, walk.registers.value[JS_PC], libc) &&
+         js_walk_native_step(&vm->walker, &walk, &error);
+         i++)
+        continue;
+    return is_in_library(vm->target, walk.registers.value[JS_PC], jdk);
+}
+
+bool js_may_move_on(const jitscope_vm *vm)
+{
+    return vm->target->ops->pause && !js_process_is_stopped(vm->target);
+}
+
+/* The JVM must be running. Returns false if the collection has not ended by DEADLINE. */
+static bool await_collection(jitscope_vm *vm, gint64 deadline)
+{
+    for (;; g_usleep(POLL_PERIOD)) {
+        js_target_drop_pages(vm->target);
+        if (!js_is_collecting(vm->runtime))
+            return true;
+        if (g_get_monotonic_time() > deadline || !js_may_move_on(vm))
+            return false;
+    }
+}
+
+bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, bool stops_blocked, js_error **error)
+{
+    struct js_target *target = vm->target;
+    g_autoptr(GHashTable) waiting = spared ? nullptr : js_waiting_tids(vm->runtime);
+    struct js_stop_rules rules = {spared, waiting, is_call_of_jdk, vm, stops_blocked};
+    gint64 deadline = g_get_monotonic_time() + LONGEST_COLLECTION;
+    /* No object can be read during a collection, and another may begin just before we stop. */
+    for (bool is_settled = !target->ops->pause; !is_settled;) {
+        bool is_last_try = vm->is_paused || !await_collection(vm, deadline);
+        vm->is_paused = target->ops->pause(target, &rules, error);
+        js_target_drop_pages(target);
+        is_settled = is_last_try || !vm->is_paused || !js_is_collecting(vm->runtime);
+        if (!is_settled)
+            jitscope_resume(vm);
+    }
+    vm->runtime->ops->forget(vm->runtime);
+    vm->runtime->lacks_parts = false;
+    js_walker_forget(&vm->walker);
+    js_target_forget(target);
+    vm->is_paused = !*error;
+    return vm->is_paused;
+}
+
+jitscope_error *jitscope_pause(jitscope_vm *vm)
+{
+    js_error *error = nullptr;
+    js_arena_clear(&vm->kept);
+    vm->is_callers_look = false;
+    js_begin_look(vm);
+    js_pause_within_look(vm, nullptr, false, &error);
+    vm->is_callers_look = true;
+    return error;
+}
+
+void jitscope_resume(jitscope_vm *vm)
+{
+    if (vm->target->ops->resume) {
+        vm->target->ops->resume(vm->target);
+        vm->is_paused = false;
+    }
+}
+
+bool js_pause_for_report(jitscope_vm *vm, js_error **error)
+{
+    if (vm->is_paused)
+        return false;
+    js_begin_look(vm);
+    js_pause_within_look(vm, nullptr, false, error);
+    return true;
+}
+
+void js_resume_if(jitscope_vm *vm, bool is_ours)
+{
+    if (is_ours)
+        jitscope_resume(vm);
+}
+
+bool js_has_stayed(jitscope_vm *vm, const struct jitscope_thread *thread, js_error **error)
+{
+    struct jitscope_thread *same = (struct jitscope_thread *)thread;
+    if (thread && thread->tid && js_target_stop_woken(vm->target, thread->tid))
+        same->has_moved = true;
+    return !thread || !thread->has_moved ||
+           js_fail(error, JITSCOPE_ERROR_UNREADABLE,
+                   "the thread has left the system call that it was walked in: pause again");
+}

@@ -1,0 +1,71 @@
+#include "hotspot/virtual_threads.h"
+
+#include "hotspot/class.h"
+#include "hotspot/continuation.h"
+#include "hotspot/heap.h"
+#include "hotspot/threads.h"
+#include "java/thread.h"
+
+static void add_static_root(struct hs_vm *vm, const char *class_name, const char *name,
+                            GArray *roots, js_error **error)
+{
+    g_autoptr(GPtrArray) classes = g_ptr_array_new();
+    hs_find_classes(&vm->runtime, class_name, classes, error);
+    struct jitscope_value value;
+    if (classes->len && js_static_field(&vm->runtime, classes->pdata[0], name, &value)) {
+        uint64_t root = js_address_of(value);
+        g_array_append_val(roots, root);
+    }
+}
+
+/*
+ * Java code names a carrier's virtual thread a little before or after the frames move. What counts
+ * here is where the frames are, so each carrier is listed by its continuation.
+ */
+static void add_carrier(struct hs_vm *vm, struct jitscope_thread *carrier, GArray *roots,
+                        GHashTable *carriers, js_error **error)
+{
+    if (!carrier->is_identified)
+        hs_identify_thread(&vm->runtime, carrier);
+    carrier->is_identified = !carrier->is_name_unverified;
+    uint64_t own[] = {hs_get_object(vm, carrier->handle, HS_THREAD_OBJECT, error),
+                      hs_get_object(vm, carrier->handle, HS_THREAD_MOUNTED, error)};
+    g_array_append_vals(roots, own, G_N_ELEMENTS(own));
+    uint64_t continuation = hs_outermost_continuation(vm, carrier, error);
+    if (continuation)
+        g_hash_table_insert(carriers, js_key(continuation), carrier);
+    else if (carrier->mounted)
+        js_set_mounted(carrier, nullptr);
+}
+
+bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    if (!hs_has(vm, HS_THREAD_MOUNTED))
+        return true;
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GHashTable) carriers = g_hash_table_new(nullptr, nullptr);
+    for (guint i = 0; i < threads->len && !*error; i++) {
+        if (((struct jitscope_thread *)threads->pdata[i])->handle)
+            add_carrier(vm, threads->pdata[i], roots, carriers, error);
+    }
+    add_static_root(vm, "jdk.internal.vm.ThreadContainers", "CONTAINER_REGISTRY", roots, error);
+    add_static_root(vm, "jdk.internal.vm.ThreadContainers$RootContainer$TrackingRootContainer",
+                    "VTHREADS", roots, error);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(uint64_t));
+    js_find_virtual_threads(runtime, roots, found);
+    for (guint i = 0; i < found->len && !*error; i++) {
+        struct js_object object;
+        if (!js_object_open(runtime, js_reference(g_array_index(found, uint64_t, i)), &object,
+                            error))
+            break;
+        struct jitscope_thread *carrier =
+            hs_cached(carriers, js_address_of(js_object_field(&object, "cont")));
+        if (!carrier)
+            g_ptr_array_add(threads, js_thread_of(&object));
+        else if (!carrier->mounted)
+            js_set_mounted(carrier, js_thread_of(&object));
+    }
+    js_error_prefix(error, "cannot list the virtual threads");
+    return !*error;
+}

@@ -1,0 +1,9 @@
+/* Finds the file that a library's symbols were split off into, where GDB would look for it. */
+#pragma once
+
+#include <libelf.h>
+
+#include "target/module.h"
+
+/* STRIPPED is MODULE's own file, or nullptr. Returns a descriptor, or -1. */
+int js_open_debug_file(struct js_target *target, const struct js_module *module, Elf *stripped);

@@ -1,0 +1,7 @@
+/* Finds the loaded files by the dynamic loader's own list, where the kernel's is missing. */
+#pragma once
+
+#include "target/target.h"
+
+/* Calls js_target_add_mapping() for the program that is loaded at START, and for its libraries. */
+void js_add_mappings_from_link_map(struct js_target *target, uint64_t start, const char *program);

@@ -1,0 +1,100 @@
+#include "target/syscall.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+bool js_read_syscall(int tid, struct js_syscall *call)
+{
+    char text[256];
+    g_snprintf(text, sizeof text, "/proc/%d/syscall", tid);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, text, sizeof text - 1);
+    close(fd);
+    text[MAX(size, 0)] = '\0';
+    char *rest;
+    *call = (struct js_syscall){.number = strtol(text, &rest, 10)};
+    for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
+        call->arguments[i] = strtoull(rest, &rest, 16);
+    call->sp = strtoull(rest, &rest, 16);
+    call->pc = strtoull(rest, &rest, 16);
+    return call->pc;
+}
+
+/* When a restart would not carry on where the call left off. */
+enum disturbed { NEVER, ALWAYS, ON_SOCKET, IF_MILLISECONDS, IF_THIRD, IF_FOURTH };
+
+static const struct kind {
+    long number;
+    enum disturbed disturbed;
+} kinds[] = {
+    {SYS_epoll_wait, IF_MILLISECONDS},
+    {SYS_epoll_pwait, IF_MILLISECONDS},
+    {SYS_epoll_pwait2, IF_FOURTH},
+    {SYS_semop, NEVER},
+    {SYS_semtimedop, IF_FOURTH},
+    {SYS_rt_sigtimedwait, IF_THIRD},
+    {SYS_io_getevents, ALWAYS},
+    {SYS_io_uring_enter, ALWAYS},
+    /* A socket may have a timeout, which cannot be seen from outside. */
+    {SYS_read, ON_SOCKET},
+    {SYS_readv, ON_SOCKET},
+    {SYS_recvfrom, ALWAYS},
+    {SYS_recvmsg, ALWAYS},
+    {SYS_recvmmsg, ALWAYS},
+    {SYS_accept, ALWAYS},
+    {SYS_accept4, ALWAYS},
+    {SYS_connect, ALWAYS},
+    /* These also return early, with the count so far. */
+    {SYS_write, ALWAYS},
+    {SYS_writev, ALWAYS},
+    {SYS_sendto, ALWAYS},
+    {SYS_sendmsg, ALWAYS},
+    {SYS_sendmmsg, ALWAYS},
+    {SYS_sendfile, ALWAYS},
+    {SYS_splice, ALWAYS},
+};
+
+static const struct kind *kind_of(long number)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (kinds[i].number == number)
+            return &kinds[i];
+    }
+    return nullptr;
+}
+
+bool js_syscall_fails_on_stop(long number)
+{
+    return kind_of(number);
+}
+
+static bool is_socket(int tid, int fd)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", tid, fd);
+    g_autofree char *link = g_file_read_link(path, nullptr);
+    return !link || g_str_has_prefix(link, "socket:");
+}
+
+bool js_syscall_is_disturbed_by_stop(int tid, const struct js_syscall *call)
+{
+    const struct kind *kind = kind_of(call->number);
+    switch (kind ? kind->disturbed : NEVER) {
+    case ON_SOCKET:
+        return is_socket(tid, (int)call->arguments[0]);
+    case IF_MILLISECONDS:
+        return (int)call->arguments[3] >= 0;
+    case IF_THIRD:
+        return call->arguments[2];
+    case IF_FOURTH:
+        return call->arguments[3];
+    case ALWAYS:
+        return true;
+    default:
+        return false;
+    }
+}
