@@ -53,6 +53,7 @@ check_PROGRAMS = \
 	tests/drivers/hold \
 	tests/drivers/inspect \
 	tests/drivers/jet_frames \
+	tests/drivers/lifetimes \
 	tests/drivers/stepper \
 	tests/drivers/stops \
 	tests/drivers/walk_all

@@ -140,8 +140,8 @@ def launch(classes, tmp_path):
 
 
 @pytest.fixture(params=[each for each in tools.RELEASES if each >= 21], ids="jdk{}".format)
-def modern(request, build_once, launch):
-    """Like `launch`, for the programs that need release 21 or later."""
+def modern_classes(request, build_once):
+    """A JDK of release 21 or later, and the programs that need one."""
     jdk = need_jdk(request.param)
     preview = ["--enable-preview"] if jdk.release == 21 else []
 
@@ -151,7 +151,14 @@ def modern(request, build_once, launch):
             jdk.tool("javac"), "-g", *preview, "-source", jdk.release, "-d", directory, *sources
         )
 
-    path = build_once(f"modern-{jdk.release}", build)
+    return jdk, build_once(f"modern-{jdk.release}", build)
+
+
+@pytest.fixture
+def modern(modern_classes, launch):
+    """Like `launch`, for those programs."""
+    jdk, path = modern_classes
+    preview = ["--enable-preview"] if jdk.release == 21 else []
     return lambda *arguments: launch(jdk, *preview, *arguments, classpath=path)
 
 

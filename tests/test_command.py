@@ -175,3 +175,14 @@ def test_demo_prints_what_the_readme_shows():
     printed = without_addresses(tools.run(tools.ROOT / "scripts" / "demo", timeout=600).stdout)
     for line in without_addresses(shown).splitlines():
         assert line.removesuffix("...") in printed
+
+
+def test_frames_outlast_reports(launch, jdk):
+    jvm = launch(jdk, "Trouble", "deep", 3)
+    expected = [f"{name}:{line}" for name, line in jvm.jstack()["deep"]]
+    deep = tools.stacks(jvm.pid, "--native")["deep"]
+    lines = tools.driver("lifetimes", jvm.pid, deep["tid"]).splitlines()
+    assert lines[:2] == ["deep", deep["frames"][0]["symbol"] or "??"]
+    assert [each for each in lines[2:] if "Lambda" not in each] == [
+        each for each in expected if "Lambda" not in each
+    ]

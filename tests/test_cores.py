@@ -33,7 +33,7 @@ def test_crash_in_jni(launch, jdk, kernel_cores):
         "cents": 1250,
         "scale": 2,
     }
-    assert "crashed with SIGSEGV" in tools.jitscope("stack", core).stdout.splitlines()[0]
+    assert "crashed with SIGSEGV and then SIGABRT" in tools.jitscope("stack", core).stdout
 
     whole = ["<signal handler called>", "store", "Java_shop_Pricing_quote", *java, "JavaMain"]
     assert in_order(tools.frame_names(tools.dump(core, "--native")["threads"][0]), whole)

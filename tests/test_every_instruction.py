@@ -74,7 +74,7 @@ def test_library_at_every_instruction(launch, jdk, compiler):
             break
     assert rounds
     tops = " ".join({top.split(" ", 1)[1] for _, top, _ in steps})
-    for kind in ("native", "adapters", "vtable", "Interpreter", "StubRoutines"):
+    for kind in ("native", "adapters", "vtable", "Interpreter", "libmLog"):
         assert kind in tops
 
 

@@ -84,7 +84,7 @@ def test_set_var(java, jdk, gdb, mode):
         ("set var holder.count = 4", "^$"),
         ("set var prices[2] = 8", "^$"),
         ("set var holder = 0", "not an lvalue"),
-        ("set var holder.list = holder.set", "without the collector's barriers"),
+        ("set var holder.list = holder.set", "Only a primitive can be changed"),
         ("continue", "RESULT 9048"),
     ]
     check(gdb, java(jdk, *mode, "Session"), script)

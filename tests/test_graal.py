@@ -153,3 +153,10 @@ def test_random_stops_of_a_large_program(launch):
     stops = graal.check_random_stops(jvm, "CompilerLoop.main", SEED)
     names = compiled()
     assert sum(top in names for top, _ in stops) > len(stops) / 50
+
+
+def test_a_healthy_graalvm_is_complete(launch):
+    """Its compiler threads run Java code of their own, in a library."""
+    jvm = launch(need_graalvm(), "-Xmx256m", "-XX:ReservedCodeCacheSize=128m", "LibraryLoop")
+    for options in [[], ["--locals"], ["--native"]] * 10:
+        assert all(each["complete"] for each in tools.dump(jvm.pid, *options)["threads"])

@@ -277,3 +277,27 @@ def test_text_output_shows_the_same_values(launch, known_classes, system_jdk):
     shown = dict(line.strip().split(" = ", 1) for line in block.splitlines())
     for name, expected in KNOWN.values.items():
         check_text(expected, shown[name])
+
+
+def test_zeros_of_a_method_that_was_never_compiled(launch, jdk):
+    jvm = launch(jdk, "Cold")
+    frame = tools.find_frame(tools.stacks(jvm.pid, "--locals")["main"], "Cold.once")
+    assert [each["value"] for each in frame["locals"]] == [0, None, False]
+    shown = debugger.evaluate(need_gdb(), debugger.attached(jvm), "variables_by_function('Cold.o')")
+    assert (shown["Cold.once"]["retries"], shown["Cold.once"]["label"]) == ("0", "null")
+
+
+def test_filler_of_a_deoptimization_is_no_null(launch, jdk):
+    jvm = launch(jdk, "-Xbatch", "Cold", "deoptimize")
+    frame = tools.find_frame(tools.stacks(jvm.pid, "--locals")["main"], "Cold.handle")
+    assert frame["kind"] == "interpreted"
+    assert "deoptimization" in tools.locals_of(frame)["request"]["unavailable"]
+
+
+def test_filler_in_a_virtual_threads_frame_under_zgc(modern, modern_classes):
+    generational = ["-XX:+ZGenerational"] * (modern_classes[0].release == 21)
+    jvm = modern("-Xbatch", "-XX:+UseZGC", *generational, "-Xmx256m", "Stalled", "deoptimized")
+    frame = tools.find_frame(
+        tools.stacks(jvm.pid, "--locals", "--virtual")["worker"], "Stalled.handle"
+    )
+    assert "deoptimization" in tools.locals_of(frame)["request"]["unavailable"]

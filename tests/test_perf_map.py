@@ -161,3 +161,15 @@ def test_the_map_goes_into_the_container(launch, system_jdk, classes, root, tmp_
     assert {stack[0] for stack in record(jvm, 0.3, "--threads") if "Split.main" in stack} == {
         f"[main tid={tools.stacks(jvm.pid, check=False)['main']['tid']}]"
     }
+
+
+def test_the_map_of_a_container_whose_tmp_is_read_only(launch, system_jdk, classes, root, tmp_path):
+    inside = f'mount --bind "{classes}" /mnt; mount -t tmpfs -o ro none /tmp; exec "$@"'
+    launcher = ["unshare", "-pfm", "--kill-child", "--mount-proc", "sh", "-c", inside, "sh"]
+    jvm = launch(system_jdk, *SPLIT_FORMS["compiled"], "Split", launcher=launcher, classpath="/mnt")
+    jvm.pid = int(Path(f"/proc/{jvm.pid}/task/{jvm.pid}/children").read_text())
+    path = Path(tools.jitscope("perfmap", jvm.pid).stdout.strip())
+    try:
+        assert "Split.seventy" in hottest_by_perf(jvm, tmp_path)
+    finally:
+        path.unlink()

@@ -105,7 +105,7 @@ class Process:
     def _of_each_thread(self, name):
         for path in Path(f"/proc/{self.pid}/task").glob(f"*/{name}"):
             with contextlib.suppress(OSError):  # the thread has ended
-                yield path.read_text()
+                yield path.read_text(errors="replace")
 
     def status(self, key):
         return {

@@ -8,7 +8,7 @@ import zlib
 from . import tools
 
 # The parameters that choose a JDK, whether by release or as "graalvm".
-JDK_PARAMETERS = ("jdk", "release", "modern", "installed")
+JDK_PARAMETERS = ("jdk", "release", "modern_classes", "installed")
 
 
 def _parameters(item):

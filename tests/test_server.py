@@ -1,0 +1,87 @@
+"""Tomcat with H2, under load and with default flags."""
+
+import concurrent.futures
+import http.client
+import itertools
+import re
+import threading
+
+import pytest
+from conftest import need_jdk
+from harness import tools
+from harness.jvm import Process, comparable, java_stacks
+
+JARS = ":".join(
+    f"/usr/share/java/{each}.jar"
+    for each in ("tomcat10-embed-core", "jakarta-annotation-api", "h2")
+)
+CLIENTS = 4
+
+
+def ask_until(port, done):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+    answers = []
+    for row in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
+        connection.request("GET", f"/?{row % 50 + 1}")
+        response = connection.getresponse()
+        answers.append((response.status, response.read()))
+    connection.close()
+    return answers
+
+
+def by_jstack(jdk, pid):
+    """For each thread's name, its frames, and its monitors by state and class."""
+    threads = {}
+    for block in tools.run(jdk.tool("jstack"), "-l", pid).stdout.split('\n"'):
+        if heading := re.match(r'(.*)" #\d+', block):
+            frames = re.findall(r"^\tat (.*)\(.*?(?::(\d+))?\)$", block, re.M)
+            locks = re.findall(
+                r"^\t- (locked|parking to wait for) +<\w+> \(a (\S+?)[ )]", block, re.M
+            )
+            threads[heading[1]] = [(name, int(line or 0)) for name, line in frames], locks
+    return threads
+
+
+def locks_of(thread):
+    """jstack calls a monitor locked even while its thread has released it to wait."""
+    wait = thread.get("wait", {})
+    parked = [("parking to wait for", wait["class"])] if wait.get("state") == "parked for" else []
+    held = [each for frame in thread["frames"] for each in frame.get("monitors", [])]
+    return parked + [("locked", each["class"]) for each in held if not each.get("eliminated")]
+
+
+@pytest.mark.parametrize("dumps", [40, pytest.param(300, marks=pytest.mark.matrix)])
+@pytest.mark.parametrize("release", [17, 25])
+def test_dumps_under_load(build_once, tmp_path, release, dumps):
+    jdk, source = need_jdk(release), tools.PROGRAMS / "server/Orders.java"
+    path = build_once(
+        f"server-{release}",
+        lambda to: tools.run(jdk.tool("javac"), "-g", "-cp", JARS, "-d", to, source),
+    )
+    with Process([jdk.tool("java"), "-cp", f"{JARS}:{path}", "Orders"], tmp_path) as server:
+        port = int(server.expect(r"READY on port (\d+)\.")[1])
+        done = threading.Event()
+        options = itertools.cycle([[], [], ["--locals"], [], ["--native", "--virtual"]])
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            clients = [pool.submit(ask_until, port, done) for _ in range(CLIENTS)]
+            try:
+                texts = [
+                    tools.jitscope("stack", server.pid, *next(options)).stdout for _ in range(dumps)
+                ]
+            finally:
+                done.set()
+        assert {answer for each in clients for answer in each.result()} == {(200, b"2000")}
+        assert any("Orders.doGet" in each for each in texts)
+        assert not any("Deadlock:" in each for each in texts)
+
+        before = by_jstack(jdk, server.pid)
+        threads = tools.stacks(server.pid)
+        after = by_jstack(jdk, server.pid)
+    assert before.keys() & after.keys() <= threads.keys() <= before.keys() | after.keys()
+    idle = {name: before[name] for name in before if before[name] == after.get(name)}
+    assert len(idle) > 40
+    found = java_stacks(threads[name] for name in idle)
+    assert comparable(found) == comparable({name: frames for name, (frames, _) in idle.items()})
+    assert {name: locks_of(threads[name]) for name in idle} == {
+        name: locks for name, (_, locks) in idle.items()
+    }
