@@ -10,6 +10,7 @@ from harness.jvm import commands
 from test_cores import crash
 
 pytestmark = pytest.mark.usefixtures("kernel_cores")
+WITH_PLUGIN = tools.JITSCOPE  # the sanitized build has none
 C2 = [
     "-XX:-TieredCompilation",
     *commands("dontinline,Crashes::record", "exclude,Crashes::*In*", "exclude,Crashes::inStub"),
@@ -18,8 +19,14 @@ C2 = [
 
 def in_gdb(core, *script, options=()):
     return debugger.Transcript(
-        tools.jitscope(
-            "gdb", core, *options, *debugger.QUIET, *debugger.as_options(script), check=False
+        tools.run(
+            WITH_PLUGIN,
+            "gdb",
+            core,
+            *options,
+            *debugger.QUIET,
+            *debugger.as_options(script),
+            check=False,
         ).stdout
     )
 
@@ -55,9 +62,12 @@ def test_abort_in_the_c_library(launch, system_jdk):
 def test_the_jvms_own_error(launch, jdk):
     jvm, core = crash(launch, jdk, "-XX:+CrashOnOutOfMemoryError", "Crashes", "exhaust")
     report = (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_text()
-    file, line, message = re.search(r"Internal Error \((.*):(\d+)\).*\n# +(.*)", report).groups()
-    assert "OutOfMemory" in message
-    assert tools.dump(core)["crash"]["vm_error"] == f"{message} ({file.rpartition('/')[2]}:{line})"
+    message = re.search(r"^# +(.*OutOfMemory.*)", report, re.M)[1]
+    error = tools.dump(core)["crash"]["vm_error"]
+    assert error.startswith(f"{message} (")
+    if jdk.release > 8:  # whose report has no place
+        file, line = re.search(r"Internal Error \((.*):(\d+)\)", report).groups()
+        assert error == f"{message} ({file.rpartition('/')[2]}:{line})"
 
 
 def test_a_signal_from_outside_names_its_sender(launch, system_jdk):
@@ -86,7 +96,7 @@ def test_an_inlined_method_that_was_never_entered_is_a_guess(launch, jdk, place,
 def test_a_stub_has_its_own_name(launch, jdk):
     jvm, core = crash(launch, jdk, *C2, "Crashes", "inStub")
     report = (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_text()
-    stub = re.search(r"^# v .*?(j\w+_arraycopy\w*)", report, re.M)[1]
+    stub = re.search(r"^# v .*?(j\w+_arraycopy\w*)", report, re.M)[1].removesuffix("_stub")
     assert tools.frame_names(tools.dump(core)["crash"])[0] == stub
     assert f"<{stub}>" in in_gdb(core, "frame")[0]
 

@@ -157,6 +157,9 @@ def survives(cut, whole):
     if isinstance(cut, list) and isinstance(whole, list):
         rest = iter(whole)
         return all(any(survives(each, other) for other in rest) for each in cut)
+    # Without the kernel's list of files, a library has the path that the loader found it by.
+    if isinstance(cut, str) and isinstance(whole, str) and cut.startswith("/"):
+        return os.path.realpath(cut) == whole
     return cut is None or cut == whole or (isinstance(cut, dict) and "unavailable" in cut)
 
 

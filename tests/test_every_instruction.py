@@ -73,9 +73,9 @@ def test_library_at_every_instruction(launch, jdk, compiler):
         if rounds := check_callers([stack for _, _, stack in steps], WHOLE_ROUND):
             break
     assert rounds
-    tops = " ".join({top.split(" ", 1)[1] for _, top, _ in steps})
-    for kind in ("native", "adapters", "vtable", "Interpreter", "libmLog"):
-        assert kind in tops
+    tops = {top.split(" ", 1)[1] for _, top, _ in steps}
+    for kind in ("native", "adapters", "vtable", "Interpreter", "[lL]og$|arraycopy"):
+        assert any(re.search(kind, top) for top in tops), tops
 
 
 @pytest.mark.parametrize(

@@ -18,9 +18,9 @@ SOURCE = """public class MainKt {
           $i$f$retry++; } } }
 """
 SMAP = (
-    "SMAP\nMain.kt\nKotlin\n*S Kotlin\n*F\n+ 1 Main.kt\nMainKt\n+ 2 Retry.kt\nRetryKt\n*L\n"
-    "1#1,5:1\n21#2,3:6\n*S KotlinDebug\n*F\n+ 1 Main.kt\nMainKt\n*L\n4#1:6,3\n*E\n"
-).encode()
+    b"SMAP\nMain.kt\nKotlin\n*S Kotlin\n*F\n+ 1 Main.kt\nMainKt\n+ 2 Retry.kt\nRetryKt\n*L\n"
+    b"1#1,5:1\n21#2,3:6\n*S KotlinDebug\n*F\n+ 1 Main.kt\nMainKt\n*L\n4#1:6,3\n*E\n"
+)
 
 
 def text_constant(text):

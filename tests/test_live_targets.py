@@ -156,7 +156,9 @@ def test_libjvm_that_is_not_as_installed(launch, jdk, root, tmp_path, fate):
 
 
 def test_jvm_embedded_with_dlopen(jdk, classes, tmp_path):
-    host = tools.compile_c(tools.PROGRAMS / "embed" / "host.c", tmp_path / "host")
+    libc = jdk.home / "lib" / "sid"  # a JDK from Debian unstable comes with its own
+    flags = [f"-Wl,-I{libc}/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,{libc}"] * libc.exists()
+    host = tools.compile_c(tools.PROGRAMS / "embed" / "host.c", tmp_path / "host", *flags)
     command = [host, jdk.libjvm, f"-Djava.class.path={classes}", "-XX:-UsePerfData"]
     with Process(command, tmp_path) as process:
         process.expect("READY")

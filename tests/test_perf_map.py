@@ -38,7 +38,8 @@ def test_perf_map_has_all_of_the_jvms_own(launch, release):
     )
     assert methods <= set(ours)
     for start, size, _ in theirs:
-        assert sum(row[1] for row in ours if 0 <= row[0] - start < size) == size
+        shared = (min(start + size, at + length) - max(start, at) for at, length, _ in ours)
+        assert sum(each for each in shared if each > 0) == size
     assert all(start + size <= after for (start, size, _), (after, *_) in zip(ours, ours[1:]))
     assert re.fullmatch(r"([0-9a-f]+ [0-9a-f]+ .+\n)+", text)
 

@@ -1,7 +1,9 @@
 """Names, states, locks, virtual threads, and threads in the middle of a change."""
 
 import json
+import os
 import re
+import signal
 
 import pytest
 from conftest import need_gdb, need_jdk
@@ -199,9 +201,14 @@ def test_values_are_right_or_unavailable_amid_collections_and_new_threads(launch
     unlock = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-Xmx256m"]
     jvm = launch(need_jdk(release), *unlock, *options.split(), "Trouble", "churn")
     seen = {"value": 0, "unavailable": 0}
-    for _ in range(600):
-        for thread in tools.dump(jvm.pid, "--locals", check=False)["threads"]:
-            assert thread["complete"] or "deoptimizer" in thread["reason"]
+    for is_stopped in [False, True] * 400:
+        # A collection is waited out, unless the JVM cannot go on.
+        if is_stopped:
+            jvm.stop()
+        threads = tools.dump(jvm.pid, "--locals", check=not is_stopped)["threads"]
+        os.kill(jvm.pid, signal.SIGCONT)
+        for thread in threads:
+            assert thread["complete"] or re.search("deoptimizer|collector", thread["reason"])
             if "Trouble.keep" not in tools.frame_names(thread)[1:]:
                 continue
             assert thread["name"] == "keeper" or thread.get("name_unverified", not thread["name"])

@@ -1,4 +1,4 @@
-"""The JVMs and commands that are timed. All run on the system's JDK. On 17 and later every peer works."""
+"""The JVMs and commands that are timed. All run on the system's JDK, which is 17 or later."""
 
 import os
 from pathlib import Path

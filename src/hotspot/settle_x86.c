@@ -48,8 +48,9 @@ static bool is_exception_handler(const struct search *search, uint64_t pc)
         return pc > code->verified_entry && pc != code->osr_entry;
     if (code && code->kind == HS_INTERPRETER_CODE)
         return !is_method_entry_codelet(search, code, pc);
+    /* By JDK 27, C2's methods have no handler of their own that leads to the exception blob. */
     return code && (code->kind == HS_STUB_ROUTINES || code->kind == HS_DEOPTIMIZER ||
-                    code->kind == HS_UPCALL);
+                    code->kind == HS_UPCALL || code->kind == HS_EXCEPTION_BLOB);
 }
 
 static bool is_plausible(const struct search *search, const struct js_registers *caller)

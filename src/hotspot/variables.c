@@ -127,6 +127,7 @@ void hs_describe_site(struct js_runtime *runtime, struct js_site *model)
         hs_describe_guests(hs_vm_of(runtime), site);
     if (!error)
         return;
+    js_target_warn(runtime->target, "some variables cannot be read: %s", error->message);
     runtime->lacks_parts = true;
     model->no_variables =
         js_arena_printf(&runtime->arena, "the debug info is unreadable: %s", error->message);

@@ -23,7 +23,7 @@ struct js_profile_line {
 /* What one machine frame was doing. */
 struct js_profile_location {
     uint32_t line_count;
-    [[gnu::counted_by(line_count)]] struct js_profile_line lines[]; /* innermost first */
+    struct js_profile_line lines[] __attribute__((counted_by(line_count))); /* innermost first */
 };
 
 struct js_profile {

@@ -9,7 +9,7 @@ struct js_tally;
 struct js_counted_stack {
     uint64_t count;
     uint32_t depth;
-    [[gnu::counted_by(depth)]] uint32_t ids[]; /* innermost first */
+    uint32_t ids[] __attribute__((counted_by(depth))); /* innermost first */
 };
 
 struct js_tally *js_tally_create(size_t memory_limit);

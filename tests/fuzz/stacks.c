@@ -53,7 +53,7 @@ void decode(jitscope_vm *vm, uint64_t subject)
     jitscope_thread *thread = threads->pdata[subject % VIRTUAL_SUBJECT];
     js_identify_thread(vm->runtime, thread);
     size_t count = jitscope_thread_walk(vm, thread);
-    js_find_locks(vm->runtime, thread);
+    js_find_locks(&vm->walker, thread);
     report(vm, thread);
     for (size_t i = count / 2; i < MIN(count / 2 + MAX_EXPLAINED, count); i++) {
         char *text = nullptr;

@@ -84,18 +84,22 @@ public class Stalled {
         Thread.sleep(500);
     }
 
-    static void serve(int depth) {
+    static final CountDownLatch HOPPERS = new CountDownLatch(8);
+
+    static void serve(int depth) throws Exception {
         if (depth > 0)
             serve(depth - 1);
-        else
-            for (;;)
-                Thread.yield();
+        // Those that yield could keep the others from ever starting.
+        HOPPERS.countDown();
+        HOPPERS.await();
+        for (;;)
+            Thread.yield();
     }
 
     static void hopping() throws Exception {
         for (int i = 0; i < 8; i++)
             start(Thread.ofVirtual(), "hopper", () -> serve(20));
-        Thread.sleep(500);
+        HOPPERS.await();
     }
 
     static void handle(String request, int attempt) {
