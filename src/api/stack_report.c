@@ -230,7 +230,7 @@ static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *con
         if (!error && !has_locals)
             make_text(&request);
     }
-    for (guint i = 0; i < held->len && !error; i++) {
+    for (guint i = 0; file && i < held->len && !error; i++) {
         const struct js_span *text = &g_array_index(held, struct js_span, i);
         fwrite(text->bytes, 1, text->size, file);
     }

@@ -37,7 +37,7 @@ bool js_output_open(struct js_output *output, const char *path, js_error **error
 
 bool js_output_commit(struct js_output *output, js_error **error)
 {
-    if (*error)
+    if (*error || !output->file)
         return false;
     bool is_written = !ferror(output->file) && fflush(output->file) == 0;
     if (!is_written || fclose(g_steal_pointer(&output->file)) != 0 ||
@@ -60,7 +60,8 @@ void js_output_clear(struct js_output *output)
 bool js_replace_file(const char *path, const char *contents, size_t size, js_error **error)
 {
     g_auto(js_output) output = {};
-    if (js_output_open(&output, path, error))
+    js_output_open(&output, path, error);
+    if (output.file)
         fwrite(contents, 1, size, output.file);
     return js_output_commit(&output, error);
 }

@@ -89,7 +89,8 @@ static int add_arguments(GPtrArray *command, char **arguments)
             return 0;
         }
         if (strcmp(*next, "--sysroot") == 0) {
-            if (!(sysroot = *++next))
+            sysroot = *++next;
+            if (!sysroot)
                 return cli_usage_error("--sysroot needs a folder");
         } else if (g_str_has_prefix(*next, "--sysroot=")) {
             sysroot = *next + strlen("--sysroot=");

@@ -109,7 +109,8 @@ int cli_jitdump(char **arguments)
                   "Runs `perf record` on a JVM while it writes a jitdump, and then `perf inject`.\n"
                   "Prints the path of the result, for `perf report -i` and `perf annotate -i`.",
                   options, "PID [-- PERF RECORD OPTIONS]", &operands);
-    if (status || (status = cli_check_seconds(request.seconds)))
+    status = status ?: cli_check_seconds(request.seconds);
+    if (status)
         return status;
     if (!operands || g_strv_length(operands) != 1 || !cli_pid(operands[0]))
         return cli_usage_error("jitdump takes one pid");

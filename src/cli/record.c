@@ -71,7 +71,8 @@ static int record(jitscope_vm *vm, const struct request *request)
         cli_fail(error);
     bool is_saved = true;
     for (char **path = request->paths; *path; path++) {
-        if ((error = jitscope_recorder_save(recorder, *path)))
+        error = jitscope_recorder_save(recorder, *path);
+        if (error)
             cli_fail(error);
         is_saved &= !error;
     }
@@ -178,7 +179,8 @@ static int run(char **arguments, struct request *request, const GOptionEntry *op
     bool has_pid = operands && g_strv_length(operands) == 1 && cli_pid(operands[0]);
     if (command ? operands || !*command : !has_pid)
         return cli_usage_error("record takes a pid, or -- and a command that runs Java");
-    if ((status = check(request)))
+    status = check(request);
+    if (status)
         return status;
     if (command)
         return record_launched(command, request);

@@ -154,6 +154,7 @@ void js_producer_end_unit(struct js_producer *producer)
     relocate(producer, starts);
     if (!producer->has_code && !*producer->error) {
         guint section = section_named(producer, ".debug_abbrev");
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): libdwarf has made that section
         turn_blocks_into_expressions(section_bytes(producer, section)->data + starts[section]);
     }
     Dwarf_Error ignored;

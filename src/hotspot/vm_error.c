@@ -53,7 +53,7 @@ static const char *read_error(struct hs_vm *vm, bool is_expected)
     constexpr uint32_t OOM_MMAP_ERROR = 0xE0000002;
     struct js_target *target = vm->target;
     g_autoptr(js_error) error = nullptr;
-    uint64_t at[FIELD_COUNT];
+    uint64_t at[FIELD_COUNT] = {};
     uint32_t id = find_fields(vm, at, &error) ? js_read_i32(target, at[ID], &error) : 0;
     if (error && is_expected)
         js_target_warn(target, "the JVM's own error message is only in its hs_err file: %s",

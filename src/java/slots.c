@@ -83,6 +83,7 @@ static void use_table(struct js_arena *arena, const struct js_method *method, st
         if (bci < local->start_bci || bci - local->start_bci >= local->length ||
             local->slot + js_descriptor_slots(local->descriptor) > method->max_locals)
             continue;
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a variable takes at least one slot
         struct js_variable *variable = &slots[local->slot];
         declare(arena, variable, local->name, local->descriptor);
         variable->is_argument = local->start_bci == 0 && arguments[local->slot].name;

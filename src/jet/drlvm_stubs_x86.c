@@ -29,7 +29,7 @@ enum {
     MEMBER_COUNT = CONTEXT_REGISTERS + X86_RIP + 1,
 };
 
-static_assert((int)MEMBER_COUNT <= (int)JET_STUB_MEMBERS);
+static_assert(+MEMBER_COUNT <= +JET_STUB_MEMBERS);
 
 static const struct js_member fixed_members[RECORD_REGISTERS] = {
     [GROUPS] = {.name = "group_list"},

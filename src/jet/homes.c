@@ -10,6 +10,7 @@ static bool is_split(const struct jet_cpu *cpu, unsigned type)
     return type == JS_FROM_LONG && cpu->word < (int)sizeof(int64_t);
 }
 
+// NOLINTBEGIN(clang-analyzer-security.ArrayBound): block.c has checked in_slots
 static void declare_argument(jitscope_jet_method *method, unsigned *next, unsigned type)
 {
     unsigned first = *next;
@@ -57,6 +58,7 @@ static void place_arguments(jitscope_jet_method *method)
         offset += jet_is_wide(type) ? (int32_t)sizeof(int64_t) : cpu->word;
     }
 }
+// NOLINTEND(clang-analyzer-security.ArrayBound)
 
 static bool can_take(const struct jet_slot *slot, unsigned type)
 {

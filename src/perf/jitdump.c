@@ -148,7 +148,8 @@ static bool write_all(const struct js_jitdump *dump, const void *bytes, size_t s
                       js_error **error)
 {
     for (ssize_t done; size && !*error; size -= done, bytes = (const char *)bytes + done) {
-        if ((done = write(dump->fd, bytes, size)) < 0)
+        done = write(dump->fd, bytes, size);
+        if (done < 0)
             return js_fail_errno(error, "cannot write %s", dump->path);
     }
     return !*error;

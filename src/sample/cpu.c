@@ -99,7 +99,8 @@ static bool open_rings(struct cpu_source *source, js_error **error)
         } else if (ring.fd >= 0) {
             close(ring.fd);
             close_rings(source->rings);
-            if ((size /= 2) < SMALLEST_RING)
+            size /= 2;
+            if (size < SMALLEST_RING)
                 return js_fail(error, JITSCOPE_ERROR_PERMISSION,
                                "cannot lock memory for perf events. Raise "
                                "kernel.perf_event_mlock_kb or `ulimit -l`, or use --wall");

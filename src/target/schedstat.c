@@ -18,7 +18,7 @@ static uint64_t read_stamp(int tasks, int tid)
 {
     char text[80];
     g_snprintf(text, sizeof text, "%d/schedstat", tid);
-    int fd = openat(tasks, text, O_RDONLY | O_CLOEXEC);
+    int fd = tasks < 0 ? -1 : openat(tasks, text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return 0;
     ssize_t size = read(fd, text, sizeof text - 1);
@@ -52,9 +52,10 @@ void js_read_schedstats(int pid, const int *tids, uint64_t *stamps, size_t count
     GThread *helpers[MOST_WORKERS] = {};
     for (size_t i = workers; i-- > 0;) {
         size_t first = count * i / workers;
-        shares[i] =
-            (struct share){tasks, tids + first, &stamps[first], count * (i + 1) / workers - first};
-        if (!i || !(helpers[i] = g_thread_try_new("jitscope", read_share, &shares[i], nullptr)))
+        shares[i] = (struct share){tasks, tids + first, .count = count * (i + 1) / workers - first};
+        shares[i].stamps = stamps + first;
+        helpers[i] = i ? g_thread_try_new("jitscope", read_share, &shares[i], nullptr) : nullptr;
+        if (!helpers[i])
             read_share(&shares[i]);
     }
     for (size_t i = 0; i < workers; i++)

@@ -43,8 +43,8 @@ const struct js_crash *js_examine_crash(struct js_walker *walker, struct jitscop
             crash->frames = frame + 1;
         }
     }
-    while (crash->frames + crash->frame_count < end && !crash->frames[crash->frame_count++].site)
-        continue;
+    for (bool is_java = false; !is_java && crash->frames + crash->frame_count < end;)
+        is_java = crash->frames[crash->frame_count++].site;
     crash->abort_message = abort_message(runtime);
     if (runtime->ops->describe_crash)
         runtime->ops->describe_crash(runtime, crash);

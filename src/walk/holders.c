@@ -134,10 +134,11 @@ static const GPtrArray *holders_of_lock(struct finder *finder, const struct jits
     if (holders)
         return holders;
     holders = g_ptr_array_new();
-    struct jitscope_thread *holder = nullptr;
-    if (waiter->wait == JS_PARKED_FOR)
+    bool is_parked = waiter->wait == JS_PARKED_FOR;
+    struct jitscope_thread *holder = is_parked ? nullptr : monitor_holder(finder, waiter);
+    if (is_parked)
         add_readers(finder, waiter->wait_object, holders);
-    else if ((holder = monitor_holder(finder, waiter)))
+    else if (holder)
         g_ptr_array_add(holders, holder);
     g_hash_table_insert(finder->of_lock, js_key(key), holders);
     return holders;

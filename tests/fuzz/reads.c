@@ -2,7 +2,7 @@
 
 #include <execinfo.h>
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-redundant-parentheses): the linker's names
 __typeof__(js_read) __real_js_read, __wrap_js_read;
 
 bool __wrap_js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
@@ -15,7 +15,7 @@ bool __wrap_js_read(struct js_target *target, uint64_t address, void *buffer, si
         target->recent[(address / JS_PAGE_SIZE + page) % JS_RECENT_PAGES].size = 0;
     return is_read;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier,readability-redundant-parentheses)
 
 uint64_t reading_site(void)
 {

@@ -5,6 +5,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+JNIEXPORT jint JNICALL Java_Blocked_poll(JNIEnv *, jclass, jint milliseconds);
+JNIEXPORT jint JNICALL Java_Blocked_receive(void);
+JNIEXPORT jint JNICALL Java_Blocked_send(void);
+
 JNIEXPORT jint JNICALL Java_Blocked_poll(JNIEnv *, jclass, jint milliseconds)
 {
     struct epoll_event event;

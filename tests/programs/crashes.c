@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+JNIEXPORT void JNICALL Java_Crashes_store(void);
+JNIEXPORT void JNICALL Java_Crashes_freeTwice(void);
+JNIEXPORT void JNICALL Java_Crashes_storeAfterThrow(JNIEnv *env);
+JNIEXPORT void JNICALL Java_Crashes_await(void);
+
 static volatile uintptr_t wild_address = 0xBAD0C0;
 static void (*volatile release)(void *) = free;
 

@@ -226,6 +226,7 @@ int main(int argc, char **argv)
     host_start((uintptr_t)heap);
     host_attach_thread();
     fill_pool(strtoul(argv[1], nullptr, 10));
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): it is a JIT
     struct compiler compiler = {mmap(nullptr, 1 << 16, PROT_READ | PROT_WRITE | PROT_EXEC,
                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
                                 pool, (uintptr_t)heap, host_wrap_native(park),
