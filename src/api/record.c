@@ -7,8 +7,28 @@
 
 struct jitscope_recorder {
     struct js_profile profile;
-    struct js_recorder *sampling; /* nullptr once the profile has been saved */
+    unsigned options;
+    GPtrArray *sampling; /* a js_recorder for each JVM that still runs */
+    gint64 start;
+    bool has_stopped;
 };
+
+static bool check_running(const jitscope_recorder *recorder, js_error **error)
+{
+    return !recorder->has_stopped || js_fail(error, JITSCOPE_ERROR_USAGE, "the sampling has ended");
+}
+
+jitscope_error *jitscope_recorder_add(jitscope_recorder *recorder, jitscope_vm *vm)
+{
+    js_error *error = nullptr;
+    struct js_recorder *sampling =
+        check_running(recorder, &error) && js_begin_following(vm, &error)
+            ? js_recorder_create(&vm->walker, &recorder->profile, recorder->options, &error)
+            : nullptr;
+    if (sampling)
+        g_ptr_array_add(recorder->sampling, sampling);
+    return error;
+}
 
 jitscope_error *jitscope_recorder_create(jitscope_vm *vm, unsigned rate, unsigned options,
                                          jitscope_recorder **result)
@@ -19,14 +39,16 @@ jitscope_error *jitscope_recorder_create(jitscope_vm *vm, unsigned rate, unsigne
                 JITSCOPE_MAX_RATE);
         return error;
     }
-    if (!js_begin_following(vm, &error))
-        return error;
-    jitscope_recorder *recorder = g_new(jitscope_recorder, 1);
+    jitscope_recorder *recorder = g_new0(jitscope_recorder, 1);
     js_profile_init(&recorder->profile);
     recorder->profile.is_wall = options & JITSCOPE_RECORD_WALL;
     recorder->profile.period = (int64_t)G_USEC_PER_SEC * 1000 / rate;
-    recorder->sampling = js_recorder_create(&vm->walker, &recorder->profile,
-                                            options & JITSCOPE_RECORD_THREADS, &error);
+    recorder->profile.pid = vm->target->pid;
+    recorder->options = options;
+    recorder->sampling = g_ptr_array_new_with_free_func((GDestroyNotify)js_recorder_destroy);
+    error = jitscope_recorder_add(recorder, vm);
+    recorder->start = g_get_monotonic_time();
+    recorder->profile.start = g_get_real_time() * 1000;
     if (error)
         jitscope_recorder_destroy(recorder);
     else
@@ -38,22 +60,50 @@ void jitscope_recorder_destroy(jitscope_recorder *recorder)
 {
     if (!recorder)
         return;
-    g_clear_pointer(&recorder->sampling, js_recorder_destroy);
+    g_ptr_array_unref(recorder->sampling);
     js_profile_clear(&recorder->profile);
     g_free(recorder);
+}
+
+static void finish_jvm(jitscope_recorder *recorder, guint index, js_error **error)
+{
+    js_recorder_finish(recorder->sampling->pdata[index], error);
+    g_ptr_array_remove_index(recorder->sampling, index);
+}
+
+static struct jitscope_record_counts counts_of(const struct js_profile *profile)
+{
+    return (struct jitscope_record_counts){profile->samples, profile->broken, profile->lost};
 }
 
 jitscope_error *jitscope_recorder_step(jitscope_recorder *recorder, double seconds,
                                        struct jitscope_record_counts *counts)
 {
+    constexpr double LONGEST_STEP = 0.1;
     js_error *error = nullptr;
-    const struct js_profile *profile = &recorder->profile;
-    if (recorder->sampling)
-        js_recorder_step(recorder->sampling, (gint64)(CLAMP(seconds, 0, 1) * G_USEC_PER_SEC),
-                         &error);
-    else
-        js_fail(&error, JITSCOPE_ERROR_USAGE, "the profile has been saved");
-    *counts = (struct jitscope_record_counts){profile->samples, profile->broken, profile->lost};
+    guint count = check_running(recorder, &error) ? recorder->sampling->len : 0;
+    double each = CLAMP(seconds, 0, LONGEST_STEP) / MAX(count, 1);
+    for (guint i = count; i-- > 0 && !error;) {
+        struct js_recorder *sampling = recorder->sampling->pdata[i];
+        if (js_recorder_has_ended(sampling))
+            finish_jvm(recorder, i, &error);
+        else
+            js_recorder_step(sampling, (gint64)(each * G_USEC_PER_SEC), &error);
+        recorder->profile.duration = (g_get_monotonic_time() - recorder->start) * 1000;
+    }
+    *counts = counts_of(&recorder->profile);
+    return error;
+}
+
+jitscope_error *jitscope_recorder_stop(jitscope_recorder *recorder,
+                                       struct jitscope_record_counts *counts)
+{
+    js_error *error = nullptr;
+    recorder->has_stopped = true;
+    while (recorder->sampling->len && !error)
+        finish_jvm(recorder, 0, &error);
+    g_ptr_array_set_size(recorder->sampling, 0);
+    *counts = counts_of(&recorder->profile);
     return error;
 }
 
@@ -74,8 +124,9 @@ static js_profile_writer *open_profile(const char *path, struct js_output *outpu
 
 jitscope_error *jitscope_recorder_save(jitscope_recorder *recorder, const char *path)
 {
-    js_error *error = nullptr;
-    g_clear_pointer(&recorder->sampling, js_recorder_destroy);
+    js_error *error = jitscope_recorder_stop(recorder, &(struct jitscope_record_counts){});
+    if (error)
+        return error;
     g_auto(js_output) output = {};
     js_profile_writer *write = open_profile(path, &output, &error);
     if (write && !write(&recorder->profile, output.file, &error))

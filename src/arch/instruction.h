@@ -13,9 +13,6 @@ uint64_t js_call_at(const struct js_memory *memory, uint64_t pc, uint64_t *targe
 /* The constant that the instruction at PC holds, and its size in bytes. 0 if it has none. */
 size_t js_immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t *value);
 
-/* Where the code at PC jumps back to within a few instructions, or 0. */
-uint64_t js_loop_start(const struct js_memory *memory, uint64_t pc);
-
 /* Whether a jump in [START, END) can lead to PC. True if the code cannot be read. */
 bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end, uint64_t pc);
 

@@ -74,24 +74,6 @@ size_t js_immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t *va
     return size;
 }
 
-uint64_t js_loop_start(const struct js_memory *memory, uint64_t pc)
-{
-    constexpr int MAX_INSTRUCTIONS = 6;
-    struct x86_instruction instruction = {.next = pc};
-    for (int i = 0; i < MAX_INSTRUCTIONS && x86_decode(memory, instruction.next, &instruction);
-         i++) {
-        uint64_t target = x86_direct_target(&instruction);
-        if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_CALL)
-            break;
-        if (target && target <= pc)
-            return target;
-        if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_JMP ||
-            instruction.decoded.mnemonic == ZYDIS_MNEMONIC_RET)
-            break;
-    }
-    return 0;
-}
-
 bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end, uint64_t pc)
 {
     struct x86_instruction instruction;

@@ -23,16 +23,31 @@ bool cli_has_exited(GPid child)
     return waitid(P_PID, child, &status, WEXITED | WNOHANG | WNOWAIT) < 0 || status.si_pid;
 }
 
-bool cli_await(GPid child, const char *name)
+int cli_await(GPid child, const char *name)
 {
     int status = 0;
     waitpid(child, &status, 0);
-    /* perf passes on the signal that ends its recording. */
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT)
-        return true;
-    if (WIFSIGNALED(status))
+    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGINT)
         cli_say("%s was ended by signal %d", name, WTERMSIG(status));
-    else if (WEXITSTATUS(status))
+    else if (WIFEXITED(status) && WEXITSTATUS(status))
         cli_say("%s exited with status %d", name, WEXITSTATUS(status));
-    return status == 0;
+    return WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+GArray *cli_family_of(GPid child)
+{
+    GArray *family = g_array_append_val(g_array_new(false, false, sizeof(GPid)), child);
+    for (guint i = 0; i < family->len; i++) {
+        g_autofree char *tasks = g_strdup_printf("/proc/%d/task", g_array_index(family, GPid, i));
+        g_autoptr(GDir) directory = g_dir_open(tasks, 0, nullptr);
+        for (const char *tid; directory && (tid = g_dir_read_name(directory));) {
+            g_autofree char *path = g_build_filename(tasks, tid, "children", nullptr);
+            g_autofree char *text = nullptr;
+            g_file_get_contents(path, &text, nullptr, nullptr);
+            GPid pid;
+            for (char *rest = text; rest && (pid = (GPid)strtol(rest, &rest, 10));)
+                g_array_append_val(family, pid);
+        }
+    }
+    return family;
 }

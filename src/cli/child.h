@@ -3,9 +3,14 @@
 
 #include <glib.h>
 
+constexpr int EXIT_BY_SIGNAL = 128;
+
 /* Returns its pid, or says why not and returns 0. With QUIET, its output goes to standard error. */
 GPid cli_spawn(const char *const *command, bool quiet);
 /* It can still be waited for. */
 bool cli_has_exited(GPid child);
-/* Returns whether it succeeded, and says so if not. */
-bool cli_await(GPid child, const char *name);
+/* Returns its exit status as a shell would give it, and says so unless that is 0 or Ctrl-C's. */
+int cli_await(GPid child, const char *name);
+
+/* The GPids of CHILD and of all its descendants. */
+GArray *cli_family_of(GPid child);

@@ -55,7 +55,7 @@ double cli_seconds_so_far(const struct cli_run *run)
 
 double cli_seconds_left(const struct cli_run *run)
 {
-    if (was_interrupted || jitscope_has_ended(run->vm))
+    if (was_interrupted || (run->vm && jitscope_has_ended(run->vm)))
         return 0;
     return run->seconds > 0 ? MAX(run->seconds - cli_seconds_so_far(run), 0) : INFINITY;
 }

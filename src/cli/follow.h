@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 
 struct cli_run {
-    jitscope_vm *vm;
+    jitscope_vm *vm; /* or nullptr */
     gint64 start;
     double seconds; /* 0 for no limit */
 };

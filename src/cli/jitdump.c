@@ -15,6 +15,13 @@ struct request {
     char **perf_options;
 };
 
+/* perf passes on the signal that ends its recording. */
+static bool has_succeeded(GPid perf, const char *name)
+{
+    int status = cli_await(perf, name);
+    return !status || status == EXIT_BY_SIGNAL + SIGINT;
+}
+
 /* PERF is 0 if there is none. */
 static jitscope_error *follow(jitscope_vm *vm, jitscope_jitdump *dump, double seconds, GPid perf)
 {
@@ -53,7 +60,7 @@ static int record_and_inject(jitscope_vm *vm, jitscope_jitdump *dump, const stru
     }
     jitscope_error *error = follow(vm, dump, request->seconds, perf);
     kill(perf, SIGINT);
-    bool is_recorded = cli_await(perf, "perf record");
+    bool is_recorded = has_succeeded(perf, "perf record");
     if (!error && is_recorded)
         error = jitscope_jitdump_link(dump, recording);
     if (error || !is_recorded)
@@ -61,7 +68,7 @@ static int record_and_inject(jitscope_vm *vm, jitscope_jitdump *dump, const stru
     perf = cli_spawn(
         (const char *[]){"perf", "inject", "--jit", "-i", recording, "-o", injected, nullptr},
         true);
-    if (!perf || !cli_await(perf, "perf inject"))
+    if (!perf || !has_succeeded(perf, "perf inject"))
         return EXIT_NOTHING;
     g_autofree char *line = g_strconcat(injected, "\n", nullptr);
     return cli_finish(vm, line, false);

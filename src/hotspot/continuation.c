@@ -1,8 +1,10 @@
 #include "hotspot/continuation.h"
 
 #include "arch/instruction.h"
+#include "hotspot/callers.h"
 #include "hotspot/class.h"
 #include "hotspot/code_cache.h"
+#include "hotspot/frame.h"
 #include "hotspot/interpreter.h"
 #include "java/object.h"
 
@@ -147,10 +149,100 @@ static struct jitscope_value continuation_of(struct hs_vm *vm, const struct jits
     return js_evaluate(&vm->runtime, &holder, &slot, "L");
 }
 
+/* By now the thread may have another entry. The sample's lies past the bottom frame's arguments. */
+static uint64_t find_sampled_entry(struct hs_vm *vm, const struct js_walk *walk,
+                                   struct jitscope_value *continuation)
+{
+    constexpr int MOST_ARGUMENTS = 256;
+    g_autoptr(js_error) missing = nullptr;
+    const struct hs_code *code = find_enter_special(vm, &missing);
+    for (int i = -2; code && i < MOST_ARGUMENTS; i++) {
+        g_autoptr(js_error) error = nullptr;
+        struct js_object object;
+        uint64_t entry = walk->registers.value[JS_SP] + (int64_t)i * JS_WORD;
+        uint64_t caller =
+            js_read_word(vm->target, entry + code->model.frame_size - JS_WORD, &error);
+        if (error || !hs_is_return_address(vm, caller))
+            continue;
+        *continuation = continuation_of(vm, walk->thread, entry, &error);
+        if (js_object_open(&vm->runtime, *continuation, &object, &error) &&
+            js_class_extends(object.class, "jdk.internal.vm.Continuation"))
+            return entry;
+    }
+    return 0;
+}
+
+static const struct js_method *method_of(const struct js_frame *frame)
+{
+    return frame->site ? frame->site->scopes[frame->site->scope_count - 1].method : nullptr;
+}
+
+/* A frame that has been thawed is still there to be seen, just under the chunk's top one at SP. */
+static bool was_thawed_last(struct hs_vm *vm, const struct js_frame *frame, uint64_t sp)
+{
+    constexpr uint64_t MOST_LOCALS = 256;
+    g_autoptr(js_error) error = nullptr;
+    if (frame->kind != JITSCOPE_FRAME_INTERPRETED) {
+        /* After an interpreted caller, its arguments and some padding lie between. */
+        for (uint64_t i = 0; i < MOST_LOCALS && !error; i++) {
+            uint64_t slot = sp - i * JS_WORD - frame->code->frame_size - JS_WORD;
+            uint64_t pc = js_read_word(vm->target, slot, &error);
+            if (hs_owns(&vm->runtime, pc))
+                return pc > frame->code->start && pc <= frame->code->end;
+        }
+        return false;
+    }
+    /* Its caller's pc is saved both at the chunk's top and in its own frame, over the method. */
+    uint64_t caller = js_read_word(vm->target, sp - JS_WORD, &error);
+    for (uint64_t i = 0; i < MOST_LOCALS && !error; i++) {
+        uint64_t fp = sp - i * JS_WORD - LINK_SIZE;
+        if (js_read_word(vm->target, fp + JS_WORD, &error) == caller &&
+            js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_METHOD), &error) ==
+                ((const struct hs_method *)method_of(frame))->address)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * The thread has run on since its sample. If it has thawed nothing more, the chunk's top frame is
+ * the caller of the sample's bottom one. If it has yielded, that frame is now in the chunk itself.
+ */
+static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error)
+{
+    struct jitscope_value continuation;
+    const struct js_frame *bottom = &walk->taken[walk->taken_count - 1];
+    if (!bottom->site || bottom->is_in_heap)
+        return false;
+    uint64_t entry = find_sampled_entry(vm, walk, &continuation);
+    if (!entry || !enter_continuation(vm, walk, continuation, entry, error))
+        return false;
+    const struct saved_frames *saved = walk->runtime_state;
+    if (saved->is_active && was_thawed_last(vm, bottom, walk->registers.value[JS_SP]))
+        return true;
+    size_t calls = 0; /* of that method, which may be recursive */
+    for (size_t i = 0; i < walk->taken_count; i++)
+        calls += method_of(&walk->taken[i]) == method_of(bottom);
+    for (int i = 0; saved->is_active && i < MAX_CHAIN; i++) {
+        struct js_frame frame = {.thread = walk->thread};
+        if (!hs_step(&vm->runtime, walk, &frame, error))
+            return false;
+        calls -= method_of(&frame) == method_of(bottom);
+        if (!calls)
+            return true;
+    }
+    return false;
+}
+
 bool hs_enter_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
-    if (walk->thread->is_sampled)
-        return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "a sample lacks the frames in the heap");
+    if (walk->thread->is_sampled) {
+        g_autoptr(js_error) ignored = nullptr;
+        bool may_join = !walk->thread->is_stale && walk->taken_count;
+        walk->return_barrier = walk->registers.value[JS_PC];
+        return (may_join && join_sample(vm, walk, &ignored)) ||
+               js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "the frames in the heap have changed");
+    }
     int64_t entry_offset = 0;
     js_loads_stack_pointer(&vm->target->memory, walk->registers.value[JS_PC], JS_JAVA_THREAD,
                            &entry_offset);

@@ -8,6 +8,7 @@ void hs_read_flags(struct hs_vm *vm, js_error **error)
         const char *name;
         bool *truth;
         int64_t *number;
+        uint64_t *address;
     } wanted[] = {
         {"UseCompressedOops", .truth = &vm->flags.compressed_oops},
         {"UseCompressedClassPointers", .truth = &vm->flags.compressed_classes},
@@ -25,6 +26,7 @@ void hs_read_flags(struct hs_vm *vm, js_error **error)
         {"AOTReplayTraining", .truth = &vm->flags.replays_training},
         {"ValueTypePassFieldsAsArgs", .truth = &vm->flags.passes_fields},
         {"UseArrayFlattening", .truth = &vm->runtime.has_flat_arrays},
+        {"DebugNonSafepoints", .address = &vm->flags.debug_non_safepoints_at},
         {"Tier3InvocationThreshold", .number = &vm->flags.thresholds.invocations},
         {"Tier3MinInvocationThreshold", .number = &vm->flags.thresholds.min_invocations},
         {"Tier3CompileThreshold", .number = &vm->flags.thresholds.events},
@@ -43,6 +45,8 @@ void hs_read_flags(struct hs_vm *vm, js_error **error)
             uint64_t address = hs_get(vm, flag, HS_FLAG_ADDRESS, error);
             if (wanted[i].truth)
                 *wanted[i].truth = js_read_u8(vm->target, address, error);
+            else if (wanted[i].address)
+                *wanted[i].address = address;
             else
                 *wanted[i].number = js_read_i32(vm->target, address, error);
             break;

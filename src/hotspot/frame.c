@@ -139,10 +139,9 @@ static bool step_between_safepoints(struct step *step)
     bool is_in_body = is_whole || (step->found.outcome == HS_HAS_CALLER &&
                                    step->found.caller.value[JS_SP] - step->sp >=
                                        (uint64_t)code->model.frame_size);
-    auto site_of = step->walk->thread->is_sampled ? hs_approximate_site : hs_site_between;
-    frame->site = is_in_body
-                      ? site_of(step->vm, code, step->pc - !frame->is_interrupted, step->error)
-                      : hs_method_site(step->vm, code);
+    frame->site =
+        is_in_body ? hs_site_between(step->vm, code, step->pc - !frame->is_interrupted, step->error)
+                   : hs_method_site(step->vm, code);
     if (!frame->site)
         return false;
     return is_whole ? step_fixed_frame(step, step->found.sp) : step_to_settled_caller(step);
@@ -178,8 +177,7 @@ static bool step_compiled(struct step *step)
     }
     struct js_site *site =
         arrival == JS_INTERRUPTED ? hs_site_of_call(step->vm, step->pc) : place->site;
-    if (!site && place->site &&
-        (step->walk->thread->is_sampled || hs_site_holds_on_every_path(step->vm, place, step->pc)))
+    if (!site && place->site && hs_site_holds_on_every_path(step->vm, place, step->pc))
         site = place->site;
     if (site) {
         step->frame->site = site;
@@ -279,9 +277,6 @@ static bool step_sampled_top(struct step *step)
     }
     if (!step_compiled(step))
         return false;
-    struct js_site *site = step->frame->site;
-    if (site && site->scopes->position.approximate && site != hs_method_site(step->vm, place->code))
-        step->frame->site = hs_running_site(step->vm, place->code, step->pc, step->error);
     if (!step->frame->is_displaced &&
         hs_is_caller_of_whole_frame(&step->found.caller, place->code, step->sp))
         place->sampled_site = step->frame->site;

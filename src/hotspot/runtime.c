@@ -11,6 +11,7 @@
 #include "hotspot/interpreter.h"
 #include "hotspot/monitors.h"
 #include "hotspot/parts.h"
+#include "hotspot/sampling.h"
 #include "hotspot/site.h"
 #include "hotspot/stale.h"
 #include "hotspot/threads.h"
@@ -92,6 +93,7 @@ static const struct js_runtime_ops hotspot_ops = {
     .holder_of = hs_holder_of,
     .may_be_deoptimized = hs_may_be_deoptimized,
     .describe_crash = hs_describe_crash,
+    .describe_sampling = hs_describe_sampling,
     .class_of = hs_class_of,
     .holder_class = hs_holder_class,
     .mirrored_class = hs_mirrored_class,

@@ -91,6 +91,15 @@ static void leave(const struct search *search, const struct js_lookahead *state,
 {
     *caller = state->registers;
     search->result->caller_is_at_handler = false;
+    /* C1's stubs put a handler that is not known yet where the throwing pc still is. */
+    bool is_unknown =
+        event->kind == JS_EVENT_RETURN ? !js_registers_has(caller, JS_PC) : !event->address;
+    if (is_unknown && !search->code->method &&
+        strstr(search->code->model.name, "handle_exception")) {
+        struct js_lookahead now = {.memory = state->memory};
+        js_lookahead_load(&now, caller->value[JS_SP] - JS_WORD, caller, JS_PC);
+        return;
+    }
     if (event->kind == JS_EVENT_RETURN) {
         /* Graal's stub for finding an exception's handler returns to that handler. */
         if (search->code->is_jvmci && !search->code->method &&

@@ -239,18 +239,6 @@ bool hs_describes_instruction(struct hs_vm *vm, const struct hs_code *code, uint
     return false;
 }
 
-struct js_site *hs_running_site(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
-                                js_error **error)
-{
-    enum { NEARBY = 32 };
-    size_t next = search_pc_descs(vm, code, pc + 1, error);
-    struct pc_desc last = read_pc_desc(vm, code, next - 1, error);
-    uint64_t last_pc = code->model.start + last.pc_offset;
-    uint64_t loop =
-        last.scope && pc - last_pc < NEARBY ? js_loop_start(&vm->target->memory, pc) : 0;
-    return site_before(vm, code, loop && loop <= last_pc ? next - 1 : next, error);
-}
-
 static struct js_site *exact_site(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                                   js_error **error)
 {

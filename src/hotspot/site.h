@@ -43,9 +43,6 @@ const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **err
 /* The scopes, without variables, of the first PcDesc after ADDRESS. See also hs_site_between(). */
 struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
                                     js_error **error);
-/* The same, but the instructions that close a loop stay with the loop's last safepoint. */
-struct js_site *hs_running_site(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
-                                js_error **error);
 /* Appends a js_part for each stretch of code that has such scopes. */
 bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines, GArray *parts,
                       js_error **error);

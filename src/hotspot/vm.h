@@ -50,6 +50,7 @@ struct hs_vm {
         struct {
             int64_t invocations, min_invocations, events, backedges, notify_log;
         } thresholds; /* for leaving the interpreter */
+        uint64_t debug_non_safepoints_at;
     } flags;
     struct hs_code_heap heaps[8];
     size_t heap_count;

@@ -16,20 +16,28 @@ typedef struct jitscope_recorder jitscope_recorder;
 enum jitscope_record_option {
     JITSCOPE_RECORD_WALL = 1 << 0,    /* blocked threads too, by ptrace instead of perf events */
     JITSCOPE_RECORD_THREADS = 1 << 1, /* each stack starts with its thread's name */
+    /* Sets DebugNonSafepoints in the JVM, so that code compiled from now on needs no guesses. */
+    JITSCOPE_RECORD_DEBUG_INFO = 1 << 2,
 };
 
 #define JITSCOPE_MAX_RATE 10000
 
-/* RATE is in samples a second. It takes a file descriptor for each thread and processor. */
+/*
+ * RATE is in samples a second. Unless it samples the wall clock, it takes a file descriptor for
+ * each thread and processor, and runs a thread of its own.
+ */
 jitscope_error *jitscope_recorder_create(jitscope_vm *vm, unsigned rate, unsigned options,
                                          jitscope_recorder **recorder);
+/* Samples another JVM into the same profile. Any VM may be closed after a step that began once it
+ * had ended. */
+jitscope_error *jitscope_recorder_add(jitscope_recorder *recorder, jitscope_vm *vm);
 /* RECORDER may be NULL. */
 void jitscope_recorder_destroy(jitscope_recorder *recorder);
 
 struct jitscope_record_counts {
     uint64_t samples;
-    uint64_t incomplete; /* of those: a label stands for their outer frames */
-    uint64_t lost;       /* not among them */
+    uint64_t incomplete; /* of those: a label stands for some of their frames */
+    uint64_t lost;       /* not among them: time with no stack, which the profile shows as such */
 };
 
 /*
@@ -38,6 +46,10 @@ struct jitscope_record_counts {
  * always set.
  */
 jitscope_error *jitscope_recorder_step(jitscope_recorder *recorder, double seconds,
+                                       struct jitscope_record_counts *counts);
+
+/* Ends the sampling. Only now do COUNTS hold the time that no sample stands for. */
+jitscope_error *jitscope_recorder_stop(jitscope_recorder *recorder,
                                        struct jitscope_record_counts *counts);
 
 /* Ends the sampling, and replaces PATH. Its ending picks the format: .html, .folded or .pb.gz. */

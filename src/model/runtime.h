@@ -19,9 +19,12 @@ struct js_walk {
     bool may_run_java;       /* false if only native frames remain once the anchor is used */
     bool wants_native; /* all of a native caller's registers, and not only those that unwind it */
     bool is_over;
-    bool has_java_frame; /* so far */
-    const char *gap;     /* why frames are missing here, though the walk can go on */
-    void *runtime_state; /* starts as nullptr */
+    bool has_java_frame;          /* so far */
+    const char *gap;              /* why frames are missing here, though the walk can go on */
+    const struct js_frame *taken; /* the frames so far */
+    size_t taken_count;
+    uint64_t return_barrier; /* set if the walk has met the pc that leads to frames in the heap */
+    void *runtime_state;     /* starts as nullptr */
 };
 
 struct js_runtime;
@@ -63,6 +66,19 @@ struct js_holder {
     bool is_biased;    /* towards THREAD, which may or may not have locked it */
 };
 
+/* What a profiler reads or writes without the runtime's help. An address or offset may be 0. */
+struct js_sampling {
+    uint64_t anchor_offset; /* from a thread's handle to the three words of its anchor */
+    unsigned sp_word, pc_word, fp_word;
+    /* Code that is running cannot be freed until one of these counts has changed by its STEPS. */
+    struct js_epoch_counter {
+        uint64_t address;
+        unsigned size, steps;
+    } counters[2];
+    bool counts_unloading;    /* so the same holds for the methods of a class */
+    uint64_t debug_info_flag; /* a byte that has new code described between safepoints too */
+};
+
 struct js_runtime_ops {
     /* Drops all that was decoded. The arena and the target's pages are about to go. */
     void (*forget)(struct js_runtime *runtime);
@@ -97,6 +113,9 @@ struct js_runtime_ops {
      * and takes out those that have been freed or replaced since they were decoded.
      */
     void (*drop_stale)(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);
+
+    /* Optional. */
+    void (*describe_sampling)(struct js_runtime *runtime, struct js_sampling *sampling);
 
     /* Appends js_stops: those that the code passes in its normal course. */
     bool (*list_stops)(struct js_runtime *runtime, const struct js_code *code, GArray *stops,

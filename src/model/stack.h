@@ -85,6 +85,7 @@ struct jitscope_thread {
     unsigned options;        /* of jitscope_option */
     struct js_anchor anchor;
     bool is_sampled; /* only a copy of its stack is read, and its frames keep no registers */
+    bool is_stale;   /* that copy is too old to be joined to frames in the heap */
     bool is_settled; /* the anchor is all there is to know of its Java frames */
     bool is_asleep;  /* settled, and in one of the runtime's own waits */
     bool is_in_native;

@@ -20,7 +20,7 @@ static const unsigned char script[] = {
 struct node {
     uint32_t parent, name;
     uint64_t total;
-    uint32_t by_kind[JS_LINE_KINDS];
+    uint64_t by_kind[JS_LINE_KINDS];
 };
 
 struct tree {
@@ -28,6 +28,7 @@ struct tree {
     GArray *nodes;        /* the root first, and each parent before its children */
     GHashTable *children; /* by parent and name */
     GArray *lines;
+    bool is_cut; /* some stack is deeper than is drawn */
 };
 
 static struct node *node_at(const struct tree *tree, guint index)
@@ -52,6 +53,7 @@ static void add_stack(const struct js_counted_stack *stack, void *context)
     struct tree *tree = context;
     js_profile_expand(tree->profile, stack, tree->lines);
     node_at(tree, 0)->total += stack->count;
+    tree->is_cut |= tree->lines->len > MAX_DEPTH;
     for (guint i = 0, at = 0; i < MIN(tree->lines->len, MAX_DEPTH); i++) {
         const struct js_profile_line *line = &g_array_index(tree->lines, struct js_profile_line, i);
         at = child_of(tree, at, line->name);
@@ -103,8 +105,10 @@ static json_object *describe(const struct tree *tree)
     json_object_object_add(result, "pid", json_object_new_int(profile->pid));
     json_object_object_add(result, "wall", json_object_new_boolean(profile->is_wall));
     json_object_object_add(result, "nanoseconds", json_object_new_int64(profile->duration));
-    json_object_object_add(result, "samples", json_object_new_uint64(profile->samples));
+    json_object_object_add(result, "samples",
+                           json_object_new_uint64(profile->samples + profile->lost));
     json_object_object_add(result, "lost", json_object_new_uint64(profile->lost));
+    json_object_object_add(result, "cut", json_object_new_boolean(tree->is_cut));
     json_object_object_add(result, "least", json_object_new_uint64(least));
     return result;
 }
@@ -114,7 +118,7 @@ bool js_write_flame_graph(const struct js_profile *profile, FILE *file, js_error
     g_autoptr(GArray) nodes = g_array_set_size(g_array_new(false, true, sizeof(struct node)), 1);
     g_autoptr(GHashTable) children = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct js_profile_line));
-    struct tree tree = {profile, nodes, children, lines};
+    struct tree tree = {profile, nodes, children, lines, false};
     if (!js_tally_visit(profile->stacks, add_stack, &tree, error))
         return false;
     json_object *data = describe(&tree);

@@ -1,284 +1,319 @@
 /*
- * Samples by perf_event_open. Events are inherited, so new threads are covered from their first
- * instruction. That takes an event for each thread and processor, and a buffer for each processor.
+ * Samples by perf_event_open. A thread of our own takes each record as it comes, however long the
+ * decoding of earlier ones takes: what a sample lacks must be read before the JVM changes it.
  */
-#include <errno.h>
-#include <linux/perf_event.h>
 #include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "sample/source.h"
+#include "sample/timers.h"
 #include "target/proc.h"
 
-enum {
-    STACK_COPY = 63 * 1024, /* a whole record has less than 64 KB */
-    SMALLEST_RING = 256 << 10,
-    LARGEST_RING = 16 << 20,
-    ALL_RINGS = 32 << 20,
-    MAX_REMEMBERED_THREADS = 1 << 16,
-};
-
-struct ring {
-    int cpu, fd;
-    struct perf_event_mmap_page *control;
-    size_t size;
-};
+constexpr int STACK_COPY = 63 * 1024; /* a whole record has less than 64 KB */
+constexpr gint64 SHORTEST_TICK = G_TIME_SPAN_MILLISECOND;
+constexpr gint64 CATCH_UP_PERIOD = G_TIME_SPAN_SECOND;
 
 struct cpu_source {
     struct js_source source;
-    int pid;
-    struct perf_event_attr attributes;
-    GArray *rings, *fds;
-    gint64 drained_at;
-    /* A thread that started while we attached has both its own events and inherited ones. */
-    GHashTable *attached;        /* the tids that have their own */
-    GHashTable *thread_of_event; /* by id */
-    GHashTable *ancestors;       /* by tid: the attached thread whose events count for it */
-    _Alignas(uint64_t) uint8_t record[1 << 16]; /* for one that wraps around its ring */
+    struct js_live_stacks *stacks;
+    int64_t period;
+    GThread *thread;
+    int ready_fd, quit_fd; /* by which that thread wakes its creator, and is ended */
+
+    GMutex mutex; /* for all below */
+    struct js_timers timers;
+    struct js_batch pending;
+    GArray *ended; /* tids whose last samples may still be in a ring */
+    bool is_ready, is_dropping;
+    bool was_lost, was_throttled;
+    int64_t weighed; /* of all samples so far, in nanoseconds */
+    int64_t missed;  /* the sum of the js_missed_times so far */
+    struct js_cpu_times first_times, last_times;
+    gint64 ticked_at, forked_at, caught_up_at;
 };
 
-static int open_event(struct perf_event_attr *attributes, int tid, int cpu)
+static void add_sample(struct cpu_source *source, struct js_sample *sample, const uint64_t *field)
 {
-    return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
-static bool explain_failure(js_error **error)
-{
-    if (errno == EMFILE)
-        return js_fail(error, JITSCOPE_ERROR_SYSTEM,
-                       "sampling takes a file descriptor for each thread and processor. Raise "
-                       "`ulimit -Hn`, or use --wall");
-    const char *cause = g_strerror(errno);
-    return js_fail(
-        error, JITSCOPE_ERROR_PERMISSION,
-        "cannot use perf events: %s. kernel.perf_event_paranoid or a container's seccomp "
-        "policy may forbid them. Use --wall, which does not need them",
-        cause);
-}
-
-/* The ring belongs to an idle event of our own, which outlives every thread of the JVM. */
-static bool map_ring(struct ring *ring)
-{
-    struct perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE,
-                                   .size = sizeof idle,
-                                   .config = PERF_COUNT_SW_DUMMY,
-                                   .exclude_kernel = 1,
-                                   .watermark = 1,
-                                   .wakeup_watermark = ring->size / 4};
-    ring->fd = open_event(&idle, 0, ring->cpu);
-    ring->control = ring->fd < 0 ? MAP_FAILED
-                                 : mmap(nullptr, JS_PAGE_SIZE + ring->size, PROT_READ | PROT_WRITE,
-                                        MAP_SHARED, ring->fd, 0);
-    return ring->control != MAP_FAILED;
-}
-
-static void close_rings(GArray *rings)
-{
-    for (guint i = 0; i < rings->len; i++) {
-        const struct ring *ring = &g_array_index(rings, struct ring, i);
-        munmap(ring->control, JS_PAGE_SIZE + ring->size);
-        close(ring->fd);
-    }
-    g_array_set_size(rings, 0);
-}
-
-/* A user may lock only so much memory, so this tries smaller and smaller rings. */
-static bool open_rings(struct cpu_source *source, js_error **error)
-{
-    int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
-    size_t size = LARGEST_RING;
-    while (size > 2 * (size_t)SMALLEST_RING && size * cpus > ALL_RINGS)
-        size /= 2;
-    for (int cpu = 0; cpu < cpus; cpu++) {
-        struct ring ring = {.cpu = cpu, .size = size};
-        if (map_ring(&ring)) {
-            g_array_append_val(source->rings, ring);
-        } else if (ring.fd >= 0) {
-            close(ring.fd);
-            close_rings(source->rings);
-            size /= 2;
-            if (size < SMALLEST_RING)
-                return js_fail(error, JITSCOPE_ERROR_PERMISSION,
-                               "cannot lock memory for perf events. Raise "
-                               "kernel.perf_event_mlock_kb or `ulimit -l`, or use --wall");
-            cpu = -1;
-        } else if (errno != ENODEV) { /* that processor is offline */
-            return explain_failure(error);
-        }
-    }
-    return true;
-}
-
-static bool attach_thread(struct cpu_source *source, int tid, js_error **error)
-{
-    for (guint i = 0; i < source->rings->len; i++) {
-        const struct ring *ring = &g_array_index(source->rings, struct ring, i);
-        int fd = open_event(&source->attributes, tid, ring->cpu);
-        if (fd < 0 && errno == EACCES && !source->attributes.exclude_kernel) {
-            source->attributes.exclude_kernel = source->attributes.exclude_callchain_kernel = 1;
-            fd = open_event(&source->attributes, tid, ring->cpu);
-        }
-        if (fd < 0)
-            return errno == ESRCH || explain_failure(error);
-        g_array_append_val(source->fds, fd);
-        uint64_t id;
-        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0 ||
-            ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)
-            return js_fail_errno(error, "cannot set up the perf event of thread %d", tid);
-        g_hash_table_insert(source->thread_of_event, js_key(id), js_key(tid));
-    }
-    return true;
-}
-
-/* A thread may start another before it has its events, so list them until none is new. */
-static bool attach_threads(struct cpu_source *source, js_error **error)
-{
-    constexpr int MAX_ROUNDS = 10;
-    for (guint known = G_MAXUINT, round = 0;
-         known != g_hash_table_size(source->attached) && round < MAX_ROUNDS && !*error; round++) {
-        known = g_hash_table_size(source->attached);
-        g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
-        js_proc_threads(source->pid, tids, error);
-        for (guint i = 0; i < tids->len && !*error; i++) {
-            if (g_hash_table_add(source->attached, js_key(g_array_index(tids, int, i))))
-                attach_thread(source, g_array_index(tids, int, i), error);
-        }
-    }
-    return !*error;
-}
-
-static bool is_duplicate(struct cpu_source *source, int tid, uint64_t event)
-{
-    gpointer owner = g_hash_table_lookup(source->thread_of_event, js_key(event));
-    if (g_hash_table_contains(source->attached, js_key(tid)))
-        return owner != js_key(tid);
-    if (g_hash_table_size(source->ancestors) > MAX_REMEMBERED_THREADS)
-        g_hash_table_remove_all(source->ancestors);
-    if (!g_hash_table_contains(source->ancestors, js_key(tid)))
-        g_hash_table_insert(source->ancestors, js_key(tid), owner);
-    return g_hash_table_lookup(source->ancestors, js_key(tid)) != owner;
-}
-
-static void take_sample(struct cpu_source *source, const uint64_t *field, struct js_batch *batch)
-{
-    struct js_sample sample = {.tid = (int)(*field >> 32)};
-    if ((int)*field != source->pid || is_duplicate(source, sample.tid, field[1]))
-        return;
-    size_t depth = field[2];
-    const uint64_t *chain = field + 3;
-    field = chain + depth;
+    struct js_batch *batch = &source->pending;
+    size_t depth = *field++;
+    const uint64_t *chain = field;
+    field += depth;
     for (; depth && *chain >= PERF_CONTEXT_MAX; depth--)
         chain++;
-    sample.kernel_pcs = js_arena_copy(&batch->memory, chain, depth * sizeof *chain);
-    sample.kernel_depth = depth;
+    sample->kernel_pcs = js_arena_copy(&batch->memory, chain, depth * sizeof *chain);
+    sample->kernel_depth = depth;
     if (*field++ != PERF_SAMPLE_REGS_ABI_NONE)
-        field = js_registers_from_perf(sample.registers, field);
+        field = js_registers_from_perf(sample->registers, field);
     size_t room = *field++;
     size_t size = room ? field[room / sizeof *field] : 0;
-    /* The kernel copies on past the end of a stack, for as long as memory is mapped. */
-    uint64_t end = GPOINTER_TO_SIZE(g_hash_table_lookup(batch->stack_ends, js_key(sample.tid)));
-    if (end > sample.registers[JS_SP])
-        size = MIN(size, end - sample.registers[JS_SP]);
-    sample.is_cut = size && size == room;
-    sample.stack =
-        (struct js_span){sample.registers[JS_SP], size, js_arena_copy(&batch->memory, field, size)};
-    g_array_append_val(batch->samples, sample);
+    sample->is_cut = size && size == room;
+    sample->stack = (struct js_span){sample->registers[JS_SP], size, (const uint8_t *)field};
+    source->is_ready |= js_complete_sample(source->stacks, sample, &batch->memory) ||
+                        batch->memory.total > JS_FULL_BATCH;
+    g_array_append_vals(batch->samples, sample, 1);
 }
 
-static void drain(struct cpu_source *source, const struct ring *ring, struct js_batch *batch)
+/* Samples have different weights. Each counts for the periods that end within its share. */
+static void take_sample(struct cpu_source *source, int cpu, const uint64_t *fields)
 {
-    const uint8_t *data = (const uint8_t *)ring->control + JS_PAGE_SIZE;
-    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    for (uint64_t tail = ring->control->data_tail; tail < head;) {
-        size_t offset = tail % ring->size;
-        const struct perf_event_header *header = (const void *)(data + offset);
-        if (offset + header->size > ring->size) {
-            memcpy(source->record + (ring->size - offset), data,
-                   offset + header->size - ring->size);
-            header = memcpy(source->record, header, ring->size - offset);
+    struct js_sample sample = {.tid = (int)(fields[0] >> 32), .time = (gint64)(fields[1] / 1000)};
+    int64_t before = source->weighed;
+    source->weighed += js_timers_weigh(&source->timers, sample.tid, cpu);
+    sample.count = source->weighed / source->period - before / source->period;
+    if (source->is_dropping || source->pending.memory.total > 4 * JS_FULL_BATCH)
+        source->pending.lost += sample.count;
+    else if (sample.count)
+        add_sample(source, &sample, fields + 2);
+}
+
+static void note_fork(struct cpu_source *source, int pid, int tid)
+{
+    g_autoptr(js_error) ignored = nullptr; /* its time is then counted as unsampled */
+    if (pid != source->timers.pid)
+        return;
+    js_timers_attach(&source->timers, tid, &ignored);
+    source->forked_at = g_get_monotonic_time();
+    source->pending.has_new_threads = true;
+}
+
+static void take_record(struct js_ring *ring, const struct perf_event_header *header, void *context)
+{
+    struct cpu_source *source = context;
+    const int *ids = (const int *)(header + 1);
+    switch (header->type) {
+    case PERF_RECORD_SAMPLE:
+        take_sample(source, ring->cpu, (const uint64_t *)(header + 1));
+        break;
+    case PERF_RECORD_FORK:
+        note_fork(source, ids[0], ids[2]);
+        break;
+    case PERF_RECORD_EXIT:
+        g_array_append_val(source->ended, ids[2]);
+        break;
+    case PERF_RECORD_SWITCH:
+        /* We may be what has preempted it. */
+        if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT))
+            ring->running = header->misc & PERF_RECORD_MISC_SWITCH_OUT ? 0 : ids[1];
+        break;
+    default:
+        source->was_lost |= header->type == PERF_RECORD_LOST;
+        source->was_throttled |= header->type == PERF_RECORD_THROTTLE;
+    }
+}
+
+static void detach(struct cpu_source *source, int tid)
+{
+    struct js_missed_time missed = {tid, js_timers_detach(&source->timers, tid)};
+    if (source->timers.attributes.exclude_kernel && missed.nanoseconds) {
+        g_array_append_val(source->pending.missed, missed);
+        source->missed += missed.nanoseconds;
+    }
+}
+
+static void drain(struct cpu_source *source)
+{
+    guint known = source->ended->len;
+    js_rings_drain(&source->timers.rings, take_record, source);
+    for (guint i = 0; i < known; i++)
+        detach(source, g_array_index(source->ended, int, i));
+    g_array_remove_range(source->ended, 0, known);
+}
+
+/* The kernel drops the samples that fall in its own code, but the Java stack shows who called it.
+ */
+static void sample_calls(struct cpu_source *source, gint64 now)
+{
+    constexpr int MOST_TICKS = 3; /* after a long wait, one look says little */
+    const GPtrArray *rings = source->timers.rings.by_cpu;
+    int64_t elapsed = now * 1000 / source->period - source->ticked_at * 1000 / source->period;
+    int64_t count = MIN(elapsed, MOST_TICKS * (1 + SHORTEST_TICK * 1000 / source->period));
+    for (guint i = 0; count && i < rings->len && source->pending.memory.total < JS_FULL_BATCH;
+         i++) {
+        const struct js_ring *ring = rings->pdata[i];
+        struct js_sample sample = {JS_SAMPLE_CALL, ring ? ring->running : 0, count, .time = now};
+        if (sample.tid && js_sample_call(source->stacks, &sample, &source->pending.memory))
+            g_array_append_val(source->pending.samples, sample);
+    }
+}
+
+/* A thread may be started by one that is not attached yet, and records may be lost. */
+static void catch_up(struct cpu_source *source)
+{
+    g_autoptr(js_error) ignored = nullptr;
+    guint known = g_hash_table_size(source->timers.threads);
+    js_timers_catch_up(&source->timers, source->ended, &ignored);
+    source->pending.has_new_threads |= g_hash_table_size(source->timers.threads) > known;
+}
+
+/* Returns the microseconds until more is due. The record of a new thread does not wake us. */
+static gint64 serve(struct cpu_source *source, gint64 *next_tick)
+{
+    constexpr gint64 WHILE_FORKING = 500;
+    constexpr gint64 LONGEST_TICK = 10 * G_TIME_SPAN_MILLISECOND;
+    drain(source);
+    gint64 now = g_get_monotonic_time();
+    if (now >= *next_tick) {
+        sample_calls(source, now);
+        source->ticked_at = now;
+        /* At random, so as to keep step neither with the samples nor with the program. */
+        gint64 tick = source->timers.attributes.exclude_kernel
+                          ? CLAMP(source->period / 1000, SHORTEST_TICK, LONGEST_TICK)
+                          : LONGEST_TICK;
+        *next_tick = now + g_random_int_range((int)tick / 2, (int)tick * 3 / 2);
+    }
+    if (now - source->caught_up_at > CATCH_UP_PERIOD) {
+        source->caught_up_at = now;
+        catch_up(source);
+    }
+    if (source->is_ready)
+        eventfd_write(source->ready_fd, 1);
+    bool is_forking = now - source->forked_at < 100 * G_TIME_SPAN_MILLISECOND;
+    return is_forking ? MIN(*next_tick - now, WHILE_FORKING) : *next_tick - now;
+}
+
+static gpointer take_records(gpointer data)
+{
+    struct cpu_source *source = data;
+    g_autoptr(GArray) waits = g_array_new(false, false, sizeof(struct pollfd));
+    g_array_append_vals(waits, &(struct pollfd){source->quit_fd, POLLIN, 0}, 1);
+    for (gint64 next_tick = 0; !g_array_index(waits, struct pollfd, 0).revents;) {
+        g_mutex_lock(&source->mutex);
+        struct timespec timeout = {0, serve(source, &next_tick) * 1000};
+        const GPtrArray *rings = source->timers.rings.by_cpu;
+        g_array_set_size(waits, 1);
+        for (guint i = 0; i < rings->len; i++) {
+            const struct js_ring *ring = rings->pdata[i];
+            if (ring)
+                g_array_append_vals(waits, &(struct pollfd){ring->fd, POLLIN, 0}, 1);
         }
-        const uint64_t *fields = (const uint64_t *)(header + 1);
-        if (header->type == PERF_RECORD_SAMPLE)
-            take_sample(source, fields, batch);
-        else if (header->type == PERF_RECORD_LOST)
-            batch->lost += fields[1];
-        tail += header->size;
+        g_mutex_unlock(&source->mutex);
+        ppoll((struct pollfd *)waits->data, waits->len, &timeout, nullptr);
     }
-    __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+    return nullptr;
 }
 
-static void drain_all(struct cpu_source *source, struct js_batch *batch)
+static bool await_samples(struct js_source *base, gint64 deadline, js_error **)
 {
-    source->drained_at = g_get_monotonic_time();
-    for (guint i = 0; i < source->rings->len; i++)
-        drain(source, &g_array_index(source->rings, struct ring, i), batch);
-}
-
-static bool take(struct js_source *base, struct js_batch *batch, gint64 deadline, js_error **)
-{
-    struct cpu_source *source = (struct cpu_source *)base;
-    const struct ring *rings = (const struct ring *)source->rings->data;
-    g_autofree struct pollfd *waits = g_new(struct pollfd, source->rings->len);
-    for (guint i = 0; i < source->rings->len; i++)
-        waits[i] = (struct pollfd){rings[i].fd, POLLIN, 0};
-    batch->since = source->drained_at;
-    for (int ready = 1; ready > 0 && batch->memory.total < JS_FULL_BATCH;) {
-        gint64 left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
-        ready = left > 0 ? poll(waits, source->rings->len, (int)left) : 0;
-        drain_all(source, batch);
-    }
+    const struct cpu_source *source = (struct cpu_source *)base;
+    gint64 left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
+    poll(&(struct pollfd){source->ready_fd, POLLIN, 0}, 1, (int)MAX(left, 0));
     return true;
 }
 
-static void restart(struct js_source *source, struct js_batch *batch)
+static void end_thread(struct cpu_source *source)
 {
-    guint before = batch->samples->len;
-    drain_all((struct cpu_source *)source, batch);
-    batch->lost += batch->samples->len - before;
-    g_array_set_size(batch->samples, before);
+    eventfd_write(source->quit_fd, 1);
+    g_clear_pointer(&source->thread, g_thread_join);
+}
+
+/* The process's own clock shows how much time no sample stands for, whatever the cause. */
+static void settle_accounts(struct cpu_source *source)
+{
+    struct js_batch *batch = &source->pending;
+    g_autoptr(GList) tids = g_hash_table_get_keys(source->timers.threads);
+    for (const GList *each = tids; each; each = each->next)
+        detach(source, GPOINTER_TO_INT(each->data));
+    int64_t left = source->last_times.total - source->first_times.total - source->weighed;
+    int64_t in_kernel = MAX(source->missed, 0);
+    /* A sample that was lost looks like one that fell in the kernel. */
+    if (source->was_lost || source->was_throttled)
+        in_kernel = MIN(in_kernel, source->last_times.system - source->first_times.system);
+    g_array_append_vals(batch->missed, &(struct js_missed_time){0, in_kernel - source->missed}, 1);
+    if (!batch->lost && !source->was_lost)
+        batch->loss = source->was_throttled ? "[throttled]" : "[unsampled]";
+    batch->lost += MAX(left - in_kernel, 0) / source->period;
+}
+
+static void collect(struct js_source *base, struct js_batch *batch, bool is_last)
+{
+    struct cpu_source *source = (struct cpu_source *)base;
+    if (is_last)
+        end_thread(source);
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&source->mutex);
+    eventfd_t ignored;
+    eventfd_read(source->ready_fd, &ignored);
+    if (is_last || !source->is_ready)
+        js_proc_cpu_times(source->timers.pid, &source->last_times);
+    js_batch_reset(batch);
+    drain(source);
+    if (is_last)
+        settle_accounts(source);
+    struct js_batch empty = *batch;
+    *batch = source->pending;
+    source->pending = empty;
+    source->is_ready = false;
+}
+
+static void restart(struct js_source *base)
+{
+    struct cpu_source *source = (struct cpu_source *)base;
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&source->mutex);
+    struct js_batch *batch = &source->pending;
+    source->is_dropping = true;
+    drain(source);
+    source->is_dropping = false;
+    for (guint i = 0; i < batch->samples->len; i++) {
+        const struct js_sample *sample = &g_array_index(batch->samples, struct js_sample, i);
+        batch->lost += sample->kind == JS_SAMPLE_CALL ? 0 : sample->count;
+    }
+    g_array_set_size(batch->samples, 0);
+    batch->since = g_get_monotonic_time();
 }
 
 static void destroy(struct js_source *base)
 {
     struct cpu_source *source = (struct cpu_source *)base;
-    for (guint i = 0; i < source->fds->len; i++)
-        close(g_array_index(source->fds, int, i));
-    close_rings(source->rings);
-    g_array_unref(source->fds);
-    g_array_unref(source->rings);
-    g_hash_table_unref(source->attached);
-    g_hash_table_unref(source->thread_of_event);
-    g_hash_table_unref(source->ancestors);
+    end_thread(source);
+    js_timers_clear(&source->timers);
+    js_batch_clear(&source->pending);
+    g_array_unref(source->ended);
+    g_mutex_clear(&source->mutex);
+    close(source->ready_fd);
+    close(source->quit_fd);
     g_free(source);
 }
 
-struct js_source *js_cpu_source_open(struct js_target *target, int64_t period, js_error **error)
+/* Signals are for the caller's threads. */
+static bool start_thread(struct cpu_source *source, js_error **error)
 {
-    struct cpu_source *source = g_new0(struct cpu_source, 1);
-    source->source = (struct js_source){take, restart, destroy};
-    source->drained_at = g_get_monotonic_time();
-    source->pid = target->pid;
-    source->attributes = (struct perf_event_attr){
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    g_autoptr(GError) failure = nullptr;
+    source->thread = g_thread_try_new("jitscope-samples", take_records, source, &failure);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return source->thread || js_fail(error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
+}
+
+struct js_source *js_cpu_source_open(struct js_live_stacks *stacks, int64_t period,
+                                     js_error **error)
+{
+    struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof source->attributes,
         .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = period,
-        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN |
                        PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-        .inherit = 1,
+        .task = 1,
+        .sample_id_all = 1,
         .exclude_callchain_user = 1,
+        .wakeup_events = 1,
         .sample_regs_user = js_perf_register_mask(),
         .sample_stack_user = STACK_COPY,
     };
-    source->rings = g_array_new(false, false, sizeof(struct ring));
-    source->fds = g_array_new(false, false, sizeof(int));
-    source->attached = g_hash_table_new(nullptr, nullptr);
-    source->thread_of_event = g_hash_table_new(nullptr, nullptr);
-    source->ancestors = g_hash_table_new(nullptr, nullptr);
-    if (open_rings(source, error) && attach_threads(source, error))
+    struct cpu_source *source = g_new0(struct cpu_source, 1);
+    source->source = (struct js_source){await_samples, collect, restart, destroy};
+    source->stacks = stacks;
+    source->period = period;
+    source->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    source->quit_fd = eventfd(0, EFD_CLOEXEC);
+    source->ended = g_array_new(false, false, sizeof(int));
+    source->ticked_at = g_get_monotonic_time();
+    g_mutex_init(&source->mutex);
+    js_batch_init(&source->pending);
+    js_proc_cpu_times(stacks->target->pid, &source->first_times);
+    if (js_timers_start(&source->timers, stacks->target->pid, period, attributes, error) &&
+        start_thread(source, error))
         return &source->source;
     destroy(&source->source);
     return nullptr;

@@ -3,9 +3,11 @@
  * the code and methods that it used are confirmed to be there still. If any is not, all is
  * forgotten and the batch is traced again.
  *
- * What a batch meets for the first time could be the successor of what its sample ran. Code is
- * freed in bulk, so the sign of that is that some of the last batches' code has gone. Then, and
- * when samples have waited for long, only what those batches confirmed is trusted.
+ * What a batch meets for the first time could be the successor of what its sample ran. The VM's
+ * counts of the passes that free code prove that it is not. If they have changed, only what was
+ * proved before is trusted. A stripped VM hides them, and an old one does not count the unloading
+ * of classes. There the sign is that some of the last batches' code or methods have gone, since
+ * both are freed in bulk.
  */
 #include "sample/decoder.h"
 
@@ -20,11 +22,13 @@ enum {
 };
 
 void js_decoder_init(struct js_decoder *decoder, struct js_walker *walker,
-                     struct js_profile *profile)
+                     const struct js_sampling *sampling, struct js_profile *profile)
 {
     *decoder = (struct js_decoder){
         .runtime = walker->runtime,
+        .sampling = sampling,
         .trusted_depths = g_array_new(false, false, sizeof(guint)),
+        .proved = g_hash_table_new(nullptr, nullptr),
         .earlier_codes = g_hash_table_new(nullptr, nullptr),
         .earlier_methods = g_hash_table_new(nullptr, nullptr),
     };
@@ -37,6 +41,7 @@ void js_decoder_clear(struct js_decoder *decoder)
     js_traces_clear(&decoder->traces);
     js_naming_clear(&decoder->naming);
     g_array_unref(decoder->trusted_depths);
+    g_hash_table_unref(decoder->proved);
     g_hash_table_unref(decoder->earlier_codes);
     g_hash_table_unref(decoder->earlier_methods);
 }
@@ -51,8 +56,15 @@ static void forget(struct js_decoder *decoder)
 {
     decoder->forgot_at = decoder->now;
     drop_earlier(decoder);
+    g_hash_table_remove_all(decoder->proved);
     js_runtime_forget(decoder->runtime);
     js_naming_forget(&decoder->naming);
+}
+
+void js_decoder_bound_memory(struct js_decoder *decoder)
+{
+    if (decoder->runtime->arena.total > MAX_KEPT_SIZE)
+        forget(decoder);
 }
 
 /* Libraries come and go. */
@@ -116,19 +128,22 @@ static void cut_traces(struct js_decoder *decoder, GHashTable *trusted, bool is_
 }
 
 /* Returns whether all that was used, or confirmed earlier, still holds. */
-static bool confirm(struct js_decoder *decoder, const struct js_batch *batch, bool *was_in_doubt)
+static bool confirm(struct js_decoder *decoder, const struct js_batch *batch, bool is_proved,
+                    bool *was_in_doubt)
 {
     bool is_late = g_get_monotonic_time() - batch->since > LONGEST_WAIT;
     GHashTable *earlier_codes = decoder->earlier_codes;
     GHashTable *earlier_methods = decoder->earlier_methods;
     g_autoptr(GPtrArray) codes = members_of_either(decoder->traces.codes, earlier_codes);
     g_autoptr(GPtrArray) methods = members_of_either(decoder->traces.methods, earlier_methods);
+    guint method_count = methods->len;
     bool all_hold = js_confirm(decoder->runtime, codes, methods);
-    if (all_hold && !is_late)
-        return true;
-    bool is_in_doubt = is_late ||
-                       count_among(codes, earlier_codes) < g_hash_table_size(earlier_codes) ||
-                       count_among(methods, earlier_methods) < g_hash_table_size(earlier_methods);
+    bool needs_no_sign = decoder->sampling->counts_unloading;
+    if (!is_late && (all_hold || (is_proved && (needs_no_sign || methods->len == method_count))))
+        return all_hold;
+    bool has_sign = count_among(codes, earlier_codes) < g_hash_table_size(earlier_codes) ||
+                    count_among(methods, earlier_methods) < g_hash_table_size(earlier_methods);
+    bool is_in_doubt = is_late || (has_sign && !needs_no_sign);
     g_autoptr(GHashTable) trusted = g_hash_table_new(nullptr, nullptr);
     add_members(trusted, codes, is_in_doubt ? earlier_codes : nullptr);
     add_members(trusted, methods, is_in_doubt ? earlier_methods : nullptr);
@@ -151,7 +166,35 @@ static void keep_as_earlier(struct js_decoder *decoder)
     g_hash_table_foreach(decoder->traces.methods, add_to_set, decoder->earlier_methods);
 }
 
-enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch)
+struct js_epoch js_code_epoch(const struct js_decoder *decoder)
+{
+    struct js_epoch epoch = {};
+    for (size_t i = 0; i < G_N_ELEMENTS(epoch.counts); i++) {
+        const struct js_epoch_counter *counter = &decoder->sampling->counters[i];
+        if (counter->address)
+            js_process_read(decoder->runtime->target, counter->address, &epoch.counts[i],
+                            counter->size);
+    }
+    return epoch;
+}
+
+/* Returns whether no code that has run since THEN can have been freed. */
+static bool prove(struct js_decoder *decoder, struct js_epoch then)
+{
+    struct js_epoch now = js_code_epoch(decoder);
+    for (size_t i = 0; i < G_N_ELEMENTS(now.counts); i++) {
+        if (now.counts[i] - then.counts[i] >= MAX(decoder->sampling->counters[i].steps, 1)) {
+            cut_traces(decoder, decoder->proved, true);
+            return false;
+        }
+    }
+    g_hash_table_foreach(decoder->traces.codes, add_to_set, decoder->proved);
+    g_hash_table_foreach(decoder->traces.methods, add_to_set, decoder->proved);
+    return decoder->sampling->counters[0].address;
+}
+
+enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch,
+                                 struct js_epoch epoch)
 {
     enum { TRIES = 4 };
     const struct js_traces *traces = &decoder->traces;
@@ -169,11 +212,10 @@ enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_bat
         }
         if (js_process_has_ended(decoder->runtime->target))
             break;
+        bool is_proved = prove(decoder, epoch);
         bool doubts_methods =
             traces->broke_in_interpreter && decoder->now - decoder->forgot_at > REFRESH_PERIOD;
-        if (confirm(decoder, batch, &was_in_doubt) && !doubts_methods &&
-            (decoder->runtime->arena.total <= MAX_KEPT_SIZE ||
-             decoder->forgot_at == decoder->now)) {
+        if (confirm(decoder, batch, is_proved, &was_in_doubt) && !doubts_methods) {
             keep_as_earlier(decoder);
             return was_in_doubt ? JS_DECODED_IN_DOUBT : JS_DECODED;
         }
@@ -199,5 +241,5 @@ bool js_decoded_stack(struct js_decoder *decoder, const struct js_batch *batch, 
         *next++ = frames[i].location;
     if (label)
         *next = js_name_label(&decoder->naming, label);
-    return !label;
+    return !label && !trace->has_gap;
 }

@@ -5,9 +5,11 @@
 
 struct js_decoder {
     struct js_runtime *runtime;
+    const struct js_sampling *sampling;
     struct js_naming naming;
     struct js_traces traces;
     GArray *trusted_depths; /* a guint for each trace; G_MAXUINT if all of it is trusted */
+    GHashTable *proved;     /* the code and methods that were there before this batch's samples */
     GHashTable *earlier_codes, *earlier_methods; /* that the last batches confirmed */
     gint64 now, refreshed_at, forgot_at;
 };
@@ -19,11 +21,22 @@ enum js_decoding {
 };
 
 void js_decoder_init(struct js_decoder *decoder, struct js_walker *walker,
-                     struct js_profile *profile);
+                     const struct js_sampling *sampling, struct js_profile *profile);
 void js_decoder_clear(struct js_decoder *decoder);
 
-enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch);
+/* Forgets all that was decoded, if that has grown large. */
+void js_decoder_bound_memory(struct js_decoder *decoder);
 
-/* Appends the uint32_t locations of a sample, innermost first. False if a label ends them. */
+/* The runtime's js_epoch_counters at one moment. */
+struct js_epoch {
+    uint32_t counts[2];
+};
+
+struct js_epoch js_code_epoch(const struct js_decoder *decoder);
+/* EPOCH was read before the batch's first sample was taken. */
+enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch,
+                                 struct js_epoch epoch);
+
+/* Appends the uint32_t locations of a sample, innermost first. False if one is a label. */
 bool js_decoded_stack(struct js_decoder *decoder, const struct js_batch *batch, guint index,
                       GArray *locations);

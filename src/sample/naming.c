@@ -52,16 +52,24 @@ static uint32_t remember(GHashTable *table, gconstpointer key, uint32_t location
     return location;
 }
 
-static uint32_t name_plain(const struct js_naming *naming, const char *name, enum js_line_kind kind)
-{
-    struct js_profile_line line = {.name = js_profile_string(naming->profile, name), .kind = kind};
-    return js_profile_location(naming->profile, &line, 1);
-}
-
 struct named_method {
-    uint32_t name, file;
+    uint32_t name, guessed_name, file;
     const struct js_code *pinned_by; /* the last code with which it was to be confirmed */
 };
+
+/* A generated class is named by its address or by a count, which differ from run to run. */
+static char *stable_name(const char *name)
+{
+    static GRegex *varying;
+    if (g_once_init_enter(&varying))
+        g_once_init_leave(
+            &varying,
+            g_regex_new("(?<=\\$\\$Lambda)\\$\\d+|[/+.]0x[0-9a-f]{8,}|/\\d+(?=\\.)|"
+                        "(?<=\\$Proxy|jdk\\.proxy|GeneratedMethodAccessor|"
+                        "GeneratedConstructorAccessor|SerializationConstructorAccessor)\\d+",
+                        G_REGEX_RAW, 0, nullptr));
+    return g_regex_replace_literal(varying, name, -1, 0, "", 0, nullptr);
+}
 
 static struct named_method *name_method(const struct js_naming *naming,
                                         const struct js_method *method)
@@ -71,10 +79,21 @@ static struct named_method *name_method(const struct js_naming *naming,
         return named;
     g_autofree char *path = js_source_path(method->class_name, method->source_file);
     named = g_new0(struct named_method, 1);
-    named->name = js_profile_string(naming->profile, method->full_name);
+    g_autofree char *name = stable_name(method->full_name);
+    named->name = js_profile_string(naming->profile, name);
     named->file = js_profile_string(naming->profile, path);
     g_hash_table_insert(naming->by_method, (gpointer)method, named);
     return named;
+}
+
+static uint32_t guessed_name(const struct js_naming *naming, struct named_method *named)
+{
+    if (!named->guessed_name) {
+        g_autofree char *name =
+            g_strconcat(naming->profile->strings->pdata[named->name], " [guess]", nullptr);
+        named->guessed_name = js_profile_string(naming->profile, name);
+    }
+    return named->guessed_name;
 }
 
 static uint32_t name_site(const struct js_naming *naming, const struct js_frame *frame,
@@ -86,8 +105,9 @@ static uint32_t name_site(const struct js_naming *naming, const struct js_frame 
     for (size_t i = 0; i < frame->site->scope_count; i++) {
         const struct js_scope *scope = &frame->site->scopes[i];
         struct named_method *named = name_method(naming, scope->method);
-        struct js_profile_line line = {named->name, named->file, scope->position.line,
-                                       scope->position.inlined ? JS_LINE_INLINED : outermost};
+        struct js_profile_line line = {
+            scope->position.guess ? guessed_name(naming, named) : named->name, named->file,
+            scope->position.line, scope->position.inlined ? JS_LINE_INLINED : outermost};
         g_array_append_val(naming->lines, line);
         if (named->pinned_by != frame->code)
             g_hash_table_add(methods, (gpointer)scope->method);
@@ -102,11 +122,12 @@ static uint32_t name_address(const struct js_naming *naming, const struct js_fra
     struct js_target *target = naming->runtime->target;
     const char *name = js_frame_symbol(naming->runtime, &(struct jitscope_frame){frame, 0});
     if (name)
-        return name_plain(naming, name, frame->code ? JS_LINE_STUB : JS_LINE_NATIVE);
+        return js_profile_plain_location(naming->profile, name,
+                                         frame->code ? JS_LINE_STUB : JS_LINE_NATIVE);
     const char *library = js_frame_library(target, frame);
     g_autofree char *file = g_path_get_basename(library ? library : "unknown");
     g_autofree char *bracketed = g_strdup_printf(*file == '[' ? "%s" : "[%s]", file);
-    return name_plain(naming, bracketed, JS_LINE_NATIVE);
+    return js_profile_plain_location(naming->profile, bracketed, JS_LINE_NATIVE);
 }
 
 uint32_t js_name_frame(struct js_naming *naming, const struct js_frame *frame, GHashTable *methods)
@@ -132,11 +153,12 @@ uint32_t js_name_kernel_frame(struct js_naming *naming, uint64_t pc)
     if (!naming->kernel)
         naming->kernel = js_kernel_symbols_read();
     const char *name = js_kernel_function(naming->kernel, pc);
-    return remember(naming->by_kernel_pc, js_key(pc),
-                    name_plain(naming, name ? name : "[kernel]", JS_LINE_KERNEL));
+    return remember(
+        naming->by_kernel_pc, js_key(pc),
+        js_profile_plain_location(naming->profile, name ? name : "[kernel]", JS_LINE_KERNEL));
 }
 
 uint32_t js_name_label(struct js_naming *naming, const char *text)
 {
-    return name_plain(naming, text, JS_LINE_LABEL);
+    return js_profile_plain_location(naming->profile, text, JS_LINE_LABEL);
 }

@@ -60,6 +60,22 @@ uint32_t js_profile_location(struct js_profile *profile, const struct js_profile
     return profile->locations->len - 1;
 }
 
+uint32_t js_profile_plain_location(struct js_profile *profile, const char *name,
+                                   enum js_line_kind kind)
+{
+    struct js_profile_line line = {.name = js_profile_string(profile, name), .kind = kind};
+    return js_profile_location(profile, &line, 1);
+}
+
+void js_profile_add_lost(struct js_profile *profile, const char *label, uint64_t count)
+{
+    if (!count)
+        return;
+    uint32_t location = js_profile_plain_location(profile, label, JS_LINE_LABEL);
+    js_tally_add(profile->stacks, &location, 1, count);
+    profile->lost += count;
+}
+
 void js_profile_expand(const struct js_profile *profile, const struct js_counted_stack *stack,
                        GArray *lines)
 {

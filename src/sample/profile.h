@@ -49,6 +49,12 @@ uint32_t js_profile_string(struct js_profile *profile, const char *text);
 uint32_t js_profile_location(struct js_profile *profile, const struct js_profile_line *lines,
                              size_t count);
 
+/* One that has a name and no source line. */
+uint32_t js_profile_plain_location(struct js_profile *profile, const char *name,
+                                   enum js_line_kind kind);
+/* Counts time that no stack is known for, as a stack of LABEL alone. */
+void js_profile_add_lost(struct js_profile *profile, const char *label, uint64_t count);
+
 /* Replaces the js_profile_lines in LINES by those of STACK, outermost first. */
 void js_profile_expand(const struct js_profile *profile, const struct js_counted_stack *stack,
                        GArray *lines);

@@ -2,6 +2,7 @@
 #include "sample/recorder.h"
 
 #include "sample/decoder.h"
+#include "sample/kernel_time.h"
 #include "sample/thread_names.h"
 
 enum {
@@ -11,6 +12,10 @@ enum {
     BATCHES_SO_FAR = 50,
     NAME_PERIOD = G_TIME_SPAN_SECOND,
     IDLE_TIME = 10 * G_TIME_SPAN_SECOND,
+    /* A thread is in the JVM's list only some time after it has started. */
+    LISTINGS_PER_THREAD = 3,
+    RESTS_PER_LISTING = 50,
+    RESTS_PER_SWEEP = 4,
 };
 
 struct sampled_thread {
@@ -21,15 +26,20 @@ struct sampled_thread {
 };
 
 struct js_recorder {
-    struct js_target *target;
+    struct js_runtime *runtime;
     struct js_profile *profile;
+    struct js_live_stacks stacks;
     struct js_source *source;
     struct js_batch batch;
     struct js_decoder decoder;
+    struct js_kernel_time *kernel_time;
     struct js_thread_names thread_names;
     bool splits_by_thread;
     GHashTable *threads;
-    gint64 start, now, tidied_at;
+    GArray *stack;
+    struct js_epoch epoch; /* from before the samples that are still to be collected */
+    int listings_due;
+    gint64 start, now, tidied_at, next_listing, swept_at, next_sweep;
 };
 
 static void free_thread(gpointer thread)
@@ -38,13 +48,10 @@ static void free_thread(gpointer thread)
     g_free(thread);
 }
 
-static gboolean drop_if_idle(gpointer tid, gpointer thread, gpointer context)
+static gboolean is_idle(gpointer, gpointer thread, gpointer recorder)
 {
-    const struct js_recorder *recorder = context;
-    bool is_idle = recorder->now - ((struct sampled_thread *)thread)->sampled_at > IDLE_TIME;
-    if (is_idle)
-        g_hash_table_remove(recorder->batch.stack_ends, tid);
-    return is_idle;
+    return ((struct js_recorder *)recorder)->now - ((struct sampled_thread *)thread)->sampled_at >
+           IDLE_TIME;
 }
 
 static struct sampled_thread *thread_for(struct js_recorder *recorder, int tid)
@@ -59,119 +66,218 @@ static struct sampled_thread *thread_for(struct js_recorder *recorder, int tid)
     return thread;
 }
 
-static uint32_t label_of(struct js_recorder *recorder, int tid, struct sampled_thread *thread)
+/* The location of the thread's label, or JS_NO_OWNER. Unmounted virtual threads have tid 0. */
+static uint32_t owner_of(struct js_recorder *recorder, int tid)
 {
+    if (!recorder->splits_by_thread)
+        return JS_NO_OWNER;
+    struct sampled_thread *thread = thread_for(recorder, tid);
     if (thread->named_at && recorder->now - thread->named_at < NAME_PERIOD)
         return thread->label;
-    g_autofree char *label = js_thread_label(&recorder->thread_names, tid);
+    g_autofree char *label =
+        tid ? js_thread_label(&recorder->thread_names, tid) : g_strdup("[virtual threads]");
     if (!label && !thread->named_at)
         label = g_strdup_printf("[tid=%d]", tid);
     thread->named_at = recorder->now;
     return label ? thread->label = js_name_label(&recorder->decoder.naming, label) : thread->label;
 }
 
-static void take_stack(struct js_recorder *recorder, guint index, int tid,
-                       struct sampled_thread *thread)
+/* The location of the Java frame whose call out of Java code a sample is in, or nullptr. */
+static const uint32_t *native_caller(const struct js_traces *traces, guint index)
+{
+    const struct js_trace *trace = js_trace_at(traces, index);
+    const struct js_traced_frame *frames = js_frames_of(traces, trace);
+    for (guint i = 0; i < trace->depth && frames->is_native; i++) {
+        if (frames[i].is_java)
+            return &frames[i].location;
+    }
+    return nullptr;
+}
+
+static void count_call(struct js_recorder *recorder, guint index, const struct js_sample *sample)
 {
     const struct js_traces *traces = &recorder->decoder.traces;
-    thread->is_broken = !js_decoded_stack(&recorder->decoder, &recorder->batch, index,
-                                          g_array_set_size(thread->stack, 0));
-    uint64_t end = thread->is_broken ? 0 : js_stack_end(traces, js_trace_at(traces, index));
-    g_hash_table_insert(recorder->batch.stack_ends, js_key(tid), js_key(end));
-    if (recorder->splits_by_thread) {
-        uint32_t label = label_of(recorder, tid, thread);
-        g_array_append_val(thread->stack, label);
-    }
+    const struct js_traced_frame *frames = js_frames_of(traces, js_trace_at(traces, index));
+    GArray *stack = g_array_set_size(recorder->stack, 0);
+    if (!js_decoded_stack(&recorder->decoder, &recorder->batch, index, stack))
+        return;
+    guint stubs = 0;
+    while (stubs < stack->len && !frames[stubs].is_java)
+        stubs++;
+    if (g_array_remove_range(stack, 0, stubs)->len)
+        js_kernel_time_add_call(recorder->kernel_time, owner_of(recorder, sample->tid), stack,
+                                sample->count);
 }
 
-static void count_batch(struct js_recorder *recorder)
+static void count_sample(struct js_recorder *recorder, guint index, const struct js_sample *sample)
 {
-    const GArray *samples = recorder->batch.samples;
-    for (guint i = 0; i < samples->len; i++) {
-        const struct js_sample *sample = &g_array_index(samples, struct js_sample, i);
-        struct sampled_thread *thread = thread_for(recorder, sample->tid);
-        if (!sample->is_repeat)
-            take_stack(recorder, i, sample->tid, thread);
-        if (!thread->stack->len) {
-            recorder->profile->lost++;
-            continue;
-        }
-        js_tally_add(recorder->profile->stacks, (const uint32_t *)thread->stack->data,
-                     thread->stack->len, 1);
-        recorder->profile->samples++;
-        recorder->profile->broken += thread->is_broken;
+    struct js_profile *profile = recorder->profile;
+    struct sampled_thread *thread = thread_for(recorder, sample->tid);
+    if (sample->kind != JS_SAMPLE_REPEAT) {
+        thread->is_broken = !js_decoded_stack(&recorder->decoder, &recorder->batch, index,
+                                              g_array_set_size(thread->stack, 0));
+        uint32_t owner = thread->stack->len ? owner_of(recorder, sample->tid) : JS_NO_OWNER;
+        if (owner != JS_NO_OWNER)
+            g_array_append_val(thread->stack, owner);
     }
+    /* A virtual thread with no frames has not started, or has ended. */
+    if (!thread->stack->len) {
+        js_profile_add_lost(profile, "[lost]", sample->tid ? sample->count : 0);
+        return;
+    }
+    js_tally_add(profile->stacks, (const uint32_t *)thread->stack->data, thread->stack->len,
+                 sample->count);
+    profile->samples += sample->count;
+    profile->broken += thread->is_broken ? sample->count : 0;
+    const uint32_t *caller = native_caller(&recorder->decoder.traces, index);
+    if (caller)
+        js_kernel_time_add_native(recorder->kernel_time, *caller, sample->count);
+}
+
+static void count_batch(struct js_recorder *recorder, struct js_epoch epoch)
+{
+    const struct js_batch *batch = &recorder->batch;
+    enum js_decoding decoding =
+        batch->samples->len ? js_decode_batch(&recorder->decoder, batch, epoch) : JS_DECODED;
+    for (guint i = 0; i < batch->samples->len; i++) {
+        const struct js_sample *sample = &g_array_index(batch->samples, struct js_sample, i);
+        if (decoding != JS_NOT_DECODED)
+            (sample->kind == JS_SAMPLE_CALL ? count_call : count_sample)(recorder, i, sample);
+        else if (sample->kind != JS_SAMPLE_CALL)
+            js_profile_add_lost(recorder->profile, "[lost]", sample->count);
+    }
+    for (guint i = 0; i < batch->missed->len; i++) {
+        const struct js_missed_time *missed =
+            &g_array_index(batch->missed, struct js_missed_time, i);
+        js_kernel_time_add(recorder->kernel_time,
+                           missed->tid ? owner_of(recorder, missed->tid) : JS_NO_OWNER,
+                           missed->nanoseconds);
+    }
+    js_profile_add_lost(recorder->profile, batch->loss, batch->lost);
     js_thread_names_forget(&recorder->thread_names);
+    recorder->stacks.return_barrier = recorder->decoder.traces.return_barrier;
+    if (decoding != JS_DECODED)
+        recorder->source->restart(recorder->source);
 }
 
-static void process_batch(struct js_recorder *recorder)
+static void take_batch(struct js_recorder *recorder, bool is_last)
 {
-    enum js_decoding decoding = js_decode_batch(&recorder->decoder, &recorder->batch);
-    if (decoding == JS_NOT_DECODED)
-        recorder->profile->lost += recorder->batch.samples->len;
-    else
-        count_batch(recorder);
-    if (decoding != JS_DECODED)
-        recorder->source->restart(recorder->source, &recorder->batch);
-    if (recorder->now - recorder->tidied_at > IDLE_TIME) {
-        recorder->tidied_at = recorder->now;
-        g_hash_table_foreach_remove(recorder->threads, drop_if_idle, recorder);
+    struct js_epoch earlier = recorder->epoch;
+    recorder->epoch = js_code_epoch(&recorder->decoder);
+    recorder->source->collect(recorder->source, &recorder->batch, is_last);
+    recorder->now = g_get_monotonic_time();
+    if (recorder->batch.has_new_threads)
+        recorder->listings_due = LISTINGS_PER_THREAD;
+    count_batch(recorder, earlier);
+}
+
+/* There may be millions, so a sweep stands for all the ticks since the last, however many. */
+static void sweep_virtual_threads(struct js_recorder *recorder)
+{
+    struct js_runtime *runtime = recorder->runtime;
+    gint64 period = recorder->profile->period / 1000;
+    gint64 start = g_get_monotonic_time();
+    gint64 count = (start - recorder->swept_at) / period;
+    if (!count || start < recorder->next_sweep || !runtime->ops->virtual_threads)
+        return;
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    struct js_epoch epoch = js_code_epoch(&recorder->decoder);
+    js_batch_reset(&recorder->batch);
+    js_target_drop_pages(runtime->target);
+    bool is_listed = !js_is_collecting(runtime) &&
+                     runtime->ops->threads(runtime, threads, &error) &&
+                     runtime->ops->virtual_threads(runtime, threads, &error);
+    for (guint i = 0; is_listed && i < threads->len; i++) {
+        const struct jitscope_thread *thread = threads->pdata[i];
+        struct js_sample sample = {JS_SAMPLE_UNMOUNTED, .count = count, .handle = thread->object};
+        if (thread->is_virtual)
+            g_array_append_val(recorder->batch.samples, sample);
     }
+    count_batch(recorder, epoch);
+    recorder->swept_at += is_listed ? count * period : 0;
+    recorder->next_sweep = start + (g_get_monotonic_time() - start) * (1 + RESTS_PER_SWEEP);
+}
+
+static void tidy(struct js_recorder *recorder)
+{
+    gint64 start = g_get_monotonic_time();
+    if (recorder->listings_due && start >= recorder->next_listing) {
+        recorder->listings_due--;
+        js_live_stacks_update(&recorder->stacks, recorder->runtime);
+        recorder->next_listing = start + (g_get_monotonic_time() - start) * RESTS_PER_LISTING;
+    }
+    if (start - recorder->tidied_at > IDLE_TIME) {
+        recorder->tidied_at = start;
+        g_hash_table_foreach_remove(recorder->threads, is_idle, recorder);
+    }
+    js_decoder_bound_memory(&recorder->decoder);
 }
 
 bool js_recorder_step(struct js_recorder *recorder, gint64 most, js_error **error)
 {
-    struct js_batch *batch = &recorder->batch;
     gint64 now = g_get_monotonic_time();
     gint64 length = CLAMP((now - recorder->start) / BATCHES_SO_FAR, SHORTEST_BATCH, LONGEST_BATCH);
-    recorder->source->take(recorder->source, batch, now + MIN(length, most), error);
-    recorder->now = g_get_monotonic_time();
-    recorder->profile->duration = (recorder->now - recorder->start) * 1000;
-    if (batch->samples->len)
-        process_batch(recorder);
-    recorder->profile->lost += batch->lost;
-    batch->lost = 0;
-    g_array_set_size(batch->samples, 0);
-    js_arena_reset(&batch->memory);
-    if (js_process_has_ended(recorder->target))
+    recorder->source->wait(recorder->source, now + MIN(length, most), error);
+    take_batch(recorder, false);
+    if (recorder->profile->is_wall)
+        sweep_virtual_threads(recorder);
+    tidy(recorder);
+    if (js_recorder_has_ended(recorder))
         js_error_clear(error);
     return !*error;
 }
 
-struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profile *profile,
-                                       bool splits_by_thread, js_error **error)
+bool js_recorder_has_ended(const struct js_recorder *recorder)
 {
-    struct js_target *target = walker->runtime->target;
-    struct js_source *source = profile->is_wall
-                                   ? js_wall_source_open(target, profile->period)
-                                   : js_cpu_source_open(target, profile->period, error);
-    if (!source)
-        return nullptr;
+    return js_process_has_ended(recorder->runtime->target);
+}
+
+bool js_recorder_finish(struct js_recorder *recorder, js_error **error)
+{
+    take_batch(recorder, true);
+    return js_kernel_time_share_out(recorder->kernel_time, recorder->profile, error);
+}
+
+struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profile *profile,
+                                       unsigned options, js_error **error)
+{
     struct js_recorder *recorder = g_new(struct js_recorder, 1);
     *recorder = (struct js_recorder){
-        .target = target,
+        .runtime = walker->runtime,
         .profile = profile,
-        .source = source,
-        .batch.samples = g_array_new(false, false, sizeof(struct js_sample)),
-        .batch.stack_ends = g_hash_table_new(nullptr, nullptr),
+        .kernel_time = js_kernel_time_create(),
         .thread_names = {.runtime = walker->runtime},
-        .splits_by_thread = splits_by_thread,
+        .splits_by_thread = options & JITSCOPE_RECORD_THREADS,
         .threads = g_hash_table_new_full(nullptr, nullptr, nullptr, free_thread),
-        .start = g_get_monotonic_time(),
+        .stack = g_array_new(false, false, sizeof(uint32_t)),
+        .listings_due = LISTINGS_PER_THREAD,
     };
-    js_decoder_init(&recorder->decoder, walker, profile);
-    profile->pid = target->pid;
-    profile->start = g_get_real_time() * 1000;
+    js_batch_init(&recorder->batch);
+    js_live_stacks_init(&recorder->stacks, walker->runtime);
+    const struct js_sampling *sampling = &recorder->stacks.sampling;
+    js_decoder_init(&recorder->decoder, walker, sampling, profile);
+    recorder->epoch = js_code_epoch(&recorder->decoder);
+    recorder->start = recorder->swept_at = g_get_monotonic_time();
+    if (!(options & JITSCOPE_RECORD_DEBUG_INFO && sampling->debug_info_flag) ||
+        js_write(walker->runtime->target, sampling->debug_info_flag, &(bool){true}, 1, error))
+        recorder->source = profile->is_wall
+                               ? js_wall_source_open(&recorder->stacks, profile->period)
+                               : js_cpu_source_open(&recorder->stacks, profile->period, error);
+    if (!recorder->source)
+        g_clear_pointer(&recorder, js_recorder_destroy);
     return recorder;
 }
 
 void js_recorder_destroy(struct js_recorder *recorder)
 {
-    recorder->source->destroy(recorder->source);
+    if (recorder->source)
+        recorder->source->destroy(recorder->source);
     js_decoder_clear(&recorder->decoder);
-    js_arena_clear(&recorder->batch.memory);
-    g_array_unref(recorder->batch.samples);
-    g_hash_table_unref(recorder->batch.stack_ends);
+    js_live_stacks_clear(&recorder->stacks);
+    js_batch_clear(&recorder->batch);
+    js_kernel_time_destroy(recorder->kernel_time);
     g_hash_table_unref(recorder->threads);
+    g_array_unref(recorder->stack);
     g_free(recorder);
 }

@@ -1,39 +1,42 @@
 /* Where samples come from: the kernel's timer, or looking at every thread in turn. */
 #pragma once
 
-#include "target/target.h"
+#include "sample/live_stacks.h"
 
-struct js_sample {
+/* CPU time that a thread used and that none of its samples stands for. It may be below zero. */
+struct js_missed_time {
     int tid;
-    bool is_repeat; /* the thread has not moved since its last sample, and the rest is not set */
-    bool is_cut;    /* the stack goes on past the copy */
-    uint64_t registers[JS_PC + 1];
-    uint64_t unknown; /* a mask of those that could not be had */
-    struct js_span stack;
-    const uint64_t *kernel_pcs; /* innermost first */
-    size_t kernel_depth;
+    int64_t nanoseconds;
 };
 
 struct js_batch {
     GArray *samples;
-    struct js_arena memory; /* of their stacks */
-    uint64_t lost;
-    gint64 since;           /* none was taken before */
-    GHashTable *stack_ends; /* by tid, from earlier batches: no more has to be copied. Or 0 */
+    GArray *missed;         /* js_missed_times in the kernel, where we may not sample */
+    struct js_arena memory; /* of the samples' stacks */
+    uint64_t lost;          /* periods for which there is no sample */
+    const char *loss;       /* the label for those */
+    gint64 since;           /* no sample was taken before */
+    bool has_new_threads;
 };
 
+void js_batch_init(struct js_batch *batch);
+void js_batch_reset(struct js_batch *batch);
+void js_batch_clear(struct js_batch *batch);
+
 struct js_source {
-    /* Adds to BATCH until DEADLINE, of g_get_monotonic_time(), or until a signal comes. */
-    bool (*take)(struct js_source *source, struct js_batch *batch, gint64 deadline,
-                 js_error **error);
+    /* Samples until DEADLINE of g_get_monotonic_time(), a signal, or a sample that cannot wait. */
+    bool (*wait)(struct js_source *source, gint64 deadline, js_error **error);
+    /* Replaces BATCH by all samples so far. After the last call there are no more. */
+    void (*collect)(struct js_source *source, struct js_batch *batch, bool is_last);
     /* No later sample will be older than this call, or repeat one that is. */
-    void (*restart)(struct js_source *source, struct js_batch *batch);
+    void (*restart)(struct js_source *source);
     void (*destroy)(struct js_source *source);
 };
 
 /* A batch ends early once it is this large. */
-enum { JS_FULL_BATCH = 16 << 20 };
+constexpr size_t JS_FULL_BATCH = 16 << 20;
 
 /* PERIOD is in nanoseconds: of a thread's time on a processor, or of the clock on the wall. */
-struct js_source *js_cpu_source_open(struct js_target *target, int64_t period, js_error **error);
-struct js_source *js_wall_source_open(struct js_target *target, int64_t period);
+struct js_source *js_cpu_source_open(struct js_live_stacks *stacks, int64_t period,
+                                     js_error **error);
+struct js_source *js_wall_source_open(struct js_live_stacks *stacks, int64_t period);

@@ -28,7 +28,8 @@ void js_traces_clear(struct js_traces *traces)
     g_hash_table_unref(traces->latest);
 }
 
-uint64_t js_stack_end(const struct js_traces *traces, const struct js_trace *trace)
+/* No walk of this stack reads beyond it. 0 if the trace does not show that. */
+static uint64_t stack_end(const struct js_traces *traces, const struct js_trace *trace)
 {
     enum { ROOT_FRAME = 256 };
     return trace->label || !trace->depth
@@ -56,7 +57,7 @@ static struct unchanged find_unchanged(const struct js_traces *traces,
         return (struct unchanged){};
     const struct js_trace *trace = js_trace_at(traces, latest);
     uint64_t lowest =
-        same_from(&samples[latest].stack, &samples[index].stack, js_stack_end(traces, trace));
+        same_from(&samples[latest].stack, &samples[index].stack, stack_end(traces, trace));
     const struct js_traced_frame *first = js_frames_of(traces, trace);
     struct unchanged unchanged = {first + trace->depth, first + trace->depth, false};
     /* A signal's handler may have had another stack. */
@@ -119,6 +120,8 @@ static struct js_traced_frame trace_frame(struct js_traces *traces, const struct
                                      frame->base,
                                      frame->code,
                                      js_name_frame(traces->naming, frame, traces->methods),
+                                     frame->site != nullptr,
+                                     !frame->code,
                                      is_java_call(frame)};
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
         traced.record = frame->site->scopes->method;
@@ -127,27 +130,104 @@ static struct js_traced_frame trace_frame(struct js_traces *traces, const struct
     return traced;
 }
 
+static void add_frames(struct js_traces *traces, const struct js_sample_walk *walk)
+{
+    guint first = traces->frames->len;
+    g_array_set_size(traces->frames, first + walk->count);
+    for (size_t i = 0; i < walk->count; i++)
+        g_array_index(traces->frames, struct js_traced_frame, first + i) =
+            trace_frame(traces, &walk->frames[i]);
+    traces->return_barrier = walk->return_barrier ?: traces->return_barrier;
+}
+
+static struct js_sample_start start_of(const struct js_sample *sample)
+{
+    return (struct js_sample_start){.handle = sample->handle,
+                                    .is_cut = sample->is_cut,
+                                    .is_stale =
+                                        g_get_monotonic_time() - sample->time > JS_FRESH_TIME};
+}
+
+/* The frames are good until the next walk. */
+static struct js_sample_walk walk_from_anchor(struct js_traces *traces,
+                                              const struct js_sample *sample)
+{
+    struct js_sample_start start = start_of(sample);
+    start.anchor = sample->anchor;
+    start.stack = sample->java_stack;
+    uint64_t slot = start.anchor.sp - JS_WORD;
+    if (!js_span_holds(&start.stack, slot, JS_WORD))
+        return (struct js_sample_walk){.failure = JITSCOPE_ERROR_UNREADABLE};
+    if (!start.anchor.pc)
+        memcpy(&start.anchor.pc, start.stack.bytes + (slot - start.stack.start), JS_WORD);
+    return js_walk_sample(traces->walker, &start, nullptr, nullptr);
+}
+
+/* Where native frames lead nowhere, or lie on another stack, the Java ones can still be had. */
+static void bridge_native_frames(struct js_traces *traces, const struct js_sample *sample,
+                                 struct js_trace *trace)
+{
+    const struct js_traced_frame *frames = js_frames_of(traces, trace);
+    guint depth = traces->frames->len - trace->first;
+    for (guint i = 0; i < depth; i++) {
+        if (!frames[i].is_native)
+            return;
+    }
+    struct js_sample_walk walk = walk_from_anchor(traces, sample);
+    if (walk.failure)
+        return;
+    while (depth > 1 &&
+           !js_target_mapping_at(traces->walker->runtime->target, frames[depth - 1].pc))
+        depth--;
+    struct js_traced_frame gap = {.location =
+                                      js_name_label(traces->naming, "[more native frames]")};
+    g_array_append_val(g_array_set_size(traces->frames, trace->first + depth), gap);
+    add_frames(traces, &walk);
+    trace->label = nullptr;
+    trace->has_gap = true;
+}
+
+static void trace_stack(struct js_traces *traces, const struct js_sample *samples, guint index,
+                        struct js_trace *trace)
+{
+    const struct js_sample *sample = &samples[index];
+    struct unchanged unchanged = find_unchanged(traces, samples, index);
+    struct js_sample_start start = start_of(sample);
+    start.registers = sample->registers;
+    start.unknown = sample->unknown;
+    start.stack = sample->stack;
+    struct js_sample_walk walk = js_walk_sample(traces->walker, &start, is_unchanged, &unchanged);
+    size_t reused = unchanged.is_reached ? unchanged.end - unchanged.next - 1 : 0;
+    size_t first_reused =
+        reused ? unchanged.next + 1 - (struct js_traced_frame *)traces->frames->data : 0;
+    add_frames(traces, &walk);
+    guint end = traces->frames->len;
+    auto frames = (struct js_traced_frame *)g_array_set_size(traces->frames, end + reused)->data;
+    memcpy(frames + end, frames + first_reused, reused * sizeof *frames);
+    trace->label = label_for(traces, sample, &walk);
+    if (sample->anchor.sp && (trace->label || sample->java_stack.start != sample->stack.start))
+        bridge_native_frames(traces, sample, trace);
+    /* Frames in the heap may change while the stack does not. */
+    if (!trace->label && !trace->has_gap && !walk.return_barrier)
+        g_hash_table_insert(traces->latest, js_key(sample->tid), js_key(index + 1));
+}
+
 static void trace_sample(struct js_traces *traces, const struct js_sample *samples, guint index,
                          struct js_trace *trace)
 {
     const struct js_sample *sample = &samples[index];
-    struct unchanged unchanged = find_unchanged(traces, samples, index);
-    struct js_sample_walk walk =
-        js_walk_sample(traces->walker, sample->registers, sample->unknown, sample->stack,
-                       sample->is_cut, is_unchanged, &unchanged);
-    size_t reused = unchanged.is_reached ? unchanged.end - unchanged.next - 1 : 0;
-    size_t first_reused =
-        reused ? unchanged.next + 1 - (struct js_traced_frame *)traces->frames->data : 0;
-    trace->depth = walk.count + reused;
-    struct js_traced_frame *frames =
-        (struct js_traced_frame *)g_array_set_size(traces->frames, trace->first + trace->depth)
-            ->data;
-    for (size_t i = 0; i < walk.count; i++)
-        frames[trace->first + i] = trace_frame(traces, &walk.frames[i]);
-    memcpy(frames + trace->first + walk.count, frames + first_reused, reused * sizeof *frames);
-    trace->label = label_for(traces, sample, &walk);
-    if (!trace->label)
-        g_hash_table_insert(traces->latest, js_key(sample->tid), js_key(index + 1));
+    /* A thread that is ending has no registers. */
+    if (sample->kind == JS_SAMPLE_STACK && sample->registers[JS_PC]) {
+        trace_stack(traces, samples, index, trace);
+    } else if (sample->kind == JS_SAMPLE_CALL || sample->kind == JS_SAMPLE_UNMOUNTED) {
+        struct js_sample_start start = {.object = sample->handle};
+        struct js_sample_walk walk = sample->kind == JS_SAMPLE_CALL
+                                         ? walk_from_anchor(traces, sample)
+                                         : js_walk_sample(traces->walker, &start, nullptr, nullptr);
+        add_frames(traces, &walk);
+        trace->label = label_for(traces, sample, &walk);
+    }
+    trace->depth = traces->frames->len - trace->first;
 }
 
 void js_trace_batch(struct js_traces *traces, const struct js_batch *batch)
@@ -162,9 +242,7 @@ void js_trace_batch(struct js_traces *traces, const struct js_batch *batch)
     js_target_drop_pages(traces->walker->runtime->target);
     for (guint i = 0; i < batch->samples->len; i++) {
         struct js_trace trace = {.first = traces->frames->len};
-        /* A repeat has no registers, and nor has a thread that is ending. */
-        if (samples[i].registers[JS_PC])
-            trace_sample(traces, samples, i, &trace);
+        trace_sample(traces, samples, i, &trace);
         g_array_append_val(traces->traces, trace);
     }
 }

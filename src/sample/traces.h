@@ -9,12 +9,14 @@ struct js_traced_frame {
     uint64_t pc, sp, base;
     const void *record; /* the js_code that it runs, in the interpreter the js_method, or nullptr */
     uint32_t location;
+    bool is_java, is_native;
     bool is_java_call; /* so its callers follow from its place and the stack alone */
 };
 
 struct js_trace {
     guint first, depth; /* among the frames */
     const char *label;  /* says why it ends early; nullptr if it reaches the root */
+    bool has_gap;       /* a label stands for some of its native frames */
 };
 
 struct js_traces {
@@ -23,6 +25,7 @@ struct js_traces {
     GArray *traces, *frames;     /* a trace for each sample, and their frames, innermost first */
     GHashTable *codes, *methods; /* that the frames and their names rest on */
     GHashTable *latest;          /* by tid: the index, plus one, of its last whole trace */
+    uint64_t return_barrier;     /* 0 until a walk has met it */
     bool has_unknown_code;       /* a walk broke in what may be a new library */
     bool broke_in_interpreter;   /* perhaps over a method that has been replaced */
 };
@@ -43,6 +46,3 @@ static inline const struct js_traced_frame *js_frames_of(const struct js_traces 
 {
     return &g_array_index(traces->frames, struct js_traced_frame, trace->first);
 }
-
-/* No walk of this stack reads beyond it. 0 if the trace does not show that. */
-uint64_t js_stack_end(const struct js_traces *traces, const struct js_trace *trace);

@@ -16,7 +16,7 @@ struct search {
     uint32_t crc;
 };
 
-static Elf_Data *section_named(Elf *elf, const char *name)
+Elf_Scn *js_section_named(Elf *elf, const char *name)
 {
     size_t names;
     GElf_Shdr header;
@@ -24,7 +24,7 @@ static Elf_Data *section_named(Elf *elf, const char *name)
          elf && elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
         if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
             g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
-            return elf_getdata(section, nullptr);
+            return section;
     }
     return nullptr;
 }
@@ -32,7 +32,7 @@ static Elf_Data *section_named(Elf *elf, const char *name)
 static bool has_build_id(int fd, const char *expected)
 {
     g_autoptr(Elf) elf = elf_begin(fd, ELF_C_READ, nullptr);
-    Elf_Data *data = section_named(elf, ".note.gnu.build-id");
+    Elf_Data *data = elf_getdata(js_section_named(elf, ".note.gnu.build-id"), nullptr);
     GElf_Nhdr note;
     size_t name, body;
     if (!data || !gelf_getnote(data, 0, &note, &name, &body) || note.n_descsz > JS_MAX_BUILD_ID)
@@ -94,6 +94,7 @@ int js_open_debug_file(struct js_target *target, const struct js_module *module,
                                                                  DEBUG_ROOT, id, id + 2))
                              : -1;
     return fd >= 0 ? fd
-                   : follow_debuglink(&search, module->mapping->path,
-                                      section_named(stripped, ".gnu_debuglink"));
+                   : follow_debuglink(
+                         &search, module->mapping->path,
+                         elf_getdata(js_section_named(stripped, ".gnu_debuglink"), nullptr));
 }

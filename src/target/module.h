@@ -51,6 +51,8 @@ const char *js_module_function(struct js_target *target, struct js_module *modul
 /* Where that function starts, or 0. */
 uint64_t js_module_function_start(struct js_target *target, struct js_module *module,
                                   uint64_t address);
+/* The uncompressed .debug_frame of its file or debug file, or nullptr. */
+GByteArray *js_module_debug_frame(struct js_target *target, const struct js_module *module);
 /* The address of a variable, by its mangled name in the file's symbol table, or 0. */
 uint64_t js_module_variable(struct js_target *target, const struct js_module *module,
                             const char *name);

@@ -50,6 +50,39 @@ bool js_proc_is_stopped(int tid)
     return state && g_ascii_toupper(state[0]) == 'T';
 }
 
+bool js_proc_is_uninterruptible(int tid)
+{
+    g_autofree char *state = status_value(tid, "State");
+    return state && state[0] == 'D';
+}
+
+bool js_proc_is_held_by_jitscope(int tid)
+{
+    g_autofree char *path =
+        g_strdup_printf("/proc/%d/comm", js_proc_status_number(tid, "TracerPid"));
+    g_autofree char *name = nullptr;
+    return g_file_get_contents(path, &name, nullptr, nullptr) &&
+           strcmp(name, JS_TRACER_NAME "\n") == 0;
+}
+
+void js_proc_cpu_times(int pid, struct js_cpu_times *times)
+{
+    constexpr int SYSTEM_FIELD = 13; /* counted from the end of the name */
+    constexpr int64_t NANOSECONDS = 1'000'000'000;
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autofree char *text = nullptr;
+    clockid_t clock;
+    struct timespec total;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &total) != 0 ||
+        !g_file_get_contents(path, &text, nullptr, nullptr) || !strchr(text, ')'))
+        return;
+    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", 0);
+    times->total = total.tv_sec * NANOSECONDS + total.tv_nsec;
+    if (g_strv_length(fields) > SYSTEM_FIELD)
+        times->system =
+            strtoll(fields[SYSTEM_FIELD], nullptr, 10) * (NANOSECONDS / sysconf(_SC_CLK_TCK));
+}
+
 /* A folder has two links of its own, and one from each folder in it. */
 unsigned js_proc_thread_count(int pid)
 {

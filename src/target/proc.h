@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#define JS_TRACER_NAME "jitscope-tracer"
+
 /* The number that KEY's value in /proc/ID/status starts with, or -1. */
 int js_proc_status_number(int id, const char *key);
 /* The number by which a thread or process in a container knows itself. */
@@ -13,6 +15,19 @@ bool js_proc_shares_our_ids(int pid);
 bool js_proc_is_dead(int tid);
 /* Whether a signal or a tracer has stopped the thread. */
 bool js_proc_is_stopped(int tid);
+
+/* Whether the thread is in a wait that no signal can end. */
+bool js_proc_is_uninterruptible(int tid);
+/* Whether a jitscope is holding the thread, which it does only for a moment. */
+bool js_proc_is_held_by_jitscope(int tid);
+
+/* In nanoseconds. The time in the kernel is only as fine as its ticks. */
+struct js_cpu_times {
+    int64_t total, system;
+};
+
+/* It leaves TIMES as they are if the process has gone. */
+void js_proc_cpu_times(int pid, struct js_cpu_times *times);
 
 /* 0 if the process has ended. */
 unsigned js_proc_thread_count(int pid);

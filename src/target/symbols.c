@@ -176,3 +176,27 @@ uint64_t js_module_variable(struct js_target *target, const struct js_module *mo
         close(fd);
     return value ? module->bias + value : 0;
 }
+
+GByteArray *js_module_debug_frame(struct js_target *target, const struct js_module *module)
+{
+    constexpr size_t MAX_SIZE = 256 << 20;
+    g_autoptr(js_error) ignored = nullptr;
+    int fd = -1;
+    Elf *elf = module->mapping->path[0] == '['
+                   ? nullptr
+                   : open_file(target, module, ELF_C_READ, &fd, &ignored);
+    Elf_Scn *section = js_section_named(elf, ".debug_frame");
+    GElf_Chdr packed = {};
+    if (section && gelf_getchdr(section, &packed) && packed.ch_size <= MAX_SIZE)
+        elf_compress(section, 0, 0);
+    if (!section && (section = js_section_named(elf, ".zdebug_frame")))
+        elf_compress_gnu(section, 0, 0);
+    const Elf_Data *data = elf_getdata(section, nullptr);
+    GByteArray *bytes = data && data->d_buf && MAX(data->d_size, packed.ch_size) <= MAX_SIZE
+                            ? g_byte_array_append(g_byte_array_new(), data->d_buf, data->d_size)
+                            : nullptr;
+    elf_end(elf);
+    if (fd >= 0)
+        close(fd);
+    return bytes;
+}

@@ -17,7 +17,7 @@
 #include "target/schedstat.h"
 #include "target/syscall.h"
 
-enum { STOP_TIMEOUT = 3 * G_USEC_PER_SEC, BUSY_WAIT = 200, NAP = 50 };
+enum { STOP_TIMEOUT = 3 * G_USEC_PER_SEC, BUSY_WAIT = 200, NAP = 50, MOST_REFUSALS = 3 };
 
 struct tracee {
     int tid;
@@ -34,7 +34,7 @@ struct js_tracer {
     GPtrArray *tracees;
     GHashTable *by_tid;
     GArray *spared; /* of tids */
-    bool has_blocked;
+    bool has_blocked, is_visiting;
     js_error *error;
     GThread *thread;
     pthread_t creator;
@@ -66,7 +66,9 @@ static void note_call(struct js_tracer *tracer, struct tracee *tracee,
 {
     int tid = tracee->tid;
     struct js_syscall call, again;
-    if (!js_read_syscall(tid, &call) || !js_syscall_is_disturbed_by_stop(tid, &call) ||
+    if (!js_read_syscall(tid, &call) ||
+        !(js_syscall_is_disturbed_by_stop(tid, &call) ||
+          (tracer->is_visiting && js_proc_is_uninterruptible(tid))) ||
         js_proc_is_stopped(tid))
         return;
     bool is_repeated = rules->repeats_call && rules->repeats_call(rules->context, call.pc, call.sp);
@@ -99,13 +101,24 @@ static void seize(struct js_tracer *tracer, struct tracee *tracee)
     if (tracee->state == BLOCKED)
         tracee->call_pc = tracee->call_sp = 0;
     tracee->state = RUNNING;
-    if (ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) == 0) {
-        ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
-        return;
+    gint64 deadline = g_get_monotonic_time() + STOP_TIMEOUT;
+    /* Another jitscope may have just let go, or be about to. Only a pause waits for it. */
+    for (int refusals = 0; ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) < 0;) {
+        bool has_ended = errno == ESRCH || js_proc_is_dead(tid);
+        bool is_held = !has_ended && js_proc_is_held_by_jitscope(tid);
+        refusals = is_held ? 0 : refusals + 1;
+        if (has_ended || (is_held && tracer->is_visiting)) {
+            tracee->state = GONE;
+            return;
+        }
+        if (refusals > MOST_REFUSALS || g_get_monotonic_time() > deadline) {
+            tracee->state = GONE;
+            js_proc_explain_refusal(tracer->pid, tid, &tracer->error);
+            return;
+        }
+        g_usleep(NAP);
     }
-    tracee->state = GONE;
-    if (errno != ESRCH && !js_proc_is_dead(tid))
-        js_proc_explain_refusal(tracer->pid, tid, &tracer->error);
+    ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
 }
 
 static bool fetch(int tid, int note, void *buffer, size_t size)
@@ -219,9 +232,71 @@ static bool stop_threads(struct js_tracer *tracer, const GArray *tids,
     return tracer->tracees->len > known;
 }
 
-static void stop_chosen(struct js_tracer *tracer, void *tids)
+struct visit {
+    const GArray *tids;
+    js_thread_visitor *visitor;
+    void *context;
+};
+
+static void add_if_woken(const struct js_tracer *tracer, struct tracee *tracee, GPtrArray *woken)
 {
-    stop_threads(tracer, tids, &(struct js_stop_rules){});
+    uint64_t now;
+    if (!tracee || tracee->state != BLOCKED)
+        return;
+    js_read_schedstats(tracer->pid, &tracee->tid, &now, 1);
+    if (now != tracee->schedstat)
+        g_ptr_array_add(woken, tracee);
+}
+
+/* Returns whether it is done with TRACEE. */
+static bool try_visit(struct js_tracer *tracer, struct tracee *tracee, const struct visit *visit)
+{
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GPtrArray) woken = g_ptr_array_new();
+    struct js_registers registers = {};
+    if (tracee->state == RUNNING)
+        poll_tracee(tracer, tracee);
+    if (!js_tracer_registers(tracer, tracee->tid, &registers, &error))
+        return tracee->state == GONE;
+    visit->visitor(tracee->tid, &registers, visit->context);
+    add_if_woken(tracer, tracee, woken);
+    if (woken->len) {
+        seize(tracer, tracee);
+        return false;
+    }
+    if (tracee->state == STOPPED)
+        ptrace(PTRACE_DETACH, tracee->tid, nullptr, js_key(tracee->pending_signal));
+    tracee->state = GONE;
+    return true;
+}
+
+static void visit_each(struct js_tracer *tracer, void *data)
+{
+    constexpr guint MOST_PENDING = 64;
+    constexpr gint64 PATIENCE = 500 * G_TIME_SPAN_MILLISECOND;
+    const struct visit *visit = data;
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    tracer->is_visiting = true;
+    gint64 progressed_at = 0;
+    for (guint next = 0; !tracer->error && (next < visit->tids->len || pending->len);) {
+        gint64 waited = g_get_monotonic_time() - progressed_at;
+        if (next < visit->tids->len && pending->len < MOST_PENDING) {
+            add_tracee(tracer, g_array_index(visit->tids, int, next++), &(struct js_stop_rules){});
+            struct tracee *tracee = tracer->tracees->pdata[tracer->tracees->len - 1];
+            if (tracee->state == UNSEIZED)
+                seize(tracer, tracee);
+            g_ptr_array_add(pending, tracee);
+            progressed_at = g_get_monotonic_time();
+        } else if (waited > PATIENCE) {
+            return;
+        } else {
+            g_usleep(waited < G_TIME_SPAN_MILLISECOND ? 1 : 4 * NAP);
+        }
+        for (guint i = pending->len; i-- > 0;) {
+            if (try_visit(tracer, pending->pdata[i], visit))
+                g_ptr_array_remove_index_fast(pending, i);
+        }
+    }
 }
 
 static bool knows_every_thread(const struct js_tracer *tracer)
@@ -307,7 +382,7 @@ struct js_tracer *js_tracer_create(int pid, js_error **error)
     tracer->answers = g_async_queue_new();
     tracer->requests = g_async_queue_new();
     g_autoptr(GError) failure = nullptr;
-    tracer->thread = g_thread_try_new("jitscope-tracer", hold, tracer, &failure);
+    tracer->thread = g_thread_try_new(JS_TRACER_NAME, hold, tracer, &failure);
     if (tracer->thread)
         return tracer;
     js_fail(error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
@@ -315,25 +390,20 @@ struct js_tracer *js_tracer_create(int pid, js_error **error)
     return nullptr;
 }
 
-bool js_tracer_stop(struct js_tracer *tracer, const GArray *tids, js_error **error)
+bool js_visit_threads(int pid, const GArray *tids, js_thread_visitor *visitor, void *context,
+                      js_error **error)
 {
-    return ask(tracer, (struct job){stop_chosen, (void *)tids}, error);
+    struct js_tracer *tracer = js_tracer_create(pid, error);
+    if (tracer)
+        ask(tracer, (struct job){visit_each, &(struct visit){tids, visitor, context}}, error);
+    g_clear_pointer(&tracer, js_tracer_release);
+    return !*error;
 }
 
 bool js_tracer_stop_all(struct js_tracer *tracer, const struct js_stop_rules *rules,
                         js_error **error)
 {
     return ask(tracer, (struct job){stop_all, (void *)rules}, error);
-}
-
-static void add_if_woken(const struct js_tracer *tracer, struct tracee *tracee, GPtrArray *woken)
-{
-    uint64_t now;
-    if (!tracee || tracee->state != BLOCKED)
-        return;
-    js_read_schedstats(tracer->pid, &tracee->tid, &now, 1);
-    if (now != tracee->schedstat)
-        g_ptr_array_add(woken, tracee);
 }
 
 bool js_tracer_stop_woken(struct js_tracer *tracer, int tid)

@@ -24,8 +24,6 @@ struct js_tracer *js_tracer_create(int pid, js_error **error);
 /* Lets every thread go, and frees TRACER. */
 void js_tracer_release(struct js_tracer *tracer);
 
-/* TIDS holds ints. */
-bool js_tracer_stop(struct js_tracer *tracer, const GArray *tids, js_error **error);
 bool js_tracer_stop_all(struct js_tracer *tracer, const struct js_stop_rules *rules,
                         js_error **error);
 /* Stops TID, or with 0 each thread, if it was left in a call and has run since. Says if any had. */
@@ -37,3 +35,13 @@ bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_regi
 /* NUMBER is a general register. */
 bool js_tracer_write_register(struct js_tracer *tracer, int tid, int number, uint64_t value,
                               js_error **error);
+
+typedef void js_thread_visitor(int tid, const struct js_registers *registers, void *context);
+
+/*
+ * Calls VISITOR, from another thread, for each of the ints in TIDS, and holds each thread only for
+ * its own call. If one is visited twice, the second counts. It leaves out a thread that has ended,
+ * that another jitscope holds, or that does not stop in half a second.
+ */
+bool js_visit_threads(int pid, const GArray *tids, js_thread_visitor *visitor, void *context,
+                      js_error **error);

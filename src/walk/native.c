@@ -4,7 +4,7 @@
 
 #include "arch/instruction.h"
 #include "arch/lookahead.h"
-#include "target/module.h"
+#include "walk/debug_frame.h"
 
 /* Exported for remote unwinders such as perf's and GDB's, but declared in no installed header. */
 int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
@@ -15,6 +15,7 @@ struct js_native_unwinder {
     unw_addr_space_t space;
     /* libunwind's own cache is small, and blocks signals twice for each frame. */
     GHashTable *rules; /* its opaque states, by pc */
+    GPtrArray *debug_frames;
 
     /* Of the step in progress. */
     const struct js_walk *walk;
@@ -53,6 +54,21 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
         result =
             UNW_OBJ(dwarf_search_unwind_table)(space, ip, &table, info, need_unwind_info, context);
     }
+    const struct js_debug_frame *debug =
+        module && result < 0 ? js_debug_frame_of(unwinder->debug_frames, unwinder->target, module)
+                             : nullptr;
+    if (debug && debug->count) {
+        unw_dyn_info_t table = {
+            .format = UNW_INFO_FORMAT_IP_OFFSET,
+            .start_ip = module->bias,
+            .end_ip = ip + 1,
+            .u.rti = {.segbase = debug->start,
+                      .table_data = debug->table,
+                      .table_len = debug->count * ENTRY_SIZE / sizeof(unw_word_t)},
+        };
+        result =
+            UNW_OBJ(dwarf_search_unwind_table)(space, ip, &table, info, need_unwind_info, context);
+    }
     unwinder->lacks_unwind_info = result < 0;
     /* Any error but "no info" keeps libunwind from guessing by the frame pointer. */
     return result < 0 ? -UNW_EINVAL : 0;
@@ -76,7 +92,8 @@ static int access_memory(unw_addr_space_t, unw_word_t address, unw_word_t *value
         return -UNW_EINVAL;
     if (++unwinder->reads > MAX_READS)
         js_corrupt(&unwinder->read_failure, "its unwind table does not end");
-    *value = js_read_word(unwinder->target, address, &unwinder->read_failure);
+    if (!js_debug_frame_word(unwinder->debug_frames, address, value))
+        *value = js_read_word(unwinder->target, address, &unwinder->read_failure);
     return unwinder->read_failure ? -UNW_EINVAL : 0;
 }
 
@@ -110,6 +127,7 @@ struct js_native_unwinder *js_native_unwinder_create(struct js_target *target)
     unwinder->target = target;
     unwinder->space = unw_create_addr_space(&accessors, 0);
     unwinder->rules = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
+    unwinder->debug_frames = g_ptr_array_new_with_free_func(js_debug_frame_free);
     unw_set_caching_policy(unwinder->space, UNW_CACHE_NONE);
     return unwinder;
 }
@@ -117,6 +135,7 @@ struct js_native_unwinder *js_native_unwinder_create(struct js_target *target)
 void js_native_unwinder_destroy(struct js_native_unwinder *unwinder)
 {
     g_hash_table_unref(unwinder->rules);
+    g_ptr_array_unref(unwinder->debug_frames);
     unw_destroy_addr_space(unwinder->space);
     g_free(unwinder);
 }

@@ -95,6 +95,8 @@ static void step_generated(struct journey *journey, js_error **error)
 {
     struct js_walk *walk = &journey->walk;
     struct js_frame frame = new_frame(journey);
+    walk->taken = frames_of(journey);
+    walk->taken_count = journey->count;
     journey->runtime->ops->step(journey->runtime, walk, &frame, error);
     if (frame.code)
         add_frame(journey, &frame);
@@ -200,7 +202,10 @@ static void check_size(struct journey *journey, js_error **error)
 static void check_within_sample(struct journey *journey, js_error **error)
 {
     const struct js_span *stack = &journey->runtime->target->sampled_stack;
-    if (!journey->walk.is_over && journey->walk.registers.value[JS_SP] - stack->start > stack->size)
+    uint64_t sp = journey->walk.registers.value[JS_SP];
+    bool is_in_heap = journey->walk.runtime_state && sp >= journey->runtime->heap_start &&
+                      sp < journey->runtime->heap_end;
+    if (!journey->walk.is_over && !is_in_heap && sp - stack->start > stack->size)
         js_fail(error, JITSCOPE_ERROR_UNREADABLE, "the stack goes on past the sample");
 }
 
@@ -303,23 +308,37 @@ void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
     keep_frames(&journey);
 }
 
-struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *registers,
-                                     uint64_t unknown, struct js_span stack, bool is_cut,
+struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_sample_start *start,
                                      js_frame_test *is_last, void *context)
 {
-    enum { LARGE_FRAME = 16 << 10 };
-    struct jitscope_thread thread = {.options = JITSCOPE_NATIVE, .is_sampled = true};
+    constexpr int LARGE_FRAME = 16 << 10;
+    struct js_target *target = walker->runtime->target;
+    struct jitscope_thread thread = {.options = JITSCOPE_NATIVE,
+                                     .is_sampled = true,
+                                     .is_stale = start->is_stale,
+                                     .handle = start->handle,
+                                     .object = start->object,
+                                     .is_virtual = start->object,
+                                     .anchor = start->anchor};
     struct journey journey = plan(walker, &thread);
-    for (int number = 0; number <= JS_PC; number++)
-        js_registers_set(&journey.walk.registers, number, registers[number]);
-    journey.walk.registers.known &= ~unknown;
     journey.is_last = is_last;
     journey.context = context;
-    walker->runtime->target->sampled_stack = stack;
-    walker->runtime->target->is_sample_cut = is_cut;
+    target->sampled_stack = start->stack;
+    target->is_sample_cut = start->is_cut;
+    for (int number = 0; start->registers && number <= JS_PC; number++)
+        js_registers_set(&journey.walk.registers, number, start->registers[number]);
+    journey.walk.registers.known &= ~start->unknown;
+    if (!start->registers)
+        begin_at_top(&journey);
+    if (thread.problem)
+        journey.failure = JITSCOPE_ERROR_UNSUPPORTED;
     travel(&journey);
-    walker->runtime->target->sampled_stack = (struct js_span){};
-    return (struct js_sample_walk){frames_of(&journey), journey.count, journey.failure,
+    target->sampled_stack = (struct js_span){};
+    return (struct js_sample_walk){frames_of(&journey),
+                                   journey.count,
+                                   journey.failure,
                                    journey.failed_pc,
-                                   journey.failed_sp + LARGE_FRAME > stack.start + stack.size};
+                                   journey.walk.return_barrier,
+                                   journey.failed_sp + LARGE_FRAME >
+                                       start->stack.start + start->stack.size};
 }

@@ -32,15 +32,24 @@ struct js_sample_walk {
     size_t count;
     enum jitscope_error_code failure; /* 0 if it reached the root */
     uint64_t last_pc;                 /* at which it failed */
+    uint64_t return_barrier;          /* as in js_walk */
     bool is_at_end;                   /* of the copy */
 };
 
 typedef bool js_frame_test(const struct js_frame *frame, void *context);
 
-/*
- * Walks a copy of a stack, which IS_CUT if the stack goes on, up to the first frame that IS_LAST.
- * REGISTERS are the general ones, up to the pc, and UNKNOWN is a mask of those to ignore.
+/* A walk starts from the registers, from the anchor, or from an unmounted virtual thread's object.
  */
-struct js_sample_walk js_walk_sample(struct js_walker *walker, const uint64_t *registers,
-                                     uint64_t unknown, struct js_span stack, bool is_cut,
+struct js_sample_start {
+    const uint64_t *registers; /* the general ones, up to the pc; or nullptr */
+    uint64_t unknown;          /* a mask of those to ignore */
+    struct js_anchor anchor;
+    uint64_t object, handle; /* as in jitscope_thread */
+    struct js_span stack;    /* a copy */
+    bool is_cut;             /* the stack goes on past it */
+    bool is_stale;
+};
+
+/* Walks up to the first frame that IS_LAST, which may be nullptr. */
+struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_sample_start *start,
                                      js_frame_test *is_last, void *context);

@@ -15,14 +15,16 @@ const MATCH = "#ee7bee";
 const element = (id) => document.getElementById(id);
 const profile = JSON.parse(element("profile").textContent);
 const count = (number) => number.toLocaleString("en");
-const share = (samples) => `${((100 * samples) / (profile.samples || 1)).toFixed(2)}%`;
+const share = (samples, whole = profile.samples) => `${((100 * samples) / (whole || 1)).toFixed(2)}%`;
 
 function buildTree() {
-  const root = { name: "all", value: profile.samples, kinds: [], children: [] };
+  const root = { name: "all", value: profile.samples, kinds: [], children: [], parent: null };
   const nodes = new Map([[0, root]]);
   for (const [id, parent, name, ...kinds] of profile.nodes) {
-    nodes.set(id, { name: profile.names[name], value: d3.sum(kinds), kinds, children: [] });
-    nodes.get(parent).children.push(nodes.get(id));
+    const node = { name: profile.names[name], value: d3.sum(kinds), kinds, children: [] };
+    node.parent = nodes.get(parent);
+    node.parent.children.push(node);
+    nodes.set(id, node);
   }
   return root;
 }
@@ -35,16 +37,57 @@ function describe({ data }) {
   return `${data.name} (${[`${count(data.value)} samples`, share(data.value), ...kinds].join(", ")})`;
 }
 
-let pattern = null;
+const tree = buildTree();
+let zoomed = tree;
+let matches = null; // the set of names, or null if nothing is searched for
 
+// A frame that matches counts whole, so recursion is not counted twice.
+function matchedIn(node) {
+  if (node !== tree && matches.has(node.name)) return node.value;
+  return d3.sum(node.children, matchedIn);
+}
+
+function isUnderMatch({ parent }) {
+  return parent !== null && (isUnderMatch(parent) || (parent !== tree && matches.has(parent.name)));
+}
+
+function showMatched() {
+  if (!matches) return;
+  const bound = profile.least > 1 || profile.cut ? "at least " : "";
+  let text = `Matched: ${bound}${share(matchedIn(tree))}`;
+  if (zoomed !== tree) {
+    const inView = isUnderMatch(zoomed) ? zoomed.value : matchedIn(zoomed);
+    text += ` of all, ${bound}${share(inView, zoomed.value)} of the zoomed frame`;
+  }
+  element("matched").textContent = text;
+}
+
+function colourOf({ data }) {
+  if (data !== tree && matches?.has(data.name)) return MATCH;
+  return KINDS.at(d3.maxIndex(data.kinds))[1];
+}
+
+function testFor(text) {
+  if (!element("regex").checked) return (name) => name.toLowerCase().includes(text.toLowerCase());
+  const pattern = new RegExp(text, "i");
+  return (name) => pattern.test(name);
+}
+
+// The chart's own search lays the whole graph out again, which takes seconds on a large one.
 function search() {
   const text = element("search").value;
+  matches = null;
+  element("matched").textContent = "";
   try {
-    pattern = text ? new RegExp(text, "i") : null;
-  } catch {
-    pattern = { test: (name) => name.includes(text) };
+    if (text) matches = new Set(profile.names.filter(Boolean).filter(testFor(text)));
+  } catch (error) {
+    element("matched").textContent = error.message;
   }
-  chart.search(text);
+  showMatched();
+  for (const frame of document.querySelectorAll("#graph g.frame")) {
+    const [box, colour] = [frame.querySelector("rect"), colourOf(frame.__data__)];
+    if (box.getAttribute("fill") !== colour) box.setAttribute("fill", colour);
+  }
 }
 
 // The roots are at the foot of the page.
@@ -61,10 +104,10 @@ const chart = flamegraph
   .sort(true)
   .label(describe)
   .setDetailsElement(element("details"))
-  .setColorMapper((node) => (node.highlight ? MATCH : KINDS.at(d3.maxIndex(node.data.kinds))[1]))
-  .setSearchMatch((node) => pattern?.test(node.data.name))
-  .setSearchHandler((_, samples) => {
-    element("matched").textContent = pattern ? `Matched: ${share(samples)}` : "";
+  .setColorMapper(colourOf)
+  .onClick(({ data }) => {
+    zoomed = data;
+    showMatched();
   });
 
 document.title = `Flame graph of process ${profile.pid}`;
@@ -72,8 +115,9 @@ element("summary").textContent = [
   `${profile.wall ? "Wall clock" : "CPU"} of process ${profile.pid}`,
   `${(profile.nanoseconds / 1e9).toFixed(1)} s`,
   `${count(profile.samples)} samples`,
-  ...(profile.lost ? [`${count(profile.lost)} lost`] : []),
+  ...(profile.lost ? [`${count(profile.lost)} lost or unsampled`] : []),
   ...(profile.least > 1 ? [`frames of under ${profile.least} left out`] : []),
+  ...(profile.cut ? ["the deepest stacks cut short"] : []),
 ].join(", ");
 d3.select("#legend")
   .selectAll("span")
@@ -81,12 +125,15 @@ d3.select("#legend")
   .join("span")
   .text(([name]) => name)
   .style("background", ([, colour]) => colour);
-d3.select("#graph").datum(buildTree()).call(chart);
+d3.select("#graph").datum(tree).call(chart);
 showRoots();
 
 element("search").addEventListener("input", search);
+element("regex").addEventListener("change", search);
 element("reset").addEventListener("click", () => {
   chart.resetZoom();
+  zoomed = tree;
+  showMatched();
   showRoots();
 });
 window.addEventListener("resize", () => chart.width(element("graph").clientWidth).update());

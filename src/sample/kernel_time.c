@@ -1,0 +1,154 @@
+#include "sample/kernel_time.h"
+
+constexpr size_t CALL_MEMORY = 1 << 20;
+
+/* Of an owner, in nanoseconds. */
+struct account {
+    double measured, estimated;
+};
+
+/* Of a Java frame, in periods. */
+struct caller {
+    double in_calls, in_native;
+};
+
+struct js_kernel_time {
+    struct js_tally *calls; /* each stack ends in its owner */
+    GHashTable *accounts, *callers;
+    GArray *stack;
+
+    struct js_profile *profile;
+    double scale; /* makes the accounts that are above zero add up to the sum of all */
+    double owed;  /* the part of a period that is yet to be counted */
+};
+
+struct js_kernel_time *js_kernel_time_create(void)
+{
+    struct js_kernel_time *time = g_new(struct js_kernel_time, 1);
+    *time = (struct js_kernel_time){
+        .calls = js_tally_create(CALL_MEMORY),
+        .accounts = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+        .callers = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+        .stack = g_array_new(false, false, sizeof(uint32_t)),
+    };
+    return time;
+}
+
+void js_kernel_time_destroy(struct js_kernel_time *time)
+{
+    js_tally_destroy(time->calls);
+    g_hash_table_unref(time->accounts);
+    g_hash_table_unref(time->callers);
+    g_array_unref(time->stack);
+    g_free(time);
+}
+
+static void *entry_for(GHashTable *table, uint32_t key, size_t size)
+{
+    void *entry = g_hash_table_lookup(table, js_key(key));
+    if (!entry)
+        g_hash_table_insert(table, js_key(key), entry = g_malloc0(size));
+    return entry;
+}
+
+static struct account *account_of(const struct js_kernel_time *time, uint32_t owner)
+{
+    return entry_for(time->accounts, owner, sizeof(struct account));
+}
+
+static struct caller *caller_at(const struct js_kernel_time *time, uint32_t location)
+{
+    return entry_for(time->callers, location, sizeof(struct caller));
+}
+
+void js_kernel_time_add_call(struct js_kernel_time *time, uint32_t owner, const GArray *stack,
+                             uint64_t count)
+{
+    g_array_append_vals(g_array_set_size(time->stack, 0), stack->data, stack->len);
+    g_array_append_val(time->stack, owner);
+    js_tally_add(time->calls, (const uint32_t *)time->stack->data, time->stack->len, count);
+    caller_at(time, g_array_index(stack, uint32_t, 0))->in_calls += (double)count;
+}
+
+void js_kernel_time_add_native(struct js_kernel_time *time, uint32_t caller, uint64_t count)
+{
+    caller_at(time, caller)->in_native += (double)count;
+}
+
+void js_kernel_time_add(struct js_kernel_time *time, uint32_t owner, int64_t nanoseconds)
+{
+    account_of(time, owner)->measured += (double)nanoseconds;
+}
+
+/* In nanoseconds. A difference that chance can explain is no sign of the kernel. */
+static double estimate(const struct js_kernel_time *time, const struct js_counted_stack *call)
+{
+    const struct caller *caller = caller_at(time, call->ids[0]);
+    double excess = caller->in_calls - caller->in_native;
+    if (excess <= 0 || excess * excess < 4 * caller->in_native)
+        return 0;
+    return (double)(call->count * time->profile->period) * excess / caller->in_calls;
+}
+
+static void add_estimate(const struct js_counted_stack *call, void *context)
+{
+    struct js_kernel_time *time = context;
+    account_of(time, call->ids[call->depth - 1])->estimated += estimate(time, call);
+}
+
+static double due(const struct js_kernel_time *time, const struct account *account)
+{
+    return MAX(account->measured, 0) * time->scale;
+}
+
+/* IDS ends in the owner. */
+static void count(struct js_kernel_time *time, const char *leaf, const uint32_t *ids, size_t depth,
+                  double nanoseconds)
+{
+    struct js_profile *profile = time->profile;
+    time->owed += nanoseconds / (double)profile->period;
+    uint64_t periods = (uint64_t)time->owed;
+    if (!periods)
+        return;
+    time->owed -= (double)periods;
+    uint32_t location = js_profile_plain_location(profile, leaf, JS_LINE_KERNEL);
+    g_array_append_val(g_array_set_size(time->stack, 0), location);
+    g_array_append_vals(time->stack, ids, depth - (ids[depth - 1] == JS_NO_OWNER));
+    js_tally_add(profile->stacks, (const uint32_t *)time->stack->data, time->stack->len, periods);
+    profile->samples += periods;
+}
+
+static void count_call(const struct js_counted_stack *call, void *context)
+{
+    struct js_kernel_time *time = context;
+    const struct account *account = account_of(time, call->ids[call->depth - 1]);
+    double share = account->estimated > 0 ? MIN(due(time, account) / account->estimated, 1) : 0;
+    count(time, "[kernel]", call->ids, call->depth, estimate(time, call) * share);
+}
+
+static void count_rest(gpointer key, gpointer data, gpointer time)
+{
+    const struct account *account = data;
+    uint32_t owner = GPOINTER_TO_UINT(key);
+    count(time, "[kernel, caller unknown]", &owner, 1,
+          MAX(due(time, account) - account->estimated, 0));
+}
+
+bool js_kernel_time_share_out(struct js_kernel_time *time, struct js_profile *profile,
+                              js_error **error)
+{
+    double sum = 0;
+    double above_zero = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, time->accounts);
+    for (gpointer account; g_hash_table_iter_next(&iterator, nullptr, &account);) {
+        sum += ((struct account *)account)->measured;
+        above_zero += MAX(((struct account *)account)->measured, 0);
+    }
+    time->profile = profile;
+    time->scale = sum > 0 ? sum / above_zero : 0;
+    if (js_tally_visit(time->calls, add_estimate, time, error) &&
+        js_tally_visit(time->calls, count_call, time, error))
+        g_hash_table_foreach(time->accounts, count_rest, time);
+    return !*error;
+}

@@ -1,0 +1,161 @@
+#include "sample/live_stacks.h"
+
+#include "target/proc.h"
+
+constexpr size_t LARGEST_STACK = 8 << 20;
+constexpr size_t LINK_SIZE = 2 * (size_t)JS_WORD;
+
+struct live_thread {
+    uint64_t handle;
+    struct js_range stack;
+};
+
+void js_live_stacks_init(struct js_live_stacks *stacks, struct js_runtime *runtime)
+{
+    *stacks = (struct js_live_stacks){.target = runtime->target};
+    g_mutex_init(&stacks->mutex);
+    if (runtime->ops->describe_sampling)
+        runtime->ops->describe_sampling(runtime, &stacks->sampling);
+    js_live_stacks_update(stacks, runtime);
+}
+
+void js_live_stacks_clear(struct js_live_stacks *stacks)
+{
+    g_hash_table_unref(stacks->threads);
+    g_mutex_clear(&stacks->mutex);
+}
+
+/* nullptr if the JVM knows its threads by the same numbers as we do. */
+static GHashTable *tids_by_inner_id(int pid)
+{
+    if (js_proc_shares_our_ids(pid))
+        return nullptr;
+    g_autoptr(js_error) ignored = nullptr;
+    g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
+    GHashTable *table = g_hash_table_new(nullptr, nullptr);
+    js_proc_threads(pid, tids, &ignored);
+    for (guint i = 0; i < tids->len; i++) {
+        int tid = g_array_index(tids, int, i);
+        g_hash_table_insert(table, js_key(js_proc_inner_id(tid)), js_key(tid));
+    }
+    return table;
+}
+
+void js_live_stacks_update(struct js_live_stacks *stacks, struct js_runtime *runtime)
+{
+    g_autoptr(js_error) ignored = nullptr; /* the list may be changing */
+    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    g_autoptr(GHashTable) ours = tids_by_inner_id(stacks->target->pid);
+    GHashTable *threads = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
+    js_target_drop_pages(stacks->target);
+    runtime->ops->threads(runtime, listed, &ignored);
+    for (guint i = 0; i < listed->len; i++) {
+        const struct jitscope_thread *thread = listed->pdata[i];
+        struct live_thread live = {thread->handle, thread->stack};
+        gpointer tid = js_key(thread->tid);
+        g_hash_table_insert(threads, ours ? g_hash_table_lookup(ours, tid) : tid,
+                            g_memdup2(&live, sizeof live));
+    }
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&stacks->mutex);
+    g_clear_pointer(&stacks->threads, g_hash_table_unref);
+    stacks->threads = threads;
+}
+
+static struct live_thread find_thread(struct js_live_stacks *stacks, int tid)
+{
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&stacks->mutex);
+    const struct live_thread *thread = g_hash_table_lookup(stacks->threads, js_key(tid));
+    return thread ? *thread : (struct live_thread){};
+}
+
+static bool is_on_stack(const struct live_thread *thread, uint64_t address)
+{
+    return address >= thread->stack.start && address < thread->stack.end &&
+           thread->stack.end - address <= LARGEST_STACK;
+}
+
+static struct js_anchor read_anchor(const struct js_live_stacks *stacks,
+                                    const struct live_thread *thread)
+{
+    uint64_t words[3];
+    const struct js_sampling *sampling = &stacks->sampling;
+    if (!thread->handle || !sampling->anchor_offset ||
+        js_process_read(stacks->target, thread->handle + sampling->anchor_offset, words,
+                        sizeof words) != sizeof words ||
+        !is_on_stack(thread, words[sampling->sp_word]))
+        return (struct js_anchor){};
+    return (struct js_anchor){words[sampling->sp_word], words[sampling->pc_word],
+                              words[sampling->fp_word]};
+}
+
+/* The frames under an anchor stay as they are for as long as it does. */
+static bool copy_java_stack(const struct js_live_stacks *stacks, const struct live_thread *thread,
+                            struct js_sample *sample, struct js_arena *memory)
+{
+    struct js_anchor before = read_anchor(stacks, thread);
+    if (!before.sp)
+        return false;
+    uint64_t start = before.sp - LINK_SIZE;
+    uint8_t *bytes = js_arena_reserve(memory, thread->stack.end - start);
+    size_t size = js_process_read(stacks->target, start, bytes, thread->stack.end - start);
+    struct js_anchor after = read_anchor(stacks, thread);
+    if (memcmp(&before, &after, sizeof before) != 0)
+        return false;
+    sample->anchor = before;
+    sample->java_stack = (struct js_span){start, size, bytes};
+    return true;
+}
+
+bool js_sample_call(struct js_live_stacks *stacks, struct js_sample *sample,
+                    struct js_arena *memory)
+{
+    struct live_thread thread = find_thread(stacks, sample->tid);
+    sample->handle = thread.handle;
+    return copy_java_stack(stacks, &thread, sample, memory);
+}
+
+/* The thread has run on, so the two parts fit only if it has not touched where they meet. */
+static bool extend_stack(const struct js_live_stacks *stacks, uint64_t end,
+                         struct js_sample *sample, struct js_arena *memory)
+{
+    constexpr size_t OVERLAP = 2048;
+    struct js_span *stack = &sample->stack;
+    if (stack->size < OVERLAP || g_get_monotonic_time() - sample->time > JS_FRESH_TIME)
+        return false;
+    size_t joint = stack->size - OVERLAP;
+    size_t size = end - stack->start;
+    uint8_t *bytes = js_arena_reserve(memory, size);
+    if (js_process_read(stacks->target, stack->start + joint, bytes + joint, size - joint) !=
+            size - joint ||
+        memcmp(bytes + joint, stack->bytes + joint, OVERLAP) != 0)
+        return false;
+    *stack = (struct js_span){stack->start, size, memcpy(bytes, stack->bytes, joint)};
+    sample->is_cut = false;
+    return true;
+}
+
+bool js_complete_sample(struct js_live_stacks *stacks, struct js_sample *sample,
+                        struct js_arena *memory)
+{
+    struct js_span *stack = &sample->stack;
+    struct live_thread thread = find_thread(stacks, sample->tid);
+    bool is_own_stack = is_on_stack(&thread, stack->start);
+    sample->handle = thread.handle;
+    /* The kernel copies on past the end of a stack, for as long as memory is mapped. */
+    if (is_own_stack && stack->start + stack->size >= thread.stack.end) {
+        stack->size = thread.stack.end - stack->start;
+        sample->is_cut = false;
+    }
+    if (!is_own_stack || !sample->is_cut || !extend_stack(stacks, thread.stack.end, sample, memory))
+        stack->bytes = js_arena_copy(memory, stack->bytes, stack->size);
+
+    bool is_fresh = g_get_monotonic_time() - sample->time <= JS_FRESH_TIME;
+    if (is_fresh && is_own_stack) {
+        sample->anchor = read_anchor(stacks, &thread);
+        sample->java_stack = *stack;
+    } else if (is_fresh && stack->start) {
+        copy_java_stack(stacks, &thread, sample, memory); /* Go's code has stacks of its own */
+    }
+    uint64_t barrier = stacks->return_barrier;
+    return barrier && stack->size && memmem(stack->bytes, stack->size, &barrier, sizeof barrier);
+}

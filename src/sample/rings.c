@@ -1,0 +1,127 @@
+#include "sample/rings.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "target/target.h"
+
+constexpr size_t SMALLEST_RING = 128 << 10; /* two samples */
+constexpr size_t FREE_RING = 512 << 10;     /* kernel.perf_event_mlock_kb grants it for each CPU */
+constexpr size_t ALL_RINGS = 32 << 20;
+
+int js_perf_event_open(struct perf_event_attr *attributes, int tid, int cpu)
+{
+    /* All events of one ring must have the same clock. */
+    attributes->size = sizeof *attributes;
+    attributes->use_clockid = 1;
+    attributes->clockid = CLOCK_MONOTONIC;
+    return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool js_explain_perf_failure(js_error **error)
+{
+    if (errno == EMFILE)
+        return js_fail(error, JITSCOPE_ERROR_SYSTEM,
+                       "sampling takes a file descriptor for each thread and processor. Raise "
+                       "`ulimit -Hn`, or use --wall");
+    const char *cause = g_strerror(errno);
+    return js_fail(
+        error, JITSCOPE_ERROR_PERMISSION,
+        "cannot use perf events: %s. kernel.perf_event_paranoid or a container's seccomp "
+        "policy may forbid them. Use --wall, which does not need them",
+        cause);
+}
+
+static void free_ring(gpointer data)
+{
+    struct js_ring *ring = data;
+    if (!ring)
+        return;
+    if (ring->control != MAP_FAILED)
+        munmap(ring->control, JS_PAGE_SIZE + ring->size);
+    if (ring->fd >= 0)
+        close(ring->fd);
+    g_free(ring);
+}
+
+/* Half of what a user may lock is left for other JVMs. */
+void js_rings_init(struct js_rings *rings, int cpus)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    size_t budget = geteuid() ? MIN(limit.rlim_cur / 2, ALL_RINGS) : ALL_RINGS;
+    rings->by_cpu = g_ptr_array_new_with_free_func(free_ring);
+    for (rings->size = ALL_RINGS / 2; rings->size > FREE_RING && rings->size * cpus > budget;)
+        rings->size /= 2;
+}
+
+void js_rings_clear(struct js_rings *rings)
+{
+    g_ptr_array_unref(rings->by_cpu);
+}
+
+/* The ring belongs to an idle event of our own, which outlives every thread of the JVM. */
+static struct js_ring *open_ring(struct js_rings *rings, int cpu, js_error **error)
+{
+    for (; rings->size >= SMALLEST_RING; rings->size /= 2) {
+        struct perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE,
+                                       .config = PERF_COUNT_SW_DUMMY,
+                                       .exclude_kernel = 1,
+                                       .watermark = 1,
+                                       .wakeup_watermark = rings->size / 4};
+        struct js_ring *ring = g_new(struct js_ring, 1);
+        *ring = (struct js_ring){cpu, js_perf_event_open(&idle, getpid(), cpu), MAP_FAILED,
+                                 rings->size, 0};
+        if (ring->fd < 0)
+            js_explain_perf_failure(error);
+        else
+            ring->control = mmap(nullptr, JS_PAGE_SIZE + ring->size, PROT_READ | PROT_WRITE,
+                                 MAP_SHARED, ring->fd, 0);
+        if (ring->control != MAP_FAILED)
+            return ring;
+        free_ring(ring);
+        if (*error)
+            return nullptr;
+    }
+    js_fail(error, JITSCOPE_ERROR_PERMISSION,
+            "cannot lock memory for perf events. Raise kernel.perf_event_mlock_kb or `ulimit -l`, "
+            "or use --wall");
+    return nullptr;
+}
+
+struct js_ring *js_ring_for(struct js_rings *rings, int cpu, js_error **error)
+{
+    g_ptr_array_set_size(rings->by_cpu, MAX((int)rings->by_cpu->len, cpu + 1));
+    if (!rings->by_cpu->pdata[cpu])
+        rings->by_cpu->pdata[cpu] = open_ring(rings, cpu, error);
+    return rings->by_cpu->pdata[cpu];
+}
+
+static void drain(struct js_rings *rings, struct js_ring *ring, js_record_visitor *visit,
+                  void *context)
+{
+    const uint8_t *data = (const uint8_t *)ring->control + JS_PAGE_SIZE;
+    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    for (uint64_t tail = ring->control->data_tail; tail < head;) {
+        size_t offset = tail % ring->size;
+        const struct perf_event_header *header = (const void *)(data + offset);
+        if (offset + header->size > ring->size) {
+            memcpy(rings->record + (ring->size - offset), data, offset + header->size - ring->size);
+            header = memcpy(rings->record, header, ring->size - offset);
+        }
+        visit(ring, header, context);
+        tail += header->size;
+        __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+    }
+}
+
+void js_rings_drain(struct js_rings *rings, js_record_visitor *visit, void *context)
+{
+    for (guint cpu = 0; cpu < rings->by_cpu->len; cpu++) {
+        if (rings->by_cpu->pdata[cpu])
+            drain(rings, rings->by_cpu->pdata[cpu], visit, context);
+    }
+}

@@ -1,0 +1,32 @@
+/* The buffers through which the kernel hands over perf records: one for each processor in use. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/error.h"
+
+struct js_ring {
+    int cpu, fd;
+    struct perf_event_mmap_page *control;
+    size_t size;
+    int running; /* the JVM's thread that has this processor or was preempted there last, or 0 */
+};
+
+struct js_rings {
+    GPtrArray *by_cpu;                         /* nullptr where there is none yet */
+    size_t size;                               /* of the next one */
+    alignas(uint64_t) uint8_t record[1 << 16]; /* for one that wraps around its ring */
+};
+
+int js_perf_event_open(struct perf_event_attr *attributes, int tid, int cpu);
+/* Fails with the cause that errno stands for. */
+bool js_explain_perf_failure(js_error **error);
+
+/* CPUS is how many rings to expect. */
+void js_rings_init(struct js_rings *rings, int cpus);
+void js_rings_clear(struct js_rings *rings);
+struct js_ring *js_ring_for(struct js_rings *rings, int cpu, js_error **error);
+
+typedef void js_record_visitor(struct js_ring *ring, const struct perf_event_header *record,
+                               void *context);
+void js_rings_drain(struct js_rings *rings, js_record_visitor *visit, void *context);

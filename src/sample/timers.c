@@ -1,0 +1,190 @@
+#include "sample/timers.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "target/proc.h"
+
+constexpr int MOST_CPUS = 8192; /* as in the kernel; a cpu_set_t holds only 1024 */
+constexpr int SAMPLES_PER_PERIOD = 8;
+constexpr int64_t NANOSECONDS = 1000 * 1000 * 1000;
+
+struct timer {
+    int cpu, fd;
+    int64_t period;
+    int64_t advance; /* what its next sample stands for, beyond its period */
+    int samples;     /* at this period */
+};
+
+struct timed_thread {
+    GArray *timers;
+    int64_t head_start; /* the CPU time of a new thread before it was attached */
+    int64_t weighed;
+};
+
+struct cpus {
+    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
+};
+
+static struct cpus cpus_of(int tid)
+{
+    struct cpus cpus = {};
+    sched_getaffinity(tid, sizeof cpus, cpus.sets);
+    return cpus;
+}
+
+static void free_thread(gpointer data)
+{
+    struct timed_thread *thread = data;
+    for (guint i = 0; i < thread->timers->len; i++)
+        close(g_array_index(thread->timers, struct timer, i).fd);
+    g_array_unref(thread->timers);
+    g_free(thread);
+}
+
+static int64_t number_in(const char *path)
+{
+    g_autofree char *text = nullptr;
+    return g_file_get_contents(path, &text, nullptr, nullptr) ? g_ascii_strtoll(text, nullptr, 10)
+                                                              : 0;
+}
+
+static int open_timer(struct js_timers *timers, int tid, int cpu, int64_t period)
+{
+    struct perf_event_attr *attributes = &timers->attributes;
+    attributes->sample_period = period;
+    int fd = js_perf_event_open(attributes, tid, cpu);
+    if (fd >= 0 || errno != EACCES || attributes->exclude_kernel || timers->has_started)
+        return fd;
+    /* Time in the kernel then has no samples, and we need to know who is running to find it. */
+    attributes->exclude_kernel = attributes->exclude_callchain_kernel = 1;
+    attributes->context_switch = 1;
+    return js_perf_event_open(attributes, tid, cpu);
+}
+
+static bool add_timer(struct js_timers *timers, struct timed_thread *thread, int tid, int cpu,
+                      js_error **error)
+{
+    const struct js_ring *ring = js_ring_for(&timers->rings, cpu, error);
+    if (!ring)
+        return false;
+    /* Equal periods would keep step with threads that all do the same. */
+    int64_t period = (int64_t)((double)timers->shortest * g_random_double_range(1, 1.5));
+    period = MIN(period, timers->period);
+    /* On average, half a period is left over when it ends. */
+    struct timer timer = {cpu, open_timer(timers, tid, cpu, period), period, period / 2, 0};
+    if (timer.fd < 0)
+        return errno != ESRCH && js_explain_perf_failure(error);
+    g_array_append_val(thread->timers, timer);
+    return ioctl(timer.fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0 ||
+           js_fail_errno(error, "cannot set up the perf event of thread %d", tid);
+}
+
+bool js_timers_attach(struct js_timers *timers, int tid, js_error **error)
+{
+    if (g_hash_table_contains(timers->threads, js_key(tid)))
+        return true;
+    struct timed_thread *thread = g_new0(struct timed_thread, 1);
+    thread->timers = g_array_new(false, false, sizeof(struct timer));
+    g_hash_table_insert(timers->threads, js_key(tid), thread);
+    struct cpus cpus = cpus_of(tid);
+    for (int cpu = 0, left = CPU_COUNT_S(sizeof cpus, cpus.sets); left; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof cpus, cpus.sets))
+            left = add_timer(timers, thread, tid, cpu, error) ? left - 1 : 0;
+    }
+    if (timers->has_started) {
+        /* Only a moment's work is like enough to what the first sample will find. */
+        constexpr int64_t LONGEST_HEAD_START = 2'000'000;
+        g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", tid);
+        int64_t used = number_in(path);
+        thread->head_start = MIN(used, LONGEST_HEAD_START);
+    }
+    return !*error;
+}
+
+bool js_timers_catch_up(struct js_timers *timers, GArray *ended, js_error **error)
+{
+    g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
+    g_autoptr(GHashTable) alive = g_hash_table_new(nullptr, nullptr);
+    js_proc_threads(timers->pid, tids, error);
+    for (guint i = 0; i < tids->len; i++) {
+        g_hash_table_add(alive, js_key(g_array_index(tids, int, i)));
+        if (!*error)
+            js_timers_attach(timers, g_array_index(tids, int, i), error);
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, timers->threads);
+    for (gpointer key; ended && g_hash_table_iter_next(&iterator, &key, nullptr);) {
+        int tid = GPOINTER_TO_INT(key);
+        if (!g_hash_table_contains(alive, key))
+            g_array_append_val(ended, tid);
+    }
+    return !*error;
+}
+
+bool js_timers_start(struct js_timers *timers, int pid, int64_t period,
+                     struct perf_event_attr attributes, js_error **error)
+{
+    constexpr int64_t SHORTEST_PERIOD = 250'000;
+    constexpr int MOST_SPEEDUP = 16;
+    /* The kernel throttles by the samples in one tick, so keep well under its limit. */
+    int64_t most_rate = number_in("/proc/sys/kernel/perf_event_max_sample_rate");
+    int64_t least = most_rate > 0 ? 2 * NANOSECONDS / most_rate : 0;
+    struct cpus cpus = cpus_of(pid);
+    timers->pid = pid;
+    timers->period = MAX(period, least);
+    timers->shortest = MAX(MAX(period / MOST_SPEEDUP, SHORTEST_PERIOD), least);
+    timers->attributes = attributes;
+    timers->threads = g_hash_table_new_full(nullptr, nullptr, nullptr, free_thread);
+    js_rings_init(&timers->rings, CPU_COUNT_S(sizeof cpus, cpus.sets));
+    return timers->has_started = js_timers_catch_up(timers, nullptr, error);
+}
+
+void js_timers_clear(struct js_timers *timers)
+{
+    g_hash_table_unref(timers->threads);
+    js_rings_clear(&timers->rings);
+}
+
+static int compare_cpu(gconstpointer timer, gconstpointer cpu)
+{
+    return ((const struct timer *)timer)->cpu - *(const int *)cpu;
+}
+
+int64_t js_timers_weigh(struct js_timers *timers, int tid, int cpu)
+{
+    struct timed_thread *thread = g_hash_table_lookup(timers->threads, js_key(tid));
+    guint index;
+    if (!thread || !g_array_binary_search(thread->timers, &cpu, compare_cpu, &index))
+        return 0;
+    struct timer *timer = &g_array_index(thread->timers, struct timer, index);
+    int64_t weight = timer->period + timer->advance;
+    timer->advance = 0;
+    if (timer->period < timers->period && ++timer->samples == SAMPLES_PER_PERIOD) {
+        /* This starts a period afresh, a moment after the sample. */
+        int64_t longer = MIN(2 * timer->period, timers->period);
+        ioctl(timer->fd, PERF_EVENT_IOC_PERIOD, &longer);
+        weight += (longer - timer->period) / 2;
+        *timer = (struct timer){cpu, timer->fd, longer, 0, 0};
+    }
+    thread->weighed += weight;
+    weight += thread->head_start;
+    thread->head_start = 0;
+    return weight;
+}
+
+int64_t js_timers_detach(struct js_timers *timers, int tid)
+{
+    const struct timed_thread *thread = g_hash_table_lookup(timers->threads, js_key(tid));
+    int64_t missed = thread ? -thread->weighed : 0;
+    for (guint i = 0; thread && i < thread->timers->len; i++) {
+        int64_t count;
+        if (read(g_array_index(thread->timers, struct timer, i).fd, &count, sizeof count) > 0)
+            missed += count;
+    }
+    g_hash_table_remove(timers->threads, js_key(tid));
+    return missed;
+}
