@@ -42,7 +42,7 @@ def test_fault_in_jni(launch, jdk):
         "Crashes.storeAfterThrow",
     ]
     assert summary["pending_exception"]["message"] == "no header"
-    assert not {"abort_message", "vm_error", "sender"} & summary.keys()
+    assert not {"abort_message", "vm_error", "sender", "stack_overflow"} & summary.keys()
     assert re.match(
         r'Crash: SIGSEGV at address 0xbad0c0 in "main".*\n'
         r'  pending exception: java.io.IOException.*"no header".*\n  at 0x\w+ write_header',
@@ -65,9 +65,18 @@ def test_the_jvms_own_error(launch, jdk):
     message = re.search(r"^# +(.*OutOfMemory.*)", report, re.M)[1]
     error = tools.dump(core)["crash"]["vm_error"]
     assert error.startswith(f"{message} (")
+    assert "Crashes.exhaust" in in_gdb(core, "frame")[0]
     if jdk.release > 8:  # whose report has no place
         file, line = re.search(r"Internal Error \((.*):(\d+)\)", report).groups()
         assert error == f"{message} ({file.rpartition('/')[2]}:{line})"
+
+
+def test_a_stack_overflow_in_c(launch, jdk):
+    _, core = crash(launch, jdk, "Trouble", "recurse")
+    summary = tools.dump(core)["crash"]
+    assert summary["stack_overflow"] and summary["truncated"]
+    assert tools.frame_names(summary)[-2:] == ["Java_Trouble_recurseInC", "Trouble.recurseInC"]
+    assert "(stack overflow)" in tools.jitscope("stack", core).stdout.splitlines()[0]
 
 
 def test_a_signal_from_outside_names_its_sender(launch, system_jdk):

@@ -59,6 +59,14 @@ def test_holders_and_mixed_deadlocks(launch, jdk):
     assert text.count("Deadlock:") == 1 and '"archiver"' not in text
     for dump in tools.dump(jvm.pid, "--locals"), tools.dump(jvm.final_core()):
         assert holders(dump) == HOLDERS and deadlocks(dump) == DEADLOCKS
+        late = next(each for each in dump["threads"] if each["name"] == "late reader")
+        assert [each["name"] for each in late["wait"]["queued_behind"]] == ["writer"]
+
+
+def test_a_deadlock_through_a_reader_that_is_queued(launch, jdk):
+    jvm = launch(jdk, "Hangs", "queued")
+    wait_until(lambda: deadlocks(tools.dump(jvm.pid)) == [["early", "late", "writer"]])
+    assert 'queued behind "writer"' in tools.jitscope("stack", jvm.pid).stdout
 
 
 def test_a_thread_that_is_asked_for_and_missing(launch, system_jdk):

@@ -129,6 +129,17 @@ def test_a_watchpoint_on_a_local_is_refused(launch, system_jdk, gdb):
     check(gdb, debugger.attached(jvm), script, start=["python select('Meter.hold')"])
 
 
+def test_gdb_ends_cleanly_on_sigterm(launch, system_jdk, gdb, tmp_path):
+    jvm = launch(system_jdk, "Trouble", "none")
+    script = debugger.as_options(["echo ATTACHED\\n", "continue"])
+    with Process([gdb, *debugger.QUIET, "-ix", tools.PLUGIN, *script, "-p", jvm.pid], tmp_path) as run:
+        run.expect("ATTACHED")
+        wait_until(lambda: "t" not in jvm.status("State"))
+        run.child.terminate()
+        assert run.child.wait(timeout=60) in (0, 1)
+    assert jvm.status("TracerPid") == {"0"} and jvm.child.poll() is None
+
+
 def test_a_healthy_program_runs_to_its_end_under_gdb(modern_classes, gdb, tmp_path):
     jdk, path = modern_classes
     java = ["--args", jdk.tool("java"), "-Xmx64m", "--enable-preview", "-cp", path, "Healthy"]

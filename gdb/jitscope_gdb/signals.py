@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import gdb
 
 from .messages import guarded, say
-from .target import has_libjvm, thread_id
+from .target import connection_type, has_libjvm, thread_id
 
 FAULTS = "SIGSEGV SIGBUS SIGFPE SIGILL"
 # A closed pipe, a file at its limit, a request for a thread dump, the suspension of a thread for
@@ -17,6 +17,7 @@ FAULTS = "SIGSEGV SIGBUS SIGFPE SIGILL"
 ROUTINE = "SIGPIPE SIGXFSZ SIGQUIT SIGUSR2 SIG62"
 HANDLER_DEPTH = 20
 REPORT_DEPTH = 60
+REPORT = re.compile(r"os::abort|VMError::|report_")
 LIBC = re.compile(r"/(libc[.-]|libpthread|libstdc\+\+|libgcc_s|ld-musl)")
 
 
@@ -42,13 +43,16 @@ def _faulting_frame() -> gdb.Frame | None:
 
 
 def crashed_frame() -> gdb.Frame | None:
-    """The frame of the first fault or, after an abort, the first outside the C library."""
+    """The frame of the first fault or, after an abort, the first that is not part of it."""
     frames = list(itertools.islice(_frames(), REPORT_DEPTH))
     if handlers := [each for each in frames if each.type() == gdb.SIGTRAMP_FRAME]:
         return handlers[-1].older()
     if not any(re.fullmatch(r"(__GI_)?abort", each.name() or "") for each in frames):
         return None
-    return next((each for each in frames if not LIBC.search(gdb.solib_name(each.pc()) or "")), None)
+    callers = [each for each in frames if not LIBC.search(gdb.solib_name(each.pc()) or "")]
+    causes = [each for each in callers if not REPORT.match(each.name() or "")]
+    # The VM aborts on behalf of the Java or JNI code that has called it, if there is any.
+    return next((each for each in causes if not _is_in_vm(each)), causes[0] if causes else None)
 
 
 class Watch:
@@ -138,12 +142,11 @@ class Setting(gdb.Parameter):
 
 
 def is_core() -> bool:
-    connection = gdb.selected_inferior().connection
-    return bool(connection and connection.type == "core")
+    return connection_type(gdb.selected_inferior()) == "core"
 
 
 def watch_if_jvm() -> None:
-    if gdb.selected_inferior().connection and not is_core() and has_libjvm():
+    if gdb.selected_inferior().connection_num and not is_core() and has_libjvm():
         WATCH.start()
 
 

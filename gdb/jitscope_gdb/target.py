@@ -17,6 +17,13 @@ MAPPING = re.compile(
 )
 
 
+def connection_type(inferior: gdb.Inferior) -> str | None:
+    """Once Python has seen `inferior.connection`, GDB 13 aborts when it is sent SIGTERM."""
+    listing = gdb.execute("info connections", to_string=True)
+    match = re.search(rf"^[* ] +{inferior.connection_num} +(\S+)", listing, re.M)
+    return match[1] if match else None
+
+
 def has_libjvm() -> bool:
     return any("/libjvm.so" in (each.filename or "") for each in gdb.objfiles())
 
@@ -81,8 +88,7 @@ class Target:
 
     def local_pid(self) -> int:
         """0 for a core or a remote process."""
-        connection = self.inferior.connection
-        return self.inferior.pid if connection and connection.type == "native" else 0
+        return self.inferior.pid if connection_type(self.inferior) == "native" else 0
 
     def forget_mappings(self) -> None:
         self._mappings = None

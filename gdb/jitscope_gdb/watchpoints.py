@@ -81,7 +81,10 @@ def _replace(current: jvm.Jvm, point: gdb.Breakpoint) -> None:
         say(f"watchpoint {number} is replaced by `{command}`")
         gdb.execute(command)
     else:
-        say(f"watchpoint {number} is deleted: only one field or element can be watched in Java")
+        say(
+            f"watchpoint {number} is deleted: a Java local has no fixed place."
+            " Watch a field or an element"
+        )
 
 
 def _guard(current: jvm.Jvm, point: gdb.Breakpoint) -> None:

@@ -5,7 +5,7 @@
 
 struct js_crash {
     const struct jitscope_thread *thread;
-    bool has_address;
+    bool has_address, is_stack_overflow;
     uint64_t address; /* that the fault was at */
     int sender;       /* the other process that sent the signal, or 0 */
     const char *abort_message, *vm_error;

@@ -123,6 +123,7 @@ struct jitscope_thread {
     /* Filled by js_find_holders(): those that it waits for. Only a read lock has several. */
     struct jitscope_thread *const *holders;
     size_t holder_count;
+    bool is_queued; /* behind that thread, which does not hold the lock yet */
 };
 
 void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *registers,

@@ -12,8 +12,15 @@ struct js_stacks {
     const struct js_crash *crash; /* or nullptr */
 };
 
-/* A stack overflow in C has thousands. */
-constexpr size_t JS_MAX_CRASH_FRAMES = 40;
+constexpr size_t JS_MAX_CRASH_FRAMES = 24;
+
+/* The index of the next one to show. Of a stack overflow's thousands, only the two ends tell. */
+static inline size_t js_next_crash_frame(const struct js_crash *crash, size_t index)
+{
+    constexpr size_t HALF = JS_MAX_CRASH_FRAMES / 2;
+    bool skips = index + 1 == HALF && crash->frame_count > JS_MAX_CRASH_FRAMES;
+    return skips ? crash->frame_count - HALF : index + 1;
+}
 
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks);
 void js_append_stacks_json(GString *out, const struct js_stacks *stacks);

@@ -238,7 +238,7 @@ static json_object *wait_object(const struct jitscope_thread *thread)
         js_json_add_text(holder, "state", thread->holders[i]->state);
         json_object_array_add(holders, holder);
     }
-    js_json_add(wait, "held_by", holders);
+    js_json_add(wait, thread->is_queued ? "queued_behind" : "held_by", holders);
     return wait;
 }
 
@@ -279,6 +279,7 @@ static json_object *crash_object(const struct writer *writer, const struct js_cr
         js_json_add(result, "address", js_json_address(crash->address));
     if (crash->sender)
         js_json_add(result, "sender", json_object_new_int(crash->sender));
+    js_json_add_if_true(result, "stack_overflow", crash->is_stack_overflow);
     js_json_add_text(result, "abort_message", crash->abort_message);
     js_json_add_text(result, "vm_error", crash->vm_error);
     struct js_view view = view_for(writer);
@@ -286,7 +287,7 @@ static json_object *crash_object(const struct writer *writer, const struct js_cr
         js_json_add(result, "pending_exception",
                     js_json_value(&view, js_reference(crash->pending_exception)));
     json_object *frames = json_object_new_array();
-    for (size_t i = 0; i < MIN(crash->frame_count, JS_MAX_CRASH_FRAMES); i++) {
+    for (size_t i = 0; i < crash->frame_count; i = js_next_crash_frame(crash, i)) {
         const struct js_frame *frame = &crash->frames[i];
         for (size_t scope = 0; scope < (frame->site ? frame->site->scope_count : 1); scope++)
             json_object_array_add(frames,

@@ -57,6 +57,8 @@ static void append_holder(GString *out, const struct jitscope_thread *holder)
 
 static const char *held_by(const struct jitscope_thread *waiter)
 {
+    if (waiter->is_queued)
+        return ", queued behind ";
     return waiter->wait == JS_WAITING_FOR_CLASS ? ", begun by " : ", held by ";
 }
 
@@ -234,6 +236,9 @@ static void append_deadlock(GString *out, const GPtrArray *cycle)
         append_wait(g_string_append(out, " is "), cycle->pdata[i]);
         append_holder(g_string_append(out, held_by(cycle->pdata[i])),
                       cycle->pdata[(i + 1) % cycle->len]);
+        const struct jitscope_thread *thread = cycle->pdata[i];
+        if (g_strcmp0((thread->mounted ?: thread)->state, "TIMED_WAITING") == 0)
+            g_string_append(out, ", with a timeout");
         g_string_append_c(out, '\n');
     }
 }
@@ -249,15 +254,15 @@ static void append_message(GString *out, const char *label, const char *message)
 
 static void append_crash_frames(const struct writer *writer, const struct js_crash *crash)
 {
-    for (size_t i = 0; i < MIN(crash->frame_count, JS_MAX_CRASH_FRAMES); i++) {
+    for (size_t i = 0, next; i < crash->frame_count; i = next) {
         const struct js_frame *frame = &crash->frames[i];
+        next = js_next_crash_frame(crash, i);
         for (size_t scope = 0; scope < (frame->site ? frame->site->scope_count : 1); scope++)
             js_append_text(g_string_append(writer->out, "  at "),
                            describe(writer, &(struct jitscope_frame){frame, scope}));
+        if (next > i + 1)
+            g_string_append_printf(writer->out, "  and %zu more: see --native\n", next - i - 1);
     }
-    if (crash->frame_count > JS_MAX_CRASH_FRAMES)
-        g_string_append_printf(writer->out, "  and %zu more: see --native\n",
-                               crash->frame_count - JS_MAX_CRASH_FRAMES);
 }
 
 static void append_crash(const struct writer *writer, const struct js_crash *crash)
@@ -266,6 +271,8 @@ static void append_crash(const struct writer *writer, const struct js_crash *cra
     g_string_append_printf(out, "Crash: SIG%s", js_signal_name(crash->thread->signal));
     if (crash->has_address)
         g_string_append_printf(out, " at address 0x%" PRIx64, crash->address);
+    if (crash->is_stack_overflow)
+        g_string_append(out, " (stack overflow)");
     if (crash->sender)
         g_string_append_printf(out, " from process %d", crash->sender);
     append_holder(g_string_append(out, " in "), crash->thread);

@@ -27,6 +27,16 @@ static void take_siginfo(const struct js_target *target, const siginfo_t *info,
         info->si_signo && info->si_code <= 0 && info->si_pid != target->pid ? info->si_pid : 0;
 }
 
+/* The JVM's guard pages are the lowest of the stack. A large frame may step over them. */
+static bool overflows(const struct js_crash *crash)
+{
+    constexpr uint64_t NEAR = 32 << 10;
+    uint64_t limit = crash->thread->stack.start;
+    return crash->thread->signal == SIGSEGV && limit && !crash->sender &&
+           crash->frames->sp + NEAR - limit < 2 * NEAR &&
+           (!crash->has_address || crash->address + NEAR - limit < 2 * NEAR);
+}
+
 const struct js_crash *js_examine_crash(struct js_walker *walker, struct jitscope_thread *thread)
 {
     struct js_runtime *runtime = walker->runtime;
@@ -45,6 +55,7 @@ const struct js_crash *js_examine_crash(struct js_walker *walker, struct jitscop
     }
     for (bool is_java = false; !is_java && crash->frames + crash->frame_count < end;)
         is_java = crash->frames[crash->frame_count++].site;
+    crash->is_stack_overflow = crash->frame_count && overflows(crash);
     crash->abort_message = abort_message(runtime);
     if (runtime->ops->describe_crash)
         runtime->ops->describe_crash(runtime, crash);

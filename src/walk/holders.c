@@ -97,14 +97,8 @@ static struct jitscope_thread *thread_with_handle(const struct finder *finder, u
     return nullptr;
 }
 
-/* A reader that is parked waits behind a writer, and not for the other readers. */
 static bool wants_write_lock(struct finder *finder, struct jitscope_thread *waiter)
 {
-    g_autoptr(js_error) error = nullptr;
-    struct js_object lock;
-    if (!js_object_open(finder->runtime, js_reference(waiter->wait_object), &lock, &error) ||
-        !js_class_extends(lock.class, "java.util.concurrent.locks.ReentrantReadWriteLock$Sync"))
-        return false;
     js_find_locks(finder->walker, waiter);
     for (size_t i = 0; i < waiter->walked.frame_count; i++) {
         const struct js_scope *scope = js_frame_scope(&waiter->walked.frames[i]);
@@ -144,6 +138,33 @@ static const GPtrArray *holders_of_lock(struct finder *finder, const struct jits
     return holders;
 }
 
+/* With no writer inside, a reader parks only behind a writer that is first in the queue. */
+static struct jitscope_thread *writer_ahead_of(struct finder *finder,
+                                               const struct jitscope_thread *reader)
+{
+    struct js_runtime *runtime = finder->runtime;
+    struct jitscope_value head = js_field_of(runtime, js_reference(reader->wait_object), "head");
+    struct jitscope_value first = js_field_of(runtime, head, "next");
+    /* JDK 14 renamed the field. */
+    uint64_t object = js_address_of(js_field_of(runtime, first, "waiter"))
+                          ?: js_address_of(js_field_of(runtime, first, "thread"));
+    struct jitscope_thread *writer = object ? thread_of(finder, object) : nullptr;
+    return writer && writer->wait == JS_PARKED_FOR && writer->wait_object == reader->wait_object &&
+                   wants_write_lock(finder, writer)
+               ? writer
+               : nullptr;
+}
+
+static bool is_parked_for_read_write_lock(const struct finder *finder,
+                                          const struct jitscope_thread *waiter)
+{
+    g_autoptr(js_error) error = nullptr;
+    struct js_object lock;
+    return waiter->wait == JS_PARKED_FOR &&
+           js_object_open(finder->runtime, js_reference(waiter->wait_object), &lock, &error) &&
+           js_class_extends(lock.class, "java.util.concurrent.locks.ReentrantReadWriteLock$Sync");
+}
+
 static void find_holders(struct finder *finder, struct jitscope_thread *waiter)
 {
     struct jitscope_thread *one = nullptr;
@@ -154,9 +175,10 @@ static void find_holders(struct finder *finder, struct jitscope_thread *waiter)
         one = thread_with_handle(finder, waiter->initializer);
     else if (waiter->wait == JS_PARKED_FOR && waiter->park_owner)
         one = thread_of(finder, waiter->park_owner);
-    else if (waiter->wait == JS_PARKED_FOR ? wants_write_lock(finder, waiter)
-                                           : waiter->wait == JS_WAITING_TO_LOCK &&
-                                                 (waiter->wait_object || waiter->wait_monitor))
+    else if (is_parked_for_read_write_lock(finder, waiter) && !wants_write_lock(finder, waiter))
+        waiter->is_queued = (one = writer_ahead_of(finder, waiter)) != nullptr;
+    else if (is_parked_for_read_write_lock(finder, waiter) ||
+             (waiter->wait == JS_WAITING_TO_LOCK && (waiter->wait_object || waiter->wait_monitor)))
         several = holders_of_lock(finder, waiter);
     /* A thread that has just got a lock still counts as waiting. But a reader can block itself. */
     if (several && waiter->wait != JS_PARKED_FOR)

@@ -3,7 +3,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
-/** Threads that hold what others wait for. Usage: Hangs holders|running|collecting */
+/** Threads that hold what others wait for. Usage: Hangs holders|queued|running|collecting */
 public class Hangs {
     static class Table {}
 
@@ -72,6 +72,8 @@ public class Hangs {
         });
         Thread.sleep(100);
         start("writer", read.writeLock()::lock);
+        Thread.sleep(100);
+        start("late reader", read.readLock()::lock);
         start("careless", abandoned::lock).join();
         start("heir", abandoned::lock);
         start("upgrader", () -> {
@@ -89,6 +91,29 @@ public class Hangs {
             latch.lock();
             meet();
             sink = Registry.size;
+        });
+    }
+
+    static void queued() throws Exception {
+        ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
+        start("late", () -> {
+            synchronized (door) {
+                meet();
+                while (!lock.hasQueuedThreads())
+                    Thread.sleep(5);
+                lock.readLock().lock();
+            }
+        });
+        start("early", () -> {
+            lock.readLock().lock();
+            meet();
+            synchronized (door) {
+                sink++;
+            }
+        });
+        start("writer", () -> {
+            meet();
+            lock.writeLock().lock();
         });
     }
 
