@@ -132,7 +132,9 @@ def test_a_watchpoint_on_a_local_is_refused(launch, system_jdk, gdb):
 def test_gdb_ends_cleanly_on_sigterm(launch, system_jdk, gdb, tmp_path):
     jvm = launch(system_jdk, "Trouble", "none")
     script = debugger.as_options(["echo ATTACHED\\n", "continue"])
-    with Process([gdb, *debugger.QUIET, "-ix", tools.PLUGIN, *script, "-p", jvm.pid], tmp_path) as run:
+    with Process(
+        [gdb, *debugger.QUIET, "-ix", tools.PLUGIN, *script, "-p", jvm.pid], tmp_path
+    ) as run:
         run.expect("ATTACHED")
         wait_until(lambda: "t" not in jvm.status("State"))
         run.child.terminate()

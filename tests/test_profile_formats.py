@@ -79,7 +79,7 @@ def test_a_profile_too_large_for_memory_stays_whole(launch, system_jdk, tmp_path
     watch = ["strace", "-o", tmp_path / "trace", "--seccomp-bpf", "-f", "-e", "trace=openat"]
     result = tools.run(*watch, tools.JITSCOPE, "record", jvm.pid, "-d", 5, "-F", 5000, *outputs)
     assert "O_TMPFILE" in (tmp_path / "trace").read_text()
-    total = int(re.search(r"(\d+) samples", result.stderr)[1])
+    total = sum(map(int, re.search(r"(\d+) samples .*; (\d+) lost", result.stderr).groups()))
     assert sum(read_folded(tmp_path / "out.folded").values()) == total
     assert f"of {total} total" in pprof(tmp_path / "out.pb.gz", "-top")
 
@@ -102,6 +102,8 @@ def test_the_flame_graph_zooms_and_searches(launch, system_jdk, browser, tmp_pat
     assert len({before[name][1] for name in kinds}) == len(kinds)
 
     browser.find_element(By.ID, "search").send_keys("twen.y")
+    assert browser.find_element(By.ID, "matched").text == "Matched: 0.00%"
+    browser.find_element(By.ID, "regex").click()
     assert browser.find_element(By.ID, "matched").text == f"Matched: {100 * twenty / total:.2f}%"
     assert [name for name, each in frames(browser).items() if each[1] != before[name][1]] == [
         "Split.twenty"
@@ -113,8 +115,25 @@ def test_the_flame_graph_zooms_and_searches(launch, system_jdk, browser, tmp_pat
     assert frames(browser)["Split.twenty"][0] == pytest.approx(whole) and "Split.ten" not in frames(
         browser
     )
+    assert browser.find_element(By.ID, "matched").text == (
+        f"Matched: {100 * twenty / total:.2f}% of all, 100.00% of the zoomed frame"
+    )
+    browser.find_element(By.ID, "search").send_keys("[")
+    assert "Invalid regular expression" in browser.find_element(By.ID, "matched").text
     browser.find_element(By.ID, "reset").click()
     assert frames(browser)["Split.ten"][0] == pytest.approx(before["Split.ten"][0])
+
+
+def test_search_takes_a_name_as_it_is(launch, system_jdk, browser, tmp_path):
+    stacks = record_all(launch(system_jdk, "Tricky", "lambda"), 0.5, "--threads")
+    browser.get((tmp_path / "profile.html").as_uri())
+    box = browser.find_element(By.ID, "search")
+    label = next(stack[0] for stack in stacks if "Tricky.spin" in stack)
+    for name in "Tricky$$Lambda.run", label:
+        box.clear()
+        box.send_keys(name)
+        share = 100 * samples_in(stacks, name) / sum(stacks.values())
+        assert browser.find_element(By.ID, "matched").text == f"Matched: {share:.2f}%" and share
 
 
 def test_hostile_names_stay_text(launch, system_jdk, browser, tmp_path):

@@ -103,13 +103,73 @@ def test_a_library_that_is_loaded_later(launch, system_jdk, tmp_path):
     assert samples_in(stacks, "[broken stack]") <= 2
 
 
-def test_a_stack_that_outgrows_the_copy_is_labelled(launch, system_jdk):
-    jvm = launch(system_jdk, "-Xint", "Tricky", "deep")
-    stack = commonest(record(jvm, 0.5), "Tricky.spin")
-    assert stack[:2] == ("[stack too deep]", "Tricky.dive") and stack.count("Tricky.dive") > 500
-    assert (
-        commonest(record(jvm, 0.2, "--wall", rate=50), "Tricky.spin").count("Tricky.dive") == 3001
-    )
+def test_a_stack_that_outgrows_the_kernels_copy(launch, jdk):
+    jvm = launch(jdk, "-Xint", "Tricky", "deep")
+    for stacks in record(jvm, 0.5), record(jvm, 0.2, "--wall", rate=50):
+        stack = commonest(stacks, "Tricky.spin")
+        assert "Tricky.main" in stack and stack.count("Tricky.dive") == 3001
+
+
+@pytest.mark.parametrize("level", [1, 4])
+def test_exception_stubs(launch, jdk, level):
+    stacks = record(launch(jdk, f"-XX:TieredStopAtLevel={level}", "Tricky", "throw"), 1, rate=3000)
+    assert samples_in(stacks, "[broken stack]") <= 0.001 * samples_in(stacks, "Tricky.main") > 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_whole"),
+    [
+        ("-fomit-frame-pointer", True),
+        ("-fomit-frame-pointer -gz", True),
+        ("-g0 -fno-omit-frame-pointer", True),
+        ("-g0 -fomit-frame-pointer", False),
+    ],
+)
+def test_a_library_with_no_eh_frame(launch, system_jdk, tmp_path, flags, is_whole):
+    options = ["-shared", "-fPIC", "-fno-asynchronous-unwind-tables", *flags.split()]
+    library = tools.compile_c(tools.PROGRAMS / "tricky.c", tmp_path / "libbare.so", *options)
+    stack = commonest(record(launch(system_jdk, "Tricky", "foreign", library), 0.5), "spin_in_c")
+    between = "Java_Tricky_inNative" if is_whole else "[more native frames]"
+    assert "Tricky.main" in stack and stack[stack.index("Tricky.inNative") + 1] == between
+
+
+def test_a_library_in_go(launch, system_jdk, tmp_path):
+    library = tmp_path / "libgo.so"
+    tools.run("go", "build", "-buildmode=c-shared", "-o", library, tools.PROGRAMS / "tricky.go")
+    stacks = record(launch(system_jdk, "Tricky", "foreign", library), 1)
+    path = ["Tricky.main", "Tricky.inNative", "runtime.cgocallbackg", "main.spinInGo"]
+    assert is_subsequence(path, commonest(stacks, "main.spinInGo"))
+
+
+def test_a_lambda_has_the_same_name_in_every_run(launch, jdk):
+    stack = commonest(record(launch(jdk, "Tricky", "lambda"), 0.5), "Tricky.spin")
+    assert stack[stack.index("Tricky.underLambda") + 1] == "Tricky$$Lambda.run"
+
+
+def test_wall_beside_a_thread_that_cannot_be_stopped(launch, system_jdk):
+    jvm = launch(system_jdk, "Tricky", "stall")
+    wait_until(lambda: "D" in jvm.status("State"))
+    stacks = record(jvm, 2, "--wall", rate=19)
+    assert "PAUSED" not in jvm.take_output()
+    assert samples_in(stacks, "Tricky.stall") == samples_in(stacks, "Tricky.besideAStall") > 30
+
+
+@pytest.mark.matrix
+def test_wall_on_10000_threads_with_few_descriptors(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "-Xss256k", "-Xmx256m", "-DoneClass=true", "Crowd", 10000, 3)
+    path = tmp_path / "out.folded"
+    limited = ["prlimit", "--nofile=1024", tools.JITSCOPE]
+    tools.run(*limited, "record", jvm.pid, "--wall", "--threads", "-d", 2, "-o", path)
+    assert len({stack[0] for stack in read_folded(path) if "[crowd-" in stack[0]}) == 10000
+
+
+def test_wall_and_stack_at_once(launch, system_jdk, tmp_path):
+    jvm = launch(system_jdk, "Restless", "restless")
+    options = ["--wall", "-F", 199, "-o", tmp_path / "out.folded"]
+    with running("record", jvm.pid, *options, is_ready=lambda _: "t" in jvm.status("State")):
+        for _ in range(20):
+            assert "main" in tools.stacks(jvm.pid, "--native")
+    assert samples_in(read_folded(tmp_path / "out.folded"), "Restless.main")
 
 
 def test_wall_counts_blocked_time(launch, jdk):
@@ -186,14 +246,31 @@ def test_lost_samples_are_counted(launch, system_jdk, tmp_path):
         recorder.send_signal(signal.SIGCONT)
         time.sleep(0.6)
     kept, lost = map(int, re.search(r"(\d+) samples .*; (\d+) lost", recorder.messages).groups())
-    assert kept == sum(read_folded(tmp_path / "out.folded").values()) and lost > 500
+    stacks = read_folded(tmp_path / "out.folded")
+    assert kept + lost == sum(stacks.values()) and samples_in(stacks, "[lost]") == lost > 500
 
 
 def test_launching_records_until_the_exit(jdk, classes, tmp_path):
     java = [jdk.tool("java"), *SMALL, "-cp", classes, "Split", 0.5]
-    result = tools.jitscope("record", "-F", 1000, "-o", tmp_path / "out.folded", "--", *java)
-    assert result.stdout == "READY\n" and "exited with status 3" in result.stderr
-    assert samples_in(read_folded(tmp_path / "out.folded"), "Split.seventy") > 50
+    path = tmp_path / "out.folded"
+    result = tools.jitscope("record", "-F", 1000, "-o", path, "--", *java, check=False)
+    assert (result.stdout, result.returncode) == ("READY\n", 3)
+    assert samples_in(read_folded(path), "Split.seventy") > 50
+
+
+def test_launching_follows_each_child_and_takes_no_argument(system_jdk, classes, tmp_path):
+    java = f'"{system_jdk.tool("java")}" -cp "{classes}"'
+    script = f'{java} Blame 1 & {java} Split 1; wait; {java} Blame 1; echo "$@"; kill -TERM $$'
+    words = ["-d", "5", "-o", "theirs.html"]
+    result = tools.jitscope(
+        "record", "--", "sh", "-c", script, "sh", *words, cwd=tmp_path, check=False
+    )
+    assert (
+        result.stdout.endswith(" ".join(words) + "\n") and result.returncode == 128 + signal.SIGTERM
+    )
+    (page,) = tmp_path.iterdir()
+    assert page.name in result.stderr and page.name.startswith("jitscope-")
+    assert '"Blame.loop"' in page.read_text() and '"Split.round"' in page.read_text()
 
 
 def test_ctrl_c_on_a_terminal_after_progress(launch, system_jdk, tmp_path):
@@ -236,7 +313,6 @@ def test_forbidden_perf_events_suggest_wall(launch, system_jdk, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["4194305"], 64, "needs -o"),
         (["4194305", "-o", "out.svg"], 64, "must end in .html, .folded or .pb.gz"),
         (["4194305", "-o", "out.html", "-F", "0"], 64, "-F takes"),
         (["core", "-o", "out.html"], 64, "takes a pid"),
@@ -262,6 +338,6 @@ def test_without_capabilities_only_kernel_frames_are_missing(launch, system_jdk,
     assert "asm_sysvec" not in path.read_text()
 
 
-def test_frames_that_a_virtual_thread_left_in_the_heap_are_labelled(modern):
+def test_frames_that_a_virtual_thread_left_in_the_heap(modern):
     stack = commonest(record(modern("Virtual", "plain"), 0.3, "--wall", rate=20), "Virtual.bottom")
-    assert is_subsequence(["[frames in the heap]", "Virtual.bottom"], stack)
+    assert is_subsequence(["java.lang.VirtualThread.run", "Virtual.bottom"], stack)

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import code, gdb_sessions, growth, profiles, stacks
+from . import code, gdb_sessions, growth, profiles, shares, stacks
 from .rig import Rig
 
 GROUPS = {
@@ -15,6 +15,7 @@ GROUPS = {
     "step": gdb_sessions.stops,
     "code": code.run,
     "record": profiles.overhead,
+    "shares": shares.run,
     "growth": growth.run,
     "soak": profiles.soak,
 }

@@ -8,7 +8,7 @@ from harness.jvm import Jvm, commands
 
 from .timing import Command, Table
 
-PROGRAMS = ("Crowd", "Ticking", "CompilerLoop", "Many")
+PROGRAMS = ("Crowd", "Ticking", "CompilerLoop", "Many", "Shares")
 ROOMY = ["-Xmx1g", "-XX:ReservedCodeCacheSize=240m", "-XX:CompressedClassSpaceSize=256m"]
 
 

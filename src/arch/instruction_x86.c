@@ -1,10 +1,14 @@
 #include "arch/instruction.h"
 
+#include <string.h>
+
 #include "arch/decode_x86.h"
 
 enum { PAGE = 4096, LONGEST_CALL = 8 };
 
-bool x86_decode(const struct js_memory *memory, uint64_t pc, struct x86_instruction *instruction)
+/* With ONLY_FLOW it leaves out the operands that cannot say where a jump goes, which is quicker. */
+static bool decode(const struct js_memory *memory, uint64_t pc, bool only_flow,
+                   struct x86_instruction *instruction)
 {
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
     size_t size = sizeof bytes;
@@ -15,12 +19,27 @@ bool x86_decode(const struct js_memory *memory, uint64_t pc, struct x86_instruct
     }
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction->decoded,
-                                             instruction->operands)))
+    ZydisDecoderContext context;
+    ZydisDecodedInstruction *decoded = &instruction->decoded;
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, decoded)))
+        return false;
+    if (only_flow && decoded->mnemonic != ZYDIS_MNEMONIC_LEA &&
+        decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_NONE)
+        decoded->operand_count = decoded->operand_count_visible = 0;
+    else
+        memset(instruction->operands, 0, sizeof instruction->operands);
+    if (decoded->operand_count &&
+        !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, decoded, instruction->operands,
+                                                 decoded->operand_count)))
         return false;
     instruction->address = pc;
     instruction->next = pc + instruction->decoded.length;
     return true;
+}
+
+bool x86_decode(const struct js_memory *memory, uint64_t pc, struct x86_instruction *instruction)
+{
+    return decode(memory, pc, false, instruction);
 }
 
 int x86_register(ZydisRegister reg)
@@ -79,7 +98,7 @@ bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end
     struct x86_instruction instruction;
     bool in_step = false;
     for (uint64_t at = start; at < end; at = instruction.next) {
-        if (!x86_decode(memory, at, &instruction))
+        if (!decode(memory, at, true, &instruction))
             return true;
         in_step |= instruction.next == pc;
         uint64_t target = x86_direct_target(&instruction);
@@ -114,6 +133,7 @@ struct sweep {
     const struct js_memory *memory;
     uint64_t start, end;
     uint64_t table; /* the last address that was taken */
+    bool only_flow;
     struct x86_instruction now;
 };
 
@@ -130,7 +150,7 @@ static bool sweep_on(struct sweep *sweep)
         sweep->table = fixed_address(now);
     if (now->decoded.mnemonic == ZYDIS_MNEMONIC_JMP && sweep->table - now->next < JS_WORD)
         now->next = skip_jump_table(sweep->memory, sweep->table, sweep->start, sweep->end);
-    return now->next < sweep->end && x86_decode(sweep->memory, now->next, now);
+    return now->next < sweep->end && decode(sweep->memory, now->next, sweep->only_flow, now);
 }
 
 bool js_may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t end)
@@ -289,6 +309,7 @@ bool js_list_branches(const struct js_memory *memory, uint64_t start, uint64_t e
                       GArray *branches)
 {
     struct sweep sweep = begin_sweep(memory, start, end);
+    sweep.only_flow = true;
     while (sweep_on(&sweep)) {
         const ZydisDecodedInstruction *decoded = &sweep.now.decoded;
         struct js_branch branch = {JS_HALT, sweep.now.address, sweep.now.next,

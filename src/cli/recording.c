@@ -21,6 +21,11 @@ struct recording {
     bool is_partial;
 };
 
+static gpointer key_of(int pid)
+{
+    return GINT_TO_POINTER(pid); // NOLINT(performance-no-int-to-ptr)
+}
+
 static void allow_many_files(void)
 {
     struct rlimit limit;
@@ -55,7 +60,7 @@ static void add_jvm(struct recording *recording, int pid, jitscope_vm *vm)
     if (error)
         g_clear_pointer(&vm, jitscope_close);
     recording->running += vm != nullptr;
-    g_hash_table_insert(recording->jvms, GINT_TO_POINTER(pid), vm);
+    g_hash_table_insert(recording->jvms, key_of(pid), vm);
 }
 
 /* A process that is no JVM may yet become one, and a JVM takes a moment to start. */
@@ -68,7 +73,7 @@ static void find_jvms(struct recording *recording)
     gint64 adding = 0;
     for (guint i = 0; i < family->len; i++) {
         GPid pid = g_array_index(family, GPid, i);
-        if (g_hash_table_contains(recording->jvms, GINT_TO_POINTER(pid)))
+        if (g_hash_table_contains(recording->jvms, key_of(pid)))
             continue;
         jitscope_vm *vm = nullptr;
         gint64 before = g_get_monotonic_time();
@@ -77,7 +82,7 @@ static void find_jvms(struct recording *recording)
             add_jvm(recording, pid, vm);
             adding += g_get_monotonic_time() - before;
         } else if (jitscope_error_code(error) == JITSCOPE_ERROR_PERMISSION) {
-            g_hash_table_insert(recording->jvms, GINT_TO_POINTER(pid), nullptr);
+            g_hash_table_insert(recording->jvms, key_of(pid), nullptr);
             note_failure(recording, error);
         } else {
             jitscope_error_free(error);

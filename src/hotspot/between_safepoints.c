@@ -15,11 +15,13 @@ struct node {
     struct js_branch branch;
     uint64_t safepoint; /* its pc, or 0 */
     bool is_poll, is_trap;
+    const struct node *first_jump, *next_jump; /* the list of those that jump into a block */
 };
 
 struct flow_graph {
-    const struct node *nodes; /* in address order */
+    struct node *nodes; /* in address order */
     size_t count;
+    uint64_t start;
 };
 
 struct search {
@@ -56,6 +58,33 @@ static void add_nodes(struct hs_vm *vm, const GArray *branches, const GArray *pc
     }
 }
 
+/* The node whose block holds ADDRESS, or nullptr. */
+static struct node *node_in(const struct flow_graph *graph, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = graph->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (graph->nodes[middle].branch.next <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return address >= graph->start && low < graph->count ? &graph->nodes[low] : nullptr;
+}
+
+static void link_jumps(const struct flow_graph *graph)
+{
+    for (size_t i = graph->count; i-- > 0;) {
+        struct node *from = &graph->nodes[i];
+        struct node *to =
+            from->branch.kind == JS_CALL ? nullptr : node_in(graph, from->branch.target);
+        if (to) {
+            from->next_jump = to->first_jump;
+            to->first_jump = from;
+        }
+    }
+}
+
 /* It is empty if the code cannot be decoded. */
 static const struct flow_graph *graph_of(struct hs_vm *vm, const struct hs_code *code)
 {
@@ -71,32 +100,18 @@ static const struct flow_graph *graph_of(struct hs_vm *vm, const struct hs_code 
     if (hs_list_sites(&vm->runtime, &code->model, pcs, &error))
         add_nodes(vm, branches, pcs, nodes);
     graph = hs_new(vm, struct flow_graph, 1);
-    *graph = (struct flow_graph){js_arena_array(&vm->runtime.arena, nodes), nodes->len};
+    *graph = (struct flow_graph){js_arena_array(&vm->runtime.arena, nodes), nodes->len,
+                                 code->model.start};
+    link_jumps(graph);
     g_hash_table_insert(vm->caches.flow_graphs, js_key(code->blob), graph);
     return graph;
-}
-
-/* The node whose block holds ADDRESS, or nullptr. */
-static const struct node *node_after(const struct search *search, uint64_t address)
-{
-    const struct flow_graph *graph = search->graph;
-    size_t low = 0;
-    for (size_t high = graph->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (graph->nodes[middle].branch.next <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return address >= search->code->model.start && low < graph->count ? &graph->nodes[low]
-                                                                      : nullptr;
 }
 
 /* An uncommon trap has the state at the test that leads to it, so it describes that test too. */
 static const struct node *safepoint_of(const struct search *search, const struct node *node)
 {
     const struct node *taken = node->branch.kind == JS_CONDITIONAL_JUMP
-                                   ? node_after(search, node->branch.target)
+                                   ? node_in(search->graph, node->branch.target)
                                    : nullptr;
     if (taken && taken->is_trap)
         return taken;
@@ -128,7 +143,7 @@ static bool pass(const struct search *search, const struct node *node)
 
 static void search_ahead(const struct search *search, uint64_t address)
 {
-    const struct node *node = node_after(search, address);
+    const struct node *node = node_in(search->graph, address);
     if (!pass(search, node))
         return;
     if (falls_through(node))
@@ -141,7 +156,7 @@ static void search_behind(const struct search *search, uint64_t address)
 {
     const struct flow_graph *graph = search->graph;
     const struct hs_code *code = search->code;
-    const struct node *node = node_after(search, address);
+    const struct node *node = node_in(search->graph, address);
     const struct node *before = node && node > graph->nodes ? node - 1 : nullptr;
     struct js_range block = {before ? before->branch.next : code->model.start, address + 1};
     if (!before || hs_range_has(block, code->verified_entry) ||
@@ -149,9 +164,9 @@ static void search_behind(const struct search *search, uint64_t address)
         add_found(search, nullptr);
     else if (falls_through(before) && pass(search, before))
         search_behind(search, before->branch.pc);
-    for (const struct node *from = graph->nodes; from < graph->nodes + graph->count; from++) {
-        if (from->branch.kind != JS_CALL && hs_range_has(block, from->branch.target) &&
-            pass(search, from))
+    for (const struct node *from = node ? node->first_jump : nullptr; from;
+         from = from->next_jump) {
+        if (hs_range_has(block, from->branch.target) && pass(search, from))
             search_behind(search, from->branch.pc);
     }
 }

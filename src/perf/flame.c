@@ -81,7 +81,7 @@ static json_object *node_row(const struct node *node, guint id)
     json_object_array_add(row, json_object_new_int64(node->parent));
     json_object_array_add(row, json_object_new_int64(node->name));
     for (int kind = 0; kind < JS_LINE_KINDS; kind++)
-        json_object_array_add(row, json_object_new_int64(node->by_kind[kind]));
+        json_object_array_add(row, json_object_new_uint64(node->by_kind[kind]));
     return row;
 }
 

@@ -30,7 +30,7 @@ struct cpu_source {
     int64_t weighed; /* of all samples so far, in nanoseconds */
     int64_t missed;  /* the sum of the js_missed_times so far */
     struct js_cpu_times first_times, last_times;
-    gint64 ticked_at, forked_at, caught_up_at;
+    gint64 forked_at, caught_up_at;
 };
 
 static void add_sample(struct cpu_source *source, struct js_sample *sample, const uint64_t *field)
@@ -77,24 +77,42 @@ static void note_fork(struct cpu_source *source, int pid, int tid)
     source->pending.has_new_threads = true;
 }
 
+static void add_busy_time(struct js_ring *ring, int64_t now)
+{
+    if (ring->busy_since && now > ring->busy_since) {
+        ring->busy += now - ring->busy_since;
+        ring->busy_since = now;
+    }
+}
+
+static void note_switch(struct js_ring *ring, unsigned flags, int tid, int64_t time)
+{
+    bool is_out = flags & PERF_RECORD_MISC_SWITCH_OUT;
+    add_busy_time(ring, time);
+    ring->busy_since = is_out ? 0 : MAX(time, ring->busy_since);
+    ring->switched_at = time;
+    ring->running = is_out && !(flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) ? 0 : tid;
+}
+
 static void take_record(struct js_ring *ring, const struct perf_event_header *header, void *context)
 {
     struct cpu_source *source = context;
     const int *ids = (const int *)(header + 1);
     switch (header->type) {
     case PERF_RECORD_SAMPLE:
-        take_sample(source, ring->cpu, (const uint64_t *)(header + 1));
+        take_sample(source, ring->cpu, (const uint64_t *)ids);
+        if (source->timers.attributes.context_switch) /* it may not have switched since we began */
+            note_switch(ring, 0, ids[1], ((const int64_t *)ids)[1]);
         break;
     case PERF_RECORD_FORK:
         note_fork(source, ids[0], ids[2]);
         break;
     case PERF_RECORD_EXIT:
         g_array_append_val(source->ended, ids[2]);
+        note_switch(ring, PERF_RECORD_MISC_SWITCH_OUT, ids[2], ((const int64_t *)ids)[2]);
         break;
     case PERF_RECORD_SWITCH:
-        /* We may be what has preempted it. */
-        if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT))
-            ring->running = header->misc & PERF_RECORD_MISC_SWITCH_OUT ? 0 : ids[1];
+        note_switch(ring, header->misc, ids[1], ((const int64_t *)ids)[1]);
         break;
     default:
         source->was_lost |= header->type == PERF_RECORD_LOST;
@@ -122,17 +140,22 @@ static void drain(struct cpu_source *source)
 
 /* The kernel drops the samples that fall in its own code, but the Java stack shows who called it.
  */
-static void sample_calls(struct cpu_source *source, gint64 now)
+static void sample_calls(struct cpu_source *source, gint64 due, gint64 now)
 {
-    constexpr int MOST_TICKS = 3; /* after a long wait, one look says little */
+    constexpr uint64_t WAKING_TIME = 200;          /* in microseconds */
+    constexpr int64_t LONGEST_SHARE = 100'000'000; /* of more than this, one look says little */
     const GPtrArray *rings = source->timers.rings.by_cpu;
-    int64_t elapsed = now * 1000 / source->period - source->ticked_at * 1000 / source->period;
-    int64_t count = MIN(elapsed, MOST_TICKS * (1 + SHORTEST_TICK * 1000 / source->period));
-    for (guint i = 0; count && i < rings->len && source->pending.memory.total < JS_FULL_BATCH;
-         i++) {
-        const struct js_ring *ring = rings->pdata[i];
-        struct js_sample sample = {JS_SAMPLE_CALL, ring ? ring->running : 0, count, .time = now};
-        if (sample.tid && js_sample_call(source->stacks, &sample, &source->pending.memory))
+    for (guint i = 0; i < rings->len && source->pending.memory.total < JS_FULL_BATCH; i++) {
+        struct js_ring *ring = rings->pdata[i];
+        /* The scheduler preempts at places of its liking. Only our own waking comes at random. */
+        if (!ring || !ring->running ||
+            (!ring->busy_since && (uint64_t)(ring->switched_at / 1000 - due) > WAKING_TIME))
+            continue;
+        add_busy_time(ring, now * 1000);
+        int64_t count = MIN(ring->busy, MAX(LONGEST_SHARE, source->period)) / source->period;
+        ring->busy %= source->period;
+        struct js_sample sample = {JS_SAMPLE_CALL, ring->running, count, .time = now};
+        if (count && js_sample_call(source->stacks, &sample, &source->pending.memory))
             g_array_append_val(source->pending.samples, sample);
     }
 }
@@ -154,8 +177,7 @@ static gint64 serve(struct cpu_source *source, gint64 *next_tick)
     drain(source);
     gint64 now = g_get_monotonic_time();
     if (now >= *next_tick) {
-        sample_calls(source, now);
-        source->ticked_at = now;
+        sample_calls(source, *next_tick, now);
         /* At random, so as to keep step neither with the samples nor with the program. */
         gint64 tick = source->timers.attributes.exclude_kernel
                           ? CLAMP(source->period / 1000, SHORTEST_TICK, LONGEST_TICK)
@@ -281,7 +303,7 @@ static bool start_thread(struct cpu_source *source, js_error **error)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     g_autoptr(GError) failure = nullptr;
-    source->thread = g_thread_try_new("jitscope-samples", take_records, source, &failure);
+    source->thread = g_thread_try_new("jitscope-sample", take_records, source, &failure);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return source->thread || js_fail(error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
 }
@@ -308,7 +330,6 @@ struct js_source *js_cpu_source_open(struct js_live_stacks *stacks, int64_t peri
     source->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     source->quit_fd = eventfd(0, EFD_CLOEXEC);
     source->ended = g_array_new(false, false, sizeof(int));
-    source->ticked_at = g_get_monotonic_time();
     g_mutex_init(&source->mutex);
     js_batch_init(&source->pending);
     js_proc_cpu_times(stacks->target->pid, &source->first_times);

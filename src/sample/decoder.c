@@ -15,7 +15,7 @@
 #include "walk/survey.h"
 
 enum {
-    MAX_KEPT_SIZE = 24 << 20,
+    MAX_KEPT_SIZE = 32 << 20,
     REFRESH_PERIOD = G_TIME_SPAN_SECOND,
     LONGEST_WAIT = G_TIME_SPAN_SECOND,
     ENOUGH_EARLIER = 200, /* a batch may have a single sample, so those of several add up */
@@ -144,9 +144,11 @@ static bool confirm(struct js_decoder *decoder, const struct js_batch *batch, bo
     bool has_sign = count_among(codes, earlier_codes) < g_hash_table_size(earlier_codes) ||
                     count_among(methods, earlier_methods) < g_hash_table_size(earlier_methods);
     bool is_in_doubt = is_late || (has_sign && !needs_no_sign);
+    GHashTable *known_codes = needs_no_sign ? decoder->proved : earlier_codes;
+    GHashTable *known_methods = needs_no_sign ? decoder->proved : earlier_methods;
     g_autoptr(GHashTable) trusted = g_hash_table_new(nullptr, nullptr);
-    add_members(trusted, codes, is_in_doubt ? earlier_codes : nullptr);
-    add_members(trusted, methods, is_in_doubt ? earlier_methods : nullptr);
+    add_members(trusted, codes, is_in_doubt ? known_codes : nullptr);
+    add_members(trusted, methods, is_in_doubt ? known_methods : nullptr);
     cut_traces(decoder, trusted, is_in_doubt);
     *was_in_doubt |= is_in_doubt;
     return all_hold;
@@ -216,7 +218,8 @@ enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_bat
         bool doubts_methods =
             traces->broke_in_interpreter && decoder->now - decoder->forgot_at > REFRESH_PERIOD;
         if (confirm(decoder, batch, is_proved, &was_in_doubt) && !doubts_methods) {
-            keep_as_earlier(decoder);
+            if (!decoder->sampling->counts_unloading)
+                keep_as_earlier(decoder);
             return was_in_doubt ? JS_DECODED_IN_DOUBT : JS_DECODED;
         }
         forget(decoder);

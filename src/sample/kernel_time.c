@@ -80,12 +80,12 @@ void js_kernel_time_add(struct js_kernel_time *time, uint32_t owner, int64_t nan
     account_of(time, owner)->measured += (double)nanoseconds;
 }
 
-/* In nanoseconds. A difference that chance can explain is no sign of the kernel. */
+/* In nanoseconds. A small difference may be chance or the scheduler's doing, and not the kernel. */
 static double estimate(const struct js_kernel_time *time, const struct js_counted_stack *call)
 {
     const struct caller *caller = caller_at(time, call->ids[0]);
     double excess = caller->in_calls - caller->in_native;
-    if (excess <= 0 || excess * excess < 4 * caller->in_native)
+    if (excess <= caller->in_native / 2 || excess * excess < 4 * caller->in_native)
         return 0;
     return (double)(call->count * time->profile->period) * excess / caller->in_calls;
 }

@@ -14,6 +14,7 @@ void js_live_stacks_init(struct js_live_stacks *stacks, struct js_runtime *runti
 {
     *stacks = (struct js_live_stacks){.target = runtime->target};
     g_mutex_init(&stacks->mutex);
+    memcpy(stacks->code, runtime->code_ranges, sizeof stacks->code);
     if (runtime->ops->describe_sampling)
         runtime->ops->describe_sampling(runtime, &stacks->sampling);
     js_live_stacks_update(stacks, runtime);
@@ -98,7 +99,11 @@ static bool copy_java_stack(const struct js_live_stacks *stacks, const struct li
     uint64_t start = before.sp - LINK_SIZE;
     uint8_t *bytes = js_arena_reserve(memory, thread->stack.end - start);
     size_t size = js_process_read(stacks->target, start, bytes, thread->stack.end - start);
-    struct js_anchor after = read_anchor(stacks, thread);
+    /* A thread that makes one call again and again has no anchor in between. */
+    constexpr int MOST_LOOKS = 8;
+    struct js_anchor after = {};
+    for (int i = 0; i < MOST_LOOKS && memcmp(&before, &after, sizeof before) != 0; i++)
+        after = read_anchor(stacks, thread);
     if (memcmp(&before, &after, sizeof before) != 0)
         return false;
     sample->anchor = before;
@@ -134,6 +139,15 @@ static bool extend_stack(const struct js_live_stacks *stacks, uint64_t end,
     return true;
 }
 
+static bool is_generated(const struct js_live_stacks *stacks, uint64_t pc)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(stacks->code) && stacks->code[i].end; i++) {
+        if (pc >= stacks->code[i].start && pc < stacks->code[i].end)
+            return true;
+    }
+    return false;
+}
+
 bool js_complete_sample(struct js_live_stacks *stacks, struct js_sample *sample,
                         struct js_arena *memory)
 {
@@ -149,11 +163,13 @@ bool js_complete_sample(struct js_live_stacks *stacks, struct js_sample *sample,
     if (!is_own_stack || !sample->is_cut || !extend_stack(stacks, thread.stack.end, sample, memory))
         stack->bytes = js_arena_copy(memory, stack->bytes, stack->size);
 
-    bool is_fresh = g_get_monotonic_time() - sample->time <= JS_FRESH_TIME;
-    if (is_fresh && is_own_stack) {
+    /* Only a walk that starts in native code may need the anchor. */
+    bool may_need_anchor = !is_generated(stacks, sample->registers[JS_PC]) &&
+                           g_get_monotonic_time() - sample->time <= JS_FRESH_TIME;
+    if (may_need_anchor && is_own_stack) {
         sample->anchor = read_anchor(stacks, &thread);
         sample->java_stack = *stack;
-    } else if (is_fresh && stack->start) {
+    } else if (may_need_anchor && stack->start) {
         copy_java_stack(stacks, &thread, sample, memory); /* Go's code has stacks of its own */
     }
     uint64_t barrier = stacks->return_barrier;

@@ -7,7 +7,8 @@
 
 enum {
     SHORTEST_BATCH = 5 * G_TIME_SPAN_MILLISECOND,
-    LONGEST_BATCH = 100 * G_TIME_SPAN_MILLISECOND,
+    /* Each time that the JVM frees code, the new code in one batch cannot be named. */
+    LONGEST_BATCH = 30 * G_TIME_SPAN_MILLISECOND,
     /* The batch in which the JVM exits is lost, so a batch is a small part of the time so far. */
     BATCHES_SO_FAR = 50,
     NAME_PERIOD = G_TIME_SPAN_SECOND,

@@ -40,22 +40,9 @@ static void free_ring(gpointer data)
     struct js_ring *ring = data;
     if (!ring)
         return;
-    if (ring->control != MAP_FAILED)
-        munmap(ring->control, JS_PAGE_SIZE + ring->size);
-    if (ring->fd >= 0)
-        close(ring->fd);
+    munmap(ring->control, JS_PAGE_SIZE + ring->size);
+    close(ring->fd);
     g_free(ring);
-}
-
-/* Half of what a user may lock is left for other JVMs. */
-void js_rings_init(struct js_rings *rings, int cpus)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_MEMLOCK, &limit);
-    size_t budget = geteuid() ? MIN(limit.rlim_cur / 2, ALL_RINGS) : ALL_RINGS;
-    rings->by_cpu = g_ptr_array_new_with_free_func(free_ring);
-    for (rings->size = ALL_RINGS / 2; rings->size > FREE_RING && rings->size * cpus > budget;)
-        rings->size /= 2;
 }
 
 void js_rings_clear(struct js_rings *rings)
@@ -64,29 +51,23 @@ void js_rings_clear(struct js_rings *rings)
 }
 
 /* The ring belongs to an idle event of our own, which outlives every thread of the JVM. */
-static struct js_ring *open_ring(struct js_rings *rings, int cpu, js_error **error)
+static struct js_ring *open_ring(size_t size, int cpu, js_error **error)
 {
-    for (; rings->size >= SMALLEST_RING; rings->size /= 2) {
-        struct perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE,
-                                       .config = PERF_COUNT_SW_DUMMY,
-                                       .exclude_kernel = 1,
-                                       .watermark = 1,
-                                       .wakeup_watermark = rings->size / 4};
-        struct js_ring *ring = g_new(struct js_ring, 1);
-        *ring = (struct js_ring){cpu, js_perf_event_open(&idle, getpid(), cpu), MAP_FAILED,
-                                 rings->size, 0};
-        if (ring->fd < 0)
-            js_explain_perf_failure(error);
-        else
-            ring->control = mmap(nullptr, JS_PAGE_SIZE + ring->size, PROT_READ | PROT_WRITE,
-                                 MAP_SHARED, ring->fd, 0);
-        if (ring->control != MAP_FAILED)
-            return ring;
-        free_ring(ring);
-        if (*error)
-            return nullptr;
+    struct perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .exclude_kernel = 1,
+                                   .watermark = 1,
+                                   .wakeup_watermark = size / 4};
+    int fd = js_perf_event_open(&idle, getpid(), cpu);
+    if (fd < 0) {
+        js_explain_perf_failure(error);
+        return nullptr;
     }
-    js_fail(error, JITSCOPE_ERROR_PERMISSION,
+    void *control = mmap(nullptr, JS_PAGE_SIZE + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (control != MAP_FAILED)
+        return g_memdup2(&(struct js_ring){cpu, fd, control, .size = size}, sizeof(struct js_ring));
+    close(fd);
+    js_fail(error, JITSCOPE_ERROR_SYSTEM,
             "cannot lock memory for perf events. Raise kernel.perf_event_mlock_kb or `ulimit -l`, "
             "or use --wall");
     return nullptr;
@@ -96,8 +77,28 @@ struct js_ring *js_ring_for(struct js_rings *rings, int cpu, js_error **error)
 {
     g_ptr_array_set_size(rings->by_cpu, MAX((int)rings->by_cpu->len, cpu + 1));
     if (!rings->by_cpu->pdata[cpu])
-        rings->by_cpu->pdata[cpu] = open_ring(rings, cpu, error);
+        rings->by_cpu->pdata[cpu] = open_ring(rings->size, cpu, error);
     return rings->by_cpu->pdata[cpu];
+}
+
+/* A user may lock only so much memory. Half of it is left for other JVMs, and they may have more.
+ */
+bool js_rings_open(struct js_rings *rings, const GArray *cpus, js_error **error)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    size_t budget = geteuid() ? MIN(limit.rlim_cur / 2, ALL_RINGS) : ALL_RINGS;
+    rings->by_cpu = g_ptr_array_new_with_free_func(free_ring);
+    for (rings->size = ALL_RINGS / 2; rings->size > FREE_RING && rings->size * cpus->len > budget;)
+        rings->size /= 2;
+    for (;; rings->size /= 2) {
+        for (guint i = 0; i < cpus->len && !*error; i++)
+            js_ring_for(rings, g_array_index(cpus, int, i), error);
+        if (!*error || (*error)->code != JITSCOPE_ERROR_SYSTEM || rings->size == SMALLEST_RING)
+            return !*error;
+        js_error_clear(error);
+        g_ptr_array_set_size(rings->by_cpu, 0);
+    }
 }
 
 static void drain(struct js_rings *rings, struct js_ring *ring, js_record_visitor *visit,

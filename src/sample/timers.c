@@ -10,7 +10,7 @@
 
 constexpr int MOST_CPUS = 8192; /* as in the kernel; a cpu_set_t holds only 1024 */
 constexpr int SAMPLES_PER_PERIOD = 8;
-constexpr int64_t NANOSECONDS = 1000 * 1000 * 1000;
+constexpr int64_t NANOSECONDS = 1'000'000'000;
 
 struct timer {
     int cpu, fd;
@@ -25,14 +25,17 @@ struct timed_thread {
     int64_t weighed;
 };
 
-struct cpus {
-    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
-};
-
-static struct cpus cpus_of(int tid)
+/* The ints of those that it may run on, which leaves out any that are offline or not in its cpuset.
+ */
+static GArray *cpus_of(int tid)
 {
-    struct cpus cpus = {};
-    sched_getaffinity(tid, sizeof cpus, cpus.sets);
+    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE] = {};
+    GArray *cpus = g_array_new(false, false, sizeof(int));
+    sched_getaffinity(tid, sizeof sets, sets);
+    for (int cpu = 0, count = CPU_COUNT_S(sizeof sets, sets); (int)cpus->len < count; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof sets, sets))
+            g_array_append_val(cpus, cpu);
+    }
     return cpus;
 }
 
@@ -90,11 +93,10 @@ bool js_timers_attach(struct js_timers *timers, int tid, js_error **error)
     struct timed_thread *thread = g_new0(struct timed_thread, 1);
     thread->timers = g_array_new(false, false, sizeof(struct timer));
     g_hash_table_insert(timers->threads, js_key(tid), thread);
-    struct cpus cpus = cpus_of(tid);
-    for (int cpu = 0, left = CPU_COUNT_S(sizeof cpus, cpus.sets); left; cpu++) {
-        if (CPU_ISSET_S(cpu, sizeof cpus, cpus.sets))
-            left = add_timer(timers, thread, tid, cpu, error) ? left - 1 : 0;
-    }
+    g_autoptr(GArray) cpus = cpus_of(tid);
+    for (guint i = 0;
+         i < cpus->len && add_timer(timers, thread, tid, g_array_index(cpus, int, i), error);)
+        i++;
     if (timers->has_started) {
         /* Only a moment's work is like enough to what the first sample will find. */
         constexpr int64_t LONGEST_HEAD_START = 2'000'000;
@@ -133,14 +135,14 @@ bool js_timers_start(struct js_timers *timers, int pid, int64_t period,
     /* The kernel throttles by the samples in one tick, so keep well under its limit. */
     int64_t most_rate = number_in("/proc/sys/kernel/perf_event_max_sample_rate");
     int64_t least = most_rate > 0 ? 2 * NANOSECONDS / most_rate : 0;
-    struct cpus cpus = cpus_of(pid);
+    g_autoptr(GArray) cpus = cpus_of(pid);
     timers->pid = pid;
     timers->period = MAX(period, least);
     timers->shortest = MAX(MAX(period / MOST_SPEEDUP, SHORTEST_PERIOD), least);
     timers->attributes = attributes;
     timers->threads = g_hash_table_new_full(nullptr, nullptr, nullptr, free_thread);
-    js_rings_init(&timers->rings, CPU_COUNT_S(sizeof cpus, cpus.sets));
-    return timers->has_started = js_timers_catch_up(timers, nullptr, error);
+    return timers->has_started = js_rings_open(&timers->rings, cpus, error) &&
+                                 js_timers_catch_up(timers, nullptr, error);
 }
 
 void js_timers_clear(struct js_timers *timers)

@@ -123,7 +123,7 @@ static struct js_traced_frame trace_frame(struct js_traces *traces, const struct
                                      frame->site != nullptr,
                                      !frame->code,
                                      is_java_call(frame)};
-    if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
+    if (frame->site && frame->kind == JITSCOPE_FRAME_INTERPRETED)
         traced.record = frame->site->scopes->method;
     else if (frame->code)
         g_hash_table_add(traces->codes, (gpointer)frame->code);
@@ -187,6 +187,13 @@ static void bridge_native_frames(struct js_traces *traces, const struct js_sampl
     trace->has_gap = true;
 }
 
+static bool is_as_sampled(struct js_target *target, const struct js_span *stack)
+{
+    g_autofree uint8_t *bytes = g_malloc(stack->size);
+    return js_process_read(target, stack->start, bytes, stack->size) == stack->size &&
+           memcmp(bytes, stack->bytes, stack->size) == 0;
+}
+
 static void trace_stack(struct js_traces *traces, const struct js_sample *samples, guint index,
                         struct js_trace *trace)
 {
@@ -197,6 +204,12 @@ static void trace_stack(struct js_traces *traces, const struct js_sample *sample
     start.unknown = sample->unknown;
     start.stack = sample->stack;
     struct js_sample_walk walk = js_walk_sample(traces->walker, &start, is_unchanged, &unchanged);
+    /* However old the sample of a thread that is blocked, its frames in the heap still fit. */
+    if (walk.return_barrier && start.is_stale &&
+        is_as_sampled(traces->walker->runtime->target, &sample->stack)) {
+        start.is_stale = false;
+        walk = js_walk_sample(traces->walker, &start, nullptr, nullptr);
+    }
     size_t reused = unchanged.is_reached ? unchanged.end - unchanged.next - 1 : 0;
     size_t first_reused =
         reused ? unchanged.next + 1 - (struct js_traced_frame *)traces->frames->data : 0;

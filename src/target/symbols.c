@@ -189,8 +189,10 @@ GByteArray *js_module_debug_frame(struct js_target *target, const struct js_modu
     GElf_Chdr packed = {};
     if (section && gelf_getchdr(section, &packed) && packed.ch_size <= MAX_SIZE)
         elf_compress(section, 0, 0);
-    if (!section && (section = js_section_named(elf, ".zdebug_frame")))
+    if (!section) {
+        section = js_section_named(elf, ".zdebug_frame");
         elf_compress_gnu(section, 0, 0);
+    }
     const Elf_Data *data = elf_getdata(section, nullptr);
     GByteArray *bytes = data && data->d_buf && MAX(data->d_size, packed.ch_size) <= MAX_SIZE
                             ? g_byte_array_append(g_byte_array_new(), data->d_buf, data->d_size)

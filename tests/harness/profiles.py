@@ -66,9 +66,9 @@ def record_enough(jvm, name, count, *options):
 
 
 @contextlib.contextmanager
-def running(*arguments, is_ready=None):
+def running(*arguments, is_ready=None, launcher=()):
     """jitscope runs during the block, and is then interrupted. It must end well."""
-    command = [str(each) for each in (tools.JITSCOPE, *arguments)]
+    command = [str(each) for each in (*launcher, tools.JITSCOPE, *arguments)]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as child:

@@ -65,6 +65,44 @@ public class Tricky {
 
     static native void inNative();
 
+    static native void stall();
+
+    static final RuntimeException INVALID = new IllegalArgumentException();
+
+    static int parse(int depth) {
+        if (depth == 0) {
+            throw INVALID;
+        }
+        return parse(depth - 1) + 1;
+    }
+
+    static void keepThrowing() {
+        while (true) {
+            try {
+                sink += parse(6);
+            } catch (IllegalArgumentException expected) {
+                sink++;
+            }
+        }
+    }
+
+    /** Prints each pause that it notices, while another thread cannot be stopped. */
+    static void besideAStall() {
+        System.loadLibrary("tricky");
+        new Thread(Tricky::stall).start();
+        for (long last = System.nanoTime(), now; ; last = now) {
+            now = System.nanoTime();
+            if (now - last > 1_000_000_000) {
+                System.out.println("PAUSED");
+            }
+        }
+    }
+
+    static void underLambda() {
+        Runnable work = () -> spin(Long.MAX_VALUE / 2);
+        work.run();
+    }
+
     public static void main(String[] args) throws Exception {
         Thread.currentThread().setName("the busy thread, by its long name");
         System.out.println("READY");
@@ -75,6 +113,10 @@ public class Tricky {
             case "threads": startThreads(); break;
             case "nap": workAndNap(); break;
             case "library": loadLibraryLate(); break;
+            case "throw": keepThrowing(); break;
+            case "stall": besideAStall(); break;
+            case "lambda": underLambda(); break;
+            case "foreign": System.load(args[1]); inNative(); break;
             default: throw new IllegalArgumentException(args[0]);
         }
     }

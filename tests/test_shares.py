@@ -1,0 +1,82 @@
+"""A profile's shares are within three points of what the program measures itself."""
+
+import os
+from pathlib import Path
+
+import pytest
+from harness import tools
+from harness.profiles import read_folded, record, samples_in
+from harness.shares import UNPRIVILEGED, measure
+
+
+@pytest.fixture(params=["root", "user"])
+def launcher(request):
+    if request.param == "root":
+        request.getfixturevalue("root")
+        return []
+    if Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
+        pytest.skip("kernel.perf_event_paranoid is not 2")
+    return UNPRIVILEGED * (os.geteuid() == 0)
+
+
+@pytest.mark.parametrize("kind", ["kernel", "pool", "tasks"])
+def test_cpu_shares(launch, system_jdk, launcher, kind):
+    shares = measure(launch(system_jdk, "Shares", kind, launcher=launcher), kind, launcher)
+    first, second = (samples_in(shares.stacks, f"Shares.{each}") for each in ("first", "second"))
+    # Only the first method's time in the kernel is of any size.
+    unplaced = samples_in(shares.stacks, "[kernel, caller unknown]") * (kind == "kernel")
+    total = first + unplaced + second
+    assert 100 * (first + unplaced) / total == pytest.approx(shares.true, abs=3)
+    assert unplaced < first / 2
+    assert total == pytest.approx(shares.seconds * (1999 if kind == "kernel" else 99), rel=0.15)
+
+
+def test_shares_of_virtual_threads(launch, modern_classes):
+    jvm = launch(modern_classes[0], "Shares", "virtual")
+    shares = measure(jvm, "virtual")
+    assert shares.measured == pytest.approx(shares.true, abs=3)
+    mixing = {stack: count for stack, count in shares.stacks.items() if "Shares.serve" in stack}
+    whole = sum(count for stack, count in mixing.items() if "java.lang.VirtualThread.run" in stack)
+    assert whole >= 0.9 * sum(mixing.values())
+
+
+def test_wall_shares_on_a_busy_machine(launch, system_jdk):
+    shares = measure(launch(system_jdk, "Shares", "phases"), "phases")
+    assert shares.measured == pytest.approx(shares.true, abs=3)
+
+
+def test_wall_counts_virtual_threads_that_sleep(modern):
+    stacks = record(modern("Stalled", "deoptimized"), 1.5, "--wall", rate=19)
+    assert samples_in(stacks, "Stalled.handle") == pytest.approx(
+        samples_in(stacks, "Stalled.main"), abs=3
+    )
+    assert samples_in(stacks, "Stalled.main") > 20
+
+
+def test_a_cheap_inlined_method_is_not_blamed(launch, jdk, classes, tmp_path):
+    options = ["-XX:+UseSerialGC", "-XX:CompileCommand=quiet"]
+    options += ["-XX:CompileCommand=dontinline,Blame::log", "-cp", classes, "Blame"]
+    path = tmp_path / "launched.folded"
+    tools.jitscope("record", "-F", 499, "-o", path, "--", jdk.tool("java"), *options, 2)
+    launched = read_folded(path)
+    assert samples_in(launched, "Blame.expensive") > 0.9 * samples_in(launched, "Blame.loop") > 100
+    attached = record(launch(jdk, "-Xbatch", *options, 100), 0.5)
+    assert samples_in(attached, "Blame.cheap") < 0.1 * samples_in(attached, "Blame.loop") > 0
+
+
+def test_an_affinity_mask_limits_the_events(launch, system_jdk, tmp_path):
+    cpu = max(os.sched_getaffinity(0))
+    jvm = launch(system_jdk, "Split", launcher=["taskset", "-c", cpu])
+    trace = [
+        "strace",
+        "-o",
+        tmp_path / "trace",
+        "-e",
+        "trace=perf_event_open",
+        "-e",
+        "verbose=none",
+    ]
+    tools.run(*trace, tools.JITSCOPE, "record", jvm.pid, "-d", 0.5, "-o", tmp_path / "out.folded")
+    calls = [each for each in (tmp_path / "trace").read_text().splitlines() if "perf_event" in each]
+    assert {each.split(", ")[2] for each in calls} == {str(cpu)}
+    assert samples_in(read_folded(tmp_path / "out.folded"), "Split.main") > 5
