@@ -6,6 +6,8 @@
 
 enum field { ID, MESSAGE, DETAIL, FILE_NAME, LINE, SIZE, FIELD_COUNT };
 
+constexpr uint32_t INTERNAL_ERROR = 0xE0000000; /* a signal has its own number instead */
+
 static const struct {
     const char *symbol;
     uint64_t offset; /* in JDK 8, where they belong to the VMError that first_error points to */
@@ -23,7 +25,9 @@ static bool find_fields(struct hs_vm *vm, uint64_t addresses[static FIELD_COUNT]
 {
     struct js_target *target = vm->target;
     const struct js_module *libjvm = js_module_at(target, hs_get_static(vm, HS_FLAGS, error));
-    uint64_t first = libjvm ? js_module_variable(target, libjvm, "_ZN7VMError11first_errorE") : 0;
+    uint64_t first = libjvm && vm->layout.release == 8
+                         ? js_module_variable(target, libjvm, "_ZN7VMError11first_errorE")
+                         : 0;
     uint64_t instance = first ? js_read_word(target, first, error) : 0;
     if (!libjvm || (first && !instance))
         return false;
@@ -32,6 +36,9 @@ static bool find_fields(struct hs_vm *vm, uint64_t addresses[static FIELD_COUNT]
                                     : js_module_variable(target, libjvm, fields[field].symbol);
         if (!addresses[field])
             return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "libjvm.so has no symbols here");
+        /* Each search takes a while, and only an error of the VM's own needs the others. */
+        if (field == ID && (uint32_t)js_read_i32(target, addresses[ID], error) < INTERNAL_ERROR)
+            return !*error;
     }
     if (instance)
         addresses[DETAIL] = js_read_word(target, addresses[DETAIL], error);
@@ -48,7 +55,6 @@ static void append_text(GString *out, struct js_target *target, uint64_t address
 
 static const char *read_error(struct hs_vm *vm, bool is_expected)
 {
-    constexpr uint32_t INTERNAL_ERROR = 0xE0000000; /* a signal has its own number instead */
     constexpr uint32_t OOM_MALLOC_ERROR = 0xE0000001;
     constexpr uint32_t OOM_MMAP_ERROR = 0xE0000002;
     struct js_target *target = vm->target;
