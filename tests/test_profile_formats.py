@@ -136,6 +136,12 @@ def test_search_takes_a_name_as_it_is(launch, system_jdk, browser, tmp_path):
         assert browser.find_element(By.ID, "matched").text == f"Matched: {share:.2f}%" and share
 
 
+def test_the_page_keeps_the_top_of_a_deep_stack(launch, system_jdk, browser, tmp_path):
+    record_all(launch(system_jdk, "-Xint", "Tricky", "deep"), 0.3)
+    browser.get((tmp_path / "profile.html").as_uri())
+    assert {"Tricky.main", "[more frames]", "Tricky.spin"} <= frames(browser).keys()
+
+
 def test_hostile_names_stay_text(launch, system_jdk, browser, tmp_path):
     jvm = launch(system_jdk, "Phases")
     with phase(jvm, CLASS, THREAD):

@@ -85,7 +85,8 @@ def test_a_stub_is_named(launch, jdk):
 
 def test_new_threads_are_followed(launch, system_jdk):
     stacks = record(launch(system_jdk, "Tricky", "threads"), 1, "--threads")
-    assert len({stack[0] for stack in stacks if "Tricky.shortLived" in stack}) > 10
+    threads = {stack[0] for stack in stacks if "Tricky.shortLived" in stack}
+    assert sum(each.startswith("[Thread-") for each in threads) > 10
 
 
 def test_a_library_that_is_loaded_later(launch, system_jdk, tmp_path):
@@ -271,6 +272,17 @@ def test_launching_follows_each_child_and_takes_no_argument(system_jdk, classes,
     (page,) = tmp_path.iterdir()
     assert page.name in result.stderr and page.name.startswith("jitscope-")
     assert '"Blame.loop"' in page.read_text() and '"Split.round"' in page.read_text()
+
+
+def test_jvms_too_short_to_sample_are_accounted_for(system_jdk, classes, tmp_path):
+    java, path = system_jdk.tool("java"), tmp_path / "out.folded"
+    script = (
+        f'for i in $(seq 10); do "{java}" -version; done; "{java}" -cp "{classes}" Blame 1; times'
+    )
+    result = tools.jitscope("record", "-F", 1000, "-o", path, "--", "bash", "-c", script)
+    seconds = sum(map(float, re.findall(r"0m([\d.]+)s", result.stdout)))
+    assert sum(read_folded(path).values()) == pytest.approx(1000 * seconds, rel=0.1)
+    assert "warning" not in result.stderr
 
 
 def test_ctrl_c_on_a_terminal_after_progress(launch, system_jdk, tmp_path):

@@ -53,6 +53,12 @@ def test_wall_counts_virtual_threads_that_sleep(modern):
     assert samples_in(stacks, "Stalled.main") > 20
 
 
+def test_wall_counts_very_many_virtual_threads_to_the_end(modern):
+    stacks = record(modern("-Xmx512m", "Stalled", "crowd"), 1, "--wall", rate=19)
+    each = samples_in(stacks, "Stalled.handle") / 20000
+    assert each == pytest.approx(samples_in(stacks, "Stalled.main"), abs=2) and each > 15
+
+
 def test_a_cheap_inlined_method_is_not_blamed(launch, jdk, classes, tmp_path):
     options = ["-XX:+UseSerialGC", "-XX:CompileCommand=quiet"]
     options += ["-XX:CompileCommand=dontinline,Blame::log", "-cp", classes, "Blame"]

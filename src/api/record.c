@@ -107,6 +107,17 @@ jitscope_error *jitscope_recorder_stop(jitscope_recorder *recorder,
     return error;
 }
 
+void jitscope_recorder_set_total(jitscope_recorder *recorder, double seconds,
+                                 struct jitscope_record_counts *counts)
+{
+    struct js_profile *profile = &recorder->profile;
+    double rest =
+        seconds * 1e9 / (double)profile->period - (double)(profile->samples + profile->lost);
+    if (!profile->is_wall && rest >= 1)
+        js_profile_add_lost(profile, "[start-up and other programs]", (uint64_t)rest);
+    *counts = counts_of(profile);
+}
+
 static js_profile_writer *open_profile(const char *path, struct js_output *output, js_error **error)
 {
     static const struct {

@@ -51,3 +51,22 @@ GArray *cli_family_of(GPid child)
     }
     return family;
 }
+
+double cli_family_seconds(GPid child)
+{
+    constexpr guint FIRST_TIME = 12; /* among the fields, counted from the end of the name */
+    constexpr guint TIMES = 4;
+    g_autoptr(GArray) family = cli_family_of(child);
+    double ticks = 0;
+    for (guint i = 0; i < family->len; i++) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/stat", g_array_index(family, GPid, i));
+        g_autofree char *text = nullptr;
+        const char *rest =
+            g_file_get_contents(path, &text, nullptr, nullptr) ? strrchr(text, ')') : nullptr;
+        g_auto(GStrv) fields = g_strsplit(rest ?: "", " ", FIRST_TIME + TIMES + 1);
+        for (guint field = FIRST_TIME; field < MIN(g_strv_length(fields), FIRST_TIME + TIMES);
+             field++)
+            ticks += g_ascii_strtod(fields[field], nullptr);
+    }
+    return ticks / (double)sysconf(_SC_CLK_TCK);
+}

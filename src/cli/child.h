@@ -14,3 +14,5 @@ int cli_await(GPid child, const char *name);
 
 /* The GPids of CHILD and of all its descendants. */
 GArray *cli_family_of(GPid child);
+/* The CPU time of those, and of all that they have waited for. */
+double cli_family_seconds(GPid child);

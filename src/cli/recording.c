@@ -161,7 +161,9 @@ static void sample(struct recording *recording)
 /* Returns whether every file was written. */
 static bool save(struct recording *recording)
 {
+    double total = recording->child ? cli_family_seconds(recording->child) : 0;
     note_failure(recording, jitscope_recorder_stop(recording->recorder, &recording->counts));
+    jitscope_recorder_set_total(recording->recorder, total, &recording->counts);
     g_autofree char *summary = describe(recording);
     cli_say("%s", summary);
     g_autofree char *own = g_strdup_printf("jitscope-%d.html", getpid());

@@ -30,7 +30,7 @@ static void find_counters(const struct hs_vm *vm, struct js_sampling *sampling)
         has_sweeper ? js_module_variable(vm->target, libjvm, "_ZN9CodeCache16_unloading_cycleE")
                     : 0;
     counters[0] = (struct js_epoch_counter){js_module_variable(vm->target, libjvm, name),
-                                            sizeof(uint32_t), has_sweeper && !unloading ? 1 : 2};
+                                            sizeof(uint32_t), 2};
     counters[1] = (struct js_epoch_counter){unloading, sizeof(uint8_t), 1};
     sampling->counts_unloading = counters[0].address && (unloading || !has_sweeper);
 }

@@ -52,6 +52,13 @@ jitscope_error *jitscope_recorder_step(jitscope_recorder *recorder, double secon
 jitscope_error *jitscope_recorder_stop(jitscope_recorder *recorder,
                                        struct jitscope_record_counts *counts);
 
+/*
+ * For a program that was followed from its start, once the sampling has ended: counts as lost the
+ * part of its SECONDS of CPU time that the profile lacks. It does nothing to a wall-clock profile.
+ */
+void jitscope_recorder_set_total(jitscope_recorder *recorder, double seconds,
+                                 struct jitscope_record_counts *counts);
+
 /* Ends the sampling, and replaces PATH. Its ending picks the format: .html, .folded or .pb.gz. */
 jitscope_error *jitscope_recorder_save(jitscope_recorder *recorder, const char *path);
 /* Fails if PATH names no format or cannot be written. It leaves PATH as it is. */

@@ -54,7 +54,13 @@ static void add_stack(const struct js_counted_stack *stack, void *context)
     js_profile_expand(tree->profile, stack, tree->lines);
     node_at(tree, 0)->total += stack->count;
     tree->is_cut |= tree->lines->len > MAX_DEPTH;
-    for (guint i = 0, at = 0; i < MIN(tree->lines->len, MAX_DEPTH); i++) {
+    /* The end of a stack tells most, so it is the middle that goes. */
+    if (tree->lines->len > MAX_DEPTH) {
+        g_array_remove_range(tree->lines, MAX_DEPTH / 2, tree->lines->len - MAX_DEPTH);
+        g_array_index(tree->lines, struct js_profile_line, MAX_DEPTH / 2) =
+            (struct js_profile_line){.kind = JS_LINE_LABEL};
+    }
+    for (guint i = 0, at = 0; i < tree->lines->len; i++) {
         const struct js_profile_line *line = &g_array_index(tree->lines, struct js_profile_line, i);
         at = child_of(tree, at, line->name);
         node_at(tree, at)->total += stack->count;

@@ -180,12 +180,26 @@ struct js_epoch js_code_epoch(const struct js_decoder *decoder)
     return epoch;
 }
 
+/* The counts put only compiled code in doubt, and methods if they cover those. */
+static void add_lasting(struct js_decoder *decoder)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, decoder->traces.codes);
+    for (gpointer code; g_hash_table_iter_next(&iterator, &code, nullptr);) {
+        if (!((const struct js_code *)code)->method)
+            g_hash_table_add(decoder->proved, code);
+    }
+    if (!decoder->sampling->counts_unloading)
+        g_hash_table_foreach(decoder->traces.methods, add_to_set, decoder->proved);
+}
+
 /* Returns whether no code that has run since THEN can have been freed. */
 static bool prove(struct js_decoder *decoder, struct js_epoch then)
 {
     struct js_epoch now = js_code_epoch(decoder);
     for (size_t i = 0; i < G_N_ELEMENTS(now.counts); i++) {
         if (now.counts[i] - then.counts[i] >= MAX(decoder->sampling->counters[i].steps, 1)) {
+            add_lasting(decoder);
             cut_traces(decoder, decoder->proved, true);
             return false;
         }

@@ -172,6 +172,10 @@ bool js_complete_sample(struct js_live_stacks *stacks, struct js_sample *sample,
     } else if (may_need_anchor && stack->start) {
         copy_java_stack(stacks, &thread, sample, memory); /* Go's code has stacks of its own */
     }
+    char *name = stacks->wants_names && !thread.handle
+                     ? stacks->target->ops->thread_name(stacks->target, sample->tid)
+                     : nullptr;
+    sample->kernel_name = name ? js_arena_take(memory, name) : nullptr;
     uint64_t barrier = stacks->return_barrier;
     return barrier && stack->size && memmem(stack->bytes, stack->size, &barrier, sizeof barrier);
 }

@@ -14,6 +14,7 @@ struct js_live_stacks {
     struct js_target *target;
     struct js_sampling sampling;
     struct js_range code[4]; /* the first of the runtime's code_ranges */
+    bool wants_names;
     GMutex mutex;
     GHashTable *threads;             /* the Java ones, by the tid that we know them by */
     _Atomic uint64_t return_barrier; /* 0 until a sample has met it */

@@ -40,7 +40,8 @@ struct js_recorder {
     GArray *stack;
     struct js_epoch epoch; /* from before the samples that are still to be collected */
     int listings_due;
-    gint64 start, now, tidied_at, next_listing, swept_at, next_sweep;
+    guint unmounted; /* the virtual threads in the last sweep */
+    gint64 start, now, tidied_at, next_listing, ticked_at, swept_at, next_sweep;
 };
 
 static void free_thread(gpointer thread)
@@ -68,7 +69,7 @@ static struct sampled_thread *thread_for(struct js_recorder *recorder, int tid)
 }
 
 /* The location of the thread's label, or JS_NO_OWNER. Unmounted virtual threads have tid 0. */
-static uint32_t owner_of(struct js_recorder *recorder, int tid)
+static uint32_t owner_of(struct js_recorder *recorder, int tid, const char *kernel_name)
 {
     if (!recorder->splits_by_thread)
         return JS_NO_OWNER;
@@ -78,7 +79,7 @@ static uint32_t owner_of(struct js_recorder *recorder, int tid)
     g_autofree char *label =
         tid ? js_thread_label(&recorder->thread_names, tid) : g_strdup("[virtual threads]");
     if (!label && !thread->named_at)
-        label = g_strdup_printf("[tid=%d]", tid);
+        label = g_strdup_printf("[%s%stid=%d]", kernel_name ?: "", kernel_name ? " " : "", tid);
     thread->named_at = recorder->now;
     return label ? thread->label = js_name_label(&recorder->decoder.naming, label) : thread->label;
 }
@@ -106,7 +107,8 @@ static void count_call(struct js_recorder *recorder, guint index, const struct j
     while (stubs < stack->len && !frames[stubs].is_java)
         stubs++;
     if (g_array_remove_range(stack, 0, stubs)->len)
-        js_kernel_time_add_call(recorder->kernel_time, owner_of(recorder, sample->tid), stack,
+        js_kernel_time_add_call(recorder->kernel_time,
+                                owner_of(recorder, sample->tid, sample->kernel_name), stack,
                                 sample->count);
 }
 
@@ -117,7 +119,8 @@ static void count_sample(struct js_recorder *recorder, guint index, const struct
     if (sample->kind != JS_SAMPLE_REPEAT) {
         thread->is_broken = !js_decoded_stack(&recorder->decoder, &recorder->batch, index,
                                               g_array_set_size(thread->stack, 0));
-        uint32_t owner = thread->stack->len ? owner_of(recorder, sample->tid) : JS_NO_OWNER;
+        uint32_t owner =
+            thread->stack->len ? owner_of(recorder, sample->tid, sample->kernel_name) : JS_NO_OWNER;
         if (owner != JS_NO_OWNER)
             g_array_append_val(thread->stack, owner);
     }
@@ -151,7 +154,7 @@ static void count_batch(struct js_recorder *recorder, struct js_epoch epoch)
         const struct js_missed_time *missed =
             &g_array_index(batch->missed, struct js_missed_time, i);
         js_kernel_time_add(recorder->kernel_time,
-                           missed->tid ? owner_of(recorder, missed->tid) : JS_NO_OWNER,
+                           missed->tid ? owner_of(recorder, missed->tid, nullptr) : JS_NO_OWNER,
                            missed->nanoseconds);
     }
     js_profile_add_lost(recorder->profile, batch->loss, batch->lost);
@@ -178,7 +181,7 @@ static void sweep_virtual_threads(struct js_recorder *recorder)
     struct js_runtime *runtime = recorder->runtime;
     gint64 period = recorder->profile->period / 1000;
     gint64 start = g_get_monotonic_time();
-    gint64 count = (start - recorder->swept_at) / period;
+    gint64 count = (recorder->ticked_at - recorder->swept_at) / period;
     if (!count || start < recorder->next_sweep || !runtime->ops->virtual_threads)
         return;
     g_autoptr(js_error) error = nullptr;
@@ -186,7 +189,7 @@ static void sweep_virtual_threads(struct js_recorder *recorder)
     struct js_epoch epoch = js_code_epoch(&recorder->decoder);
     js_batch_reset(&recorder->batch);
     js_target_drop_pages(runtime->target);
-    bool is_listed = !js_is_collecting(runtime) &&
+    bool is_listed = !js_recorder_has_ended(recorder) && !js_is_collecting(runtime) &&
                      runtime->ops->threads(runtime, threads, &error) &&
                      runtime->ops->virtual_threads(runtime, threads, &error);
     for (guint i = 0; is_listed && i < threads->len; i++) {
@@ -196,6 +199,7 @@ static void sweep_virtual_threads(struct js_recorder *recorder)
             g_array_append_val(recorder->batch.samples, sample);
     }
     count_batch(recorder, epoch);
+    recorder->unmounted = is_listed ? recorder->batch.samples->len : recorder->unmounted;
     recorder->swept_at += is_listed ? count * period : 0;
     recorder->next_sweep = start + (g_get_monotonic_time() - start) * (1 + RESTS_PER_SWEEP);
 }
@@ -220,6 +224,7 @@ bool js_recorder_step(struct js_recorder *recorder, gint64 most, js_error **erro
     gint64 now = g_get_monotonic_time();
     gint64 length = CLAMP((now - recorder->start) / BATCHES_SO_FAR, SHORTEST_BATCH, LONGEST_BATCH);
     recorder->source->wait(recorder->source, now + MIN(length, most), error);
+    recorder->ticked_at = g_get_monotonic_time();
     take_batch(recorder, false);
     if (recorder->profile->is_wall)
         sweep_virtual_threads(recorder);
@@ -237,6 +242,13 @@ bool js_recorder_has_ended(const struct js_recorder *recorder)
 bool js_recorder_finish(struct js_recorder *recorder, js_error **error)
 {
     take_batch(recorder, true);
+    if (recorder->profile->is_wall) {
+        recorder->next_sweep = 0;
+        sweep_virtual_threads(recorder);
+        gint64 unswept =
+            (recorder->ticked_at - recorder->swept_at) * 1000 / recorder->profile->period;
+        js_profile_add_lost(recorder->profile, "[lost]", unswept * recorder->unmounted);
+    }
     return js_kernel_time_share_out(recorder->kernel_time, recorder->profile, error);
 }
 
@@ -256,10 +268,11 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profi
     };
     js_batch_init(&recorder->batch);
     js_live_stacks_init(&recorder->stacks, walker->runtime);
+    recorder->stacks.wants_names = recorder->splits_by_thread;
     const struct js_sampling *sampling = &recorder->stacks.sampling;
     js_decoder_init(&recorder->decoder, walker, sampling, profile);
     recorder->epoch = js_code_epoch(&recorder->decoder);
-    recorder->start = recorder->swept_at = g_get_monotonic_time();
+    recorder->start = recorder->ticked_at = recorder->swept_at = g_get_monotonic_time();
     if (!(options & JITSCOPE_RECORD_DEBUG_INFO && sampling->debug_info_flag) ||
         js_write(walker->runtime->target, sampling->debug_info_flag, &(bool){true}, 1, error))
         recorder->source = profile->is_wall

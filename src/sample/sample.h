@@ -24,6 +24,7 @@ struct js_sample {
     /* The way to the Java frames, should the native ones not lead there. */
     struct js_anchor anchor;
     struct js_span java_stack;
+    const char *kernel_name;    /* of a thread that may end before it is named; or nullptr */
     const uint64_t *kernel_pcs; /* innermost first */
     size_t kernel_depth;
 };

@@ -101,7 +101,8 @@ static struct js_symbols *load_symbols(struct js_target *target, const struct js
         open_image(target, mapping, symbols, &error);
     else
         symbols->elf = open_file(target, module, ELF_C_READ, &fd, &error);
-    if (error)
+    /* A process that has ended takes its view of the files with it. */
+    if (error && !(target->ops->pause && js_process_has_ended(target)))
         js_target_warn(target, "%s", error->message);
 
     for (Elf_Scn *section = nullptr;

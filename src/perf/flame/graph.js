@@ -17,6 +17,8 @@ const profile = JSON.parse(element("profile").textContent);
 const count = (number) => number.toLocaleString("en");
 const share = (samples, whole = profile.samples) => `${((100 * samples) / (whole || 1)).toFixed(2)}%`;
 
+profile.names[0] = "[more frames]"; // the empty string stands for the middle of a deep stack
+
 function buildTree() {
   const root = { name: "all", value: profile.samples, kinds: [], children: [], parent: null };
   const nodes = new Map([[0, root]]);
@@ -114,10 +116,10 @@ document.title = `Flame graph of process ${profile.pid}`;
 element("summary").textContent = [
   `${profile.wall ? "Wall clock" : "CPU"} of process ${profile.pid}`,
   `${(profile.nanoseconds / 1e9).toFixed(1)} s`,
-  `${count(profile.samples)} samples`,
+  `${count(profile.samples - profile.lost)} samples`,
   ...(profile.lost ? [`${count(profile.lost)} lost or unsampled`] : []),
   ...(profile.least > 1 ? [`frames of under ${profile.least} left out`] : []),
-  ...(profile.cut ? ["the deepest stacks cut short"] : []),
+  ...(profile.cut ? ["the middle of the deepest stacks left out"] : []),
 ].join(", ");
 d3.select("#legend")
   .selectAll("span")

@@ -4,7 +4,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Virtual threads in trouble. Usage: Stalled locks|hopping|deoptimized|nested */
+/** Virtual threads in trouble. Usage: Stalled locks|hopping|crowd|deoptimized|nested */
 public class Stalled {
     static class Savings {}
 
@@ -106,6 +106,14 @@ public class Stalled {
         total += request.length();
         while (attempt < 0)
             LockSupport.park();
+    }
+
+    static void crowd() throws Exception {
+        for (int i = 0; i < 20000; i++) {
+            Thread worker = start(Thread.ofVirtual(), "worker", () -> handle("GET /", -1));
+            while (worker.getState() != Thread.State.WAITING)
+                Thread.yield();
+        }
     }
 
     static void deoptimized() throws Exception {
