@@ -82,8 +82,8 @@ def test_any_moment_of_start_up_gives_a_stack_or_a_message(launch, jdk):
         ("gdb", "takes a pid"),
         ("gdb core --sysroot", "needs a folder"),
         ("gdb --sysroot=. -- java", "for a core"),
-        ("record -- java -d 5", "needs -o"),
-        ("record -- java -o out.html more", "needs -o"),
+        ("record --", "takes a pid"),
+        ("record 1 -- java", "takes a pid"),
     ],
 )
 def test_usage(line, cause):
@@ -110,17 +110,17 @@ def test_number_too_large_for_a_pid_is_reported_as_given():
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "passed_on"),
+    ("before", "after"),
     [
-        ("", "a -d 1 b -F 10 --wall --output=out.html", "a -d 1 b"),
-        ("", "-o out.html -d 1", ""),
-        ("-o out.html", "-d 1 -o its.html", "-d 1 -o its.html"),
+        ("", "a -d 1 b -F 10 --wall --output=out.html"),
+        ("", "-o out.html -d 1"),
+        ("-o out.html", "-d 1 -o its.html"),
     ],
 )
-def test_options_of_record_may_end_the_line(tmp_path, before, after, passed_on):
+def test_record_takes_none_of_the_programs_arguments(tmp_path, before, after):
     line = f"record {before} -- echo {after}"
     result = tools.jitscope(*line.split(), cwd=tmp_path, check=False)
-    assert result.stdout == f"{passed_on}\n" and "never ran a JVM" in result.stderr
+    assert result.stdout == f"{after}\n" and "never ran a JVM" in result.stderr
 
 
 def test_unknown_thread_and_unwritable_output(launch, system_jdk, tmp_path):
