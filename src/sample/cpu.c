@@ -27,8 +27,7 @@ struct cpu_source {
     GArray *ended; /* tids whose last samples may still be in a ring */
     bool is_ready, is_dropping;
     bool was_lost, was_throttled;
-    int64_t weighed; /* of all samples so far, in nanoseconds */
-    int64_t missed;  /* the sum of the js_missed_times so far */
+    int64_t missed; /* the sum of the js_missed_times so far */
     struct js_cpu_times first_times, last_times;
     gint64 forked_at, caught_up_at;
 };
@@ -54,13 +53,10 @@ static void add_sample(struct cpu_source *source, struct js_sample *sample, cons
     g_array_append_vals(batch->samples, sample, 1);
 }
 
-/* Samples have different weights. Each counts for the periods that end within its share. */
 static void take_sample(struct cpu_source *source, int cpu, const uint64_t *fields)
 {
     struct js_sample sample = {.tid = (int)(fields[0] >> 32), .time = (gint64)(fields[1] / 1000)};
-    int64_t before = source->weighed;
-    source->weighed += js_timers_weigh(&source->timers, sample.tid, cpu);
-    sample.count = source->weighed / source->period - before / source->period;
+    sample.count = js_timers_count(&source->timers, sample.tid, cpu);
     if (source->is_dropping || source->pending.memory.total > 4 * JS_FULL_BATCH)
         source->pending.lost += sample.count;
     else if (sample.count)
@@ -122,7 +118,10 @@ static void take_record(struct js_ring *ring, const struct perf_event_header *he
 
 static void detach(struct cpu_source *source, int tid)
 {
-    struct js_missed_time missed = {tid, js_timers_detach(&source->timers, tid)};
+    constexpr int PERIODS_OF_LONG_THREAD = 20;
+    int64_t total;
+    struct js_missed_time missed = {tid, js_timers_detach(&source->timers, tid, &total), false};
+    missed.is_long_running = total > PERIODS_OF_LONG_THREAD * source->period;
     if (source->timers.attributes.exclude_kernel && missed.nanoseconds) {
         g_array_append_val(source->pending.missed, missed);
         source->missed += missed.nanoseconds;
@@ -236,12 +235,13 @@ static void settle_accounts(struct cpu_source *source)
     g_autoptr(GList) tids = g_hash_table_get_keys(source->timers.threads);
     for (const GList *each = tids; each; each = each->next)
         detach(source, GPOINTER_TO_INT(each->data));
-    int64_t left = source->last_times.total - source->first_times.total - source->weighed;
+    int64_t left = source->last_times.total - source->first_times.total - source->timers.weighed;
     int64_t in_kernel = MAX(source->missed, 0);
     /* A sample that was lost looks like one that fell in the kernel. */
     if (source->was_lost || source->was_throttled)
         in_kernel = MIN(in_kernel, source->last_times.system - source->first_times.system);
-    g_array_append_vals(batch->missed, &(struct js_missed_time){0, in_kernel - source->missed}, 1);
+    g_array_append_vals(batch->missed,
+                        &(struct js_missed_time){.nanoseconds = in_kernel - source->missed}, 1);
     if (!batch->lost && !source->was_lost)
         batch->loss = source->was_throttled ? "[throttled]" : "[unsampled]";
     batch->lost += MAX(left - in_kernel, 0) / source->period;

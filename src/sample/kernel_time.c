@@ -2,7 +2,7 @@
 
 constexpr size_t CALL_MEMORY = 1 << 20;
 
-/* Of an owner, in nanoseconds. */
+/* The nanoseconds of one long-running thread, or of all the short ones that have one owner. */
 struct account {
     double measured, estimated;
 };
@@ -13,7 +13,7 @@ struct caller {
 };
 
 struct js_kernel_time {
-    struct js_tally *calls; /* each stack ends in its owner */
+    struct js_tally *calls; /* each stack ends in its owner and its tid */
     GHashTable *accounts, *callers;
     GArray *stack;
 
@@ -43,7 +43,7 @@ void js_kernel_time_destroy(struct js_kernel_time *time)
     g_free(time);
 }
 
-static void *entry_for(GHashTable *table, uint32_t key, size_t size)
+static void *entry_for(GHashTable *table, uint64_t key, size_t size)
 {
     void *entry = g_hash_table_lookup(table, js_key(key));
     if (!entry)
@@ -51,9 +51,18 @@ static void *entry_for(GHashTable *table, uint32_t key, size_t size)
     return entry;
 }
 
-static struct account *account_of(const struct js_kernel_time *time, uint32_t owner)
+static uint64_t account_key(uint32_t owner, uint32_t tid)
 {
-    return entry_for(time->accounts, owner, sizeof(struct account));
+    return (uint64_t)tid << 32 | owner;
+}
+
+static struct account *account_of(const struct js_kernel_time *time,
+                                  const struct js_counted_stack *call)
+{
+    uint32_t owner = call->ids[call->depth - 2];
+    return g_hash_table_lookup(time->accounts,
+                               js_key(account_key(owner, call->ids[call->depth - 1])))
+               ?: entry_for(time->accounts, account_key(owner, 0), sizeof(struct account));
 }
 
 static struct caller *caller_at(const struct js_kernel_time *time, uint32_t location)
@@ -61,11 +70,11 @@ static struct caller *caller_at(const struct js_kernel_time *time, uint32_t loca
     return entry_for(time->callers, location, sizeof(struct caller));
 }
 
-void js_kernel_time_add_call(struct js_kernel_time *time, uint32_t owner, const GArray *stack,
-                             uint64_t count)
+void js_kernel_time_add_call(struct js_kernel_time *time, uint32_t owner, int tid,
+                             const GArray *stack, uint64_t count)
 {
     g_array_append_vals(g_array_set_size(time->stack, 0), stack->data, stack->len);
-    g_array_append_val(time->stack, owner);
+    g_array_append_vals(time->stack, (uint32_t[]){owner, tid}, 2);
     js_tally_add(time->calls, (const uint32_t *)time->stack->data, time->stack->len, count);
     caller_at(time, g_array_index(stack, uint32_t, 0))->in_calls += (double)count;
 }
@@ -75,9 +84,10 @@ void js_kernel_time_add_native(struct js_kernel_time *time, uint32_t caller, uin
     caller_at(time, caller)->in_native += (double)count;
 }
 
-void js_kernel_time_add(struct js_kernel_time *time, uint32_t owner, int64_t nanoseconds)
+void js_kernel_time_add(struct js_kernel_time *time, uint32_t owner, int tid, int64_t nanoseconds)
 {
-    account_of(time, owner)->measured += (double)nanoseconds;
+    struct account *account = entry_for(time->accounts, account_key(owner, tid), sizeof *account);
+    account->measured += (double)nanoseconds;
 }
 
 /* In nanoseconds. A small difference may be chance or the scheduler's doing, and not the kernel. */
@@ -93,7 +103,7 @@ static double estimate(const struct js_kernel_time *time, const struct js_counte
 static void add_estimate(const struct js_counted_stack *call, void *context)
 {
     struct js_kernel_time *time = context;
-    account_of(time, call->ids[call->depth - 1])->estimated += estimate(time, call);
+    account_of(time, call)->estimated += estimate(time, call);
 }
 
 static double due(const struct js_kernel_time *time, const struct account *account)
@@ -121,15 +131,15 @@ static void count(struct js_kernel_time *time, const char *leaf, const uint32_t 
 static void count_call(const struct js_counted_stack *call, void *context)
 {
     struct js_kernel_time *time = context;
-    const struct account *account = account_of(time, call->ids[call->depth - 1]);
+    const struct account *account = account_of(time, call);
     double share = account->estimated > 0 ? MIN(due(time, account) / account->estimated, 1) : 0;
-    count(time, "[kernel]", call->ids, call->depth, estimate(time, call) * share);
+    count(time, "[kernel]", call->ids, call->depth - 1, estimate(time, call) * share);
 }
 
 static void count_rest(gpointer key, gpointer data, gpointer time)
 {
     const struct account *account = data;
-    uint32_t owner = GPOINTER_TO_UINT(key);
+    uint32_t owner = (uint32_t)GPOINTER_TO_SIZE(key);
     count(time, "[kernel, caller unknown]", &owner, 1,
           MAX(due(time, account) - account->estimated, 0));
 }

@@ -16,11 +16,15 @@ struct js_kernel_time *js_kernel_time_create(void);
 void js_kernel_time_destroy(struct js_kernel_time *time);
 
 /* STACK has the locations of a call's Java frames, innermost first. */
-void js_kernel_time_add_call(struct js_kernel_time *time, uint32_t owner, const GArray *stack,
-                             uint64_t count);
+void js_kernel_time_add_call(struct js_kernel_time *time, uint32_t owner, int tid,
+                             const GArray *stack, uint64_t count);
 /* COUNT ordinary samples were in native code that the Java frame at CALLER had called. */
 void js_kernel_time_add_native(struct js_kernel_time *time, uint32_t caller, uint64_t count);
-void js_kernel_time_add(struct js_kernel_time *time, uint32_t owner, int64_t nanoseconds);
+/*
+ * With a TID, the time goes only to that thread's own calls. With 0 it is pooled, for threads that
+ * are too short to have been seen in a call.
+ */
+void js_kernel_time_add(struct js_kernel_time *time, uint32_t owner, int tid, int64_t nanoseconds);
 
 bool js_kernel_time_share_out(struct js_kernel_time *time, struct js_profile *profile,
                               js_error **error);

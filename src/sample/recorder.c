@@ -108,8 +108,8 @@ static void count_call(struct js_recorder *recorder, guint index, const struct j
         stubs++;
     if (g_array_remove_range(stack, 0, stubs)->len)
         js_kernel_time_add_call(recorder->kernel_time,
-                                owner_of(recorder, sample->tid, sample->kernel_name), stack,
-                                sample->count);
+                                owner_of(recorder, sample->tid, sample->kernel_name), sample->tid,
+                                stack, sample->count);
 }
 
 static void count_sample(struct js_recorder *recorder, guint index, const struct js_sample *sample)
@@ -155,7 +155,7 @@ static void count_batch(struct js_recorder *recorder, struct js_epoch epoch)
             &g_array_index(batch->missed, struct js_missed_time, i);
         js_kernel_time_add(recorder->kernel_time,
                            missed->tid ? owner_of(recorder, missed->tid, nullptr) : JS_NO_OWNER,
-                           missed->nanoseconds);
+                           missed->is_long_running ? missed->tid : 0, missed->nanoseconds);
     }
     js_profile_add_lost(recorder->profile, batch->loss, batch->lost);
     js_thread_names_forget(&recorder->thread_names);

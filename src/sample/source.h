@@ -7,6 +7,7 @@
 struct js_missed_time {
     int tid;
     int64_t nanoseconds;
+    bool is_long_running;
 };
 
 struct js_batch {

@@ -23,6 +23,7 @@ struct timed_thread {
     GArray *timers;
     int64_t head_start; /* the CPU time of a new thread before it was attached */
     int64_t weighed;
+    int64_t remainder; /* of its time, short of a whole period */
 };
 
 /* The ints of those that it may run on, which leaves out any that are offline or not in its cpuset.
@@ -92,6 +93,7 @@ bool js_timers_attach(struct js_timers *timers, int tid, js_error **error)
         return true;
     struct timed_thread *thread = g_new0(struct timed_thread, 1);
     thread->timers = g_array_new(false, false, sizeof(struct timer));
+    thread->remainder = timers->asked_period / 2; /* so that its count is rounded, not cut */
     g_hash_table_insert(timers->threads, js_key(tid), thread);
     g_autoptr(GArray) cpus = cpus_of(tid);
     for (guint i = 0;
@@ -137,6 +139,7 @@ bool js_timers_start(struct js_timers *timers, int pid, int64_t period,
     int64_t least = most_rate > 0 ? 2 * NANOSECONDS / most_rate : 0;
     g_autoptr(GArray) cpus = cpus_of(pid);
     timers->pid = pid;
+    timers->asked_period = period;
     timers->period = MAX(period, least);
     timers->shortest = MAX(MAX(period / MOST_SPEEDUP, SHORTEST_PERIOD), least);
     timers->attributes = attributes;
@@ -156,11 +159,10 @@ static int compare_cpu(gconstpointer timer, gconstpointer cpu)
     return ((const struct timer *)timer)->cpu - *(const int *)cpu;
 }
 
-int64_t js_timers_weigh(struct js_timers *timers, int tid, int cpu)
+static int64_t weigh(const struct js_timers *timers, struct timed_thread *thread, int cpu)
 {
-    struct timed_thread *thread = g_hash_table_lookup(timers->threads, js_key(tid));
     guint index;
-    if (!thread || !g_array_binary_search(thread->timers, &cpu, compare_cpu, &index))
+    if (!g_array_binary_search(thread->timers, &cpu, compare_cpu, &index))
         return 0;
     struct timer *timer = &g_array_index(thread->timers, struct timer, index);
     int64_t weight = timer->period + timer->advance;
@@ -178,15 +180,35 @@ int64_t js_timers_weigh(struct js_timers *timers, int tid, int cpu)
     return weight;
 }
 
-int64_t js_timers_detach(struct js_timers *timers, int tid)
+/*
+ * Samples have different weights, so each counts for the periods that its weight completes. Threads
+ * that have run for less than a period pool their time. The others keep their own remainder: in a
+ * common one, chance would move counts between threads that run side by side.
+ */
+int64_t js_timers_count(struct js_timers *timers, int tid, int cpu)
+{
+    struct timed_thread *thread = g_hash_table_lookup(timers->threads, js_key(tid));
+    if (!thread)
+        return 0;
+    int64_t *remainder =
+        thread->weighed < timers->asked_period ? &timers->shared_remainder : &thread->remainder;
+    int64_t weight = weigh(timers, thread, cpu);
+    int64_t count = (*remainder + weight) / timers->asked_period;
+    *remainder = (*remainder + weight) % timers->asked_period;
+    timers->weighed += weight;
+    return count;
+}
+
+int64_t js_timers_detach(struct js_timers *timers, int tid, int64_t *total)
 {
     const struct timed_thread *thread = g_hash_table_lookup(timers->threads, js_key(tid));
-    int64_t missed = thread ? -thread->weighed : 0;
+    int64_t weighed = thread ? thread->weighed : 0;
+    *total = 0;
     for (guint i = 0; thread && i < thread->timers->len; i++) {
         int64_t count;
         if (read(g_array_index(thread->timers, struct timer, i).fd, &count, sizeof count) > 0)
-            missed += count;
+            *total += count;
     }
     g_hash_table_remove(timers->threads, js_key(tid));
-    return missed;
+    return *total - weighed;
 }

@@ -11,7 +11,10 @@
 
 struct js_timers {
     int pid;
-    int64_t period, shortest; /* in nanoseconds */
+    int64_t asked_period;     /* in nanoseconds, as are the next four */
+    int64_t period, shortest; /* of the events, which the kernel's rate limit may make longer */
+    int64_t weighed;          /* the time that all samples so far stand for */
+    int64_t shared_remainder; /* of young threads' time, short of a whole period */
     struct perf_event_attr attributes;
     struct js_rings rings;
     GHashTable *threads; /* by tid */
@@ -28,7 +31,7 @@ bool js_timers_attach(struct js_timers *timers, int tid, js_error **error);
 /* Attaches the threads that are new, and appends to ENDED the tid of each that has gone. */
 bool js_timers_catch_up(struct js_timers *timers, GArray *ended, js_error **error);
 
-/* The nanoseconds that a sample of TID on CPU stands for. Call it once for each. */
-int64_t js_timers_weigh(struct js_timers *timers, int tid, int cpu);
-/* Returns the thread's CPU time since it was attached, less the weights of its samples. */
-int64_t js_timers_detach(struct js_timers *timers, int tid);
+/* The number of periods that a sample of TID on CPU counts for. Call it once for each. */
+int64_t js_timers_count(struct js_timers *timers, int tid, int cpu);
+/* TOTAL is the thread's CPU time since it was attached. Returns the part that no sample has. */
+int64_t js_timers_detach(struct js_timers *timers, int tid, int64_t *total);

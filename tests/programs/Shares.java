@@ -59,8 +59,9 @@ public class Shares {
         };
     }
 
+    /** Reading the CPU clock is a system call, so it must be rare beside the work. */
     static Work spin(long nanoseconds) {
-        return repeat(nanoseconds, () -> mix(30000));
+        return repeat(nanoseconds, () -> mix(200000));
     }
 
     static Runnable runnable(Work work) {
