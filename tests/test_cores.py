@@ -78,7 +78,7 @@ def test_stack_overflow(launch, jdk, tmp_path):
             "bt 3",
             f"gcore {tmp_path}/core",
         ]
-        transcript = debugger.session(need_gdb(), debugger.attached(jvm), script)
+        transcript = debugger.session(jvm.gcore_gdb(), debugger.attached(jvm), script)
         first = tools.dump(tmp_path / "core")["threads"][0]
         names = tools.frame_names(first)
         assert names.count("Trouble.overflow") > 6250 * megabytes and names[-1] == "Trouble.main"

@@ -120,10 +120,13 @@ class Process:
         """The kernel functions that its threads sleep in."""
         return set(self._of_each_thread("wchan"))
 
+    def gcore_gdb(self):
+        return GDBS["system"]
+
     def gcore(self):
         core = self.directory / "core.gcore"
         options = ["-nx", "-batch", "-readnever", "-iex", "set auto-solib-add off"]
-        run(GDBS["system"], *options, "-p", self.pid, "-ex", f"gcore {core}")
+        run(self.gcore_gdb(), *options, "-p", self.pid, "-ex", f"gcore {core}")
         return core
 
     def await_kernel_core(self):
@@ -153,6 +156,11 @@ class Jvm(Process):
         except BaseException:
             self.__exit__()
             raise
+
+    def gcore_gdb(self):
+        """Before GDB 18, gcore loses the stacks beside the guard pages of a newer glibc."""
+        has_own_glibc = (self.jdk.home / "lib" / "sid").exists()
+        return GDBS[18 if has_own_glibc and GDBS[18].exists() else "system"]
 
     def ask(self, command):
         """What `jcmd PID COMMAND` prints, straight from the attach socket."""

@@ -79,7 +79,16 @@ def jitscope(*arguments, **options):
 
 
 def dump(target, *options, check=True):
-    return json.loads(jitscope("stack", target, "--json", *options, check=check).stdout)
+    result = jitscope("stack", target, "--json", *options, check=False)
+    assert result.stdout, result.stderr
+    parsed = json.loads(result.stdout)
+    gaps = [
+        (each["name"], each["reason"], each["frames"][:2], each["frames"][-2:])
+        for each in parsed["threads"]
+        if not each["complete"]
+    ]
+    assert not check or result.returncode == 0, f"{result.stderr}{gaps}"
+    return parsed
 
 
 def stacks(target, *options, check=True):
