@@ -26,9 +26,13 @@ include src/java/sources.am
 include src/hotspot/sources.am
 include src/jet/sources.am
 include src/hsail/sources.am
+include src/code/sources.am
 include src/walk/sources.am
-include src/sample/sources.am
+include src/threads/sources.am
 include src/dwarf/sources.am
+include src/debugger/sources.am
+include src/profile/sources.am
+include src/sample/sources.am
 include src/perf/sources.am
 include src/text/sources.am
 include src/api/sources.am
@@ -54,8 +58,8 @@ check_PROGRAMS = \
 	tests/drivers/inspect \
 	tests/drivers/jet_frames \
 	tests/drivers/lifetimes \
+	tests/drivers/random_pauses \
 	tests/drivers/stepper \
-	tests/drivers/stops \
 	tests/drivers/walk_all
 LDADD = libjitscope.la $(GLIB_LIBS)
 include tests/fuzz/sources.am

@@ -44,7 +44,7 @@ AS_IF([test -z "$PROTOC_C"], [JS_NEED([protoc-c])])
 AC_CHECK_PROG([HELP2MAN], [help2man], [help2man])
 AS_IF([test -z "$HELP2MAN"], [JS_NEED([help2man])])
 # A release holds the flame graph's libraries, and a checkout has npm fetch them.
-AS_IF([test ! -e "$srcdir/src/perf/flame/libraries.js"], [
+AS_IF([test ! -e "$srcdir/src/profile/flame/libraries.js"], [
 AC_MSG_CHECKING([for Node.js 26])
 node_version=$(node -p 'parseInt(process.versions.node)' 2>/dev/null)
 AC_MSG_RESULT([${node_version:=none}])

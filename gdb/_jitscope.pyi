@@ -24,7 +24,7 @@ PC: str
 SP: str
 FIRST_ARGUMENT: str
 
-# A jitscope_link: the frame's base, its code's start, the caller's registers, and the rest.
+# A jitscope_unwind_info: the frame's base, its code's start, the caller's registers, and the rest.
 Unwound: TypeAlias = tuple[int, int, dict[str, int], tuple[int, int, int, int, str | None]]
 
 class Error(Exception):

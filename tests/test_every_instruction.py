@@ -129,7 +129,7 @@ def test_random_stops_reach_the_root(launch, jdk, program):
     options = ["-Xmx256m", "-XX:ReservedCodeCacheSize=128m", "-XX:CompressedClassSpaceSize=64m"]
     jvm = launch(jdk, *options, f"-Dwarmup={STOPS // 1000}", program)
     tid = tools.stacks(jvm.pid, check=False)["main"]["tid"]
-    stops = tools.driver_stacks("stops", jvm.pid, tid, STOPS, SEED % 2**31, timeout=600)
+    stops = tools.driver_stacks("random_pauses", jvm.pid, tid, STOPS, SEED % 2**31, timeout=600)
     problems = collections.Counter()
     for problem, top, stack in stops:
         if problem:

@@ -211,7 +211,7 @@ def test_tarball_holds_the_sources_and_what_they_generate(clone, tarball):
     generated = {
         each for each in files_of(tarball) - tracked if not re.match("m4/|build-aux/", each)
     }
-    assert generated == {"Makefile.in", "aclocal.m4", "configure", "src/perf/flame/libraries.js"}
+    assert generated == {"Makefile.in", "aclocal.m4", "configure", "src/profile/flame/libraries.js"}
 
 
 @pytest.mark.matrix
@@ -281,5 +281,5 @@ def assert_has_licenses(path):
 
 @pytest.mark.matrix
 def test_licenses_travel_with_the_code(clone, prefix):
-    assert_has_licenses(clone / "src/perf/flame/libraries.js")
+    assert_has_licenses(clone / "src/profile/flame/libraries.js")
     assert_has_licenses(prefix / "share/doc/jitscope/flame-graph-licenses.txt")

@@ -88,7 +88,7 @@ def test_the_jvm_runs_while_our_output_is_blocked_and_after_it_is_closed(launch,
 def test_no_signal_is_lost_while_we_hold_threads(launch, system_jdk):
     jvm = launch(system_jdk, "Trouble", "none")
     tid = check_idle_main(jvm.pid)["tid"]
-    reader = threading.Thread(target=tools.driver, args=("stops", jvm.pid, tid, 500, 1))
+    reader = threading.Thread(target=tools.driver, args=("random_pauses", jvm.pid, tid, 500, 1))
     reader.start()
     sent = 0
     while reader.is_alive():

@@ -48,6 +48,6 @@ def test_drivers_on_a_busy_jvm(launch, jdk):
     tid = graal.tid_of(jvm)
     assert tools.driver("hold", jvm.pid) == "HELD\n"
     assert int(tools.driver("walk_all", jvm.pid)) > 0
-    for driver, *arguments in [("stops", 50, 1), ("stepper", 200)]:
+    for driver, *arguments in [("random_pauses", 50, 1), ("stepper", 200)]:
         stacks = tools.driver_stacks(driver, jvm.pid, tid, *arguments)
         assert {stack[-1][0] for problem, _, stack in stacks if not problem} == {"Busy.main"}

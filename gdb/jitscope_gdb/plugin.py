@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gdb
 
-from . import breakpoints, commands, guards, hooks, jvm, rival, signals, watchpoints
+from . import breakpoints, commands, guards, hooks, jvm, openjdk_unwinder, signals, watchpoints
 from .messages import guarded, say
 from .sync import catch_up
 
@@ -95,7 +95,7 @@ def _connect() -> None:
     for command in set(watchpoints.COMMANDS.values()):
         guards.add_hook(f"hook-{command}", watchpoints.before_command)
         guards.add_hook(f"hookpost-{command}", watchpoints.after_command)
-    rival.displace()
+    openjdk_unwinder.displace()
     events = gdb.events
     events.stop.connect(_on_stop)
     events.cont.connect(_on_resume)

@@ -1,9 +1,10 @@
 /* Compiled code, and what frames and addresses mean. */
 #include "text/code.h"
 #include "api/vm.h"
+#include "code/lookup.h"
+#include "debugger/breakpoint_locations.h"
 #include "hotspot/vm.h"
 #include "text/explain.h"
-#include "walk/stops.h"
 
 jitscope_error *jitscope_open_library(const char *path, jitscope_vm **vm)
 {
@@ -56,10 +57,10 @@ static bool has_match(const struct js_site *site, const struct query *query)
 static void search_code(struct js_runtime *runtime, const struct js_code *code,
                         const struct query *query, GArray *matches, js_error **error)
 {
-    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_stop));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_pc_site));
     js_read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++) {
-        const struct js_stop *each = &g_array_index(sites, struct js_stop, i);
+        const struct js_pc_site *each = &g_array_index(sites, struct js_pc_site, i);
         if (has_match(each->site, query))
             g_array_append_val(matches, each->pc);
     }
@@ -83,20 +84,22 @@ jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int b
     return nullptr;
 }
 
-jitscope_error *jitscope_find_stops(jitscope_vm *vm, const char *place, uint64_t within,
-                                    const struct jitscope_stop **stops, size_t *count)
+jitscope_error *
+jitscope_find_breakpoint_locations(jitscope_vm *vm, const char *place, uint64_t within,
+                                   const struct jitscope_breakpoint_location **stops, size_t *count)
 {
     js_error *error = nullptr;
     struct js_runtime *runtime = vm->runtime;
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct jitscope_stop));
+    g_autoptr(GArray) found =
+        g_array_new(false, false, sizeof(struct jitscope_breakpoint_location));
     if (!js_require_pause(vm, &error))
         return error;
     if (within)
         g_ptr_array_add(codes, (gpointer)runtime->ops->code_at(runtime, within, &error));
     else
         js_select_code(runtime, nullptr, codes, &error);
-    if (!error && js_find_stops(runtime, codes, place, found, &error)) {
+    if (!error && js_find_breakpoint_locations(runtime, codes, place, found, &error)) {
         *stops = js_arena_array(&runtime->arena, found);
         *count = found->len;
     }

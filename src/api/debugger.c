@@ -2,16 +2,16 @@
 #include <unistd.h>
 
 #include "api/vm.h"
-#include "dwarf/symbol_set.h"
+#include "debugger/symbol_set.h"
+#include "debugger/thread_cache.h"
 #include "java/object.h"
 #include "target/module.h"
-#include "walk/threads.h"
-#include "walk/twins.h"
+#include "threads/thread_list.h"
 
 struct jitscope_debugger {
     jitscope_vm *vm;
     struct js_symbol_set *symbols;
-    struct js_twins *twins;
+    struct js_thread_cache *thread_cache;
     GPtrArray *stale, *fresh;
     GHashTable *handles; /* by tid, as last listed */
 
@@ -47,7 +47,7 @@ jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directo
     jitscope_debugger *debugger = g_new0(jitscope_debugger, 1);
     debugger->vm = vm;
     debugger->symbols = js_symbol_set_create(vm->runtime, directory);
-    debugger->twins = js_twins_create();
+    debugger->thread_cache = js_thread_cache_create();
     debugger->stale = g_ptr_array_new_with_free_func(delete_file);
     debugger->fresh = g_ptr_array_new_with_free_func(g_free);
     debugger->handles = g_hash_table_new(nullptr, nullptr);
@@ -60,7 +60,7 @@ void jitscope_debugger_destroy(jitscope_debugger *debugger)
     if (!debugger)
         return;
     js_symbol_set_destroy(debugger->symbols);
-    js_twins_destroy(debugger->twins);
+    js_thread_cache_destroy(debugger->thread_cache);
     g_ptr_array_unref(debugger->stale);
     g_ptr_array_unref(debugger->fresh);
     g_clear_pointer(&debugger->threads, g_ptr_array_unref);
@@ -135,26 +135,27 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
         struct jitscope_thread *thread = debugger->threads->pdata[i];
         if (thread->tid == focus) {
             stepped = thread;
-            thread->is_settled = false;
+            thread->has_last_java_frame = false;
             thread->may_run_java = true;
         }
     }
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    js_twins_choose(debugger->twins, debugger->vm->runtime, debugger->threads, chosen);
+    js_thread_cache_select(debugger->thread_cache, debugger->vm->runtime, debugger->threads,
+                           chosen);
     for (guint i = 0; i < chosen->len; i++)
         walk_thread(debugger, chosen->pdata[i]);
     debugger->is_updated = true;
-    g_autofree uint64_t *needs = g_new(uint64_t, chosen->len);
+    g_autofree uint64_t *symbols_hashes = g_new(uint64_t, chosen->len);
     g_ptr_array_set_size(debugger->stale, 0);
     g_ptr_array_set_size(debugger->fresh, 0);
     /* The stale files have to go even if new ones cannot be written. */
     g_autoptr(js_error) problem = nullptr;
-    if (!js_symbol_set_update(debugger->symbols, chosen, stepped, needs, debugger->stale,
+    if (!js_symbol_set_update(debugger->symbols, chosen, stepped, symbols_hashes, debugger->stale,
                               debugger->fresh, &problem))
         js_target_warn(debugger->vm->target, "some Java frames have no symbols: %s",
                        problem->message);
     for (guint i = 0; i < chosen->len; i++)
-        js_twins_note(debugger->twins, chosen->pdata[i], needs[i]);
+        js_thread_cache_set_hash(debugger->thread_cache, chosen->pdata[i], symbols_hashes[i]);
     g_ptr_array_add(debugger->stale, nullptr);
     g_ptr_array_add(debugger->fresh, nullptr);
     *stale = (const char *const *)debugger->stale->pdata;
@@ -214,7 +215,7 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
 }
 
 static void link_to(jitscope_debugger *debugger, const struct js_frame *frame, uint64_t pc,
-                    struct jitscope_link *link)
+                    struct jitscope_unwind_info *link)
 {
     for (int number = 0; number < JS_THREAD_POINTER; number++) {
         struct js_saved_register saved = {};
@@ -235,7 +236,7 @@ static uint64_t stack_base_of(const struct js_frame *frame)
 }
 
 static void link_to_caller(jitscope_debugger *debugger, const struct js_frame *frame,
-                           struct jitscope_link *link)
+                           struct jitscope_unwind_info *link)
 {
     const struct jitscope_thread *thread = frame->thread;
     const struct js_frame *caller = frame + 1;
@@ -261,14 +262,14 @@ static const struct js_frame *find_frame(jitscope_debugger *debugger, uint64_t p
 }
 
 jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
-                                         struct jitscope_link *link)
+                                         struct jitscope_unwind_info *link)
 {
     js_error *error = nullptr;
     const struct js_frame *frame = find_frame(debugger, pc, sp, &error);
     if (!frame)
         return error;
     uint64_t shadow = js_is_shadow(pc) ? 0 : js_symbol_set_shadow(debugger->symbols, frame);
-    *link = (struct jitscope_link){
+    *link = (struct jitscope_unwind_info){
         .frame_base = stack_base_of(frame),
         .code_start = (frame->is_in_heap ? frame->sp : frame->code->start) + js_is_shadow(pc),
         .has_shadow = shadow,
@@ -285,7 +286,7 @@ jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t p
 
 bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
                                      const struct jitscope_registers *registers, bool innermost,
-                                     struct jitscope_link *link)
+                                     struct jitscope_unwind_info *link)
 {
     jitscope_vm *vm = debugger->vm;
     g_autoptr(js_error) error = nullptr;
@@ -295,8 +296,8 @@ bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
     const struct js_module *module = js_module_at(vm->target, walk.registers.value[JS_PC]);
     if (!module || !js_require_pause(vm, &error))
         return false;
-    *link = (struct jitscope_link){.frame_base = walk.registers.value[JS_SP] + JS_WORD,
-                                   .code_start = module->mapping->start};
+    *link = (struct jitscope_unwind_info){.frame_base = walk.registers.value[JS_SP] + JS_WORD,
+                                          .code_start = module->mapping->start};
     if (!js_walk_native_step(&vm->walker, &walk, &error) || walk.is_over) {
         link->problem =
             js_arena_string(&vm->runtime->arena, error ? error->message : "the stack ends here");

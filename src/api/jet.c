@@ -1,7 +1,7 @@
 /* What only a VM that runs Jitrino.JET's code can do. */
 #include "api/vm.h"
+#include "code/lookup.h"
 #include "text/counters.h"
-#include "walk/stops.h"
 
 static bool require_jet(const jitscope_vm *vm, js_error **error)
 {

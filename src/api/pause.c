@@ -1,7 +1,7 @@
 /* Pausing a JVM without harming it, and how long what was decoded lasts. */
 #include "api/vm.h"
 #include "target/tracer.h"
-#include "walk/sleepers.h"
+#include "threads/blocked.h"
 
 constexpr int LONGEST_COLLECTION = 5 * G_USEC_PER_SEC;
 constexpr int POLL_PERIOD = 100;
@@ -59,7 +59,7 @@ static bool is_call_of_jdk(void *context, uint64_t pc, uint64_t sp)
     return is_in_library(vm->target, walk.registers.value[JS_PC], jdk);
 }
 
-bool js_may_move_on(const jitscope_vm *vm)
+bool js_vm_can_run(const jitscope_vm *vm)
 {
     return vm->target->ops->pause && !js_process_is_stopped(vm->target);
 }
@@ -71,28 +71,29 @@ static bool await_collection(jitscope_vm *vm, gint64 deadline)
         js_target_drop_pages(vm->target);
         if (!js_is_collecting(vm->runtime))
             return true;
-        if (g_get_monotonic_time() > deadline || !js_may_move_on(vm))
+        if (g_get_monotonic_time() > deadline || !js_vm_can_run(vm))
             return false;
     }
 }
 
-bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, bool stops_blocked, js_error **error)
+bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, bool interrupts_syscalls,
+                          js_error **error)
 {
     struct js_target *target = vm->target;
-    g_autoptr(GHashTable) waiting = spared ? nullptr : js_waiting_tids(vm->runtime);
-    struct js_stop_rules rules = {spared, waiting, is_call_of_jdk, vm, stops_blocked};
+    g_autoptr(GHashTable) waiting = spared ? nullptr : js_blocked_tids(vm->runtime);
+    struct js_stop_rules rules = {spared, waiting, is_call_of_jdk, vm, interrupts_syscalls};
     gint64 deadline = g_get_monotonic_time() + LONGEST_COLLECTION;
     /* No object can be read during a collection, and another may begin just before we stop. */
-    for (bool is_settled = !target->ops->pause; !is_settled;) {
+    for (bool is_done = !target->ops->pause; !is_done;) {
         bool is_last_try = vm->is_paused || !await_collection(vm, deadline);
         vm->is_paused = target->ops->pause(target, &rules, error);
         js_target_drop_pages(target);
-        is_settled = is_last_try || !vm->is_paused || !js_is_collecting(vm->runtime);
-        if (!is_settled)
+        is_done = is_last_try || !vm->is_paused || !js_is_collecting(vm->runtime);
+        if (!is_done)
             jitscope_resume(vm);
     }
     vm->runtime->ops->forget(vm->runtime);
-    vm->runtime->lacks_parts = false;
+    vm->runtime->is_partial = false;
     js_walker_forget(&vm->walker);
     js_target_forget(target);
     vm->is_paused = !*error;
@@ -133,7 +134,8 @@ void js_resume_if(jitscope_vm *vm, bool is_ours)
         jitscope_resume(vm);
 }
 
-bool js_has_stayed(jitscope_vm *vm, const struct jitscope_thread *thread, js_error **error)
+bool js_check_thread_unmoved(jitscope_vm *vm, const struct jitscope_thread *thread,
+                             js_error **error)
 {
     struct jitscope_thread *same = (struct jitscope_thread *)thread;
     if (thread && thread->tid && js_target_stop_woken(vm->target, thread->tid))

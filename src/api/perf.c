@@ -1,10 +1,10 @@
 /* What perf needs to name generated code: maps and jitdumps. */
 #include "api/vm.h"
+#include "code/code_list.h"
 #include "jitscope_profile.h"
 #include "perf/jitdump.h"
 #include "perf/map.h"
 #include "perf/recording.h"
-#include "walk/survey.h"
 
 static bool make_map(jitscope_vm *vm, bool shows_inlining, GString *out, size_t *skipped,
                      js_error **error)
@@ -18,7 +18,7 @@ static bool make_map(jitscope_vm *vm, bool shows_inlining, GString *out, size_t 
         if (vm->is_callers_look)
             js_begin_look(vm);
         vm->look++;
-        js_survey_code(vm->runtime, vm->surveyed, skipped, error);
+        js_code_list_refresh(vm->runtime, vm->surveyed, skipped, error);
     }
     if (!*error)
         js_append_perf_map(out, vm->runtime, vm->surveyed, shows_inlining, skipped);

@@ -2,7 +2,7 @@
 #include "api/vm.h"
 #include "base/file.h"
 #include "jitscope_profile.h"
-#include "perf/profile_files.h"
+#include "profile/writers.h"
 #include "sample/recorder.h"
 
 struct jitscope_recorder {

@@ -1,9 +1,9 @@
 /* Whole outputs. Each holds the JVM still only while it reads, and formats afterwards. */
 #include "api/vm.h"
 #include "base/file.h"
+#include "code/lookup.h"
 #include "dwarf/export.h"
 #include "text/code.h"
-#include "walk/stops.h"
 
 jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const char *query,
                                      char **report)

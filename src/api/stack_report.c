@@ -1,11 +1,11 @@
 /* The output of `jitscope stack`. It holds the JVM still for as short a time as it can. */
 #include "api/vm.h"
 #include "text/stacks.h"
-#include "walk/crash.h"
-#include "walk/holders.h"
-#include "walk/locks.h"
-#include "walk/sleepers.h"
-#include "walk/threads.h"
+#include "threads/blocked.h"
+#include "threads/crash.h"
+#include "threads/holders.h"
+#include "threads/locks.h"
+#include "threads/thread_list.h"
 
 struct request {
     struct js_stacks stacks;
@@ -56,7 +56,7 @@ static bool choose_threads(const struct request *request, const GPtrArray *all)
         if (!request->chosen->len)
             return js_fail(request->error, JITSCOPE_ERROR_NOT_FOUND, "%s", message);
         js_target_warn(vm->target, "%s", message);
-        vm->runtime->lacks_parts = true;
+        vm->runtime->is_partial = true;
     }
     return request->chosen->len ||
            js_fail(request->error, JITSCOPE_ERROR_NOT_READY,
@@ -83,7 +83,7 @@ static bool walk_busy_threads(const struct request *request)
     bool has_gap = false;
     for (guint i = 0; i < request->chosen->len; i++) {
         struct jitscope_thread *thread = request->chosen->pdata[i];
-        if (thread->handle && !thread->is_asleep && !thread->is_in_native) {
+        if (thread->handle && !thread->is_blocked && !thread->is_in_native) {
             js_find_locks(&request->vm->walker, thread);
             has_gap |= thread->problem != nullptr;
         }
@@ -95,7 +95,7 @@ static bool walk_busy_threads(const struct request *request)
  * Locals are read as they are written, so then each stack is walked just before, and read once.
  * Returns false on an error, or if it is worth another pause and IS_FUSSY.
  */
-static bool read_threads(struct request *request, js_sleepers *sleepers, bool is_fussy)
+static bool read_threads(struct request *request, js_blocked_threads *blocked, bool may_retry)
 {
     jitscope_vm *vm = request->vm;
     g_autoptr(GPtrArray) all = g_ptr_array_new();
@@ -103,10 +103,10 @@ static bool read_threads(struct request *request, js_sleepers *sleepers, bool is
     request->walked = request->fetched = 0;
     if (!js_list_threads(vm->runtime, request->options, all, request->error))
         return false;
-    if (sleepers)
-        js_sleepers_hand_over(sleepers, all);
+    if (blocked)
+        js_blocked_threads_share_traces(blocked, all);
     js_identify_threads(vm->runtime, all);
-    if (!choose_threads(request, all) || (is_fussy && walk_busy_threads(request)))
+    if (!choose_threads(request, all) || (may_retry && walk_busy_threads(request)))
         return false;
     if (!(request->options & JITSCOPE_LOCALS))
         walk_up_to(request, request->chosen->len);
@@ -142,21 +142,22 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
     jitscope_vm *vm = request->vm;
     js_begin_look(vm);
     bool is_plain = !(request->options & (JITSCOPE_NATIVE | JITSCOPE_VIRTUAL | JITSCOPE_LOCALS));
-    bool may_move_on = js_may_move_on(vm);
-    g_autoptr(js_sleepers) sleepers = is_plain ? js_sleepers_find(vm->runtime) : nullptr;
-    if (sleepers && !request->selectors)
-        js_sleepers_walk(sleepers, &vm->walker, request->options);
+    bool can_run = js_vm_can_run(vm);
+    g_autoptr(js_blocked_threads) blocked =
+        is_plain ? js_blocked_threads_find(vm->runtime) : nullptr;
+    if (blocked && !request->selectors)
+        js_blocked_threads_walk(blocked, &vm->walker, request->options);
     gint64 paused_for = 0;
     for (int round = 0, retries = 0;;) {
         gint64 start = g_get_monotonic_time();
         if (round == MAX_ROUNDS)
-            g_clear_pointer(&sleepers, js_sleepers_free);
-        if (!js_pause_within_look(vm, sleepers ? js_sleepers_tids(sleepers) : nullptr,
+            g_clear_pointer(&blocked, js_blocked_threads_free);
+        if (!js_pause_within_look(vm, blocked ? js_blocked_threads_tids(blocked) : nullptr,
                                   round > MAX_ROUNDS, request->error))
             return;
-        bool is_fussy = may_move_on && retries < MAX_RETRIES && paused_for < RETRY_TIME &&
-                        !js_is_collecting(vm->runtime);
-        if (!read_threads(request, sleepers, is_fussy)) {
+        bool may_retry = can_run && retries < MAX_RETRIES && paused_for < RETRY_TIME &&
+                         !js_is_collecting(vm->runtime);
+        if (!read_threads(request, blocked, may_retry)) {
             if (*request->error)
                 return;
             jitscope_resume(vm);
@@ -168,7 +169,7 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
         if (needs_pause_for_text)
             make_text(request);
         bool has_woken = js_target_stop_woken(vm->target, 0);
-        if ((!sleepers || js_sleepers_slept_on(sleepers)) && !has_woken)
+        if ((!blocked || js_blocked_threads_have_not_run(blocked)) && !has_woken)
             return;
         round++;
     }

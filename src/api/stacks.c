@@ -1,6 +1,7 @@
 /* Threads and frames. */
 #include "api/vm.h"
-#include "walk/threads.h"
+#include "threads/thread_list.h"
+#include "walk/frame_names.h"
 
 jitscope_error *jitscope_threads(jitscope_vm *vm, unsigned options,
                                  jitscope_thread *const **threads, size_t *count)
@@ -39,7 +40,7 @@ static void walk_again(jitscope_vm *vm, jitscope_thread *thread)
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     js_target_drop_pages(vm->target);
     js_list_threads(vm->runtime, thread->options & ~JITSCOPE_VIRTUAL, list, &error);
-    thread->walked = (struct js_walked_stack){};
+    thread->walked = (struct js_stack_trace){};
     thread->problem = "the thread has ended";
     for (guint i = 0; i < list->len; i++) {
         const struct jitscope_thread *now = list->pdata[i];
@@ -91,7 +92,7 @@ const struct jitscope_position *jitscope_frame_position(const jitscope_frame *fr
 
 const char *jitscope_frame_symbol(jitscope_vm *vm, const jitscope_frame *frame)
 {
-    const char *symbol = js_frame_symbol(vm->runtime, frame);
+    const char *symbol = js_frame_name(vm->runtime, frame);
     /* The names of native functions and of stubs would not outlast a report. */
     struct js_arena *arena = vm->is_callers_look ? &vm->runtime->arena : &vm->kept;
     return symbol && !frame->machine->site ? js_arena_string(arena, symbol) : symbol;

@@ -28,9 +28,9 @@ jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *
         const struct js_variable *variable = &scope->variables[i];
         list[i] = (struct jitscope_variable){
             variable->name, variable->type, variable->is_argument,
-            js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor)};
+            js_location_read(runtime, frame->machine, &variable->location, variable->descriptor)};
     }
-    if (!js_has_stayed(vm, frame->machine->thread, &error))
+    if (!js_check_thread_unmoved(vm, frame->machine->thread, &error))
         return error;
     *variables = list;
     *count = scope->variable_count;
@@ -112,7 +112,7 @@ jitscope_error *jitscope_evaluate(jitscope_vm *vm, const jitscope_frame *frame,
     if (!js_require_pause(vm, &error))
         return error;
     struct jitscope_value result = js_evaluate_expression(vm->runtime, frame, expression, &error);
-    if (js_has_stayed(vm, frame ? frame->machine->thread : nullptr, &error) && !error)
+    if (js_check_thread_unmoved(vm, frame ? frame->machine->thread : nullptr, &error) && !error)
         *value = result;
     return error;
 }
@@ -122,7 +122,7 @@ jitscope_error *jitscope_frame_assign(jitscope_vm *vm, const jitscope_frame *fra
 {
     js_error *error = nullptr;
     const struct js_variable *variable =
-        js_require_pause(vm, &error) && js_has_stayed(vm, frame->machine->thread, &error)
+        js_require_pause(vm, &error) && js_check_thread_unmoved(vm, frame->machine->thread, &error)
             ? js_frame_variable(vm->runtime, frame, name)
             : nullptr;
     if (variable)

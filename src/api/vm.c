@@ -117,7 +117,7 @@ const char *jitscope_next_warning(jitscope_vm *vm)
 
 bool jitscope_is_partial(const jitscope_vm *vm)
 {
-    return vm->target->is_truncated || vm->runtime->lacks_parts;
+    return vm->target->is_truncated || vm->runtime->is_partial;
 }
 
 bool jitscope_has_ended(jitscope_vm *vm)

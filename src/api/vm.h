@@ -33,11 +33,12 @@ void js_begin_look(jitscope_vm *vm);
  * Waits for a collection to end, and stops each thread that is not in the set SPARED. All is read
  * anew from here on, but what was decoded before stays in memory. See also js_stop_rules.
  */
-bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, bool stops_blocked,
+bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, bool interrupts_syscalls,
                           js_error **error);
 /* Whether a later pause could find the JVM, which is not paused, in another state. */
-bool js_may_move_on(const jitscope_vm *vm);
+bool js_vm_can_run(const jitscope_vm *vm);
 /* Fails if THREAD was left in a system call, and has run since it was walked. */
-bool js_has_stayed(jitscope_vm *vm, const struct jitscope_thread *thread, js_error **error);
+bool js_check_thread_unmoved(jitscope_vm *vm, const struct jitscope_thread *thread,
+                             js_error **error);
 /* Starts a look that lasts while the process runs on. Fails for any other kind of target. */
 bool js_begin_following(jitscope_vm *vm, js_error **error);

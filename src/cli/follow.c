@@ -60,7 +60,7 @@ double cli_seconds_left(const struct cli_run *run)
     return run->seconds > 0 ? MAX(run->seconds - cli_seconds_so_far(run), 0) : INFINITY;
 }
 
-void cli_rest(const struct cli_run *run, gint64 began)
+void cli_sleep(const struct cli_run *run, gint64 began)
 {
     enum { RESTS_PER_WORK = 20, SHORTEST = 50, LONGEST = 1000 }; /* in milliseconds */
     double work = (double)(g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND;

@@ -21,7 +21,7 @@ double cli_seconds_so_far(const struct cli_run *run);
 double cli_seconds_left(const struct cli_run *run);
 
 /* Waits between two rounds of work that BEGAN then, for long enough that the work stays cheap. */
-void cli_rest(const struct cli_run *run, gint64 began);
+void cli_sleep(const struct cli_run *run, gint64 began);
 
 /* Returns 0 or the exit status. */
 int cli_check_seconds(double seconds);

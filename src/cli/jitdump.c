@@ -28,7 +28,7 @@ static jitscope_error *follow(jitscope_vm *vm, jitscope_jitdump *dump, double se
     struct cli_run run = cli_begin_run(vm, seconds);
     for (gint64 began = g_get_monotonic_time();
          cli_seconds_left(&run) > 0 && !(perf && cli_has_exited(perf));) {
-        cli_rest(&run, began);
+        cli_sleep(&run, began);
         began = g_get_monotonic_time();
         jitscope_error *error = jitscope_jitdump_update(dump);
         if (error && !jitscope_has_ended(vm))

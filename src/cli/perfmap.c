@@ -19,7 +19,7 @@ static int watch(jitscope_vm *vm, const struct request *request, char **map)
 {
     struct cli_run run = cli_begin_run(vm, 0);
     for (gint64 began = g_get_monotonic_time();
-         cli_rest(&run, began), cli_seconds_left(&run) > 0;) {
+         cli_sleep(&run, began), cli_seconds_left(&run) > 0;) {
         began = g_get_monotonic_time();
         g_autofree char *next = nullptr;
         size_t skipped = 0;

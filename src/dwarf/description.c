@@ -17,7 +17,7 @@ static bool is_fixed(const struct js_variable *variable)
     const struct js_location *location = &variable->location;
     switch (location->kind) {
     case JS_ELIMINATED:
-    case JS_CHOICE:
+    case JS_MERGED:
         return false;
     case JS_IN_REGISTER:
         return location->reg == JS_FP && js_is_reference(variable->descriptor);
@@ -67,7 +67,7 @@ static struct js_location place_in_any_frame(struct js_runtime *runtime,
 {
     bool can_move = runtime->ops->references_move(runtime) ||
                     (location->kind == JS_CONSTANT && location->bits && runtime->target->is_live);
-    if (location->kind == JS_CHOICE ||
+    if (location->kind == JS_MERGED ||
         (location->kind == JS_IN_REGISTER && location->reg != JS_FP) ||
         (js_is_reference(descriptor) && location->kind != JS_ELIMINATED && can_move))
         return js_nowhere(nullptr);
@@ -90,7 +90,7 @@ static struct js_location place_part(const struct placer *placer, struct js_loca
     if (location.encoding != JS_LOW_HALF && !(location.kind == JS_IN_REGISTER && location.offset))
         return location;
     return placer->frame
-               ? js_copy_of(js_evaluate(placer->runtime, placer->frame, &location, descriptor))
+               ? js_copy_of(js_location_read(placer->runtime, placer->frame, &location, descriptor))
                : js_nowhere(nullptr);
 }
 
@@ -98,7 +98,7 @@ static struct js_placement place(struct placer *placer, const struct js_location
                                  const char *descriptor)
 {
     struct js_location location =
-        placer->frame ? js_resolve(placer->runtime, placer->frame, original, descriptor)
+        placer->frame ? js_location_resolve(placer->runtime, placer->frame, original, descriptor)
                       : place_in_any_frame(placer->runtime, original, descriptor);
     if (location.encoding == JS_FLOAT_IN_DOUBLE)
         location = js_nowhere(nullptr);

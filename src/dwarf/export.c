@@ -1,11 +1,11 @@
 #include "dwarf/export.h"
 
+#include "code/lookup.h"
 #include "dwarf/class_types.h"
 #include "dwarf/elf.h"
 #include "dwarf/expression.h"
 #include "dwarf/frames.h"
 #include "dwarf/functions.h"
-#include "walk/stops.h"
 
 /* libdwarf takes about 600 bytes for each DIE until its unit is finished. */
 enum { SITES_IN_A_UNIT = 2000 };
@@ -31,11 +31,11 @@ static bool add_code(js_export *symbols, const struct js_code *code, GHashTable 
 {
     struct js_runtime *runtime = symbols->runtime;
     g_autoptr(js_error) error = nullptr;
-    g_autoptr(GArray) exact = g_array_new(false, false, sizeof(struct js_stop));
+    g_autoptr(GArray) exact = g_array_new(false, false, sizeof(struct js_pc_site));
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_described_site));
     js_read_sites(runtime, code, exact, &error);
     for (guint i = 0; i < exact->len; i++) {
-        const struct js_stop *each = &g_array_index(exact, struct js_stop, i);
+        const struct js_pc_site *each = &g_array_index(exact, struct js_pc_site, i);
         struct js_described_site described = {
             each->pc, js_describe_site(runtime, each->site, &symbols->arena)};
         js_description_classes(&described.description, class_names);

@@ -1,8 +1,8 @@
 #include "hotspot/blob.h"
 
 #include "arch/instruction.h"
-#include "hotspot/jvmci.h"
-#include "hotspot/truffle.h"
+#include "hotspot/graal/jvmci.h"
+#include "hotspot/graal/truffle.h"
 
 constexpr int MAX_TABLE_SIZE = 1 << 28;
 
@@ -196,10 +196,11 @@ static void read_nmethod(const struct blob_reader *reader, struct hs_code *code)
         read_compiled(reader, code);
 }
 
-void hs_want_blob(const struct hs_vm *vm, uint64_t blob, GArray *ranges)
+void hs_add_blob_range(const struct hs_vm *vm, uint64_t blob, GArray *ranges)
 {
     uint64_t block_size = vm->layout.sizes[HS_SIZEOF_HEAP_BLOCK].offset;
-    js_want(ranges, blob - block_size, block_size + vm->layout.sizes[HS_SIZEOF_NMETHOD].offset);
+    js_add_range(ranges, blob - block_size,
+                 block_size + vm->layout.sizes[HS_SIZEOF_NMETHOD].offset);
 }
 
 uint64_t hs_blob_identity(const struct hs_vm *vm, uint64_t blob, bool is_method, js_error **error)
@@ -245,7 +246,7 @@ const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
 {
     if (*error)
         return nullptr;
-    struct hs_code *code = hs_cached(vm->caches.blobs, blob);
+    struct hs_code *code = hs_cache_lookup(vm->caches.blobs, blob);
     if (code)
         return code;
     code = hs_new(vm, struct hs_code, 1);
@@ -254,5 +255,5 @@ const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
     /* Nothing would notice that these have changed while the JVM runs on. */
     if (!*error && (code->kind == HS_DEAD || code->is_unfinished))
         return code;
-    return hs_remember(vm->caches.blobs, blob, code, error);
+    return hs_cache_insert(vm->caches.blobs, blob, code, error);
 }

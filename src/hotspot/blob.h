@@ -45,7 +45,7 @@ struct hs_code {
 const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error);
 
 /* Adds the blob's header, and that of its block, to the js_ranges of a prefetch. */
-void hs_want_blob(const struct hs_vm *vm, uint64_t blob, GArray *ranges);
+void hs_add_blob_range(const struct hs_vm *vm, uint64_t blob, GArray *ranges);
 
 /* Tells apart the blobs that use an address in turn. A method's includes its compile id. */
 uint64_t hs_blob_identity(const struct hs_vm *vm, uint64_t blob, bool is_method, js_error **error);

@@ -176,7 +176,7 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
         js_corrupt(error, "its superclasses do not end");
     if (*error)
         return nullptr;
-    struct hs_class *class = hs_cached_often(vm, vm->caches.classes, klass);
+    struct hs_class *class = hs_cache_lookup_hot(vm, vm->caches.classes, klass);
     if (class)
         return class;
     int32_t layout = (int32_t)hs_get(vm, klass, HS_KLASS_LAYOUT, error);
@@ -193,7 +193,7 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
             super ? (const struct js_class *)read_class(vm, super, depth + 1, error) : nullptr;
         read_fields(vm, class, error);
     }
-    return hs_remember(vm->caches.classes, klass, class, error);
+    return hs_cache_insert(vm->caches.classes, klass, class, error);
 }
 
 const struct hs_class *hs_class(struct hs_vm *vm, uint64_t klass, js_error **error)

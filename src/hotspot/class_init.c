@@ -7,7 +7,7 @@
 #include "hotspot/class_init.h"
 
 #include "hotspot/class.h"
-#include "hotspot/heap.h"
+#include "hotspot/gc/heap.h"
 #include "java/object.h"
 
 constexpr int VM_FRAMES_SIZE = 4096;
@@ -65,7 +65,7 @@ void hs_find_awaited_class(struct hs_vm *vm, struct jitscope_thread *thread)
                                       ? hs_class_of(&vm->runtime, thread->wait_object, &error)
                                       : nullptr;
     bool waits_on_lock = lock && strcmp(lock->name, "int[]") == 0;
-    bool waits_in_vm = vm->layout.rules.classes_have_init_monitor && thread->is_asleep &&
+    bool waits_in_vm = vm->layout.rules.classes_have_init_monitor && thread->is_blocked &&
                        !thread->wait &&
                        (thread->mounted || g_strcmp0(thread->state, "RUNNABLE") == 0);
     if ((waits_on_lock || waits_in_vm) &&

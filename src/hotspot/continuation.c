@@ -1,9 +1,9 @@
 #include "hotspot/continuation.h"
 
 #include "arch/instruction.h"
-#include "hotspot/callers.h"
 #include "hotspot/class.h"
 #include "hotspot/code_cache.h"
+#include "hotspot/complete_frame.h"
 #include "hotspot/frame.h"
 #include "hotspot/interpreter.h"
 #include "java/object.h"
@@ -16,7 +16,7 @@ constexpr int LINK_SIZE = 2 * JS_WORD;
 /* A collector that has seen a chunk has coloured its references (ZGC), or compressed them. */
 enum { CHUNK_IS_IN_GC_MODE = 0x8, CHUNK_HAS_BITMAP = 0x10, CHUNK_FLAGS = 0x7F };
 
-struct saved_frames {
+struct frozen_frames {
     bool is_active;
     struct js_object chunk;
     uint64_t bottom;
@@ -69,9 +69,9 @@ static const struct hs_code *find_enter_special(struct hs_vm *vm, js_error **err
     return vm->caches.continuation_entry;
 }
 
-static bool leave_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
+static bool leave_frozen_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
-    struct saved_frames *saved = walk->runtime_state;
+    struct frozen_frames *saved = walk->runtime_state;
     saved->is_active = false;
     walk->is_over = !saved->entry;
     const struct hs_code *code = saved->entry ? find_enter_special(vm, error) : nullptr;
@@ -95,7 +95,7 @@ static bool are_known_flags(int64_t flags)
 static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_value chunk,
                         js_error **error)
 {
-    struct saved_frames *saved = walk->runtime_state;
+    struct frozen_frames *saved = walk->runtime_state;
     for (; chunk.kind != JITSCOPE_REFERENCE || chunk.as.address;
          chunk = js_object_field(&saved->chunk, "parent")) {
         if (++saved->chunks_seen > MAX_CHAIN)
@@ -128,13 +128,13 @@ static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_
         return relocate_frame_pointer(vm, registers, error);
     }
     js_error_prefix(error, "the virtual thread's saved frames are unavailable");
-    return !*error && leave_saved_frames(vm, walk, error);
+    return !*error && leave_frozen_frames(vm, walk, error);
 }
 
 static bool enter_continuation(struct hs_vm *vm, struct js_walk *walk,
                                struct jitscope_value continuation, uint64_t entry, js_error **error)
 {
-    struct saved_frames *saved = hs_new(vm, struct saved_frames, 1);
+    struct frozen_frames *saved = hs_new(vm, struct frozen_frames, 1);
     saved->entry = entry;
     walk->runtime_state = saved;
     return enter_chunk(vm, walk, js_field_of(&vm->runtime, continuation, "tail"), error);
@@ -146,7 +146,7 @@ static struct jitscope_value continuation_of(struct hs_vm *vm, const struct jits
     struct js_frame holder = {.sp = entry, .thread = thread};
     int64_t offset = (int64_t)hs_offset(vm, HS_ENTRY_PARENT, error) + CONTINUATION_AFTER_PARENT;
     struct js_location slot = {.kind = JS_IN_MEMORY, .reg = JS_SP, .offset = offset};
-    return js_evaluate(&vm->runtime, &holder, &slot, "L");
+    return js_location_read(&vm->runtime, &holder, &slot, "L");
 }
 
 /* By now the thread may have another entry. The sample's lies past the bottom frame's arguments. */
@@ -217,7 +217,7 @@ static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error
     uint64_t entry = find_sampled_entry(vm, walk, &continuation);
     if (!entry || !enter_continuation(vm, walk, continuation, entry, error))
         return false;
-    const struct saved_frames *saved = walk->runtime_state;
+    const struct frozen_frames *saved = walk->runtime_state;
     if (saved->is_active && was_thawed_last(vm, bottom, walk->registers.value[JS_SP]))
         return true;
     size_t calls = 0; /* of that method, which may be recursive */
@@ -234,7 +234,7 @@ static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error
     return false;
 }
 
-bool hs_enter_saved_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
+bool hs_enter_frozen_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
     if (walk->thread->is_sampled) {
         g_autoptr(js_error) ignored = nullptr;
@@ -281,7 +281,7 @@ uint64_t hs_outermost_continuation(struct hs_vm *vm, const struct jitscope_threa
 }
 
 /* While a continuation is frozen or thawed, its frames are in neither place whole, or in both. */
-void hs_note_switch(struct js_walk *walk, const struct js_frame *frame)
+void hs_check_freeze_or_thaw(struct js_walk *walk, const struct js_frame *frame)
 {
     const char *name = frame->site->scopes->method->full_name;
     if (frame->site->scopes->method->access & JS_ACCESS_NATIVE && !frame->is_in_heap &&
@@ -297,23 +297,23 @@ bool hs_begin_virtual(struct js_runtime *runtime, struct js_walk *walk, js_error
     return enter_continuation(hs_vm_of(runtime), walk, continuation, 0, error);
 }
 
-void hs_mark_saved_frame(const struct js_walk *walk, struct js_frame *frame)
+void hs_mark_frozen_frame(const struct js_walk *walk, struct js_frame *frame)
 {
-    const struct saved_frames *saved = walk->runtime_state;
+    const struct frozen_frames *saved = walk->runtime_state;
     frame->is_in_heap = saved && saved->is_active;
     frame->has_field_references = frame->is_in_heap && saved->has_field_references;
 }
 
-bool hs_next_saved_frame(struct hs_vm *vm, struct js_walk *walk, const struct js_frame *frame,
-                         js_error **error)
+bool hs_next_frozen_frame(struct hs_vm *vm, struct js_walk *walk, const struct js_frame *frame,
+                          js_error **error)
 {
-    const struct saved_frames *saved = walk->runtime_state;
+    const struct frozen_frames *saved = walk->runtime_state;
     struct js_registers *registers = &walk->registers;
     uint64_t end = frame->base + LINK_SIZE;
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED) {
         uint64_t fp = frame->base - LINK_SIZE;
         end = hs_slot_pointer(vm, fp, HS_SLOT_LOCALS, error) + JS_WORD;
-        registers->value[JS_SP] = hs_slot_pointer(vm, fp, HS_SLOT_CALLER_SP, error);
+        registers->value[JS_SP] = hs_slot_pointer(vm, fp, HS_SLOT_SENDER_SP, error);
     }
     if (end >= saved->bottom) {
         js_error_clear(error); /* the last frame's link to its caller is not kept up */

@@ -51,7 +51,7 @@ static bool compiles_cold_methods(const struct hs_vm *vm)
 bool hs_may_be_deoptimized(struct js_runtime *runtime, const struct js_frame *frame)
 {
     const struct hs_vm *vm = hs_vm_of(runtime);
-    const struct js_walked_stack *stack = &frame->thread->walked;
+    const struct js_stack_trace *stack = &frame->thread->walked;
     size_t index = ((uintptr_t)frame - (uintptr_t)stack->machine_frames) / sizeof *frame;
     if (compiles_cold_methods(vm) || index >= stack->machine_frame_count)
         return true;

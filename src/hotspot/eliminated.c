@@ -1,6 +1,6 @@
 #include "hotspot/eliminated.h"
 
-#include "hotspot/heap.h"
+#include "hotspot/gc/heap.h"
 #include "java/names.h"
 
 /* A field as the debug info lists it. */

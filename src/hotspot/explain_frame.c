@@ -1,6 +1,6 @@
 #include "hotspot/code_cache.h"
 #include "hotspot/explain.h"
-#include "hotspot/heap.h"
+#include "hotspot/gc/heap.h"
 #include "hotspot/interpreter.h"
 #include "hotspot/symbol.h"
 #include "java/names.h"
@@ -20,8 +20,8 @@ static void label_interpreter_slots(struct hs_vm *vm, const struct js_frame *fra
                                                "bytecode pointer",
                                                "top of the monitors"};
     uint64_t fp = frame->base - 2 * JS_WORD;
-    label(vm, notes, hs_slot_address(vm, fp, HS_SLOT_CALLER_SP), "caller's stack pointer");
-    label(vm, notes, hs_slot_address(vm, fp, HS_SLOT_CALLER_SP) - JS_WORD,
+    label(vm, notes, hs_slot_address(vm, fp, HS_SLOT_SENDER_SP), "caller's stack pointer");
+    label(vm, notes, hs_slot_address(vm, fp, HS_SLOT_SENDER_SP) - JS_WORD,
           "stack pointer at the last call");
     uint64_t at = hs_slot_address(vm, fp, HS_SLOT_METHOD);
     label(vm, notes, at, "method");

@@ -1,21 +1,21 @@
 #include "hotspot/frame.h"
 
 #include "hotspot/between_safepoints.h"
-#include "hotspot/callers.h"
 #include "hotspot/code_cache.h"
+#include "hotspot/complete_frame.h"
 #include "hotspot/continuation.h"
+#include "hotspot/graal/truffle.h"
 #include "hotspot/interpreter.h"
-#include "hotspot/settle.h"
-#include "hotspot/truffle.h"
+#include "hotspot/sender.h"
 
 struct step {
     struct hs_vm *vm;
     struct js_walk *walk;
     struct js_frame *frame;
     uint64_t pc, sp;
-    const struct hs_place *place;
+    const struct hs_pc_info *pc_info;
     struct js_lookahead stack; /* as it is now */
-    struct hs_settlement found;
+    struct hs_sender found;
     js_error **error;
 };
 
@@ -36,15 +36,15 @@ bool hs_read_anchor(const struct hs_vm *vm, uint64_t address, struct js_anchor *
 static void accept_frame(struct step *step)
 {
     const struct hs_site *site = (const struct hs_site *)step->frame->site;
-    step->frame->code = &step->place->code->model;
-    step->frame->rests_on_heap = step->frame->is_in_heap || (site && site->has_guests);
+    step->frame->code = &step->pc_info->code->model;
+    step->frame->depends_on_heap = step->frame->is_in_heap || (site && site->has_guests);
     js_frame_keep_registers(step->frame, &step->walk->registers, &step->vm->runtime.arena);
 }
 
 static bool fail_lost(const struct step *step)
 {
     return js_corrupt(step->error, "cannot find the caller of %s at 0x%" PRIx64,
-                      step->place->code->model.name, step->pc);
+                      step->pc_info->code->model.name, step->pc);
 }
 
 /* Says which word is missing. */
@@ -57,21 +57,21 @@ static bool fail_unreadable(const struct step *step, uint64_t link)
 
 static bool step_fixed_frame(struct step *step, uint64_t sp)
 {
-    step->frame->base = sp + hs_frame_size(&step->stack, step->place->code, sp);
+    step->frame->base = sp + hs_frame_size(&step->stack, step->pc_info->code, sp);
     accept_frame(step);
-    return hs_caller_of_fixed_frame(&step->stack, step->place, sp, &step->found.caller) ||
+    return hs_sender_for_compiled_frame(&step->stack, step->pc_info, sp, &step->found.caller) ||
            fail_unreadable(step, step->frame->base - 2 * JS_WORD);
 }
 
-static void settle(struct step *step)
+static void find_sender(struct step *step)
 {
-    hs_settle(step->vm, step->place->code, &step->walk->registers, &step->found);
+    hs_find_sender(step->vm, step->pc_info->code, &step->walk->registers, &step->found);
 }
 
-static bool step_to_settled_caller(struct step *step)
+static bool step_to_found_sender(struct step *step)
 {
     struct js_registers *caller = &step->found.caller;
-    bool has_caller = step->found.outcome == HS_HAS_CALLER;
+    bool has_caller = step->found.outcome == HS_HAS_SENDER;
     /* An adapter that is about to grow the stack leaves a caller that needs only its fp. */
     if (has_caller && caller->value[JS_SP] < step->sp)
         caller->value[JS_SP] = step->sp;
@@ -83,38 +83,38 @@ static bool step_to_settled_caller(struct step *step)
 static bool step_interpreter(struct step *step)
 {
     struct js_walk *walk = step->walk;
-    bool is_whole = walk->arrival == JS_ANCHORED ||
-                    (walk->arrival != JS_INTERRUPTED && step->place->is_interpreter_return);
+    bool is_complete = walk->arrival == JS_ANCHORED ||
+                       (walk->arrival != JS_INTERRUPTED && step->pc_info->is_interpreter_return);
     step->found.live_bytecode = 0;
-    if (!is_whole && walk->arrival == JS_CALLED)
+    if (!is_complete && walk->arrival == JS_CALLED)
         return js_corrupt(step->error, "0x%" PRIx64 " is not a return address", step->pc);
-    if (!is_whole) {
-        settle(step);
-        if (step->found.outcome != HS_IS_WHOLE)
-            return step_to_settled_caller(step);
+    if (!is_complete) {
+        find_sender(step);
+        if (step->found.outcome != HS_IS_COMPLETE)
+            return step_to_found_sender(step);
     }
     if (!hs_read_interpreter_frame(step->vm, &walk->registers, step->found.live_bytecode,
                                    step->frame, step->error))
         return false;
     accept_frame(step);
     uint64_t fp = walk->registers.value[JS_FP];
-    return hs_caller_of_interpreter(step->vm, &step->stack, fp, &step->found.caller) ||
+    return hs_sender_for_interpreter_frame(step->vm, &step->stack, fp, &step->found.caller) ||
            fail_unreadable(step, fp);
 }
 
 /* The frame is unchanged, but its return address was replaced and put aside in it. */
 static bool step_deoptimized(struct step *step, uint64_t sp)
 {
-    const struct hs_code *code = step->place->code;
+    const struct hs_code *code = step->pc_info->code;
     uint64_t slot = sp + code->original_pc_offset;
     uint64_t pc = js_read_word(step->vm->target, slot, step->error);
-    const struct hs_place *original =
-        *step->error ? nullptr : hs_place_at(step->vm, pc, step->error);
+    const struct hs_pc_info *original =
+        *step->error ? nullptr : hs_pc_info_at(step->vm, pc, step->error);
     if (!original || original->code != code || !original->site)
         return js_corrupt(step->error, "the deoptimized frame of %s has lost its pc",
                           code->model.name);
     step->frame->site = original->site;
-    step->frame->is_displaced = true;
+    step->frame->is_pc_ambiguous = true;
     if (sp != step->sp)
         step->frame->site = hs_method_site(step->vm, code);
     return step_fixed_frame(step, sp);
@@ -122,63 +122,64 @@ static bool step_deoptimized(struct step *step, uint64_t sp)
 
 static bool step_between_safepoints(struct step *step)
 {
-    const struct hs_code *code = step->place->code;
+    const struct hs_code *code = step->pc_info->code;
     struct js_frame *frame = step->frame;
-    settle(step);
+    find_sender(step);
     if (step->found.outcome == HS_IS_DEOPTIMIZED)
         return step_deoptimized(step, step->found.sp);
-    if (step->found.outcome == HS_LOST) {
+    if (step->found.outcome == HS_NO_SENDER) {
         /* Every way ends in a switch, a trap or an endless loop, and those are in the body. */
         step->found.sp = step->sp;
         if (step->pc > code->verified_entry &&
-            hs_caller_of_fixed_frame(&step->stack, step->place, step->sp, &step->found.caller) &&
+            hs_sender_for_compiled_frame(&step->stack, step->pc_info, step->sp,
+                                         &step->found.caller) &&
             hs_is_return_address(step->vm, step->found.caller.value[JS_PC]))
-            step->found.outcome = HS_IS_WHOLE;
+            step->found.outcome = HS_IS_COMPLETE;
     }
-    bool is_whole = step->found.outcome == HS_IS_WHOLE;
-    bool is_in_body = is_whole || (step->found.outcome == HS_HAS_CALLER &&
-                                   step->found.caller.value[JS_SP] - step->sp >=
-                                       (uint64_t)code->model.frame_size);
+    bool is_complete = step->found.outcome == HS_IS_COMPLETE;
+    bool is_in_body = is_complete || (step->found.outcome == HS_HAS_SENDER &&
+                                      step->found.caller.value[JS_SP] - step->sp >=
+                                          (uint64_t)code->model.frame_size);
     frame->site =
         is_in_body ? hs_site_between(step->vm, code, step->pc - !frame->is_interrupted, step->error)
                    : hs_method_site(step->vm, code);
     if (!frame->site)
         return false;
-    return is_whole ? step_fixed_frame(step, step->found.sp) : step_to_settled_caller(step);
+    return is_complete ? step_fixed_frame(step, step->found.sp) : step_to_found_sender(step);
 }
 
 /* Graal's handlers are calls, so a frame that has entered one is due to return to its end. */
 static bool is_in_handler(const struct step *step, uint64_t handler)
 {
-    return step->place->code->is_jvmci &&
+    return step->pc_info->code->is_jvmci &&
            step->pc == handler + (step->walk->arrival == JS_INTERRUPTED ? 0 : JS_DIRECT_CALL_SIZE);
 }
 
 static bool step_compiled(struct step *step)
 {
-    const struct hs_place *place = step->place;
+    const struct hs_pc_info *pc_info = step->pc_info;
     enum js_arrival arrival = step->walk->arrival;
     /* A stub that leads to the interpreter: the call was made, and its callee has no frame yet. */
-    if (arrival == JS_INTERRUPTED && step->pc >= place->code->model.stubs_start &&
-        step->pc < place->code->model.stubs_end) {
+    if (arrival == JS_INTERRUPTED && step->pc >= pc_info->code->model.stubs_start &&
+        step->pc < pc_info->code->model.stubs_end) {
         step->found.caller = step->walk->registers;
         bool has_caller = js_unwind_fresh_call(&step->vm->target->memory, &step->found.caller);
-        step->found.outcome = has_caller ? HS_HAS_CALLER : HS_LOST;
-        return step_to_settled_caller(step);
+        step->found.outcome = has_caller ? HS_HAS_SENDER : HS_NO_SENDER;
+        return step_to_found_sender(step);
     }
     step->frame->kind = JITSCOPE_FRAME_COMPILED;
-    if (hs_is_deopt_handler(place->code, step->pc) ||
-        (arrival == JS_INTERRUPTED && step->pc == place->code->deopt_call) ||
-        is_in_handler(step, place->code->deopt_handlers[0]))
+    if (hs_is_deopt_handler(pc_info->code, step->pc) ||
+        (arrival == JS_INTERRUPTED && step->pc == pc_info->code->deopt_call) ||
+        is_in_handler(step, pc_info->code->deopt_handlers[0]))
         return step_deoptimized(step, step->sp);
-    if (is_in_handler(step, place->code->exception_handler) && !place->code->hides_fp) {
-        step->frame->site = hs_method_site(step->vm, place->code);
+    if (is_in_handler(step, pc_info->code->exception_handler) && !pc_info->code->hides_fp) {
+        step->frame->site = hs_method_site(step->vm, pc_info->code);
         return step_fixed_frame(step, step->sp);
     }
     struct js_site *site =
-        arrival == JS_INTERRUPTED ? hs_site_of_call(step->vm, step->pc) : place->site;
-    if (!site && place->site && hs_site_holds_on_every_path(step->vm, place, step->pc))
-        site = place->site;
+        arrival == JS_INTERRUPTED ? hs_site_of_call(step->vm, step->pc) : pc_info->site;
+    if (!site && pc_info->site && hs_site_holds_on_every_path(step->vm, pc_info, step->pc))
+        site = pc_info->site;
     if (site) {
         step->frame->site = site;
         return step_fixed_frame(step, step->sp);
@@ -191,7 +192,7 @@ static bool step_compiled(struct step *step)
 static uint64_t older_anchor_address(const struct step *step)
 {
     struct hs_vm *vm = step->vm;
-    const struct hs_code *code = step->place->code;
+    const struct hs_code *code = step->pc_info->code;
     if (code->kind == HS_UPCALL) {
         /* 21 to 23 do not export the offset. It follows a JNI handle, and in 21 a handler too. */
         uint64_t words_before = vm->layout.release <= 21 ? 2 : 1;
@@ -223,11 +224,11 @@ static bool step_entry(struct step *step)
         return js_corrupt(step->error, "the entry frame at 0x%" PRIx64 " is damaged", step->sp);
     walk->may_run_java = false;
     /* Running on to its return restores the registers that C code expects to keep. */
-    step->found.outcome = HS_LOST;
+    step->found.outcome = HS_NO_SENDER;
     if (walk->wants_native)
-        settle(step);
-    return step->found.outcome == HS_HAS_CALLER ||
-           hs_caller_of_linked_frame(&step->stack, fp, &step->found.caller) ||
+        find_sender(step);
+    return step->found.outcome == HS_HAS_SENDER ||
+           hs_sender_by_frame_pointer(&step->stack, fp, &step->found.caller) ||
            fail_unreadable(step, fp);
 }
 
@@ -244,74 +245,74 @@ static bool check_deoptimizer(struct step *step)
 
 static bool step_stub(struct step *step)
 {
-    const struct hs_place *place = step->place;
+    const struct hs_pc_info *pc_info = step->pc_info;
     enum js_arrival arrival = step->walk->arrival;
     if (step->pc == step->vm->call_stub_return ||
-        (place->code->kind == HS_UPCALL && arrival == JS_CALLED))
+        (pc_info->code->kind == HS_UPCALL && arrival == JS_CALLED))
         return step_entry(step);
-    step->frame->site = place->site;
-    if (place->site)
+    step->frame->site = pc_info->site;
+    if (pc_info->site)
         step->frame->kind = JITSCOPE_FRAME_COMPILED;
 
-    bool is_whole =
-        arrival == JS_ANCHORED || (arrival != JS_INTERRUPTED && place->oop_map.is_present);
-    if (is_whole && place->code->model.frame_size > 0) {
+    bool is_complete =
+        arrival == JS_ANCHORED || (arrival != JS_INTERRUPTED && pc_info->oop_map.is_present);
+    if (is_complete && pc_info->code->model.frame_size > 0) {
         step_fixed_frame(step, step->sp);
     } else if (arrival == JS_CALLED) {
         js_corrupt(step->error, "0x%" PRIx64 " is not a return address", step->pc);
     } else {
-        settle(step);
-        step_to_settled_caller(step);
+        find_sender(step);
+        step_to_found_sender(step);
     }
-    return place->code->kind == HS_DEOPTIMIZER ? check_deoptimizer(step) : !*step->error;
+    return pc_info->code->kind == HS_DEOPTIMIZER ? check_deoptimizer(step) : !*step->error;
 }
 
 /* Samples meet the same instructions again and again, and looking ahead is most of their cost. */
 static bool step_sampled_top(struct step *step)
 {
-    struct hs_place *place = (struct hs_place *)step->place;
-    if (place->sampled_site) {
+    struct hs_pc_info *pc_info = (struct hs_pc_info *)step->pc_info;
+    if (pc_info->sampled_site) {
         step->frame->kind = JITSCOPE_FRAME_COMPILED;
-        step->frame->site = place->sampled_site;
+        step->frame->site = pc_info->sampled_site;
         return step_fixed_frame(step, step->sp);
     }
     if (!step_compiled(step))
         return false;
-    if (!step->frame->is_displaced &&
-        hs_is_caller_of_whole_frame(&step->found.caller, place->code, step->sp))
-        place->sampled_site = step->frame->site;
+    if (!step->frame->is_pc_ambiguous &&
+        hs_is_sender_of_complete_frame(&step->found.caller, pc_info->code, step->sp))
+        pc_info->sampled_site = step->frame->site;
     return !*step->error;
 }
 
 /* Likewise for the stubs by which virtual calls find their method. */
 static bool step_sampled_stub(struct step *step)
 {
-    struct hs_place *place = (struct hs_place *)step->place;
+    struct hs_pc_info *pc_info = (struct hs_pc_info *)step->pc_info;
     struct js_registers *caller = &step->found.caller;
-    if (place->is_frameless) {
+    if (pc_info->is_frameless) {
         *caller = step->walk->registers;
-        step->found.outcome = HS_HAS_CALLER;
+        step->found.outcome = HS_HAS_SENDER;
         if (js_unwind_fresh_call(&step->vm->target->memory, caller))
-            return step_to_settled_caller(step);
+            return step_to_found_sender(step);
     }
     if (!step_stub(step))
         return false;
-    place->is_frameless = js_registers_has(caller, JS_PC) && !step->found.caller_is_at_handler &&
-                          caller->saved_at[JS_PC] == step->sp;
+    pc_info->is_frameless = js_registers_has(caller, JS_PC) && !step->found.caller_is_at_handler &&
+                            caller->saved_at[JS_PC] == step->sp;
     return true;
 }
 
 static bool step_frame(struct step *step)
 {
     bool is_sampled_top = step->frame->is_interrupted && step->walk->thread->is_sampled;
-    if (is_sampled_top && step->place->code->kind == HS_COMPILED)
+    if (is_sampled_top && step->pc_info->code->kind == HS_COMPILED)
         return step_sampled_top(step);
-    if (is_sampled_top && step->place->code->kind == HS_DISPATCH_STUBS)
+    if (is_sampled_top && step->pc_info->code->kind == HS_DISPATCH_STUBS)
         return step_sampled_stub(step);
-    if (step->place->code->kind == HS_COMPILED)
+    if (step->pc_info->code->kind == HS_COMPILED)
         return step_compiled(step);
-    return step->place->code->kind == HS_INTERPRETER_CODE ? step_interpreter(step)
-                                                          : step_stub(step);
+    return step->pc_info->code->kind == HS_INTERPRETER_CODE ? step_interpreter(step)
+                                                            : step_stub(step);
 }
 
 bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *frame,
@@ -327,20 +328,21 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     step.found.caller.value[JS_PC] = 0;
     step.found.caller.known = 0;
     step.found.caller_is_at_handler = false;
-    step.place = hs_place_at(step.vm, walk->registers.value[JS_PC], error);
-    if (step.place && hs_is_return_barrier(step.vm, step.place->code, walk->registers.value[JS_PC]))
-        step.place = hs_enter_saved_frames(step.vm, walk, error)
-                         ? hs_place_at(step.vm, walk->registers.value[JS_PC], error)
-                         : nullptr;
-    if (!step.place)
+    step.pc_info = hs_pc_info_at(step.vm, walk->registers.value[JS_PC], error);
+    if (step.pc_info &&
+        hs_is_return_barrier(step.vm, step.pc_info->code, walk->registers.value[JS_PC]))
+        step.pc_info = hs_enter_frozen_frames(step.vm, walk, error)
+                           ? hs_pc_info_at(step.vm, walk->registers.value[JS_PC], error)
+                           : nullptr;
+    if (!step.pc_info)
         return false;
     step.pc = walk->registers.value[JS_PC];
     step.sp = walk->registers.value[JS_SP];
     frame->kind = JITSCOPE_FRAME_STUB;
-    hs_mark_saved_frame(walk, frame);
+    hs_mark_frozen_frame(walk, frame);
     bool has_caller = step_frame(&step);
     if (frame->site && !walk->has_java_frame)
-        hs_note_switch(walk, frame);
+        hs_check_freeze_or_thaw(walk, frame);
     if (frame->site && ((const struct hs_site *)frame->site)->has_guests)
         frame->site = hs_guest_site_of(step.vm, frame, &walk->registers);
     if (!has_caller)
@@ -348,11 +350,11 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
 
     /* A stub can be called from anywhere; Java code only from a place that the VM describes. */
     walk->arrival = frame->site ? JS_CALLED : JS_CALLED_OUT;
-    if (step.found.caller_is_at_handler && step.found.outcome == HS_HAS_CALLER)
+    if (step.found.caller_is_at_handler && step.found.outcome == HS_HAS_SENDER)
         walk->arrival = JS_INTERRUPTED;
     js_registers_replace(&walk->registers, &step.found.caller);
     if (frame->is_in_heap)
-        return hs_next_saved_frame(step.vm, walk, frame, error);
+        return hs_next_frozen_frame(step.vm, walk, frame, error);
     if (frame->site && !hs_owns(runtime, walk->registers.value[JS_PC]))
         return js_corrupt(error,
                           "the return address of %s, 0x%" PRIx64 ", is not in generated code",

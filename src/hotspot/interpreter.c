@@ -1,6 +1,6 @@
 #include "hotspot/interpreter.h"
 
-#include "hotspot/truffle.h"
+#include "hotspot/graal/truffle.h"
 #include "java/bytecode.h"
 
 constexpr int MAX_FRAME_SIZE = 1 << 21;
@@ -86,7 +86,7 @@ static struct js_site *site_for(struct hs_vm *vm, const struct hs_method *method
                                 bool is_mid_bytecode, js_error **error)
 {
     uint64_t key = (method->bytecode + bci) << 1 | is_mid_bytecode;
-    struct hs_site *site = hs_cached_often(vm, vm->caches.interpreter_sites, key);
+    struct hs_site *site = hs_cache_lookup_hot(vm, vm->caches.interpreter_sites, key);
     if (site)
         return &site->model;
     site = hs_single_scope_site(vm, method, bci);
@@ -94,7 +94,7 @@ static struct js_site *site_for(struct hs_vm *vm, const struct hs_method *method
     site->model.scopes->is_locking =
         bci >= 0 && js_read_u8(vm->target, method->bytecode + bci, error) == JS_OPCODE_MONITORENTER;
     hs_add_guests(vm, nullptr, site);
-    return hs_remember(vm->caches.interpreter_sites, key, site, error);
+    return hs_cache_insert(vm->caches.interpreter_sites, key, site, error);
 }
 
 static bool has_monitors(const struct hs_vm *vm, uint64_t fp)
@@ -114,7 +114,7 @@ static bool check_slots(const struct hs_vm *vm, uint64_t fp, const struct hs_met
     uint64_t cache = hs_get(vm, method->links[HS_TO_POOL].value, HS_POOL_CACHE, error);
     uint64_t slot = hs_slot_address(vm, fp, HS_SLOT_LOCALS) + JS_WORD;
     return (js_read_word(vm->target, slot, error) == cache &&
-            hs_constant(vm, HS_SENDER_SP_SLOT, error) == HS_SLOT_CALLER_SP) ||
+            hs_constant(vm, HS_SENDER_SP_SLOT, error) == HS_SLOT_SENDER_SP) ||
            hs_fail_untested(vm, "interpreted frames", error);
 }
 
@@ -147,7 +147,7 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
                      hs_slot_pointer(vm, fp, HS_SLOT_LOCALS, error));
     frame->site = site_for(vm, method, is_native ? -1 : (int)bci, live_bytecode != 0, error);
     frame->kind = JITSCOPE_FRAME_INTERPRETED;
-    frame->is_displaced = true;
+    frame->is_pc_ambiguous = true;
     frame->has_monitors = has_monitors(vm, fp);
     frame->base = fp + 2 * JS_WORD;
     return !*error;

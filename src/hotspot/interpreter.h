@@ -7,7 +7,7 @@
 enum hs_interpreter_slot {
     HS_SLOT_RETURN_ADDRESS = 1,
     HS_SLOT_SAVED_FP = 0,
-    HS_SLOT_CALLER_SP = -1,
+    HS_SLOT_SENDER_SP = -1,
     HS_SLOT_METHOD = -3,
     HS_SLOT_LOCALS = -6,
     HS_SLOT_BYTECODE = -7,

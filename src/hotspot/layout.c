@@ -36,32 +36,32 @@ static struct hs_rules rules_for(int release)
     };
 }
 
-static struct hs_field find_field(const struct hs_tables *tables, const char *const *names)
+static struct hs_field find_field(const struct hs_vmstructs *vmstructs, const char *const *names)
 {
     for (const char *const *name = names; *name; name++) {
-        struct hs_field field = hs_tables_field(tables, *name);
+        struct hs_field field = hs_vmstructs_field(vmstructs, *name);
         if (field.is_present)
             return field;
     }
     return (struct hs_field){.name = names[0]};
 }
 
-static struct hs_field find_size(const struct hs_tables *tables, const char *const *names)
+static struct hs_field find_size(const struct hs_vmstructs *vmstructs, const char *const *names)
 {
     uint64_t size = 0;
     for (const char *const *name = names; *name && !size; name++)
-        size = hs_tables_size(tables, *name);
+        size = hs_vmstructs_size(vmstructs, *name);
     return (struct hs_field){.name = names[0], .is_present = size, .offset = size};
 }
 
 /* Only numbers of slots and bytecodes are negative. A value out of range counts as missing. */
-static struct hs_field find_constant(const struct hs_tables *tables, enum hs_constant_id id,
+static struct hs_field find_constant(const struct hs_vmstructs *vmstructs, enum hs_constant_id id,
                                      bool is_untested)
 {
     const struct constant *constant = &constants[id];
     int64_t value = is_untested ? HS_ALWAYS_EXPORTED : constant->if_absent;
     for (const char *const *name = constant->names; *name; name++)
-        value = hs_tables_constant(tables, *name, value);
+        value = hs_vmstructs_constant(vmstructs, *name, value);
     bool may_be_negative = constant->largest == 0 ||
                            (constant->if_absent < 0 && constant->if_absent != HS_ALWAYS_EXPORTED);
     bool is_valid = value <= constant->largest && value >= (may_be_negative ? INT8_MIN : 0);
@@ -115,12 +115,12 @@ void hs_layout_init_for_library(struct hs_layout *layout)
 }
 
 bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
-                    const struct hs_tables *tables, js_error **error)
+                    const struct hs_vmstructs *vmstructs, js_error **error)
 {
     for (int id = 0; id < HS_EXPORTED_COUNT; id++)
-        layout->fields[id] = find_field(tables, field_names[id]);
+        layout->fields[id] = find_field(vmstructs, field_names[id]);
     for (int id = 0; id < HS_TYPE_COUNT; id++)
-        layout->sizes[id] = find_size(tables, type_names[id]);
+        layout->sizes[id] = find_size(vmstructs, type_names[id]);
 
     const struct hs_field *release = &layout->fields[HS_RELEASE];
     if (!release->is_present)
@@ -128,12 +128,13 @@ bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
                        release->name);
     /* JDK 8 reports HotSpot's own version, 25. */
     layout->release =
-        hs_tables_size(tables, "Flag") ? 8 : js_read_i32(target, release->offset, error);
+        hs_vmstructs_size(vmstructs, "Flag") ? 8 : js_read_i32(target, release->offset, error);
     layout->rules = rules_for(layout->release);
-    layout->rules.threads_have_transitions = hs_tables_constant(tables, "_thread_new_trans", 0);
-    layout->rules.objects_have_properties = hs_tables_size(tables, "ValueKlass");
+    layout->rules.threads_have_transitions =
+        hs_vmstructs_constant(vmstructs, "_thread_new_trans", 0);
+    layout->rules.objects_have_properties = hs_vmstructs_size(vmstructs, "ValueKlass");
     for (int id = 0; id < HS_CONSTANT_COUNT; id++)
-        layout->constants[id] = find_constant(tables, id, layout->rules.is_untested);
+        layout->constants[id] = find_constant(vmstructs, id, layout->rules.is_untested);
     place_unexported(layout);
     return !*error;
 }

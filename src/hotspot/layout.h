@@ -5,7 +5,7 @@
 #pragma once
 
 #include "hotspot/constants.h"
-#include "hotspot/tables.h"
+#include "hotspot/vmstructs.h"
 
 /* Each field with its names, newest first. */
 #define HS_FIELDS(F)                                                                               \
@@ -258,6 +258,6 @@ struct hs_layout {
 };
 
 bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
-                    const struct hs_tables *tables, js_error **error);
+                    const struct hs_vmstructs *vmstructs, js_error **error);
 /* As much as a jaotc library needs, where there is no JVM to ask. */
 void hs_layout_init_for_library(struct hs_layout *layout);

@@ -1,7 +1,7 @@
 #include "hotspot/lines.h"
 
 #include "hotspot/class.h"
-#include "hotspot/heap.h"
+#include "hotspot/gc/heap.h"
 #include "java/class_files.h"
 #include "java/object.h"
 #include "java/smap.h"

@@ -1,9 +1,9 @@
 #include "hotspot/method.h"
 
+#include "hotspot/graal/truffle.h"
 #include "hotspot/opcodes.h"
 #include "hotspot/stream.h"
 #include "hotspot/symbol.h"
-#include "hotspot/truffle.h"
 #include "java/names.h"
 
 constexpr int MAX_LINES = 1 << 18;
@@ -74,10 +74,10 @@ static void read_links(struct hs_vm *vm, uint64_t method, struct hs_link *links,
 
 static const char *java_name(struct hs_vm *vm, uint64_t symbol, js_error **error)
 {
-    const char *name = hs_cached(vm->caches.class_names, symbol);
+    const char *name = hs_cache_lookup(vm->caches.class_names, symbol);
     if (!name) {
         name = js_class_name(&vm->runtime.arena, hs_symbol(vm, symbol, error));
-        hs_remember(vm->caches.class_names, symbol, name, error);
+        hs_cache_insert(vm->caches.class_names, symbol, name, error);
     }
     return name;
 }
@@ -119,13 +119,13 @@ struct hs_method *hs_method(struct hs_vm *vm, uint64_t address, js_error **error
 {
     if (*error)
         return nullptr;
-    struct hs_method *method = hs_cached_often(vm, vm->caches.methods, address);
+    struct hs_method *method = hs_cache_lookup_hot(vm, vm->caches.methods, address);
     if (method)
         return method;
     method = hs_new(vm, struct hs_method, 1);
     read_method(vm, address, method, error);
     js_error_prefix(error, "the method at 0x%" PRIx64, address);
-    return hs_remember(vm->caches.methods, address, method, error);
+    return hs_cache_insert(vm->caches.methods, address, method, error);
 }
 
 struct hs_method *hs_declared_method(struct hs_vm *vm, uint64_t klass, const char *name,

@@ -1,7 +1,7 @@
 /* Mirrors ObjectSynchronizer::get_lock_owner in synchronizer.cpp. */
 #include "hotspot/monitors.h"
 
-#include "hotspot/heap.h"
+#include "hotspot/gc/heap.h"
 #include "hotspot/site.h"
 #include "java/object.h"
 
@@ -44,7 +44,7 @@ static uint64_t find_monitor(struct hs_vm *vm, uint64_t object, uint64_t in_head
         return in_header;
     if (!vm->caches.monitors)
         vm->caches.monitors = index_monitors(vm, error);
-    return GPOINTER_TO_SIZE(hs_cached(vm->caches.monitors, object));
+    return GPOINTER_TO_SIZE(hs_cache_lookup(vm->caches.monitors, object));
 }
 
 static struct owner owner_of_monitor(const struct hs_vm *vm, uint64_t monitor, js_error **error)
@@ -191,7 +191,7 @@ static void list_monitors_at(struct hs_vm *vm, const struct hs_code *code, uint6
                              GArray *monitors)
 {
     g_autoptr(js_error) error = nullptr;
-    const struct hs_place *place = pc ? hs_place_at(vm, pc, &error) : nullptr;
+    const struct hs_pc_info *place = pc ? hs_pc_info_at(vm, pc, &error) : nullptr;
     g_array_set_size(monitors, 0);
     if (!place || !place->site || place->code != code)
         return;
@@ -225,8 +225,8 @@ static bool add_biased(struct search *search, js_error **error)
         const struct js_monitor *monitor = &g_array_index(monitors, struct js_monitor, proved);
         if (monitor->is_eliminated)
             continue;
-        uint64_t object =
-            js_address_of(js_evaluate(&search->vm->runtime, search->frame, &monitor->owner, "L"));
+        uint64_t object = js_address_of(
+            js_location_read(&search->vm->runtime, search->frame, &monitor->owner, "L"));
         if (!object || !holder_in_frame(search, object).thread)
             break;
         if (!contains(search->objects, object))

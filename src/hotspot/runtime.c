@@ -1,16 +1,16 @@
 /* Opens a HotSpot VM and presents it as a runtime. */
-#include "hotspot/aot_code.h"
-#include "hotspot/archive.h"
+#include "hotspot/cds.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/continuation.h"
 #include "hotspot/counters.h"
 #include "hotspot/explain.h"
 #include "hotspot/flags.h"
 #include "hotspot/frame.h"
-#include "hotspot/heap.h"
+#include "hotspot/gc/heap.h"
+#include "hotspot/graal/aot_code.h"
 #include "hotspot/interpreter.h"
 #include "hotspot/monitors.h"
-#include "hotspot/parts.h"
+#include "hotspot/pc_ranges.h"
 #include "hotspot/sampling.h"
 #include "hotspot/site.h"
 #include "hotspot/stale.h"
@@ -28,12 +28,12 @@ static void forget(struct js_runtime *runtime)
                              &caches->class_names,
                              &caches->methods,
                              &caches->blobs,
-                             &caches->places,
+                             &caches->pc_infos,
                              &caches->approximate_sites,
                              &caches->interpreter_sites,
                              &caches->variable_lists,
                              &caches->flow_graphs,
-                             &caches->whole_branches};
+                             &caches->complete_frame_branches};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_clear_pointer(tables[i], g_hash_table_unref);
         if (runtime->ops)
@@ -55,7 +55,7 @@ static void destroy(struct js_runtime *runtime)
     runtime->ops = nullptr;
     forget(runtime);
     js_arena_clear(&runtime->arena);
-    g_clear_pointer(&vm->tables, hs_tables_free);
+    g_clear_pointer(&vm->vmstructs, hs_vmstructs_free);
     for (size_t i = 0; i < vm->library_count; i++) {
         hs_library_clear(vm->libraries[i]);
         g_free(vm->libraries[i]);
@@ -79,9 +79,9 @@ static const struct js_runtime_ops hotspot_ops = {
     .list_code = hs_list_code,
     .list_sites = hs_list_sites,
     .site_at = hs_site_at,
-    .list_parts = hs_list_parts,
+    .list_pc_ranges = hs_list_pc_ranges,
     .drop_stale = hs_drop_stale,
-    .list_stops = hs_list_stops,
+    .list_breakpoint_sites = hs_list_breakpoint_sites,
     .explain_code = hs_explain_code,
     .explain_frame = hs_explain_frame,
     .explain_address = hs_explain_address,
@@ -115,12 +115,12 @@ static bool has_started(struct hs_vm *vm, js_error **error)
     return hs_fail_starting(vm->target, error);
 }
 
-static struct hs_vm *create(struct js_target *target, struct hs_tables *tables)
+static struct hs_vm *create(struct js_target *target, struct hs_vmstructs *vmstructs)
 {
     struct hs_vm *vm = g_new0(struct hs_vm, 1);
     vm->runtime.ops = &hotspot_ops;
     vm->runtime.target = vm->target = target;
-    vm->tables = tables;
+    vm->vmstructs = vmstructs;
     forget(&vm->runtime);
     return vm;
 }
@@ -145,15 +145,15 @@ struct js_runtime *hs_open_library(struct js_target *target, js_error **error)
 
 struct js_runtime *hs_open(struct js_target *target, js_error **error)
 {
-    struct hs_tables *tables = hs_tables_read(target, error);
-    if (!tables)
+    struct hs_vmstructs *vmstructs = hs_vmstructs_read(target, error);
+    if (!vmstructs)
         return nullptr;
-    struct hs_vm *vm = create(target, tables);
-    if (hs_layout_init(&vm->layout, target, tables, error) && has_started(vm, error)) {
+    struct hs_vm *vm = create(target, vmstructs);
+    if (hs_layout_init(&vm->layout, target, vmstructs, error) && has_started(vm, error)) {
         /* Pages read before that check may date from earlier in the start-up. */
         js_target_drop_pages(target);
         hs_read_flags(vm, error);
-        hs_vouch_for_archive(vm);
+        hs_trust_cds_archive(vm);
         hs_code_cache_init(vm, error);
         hs_heap_init(vm);
     }

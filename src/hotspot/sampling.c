@@ -19,7 +19,7 @@ static void describe_anchor(const struct hs_vm *vm, struct js_sampling *sampling
  */
 static void find_counters(const struct hs_vm *vm, struct js_sampling *sampling)
 {
-    struct js_epoch_counter *counters = sampling->counters;
+    struct js_unloading_counter *counters = sampling->counters;
     const struct js_module *libjvm = js_find_module(vm->target, "/libjvm", nullptr);
     if (!libjvm)
         return;
@@ -29,9 +29,9 @@ static void find_counters(const struct hs_vm *vm, struct js_sampling *sampling)
     uint64_t unloading =
         has_sweeper ? js_module_variable(vm->target, libjvm, "_ZN9CodeCache16_unloading_cycleE")
                     : 0;
-    counters[0] = (struct js_epoch_counter){js_module_variable(vm->target, libjvm, name),
-                                            sizeof(uint32_t), 2};
-    counters[1] = (struct js_epoch_counter){unloading, sizeof(uint8_t), 1};
+    counters[0] = (struct js_unloading_counter){js_module_variable(vm->target, libjvm, name),
+                                                sizeof(uint32_t), 2};
+    counters[1] = (struct js_unloading_counter){unloading, sizeof(uint8_t), 1};
     sampling->counts_unloading = counters[0].address && (unloading || !has_sweeper);
 }
 

@@ -1,7 +1,7 @@
 #include "hotspot/scope_values.h"
 
-#include "hotspot/aot_slots.h"
 #include "hotspot/eliminated.h"
+#include "hotspot/graal/aot_slots.h"
 #include "hotspot/stream.h"
 #include "java/names.h"
 #include "model/value.h"
@@ -106,7 +106,7 @@ static void register_object(struct hs_value_reader *reader, uint32_t id, struct 
 
 static struct hs_value find_object(const struct hs_value_reader *reader, uint32_t id)
 {
-    const struct hs_value *value = hs_cached(reader->objects, id);
+    const struct hs_value *value = hs_cache_lookup(reader->objects, id);
     return value ? *value : no_value("the debug info names an object that it does not describe");
 }
 
@@ -116,11 +116,11 @@ static struct hs_value unless_null(struct hs_vm *vm, struct hs_value object,
 {
     struct js_location options[] = {
         js_nowhere("its null marker is damaged"), {.kind = JS_CONSTANT}, object.location};
-    struct js_choice choice = {null_marker->location,
-                               js_arena_copy(&vm->runtime.arena, options, sizeof options),
-                               G_N_ELEMENTS(options)};
+    struct js_merge merge = {null_marker->location,
+                             js_arena_copy(&vm->runtime.arena, options, sizeof options),
+                             G_N_ELEMENTS(options)};
     return (struct hs_value){
-        {.kind = JS_CHOICE, .choice = js_arena_copy(&vm->runtime.arena, &choice, sizeof choice)},
+        {.kind = JS_MERGED, .merge = js_arena_copy(&vm->runtime.arena, &merge, sizeof merge)},
         HS_REFERENCE};
 }
 
@@ -159,17 +159,17 @@ static struct hs_value read_object(struct hs_value_reader *reader, struct hs_str
 
 static struct hs_value read_merge(struct hs_value_reader *reader, struct hs_stream *stream)
 {
-    struct js_choice *choice = hs_new(reader->vm, struct js_choice, 1);
-    struct hs_value value = {{.kind = JS_CHOICE, .choice = choice}, HS_REFERENCE};
+    struct js_merge *merge = hs_new(reader->vm, struct js_merge, 1);
+    struct hs_value value = {{.kind = JS_MERGED, .merge = merge}, HS_REFERENCE};
     register_object(reader, hs_stream_unsigned(stream), value);
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(struct hs_value));
     read_list(reader, stream, 2, values); /* the selector, and the object if it was allocated */
     read_list(reader, stream, hs_stream_count(stream), values);
-    choice->selector = hs_typed_location(values, 0, "I");
-    choice->count = MAX(values->len, 1) - 1;
-    choice->options = hs_new(reader->vm, struct js_location, choice->count);
-    for (size_t i = 0; i < choice->count; i++)
-        choice->options[i] = hs_typed_location(values, i + 1, "L");
+    merge->selector = hs_typed_location(values, 0, "I");
+    merge->count = MAX(values->len, 1) - 1;
+    merge->options = hs_new(reader->vm, struct js_location, merge->count);
+    for (size_t i = 0; i < merge->count; i++)
+        merge->options[i] = hs_typed_location(values, i + 1, "L");
     return value;
 }
 

@@ -1,14 +1,14 @@
 #include "hotspot/site.h"
 
 #include "arch/instruction.h"
-#include "hotspot/aot_slots.h"
 #include "hotspot/between_safepoints.h"
 #include "hotspot/code_cache.h"
+#include "hotspot/graal/aot_slots.h"
+#include "hotspot/graal/truffle.h"
 #include "hotspot/handlers.h"
 #include "hotspot/interpreter.h"
 #include "hotspot/lines.h"
 #include "hotspot/stream.h"
-#include "hotspot/truffle.h"
 #include "java/bytecode.h"
 
 constexpr int MAX_INLINE_DEPTH = 1000;
@@ -186,7 +186,7 @@ static void make_approximate(struct js_site *site)
 
 struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code)
 {
-    struct js_site *site = hs_cached(vm->caches.approximate_sites, code->blob);
+    struct js_site *site = hs_cache_lookup(vm->caches.approximate_sites, code->blob);
     if (site)
         return site;
     bool is_wrapper = code->kind == HS_NATIVE_WRAPPER;
@@ -209,12 +209,12 @@ static struct js_site *site_before(struct hs_vm *vm, const struct hs_code *code,
     if (!desc.scope)
         return hs_method_site(vm, code);
     uint64_t key = pc_desc_address(vm, code, index);
-    struct js_site *site = hs_cached(vm->caches.approximate_sites, key);
+    struct js_site *site = hs_cache_lookup(vm->caches.approximate_sites, key);
     if (site)
         return site;
     site = &read_site(vm, code, desc, error)->model;
     make_approximate(site);
-    return hs_remember(vm->caches.approximate_sites, key, site, error);
+    return hs_cache_insert(vm->caches.approximate_sites, key, site, error);
 }
 
 struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
@@ -248,9 +248,9 @@ static struct js_site *exact_site(struct hs_vm *vm, const struct hs_code *code, 
     return &read_site(vm, code, desc, error)->model;
 }
 
-const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **error)
+const struct hs_pc_info *hs_pc_info_at(struct hs_vm *vm, uint64_t pc, js_error **error)
 {
-    struct hs_place *place = hs_cached_often(vm, vm->caches.places, pc);
+    struct hs_pc_info *place = hs_cache_lookup_hot(vm, vm->caches.pc_infos, pc);
     if (place)
         return place;
     const struct hs_code *code = hs_code_at(vm, pc, error);
@@ -259,7 +259,7 @@ const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **err
                    code->model.name);
     if (!code || *error)
         return nullptr;
-    place = hs_new(vm, struct hs_place, 1);
+    place = hs_new(vm, struct hs_pc_info, 1);
     place->code = code;
     hs_find_oop_map(vm, code, pc, &place->oop_map, error);
     /* DebugNonSafepoints adds PcDescs that have no oop map, and no true list of locals. */
@@ -269,7 +269,7 @@ const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **err
         place->site = hs_method_site(vm, code);
     else if (code->kind == HS_INTERPRETER_CODE)
         place->is_interpreter_return = hs_codelet_kind(vm, pc, error) == HS_RETURN_CODELET;
-    return hs_remember(vm->caches.places, pc, place, error);
+    return hs_cache_insert(vm->caches.pc_infos, pc, place, error);
 }
 
 /* Whether a thrown exception, or a null check that faults, can resume at PC. */
@@ -286,7 +286,7 @@ static bool is_side_entry(const struct hs_vm *vm, const struct hs_code *code, ui
 }
 
 /* A call's site describes the way through the call, and other ways can join right after it. */
-bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place, uint64_t pc)
+bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_pc_info *place, uint64_t pc)
 {
     const struct js_memory *memory = &vm->target->memory;
     const struct hs_code *code = place->code;
@@ -305,7 +305,7 @@ struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc)
         target && hs_owns(&vm->runtime, target) ? hs_code_at(vm, target, &error) : nullptr;
     bool is_leaf = !callee || callee->kind == HS_STUB_ROUTINES ||
                    (callee->model.frame_size < 0 && !callee->method);
-    const struct hs_place *place = is_leaf ? nullptr : hs_place_at(vm, return_address, &error);
+    const struct hs_pc_info *place = is_leaf ? nullptr : hs_pc_info_at(vm, return_address, &error);
     return place ? place->site : nullptr;
 }
 
@@ -313,7 +313,7 @@ struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *cod
                            js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    const struct hs_place *place = hs_place_at(vm, pc, error);
+    const struct hs_pc_info *place = hs_pc_info_at(vm, pc, error);
     if (place && !code->method)
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "0x%" PRIx64 " is not in a compiled method", pc);
     if (!place || *error)
@@ -375,7 +375,7 @@ bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_l
     /* Truffle's guest functions are told apart by a scope's values, and not by its method. */
     bool needs_sites = wants_lines || code->is_jvmci;
     struct inlining_reader reader = {vm, code, error, {}};
-    struct js_part part = {.range.end = code->model.start};
+    struct js_pc_range part = {.range.end = code->model.start};
     for (size_t i = 0; i < pc_desc_count(vm, code, error) && !*error; i++) {
         struct pc_desc desc = read_pc_desc(vm, code, i, error);
         uint64_t end = code->model.start + desc.pc_offset;
@@ -390,7 +390,7 @@ bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_l
         if (*error)
             break;
         if (!needs_sites && parts->len && js_is_same_inlining(before, part.inlining))
-            g_array_index(parts, struct js_part, parts->len - 1).range.end = end;
+            g_array_index(parts, struct js_pc_range, parts->len - 1).range.end = end;
         else
             g_array_append_val(parts, part);
     }
@@ -408,14 +408,14 @@ static bool calls_java(struct hs_vm *vm, uint64_t pc)
                       strstr(callee->model.name, "resolve"));
 }
 
-bool hs_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
-                   js_error **error)
+bool hs_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
+                              js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
     hs_list_sites(runtime, code, pcs, error);
     for (guint i = 0; i < pcs->len && !*error; i++) {
-        struct js_stop stop = {g_array_index(pcs, uint64_t, i), nullptr};
+        struct js_pc_site stop = {g_array_index(pcs, uint64_t, i), nullptr};
         stop.site = hs_site_at(runtime, code, stop.pc, error);
         if (js_follows_call(&vm->target->memory, stop.pc)) {
             stop.pc -= JS_DIRECT_CALL_SIZE;

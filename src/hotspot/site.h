@@ -28,7 +28,7 @@ struct hs_site {
 };
 
 /* What is known of one pc, whatever the frame. */
-struct hs_place {
+struct hs_pc_info {
     const struct hs_code *code;
     struct hs_oop_map oop_map;
     bool is_interpreter_return;
@@ -38,12 +38,12 @@ struct hs_place {
     struct js_site *sampled_site; /* set once a sample has found the frame whole here */
 };
 
-const struct hs_place *hs_place_at(struct hs_vm *vm, uint64_t pc, js_error **error);
+const struct hs_pc_info *hs_pc_info_at(struct hs_vm *vm, uint64_t pc, js_error **error);
 
 /* The scopes, without variables, of the first PcDesc after ADDRESS. See also hs_site_between(). */
 struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
                                     js_error **error);
-/* Appends a js_part for each stretch of code that has such scopes. */
+/* Appends a js_pc_range for each stretch of code that has such scopes. */
 bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines, GArray *parts,
                       js_error **error);
 /* Whether a PcDesc next to ADDRESS is no safepoint, so that each instruction there is described. */
@@ -52,7 +52,7 @@ bool hs_describes_instruction(struct hs_vm *vm, const struct hs_code *code, uint
 struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code);
 
 /* Whether PLACE's site holds for a thread that was interrupted at PC, however it got there. */
-bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_place *place, uint64_t pc);
+bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_pc_info *place, uint64_t pc);
 
 /* The site of the call that is about to be made at PC, or nullptr. It holds on every path. */
 struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc);
@@ -67,5 +67,5 @@ struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *cod
                            js_error **error);
 bool hs_list_sites(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
                    js_error **error);
-bool hs_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
-                   js_error **error);
+bool hs_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
+                              js_error **error);

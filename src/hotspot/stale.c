@@ -5,7 +5,7 @@
 
 /* A freed blob keeps its header until the space is used again, and that may leave the header out.
  */
-static bool code_holds(struct hs_vm *vm, gconstpointer element)
+static bool is_code_unchanged(struct hs_vm *vm, gconstpointer element)
 {
     const struct hs_code *code = element;
     g_autoptr(js_error) error = nullptr;
@@ -17,13 +17,13 @@ static bool code_holds(struct hs_vm *vm, gconstpointer element)
 }
 
 /* A class that is loaded after another was unloaded often gets the very same addresses. */
-static bool method_holds(struct hs_vm *vm, gconstpointer element)
+static bool is_method_unchanged(struct hs_vm *vm, gconstpointer element)
 {
     const struct hs_link *links = ((const struct hs_method *)element)->links;
     g_autoptr(js_error) error = nullptr;
     for (int id = 0; id < HS_LINK_COUNT && links[id].address; id++) {
         if (js_read_word(vm->target, links[id].address, &error) != links[id].value ||
-            (id >= HS_TO_CLASS_NAME && !hs_symbol_holds(vm, links[id].value)))
+            (id >= HS_TO_CLASS_NAME && !hs_symbol_is_unchanged(vm, links[id].value)))
             return false;
     }
     return true;
@@ -32,9 +32,9 @@ static bool method_holds(struct hs_vm *vm, gconstpointer element)
 static void want_links(const struct hs_link *links, GArray *ranges)
 {
     for (int id = 0; id < HS_LINK_COUNT && links[id].address; id++) {
-        js_want(ranges, links[id].address, JS_WORD);
+        js_add_range(ranges, links[id].address, JS_WORD);
         if (id >= HS_TO_CLASS_NAME)
-            js_want(ranges, links[id].value, HS_USUAL_SYMBOL_SIZE);
+            js_add_range(ranges, links[id].value, HS_USUAL_SYMBOL_SIZE);
     }
 }
 
@@ -53,7 +53,7 @@ static void prefetch(struct hs_vm *vm, const GPtrArray *codes, const GPtrArray *
 {
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_range));
     for (guint i = 0; i < codes->len; i++)
-        hs_want_blob(vm, ((const struct hs_code *)codes->pdata[i])->blob, ranges);
+        hs_add_blob_range(vm, ((const struct hs_code *)codes->pdata[i])->blob, ranges);
     for (guint i = 0; i < methods->len; i++)
         want_links(((const struct hs_method *)methods->pdata[i])->links, ranges);
     js_prefetch(vm->target, ranges);
@@ -65,6 +65,6 @@ void hs_drop_stale(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *meth
     js_target_drop_pages(vm->target);
     vm->caches.heap_state = HS_UNCHECKED;
     prefetch(vm, codes, methods);
-    keep_if(vm, codes, code_holds);
-    keep_if(vm, methods, method_holds);
+    keep_if(vm, codes, is_code_unchanged);
+    keep_if(vm, methods, is_method_unchanged);
 }

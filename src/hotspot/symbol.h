@@ -11,4 +11,4 @@ const char *hs_pool_symbol(struct hs_vm *vm, uint64_t pool, uint32_t index, js_e
 uint64_t hs_pool_slot(const struct hs_vm *vm, uint64_t pool, uint32_t index, js_error **error);
 
 /* Whether a Symbol that was read earlier in this look still has the same text. */
-bool hs_symbol_holds(struct hs_vm *vm, uint64_t symbol);
+bool hs_symbol_is_unchanged(struct hs_vm *vm, uint64_t symbol);

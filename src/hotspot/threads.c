@@ -2,7 +2,7 @@
 
 #include "hotspot/class_init.h"
 #include "hotspot/frame.h"
-#include "hotspot/heap.h"
+#include "hotspot/gc/heap.h"
 #include "hotspot/prefetch.h"
 #include "java/thread.h"
 
@@ -63,9 +63,9 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
     thread->is_in_native = state == IN_NATIVE;
     /* Around a call from the VM to Java, the anchor is clear for a moment in both states. */
     thread->may_run_java = state == IN_JAVA || (state == IN_VM && !thread->anchor.sp);
-    thread->is_settled = thread->anchor.sp && state != IN_JAVA;
-    thread->is_asleep = thread->is_settled && state == BLOCKED && !is_in_transition &&
-                        thread->tid && is_in_wait(vm, os_thread, &error);
+    thread->has_last_java_frame = thread->anchor.sp && state != IN_JAVA;
+    thread->is_blocked = thread->has_last_java_frame && state == BLOCKED && !is_in_transition &&
+                         thread->tid && is_in_wait(vm, os_thread, &error);
     if (error)
         thread->problem = js_arena_string(&vm->runtime.arena, error->message);
     g_ptr_array_add(threads, thread);
@@ -99,7 +99,7 @@ bool hs_list_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **
     js_error_prefix(error, "the JVM's list of threads");
     if (!*error && addresses->len < count) {
         js_target_warn(vm->target, "the JVM's list of threads is damaged: it repeats a thread");
-        runtime->lacks_parts = true;
+        runtime->is_partial = true;
     }
     if (!*error)
         hs_prefetch_threads(vm, addresses);

@@ -1,7 +1,7 @@
 #include "hotspot/variables.h"
 
+#include "hotspot/graal/truffle_slots.h"
 #include "hotspot/scope_values.h"
-#include "hotspot/truffle_slots.h"
 #include "java/names.h"
 #include "java/slots.h"
 
@@ -128,7 +128,7 @@ void hs_describe_site(struct js_runtime *runtime, struct js_site *model)
     if (!error)
         return;
     js_target_warn(runtime->target, "some variables cannot be read: %s", error->message);
-    runtime->lacks_parts = true;
+    runtime->is_partial = true;
     model->no_variables =
         js_arena_printf(&runtime->arena, "the debug info is unreadable: %s", error->message);
     for (size_t i = 0; i < model->scope_count; i++)

@@ -2,7 +2,7 @@
 
 #include "hotspot/class.h"
 #include "hotspot/continuation.h"
-#include "hotspot/heap.h"
+#include "hotspot/gc/heap.h"
 #include "hotspot/threads.h"
 #include "java/thread.h"
 
@@ -60,7 +60,7 @@ bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_
                             error))
             break;
         struct jitscope_thread *carrier =
-            hs_cached(carriers, js_address_of(js_object_field(&object, "cont")));
+            hs_cache_lookup(carriers, js_address_of(js_object_field(&object, "cont")));
         if (!carrier)
             g_ptr_array_add(threads, js_thread_of(&object));
         else if (!carrier->mounted)

@@ -15,15 +15,16 @@ struct hs_code_heap {
 struct hs_caches {
     GHashTable *symbols, *classes, *methods, *blobs; /* by address */
     GHashTable *class_names;                         /* in Java's form, by Symbol */
-    GHashTable *places;                              /* by pc */
+    GHashTable *pc_infos;                            /* by pc */
     GHashTable *approximate_sites; /* by PcDesc, by pc, or by blob for its method */
     GHashTable *interpreter_sites; /* by bytecode pointer */
     GHashTable *variable_lists;    /* by js_method */
-    GHashTable *whole_branches;    /* a set of those in compiled code that have a whole frame */
-    GHashTable *class_index;       /* by name; nullptr until needed */
-    GHashTable *flow_graphs;       /* by blob */
-    GHashTable *monitors;          /* the inflated ones, by object; nullptr until needed */
-    GHashTable *guests;            /* methods by name; nullptr until needed */
+    GHashTable
+        *complete_frame_branches; /* a set of those in compiled code that have a whole frame */
+    GHashTable *class_index;      /* by name; nullptr until needed */
+    GHashTable *flow_graphs;      /* by blob */
+    GHashTable *monitors;         /* the inflated ones, by object; nullptr until needed */
+    GHashTable *guests;           /* methods by name; nullptr until needed */
     struct hs_hit {
         const GHashTable *table;
         uint64_t key;
@@ -38,7 +39,7 @@ struct hs_caches {
 struct hs_vm {
     struct js_runtime runtime;
     struct js_target *target;
-    struct hs_tables *tables; /* nullptr if the target is a library's file */
+    struct hs_vmstructs *vmstructs; /* nullptr if the target is a library's file */
     struct hs_layout layout;
     struct hs_caches caches;
 
@@ -89,7 +90,7 @@ static inline bool hs_has(const struct hs_vm *vm, enum hs_field_id id)
 static inline uint64_t hs_field_offset(const struct hs_vm *vm, const struct hs_field *field,
                                        js_error **error)
 {
-    if (!field->is_present && !vm->tables)
+    if (!field->is_present && !vm->vmstructs)
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "that needs a JVM, and this is only a library");
     else if (!field->is_present)
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "this JVM (release %d) does not export %s",
@@ -140,23 +141,23 @@ static inline uint64_t hs_get_static(const struct hs_vm *vm, enum hs_field_id id
     return hs_get(vm, 0, id, error);
 }
 
-static inline gpointer hs_cached(GHashTable *cache, uint64_t key)
+static inline gpointer hs_cache_lookup(GHashTable *cache, uint64_t key)
 {
     return g_hash_table_lookup(cache, js_key(key));
 }
 
 /* The same, for the lookups that every frame makes. Most of them repeat a recent one. */
-static inline gpointer hs_cached_often(struct hs_vm *vm, GHashTable *cache, uint64_t key)
+static inline gpointer hs_cache_lookup_hot(struct hs_vm *vm, GHashTable *cache, uint64_t key)
 {
     struct hs_hit *hit = &vm->caches.hits[js_hash(key) >> 56];
     if (hit->key != key || hit->table != cache || !hit->value)
-        *hit = (struct hs_hit){cache, key, hs_cached(cache, key)};
+        *hit = (struct hs_hit){cache, key, hs_cache_lookup(cache, key)};
     return hit->value;
 }
 
 /* Returns VALUE, or nullptr if there is an error. */
-static inline gpointer hs_remember(GHashTable *cache, uint64_t key, const void *value,
-                                   js_error *const *error)
+static inline gpointer hs_cache_insert(GHashTable *cache, uint64_t key, const void *value,
+                                       js_error *const *error)
 {
     if (*error)
         return nullptr;

@@ -1,7 +1,7 @@
 /* Mirrors the head of VMError::report in vmError.cpp. Only the symbol table has these fields. */
 #include "hotspot/vm_error.h"
 
-#include "hotspot/heap.h"
+#include "hotspot/gc/heap.h"
 #include "target/module.h"
 
 enum field { ID, MESSAGE, DETAIL, FILE_NAME, LINE, SIZE, FIELD_COUNT };

@@ -292,7 +292,7 @@ jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int b
                                       const uint64_t **pcs, size_t *count);
 
 /* A place in compiled code that has variables, and that a hardware breakpoint can stop at. */
-struct jitscope_stop {
+struct jitscope_breakpoint_location {
     uint64_t pc;
     int compile_id;
     struct jitscope_position position;
@@ -302,8 +302,10 @@ struct jitscope_stop {
  * The first such places of PLACE, shop.Cart.total or Cart.java:41, in each compiled and inlined
  * copy. If WITHIN is not 0, only the compiled method whose record holds that address is searched.
  */
-jitscope_error *jitscope_find_stops(jitscope_vm *vm, const char *place, uint64_t within,
-                                    const struct jitscope_stop **stops, size_t *count);
+jitscope_error *
+jitscope_find_breakpoint_locations(jitscope_vm *vm, const char *place, uint64_t within,
+                                   const struct jitscope_breakpoint_location **stops,
+                                   size_t *count);
 
 enum jitscope_note_kind {
     JITSCOPE_NOTE_FACT, /* KEY: VALUE, about the code as a whole */
@@ -400,7 +402,7 @@ bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc);
  * Where a pc does not tell which Java code a frame runs, as in the interpreter, the frame is
  * followed by a shadow: the same frame again, with a made-up pc that has the right symbols.
  */
-struct jitscope_link {
+struct jitscope_unwind_info {
     uint64_t frame_base, code_start; /* together they identify the frame while it lives */
     bool has_shadow;                 /* CALLER is this frame's shadow */
     bool is_entry;                   /* the glue by which native code calls Java */
@@ -415,7 +417,7 @@ struct jitscope_link {
  * are needed, unless the result is JITSCOPE_ERROR_NOT_FOUND: then call jitscope_debugger_walk().
  */
 jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
-                                         struct jitscope_link *link);
+                                         struct jitscope_unwind_info *link);
 
 /*
  * Walks thread TID from a frame that the debugger found by itself, without asking for registers.
@@ -430,7 +432,7 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
  */
 bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
                                      const struct jitscope_registers *registers, bool innermost,
-                                     struct jitscope_link *link);
+                                     struct jitscope_unwind_info *link);
 
 /* The Java frame that jitscope_debugger_unwind() met at PC and SP, under INLINED others there. */
 jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,

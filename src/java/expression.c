@@ -52,8 +52,8 @@ static bool find_variable(const struct parser *parser, const char *name,
 {
     const struct js_variable *variable = js_frame_variable(parser->runtime, parser->frame, name);
     if (variable)
-        *value = js_evaluate(parser->runtime, parser->frame->machine, &variable->location,
-                             variable->descriptor);
+        *value = js_location_read(parser->runtime, parser->frame->machine, &variable->location,
+                                  variable->descriptor);
     return variable;
 }
 

@@ -37,8 +37,8 @@ struct jitscope_value js_object_member(const struct js_object *object, size_t in
 {
     const struct js_field *field = js_class_member(object->class, index);
     if (object->eliminated)
-        return js_evaluate(object->runtime, object->eliminated->frame,
-                           &object->eliminated->object->members[index], field->descriptor);
+        return js_location_read(object->runtime, object->eliminated->frame,
+                                &object->eliminated->object->members[index], field->descriptor);
     if (field->is_flat)
         return js_unavailable(JS_FLAT_VALUE);
     return js_load(object->runtime, js_member_address(object, index), field->descriptor);

@@ -42,7 +42,7 @@ GArray *jet_entries(const struct jet_vm *vm)
     look->page_drops = target->page_drops;
     if (error && error->code != JITSCOPE_ERROR_NOT_FOUND) { /* or the process has just ended */
         js_target_warn(target, "the list of methods is damaged: %s", error->message);
-        ((struct jet_vm *)vm)->runtime.lacks_parts = true;
+        ((struct jet_vm *)vm)->runtime.is_partial = true;
     }
     return look->entries;
 }

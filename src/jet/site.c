@@ -87,8 +87,8 @@ bool jet_list_sites(struct js_runtime *, const struct js_code *code, GArray *pcs
 }
 
 /* One for each bytecode that has code. Their sites give only the position. */
-bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code, bool, GArray *parts,
-                    js_error **error)
+bool jet_list_pc_ranges(struct js_runtime *runtime, const struct js_code *code, bool, GArray *parts,
+                        js_error **error)
 {
     const jitscope_jet_method *method = jet_method_of(code);
     for (uint64_t start = method ? method->addresses[0] : 0;
@@ -97,7 +97,7 @@ bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code, bool
             position_at(jet_vm_of(runtime), (const struct jet_code *)code, start, error);
         if (!site)
             break;
-        struct js_part part = {
+        struct js_pc_range part = {
             .range = {start, jet_bytecode_end(method, site->scopes->position.bci)}, .site = site};
         g_array_append_val(parts, part);
         start = part.range.end;
@@ -106,19 +106,19 @@ bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code, bool
 }
 
 /* Each part is a stop: at its first call if it has one, where every local is known. */
-bool jet_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
-                    js_error **error)
+bool jet_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code,
+                               GArray *stops, js_error **error)
 {
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
-    jet_list_parts(runtime, code, true, parts, error);
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_pc_range));
+    jet_list_pc_ranges(runtime, code, true, parts, error);
     for (guint i = 0; i < parts->len && !*error; i++) {
-        struct js_range range = g_array_index(parts, struct js_part, i).range;
+        struct js_range range = g_array_index(parts, struct js_pc_range, i).range;
         uint64_t call = next_call(jet_method_of(code), &(uint64_t){range.start}, range.end, error);
         uint64_t pc = call ? call : range.start;
         struct jet_site *site =
             jet_site(jet_vm_of(runtime), (const struct jet_code *)code, pc, false, error);
         if (site && !site->model.no_variables)
-            g_array_append_vals(stops, &((struct js_stop){pc, &site->model}), 1);
+            g_array_append_vals(stops, &((struct js_pc_site){pc, &site->model}), 1);
     }
     return !*error;
 }

@@ -11,8 +11,8 @@ struct js_site *jet_site_at(struct js_runtime *runtime, const struct js_code *co
                             js_error **error);
 bool jet_list_sites(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
                     js_error **error);
-bool jet_list_parts(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
-                    GArray *parts, js_error **error);
-bool jet_list_stops(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
-                    js_error **error);
+bool jet_list_pc_ranges(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
+                        GArray *parts, js_error **error);
+bool jet_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code,
+                               GArray *stops, js_error **error);
 void jet_describe_site(struct js_runtime *runtime, struct js_site *site);

@@ -38,7 +38,7 @@ const char *js_location_name(const struct js_location *location)
     static const char *const names[] = {[JS_CONSTANT] = "constant",
                                         [JS_IN_MEMORY] = "stack",
                                         [JS_ELIMINATED] = "eliminated",
-                                        [JS_CHOICE] = "merged"};
+                                        [JS_MERGED] = "merged"};
     if (location->is_copy)
         return "copy";
     return location->kind == JS_IN_REGISTER ? jitscope_register_name(location->reg)

@@ -37,7 +37,7 @@ enum js_location_kind {
     JS_IN_REGISTER, /* REG, without its OFFSET low bytes */
     JS_IN_MEMORY,   /* REG + offset */
     JS_ELIMINATED,  /* object */
-    JS_CHOICE,      /* choice */
+    JS_MERGED,      /* choice */
 };
 
 enum js_encoding {
@@ -60,7 +60,7 @@ struct js_location {
         uint64_t bits;
         int64_t offset;
         const struct js_eliminated *object;
-        const struct js_choice *choice;
+        const struct js_merge *merge;
     };
 };
 
@@ -72,7 +72,7 @@ struct js_eliminated {
 };
 
 /* One of several objects. The int at SELECTOR is -1 for OPTIONS[0], 0 for OPTIONS[1] and so on. */
-struct js_choice {
+struct js_merge {
     struct js_location selector;
     struct js_location *options;
     size_t count;

@@ -30,7 +30,7 @@ struct js_walk {
 struct js_runtime;
 
 /* A place in compiled code where a debugger can stop and see variables. */
-struct js_stop {
+struct js_pc_site {
     uint64_t pc;
     struct js_site *site;
 };
@@ -51,7 +51,7 @@ static inline bool js_is_same_inlining(const struct js_inlining *a, const struct
 }
 
 /* A stretch of code: one of a stub's routines, or the instructions of one site. */
-struct js_part {
+struct js_pc_range {
     struct js_range range;
     const char *name;                   /* of a routine */
     const struct js_site *site;         /* of instructions, unless only their methods were wanted */
@@ -71,7 +71,7 @@ struct js_sampling {
     uint64_t anchor_offset; /* from a thread's handle to the three words of its anchor */
     unsigned sp_word, pc_word, fp_word;
     /* Code that is running cannot be freed until one of these counts has changed by its STEPS. */
-    struct js_epoch_counter {
+    struct js_unloading_counter {
         uint64_t address;
         unsigned size, steps;
     } counters[2];
@@ -103,11 +103,11 @@ struct js_runtime_ops {
                                js_error **error);
 
     /*
-     * Optional. Appends js_parts in address order. They do not overlap, and may leave gaps. Unless
-     * WANTS_LINES, one may stand for several sites that have the same methods.
+     * Optional. Appends js_pc_ranges in address order. They do not overlap, and may leave gaps.
+     * Unless WANTS_LINES, one may stand for several sites that have the same methods.
      */
-    bool (*list_parts)(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
-                       GArray *parts, js_error **error);
+    bool (*list_pc_ranges)(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
+                           GArray *ranges, js_error **error);
     /*
      * Optional, for a target that runs on. Looks at each of these js_codes and js_methods again,
      * and takes out those that have been freed or replaced since they were decoded.
@@ -117,9 +117,9 @@ struct js_runtime_ops {
     /* Optional. */
     void (*describe_sampling)(struct js_runtime *runtime, struct js_sampling *sampling);
 
-    /* Appends js_stops: those that the code passes in its normal course. */
-    bool (*list_stops)(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
-                       js_error **error);
+    /* Appends js_pc_sites: those that the code passes in its normal course. */
+    bool (*list_breakpoint_sites)(struct js_runtime *runtime, const struct js_code *code,
+                                  GArray *stops, js_error **error);
 
     /* These three say what only the runtime knows. The first two append jitscope_notes. */
     bool (*explain_code)(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
@@ -191,7 +191,7 @@ struct js_runtime {
     const struct js_runtime_ops *ops;
     struct js_target *target;
     struct js_arena arena; /* holds all that is decoded, until the next look at the target */
-    bool lacks_parts;      /* some threads or code could not be listed in this look */
+    bool is_partial;       /* some threads or code could not be listed in this look */
     bool lacks_names; /* some that are in the Java heap were unreadable, perhaps for a moment */
 
     /* A JS_FIELD_REFERENCE that is not 0 stands for base + (bits << shift), unless it has moved. */
@@ -210,7 +210,7 @@ struct js_runtime {
 static inline void js_runtime_forget(struct js_runtime *runtime)
 {
     runtime->ops->forget(runtime);
-    runtime->lacks_parts = runtime->lacks_names = false;
+    runtime->is_partial = runtime->lacks_names = false;
     js_arena_reset(&runtime->arena);
 }
 

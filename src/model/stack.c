@@ -9,7 +9,7 @@ void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *
     frame->sp = registers->value[JS_SP];
     const struct jitscope_thread *thread = frame->thread;
     if (thread &&
-        (thread->is_sampled || (thread->options & JS_NAMES_ONLY && !frame->rests_on_heap &&
+        (thread->is_sampled || (thread->options & JS_NAMES_ONLY && !frame->depends_on_heap &&
                                 !js_frame_may_hold_monitors(frame))))
         return;
     frame->known = registers->known & ~(JS_BIT(JS_PC) | JS_BIT(JS_SP));

@@ -15,10 +15,10 @@ struct js_frame {
     bool is_interrupted;       /* stopped at PC, instead of being due to return there */
     bool is_entry;             /* the stub by which native code calls Java */
     bool is_signal;            /* the native frame that a signal handler returns to */
-    bool is_displaced;         /* PC does not tell its site: interpreted, or deoptimized */
+    bool is_pc_ambiguous;      /* PC does not tell its site: interpreted, or deoptimized */
     bool is_in_heap;           /* part of a virtual thread's saved stack */
     bool has_field_references; /* all its references are encoded as in the heap */
-    bool rests_on_heap;        /* objects were read to find or to name it */
+    bool depends_on_heap;      /* objects were read to find or to name it */
     bool has_monitors;         /* of an interpreted frame: it has room for some */
     bool follows_gap;          /* the frames that it called were not walked */
     uint64_t pc, sp;
@@ -66,13 +66,13 @@ enum {
     JS_NAMES_ONLY = 1 << 17,
 };
 
-struct js_walked_stack {
+struct js_stack_trace {
     const struct js_frame *machine_frames;
     size_t machine_frame_count;
     const struct jitscope_frame *frames; /* those that the options ask for */
     size_t frame_count;
-    bool may_hold_monitors, rests_on_heap; /* true of any frame */
-    bool is_shared;                        /* the frames are those of an earlier thread */
+    bool may_hold_monitors, depends_on_heap; /* true of any frame */
+    bool is_shared;                          /* the frames are those of an earlier thread */
 };
 
 struct jitscope_thread {
@@ -86,8 +86,8 @@ struct jitscope_thread {
     struct js_anchor anchor;
     bool is_sampled; /* only a copy of its stack is read, and its frames keep no registers */
     bool is_stale;   /* that copy is too old to be joined to frames in the heap */
-    bool is_settled; /* the anchor is all there is to know of its Java frames */
-    bool is_asleep;  /* settled, and in one of the runtime's own waits */
+    bool has_last_java_frame; /* the anchor is all there is to know of its Java frames */
+    bool is_blocked;          /* settled, and in one of the runtime's own waits */
     bool is_in_native;
     bool may_run_java; /* false if it is known to have no frames beyond those of the anchor */
 
@@ -112,7 +112,7 @@ struct jitscope_thread {
     /* Filled by the walk. */
     bool is_walked;
     bool has_moved; /* since then, out of a system call that it was left in */
-    struct js_walked_stack walked;
+    struct js_stack_trace walked;
     const char *problem;
 
     /* Filled by js_find_locks(). */

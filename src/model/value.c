@@ -80,11 +80,11 @@ static uint64_t read_bits(struct js_runtime *runtime, const struct js_frame *fra
 }
 
 static struct js_location choose(struct js_runtime *runtime, const struct js_frame *frame,
-                                 const struct js_choice *choice, js_error **error)
+                                 const struct js_merge *merge, js_error **error)
 {
-    uint32_t index = (uint32_t)read_bits(runtime, frame, &choice->selector, "I", error) + 1;
-    if (index < choice->count && choice->options[index].kind != JS_CHOICE)
-        return choice->options[index];
+    uint32_t index = (uint32_t)read_bits(runtime, frame, &merge->selector, "I", error) + 1;
+    if (index < merge->count && merge->options[index].kind != JS_MERGED)
+        return merge->options[index];
     return js_nowhere("it is one of several objects, and the selector is damaged");
 }
 
@@ -92,8 +92,8 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
                                   struct js_location location, const char *descriptor,
                                   js_error **error)
 {
-    if (location.kind == JS_CHOICE)
-        location = choose(runtime, frame, location.choice, error);
+    if (location.kind == JS_MERGED)
+        location = choose(runtime, frame, location.merge, error);
     if (location.kind == JS_NOWHERE || location.kind == JS_ELIMINATED || location.is_copy)
         return location;
 
@@ -119,8 +119,8 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
     return location;
 }
 
-struct js_location js_resolve(struct js_runtime *runtime, const struct js_frame *frame,
-                              const struct js_location *location, const char *descriptor)
+struct js_location js_location_resolve(struct js_runtime *runtime, const struct js_frame *frame,
+                                       const struct js_location *location, const char *descriptor)
 {
     g_autoptr(js_error) error = nullptr;
     struct js_location resolved = resolve(runtime, frame, *location, descriptor, &error);
@@ -138,14 +138,14 @@ static struct jitscope_value decode(struct js_runtime *runtime, uint64_t bits,
     return js_primitive(bits, descriptor[0], encoding);
 }
 
-struct jitscope_value js_evaluate(struct js_runtime *runtime, const struct js_frame *frame,
-                                  const struct js_location *location, const char *descriptor)
+struct jitscope_value js_location_read(struct js_runtime *runtime, const struct js_frame *frame,
+                                       const struct js_location *location, const char *descriptor)
 {
     bool is_final =
         location->kind == JS_NOWHERE ||
-        (location->kind != JS_CHOICE && !location->distrust_zero && !js_is_reference(descriptor));
+        (location->kind != JS_MERGED && !location->distrust_zero && !js_is_reference(descriptor));
     struct js_location resolved =
-        is_final ? *location : js_resolve(runtime, frame, location, descriptor);
+        is_final ? *location : js_location_resolve(runtime, frame, location, descriptor);
     if (resolved.kind == JS_NOWHERE)
         return js_unavailable(resolved.reason);
     if (resolved.kind == JS_ELIMINATED) {

@@ -35,11 +35,11 @@ struct jitscope_value js_primitive(uint64_t bits, char type, enum js_encoding en
  * Makes the decisions that depend on FRAME and that a debugger cannot make. The result is never a
  * choice, and has no zero to distrust and no reference to forward.
  */
-struct js_location js_resolve(struct js_runtime *runtime, const struct js_frame *frame,
-                              const struct js_location *location, const char *descriptor);
+struct js_location js_location_resolve(struct js_runtime *runtime, const struct js_frame *frame,
+                                       const struct js_location *location, const char *descriptor);
 
-struct jitscope_value js_evaluate(struct js_runtime *runtime, const struct js_frame *frame,
-                                  const struct js_location *location, const char *descriptor);
+struct jitscope_value js_location_read(struct js_runtime *runtime, const struct js_frame *frame,
+                                       const struct js_location *location, const char *descriptor);
 
 /* The field or element that is stored at ADDRESS. */
 struct jitscope_value js_load(struct js_runtime *runtime, uint64_t address, const char *descriptor);

@@ -4,9 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "code/code_list.h"
+#include "code/pc_ranges.h"
 #include "java/names.h"
 #include "perf/map.h"
-#include "walk/survey.h"
 
 constexpr int MAGIC = 0x4A695444;
 constexpr int CODE_LOAD = 0;
@@ -75,18 +76,19 @@ static void set_record_size(GString *out, gsize start)
 }
 
 /* A last row at the end of the code closes the one before. */
-static void append_lines(GString *out, const struct js_code *code, const GArray *parts,
+static void append_lines(GString *out, const struct js_code *code, const GArray *ranges,
                          uint64_t time)
 {
     gsize start = out->len;
-    struct debug_info info = {{DEBUG_INFO, 0, time}, code->start, parts->len + 1};
+    struct debug_info info = {{DEBUG_INFO, 0, time}, code->start, ranges->len + 1};
     append_bytes(out, &info, sizeof info);
-    for (guint i = 0; i <= parts->len; i++) {
-        const struct js_part *part =
-            i < parts->len ? &g_array_index(parts, struct js_part, i) : nullptr;
-        const struct js_scope *scope = part && part->site ? part->site->scopes : nullptr;
+    for (guint i = 0; i <= ranges->len; i++) {
+        const struct js_pc_range *pc_range =
+            i < ranges->len ? &g_array_index(ranges, struct js_pc_range, i) : nullptr;
+        const struct js_scope *scope =
+            pc_range && pc_range->site ? pc_range->site->scopes : nullptr;
         const struct js_method *method = scope ? scope->method : code->method;
-        struct debug_line line = {part ? part->range.start : code->end,
+        struct debug_line line = {pc_range ? pc_range->range.start : code->end,
                                   scope ? scope->position.line : 0, 0};
         g_autofree char *path = js_source_path(method->class_name, method->source_file);
         append_bytes(out, &line, sizeof line);
@@ -96,19 +98,19 @@ static void append_lines(GString *out, const struct js_code *code, const GArray 
 }
 
 static void append_load(struct js_jitdump *dump, GString *out, const struct js_code *code,
-                        const struct js_part *part, uint64_t time, js_error **error)
+                        const struct js_pc_range *pc_range, uint64_t time, js_error **error)
 {
     gsize start = out->len;
     uint32_t pid = dump->runtime->target->pid;
-    uint64_t size = MIN(part->range.end - part->range.start, MAX_CODE_SIZE);
+    uint64_t size = MIN(pc_range->range.end - pc_range->range.start, MAX_CODE_SIZE);
     struct code_load load = {
-        {CODE_LOAD, 0, time}, pid, pid, part->range.start, part->range.start, size,
+        {CODE_LOAD, 0, time}, pid, pid, pc_range->range.start, pc_range->range.start, size,
         dump->records++};
     append_bytes(out, &load, sizeof load);
-    js_append_perf_name(out, code, part->name);
+    js_append_perf_name(out, code, pc_range->name);
     g_string_append_c(out, '\0');
     g_string_set_size(out, out->len + size);
-    js_read(dump->runtime->target, part->range.start, out->str + out->len - size, size, error);
+    js_read(dump->runtime->target, pc_range->range.start, out->str + out->len - size, size, error);
     set_record_size(out, start);
 }
 
@@ -126,21 +128,21 @@ static GString *records_of(struct js_jitdump *dump, const struct js_code *code, 
                            uint64_t found_at)
 {
     g_autoptr(js_error) error = nullptr;
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_pc_range));
     GString *out = g_string_new(nullptr);
-    struct js_part whole = {.range = {code->start, code->end}};
+    struct js_pc_range whole = {.range = {code->start, code->end}};
     uint64_t time = replaces ? found_at : dump->looked_at;
     if (replaces)
         append_load(dump, out, code,
-                    &(struct js_part){.range = whole.range, .name = "[replaced code]"},
+                    &(struct js_pc_range){.range = whole.range, .name = "[replaced code]"},
                     dump->looked_at, &error);
-    js_cover_code(dump->runtime, code, true, parts, &error);
+    js_list_pc_ranges(dump->runtime, code, true, ranges, &error);
     if (code->compiler)
-        append_lines(out, code, parts, time);
+        append_lines(out, code, ranges, time);
     if (code->method)
         append_load(dump, out, code, &whole, time, &error);
-    for (guint i = 0; !code->method && i < parts->len; i++)
-        append_load(dump, out, code, &g_array_index(parts, struct js_part, i), time, &error);
+    for (guint i = 0; !code->method && i < ranges->len; i++)
+        append_load(dump, out, code, &g_array_index(ranges, struct js_pc_range, i), time, &error);
     return error ? g_string_truncate(out, 0) : out;
 }
 
@@ -187,13 +189,13 @@ bool js_jitdump_update(struct js_jitdump *dump, js_error **error)
 {
     uint64_t started_at = now();
     size_t skipped = 0;
-    if (!js_survey_code(dump->runtime, dump->codes, &skipped, error))
+    if (!js_code_list_refresh(dump->runtime, dump->codes, &skipped, error))
         return false;
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     g_autoptr(GHashTable) unwritten =
         g_hash_table_new_full(nullptr, nullptr, nullptr, free_records);
     read_new_code(dump, fresh, unwritten);
-    js_confirm(dump->runtime, fresh, nullptr);
+    js_code_revalidate(dump->runtime, fresh, nullptr);
     for (guint i = 0; i < fresh->len; i++) {
         const GString *bytes = g_hash_table_lookup(unwritten, fresh->pdata[i]);
         if (bytes->len && write_all(dump, bytes->str, bytes->len, error))

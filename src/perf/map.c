@@ -5,9 +5,10 @@
 
 #include "base/append.h"
 #include "base/escape.h"
+#include "code/code_list.h"
+#include "code/pc_ranges.h"
 #include "java/names.h"
 #include "target/proc.h"
-#include "walk/survey.h"
 
 /* Methods are spelled as in the JVM's own map, so that tools made for that one work. */
 void js_append_perf_name(GString *out, const struct js_code *code, const char *part_name)
@@ -21,11 +22,12 @@ void js_append_perf_name(GString *out, const struct js_code *code, const char *p
 }
 
 /* nullptr where nothing is inlined. */
-static const struct js_inlining *inlining_of(struct js_arena *arena, const struct js_part *part)
+static const struct js_inlining *inlining_of(struct js_arena *arena,
+                                             const struct js_pc_range *pc_range)
 {
-    const struct js_inlining *inlining = part->inlining;
-    for (size_t i = part->site ? part->site->scope_count : 0; i-- > 0;) {
-        struct js_inlining inner = {part->site->scopes[i].method, inlining,
+    const struct js_inlining *inlining = pc_range->inlining;
+    for (size_t i = pc_range->site ? pc_range->site->scope_count : 0; i-- > 0;) {
+        struct js_inlining inner = {pc_range->site->scopes[i].method, inlining,
                                     inlining ? inlining->depth + 1 : 0};
         inlining = js_arena_copy(arena, &inner, sizeof inner);
     }
@@ -62,12 +64,12 @@ static void begin_row(GString *out, uint64_t start, uint64_t end)
     append_hex(out, end - start);
 }
 
-static void append_routines(GString *out, const struct js_code *code, const GArray *parts)
+static void append_routines(GString *out, const struct js_code *code, const GArray *ranges)
 {
-    for (guint i = 0; i < parts->len; i++) {
-        const struct js_part *part = &g_array_index(parts, struct js_part, i);
-        begin_row(out, part->range.start, part->range.end);
-        js_append_perf_name(out, code, part->name);
+    for (guint i = 0; i < ranges->len; i++) {
+        const struct js_pc_range *pc_range = &g_array_index(ranges, struct js_pc_range, i);
+        begin_row(out, pc_range->range.start, pc_range->range.end);
+        js_append_perf_name(out, code, pc_range->name);
         g_string_append_c(out, '\n');
     }
 }
@@ -75,13 +77,13 @@ static void append_routines(GString *out, const struct js_code *code, const GArr
 static void append_chains(GString *out, struct js_arena *arena, const struct js_code *code,
                           const GArray *list)
 {
-    const struct js_part *parts = (const struct js_part *)list->data;
+    const struct js_pc_range *ranges = (const struct js_pc_range *)list->data;
     for (guint first = 0, next; first < list->len; first = next) {
-        const struct js_inlining *inlining = inlining_of(arena, &parts[first]);
+        const struct js_inlining *inlining = inlining_of(arena, &ranges[first]);
         for (next = first + 1;
-             next < list->len && js_is_same_inlining(inlining, inlining_of(arena, &parts[next]));)
+             next < list->len && js_is_same_inlining(inlining, inlining_of(arena, &ranges[next]));)
             next++;
-        begin_row(out, parts[first].range.start, parts[next - 1].range.end);
+        begin_row(out, ranges[first].range.start, ranges[next - 1].range.end);
         gsize start = out->len;
         append_chain(out, code, inlining);
         js_make_printable_from(out, start);
@@ -92,11 +94,11 @@ static void append_chains(GString *out, struct js_arena *arena, const struct js_
 /* What the text holds of one code. */
 struct rows {
     gsize start, end;
-    bool lacks_parts;
+    bool is_partial;
 };
 
 static struct rows append_code(GString *out, struct js_runtime *runtime, const struct js_code *code,
-                               bool shows_inlining, GArray *parts)
+                               bool shows_inlining, GArray *ranges)
 {
     g_autoptr(js_error) error = nullptr;
     gsize start = out->len;
@@ -105,11 +107,11 @@ static struct rows append_code(GString *out, struct js_runtime *runtime, const s
         js_append_perf_name(out, code, nullptr);
         g_string_append_c(out, '\n');
     } else {
-        js_cover_code(runtime, code, false, g_array_set_size(parts, 0), &error);
+        js_list_pc_ranges(runtime, code, false, g_array_set_size(ranges, 0), &error);
         if (code->method)
-            append_chains(out, &runtime->arena, code, parts);
+            append_chains(out, &runtime->arena, code, ranges);
         else
-            append_routines(out, code, parts);
+            append_routines(out, code, ranges);
     }
     return (struct rows){start, out->len, error != nullptr};
 }
@@ -117,21 +119,21 @@ static struct rows append_code(GString *out, struct js_runtime *runtime, const s
 void js_append_perf_map(GString *out, struct js_runtime *runtime, const GPtrArray *codes,
                         bool shows_inlining, size_t *skipped)
 {
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_pc_range));
     g_autofree struct rows *rows = g_new(struct rows, codes->len);
     gsize length = out->len;
     for (guint i = 0; i < codes->len; i++)
-        rows[i] = append_code(out, runtime, codes->pdata[i], shows_inlining, parts);
+        rows[i] = append_code(out, runtime, codes->pdata[i], shows_inlining, ranges);
 
     g_autoptr(GPtrArray) confirmed = g_ptr_array_copy((GPtrArray *)codes, nullptr, nullptr);
-    js_confirm(runtime, confirmed, nullptr);
+    js_code_revalidate(runtime, confirmed, nullptr);
     for (guint i = 0, kept = 0; i < codes->len && kept < confirmed->len; i++) {
         if (codes->pdata[i] != confirmed->pdata[kept])
             continue;
         kept++;
         memmove(out->str + length, out->str + rows[i].start, rows[i].end - rows[i].start);
         length += rows[i].end - rows[i].start;
-        *skipped += rows[i].lacks_parts;
+        *skipped += rows[i].is_partial;
     }
     g_string_truncate(out, length);
 }

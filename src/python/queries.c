@@ -129,10 +129,11 @@ PyObject *session_stops(PyObject *self, PyObject *arguments)
 {
     const char *place;
     unsigned long long within;
-    const struct jitscope_stop *stops;
+    const struct jitscope_breakpoint_location *stops;
     size_t count;
     if (!PyArg_ParseTuple(arguments, "sK", &place, &within) ||
-        raised(jitscope_find_stops(session_of(self)->vm, place, within, &stops, &count)))
+        raised(jitscope_find_breakpoint_locations(session_of(self)->vm, place, within, &stops,
+                                                  &count)))
         return nullptr;
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < count; i++)

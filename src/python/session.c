@@ -100,7 +100,7 @@ static PyObject *session_claims(PyObject *self, PyObject *pc)
     return PyErr_Occurred() ? nullptr : PyBool_FromLong(claims);
 }
 
-static PyObject *link_to_python(const struct jitscope_link *link)
+static PyObject *link_to_python(const struct jitscope_unwind_info *link)
 {
     return Py_BuildValue("KKN(iiiis)", link->frame_base, link->code_start,
                          registers_to_python(&link->caller), link->has_shadow, link->is_entry,
@@ -112,7 +112,7 @@ static PyObject *session_unwind(PyObject *self, PyObject *arguments)
     unsigned long long pc, sp;
     if (!PyArg_ParseTuple(arguments, "KK", &pc, &sp))
         return nullptr;
-    struct jitscope_link link;
+    struct jitscope_unwind_info link;
     jitscope_error *error = jitscope_debugger_unwind(session_of(self)->debugger, pc, sp, &link);
     if (error && jitscope_error_code(error) == JITSCOPE_ERROR_NOT_FOUND) {
         jitscope_error_free(error);
@@ -126,7 +126,7 @@ static PyObject *session_unwind_native(PyObject *self, PyObject *arguments)
     int innermost;
     PyObject *dictionary;
     struct jitscope_registers registers = {};
-    struct jitscope_link link;
+    struct jitscope_unwind_info link;
     if (!PyArg_ParseTuple(arguments, "O!p", &PyDict_Type, &dictionary, &innermost) ||
         !registers_from_python(dictionary, &registers))
         return nullptr;

@@ -11,8 +11,8 @@
  */
 #include "sample/decoder.h"
 
+#include "code/code_list.h"
 #include "target/module.h"
-#include "walk/survey.h"
 
 enum {
     MAX_KEPT_SIZE = 32 << 20,
@@ -137,7 +137,7 @@ static bool confirm(struct js_decoder *decoder, const struct js_batch *batch, bo
     g_autoptr(GPtrArray) codes = members_of_either(decoder->traces.codes, earlier_codes);
     g_autoptr(GPtrArray) methods = members_of_either(decoder->traces.methods, earlier_methods);
     guint method_count = methods->len;
-    bool all_hold = js_confirm(decoder->runtime, codes, methods);
+    bool all_hold = js_code_revalidate(decoder->runtime, codes, methods);
     bool needs_no_sign = decoder->sampling->counts_unloading;
     if (!is_late && (all_hold || (is_proved && (needs_no_sign || methods->len == method_count))))
         return all_hold;
@@ -168,16 +168,16 @@ static void keep_as_earlier(struct js_decoder *decoder)
     g_hash_table_foreach(decoder->traces.methods, add_to_set, decoder->earlier_methods);
 }
 
-struct js_epoch js_code_epoch(const struct js_decoder *decoder)
+struct js_unloading_counts js_read_unloading_counts(const struct js_decoder *decoder)
 {
-    struct js_epoch epoch = {};
-    for (size_t i = 0; i < G_N_ELEMENTS(epoch.counts); i++) {
-        const struct js_epoch_counter *counter = &decoder->sampling->counters[i];
+    struct js_unloading_counts counts = {};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts.counts); i++) {
+        const struct js_unloading_counter *counter = &decoder->sampling->counters[i];
         if (counter->address)
-            js_process_read(decoder->runtime->target, counter->address, &epoch.counts[i],
+            js_process_read(decoder->runtime->target, counter->address, &counts.counts[i],
                             counter->size);
     }
-    return epoch;
+    return counts;
 }
 
 /* The counts put only compiled code in doubt, and methods if they cover those. */
@@ -194,9 +194,9 @@ static void add_lasting(struct js_decoder *decoder)
 }
 
 /* Returns whether no code that has run since THEN can have been freed. */
-static bool prove(struct js_decoder *decoder, struct js_epoch then)
+static bool prove(struct js_decoder *decoder, struct js_unloading_counts then)
 {
-    struct js_epoch now = js_code_epoch(decoder);
+    struct js_unloading_counts now = js_read_unloading_counts(decoder);
     for (size_t i = 0; i < G_N_ELEMENTS(now.counts); i++) {
         if (now.counts[i] - then.counts[i] >= MAX(decoder->sampling->counters[i].steps, 1)) {
             add_lasting(decoder);
@@ -210,7 +210,7 @@ static bool prove(struct js_decoder *decoder, struct js_epoch then)
 }
 
 enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch,
-                                 struct js_epoch epoch)
+                                 struct js_unloading_counts counts)
 {
     enum { TRIES = 4 };
     const struct js_traces *traces = &decoder->traces;
@@ -228,7 +228,7 @@ enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_bat
         }
         if (js_process_has_ended(decoder->runtime->target))
             break;
-        bool is_proved = prove(decoder, epoch);
+        bool is_proved = prove(decoder, counts);
         bool doubts_methods =
             traces->broke_in_interpreter && decoder->now - decoder->forgot_at > REFRESH_PERIOD;
         if (confirm(decoder, batch, is_proved, &was_in_doubt) && !doubts_methods) {

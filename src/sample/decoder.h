@@ -27,15 +27,15 @@ void js_decoder_clear(struct js_decoder *decoder);
 /* Forgets all that was decoded, if that has grown large. */
 void js_decoder_bound_memory(struct js_decoder *decoder);
 
-/* The runtime's js_epoch_counters at one moment. */
-struct js_epoch {
+/* The runtime's js_unloading_counters at one moment. */
+struct js_unloading_counts {
     uint32_t counts[2];
 };
 
-struct js_epoch js_code_epoch(const struct js_decoder *decoder);
-/* EPOCH was read before the batch's first sample was taken. */
+struct js_unloading_counts js_read_unloading_counts(const struct js_decoder *decoder);
+/* COUNTS was read before the batch's first sample was taken. */
 enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch,
-                                 struct js_epoch epoch);
+                                 struct js_unloading_counts counts);
 
 /* Appends the uint32_t locations of a sample, innermost first. False if one is a label. */
 bool js_decoded_stack(struct js_decoder *decoder, const struct js_batch *batch, guint index,

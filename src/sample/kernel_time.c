@@ -13,7 +13,7 @@ struct caller {
 };
 
 struct js_kernel_time {
-    struct js_tally *calls; /* each stack ends in its owner and its tid */
+    struct js_stack_counts *calls; /* each stack ends in its owner and its tid */
     GHashTable *accounts, *callers;
     GArray *stack;
 
@@ -26,7 +26,7 @@ struct js_kernel_time *js_kernel_time_create(void)
 {
     struct js_kernel_time *time = g_new(struct js_kernel_time, 1);
     *time = (struct js_kernel_time){
-        .calls = js_tally_create(CALL_MEMORY),
+        .calls = js_stack_counts_create(CALL_MEMORY),
         .accounts = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
         .callers = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
         .stack = g_array_new(false, false, sizeof(uint32_t)),
@@ -36,7 +36,7 @@ struct js_kernel_time *js_kernel_time_create(void)
 
 void js_kernel_time_destroy(struct js_kernel_time *time)
 {
-    js_tally_destroy(time->calls);
+    js_stack_counts_destroy(time->calls);
     g_hash_table_unref(time->accounts);
     g_hash_table_unref(time->callers);
     g_array_unref(time->stack);
@@ -75,7 +75,7 @@ void js_kernel_time_add_call(struct js_kernel_time *time, uint32_t owner, int ti
 {
     g_array_append_vals(g_array_set_size(time->stack, 0), stack->data, stack->len);
     g_array_append_vals(time->stack, (uint32_t[]){owner, tid}, 2);
-    js_tally_add(time->calls, (const uint32_t *)time->stack->data, time->stack->len, count);
+    js_stack_counts_add(time->calls, (const uint32_t *)time->stack->data, time->stack->len, count);
     caller_at(time, g_array_index(stack, uint32_t, 0))->in_calls += (double)count;
 }
 
@@ -124,7 +124,8 @@ static void count(struct js_kernel_time *time, const char *leaf, const uint32_t 
     uint32_t location = js_profile_plain_location(profile, leaf, JS_LINE_KERNEL);
     g_array_append_val(g_array_set_size(time->stack, 0), location);
     g_array_append_vals(time->stack, ids, depth - (ids[depth - 1] == JS_NO_OWNER));
-    js_tally_add(profile->stacks, (const uint32_t *)time->stack->data, time->stack->len, periods);
+    js_stack_counts_add(profile->stacks, (const uint32_t *)time->stack->data, time->stack->len,
+                        periods);
     profile->samples += periods;
 }
 
@@ -144,8 +145,8 @@ static void count_rest(gpointer key, gpointer data, gpointer time)
           MAX(due(time, account) - account->estimated, 0));
 }
 
-bool js_kernel_time_share_out(struct js_kernel_time *time, struct js_profile *profile,
-                              js_error **error)
+bool js_kernel_time_distribute(struct js_kernel_time *time, struct js_profile *profile,
+                               js_error **error)
 {
     double sum = 0;
     double above_zero = 0;
@@ -157,8 +158,8 @@ bool js_kernel_time_share_out(struct js_kernel_time *time, struct js_profile *pr
     }
     time->profile = profile;
     time->scale = sum > 0 ? sum / above_zero : 0;
-    if (js_tally_visit(time->calls, add_estimate, time, error) &&
-        js_tally_visit(time->calls, count_call, time, error))
+    if (js_stack_counts_visit(time->calls, add_estimate, time, error) &&
+        js_stack_counts_visit(time->calls, count_call, time, error))
         g_hash_table_foreach(time->accounts, count_rest, time);
     return !*error;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sample/profile.h"
+#include "profile/profile.h"
 
 struct js_kernel_time;
 
@@ -26,5 +26,5 @@ void js_kernel_time_add_native(struct js_kernel_time *time, uint32_t caller, uin
  */
 void js_kernel_time_add(struct js_kernel_time *time, uint32_t owner, int tid, int64_t nanoseconds);
 
-bool js_kernel_time_share_out(struct js_kernel_time *time, struct js_profile *profile,
-                              js_error **error);
+bool js_kernel_time_distribute(struct js_kernel_time *time, struct js_profile *profile,
+                               js_error **error);

@@ -2,8 +2,7 @@
 
 #include "java/names.h"
 #include "sample/kernel.h"
-#include "walk/survey.h"
-#include "walk/threads.h"
+#include "walk/frame_names.h"
 
 void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
                     struct js_profile *profile)
@@ -120,7 +119,7 @@ static uint32_t name_site(const struct js_naming *naming, const struct js_frame 
 static uint32_t name_address(const struct js_naming *naming, const struct js_frame *frame)
 {
     struct js_target *target = naming->runtime->target;
-    const char *name = js_frame_symbol(naming->runtime, &(struct jitscope_frame){frame, 0});
+    const char *name = js_frame_name(naming->runtime, &(struct jitscope_frame){frame, 0});
     if (name)
         return js_profile_plain_location(naming->profile, name,
                                          frame->code ? JS_LINE_STUB : JS_LINE_NATIVE);

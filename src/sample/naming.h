@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/runtime.h"
-#include "sample/profile.h"
+#include "profile/profile.h"
 
 struct js_naming {
     struct js_runtime *runtime;

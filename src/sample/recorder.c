@@ -38,7 +38,7 @@ struct js_recorder {
     bool splits_by_thread;
     GHashTable *threads;
     GArray *stack;
-    struct js_epoch epoch; /* from before the samples that are still to be collected */
+    struct js_unloading_counts counts; /* from before the samples that are still to be collected */
     int listings_due;
     guint unmounted; /* the virtual threads in the last sweep */
     gint64 start, now, tidied_at, next_listing, ticked_at, swept_at, next_sweep;
@@ -129,8 +129,8 @@ static void count_sample(struct js_recorder *recorder, guint index, const struct
         js_profile_add_lost(profile, "[lost]", sample->tid ? sample->count : 0);
         return;
     }
-    js_tally_add(profile->stacks, (const uint32_t *)thread->stack->data, thread->stack->len,
-                 sample->count);
+    js_stack_counts_add(profile->stacks, (const uint32_t *)thread->stack->data, thread->stack->len,
+                        sample->count);
     profile->samples += sample->count;
     profile->broken += thread->is_broken ? sample->count : 0;
     const uint32_t *caller = native_caller(&recorder->decoder.traces, index);
@@ -138,11 +138,11 @@ static void count_sample(struct js_recorder *recorder, guint index, const struct
         js_kernel_time_add_native(recorder->kernel_time, *caller, sample->count);
 }
 
-static void count_batch(struct js_recorder *recorder, struct js_epoch epoch)
+static void count_batch(struct js_recorder *recorder, struct js_unloading_counts counts)
 {
     const struct js_batch *batch = &recorder->batch;
     enum js_decoding decoding =
-        batch->samples->len ? js_decode_batch(&recorder->decoder, batch, epoch) : JS_DECODED;
+        batch->samples->len ? js_decode_batch(&recorder->decoder, batch, counts) : JS_DECODED;
     for (guint i = 0; i < batch->samples->len; i++) {
         const struct js_sample *sample = &g_array_index(batch->samples, struct js_sample, i);
         if (decoding != JS_NOT_DECODED)
@@ -166,8 +166,8 @@ static void count_batch(struct js_recorder *recorder, struct js_epoch epoch)
 
 static void take_batch(struct js_recorder *recorder, bool is_last)
 {
-    struct js_epoch earlier = recorder->epoch;
-    recorder->epoch = js_code_epoch(&recorder->decoder);
+    struct js_unloading_counts earlier = recorder->counts;
+    recorder->counts = js_read_unloading_counts(&recorder->decoder);
     recorder->source->collect(recorder->source, &recorder->batch, is_last);
     recorder->now = g_get_monotonic_time();
     if (recorder->batch.has_new_threads)
@@ -186,7 +186,7 @@ static void sweep_virtual_threads(struct js_recorder *recorder)
         return;
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    struct js_epoch epoch = js_code_epoch(&recorder->decoder);
+    struct js_unloading_counts counts = js_read_unloading_counts(&recorder->decoder);
     js_batch_reset(&recorder->batch);
     js_target_drop_pages(runtime->target);
     bool is_listed = !js_recorder_has_ended(recorder) && !js_is_collecting(runtime) &&
@@ -198,7 +198,7 @@ static void sweep_virtual_threads(struct js_recorder *recorder)
         if (thread->is_virtual)
             g_array_append_val(recorder->batch.samples, sample);
     }
-    count_batch(recorder, epoch);
+    count_batch(recorder, counts);
     recorder->unmounted = is_listed ? recorder->batch.samples->len : recorder->unmounted;
     recorder->swept_at += is_listed ? count * period : 0;
     recorder->next_sweep = start + (g_get_monotonic_time() - start) * (1 + RESTS_PER_SWEEP);
@@ -249,7 +249,7 @@ bool js_recorder_finish(struct js_recorder *recorder, js_error **error)
             (recorder->ticked_at - recorder->swept_at) * 1000 / recorder->profile->period;
         js_profile_add_lost(recorder->profile, "[lost]", unswept * recorder->unmounted);
     }
-    return js_kernel_time_share_out(recorder->kernel_time, recorder->profile, error);
+    return js_kernel_time_distribute(recorder->kernel_time, recorder->profile, error);
 }
 
 struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profile *profile,
@@ -271,7 +271,7 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profi
     recorder->stacks.wants_names = recorder->splits_by_thread;
     const struct js_sampling *sampling = &recorder->stacks.sampling;
     js_decoder_init(&recorder->decoder, walker, sampling, profile);
-    recorder->epoch = js_code_epoch(&recorder->decoder);
+    recorder->counts = js_read_unloading_counts(&recorder->decoder);
     recorder->start = recorder->ticked_at = recorder->swept_at = g_get_monotonic_time();
     if (!(options & JITSCOPE_RECORD_DEBUG_INFO && sampling->debug_info_flag) ||
         js_write(walker->runtime->target, sampling->debug_info_flag, &(bool){true}, 1, error))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jitscope_profile.h"
-#include "sample/profile.h"
+#include "profile/profile.h"
 #include "walk/walker.h"
 
 struct js_recorder;

@@ -69,7 +69,7 @@ static struct unchanged find_unchanged(const struct js_traces *traces,
 
 static bool is_java_call(const struct js_frame *frame)
 {
-    return frame->site && !frame->is_interrupted && !frame->rests_on_heap;
+    return frame->site && !frame->is_interrupted && !frame->depends_on_heap;
 }
 
 static bool is_unchanged(const struct js_frame *frame, void *context)

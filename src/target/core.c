@@ -232,7 +232,7 @@ struct js_target *js_core_open(const char *path, const char *sysroot, js_error *
         return nullptr;
     }
     core->target.pid = core->file.pid;
-    core->target.has_cheap_registers = core->target.uses_stand_ins = true;
+    core->target.has_cheap_registers = core->target.reads_missing_pages_from_files = true;
     index_threads(core);
     return &core->target;
 }

@@ -57,7 +57,7 @@ struct js_target {
     int pid;           /* as this machine knows it, or 0 */
     bool is_live;
     bool has_cheap_registers;
-    bool uses_stand_ins; /* takes missing pages from the mapped files */
+    bool reads_missing_pages_from_files; /* takes missing pages from the mapped files */
     bool is_truncated;
     int crashed_tid, crash_signal;
     siginfo_t crash_siginfo; /* zeros if the core has none */
@@ -136,7 +136,7 @@ struct js_range {
 /* Says that these js_ranges are about to be read. A process gives many at once far more cheaply. */
 void js_prefetch(struct js_target *target, const GArray *ranges);
 
-static inline void js_want(GArray *ranges, uint64_t address, uint64_t size)
+static inline void js_add_range(GArray *ranges, uint64_t address, uint64_t size)
 {
     struct js_range range = {address, address + size};
     g_array_append_val(ranges, range);

@@ -225,7 +225,7 @@ static bool stop_threads(struct js_tracer *tracer, const GArray *tids,
     }
     for (guint i = 0; i < tracer->tracees->len && !tracer->error; i++) {
         struct tracee *tracee = tracer->tracees->pdata[i];
-        if (tracee->state == UNSEIZED || (tracee->state == BLOCKED && rules->stops_blocked))
+        if (tracee->state == UNSEIZED || (tracee->state == BLOCKED && rules->interrupts_syscalls))
             seize(tracer, tracee);
     }
     await_stops(tracer);

@@ -16,7 +16,8 @@ struct js_stop_rules {
     /* Whether the code that made such a call repeats it properly when cut short. Optional. */
     bool (*repeats_call)(void *context, uint64_t pc, uint64_t sp);
     void *context;
-    bool stops_blocked; /* as a last resort: those calls are restarted, with their whole timeouts */
+    bool interrupts_syscalls; /* as a last resort: those calls are restarted, with their whole
+                                 timeouts */
 };
 
 /* Until the tracer is released, the terminal cannot suspend the calling thread. */

@@ -3,7 +3,8 @@
 #include "text/code.h"
 #include "text/explain.h"
 #include "text/value_text.h"
-#include "walk/threads.h"
+#include "threads/thread_list.h"
+#include "walk/frame_names.h"
 
 static bool explain_code(GString *out, struct js_runtime *runtime, uint64_t address)
 {
@@ -42,7 +43,7 @@ static void explain_stack_slot(GString *out, struct js_walker *walker,
         if (address >= frame->sp && address < frame->base) {
             g_string_append_printf(out, ", at sp+%" PRIu64 " in the frame of %s",
                                    address - frame->sp,
-                                   js_frame_symbol(walker->runtime, &thread->walked.frames[i]));
+                                   js_frame_name(walker->runtime, &thread->walked.frames[i]));
             return;
         }
     }

@@ -1,9 +1,9 @@
 #include "text/code.h"
 
 #include "base/escape.h"
+#include "code/lookup.h"
 #include "java/names.h"
 #include "text/value_json.h"
-#include "walk/stops.h"
 
 static const struct {
     const char *heading, *key;
@@ -81,23 +81,23 @@ static void note_site(struct js_runtime *runtime, GArray *notes, uint64_t pc,
                 g_strdup_printf("  %s", site->no_variables));
 }
 
-/* Appends js_stops: each exact site, described. */
+/* Appends js_pc_sites: each exact site, described. */
 static void read_sites(struct js_runtime *runtime, const struct js_code *code, GArray *sites,
                        js_error **error)
 {
     js_read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++)
-        runtime->ops->describe(runtime, g_array_index(sites, struct js_stop, i).site);
+        runtime->ops->describe(runtime, g_array_index(sites, struct js_pc_site, i).site);
 }
 
 bool js_code_notes(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
                    js_error **error)
 {
-    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_stop));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_pc_site));
     read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++)
-        note_site(runtime, notes, g_array_index(sites, struct js_stop, i).pc,
-                  g_array_index(sites, struct js_stop, i).site);
+        note_site(runtime, notes, g_array_index(sites, struct js_pc_site, i).pc,
+                  g_array_index(sites, struct js_pc_site, i).site);
     runtime->ops->explain_code(runtime, code, notes, error);
     js_sort_notes(notes);
     return !*error;
@@ -150,7 +150,7 @@ void js_append_code_list(GString *out, const GPtrArray *codes, unsigned options)
         append_code_json(out, list);
 }
 
-static json_object *site_object(const struct js_stop *site)
+static json_object *site_object(const struct js_pc_site *site)
 {
     json_object *scopes = json_object_new_array();
     for (const struct js_scope *scope = site->site->scopes;
@@ -207,11 +207,11 @@ static json_object *block_object(struct js_runtime *runtime, const struct js_cod
         js_json_add_text(each, "text", note->text);
         json_object_array_add(lists[note->kind], each);
     }
-    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_stop));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_pc_site));
     read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++)
         json_object_array_add(lists[JITSCOPE_NOTE_SITE],
-                              site_object(&g_array_index(sites, struct js_stop, i)));
+                              site_object(&g_array_index(sites, struct js_pc_site, i)));
     return result;
 }
 

@@ -53,7 +53,7 @@ static inline const char *js_frame_kind_name(enum jitscope_frame_kind kind)
 
 static inline bool js_is_deoptimized(const struct js_frame *frame)
 {
-    return frame->is_displaced && frame->kind == JITSCOPE_FRAME_COMPILED;
+    return frame->is_pc_ambiguous && frame->kind == JITSCOPE_FRAME_COMPILED;
 }
 
 /* Without the SIG. */

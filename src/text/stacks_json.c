@@ -1,8 +1,8 @@
 #include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_json.h"
-#include "walk/holders.h"
-#include "walk/threads.h"
+#include "threads/holders.h"
+#include "walk/frame_names.h"
 
 struct writer {
     GString *out;
@@ -96,8 +96,7 @@ static json_object *frame_object(const struct writer *writer, const struct jitsc
     if (frame->machine->site)
         add_position(result, frame);
     else
-        js_json_add(result, "symbol",
-                    js_json_text(js_frame_symbol(writer->stacks->runtime, frame)));
+        js_json_add(result, "symbol", js_json_text(js_frame_name(writer->stacks->runtime, frame)));
     if (!frame->machine->code)
         js_json_add(result, "library", js_json_text(js_frame_library(target, frame->machine)));
     uint64_t offset = frame->machine->code ? 0 : js_frame_offset(target, frame->machine);
@@ -167,7 +166,7 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
         struct jitscope_value value =
-            js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor);
+            js_location_read(runtime, frame->machine, &variable->location, variable->descriptor);
         GString **local = js_local_memo_slot(writer->locals, variable, value);
         if (!*local)
             *local = text_of(local_object(writer, variable, value));

@@ -2,8 +2,8 @@
 #include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_text.h"
-#include "walk/holders.h"
-#include "walk/threads.h"
+#include "threads/holders.h"
+#include "walk/frame_names.h"
 
 #define DETAIL_INDENT "          "
 
@@ -109,7 +109,7 @@ static void append_other_frame(GString *out, struct js_runtime *runtime,
                                const struct jitscope_frame *frame)
 {
     struct js_target *target = runtime->target;
-    const char *symbol = js_frame_symbol(runtime, frame);
+    const char *symbol = js_frame_name(runtime, frame);
     const char *library = frame->machine->code ? nullptr : js_frame_library(target, frame->machine);
     g_string_append_printf(out, "0x%" PRIx64 " ", frame->machine->pc);
     js_append_printable(out, symbol ? symbol : "??");
@@ -183,7 +183,7 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
         const struct js_variable *variable = &scope->variables[i];
         append_local(
             writer, variable,
-            js_evaluate(runtime, frame->machine, &variable->location, variable->descriptor));
+            js_location_read(runtime, frame->machine, &variable->location, variable->descriptor));
     }
 }
 

@@ -1,9 +1,9 @@
 #include "walk/walker.h"
 
-#include "walk/kept.h"
 #include "walk/native.h"
+#include "walk/stack_trace.h"
 
-struct journey {
+struct unwind_state {
     struct js_walker *walker;
     struct js_runtime *runtime;
     struct jitscope_thread *thread;
@@ -25,7 +25,7 @@ void js_walker_init(struct js_walker *walker, struct js_runtime *runtime)
 {
     *walker = (struct js_walker){runtime, nullptr,
                                  g_array_sized_new(false, false, sizeof(struct js_frame), 1),
-                                 js_stack_set_create(), 0};
+                                 js_stack_trace_set_create(), 0};
 }
 
 void js_walker_forget(struct js_walker *walker)
@@ -42,15 +42,15 @@ void js_walker_clear(struct js_walker *walker)
     g_clear_pointer(&walker->stacks, g_hash_table_unref);
 }
 
-static void note_problem(const struct journey *journey, const js_error *error)
+static void note_problem(const struct unwind_state *state, const js_error *error)
 {
-    if (!journey->thread->problem)
-        journey->thread->problem = js_arena_string(&journey->runtime->arena, error->message);
+    if (!state->thread->problem)
+        state->thread->problem = js_arena_string(&state->runtime->arena, error->message);
 }
 
-static void jump_to_anchor(struct journey *journey)
+static void jump_to_anchor(struct unwind_state *state)
 {
-    struct js_walk *walk = &journey->walk;
+    struct js_walk *walk = &state->walk;
     walk->registers.known = 0;
     js_registers_set(&walk->registers, JS_PC, walk->anchor.pc);
     js_registers_set(&walk->registers, JS_SP, walk->anchor.sp);
@@ -59,49 +59,49 @@ static void jump_to_anchor(struct journey *journey)
     walk->anchor.sp = 0;
     walk->arrival = JS_ANCHORED;
     walk->is_over = false;
-    journey->follows_gap = true;
+    state->follows_gap = true;
 }
 
-static struct js_frame new_frame(const struct journey *journey)
+static struct js_frame new_frame(const struct unwind_state *state)
 {
     return (struct js_frame){.kind = JITSCOPE_FRAME_NATIVE,
-                             .is_interrupted = journey->walk.arrival == JS_INTERRUPTED,
-                             .follows_gap = journey->follows_gap,
-                             .thread = journey->thread};
+                             .is_interrupted = state->walk.arrival == JS_INTERRUPTED,
+                             .follows_gap = state->follows_gap,
+                             .thread = state->thread};
 }
 
-static struct js_frame *frames_of(const struct journey *journey)
+static struct js_frame *frames_of(const struct unwind_state *state)
 {
-    return (struct js_frame *)journey->walker->scratch->data;
+    return (struct js_frame *)state->walker->scratch->data;
 }
 
 /* The scratch only grows: to append to a GArray costs a division, which shows in every walk. */
-static void add_frame(struct journey *journey, const struct js_frame *frame)
+static void add_frame(struct unwind_state *state, const struct js_frame *frame)
 {
-    GArray *scratch = journey->walker->scratch;
-    if (journey->count == scratch->len)
+    GArray *scratch = state->walker->scratch;
+    if (state->count == scratch->len)
         g_array_set_size(scratch, 2 * scratch->len + 1);
-    frames_of(journey)[journey->count++] = *frame;
-    journey->follows_gap = false;
-    journey->frame_count += frame->site ? frame->site->scope_count : 1;
+    frames_of(state)[state->count++] = *frame;
+    state->follows_gap = false;
+    state->frame_count += frame->site ? frame->site->scope_count : 1;
 }
 
-static struct js_frame *last_frame(const struct journey *journey)
+static struct js_frame *last_frame(const struct unwind_state *state)
 {
-    return &frames_of(journey)[journey->count - 1];
+    return &frames_of(state)[state->count - 1];
 }
 
-static void step_generated(struct journey *journey, js_error **error)
+static void step_generated(struct unwind_state *state, js_error **error)
 {
-    struct js_walk *walk = &journey->walk;
-    struct js_frame frame = new_frame(journey);
-    walk->taken = frames_of(journey);
-    walk->taken_count = journey->count;
-    journey->runtime->ops->step(journey->runtime, walk, &frame, error);
+    struct js_walk *walk = &state->walk;
+    struct js_frame frame = new_frame(state);
+    walk->taken = frames_of(state);
+    walk->taken_count = state->count;
+    state->runtime->ops->step(state->runtime, walk, &frame, error);
     if (frame.code)
-        add_frame(journey, &frame);
-    if (walk->gap && !journey->thread->problem)
-        journey->thread->problem = walk->gap;
+        add_frame(state, &frame);
+    if (walk->gap && !state->thread->problem)
+        state->thread->problem = walk->gap;
     walk->has_java_frame |= frame.site != nullptr;
     if (frame.site)
         walk->may_run_java = true; /* until the frame that entered Java says otherwise */
@@ -109,12 +109,12 @@ static void step_generated(struct journey *journey, js_error **error)
         walk->anchor.sp = 0;
 }
 
-static bool is_at_anchored_code(const struct journey *journey)
+static bool is_at_anchored_code(const struct unwind_state *state)
 {
-    const struct js_walk *walk = &journey->walk;
+    const struct js_walk *walk = &state->walk;
     g_autoptr(js_error) ignored = nullptr;
     const struct js_code *code =
-        journey->runtime->ops->code_at(journey->runtime, walk->anchor.pc, &ignored);
+        state->runtime->ops->code_at(state->runtime, walk->anchor.pc, &ignored);
     return code && walk->registers.value[JS_PC] - code->start <= code->end - code->start;
 }
 
@@ -131,152 +131,152 @@ bool js_walk_native_step(struct js_walker *walker, struct js_walk *walk, js_erro
     return js_native_step(walker->native, walk, error);
 }
 
-static void step_native(struct journey *journey, js_error **error)
+static void step_native(struct unwind_state *state, js_error **error)
 {
-    struct js_walker *walker = journey->walker;
-    struct js_walk *walk = &journey->walk;
-    struct js_frame frame = new_frame(journey);
-    js_frame_keep_registers(&frame, &walk->registers, &journey->runtime->arena);
-    add_frame(journey, &frame);
-    bool is_wanted = wants_native_frames(journey->thread);
+    struct js_walker *walker = state->walker;
+    struct js_walk *walk = &state->walk;
+    struct js_frame frame = new_frame(state);
+    js_frame_keep_registers(&frame, &walk->registers, &state->runtime->arena);
+    add_frame(state, &frame);
+    bool is_wanted = wants_native_frames(state->thread);
     walk->is_over =
-        journey->is_one_segment || (!is_wanted && (walk->anchor.sp || !walk->may_run_java));
+        state->is_one_segment || (!is_wanted && (walk->anchor.sp || !walk->may_run_java));
     if (walk->is_over)
         return;
     if (!js_walk_native_step(walker, walk, error)) {
-        if (!(journey->thread->options & JITSCOPE_NATIVE) &&
-            (walk->anchor.sp || !walk->may_run_java))
+        if (!(state->thread->options & JITSCOPE_NATIVE) && (walk->anchor.sp || !walk->may_run_java))
             js_error_clear(error); /* no frame that was asked for is lost */
         walk->is_over = true;
         return;
     }
-    last_frame(journey)->is_signal = walk->arrival == JS_INTERRUPTED;
+    last_frame(state)->is_signal = walk->arrival == JS_INTERRUPTED;
     siginfo_t info;
-    if (journey->thread->final_signal &&
-        js_is_fault_frame(journey->runtime->target, last_frame(journey), &info))
-        journey->thread->signal = info.si_signo;
+    if (state->thread->final_signal &&
+        js_is_fault_frame(state->runtime->target, last_frame(state), &info))
+        state->thread->signal = info.si_signo;
     /* The anchor describes its frame better than a return address can. */
-    if (walk->anchor.sp && walk->arrival == JS_CALLED_OUT && is_at_anchored_code(journey))
-        jump_to_anchor(journey);
+    if (walk->anchor.sp && walk->arrival == JS_CALLED_OUT && is_at_anchored_code(state))
+        jump_to_anchor(state);
 }
 
-static bool has_visited(struct journey *journey, uint64_t sp)
+static bool has_visited(struct unwind_state *state, uint64_t sp)
 {
-    if (!journey->visited)
-        journey->visited = g_hash_table_new(nullptr, nullptr);
-    for (; journey->visited_count < journey->count; journey->visited_count++)
-        g_hash_table_add(journey->visited, js_key(frames_of(journey)[journey->visited_count].sp));
-    return g_hash_table_contains(journey->visited, js_key(sp));
+    if (!state->visited)
+        state->visited = g_hash_table_new(nullptr, nullptr);
+    for (; state->visited_count < state->count; state->visited_count++)
+        g_hash_table_add(state->visited, js_key(frames_of(state)[state->visited_count].sp));
+    return g_hash_table_contains(state->visited, js_key(sp));
 }
 
 /* A signal can move to another stack, and a virtual thread's frames can be in the heap. */
-static void check_progress(struct journey *journey, uint64_t old_sp, js_error **error)
+static void check_progress(struct unwind_state *state, uint64_t old_sp, js_error **error)
 {
     constexpr int MAX_STEPS_IN_PLACE = 4;
-    const struct js_walk *walk = &journey->walk;
+    const struct js_walk *walk = &state->walk;
     uint64_t sp = walk->registers.value[JS_SP];
     if (*error || walk->is_over)
         return;
-    bool may_change_stack = walk->arrival == JS_INTERRUPTED || last_frame(journey)->is_in_heap;
+    bool may_change_stack = walk->arrival == JS_INTERRUPTED || last_frame(state)->is_in_heap;
     bool leads_back =
-        sp < old_sp && (may_change_stack ? has_visited(journey, sp) : walk->arrival != JS_ANCHORED);
-    journey->steps_in_place = sp == old_sp ? journey->steps_in_place + 1 : 0;
-    if (leads_back || journey->steps_in_place > MAX_STEPS_IN_PLACE)
+        sp < old_sp && (may_change_stack ? has_visited(state, sp) : walk->arrival != JS_ANCHORED);
+    state->steps_in_place = sp == old_sp ? state->steps_in_place + 1 : 0;
+    if (leads_back || state->steps_in_place > MAX_STEPS_IN_PLACE)
         js_corrupt(error,
                    "the stack is damaged: the frame at 0x%" PRIx64 " leads back to 0x%" PRIx64,
                    old_sp, sp);
 }
 
-static void check_size(struct journey *journey, js_error **error)
+static void check_size(struct unwind_state *state, js_error **error)
 {
-    if (journey->frame_count >= JS_MAX_FRAMES)
+    if (state->frame_count >= JS_MAX_FRAMES)
         js_corrupt(error, "the stack has more than %d frames", JS_MAX_FRAMES);
-    else if (journey->walker->frames_kept + journey->frame_count >= JS_MAX_FRAMES_IN_ALL)
+    else if (state->walker->frames_kept + state->frame_count >= JS_MAX_FRAMES_IN_ALL)
         js_corrupt(error, "the stacks have more than %d frames in all", JS_MAX_FRAMES_IN_ALL);
     else
         return;
-    journey->walk.anchor.sp = 0;
+    state->walk.anchor.sp = 0;
 }
 
 /* What lies further up has changed since. */
-static void check_within_sample(struct journey *journey, js_error **error)
+static void check_within_sample(struct unwind_state *state, js_error **error)
 {
-    const struct js_span *stack = &journey->runtime->target->sampled_stack;
-    uint64_t sp = journey->walk.registers.value[JS_SP];
-    bool is_in_heap = journey->walk.runtime_state && sp >= journey->runtime->heap_start &&
-                      sp < journey->runtime->heap_end;
-    if (!journey->walk.is_over && !is_in_heap && sp - stack->start > stack->size)
+    const struct js_span *stack = &state->runtime->target->sampled_stack;
+    uint64_t sp = state->walk.registers.value[JS_SP];
+    bool is_in_heap = state->walk.runtime_state && sp >= state->runtime->heap_start &&
+                      sp < state->runtime->heap_end;
+    if (!state->walk.is_over && !is_in_heap && sp - stack->start > stack->size)
         js_fail(error, JITSCOPE_ERROR_UNREADABLE, "the stack goes on past the sample");
 }
 
-static void travel(struct journey *journey)
+static void unwind_frames(struct unwind_state *state)
 {
-    struct js_walk *walk = &journey->walk;
+    struct js_walk *walk = &state->walk;
     while (!walk->is_over) {
         g_autoptr(js_error) error = nullptr;
         uint64_t pc = walk->registers.value[JS_PC];
         uint64_t sp = walk->registers.value[JS_SP];
-        if (journey->runtime->ops->owns(journey->runtime, pc))
-            step_generated(journey, &error);
+        if (state->runtime->ops->owns(state->runtime, pc))
+            step_generated(state, &error);
         else if (walk->arrival == JS_ANCHORED)
             js_corrupt(&error, "the thread's last Java frame is not in generated code");
         else
-            step_native(journey, &error);
-        check_progress(journey, sp, &error);
-        check_size(journey, &error);
-        if (journey->thread->is_sampled)
-            check_within_sample(journey, &error);
-        if (journey->is_last && !error && !journey->failure &&
-            journey->is_last(last_frame(journey), journey->context))
+            step_native(state, &error);
+        check_progress(state, sp, &error);
+        check_size(state, &error);
+        if (state->thread->is_sampled)
+            check_within_sample(state, &error);
+        if (state->is_last && !error && !state->failure &&
+            state->is_last(last_frame(state), state->context))
             break;
-        if (error && !journey->failure) {
-            journey->failure = error->code;
-            journey->failed_pc = pc;
-            journey->failed_sp = MAX(sp, walk->registers.value[JS_SP]);
+        if (error && !state->failure) {
+            state->failure = error->code;
+            state->failed_pc = pc;
+            state->failed_sp = MAX(sp, walk->registers.value[JS_SP]);
         }
-        if (error && !journey->thread->is_sampled)
-            note_problem(journey, error);
+        if (error && !state->thread->is_sampled)
+            note_problem(state, error);
         walk->is_over |= error != nullptr;
-        if (walk->is_over && walk->anchor.sp && !journey->is_one_segment)
-            jump_to_anchor(journey);
+        if (walk->is_over && walk->anchor.sp && !state->is_one_segment)
+            jump_to_anchor(state);
     }
-    g_clear_pointer(&journey->visited, g_hash_table_unref);
+    g_clear_pointer(&state->visited, g_hash_table_unref);
 }
 
-static void begin_at_top(struct journey *journey)
+static void begin_at_top(struct unwind_state *state)
 {
-    struct js_target *target = journey->runtime->target;
-    const struct jitscope_thread *thread = journey->thread;
-    struct js_walk *walk = &journey->walk;
+    struct js_target *target = state->runtime->target;
+    const struct jitscope_thread *thread = state->thread;
+    struct js_walk *walk = &state->walk;
     g_autoptr(js_error) error = nullptr;
     walk->anchor = thread->anchor;
-    bool needs_registers = wants_native_frames(thread) ||
-                           (!thread->is_settled && (thread->may_run_java || thread->anchor.sp));
+    bool needs_registers =
+        wants_native_frames(thread) ||
+        (!thread->has_last_java_frame && (thread->may_run_java || thread->anchor.sp));
     if (thread->is_virtual) {
-        journey->runtime->ops->begin_virtual(journey->runtime, walk, &error);
+        state->runtime->ops->begin_virtual(state->runtime, walk, &error);
         walk->is_over |= error != nullptr;
     } else if (!needs_registers || !thread->tid ||
                !target->ops->registers(target, thread->tid, &walk->registers, &error)) {
         walk->is_over = true;
         if (walk->anchor.sp)
-            jump_to_anchor(journey);
+            jump_to_anchor(state);
     }
     if (error)
-        note_problem(journey, error);
+        note_problem(state, error);
 }
 
-static void keep_frames(const struct journey *journey)
+static void save_stack_trace(const struct unwind_state *state)
 {
-    struct js_walker *walker = journey->walker;
-    struct jitscope_thread *thread = journey->thread;
-    js_keep_stack(thread, frames_of(journey), journey->count, walker->stacks,
-                  &walker->runtime->arena);
+    struct js_walker *walker = state->walker;
+    struct jitscope_thread *thread = state->thread;
+    js_stack_trace_save(thread, frames_of(state), state->count, walker->stacks,
+                        &walker->runtime->arena);
     walker->frames_kept += MAX(thread->walked.frame_count, thread->walked.machine_frame_count);
 }
 
-static struct journey plan(struct js_walker *walker, struct jitscope_thread *thread)
+static struct unwind_state unwind_init(struct js_walker *walker, struct jitscope_thread *thread)
 {
-    return (struct journey){
+    return (struct unwind_state){
         .walker = walker,
         .runtime = walker->runtime,
         .thread = thread,
@@ -291,21 +291,21 @@ void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread)
 {
     if (thread->is_walked)
         return;
-    struct journey journey = plan(walker, thread);
-    begin_at_top(&journey);
-    travel(&journey);
-    keep_frames(&journey);
+    struct unwind_state state = unwind_init(walker, thread);
+    begin_at_top(&state);
+    unwind_frames(&state);
+    save_stack_trace(&state);
 }
 
 void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
                      const struct js_registers *registers, enum js_arrival arrival)
 {
-    struct journey journey = plan(walker, thread);
-    journey.is_one_segment = true;
-    journey.walk.registers = *registers;
-    journey.walk.arrival = arrival;
-    travel(&journey);
-    keep_frames(&journey);
+    struct unwind_state state = unwind_init(walker, thread);
+    state.is_one_segment = true;
+    state.walk.registers = *registers;
+    state.walk.arrival = arrival;
+    unwind_frames(&state);
+    save_stack_trace(&state);
 }
 
 struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_sample_start *start,
@@ -320,25 +320,25 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_s
                                      .object = start->object,
                                      .is_virtual = start->object,
                                      .anchor = start->anchor};
-    struct journey journey = plan(walker, &thread);
-    journey.is_last = is_last;
-    journey.context = context;
+    struct unwind_state state = unwind_init(walker, &thread);
+    state.is_last = is_last;
+    state.context = context;
     target->sampled_stack = start->stack;
     target->is_sample_cut = start->is_cut;
     for (int number = 0; start->registers && number <= JS_PC; number++)
-        js_registers_set(&journey.walk.registers, number, start->registers[number]);
-    journey.walk.registers.known &= ~start->unknown;
+        js_registers_set(&state.walk.registers, number, start->registers[number]);
+    state.walk.registers.known &= ~start->unknown;
     if (!start->registers)
-        begin_at_top(&journey);
+        begin_at_top(&state);
     if (thread.problem)
-        journey.failure = JITSCOPE_ERROR_UNSUPPORTED;
-    travel(&journey);
+        state.failure = JITSCOPE_ERROR_UNSUPPORTED;
+    unwind_frames(&state);
     target->sampled_stack = (struct js_span){};
-    return (struct js_sample_walk){frames_of(&journey),
-                                   journey.count,
-                                   journey.failure,
-                                   journey.failed_pc,
-                                   journey.walk.return_barrier,
-                                   journey.failed_sp + LARGE_FRAME >
+    return (struct js_sample_walk){frames_of(&state),
+                                   state.count,
+                                   state.failure,
+                                   state.failed_pc,
+                                   state.walk.return_barrier,
+                                   state.failed_sp + LARGE_FRAME >
                                        start->stack.start + start->stack.size};
 }

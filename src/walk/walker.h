@@ -10,7 +10,7 @@ struct js_walker {
     struct js_runtime *runtime;
     struct js_native_unwinder *native; /* nullptr until needed */
     GArray *scratch;
-    GHashTable *stacks; /* the js_walked_stacks that may be shared */
+    GHashTable *stacks; /* the js_stack_traces that may be shared */
     size_t frames_kept;
 };
 

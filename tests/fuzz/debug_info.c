@@ -1,9 +1,9 @@
 /* Decodes one piece of code: its header, scopes, values, oop maps, handlers and other tables. */
+#include "code/code_list.h"
+#include "debugger/breakpoint_locations.h"
 #include "dwarf/description.h"
 #include "edits.h"
 #include "hotspot/site.h"
-#include "walk/stops.h"
-#include "walk/survey.h"
 
 constexpr int MAX_SITES = 16; /* in code that is decoded as a whole: more would only be slower */
 
@@ -51,13 +51,13 @@ static void decode_site(struct js_runtime *runtime, const struct js_code *code, 
 static void decode_code(jitscope_vm *vm, const struct js_code *code)
 {
     js_error *error = nullptr;
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_part));
-    js_cover_code(vm->runtime, code, true, parts, &error);
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_pc_range));
+    js_list_pc_ranges(vm->runtime, code, true, parts, &error);
     succeeds(error);
 
-    const struct jitscope_stop *stops;
+    const struct jitscope_breakpoint_location *stops;
     size_t count;
-    succeeds(jitscope_find_stops(vm, code->name, code->start, &stops, &count));
+    succeeds(jitscope_find_breakpoint_locations(vm, code->name, code->start, &stops, &count));
 
     g_autofree char *address = g_strdup_printf("0x%" PRIx64, code->start);
     char *report = nullptr;

@@ -39,7 +39,7 @@ static void note_read(uint64_t address, size_t size)
         g_ptr_array_add(trace->reads, ranges);
         g_hash_table_insert(trace->by_site, site, ranges);
     }
-    js_want(g_hash_table_lookup(trace->by_site, site), address, size);
+    js_add_range(g_hash_table_lookup(trace->by_site, site), address, size);
 }
 
 bool on_read(uint64_t address, uint8_t *bytes, size_t size)

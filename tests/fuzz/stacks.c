@@ -1,8 +1,8 @@
 /* Walks one thread, and shows its frames, locks and variables. */
 #include "text/stacks.h"
 #include "edits.h"
-#include "walk/locks.h"
-#include "walk/threads.h"
+#include "threads/locks.h"
+#include "threads/thread_list.h"
 
 constexpr int VIRTUAL_SUBJECT = 1 << 16;
 constexpr int MAX_EXPLAINED = 4;

@@ -1,0 +1,17 @@
+/* Finds code by name or address, and lists its sites. */
+#pragma once
+
+#include "model/runtime.h"
+
+/* Whether NAME is all of FULL, or its end from a dot on. */
+bool js_name_matches(const char *full, const char *name);
+
+/* Appends the js_codes that QUERY means: an address, a name or its end, or with nullptr all of
+ * them.
+ */
+bool js_select_code(struct js_runtime *runtime, const char *query, GPtrArray *codes,
+                    js_error **error);
+
+/* Appends a js_pc_site for each exact site of CODE, whether or not a debugger should stop there. */
+bool js_read_sites(struct js_runtime *runtime, const struct js_code *code, GArray *sites,
+                   js_error **error);

@@ -1,0 +1,107 @@
+#include "debugger/frame_symbols.h"
+
+/* That of the last frame at a site. The next one mostly has its variables in the same places. */
+struct last_symbols {
+    struct js_frame_symbols *symbols;
+    bool is_for_all;
+    const char *places;
+    size_t places_size;
+};
+
+void js_symbols_table_init(struct js_symbols_table *table, struct js_runtime *runtime)
+{
+    *table = (struct js_symbols_table){
+        .runtime = runtime,
+        .all = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                     g_free),
+        .class_names = g_ptr_array_new_with_free_func(g_free),
+        .known_names = g_hash_table_new(g_str_hash, g_str_equal),
+        .holders = g_hash_table_new(nullptr, nullptr),
+        .by_site = g_hash_table_new(nullptr, nullptr),
+        .places = g_string_new(nullptr),
+    };
+}
+
+void js_symbols_table_forget(struct js_symbols_table *table)
+{
+    g_hash_table_remove_all(table->by_site);
+    js_arena_reset(&table->arena);
+}
+
+void js_symbols_table_clear(struct js_symbols_table *table)
+{
+    js_arena_clear(&table->arena);
+    g_string_free(table->places, true);
+    g_hash_table_unref(table->by_site);
+    g_hash_table_unref(table->holders);
+    g_hash_table_unref(table->known_names);
+    g_ptr_array_unref(table->class_names);
+    g_hash_table_unref(table->all);
+}
+
+static void note_class_names(struct js_symbols_table *table,
+                             const struct js_description *description)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    js_description_classes(description, names);
+    GHashTableIter each;
+    gpointer name;
+    for (g_hash_table_iter_init(&each, names); g_hash_table_iter_next(&each, &name, nullptr);) {
+        if (g_hash_table_contains(table->known_names, name))
+            continue;
+        char *copy = g_strdup(name);
+        g_ptr_array_add(table->class_names, copy);
+        g_hash_table_add(table->known_names, copy);
+        table->has_new_classes = true;
+    }
+}
+
+static struct js_frame_symbols *intern(struct js_symbols_table *table,
+                                       const struct js_description *description)
+{
+    for (size_t i = 0; i < description->site->scope_count; i++)
+        table->has_new_classes |=
+            g_hash_table_add(table->holders, js_key(description->site->scopes[i].method->holder));
+    GString *bytes = g_string_sized_new(256);
+    js_description_fingerprint(description, bytes);
+    g_autoptr(GBytes) fingerprint = g_string_free_to_bytes(bytes);
+    struct js_frame_symbols *symbols = g_hash_table_lookup(table->all, fingerprint);
+    if (!symbols) {
+        note_class_names(table, description);
+        symbols = g_new0(struct js_frame_symbols, 1);
+        symbols->serial = ++table->made;
+        g_hash_table_insert(table->all, g_steal_pointer(&fingerprint), symbols);
+    }
+    return symbols;
+}
+
+struct js_frame_symbols *js_symbols_table_lookup(struct js_symbols_table *table,
+                                                 const struct js_frame *frame)
+{
+    struct last_symbols *last = g_hash_table_lookup(table->by_site, frame->site);
+    if (last && last->is_for_all && !frame->has_field_references)
+        return last->symbols;
+    struct js_description description = js_describe(table->runtime, frame, &table->arena);
+    GString *places = g_string_truncate(table->places, 0);
+    js_description_places(&description, places);
+    if (last && last->places_size == places->len &&
+        memcmp(last->places, places->str, places->len) == 0)
+        return last->symbols;
+    struct last_symbols now = {intern(table, &description),
+                               js_description_is_shared(table->runtime, frame),
+                               js_arena_copy(&table->arena, places->str, places->len), places->len};
+    g_hash_table_insert(table->by_site, frame->site,
+                        js_arena_copy(&table->arena, &now, sizeof now));
+    return now.symbols;
+}
+
+static gboolean is_unused(gpointer, gpointer symbols, gpointer)
+{
+    return !((struct js_frame_symbols *)symbols)->example;
+}
+
+void js_symbols_table_drop_unused(struct js_symbols_table *table)
+{
+    g_hash_table_foreach_remove(table->all, is_unused, nullptr);
+    g_hash_table_remove_all(table->by_site);
+}

@@ -1,7 +1,0 @@
-/* The parts of a blob: the interpreter's templates, the stub routines, or a method's sites. */
-#pragma once
-
-#include "hotspot/vm.h"
-
-bool hs_list_parts(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
-                   GArray *parts, js_error **error);

@@ -1,0 +1,358 @@
+/*
+ * Looks ahead to the next point that says where the caller is: a safepoint, a return, or a jump to
+ * other code. That needs no knowledge of any release's prologues, adapters or stubs, only of the
+ * conventions by which they hand over:
+ *
+ *   return      the target is the return address, and the stack pointer is the caller's
+ *   tail call   the return address is on top of the stack; the interpreter also expects the
+ *               caller's stack pointer in r13
+ *   exception   the return address is in rdx, and the stack pointer is the caller's
+ */
+#include "hotspot/sender.h"
+
+#include "hotspot/code_cache.h"
+#include "hotspot/complete_frame.h"
+#include "hotspot/interpreter.h"
+
+enum { BYTECODE_POINTER = X86_R13, CALLER_SP = X86_R13, THROWING_PC = X86_RDX };
+
+struct search {
+    struct hs_vm *vm;
+    const struct hs_code *code;
+    const struct js_registers *start;
+    bool in_method_entry;
+    struct hs_sender *result;
+    struct js_registers *last_resort; /* a caller; its pc is unknown until there is one */
+    GArray
+        *branches; /* that were passed at the first stack pointer. nullptr unless they are kept */
+};
+
+static const struct hs_code *code_at(const struct search *search, uint64_t pc)
+{
+    g_autoptr(js_error) ignored = nullptr;
+    return hs_owns(&search->vm->runtime, pc) ? hs_code_at(search->vm, pc, &ignored) : nullptr;
+}
+
+static bool is_method_entry_codelet(const struct search *search, const struct hs_code *code,
+                                    uint64_t pc)
+{
+    g_autoptr(js_error) ignored = nullptr;
+    return code && code->kind == HS_INTERPRETER_CODE &&
+           hs_codelet_kind(search->vm, pc, &ignored) == HS_METHOD_ENTRY_CODELET;
+}
+
+static bool is_exception_handler(const struct search *search, uint64_t pc)
+{
+    const struct hs_code *code = code_at(search, pc);
+    if (code && code->kind == HS_COMPILED)
+        return pc > code->verified_entry && pc != code->osr_entry;
+    if (code && code->kind == HS_INTERPRETER_CODE)
+        return !is_method_entry_codelet(search, code, pc);
+    /* By JDK 27, C2's methods have no handler of their own that leads to the exception blob. */
+    return code && (code->kind == HS_STUB_ROUTINES || code->kind == HS_DEOPTIMIZER ||
+                    code->kind == HS_UPCALL || code->kind == HS_EXCEPTION_BLOB);
+}
+
+static bool is_plausible(const struct search *search, const struct js_registers *caller)
+{
+    return js_registers_has(caller, JS_PC) && js_has_real_sp(caller) &&
+           hs_is_return_address(search->vm, caller->value[JS_PC]);
+}
+
+static void leave_by_tail_call(const struct search *search, const struct js_lookahead *state,
+                               uint64_t target, struct js_registers *caller)
+{
+    uint64_t sp = caller->value[JS_SP];
+    if (!js_has_real_sp(caller) || !js_lookahead_load(state, sp, caller, JS_PC))
+        caller->known &= ~JS_BIT(JS_PC);
+    bool is_for_interpreter = is_method_entry_codelet(search, code_at(search, target), target) ||
+                              search->code->kind == HS_METHOD_HANDLE_ADAPTERS ||
+                              search->in_method_entry;
+    bool has_caller_sp = is_for_interpreter && js_registers_has(caller, CALLER_SP) &&
+                         caller->value[CALLER_SP] - sp < UINT16_MAX;
+    caller->value[JS_SP] = has_caller_sp ? caller->value[CALLER_SP] : sp + JS_WORD;
+}
+
+/* Once the handler is known, the throwing pc may be gone; but both are in the same frame. */
+static bool leave_by_exception(const struct search *search, uint64_t handler,
+                               struct js_registers *caller)
+{
+    const struct hs_code *code = code_at(search, handler);
+    bool is_in_frame = code && (code->kind == HS_COMPILED || code->kind == HS_INTERPRETER_CODE);
+    js_registers_set(caller, JS_PC, is_in_frame ? handler : caller->value[THROWING_PC]);
+    search->result->caller_is_at_handler = is_in_frame && js_has_real_sp(caller);
+    return is_in_frame ? search->result->caller_is_at_handler
+                       : js_registers_has(caller, THROWING_PC) && is_plausible(search, caller);
+}
+
+/* The state of the caller, once the code has left as EVENT says. Its pc may be unknown. */
+static void leave(const struct search *search, const struct js_lookahead *state,
+                  const struct js_event *event, struct js_registers *caller)
+{
+    *caller = state->registers;
+    search->result->caller_is_at_handler = false;
+    /* C1's stubs put a handler that is not known yet where the throwing pc still is. */
+    bool is_unknown =
+        event->kind == JS_EVENT_RETURN ? !js_registers_has(caller, JS_PC) : !event->address;
+    if (is_unknown && !search->code->method &&
+        strstr(search->code->model.name, "handle_exception")) {
+        struct js_lookahead now = {.memory = state->memory};
+        js_lookahead_load(&now, caller->value[JS_SP] - JS_WORD, caller, JS_PC);
+        return;
+    }
+    if (event->kind == JS_EVENT_RETURN) {
+        /* Graal's stub for finding an exception's handler returns to that handler. */
+        if (search->code->is_jvmci && !search->code->method &&
+            strstr(search->code->model.name, "exceptionHandler") && js_registers_has(caller, JS_PC))
+            search->result->caller_is_at_handler =
+                is_exception_handler(search, caller->value[JS_PC]) && !is_plausible(search, caller);
+        return;
+    }
+    if (event->reg != JS_NO_REGISTER) {
+        js_registers_set(caller, JS_PC, event->address);
+        bool may_return = search->code->kind == HS_INTERPRETER_CODE;
+        if (may_return && event->address && is_plausible(search, caller))
+            return;
+        /* In a sample, the handler and the throwing pc are unknown, but that pc was just popped. */
+        bool is_dispatch = search->code->kind == HS_EXCEPTION_BLOB && !event->address;
+        if (is_dispatch)
+            js_lookahead_load(state, caller->value[JS_SP] - JS_WORD, caller, THROWING_PC);
+        if ((is_dispatch || state->call_results & JS_BIT(event->reg) ||
+             is_exception_handler(search, event->address)) &&
+            leave_by_exception(search, event->address, caller))
+            return;
+    }
+    leave_by_tail_call(search, state, event->address, caller);
+    if (!hs_owns(&search->vm->runtime, caller->value[JS_PC]))
+        caller->known &= ~JS_BIT(JS_PC);
+}
+
+static enum js_verdict found_caller(const struct search *search)
+{
+    if (!search->result->caller_is_at_handler && !is_plausible(search, &search->result->caller))
+        return JS_WRONG_WAY;
+    search->result->outcome = HS_HAS_SENDER;
+    return JS_ARRIVED;
+}
+
+static enum js_verdict found_complete(const struct search *search, uint64_t sp)
+{
+    search->result->outcome = HS_IS_COMPLETE;
+    search->result->sp = sp;
+    return JS_ARRIVED;
+}
+
+/* A call's oop map is at its return address, or at the pc that the code put in the anchor. */
+static uint64_t anchored_pc(const struct search *search, const struct js_lookahead *state,
+                            uint64_t *sp)
+{
+    g_autoptr(js_error) error = nullptr;
+    struct js_registers anchor = {};
+    uint64_t address =
+        state->registers.value[JS_JAVA_THREAD] + hs_offset(search->vm, HS_THREAD_ANCHOR, &error);
+    if (!js_registers_has(&state->registers, JS_JAVA_THREAD) ||
+        !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_PC, &error), &anchor,
+                           JS_PC) ||
+        !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_SP, &error), &anchor,
+                           JS_SP) ||
+        !anchor.value[JS_SP] || code_at(search, anchor.value[JS_PC]) != search->code)
+        return 0;
+    *sp = anchor.value[JS_SP];
+    return anchor.value[JS_PC];
+}
+
+/*
+ * Graal makes every call from a whole frame, but where that is no safepoint it can keep its
+ * caller's frame pointer anywhere that the callee spares. The way to a return shows where.
+ */
+static enum js_verdict observe_jvmci_call(const struct search *search,
+                                          const struct js_lookahead *state)
+{
+    const struct js_registers *registers = &state->registers;
+    struct js_registers caller = {};
+    struct hs_pc_info pc_info = {.code = search->code};
+    if (js_has_real_sp(registers) && !js_registers_has(search->last_resort, JS_PC) &&
+        hs_sender_for_compiled_frame(state, &pc_info, registers->value[JS_SP], &caller) &&
+        is_plausible(search, &caller)) {
+        bool is_unchanged =
+            js_registers_has(registers, JS_FP) && registers->value[JS_FP] == caller.value[JS_FP];
+        if (!search->code->method && !is_unchanged)
+            caller.known &= ~JS_BIT(JS_FP);
+        *search->last_resort = caller;
+    }
+    return search->code->hides_fp ? JS_GO_ON_UNCHANGED : JS_GO_ON;
+}
+
+static enum js_verdict observe_call(const struct search *search, const struct js_lookahead *state,
+                                    uint64_t return_address)
+{
+    const struct js_registers *registers = &state->registers;
+    uint64_t sp = registers->value[JS_SP];
+    uint64_t pc = search->code->method ? 0 : anchored_pc(search, state, &sp);
+    struct js_registers *caller = &search->result->caller;
+    g_autoptr(js_error) ignored = nullptr;
+    struct hs_pc_info pc_info = {.code = search->code};
+    if (search->code->model.frame_size <= 0 || !js_has_real_sp(registers) ||
+        !hs_find_oop_map(search->vm, search->code, pc ? pc : return_address, &pc_info.oop_map,
+                         &ignored) ||
+        !pc_info.oop_map.is_present)
+        return search->code->is_jvmci ? observe_jvmci_call(search, state) : JS_GO_ON;
+    if (hs_sender_for_compiled_frame(state, &pc_info, sp, caller) &&
+        found_caller(search) == JS_ARRIVED)
+        return JS_ARRIVED;
+    return JS_GO_ON; /* the oop map may be that of a poll after a leaf call */
+}
+
+/* Samples start all over a method, and their ways soon join one that was followed before. */
+static enum js_verdict observe_branch(const struct search *search, const struct js_lookahead *state,
+                                      uint64_t address)
+{
+    uint64_t sp = state->registers.value[JS_SP];
+    struct hs_pc_info pc_info = {.code = search->code};
+    if (hs_cache_lookup(search->vm->caches.complete_frame_branches, address) &&
+        js_has_real_sp(&state->registers) &&
+        hs_sender_for_compiled_frame(state, &pc_info, sp, &search->result->caller) &&
+        found_caller(search) == JS_ARRIVED)
+        return JS_ARRIVED;
+    if (sp == search->start->value[JS_SP])
+        g_array_append_val(search->branches, address);
+    return JS_GO_ON;
+}
+
+static void keep_branches(const struct search *search)
+{
+    if (search->result->outcome != HS_HAS_SENDER ||
+        !hs_is_sender_of_complete_frame(&search->result->caller, search->code,
+                                        search->start->value[JS_SP]))
+        return;
+    for (guint i = 0; i < search->branches->len; i++)
+        g_hash_table_add(search->vm->caches.complete_frame_branches,
+                         js_key(g_array_index(search->branches, uint64_t, i)));
+}
+
+static enum js_verdict observe_blob(void *context, const struct js_lookahead *state,
+                                    const struct js_event *event)
+{
+    const struct search *search = context;
+    if (event->kind == JS_EVENT_CALL)
+        return observe_call(search, state, event->address);
+    if (event->kind == JS_EVENT_BRANCH && search->branches)
+        return observe_branch(search, state, event->address);
+    if (event->kind != JS_EVENT_RETURN && event->kind != JS_EVENT_LEAVE)
+        return JS_GO_ON;
+
+    if (event->kind == JS_EVENT_LEAVE && search->code->kind == HS_COMPILED) {
+        const struct hs_code *target = code_at(search, event->address);
+        uint64_t sp = state->registers.value[JS_SP];
+        if (!target || target == search->code || !js_has_real_sp(&state->registers))
+            return JS_WRONG_WAY; /* a switch */
+        if (target->kind == HS_EXCEPTION_BLOB)
+            return found_complete(search, sp);
+        if (target->kind == HS_DEOPTIMIZER) {
+            found_complete(search, sp + JS_WORD); /* the handler pushes its own address */
+            search->result->outcome = HS_IS_DEOPTIMIZED;
+            return JS_ARRIVED;
+        }
+    }
+    if (event->is_through_table && search->code->kind == HS_STUB_ROUTINES)
+        return JS_WRONG_WAY;
+    /* C1's stubs pass on a pending exception with their frame still in place. */
+    if (event->kind == JS_EVENT_LEAVE && !event->is_indirect && !search->code->method &&
+        code_at(search, event->address) &&
+        strstr(code_at(search, event->address)->model.name, "forward_exception"))
+        return JS_WRONG_WAY;
+    leave(search, state, event, &search->result->caller);
+    return found_caller(search);
+}
+
+static bool has_same_fp(const struct search *search, const struct js_registers *registers)
+{
+    return js_registers_has(registers, JS_FP) && js_registers_has(search->start, JS_FP) &&
+           registers->value[JS_FP] == search->start->value[JS_FP];
+}
+
+static bool fixed_slots_are_pushed(const struct search *search)
+{
+    return search->start->value[JS_SP] <=
+           hs_slot_address(search->vm, search->start->value[JS_FP], HS_SLOT_MONITORS);
+}
+
+static enum js_verdict found_complete_interpreter(const struct search *search,
+                                                  bool register_is_live)
+{
+    if (register_is_live && js_registers_has(search->start, BYTECODE_POINTER))
+        search->result->live_bytecode = search->start->value[BYTECODE_POINTER];
+    return found_complete(search, search->start->value[JS_SP]);
+}
+
+static enum js_verdict observe_interpreter_exit(const struct search *search,
+                                                const struct js_lookahead *state,
+                                                const struct js_event *event)
+{
+    struct js_registers *caller = &search->result->caller;
+    leave(search, state, event, caller);
+    if (!has_same_fp(search, caller)) {
+        bool has_left_this_frame = js_registers_has(caller, JS_FP) &&
+                                   caller->saved_at[JS_FP] == search->start->value[JS_FP];
+        if (!has_left_this_frame)
+            return JS_WRONG_WAY;
+        return fixed_slots_are_pushed(search) ? found_complete_interpreter(search, true)
+                                              : found_caller(search);
+    }
+    /* The frame is about to call, or to go on after a callee that has gone already. */
+    if (!search->in_method_entry &&
+        (!js_registers_has(caller, JS_PC) || code_at(search, caller->value[JS_PC]) == search->code))
+        return found_complete_interpreter(search, false);
+    return found_caller(search);
+}
+
+/* Saving or reloading the bytecode pointer, or dispatching on it, all need a whole frame. */
+static enum js_verdict observe_interpreter(void *context, const struct js_lookahead *state,
+                                           const struct js_event *event)
+{
+    const struct search *search = context;
+    if (event->kind == JS_EVENT_RETURN ||
+        (event->kind == JS_EVENT_LEAVE && !event->is_through_table))
+        return observe_interpreter_exit(search, state, event);
+    uint64_t fp = state->registers.value[JS_FP];
+    bool uses_frame = event->kind == JS_EVENT_LEAVE ||
+                      ((event->kind == JS_EVENT_LOAD || event->kind == JS_EVENT_STORE) &&
+                       event->reg == BYTECODE_POINTER &&
+                       event->address == hs_slot_address(search->vm, fp, HS_SLOT_BYTECODE));
+    if (!uses_frame || !js_registers_has(&state->registers, JS_FP))
+        return JS_GO_ON;
+    if (has_same_fp(search, &state->registers) && fixed_slots_are_pushed(search))
+        return found_complete_interpreter(search, event->kind != JS_EVENT_LOAD);
+    hs_sender_for_interpreter_frame(search->vm, state, fp, &search->result->caller);
+    return found_caller(search);
+}
+
+void hs_find_sender(struct hs_vm *vm, const struct hs_code *code,
+                    const struct js_registers *registers, struct hs_sender *sender)
+{
+    struct js_registers last_resort;
+    last_resort.known = 0;
+    bool is_sampled = vm->target->sampled_stack.bytes;
+    g_autoptr(GArray) branches = is_sampled && code->kind == HS_COMPILED && !code->is_jvmci
+                                     ? g_array_new(false, false, sizeof(uint64_t))
+                                     : nullptr;
+    struct search search = {vm, code, registers, false, sender, &last_resort, branches};
+    search.in_method_entry = is_method_entry_codelet(&search, code, registers->value[JS_PC]);
+    sender->outcome = HS_NO_SENDER;
+    sender->live_bytecode = 0;
+    sender->caller_is_at_handler = false;
+    struct js_memory memory = vm->target->memory;
+    if (is_sampled && js_registers_has(registers, JS_JAVA_THREAD)) {
+        memory.stale_start = registers->value[JS_JAVA_THREAD];
+        memory.stale_size = vm->layout.sizes[HS_SIZEOF_THREAD].offset;
+    }
+    js_look_ahead(&memory, registers, code->model.start, code->model.end,
+                  code->kind == HS_INTERPRETER_CODE ? observe_interpreter : observe_blob, &search);
+    if (branches)
+        keep_branches(&search);
+    if (sender->outcome == HS_NO_SENDER && js_registers_has(&last_resort, JS_PC)) {
+        sender->outcome = HS_HAS_SENDER;
+        sender->caller = last_resort;
+        sender->caller_is_at_handler = false;
+    }
+}
