@@ -24,12 +24,12 @@ jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
     js_error *error = nullptr;
     struct js_runtime *runtime = vm->runtime;
     const struct js_code *code =
-        js_require_pause(vm, &error) ? runtime->ops->code_at(runtime, pc, &error) : nullptr;
-    const struct js_site *site = code ? runtime->ops->site_at(runtime, code, pc, &error) : nullptr;
+        js_require_pause(vm, &error) ? runtime->code->code_at(runtime, pc, &error) : nullptr;
+    const struct js_site *site = code ? runtime->code->site_at(runtime, code, pc, &error) : nullptr;
     if (!site)
         return error;
     struct jitscope_position *list =
-        js_arena_new(&runtime->arena, struct jitscope_position, site->scope_count);
+        js_arena_new(&runtime->epoch->arena, struct jitscope_position, site->scope_count);
     for (size_t i = 0; i < site->scope_count; i++)
         list[i] = site->scopes[i].position;
     *positions = list;
@@ -79,7 +79,7 @@ jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int b
                     &error);
     if (error)
         return error;
-    *pcs = js_arena_array(&vm->runtime->arena, matches);
+    *pcs = js_arena_array(&vm->runtime->epoch->arena, matches);
     *count = matches->len;
     return nullptr;
 }
@@ -96,11 +96,11 @@ jitscope_find_breakpoint_locations(jitscope_vm *vm, const char *place, uint64_t 
     if (!js_require_pause(vm, &error))
         return error;
     if (within)
-        g_ptr_array_add(codes, (gpointer)runtime->ops->code_at(runtime, within, &error));
+        g_ptr_array_add(codes, (gpointer)runtime->code->code_at(runtime, within, &error));
     else
         js_select_code(runtime, nullptr, codes, &error);
     if (!error && js_find_breakpoint_locations(runtime, codes, place, found, &error)) {
-        *stops = js_arena_array(&runtime->arena, found);
+        *stops = js_arena_array(&runtime->epoch->arena, found);
         *count = found->len;
     }
     return error;
@@ -113,7 +113,7 @@ jitscope_error *jitscope_find_code(jitscope_vm *vm, const char *query, const uin
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     if (!js_require_pause(vm, &error) || !js_select_code(vm->runtime, query, codes, &error))
         return error;
-    uint64_t *list = js_arena_new(&vm->runtime->arena, uint64_t, codes->len);
+    uint64_t *list = js_arena_new(&vm->runtime->epoch->arena, uint64_t, codes->len);
     for (guint i = 0; i < codes->len; i++)
         list[i] = ((const struct js_code *)codes->pdata[i])->start;
     *starts = list;
@@ -126,11 +126,12 @@ jitscope_error *jitscope_code_notes(jitscope_vm *vm, uint64_t pc, uint64_t *end,
 {
     js_error *error = nullptr;
     g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct jitscope_note));
-    const struct js_code *code =
-        js_require_pause(vm, &error) ? vm->runtime->ops->code_at(vm->runtime, pc, &error) : nullptr;
+    const struct js_code *code = js_require_pause(vm, &error)
+                                     ? vm->runtime->code->code_at(vm->runtime, pc, &error)
+                                     : nullptr;
     if (code && js_code_notes(vm->runtime, code, list, &error)) {
         *end = code->end;
-        *notes = js_arena_array(&vm->runtime->arena, list);
+        *notes = js_arena_array(&vm->runtime->epoch->arena, list);
         *count = list->len;
     }
     return error;

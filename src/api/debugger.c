@@ -5,6 +5,7 @@
 #include "debugger/symbol_set.h"
 #include "debugger/thread_cache.h"
 #include "java/object.h"
+#include "model/heap.h"
 #include "target/module.h"
 #include "threads/thread_list.h"
 
@@ -14,8 +15,10 @@ struct jitscope_debugger {
     struct js_thread_cache *thread_cache;
     GPtrArray *stale, *fresh;
     GHashTable *handles; /* by tid, as last listed */
+};
 
-    unsigned look;      /* that the rest belongs to */
+/* What has been walked since the program stopped. */
+struct walks {
     GPtrArray *threads; /* nullptr until needed */
     bool is_updated;
     GHashTable *frames; /* by frame_key: those that the debugger can ask about next */
@@ -35,6 +38,25 @@ static gboolean equal_keys(gconstpointer left, gconstpointer right)
     return memcmp(left, right, sizeof(struct frame_key)) == 0;
 }
 
+static void init_walks(void *walks)
+{
+    ((struct walks *)walks)->frames = g_hash_table_new_full(hash_key, equal_keys, g_free, nullptr);
+}
+
+static void clear_walks(void *data)
+{
+    struct walks *walks = data;
+    g_clear_pointer(&walks->threads, g_ptr_array_unref);
+    g_hash_table_unref(walks->frames);
+}
+
+static const struct js_cache_type walks_type = {sizeof(struct walks), init_walks, clear_walks};
+
+static struct walks *walks_of(const jitscope_debugger *debugger)
+{
+    return js_epoch_cache(debugger->vm->runtime->epoch, &walks_type);
+}
+
 static void delete_file(gpointer path)
 {
     if (path)
@@ -51,7 +73,6 @@ jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directo
     debugger->stale = g_ptr_array_new_with_free_func(delete_file);
     debugger->fresh = g_ptr_array_new_with_free_func(g_free);
     debugger->handles = g_hash_table_new(nullptr, nullptr);
-    debugger->frames = g_hash_table_new_full(hash_key, equal_keys, g_free, nullptr);
     return debugger;
 }
 
@@ -63,43 +84,25 @@ void jitscope_debugger_destroy(jitscope_debugger *debugger)
     js_thread_cache_destroy(debugger->thread_cache);
     g_ptr_array_unref(debugger->stale);
     g_ptr_array_unref(debugger->fresh);
-    g_clear_pointer(&debugger->threads, g_ptr_array_unref);
     g_hash_table_unref(debugger->handles);
-    g_hash_table_unref(debugger->frames);
     g_free(debugger);
-}
-
-static void forget_walks(jitscope_debugger *debugger)
-{
-    debugger->is_updated = false;
-    g_clear_pointer(&debugger->threads, g_ptr_array_unref);
-    g_hash_table_remove_all(debugger->frames);
-}
-
-static bool catch_up(jitscope_debugger *debugger, js_error **error)
-{
-    if (debugger->look != debugger->vm->look) {
-        debugger->look = debugger->vm->look;
-        forget_walks(debugger);
-        js_symbol_set_forget(debugger->symbols);
-    }
-    return js_require_pause(debugger->vm, error);
 }
 
 static bool list_threads(jitscope_debugger *debugger, js_error **error)
 {
-    if (!catch_up(debugger, error))
+    if (!js_require_pause(debugger->vm, error))
         return false;
-    if (debugger->threads)
+    if (walks_of(debugger)->threads)
         return true;
-    debugger->threads = g_ptr_array_new();
-    if (!js_list_threads(debugger->vm->runtime, JS_FOR_DEBUGGER, debugger->threads, error)) {
-        g_clear_pointer(&debugger->threads, g_ptr_array_unref);
+    walks_of(debugger)->threads = g_ptr_array_new();
+    if (!js_list_threads(debugger->vm->runtime, JS_FOR_DEBUGGER, walks_of(debugger)->threads,
+                         error)) {
+        g_clear_pointer(&walks_of(debugger)->threads, g_ptr_array_unref);
         return false;
     }
     g_hash_table_remove_all(debugger->handles);
-    for (guint i = 0; i < debugger->threads->len; i++) {
-        const struct jitscope_thread *thread = debugger->threads->pdata[i];
+    for (guint i = 0; i < walks_of(debugger)->threads->len; i++) {
+        const struct jitscope_thread *thread = walks_of(debugger)->threads->pdata[i];
         g_hash_table_insert(debugger->handles, js_key(thread->tid), js_key(thread->handle));
     }
     return true;
@@ -109,7 +112,7 @@ static void expect(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                    const struct js_frame *frame)
 {
     struct frame_key key = {pc, sp};
-    g_hash_table_insert(debugger->frames, g_memdup2(&key, sizeof key), (gpointer)frame);
+    g_hash_table_insert(walks_of(debugger)->frames, g_memdup2(&key, sizeof key), (gpointer)frame);
 }
 
 /* The debugger finds by itself a thread's top frame, and the callers of native code. */
@@ -127,12 +130,13 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
                                          const char *const **stale, const char *const **fresh)
 {
     js_error *error = nullptr;
-    forget_walks(debugger); /* they were made without asking for registers */
+    /* Any earlier walks were made without asking for registers. */
+    js_epoch_drop_caches(debugger->vm->runtime->epoch, &walks_type);
     if (!list_threads(debugger, &error))
         return error;
     const struct jitscope_thread *stepped = nullptr;
-    for (guint i = 0; i < debugger->threads->len; i++) {
-        struct jitscope_thread *thread = debugger->threads->pdata[i];
+    for (guint i = 0; i < walks_of(debugger)->threads->len; i++) {
+        struct jitscope_thread *thread = walks_of(debugger)->threads->pdata[i];
         if (thread->tid == focus) {
             stepped = thread;
             thread->has_last_java_frame = false;
@@ -140,11 +144,11 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
         }
     }
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    js_thread_cache_select(debugger->thread_cache, debugger->vm->runtime, debugger->threads,
-                           chosen);
+    js_thread_cache_select(debugger->thread_cache, debugger->vm->runtime,
+                           walks_of(debugger)->threads, chosen);
     for (guint i = 0; i < chosen->len; i++)
         walk_thread(debugger, chosen->pdata[i]);
-    debugger->is_updated = true;
+    walks_of(debugger)->is_updated = true;
     g_autofree uint64_t *symbols_hashes = g_new(uint64_t, chosen->len);
     g_ptr_array_set_size(debugger->stale, 0);
     g_ptr_array_set_size(debugger->fresh, 0);
@@ -166,7 +170,7 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
 bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc)
 {
     const struct js_runtime *runtime = debugger->vm->runtime;
-    return runtime->ops->owns(runtime, pc) || js_is_shadow(pc);
+    return runtime->code->owns(runtime, pc) || js_is_shadow(pc);
 }
 
 static uint64_t handle_of(const jitscope_debugger *debugger, int tid)
@@ -186,20 +190,20 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
                                        const struct jitscope_registers *registers, bool innermost)
 {
     js_error *error = nullptr;
-    if (!catch_up(debugger, &error) ||
+    if (!js_require_pause(debugger->vm, &error) ||
         (!confirms_handle(debugger, tid, registers) && !list_threads(debugger, &error)))
         return error;
     struct jitscope_thread *copy =
-        js_arena_new(&debugger->vm->runtime->arena, struct jitscope_thread, 1);
+        js_arena_new(&debugger->vm->runtime->epoch->arena, struct jitscope_thread, 1);
     copy->options = JS_FOR_DEBUGGER;
     copy->handle = handle_of(debugger, tid);
-    for (guint i = 0; debugger->is_updated && i < debugger->threads->len; i++) {
-        struct jitscope_thread *thread = debugger->threads->pdata[i];
+    for (guint i = 0; walks_of(debugger)->is_updated && i < walks_of(debugger)->threads->len; i++) {
+        struct jitscope_thread *thread = walks_of(debugger)->threads->pdata[i];
         if (thread->tid == tid && !thread->is_walked) /* a twin stood for it */
             walk_thread(debugger, thread);
     }
     struct frame_key key = {registers->value[JS_PC], registers->value[JS_SP]};
-    if (g_hash_table_contains(debugger->frames, &key))
+    if (g_hash_table_contains(walks_of(debugger)->frames, &key))
         return nullptr;
     struct js_registers start;
     js_registers_import(&start, registers);
@@ -253,8 +257,8 @@ static const struct js_frame *find_frame(jitscope_debugger *debugger, uint64_t p
                                          js_error **error)
 {
     const struct js_frame *frame =
-        catch_up(debugger, error)
-            ? g_hash_table_lookup(debugger->frames, &(struct frame_key){pc, sp})
+        js_require_pause(debugger->vm, error)
+            ? g_hash_table_lookup(walks_of(debugger)->frames, &(struct frame_key){pc, sp})
             : nullptr;
     if (!frame)
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "no walk has met this frame");
@@ -298,9 +302,9 @@ bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
         return false;
     *link = (struct jitscope_unwind_info){.frame_base = walk.registers.value[JS_SP] + JS_WORD,
                                           .code_start = module->mapping->start};
-    if (!js_walk_native_step(&vm->walker, &walk, &error) || walk.is_over) {
-        link->problem =
-            js_arena_string(&vm->runtime->arena, error ? error->message : "the stack ends here");
+    if (!js_native_step(vm->walker.native, &walk, &error) || walk.is_over) {
+        link->problem = js_arena_string(&vm->runtime->epoch->arena,
+                                        error ? error->message : "the stack ends here");
         return true;
     }
     link->frame_base = walk.registers.value[JS_SP];
@@ -321,7 +325,7 @@ jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc
     if (inlined >= (found.machine->site ? found.machine->site->scope_count : 1))
         js_fail(&error, JITSCOPE_ERROR_USAGE, "fewer methods than that are inlined there");
     else
-        *frame = js_arena_copy(&debugger->vm->runtime->arena, &found, sizeof found);
+        *frame = js_arena_copy(&debugger->vm->runtime->epoch->arena, &found, sizeof found);
     return error;
 }
 
@@ -334,11 +338,11 @@ struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
     if (!bits || !js_require_pause(debugger->vm, &error))
         bits = 0;
     else if (kind == JITSCOPE_POINTER_COMPRESSED)
-        bits = runtime->ops->locate(runtime, bits, JS_FIELD_REFERENCE, nullptr, &error);
+        bits = runtime->frames->locate(runtime, bits, JS_FIELD_REFERENCE, nullptr, &error);
     else if (kind == JITSCOPE_POINTER_ELEMENTS)
         bits -= js_array_base(runtime, element_size, &error);
     else if (kind == JITSCOPE_POINTER_JNI)
-        bits = runtime->ops->resolve_handle(runtime, bits, &error);
+        bits = js_resolve_handle(runtime, bits, &error);
     return error ? js_failed_value(runtime, error) : js_reference(bits);
 }
 
@@ -370,7 +374,7 @@ struct jitscope_heap jitscope_debugger_heap(jitscope_debugger *debugger)
     bool is_one_range = runtime->heap_end != UINT64_MAX;
     return (struct jitscope_heap){is_one_range ? runtime->heap_start : 0,
                                   is_one_range ? runtime->heap_end : 0, runtime->collecting_flag,
-                                  runtime->ops->references_move(runtime)};
+                                  js_references_move(runtime)};
 }
 
 bool jitscope_debugger_code_range(const jitscope_debugger *debugger, size_t index, uint64_t *start,

@@ -63,6 +63,7 @@ jitscope_error *jitscope_jet_report_counters(jitscope_vm *vm, unsigned options, 
     js_error *error = nullptr;
     if (!require_jet(vm, &error))
         return error;
+    JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
     bool is_ours = js_pause_for_report(vm, &error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     g_autoptr(GString) out = g_string_new(nullptr);

@@ -6,25 +6,19 @@
 constexpr int LONGEST_COLLECTION = 5 * G_USEC_PER_SEC;
 constexpr int POLL_PERIOD = 100;
 
-void js_begin_look(jitscope_vm *vm)
+struct js_epoch *js_report_epoch(jitscope_vm *vm)
 {
-    vm->look++;
-    g_ptr_array_set_size(vm->surveyed, 0);
-    if (vm->is_callers_look) {
-        vm->kept = vm->runtime->arena;
-        vm->runtime->arena = (struct js_arena){};
-    }
-    vm->is_callers_look = false;
-    js_runtime_forget(vm->runtime);
-    js_walker_forget(&vm->walker);
+    if (vm->is_paused)
+        return &vm->runtime->pause_epoch;
+    js_epoch_restart(&vm->report_epoch);
     js_target_drop_pages(vm->target);
+    return &vm->report_epoch;
 }
 
 bool js_begin_following(jitscope_vm *vm, js_error **error)
 {
     jitscope_resume(vm);
-    js_begin_look(vm);
-    js_target_forget(vm->target);
+    js_target_invalidate(vm->target);
     return vm->target->is_live ||
            js_fail(error, JITSCOPE_ERROR_USAGE, "this needs a running process");
 }
@@ -53,7 +47,7 @@ static bool is_call_of_jdk(void *context, uint64_t pc, uint64_t sp)
     js_registers_set(&walk.registers, JS_SP, sp);
     for (int i = 0;
          i < MOST_LIBC_FRAMES && is_in_library(vm->target, walk.registers.value[JS_PC], libc) &&
-         js_walk_native_step(&vm->walker, &walk, &error);
+         js_native_step(vm->walker.native, &walk, &error);
          i++)
         continue;
     return is_in_library(vm->target, walk.registers.value[JS_PC], jdk);
@@ -76,8 +70,8 @@ static bool await_collection(jitscope_vm *vm, gint64 deadline)
     }
 }
 
-bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, bool interrupts_syscalls,
-                          js_error **error)
+bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, bool interrupts_syscalls,
+                      js_error **error)
 {
     struct js_target *target = vm->target;
     g_autoptr(GHashTable) waiting = spared ? nullptr : js_blocked_tids(vm->runtime);
@@ -92,10 +86,9 @@ bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, bool interrupts_s
         if (!is_done)
             jitscope_resume(vm);
     }
-    vm->runtime->ops->forget(vm->runtime);
+    js_epoch_drop_caches(vm->runtime->epoch, nullptr);
     vm->runtime->is_partial = false;
-    js_walker_forget(&vm->walker);
-    js_target_forget(target);
+    js_target_invalidate(target);
     vm->is_paused = !*error;
     return vm->is_paused;
 }
@@ -103,11 +96,9 @@ bool js_pause_within_look(jitscope_vm *vm, GHashTable *spared, bool interrupts_s
 jitscope_error *jitscope_pause(jitscope_vm *vm)
 {
     js_error *error = nullptr;
-    js_arena_clear(&vm->kept);
-    vm->is_callers_look = false;
-    js_begin_look(vm);
-    js_pause_within_look(vm, nullptr, false, &error);
-    vm->is_callers_look = true;
+    js_epoch_restart(vm->runtime->epoch);
+    js_target_drop_pages(vm->target);
+    js_pause_threads(vm, nullptr, false, &error);
     return error;
 }
 
@@ -123,8 +114,7 @@ bool js_pause_for_report(jitscope_vm *vm, js_error **error)
 {
     if (vm->is_paused)
         return false;
-    js_begin_look(vm);
-    js_pause_within_look(vm, nullptr, false, error);
+    js_pause_threads(vm, nullptr, false, error);
     return true;
 }
 

@@ -10,36 +10,33 @@ static bool make_map(jitscope_vm *vm, bool shows_inlining, GString *out, size_t 
                      js_error **error)
 {
     *skipped = 0;
-    /* A survey may forget, and a paused caller still holds frames. */
-    if (vm->is_paused) {
-        g_ptr_array_set_size(vm->surveyed, 0);
-        vm->runtime->ops->list_code(vm->runtime, vm->surveyed, skipped, error);
-    } else {
-        if (vm->is_callers_look)
-            js_begin_look(vm);
-        vm->look++;
-        js_code_list_refresh(vm->runtime, vm->surveyed, skipped, error);
-    }
-    if (!*error)
-        js_append_perf_map(out, vm->runtime, vm->surveyed, shows_inlining, skipped);
+    const GPtrArray *codes = js_code_list_refresh(vm->runtime, skipped, error);
+    if (codes)
+        js_append_perf_map(out, vm->runtime, codes, shows_inlining, skipped);
     return !*error;
 }
 
-/* A JVM that runs on soon ends the collection that hides a name. */
+/*
+ * Truffle function names are in the heap, which may be unreadable during a collection. Retry for a
+ * second if the JVM is running.
+ */
 static jitscope_error *report_map(jitscope_vm *vm, bool shows_inlining, char **map, size_t *skipped)
 {
     enum { TRIES = 50, MICROSECONDS_BETWEEN = 20 * 1000 };
     js_error *error = nullptr;
     size_t unreadable;
     g_autoptr(GString) out = g_string_new(nullptr);
+    JS_USE_EPOCH(vm->runtime, &vm->perf_map_epoch);
+    if (!vm->target->is_live) /* only a process can show which of its code has changed */
+        js_epoch_restart(&vm->perf_map_epoch);
     for (int left = vm->target->is_live && !vm->is_paused ? TRIES : 1;;) {
         if (!make_map(vm, shows_inlining, g_string_truncate(out, 0), &unreadable, &error))
             return error;
-        if (!shows_inlining || !vm->runtime->lacks_names || !--left)
+        if (!shows_inlining || !vm->runtime->epoch->lacks_names || !--left)
             break;
         g_usleep(MICROSECONDS_BETWEEN);
     }
-    if (shows_inlining && vm->runtime->lacks_names)
+    if (shows_inlining && vm->runtime->epoch->lacks_names)
         js_target_warn(vm->target,
                        "some inlined guest functions have no name: the heap cannot be read");
     *map = g_string_free(g_steal_pointer(&out), false);

@@ -9,6 +9,7 @@ jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const ch
                                      char **report)
 {
     js_error *error = nullptr;
+    JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
     bool is_ours = js_pause_for_report(vm, &error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     g_autoptr(GString) out = g_string_new(nullptr);
@@ -25,6 +26,7 @@ jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const ch
 jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t *skipped)
 {
     js_error *error = nullptr;
+    JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
     bool is_ours = js_pause_for_report(vm, &error);
     size_t unreadable = 0;
     g_autoptr(js_export) symbols =

@@ -140,7 +140,6 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
     constexpr int RETRY_TIME = G_USEC_PER_SEC;
     constexpr int TIME_TO_MOVE_ON = 200;
     jitscope_vm *vm = request->vm;
-    js_begin_look(vm);
     bool is_plain = !(request->options & (JITSCOPE_NATIVE | JITSCOPE_VIRTUAL | JITSCOPE_LOCALS));
     bool can_run = js_vm_can_run(vm);
     g_autoptr(js_blocked_threads) blocked =
@@ -152,8 +151,8 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
         gint64 start = g_get_monotonic_time();
         if (round == MAX_ROUNDS)
             g_clear_pointer(&blocked, js_blocked_threads_free);
-        if (!js_pause_within_look(vm, blocked ? js_blocked_threads_tids(blocked) : nullptr,
-                                  round > MAX_ROUNDS, request->error))
+        if (!js_pause_threads(vm, blocked ? js_blocked_threads_tids(blocked) : nullptr,
+                              round > MAX_ROUNDS, request->error))
             return;
         bool may_retry = can_run && retries < MAX_RETRIES && paused_for < RETRY_TIME &&
                          !js_is_collecting(vm->runtime);
@@ -223,6 +222,7 @@ static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *con
                               .out = out,
                               .held = held,
                               .error = &error};
+    JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
     if (vm->is_paused) {
         read_in_callers_pause(&request);
     } else {

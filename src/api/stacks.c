@@ -13,7 +13,7 @@ jitscope_error *jitscope_threads(jitscope_vm *vm, unsigned options,
     if (!js_require_pause(vm, &error) || !js_list_threads(vm->runtime, options, list, &error))
         return error;
     js_identify_threads(vm->runtime, list);
-    *threads = js_arena_copy(&vm->runtime->arena, list->pdata, list->len * sizeof(gpointer));
+    *threads = js_arena_copy(&vm->runtime->epoch->arena, list->pdata, list->len * sizeof(gpointer));
     *count = list->len;
     return nullptr;
 }
@@ -93,7 +93,7 @@ const struct jitscope_position *jitscope_frame_position(const jitscope_frame *fr
 const char *jitscope_frame_symbol(jitscope_vm *vm, const jitscope_frame *frame)
 {
     const char *symbol = js_frame_name(vm->runtime, frame);
-    /* The names of native functions and of stubs would not outlast a report. */
-    struct js_arena *arena = vm->is_callers_look ? &vm->runtime->arena : &vm->kept;
-    return symbol && !frame->machine->site ? js_arena_string(arena, symbol) : symbol;
+    /* A native function's name belongs to its module, which the next report drops. */
+    return symbol && !frame->machine->site ? js_arena_string(&vm->runtime->epoch->arena, symbol)
+                                           : symbol;
 }

@@ -15,7 +15,7 @@ jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *
     if (!js_require_pause(vm, &error))
         return error;
     if (site)
-        runtime->ops->describe(runtime, site);
+        runtime->code->describe(runtime, site);
     if (!site || site->no_variables) {
         js_fail(&error, JITSCOPE_ERROR_NOT_FOUND, "%s",
                 site ? site->no_variables : "it is not a Java frame");
@@ -23,7 +23,7 @@ jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *
     }
     const struct js_scope *scope = js_frame_scope(frame);
     struct jitscope_variable *list =
-        js_arena_new(&runtime->arena, struct jitscope_variable, scope->variable_count);
+        js_arena_new(&runtime->epoch->arena, struct jitscope_variable, scope->variable_count);
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
         list[i] = (struct jitscope_variable){

@@ -20,7 +20,6 @@ jitscope_vm *js_vm_create(struct js_runtime *runtime)
     jitscope_vm *vm = g_new0(jitscope_vm, 1);
     vm->target = runtime->target;
     vm->runtime = runtime;
-    vm->surveyed = g_ptr_array_new();
     js_walker_init(&vm->walker, runtime);
     return vm;
 }
@@ -99,10 +98,10 @@ void jitscope_close(jitscope_vm *vm)
     if (!vm)
         return;
     jitscope_resume(vm);
-    g_ptr_array_unref(vm->surveyed);
     js_walker_clear(&vm->walker);
-    js_arena_clear(&vm->kept);
-    vm->runtime->ops->destroy(vm->runtime);
+    js_epoch_clear(&vm->report_epoch);
+    js_epoch_clear(&vm->perf_map_epoch);
+    js_runtime_destroy(vm->runtime);
     js_target_destroy(vm->target);
     g_free(vm);
 }

@@ -5,8 +5,8 @@ bool js_code_revalidate(struct js_runtime *runtime, GPtrArray *codes, GPtrArray 
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     methods = methods ? methods : none;
     guint before = codes->len + methods->len;
-    if (runtime->target->is_live && runtime->ops->drop_stale)
-        runtime->ops->drop_stale(runtime, codes, methods);
+    if (runtime->target->is_live)
+        runtime->code->drop_stale(runtime, codes, methods);
     return codes->len + methods->len == before;
 }
 
@@ -18,22 +18,38 @@ static bool list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skip
         js_target_drop_pages(runtime->target);
         g_ptr_array_set_size(codes, 0);
         *skipped = 0;
-        if (runtime->ops->list_code(runtime, codes, skipped, error) && !*skipped)
+        if (runtime->code->list_code(runtime, codes, skipped, error) && !*skipped)
             break;
     }
     return !*error;
 }
 
-/* While all of the earlier code is there, so are the methods and names that were kept with it. */
-bool js_code_list_refresh(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped,
-                          js_error **error)
+static void init_list(void *codes)
 {
-    g_autoptr(GPtrArray) earlier = g_ptr_array_copy(codes, nullptr, nullptr);
-    if (earlier->len && runtime->ops->drop_stale && !runtime->lacks_names &&
-        runtime->arena.total < JS_MAX_KEPT_SIZE && list_code(runtime, codes, skipped, error) &&
+    *(GPtrArray **)codes = g_ptr_array_new();
+}
+
+static void clear_list(void *codes)
+{
+    g_ptr_array_unref(*(GPtrArray **)codes);
+}
+
+static GPtrArray *last_list(const struct js_runtime *runtime)
+{
+    static const struct js_cache_type type = {sizeof(GPtrArray *), init_list, clear_list};
+    return *(GPtrArray **)js_epoch_cache(runtime->epoch, &type);
+}
+
+/* If all of the earlier code is still there, so are the methods and names that were cached. */
+const GPtrArray *js_code_list_refresh(struct js_runtime *runtime, size_t *skipped, js_error **error)
+{
+    constexpr size_t LARGEST_EPOCH = 128 << 20;
+    g_autoptr(GPtrArray) earlier = g_ptr_array_copy(last_list(runtime), nullptr, nullptr);
+    if (earlier->len && !runtime->epoch->lacks_names &&
+        runtime->epoch->arena.total < LARGEST_EPOCH &&
+        list_code(runtime, last_list(runtime), skipped, error) &&
         js_code_revalidate(runtime, earlier, nullptr))
-        return true;
-    g_ptr_array_set_size(codes, 0);
-    js_runtime_forget(runtime);
-    return list_code(runtime, codes, skipped, error);
+        return last_list(runtime);
+    js_epoch_restart(runtime->epoch);
+    return list_code(runtime, last_list(runtime), skipped, error) ? last_list(runtime) : nullptr;
 }

@@ -11,8 +11,7 @@ bool js_list_pc_ranges(struct js_runtime *runtime, const struct js_code *code, b
                        GArray *ranges, js_error **error)
 {
     g_autoptr(GArray) known = g_array_new(false, false, sizeof(struct js_pc_range));
-    if (runtime->ops->list_pc_ranges)
-        runtime->ops->list_pc_ranges(runtime, code, wants_lines, known, error);
+    runtime->code->list_pc_ranges(runtime, code, wants_lines, known, error);
     uint64_t covered = code->start;
     for (guint i = 0; i < known->len && !*error; i++) {
         const struct js_pc_range *pc_range = &g_array_index(known, struct js_pc_range, i);

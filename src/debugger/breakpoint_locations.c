@@ -65,7 +65,7 @@ static void search_code(struct js_runtime *runtime, const struct js_code *code,
 {
     g_autoptr(GArray) stops = g_array_new(false, false, sizeof(struct js_pc_site));
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
-    runtime->ops->list_breakpoint_sites(runtime, code, stops, error);
+    runtime->code->list_breakpoint_sites(runtime, code, stops, error);
     for (guint i = 0; i < stops->len; i++) {
         struct candidate candidate = {g_array_index(stops, struct js_pc_site, i), 0};
         for (; candidate.scope < candidate.stop.site->scope_count; candidate.scope++) {

@@ -8,6 +8,8 @@ struct last_symbols {
     size_t places_size;
 };
 
+static const struct js_cache_type by_site_type = JS_HASH_TABLE_CACHE;
+
 void js_symbols_table_init(struct js_symbols_table *table, struct js_runtime *runtime)
 {
     *table = (struct js_symbols_table){
@@ -17,22 +19,14 @@ void js_symbols_table_init(struct js_symbols_table *table, struct js_runtime *ru
         .class_names = g_ptr_array_new_with_free_func(g_free),
         .known_names = g_hash_table_new(g_str_hash, g_str_equal),
         .holders = g_hash_table_new(nullptr, nullptr),
-        .by_site = g_hash_table_new(nullptr, nullptr),
         .places = g_string_new(nullptr),
     };
 }
 
-void js_symbols_table_forget(struct js_symbols_table *table)
-{
-    g_hash_table_remove_all(table->by_site);
-    js_arena_reset(&table->arena);
-}
-
 void js_symbols_table_clear(struct js_symbols_table *table)
 {
-    js_arena_clear(&table->arena);
     g_string_free(table->places, true);
-    g_hash_table_unref(table->by_site);
+    js_epoch_drop_caches(table->runtime->epoch, &by_site_type);
     g_hash_table_unref(table->holders);
     g_hash_table_unref(table->known_names);
     g_ptr_array_unref(table->class_names);
@@ -78,10 +72,12 @@ static struct js_frame_symbols *intern(struct js_symbols_table *table,
 struct js_frame_symbols *js_symbols_table_lookup(struct js_symbols_table *table,
                                                  const struct js_frame *frame)
 {
-    struct last_symbols *last = g_hash_table_lookup(table->by_site, frame->site);
+    struct js_epoch *epoch = table->runtime->epoch;
+    GHashTable *by_site = *(GHashTable **)js_epoch_cache(epoch, &by_site_type);
+    struct last_symbols *last = g_hash_table_lookup(by_site, frame->site);
     if (last && last->is_for_all && !frame->has_field_references)
         return last->symbols;
-    struct js_description description = js_describe(table->runtime, frame, &table->arena);
+    struct js_description description = js_describe(table->runtime, frame, &epoch->arena);
     GString *places = g_string_truncate(table->places, 0);
     js_description_places(&description, places);
     if (last && last->places_size == places->len &&
@@ -89,9 +85,8 @@ struct js_frame_symbols *js_symbols_table_lookup(struct js_symbols_table *table,
         return last->symbols;
     struct last_symbols now = {intern(table, &description),
                                js_description_is_shared(table->runtime, frame),
-                               js_arena_copy(&table->arena, places->str, places->len), places->len};
-    g_hash_table_insert(table->by_site, frame->site,
-                        js_arena_copy(&table->arena, &now, sizeof now));
+                               js_arena_copy(&epoch->arena, places->str, places->len), places->len};
+    g_hash_table_insert(by_site, frame->site, js_arena_copy(&epoch->arena, &now, sizeof now));
     return now.symbols;
 }
 
@@ -103,5 +98,5 @@ static gboolean is_unused(gpointer, gpointer symbols, gpointer)
 void js_symbols_table_drop_unused(struct js_symbols_table *table)
 {
     g_hash_table_foreach_remove(table->all, is_unused, nullptr);
-    g_hash_table_remove_all(table->by_site);
+    js_epoch_drop_caches(table->runtime->epoch, &by_site_type);
 }

@@ -25,15 +25,10 @@ struct js_symbols_table {
     GHashTable *holders; /* of the methods met. A new one may be a namesake with other fields */
     bool has_new_classes;
 
-    /* For one look at the target. */
-    GHashTable *by_site;
-    GString *places;
-    struct js_arena arena;
+    GString *places; /* a buffer that each lookup reuses */
 };
 
 void js_symbols_table_init(struct js_symbols_table *table, struct js_runtime *runtime);
-/* Call it when the runtime forgets. */
-void js_symbols_table_forget(struct js_symbols_table *table);
 void js_symbols_table_clear(struct js_symbols_table *table);
 
 /* FRAME has a site. */

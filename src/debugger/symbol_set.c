@@ -60,11 +60,6 @@ struct js_symbol_set *js_symbol_set_create(struct js_runtime *runtime, const cha
     return set;
 }
 
-void js_symbol_set_forget(struct js_symbol_set *set)
-{
-    js_symbols_table_forget(&set->table);
-}
-
 void js_symbol_set_destroy(struct js_symbol_set *set)
 {
     for (guint i = 0; i < set->files->len; i++)
@@ -167,7 +162,7 @@ static void gather(struct js_symbol_set *set, const GPtrArray *threads, uint64_t
 static bool still_exists(const struct js_symbol_set *set, const struct piece *loaded)
 {
     g_autoptr(js_error) error = nullptr;
-    const struct js_code *code = set->runtime->ops->code_at(set->runtime, loaded->start, &error);
+    const struct js_code *code = set->runtime->code->code_at(set->runtime, loaded->start, &error);
     return code && code->start == loaded->start && code->end == loaded->end &&
            code->id == loaded->id && strcmp(code->name, loaded->name) == 0;
 }
@@ -231,9 +226,9 @@ static void foresee_steps(struct js_symbol_set *set, GHashTable *changes,
     js_list_instructions(&runtime->target->memory, top->pc, MIN(top->pc + REACH, piece->end), pcs);
     for (guint i = 0; i < pcs->len; i++) {
         g_autoptr(js_error) ignored = nullptr;
-        struct js_frame *frame = js_arena_copy(&set->table.arena, top, sizeof *top);
+        struct js_frame *frame = js_arena_copy(&set->runtime->epoch->arena, top, sizeof *top);
         frame->pc = g_array_index(pcs, uint64_t, i);
-        frame->site = runtime->ops->site_at(runtime, top->code, frame->pc, &ignored);
+        frame->site = runtime->code->site_at(runtime, top->code, frame->pc, &ignored);
         if (!frame->site || !frame->site->no_variables || is_near_a_site(piece, frame->pc))
             continue;
         struct js_frame_symbols *symbols = js_symbols_table_lookup(&set->table, frame);
@@ -277,7 +272,7 @@ static struct js_described_site describe(struct js_symbol_set *set, uint64_t pc,
                                          const struct js_frame_symbols *symbols)
 {
     return (struct js_described_site){
-        pc, js_describe(set->runtime, symbols->example, &set->table.arena)};
+        pc, js_describe(set->runtime, symbols->example, &set->runtime->epoch->arena)};
 }
 
 /* One blob holds hundreds of stubs. */
@@ -290,7 +285,7 @@ static void add_stubs(struct js_symbol_set *set, const struct js_code *code, GAr
         const struct js_pc_range *pc_range = &g_array_index(ranges, struct js_pc_range, i);
         struct js_function function = {
             pc_range->range.start, pc_range->range.end,
-            js_arena_printf(&set->table.arena, "<%s>",
+            js_arena_printf(&set->runtime->epoch->arena, "<%s>",
                             pc_range->name ? pc_range->name : code->name),
             .code = code};
         g_array_append_val(functions, function);
@@ -313,7 +308,7 @@ static void add_functions(struct js_symbol_set *set, const struct piece *piece, 
                 sites, (struct js_described_site[]){describe(set, GPOINTER_TO_SIZE(pc), symbols)},
                 1);
     }
-    js_split_code(piece->code, sites, &set->table.arena, functions);
+    js_split_code(piece->code, sites, &set->runtime->epoch->arena, functions);
 }
 
 static struct js_function shadow_function(struct js_symbol_set *set,
@@ -326,7 +321,7 @@ static struct js_function shadow_function(struct js_symbol_set *set,
                                 site.pc + 1,
                                 method->full_name,
                                 method,
-                                js_arena_copy(&set->table.arena, &site, sizeof site),
+                                js_arena_copy(&set->runtime->epoch->arena, &site, sizeof site),
                                 1,
                                 nullptr};
 }

@@ -23,9 +23,6 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads,
 /* The pc of FRAME's shadow, or 0 if its own pc describes it or it has no symbols yet. */
 uint64_t js_symbol_set_shadow(struct js_symbol_set *set, const struct js_frame *frame);
 
-/* Call it when the runtime forgets. */
-void js_symbol_set_forget(struct js_symbol_set *set);
-
 static inline bool js_is_shadow(uint64_t pc)
 {
     return pc - JS_SHADOW_BASE < JS_SHADOW_BASE;

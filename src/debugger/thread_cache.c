@@ -1,5 +1,7 @@
 #include "debugger/thread_cache.h"
 
+#include "model/heap.h"
+
 enum { LARGEST_STACK = 8 << 20 };
 
 struct record {
@@ -63,7 +65,7 @@ void js_thread_cache_select(struct js_thread_cache *cache, struct js_runtime *ru
                             const GPtrArray *threads, GPtrArray *chosen)
 {
     /* While references move, a frame's symbols hold the addresses of its own objects. */
-    bool pays = runtime->target->ops->read_spans && !runtime->ops->references_move(runtime);
+    bool pays = runtime->target->ops->read_spans && !js_references_move(runtime);
     GHashTable *records = new_records();
     g_autoptr(GHashTable) covered = g_hash_table_new(nullptr, nullptr);
     if (pays)

@@ -2,6 +2,7 @@
 
 #include "dwarf/expression.h"
 #include "dwarf/types.h"
+#include "model/heap.h"
 
 constexpr int MAX_CLASSES_BEYOND_ROOTS = 1500;
 
@@ -32,7 +33,7 @@ static struct entry look_up(struct js_runtime *runtime, const char *name)
 {
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    bool is_clear = runtime->ops->find_classes(runtime, name, classes, &error) && classes->len;
+    bool is_clear = js_find_classes(runtime, name, classes, &error) && classes->len;
     for (guint i = 1; i < classes->len && is_clear; i++)
         is_clear = have_same_fields(classes->pdata[0], classes->pdata[i]);
     return (struct entry){is_clear ? classes->pdata[0] : nullptr, classes->len == 1};

@@ -1,5 +1,7 @@
 #include "dwarf/description.h"
 
+#include "model/heap.h"
+
 constexpr int MAX_MEMBERS = 4096;
 constexpr int MAX_DEPTH = 16;
 
@@ -28,9 +30,9 @@ static bool is_fixed(const struct js_variable *variable)
 
 bool js_description_is_shared(struct js_runtime *runtime, const struct js_frame *frame)
 {
-    if (frame->has_field_references || runtime->ops->references_move(runtime))
+    if (frame->has_field_references || js_references_move(runtime))
         return false;
-    runtime->ops->describe(runtime, frame->site);
+    runtime->code->describe(runtime, frame->site);
     for (size_t i = 0; i < frame->site->scope_count; i++) {
         const struct js_scope *scope = &frame->site->scopes[i];
         for (size_t j = 0; j < scope->variable_count; j++) {
@@ -65,7 +67,7 @@ static struct js_location place_in_any_frame(struct js_runtime *runtime,
                                              const struct js_location *location,
                                              const char *descriptor)
 {
-    bool can_move = runtime->ops->references_move(runtime) ||
+    bool can_move = js_references_move(runtime) ||
                     (location->kind == JS_CONSTANT && location->bits && runtime->target->is_live);
     if (location->kind == JS_MERGED ||
         (location->kind == JS_IN_REGISTER && location->reg != JS_FP) ||
@@ -124,7 +126,7 @@ static struct js_placement place(struct placer *placer, const struct js_location
 static struct js_description describe(struct js_runtime *runtime, struct js_site *site,
                                       const struct js_frame *frame, struct js_arena *arena)
 {
-    runtime->ops->describe(runtime, site);
+    runtime->code->describe(runtime, site);
     size_t count = 0;
     for (size_t i = 0; i < site->scope_count; i++)
         count += site->scopes[i].variable_count;

@@ -59,7 +59,7 @@ static GArray *read_classes(struct js_runtime *runtime, GHashTable *class_names)
 js_export *js_export_read(struct js_runtime *runtime, size_t *skipped, js_error **error)
 {
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    if (!runtime->ops->list_code(runtime, codes, skipped, error))
+    if (!runtime->code->list_code(runtime, codes, skipped, error))
         return nullptr;
     js_export *symbols = g_new0(js_export, 1);
     symbols->runtime = runtime;

@@ -8,10 +8,11 @@
 #pragma once
 
 #include "dwarf/description.h"
+#include "model/heap.h"
 
 static inline bool js_can_follow_references(struct js_runtime *runtime)
 {
-    return !runtime->ops->references_move(runtime);
+    return !js_references_move(runtime);
 }
 
 /* Only an array's own class tells whether it is flat, and a debugger goes by the declared one. */

@@ -88,7 +88,7 @@ static void link_jumps(const struct flow_graph *graph)
 /* It is empty if the code cannot be decoded. */
 static const struct flow_graph *graph_of(struct hs_vm *vm, const struct hs_code *code)
 {
-    struct flow_graph *graph = hs_cache_lookup(vm->caches.flow_graphs, code->blob);
+    struct flow_graph *graph = hs_cache_lookup(hs_caches(vm)->flow_graphs, code->blob);
     if (graph)
         return graph;
     g_autoptr(js_error) error = nullptr;
@@ -100,10 +100,10 @@ static const struct flow_graph *graph_of(struct hs_vm *vm, const struct hs_code 
     if (hs_list_sites(&vm->runtime, &code->model, pcs, &error))
         add_nodes(vm, branches, pcs, nodes);
     graph = hs_new(vm, struct flow_graph, 1);
-    *graph = (struct flow_graph){js_arena_array(&vm->runtime.arena, nodes), nodes->len,
+    *graph = (struct flow_graph){js_arena_array(&vm->runtime.epoch->arena, nodes), nodes->len,
                                  code->model.start};
     link_jumps(graph);
-    g_hash_table_insert(vm->caches.flow_graphs, js_key(code->blob), graph);
+    g_hash_table_insert(hs_caches(vm)->flow_graphs, js_key(code->blob), graph);
     return graph;
 }
 
@@ -268,7 +268,7 @@ static void mark_guesses(struct hs_site *site, size_t proved)
 struct js_site *hs_site_between(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
                                 js_error **error)
 {
-    struct js_site *known = hs_cache_lookup(vm->caches.approximate_sites, address);
+    struct js_site *known = hs_cache_lookup(hs_caches(vm)->approximate_sites, address);
     const struct js_site *next = known ? known : hs_approximate_site(vm, code, address, error);
     if (known || !next)
         return known;
@@ -284,5 +284,5 @@ struct js_site *hs_site_between(struct hs_vm *vm, const struct hs_code *code, ui
     site->neighbour_count = found.neighbour_count;
     site->ahead_count = found.ahead_count;
     mark_guesses(site, MAX(proof.depth, hs_method_site(vm, code)->scope_count));
-    return hs_cache_insert(vm->caches.approximate_sites, address, site, error);
+    return hs_cache_insert(hs_caches(vm)->approximate_sites, address, site, error);
 }

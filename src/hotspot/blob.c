@@ -221,7 +221,7 @@ static void read_blob(const struct blob_reader *reader, struct hs_code *code)
     code->blob = reader->blob;
     code->identity =
         hs_blob_identity(vm, code->blob, g_str_has_suffix(name, "nmethod"), reader->error);
-    code->model.name = js_arena_string(&vm->runtime.arena, name);
+    code->model.name = js_arena_string(&vm->runtime.epoch->arena, name);
     code->kind = kind_named(code->model.name);
     code->is_jvmci = hs_is_jvmci_stub(code->model.name);
     code->oop_maps = get(reader, HS_BLOB_OOP_MAPS);
@@ -246,7 +246,7 @@ const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
 {
     if (*error)
         return nullptr;
-    struct hs_code *code = hs_cache_lookup(vm->caches.blobs, blob);
+    struct hs_code *code = hs_cache_lookup(hs_caches(vm)->blobs, blob);
     if (code)
         return code;
     code = hs_new(vm, struct hs_code, 1);
@@ -255,5 +255,5 @@ const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
     /* Nothing would notice that these have changed while the JVM runs on. */
     if (!*error && (code->kind == HS_DEAD || code->is_unfinished))
         return code;
-    return hs_cache_insert(vm->caches.blobs, blob, code, error);
+    return hs_cache_insert(hs_caches(vm)->blobs, blob, code, error);
 }

@@ -42,7 +42,7 @@ static void add_field(const struct field_lists *lists, uint32_t name, uint32_t d
         js_corrupt(error, "its field table is damaged");
     if (*error)
         return;
-    field.type = js_type_name(&vm->runtime.arena, field.descriptor);
+    field.type = js_type_name(&vm->runtime.epoch->arena, field.descriptor);
     GArray *declared = is_static ? lists->statics : lists->instance;
     g_array_append_val(is_injected ? lists->injected : declared, field);
 }
@@ -135,12 +135,12 @@ static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **err
         read_field_array(&lists, class->klass);
     else
         read_field_stream(&lists, class->klass);
-    class->model.fields = js_arena_array(&vm->runtime.arena, instance);
+    class->model.fields = js_arena_array(&vm->runtime.epoch->arena, instance);
     class->model.field_count = instance->len;
-    class->model.statics = js_arena_array(&vm->runtime.arena, statics);
+    class->model.statics = js_arena_array(&vm->runtime.epoch->arena, statics);
     class->model.static_count = statics->len;
     class->model.statics_slot = hs_mirror_slot(vm, class->klass, error);
-    class->injected = js_arena_array(&vm->runtime.arena, injected);
+    class->injected = js_arena_array(&vm->runtime.epoch->arena, injected);
     class->injected_count = injected->len;
 }
 
@@ -161,12 +161,12 @@ static void read_array_class(struct hs_vm *vm, struct hs_class *class, const cha
     }
     struct js_field *element = hs_new(vm, struct js_field, 1);
     element->descriptor = descriptor + 1;
-    element->type = js_type_name(&vm->runtime.arena, element->descriptor);
+    element->type = js_type_name(&vm->runtime.epoch->arena, element->descriptor);
     element->offset = layout >> hs_constant(vm, HS_ARRAY_HEADER_SHIFT, error) &
                       hs_constant(vm, HS_ARRAY_HEADER_MASK, error);
     element->is_flat = is_flat;
     class->model.element = element;
-    class->model.name = js_type_name(&vm->runtime.arena, descriptor);
+    class->model.name = js_type_name(&vm->runtime.epoch->arena, descriptor);
 }
 
 static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int depth,
@@ -176,7 +176,7 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
         js_corrupt(error, "its superclasses do not end");
     if (*error)
         return nullptr;
-    struct hs_class *class = hs_cache_lookup_hot(vm, vm->caches.classes, klass);
+    struct hs_class *class = hs_cache_lookup_hot(vm, hs_caches(vm)->classes, klass);
     if (class)
         return class;
     int32_t layout = (int32_t)hs_get(vm, klass, HS_KLASS_LAYOUT, error);
@@ -187,13 +187,13 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
     if (layout < 0) {
         read_array_class(vm, class, name, layout, error);
     } else {
-        class->model.name = js_class_name(&vm->runtime.arena, name);
+        class->model.name = js_class_name(&vm->runtime.epoch->arena, name);
         class->model.instance_size = layout & ~7;
         class->model.super =
             super ? (const struct js_class *)read_class(vm, super, depth + 1, error) : nullptr;
         read_fields(vm, class, error);
     }
-    return hs_cache_insert(vm->caches.classes, klass, class, error);
+    return hs_cache_insert(hs_caches(vm)->classes, klass, class, error);
 }
 
 const struct hs_class *hs_class(struct hs_vm *vm, uint64_t klass, js_error **error)
@@ -229,7 +229,7 @@ struct namesake {
 
 static void index_class(struct hs_vm *vm, GHashTable *index, uint64_t klass, js_error **error)
 {
-    struct js_arena *arena = &vm->runtime.arena;
+    struct js_arena *arena = &vm->runtime.epoch->arena;
     const char *symbol = hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error);
     bool is_array = symbol[0] == '[' && js_is_type_descriptor(symbol);
     const char *name = is_array ? js_type_name(arena, symbol) : js_class_name(arena, symbol);
@@ -263,10 +263,11 @@ bool hs_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *cl
                      js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    if (!vm->caches.class_index)
-        vm->caches.class_index = index_classes(vm, error);
-    const struct namesake *entry =
-        vm->caches.class_index ? g_hash_table_lookup(vm->caches.class_index, name) : nullptr;
+    if (!hs_caches(vm)->class_index)
+        hs_caches(vm)->class_index = index_classes(vm, error);
+    const struct namesake *entry = hs_caches(vm)->class_index
+                                       ? g_hash_table_lookup(hs_caches(vm)->class_index, name)
+                                       : nullptr;
     for (; entry; entry = entry->next) {
         const struct hs_class *class = hs_class(vm, entry->klass, error);
         if (class)

@@ -155,7 +155,7 @@ static void find_blobs(struct hs_vm *vm, const struct hs_code_heap *heap, GArray
 static const struct hs_code *listed_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
 {
     uint64_t block = blob - hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, error);
-    return hs_cache_lookup(vm->caches.blobs, blob) || hs_get(vm, block, HS_BLOCK_USED, error)
+    return hs_cache_lookup(hs_caches(vm)->blobs, blob) || hs_get(vm, block, HS_BLOCK_USED, error)
                ? hs_blob(vm, blob, error)
                : nullptr;
 }

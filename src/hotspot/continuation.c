@@ -59,14 +59,14 @@ static const struct hs_code *find_enter_special(struct hs_vm *vm, js_error **err
 {
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     size_t skipped = 0;
-    if (!vm->caches.continuation_entry)
+    if (!hs_caches(vm)->continuation_entry)
         hs_list_code(&vm->runtime, codes, &skipped, error);
     for (guint i = 0; i < codes->len; i++) {
         const struct hs_code *code = codes->pdata[i];
         if (strcmp(code->model.name, ENTER_SPECIAL) == 0)
-            vm->caches.continuation_entry = code;
+            hs_caches(vm)->continuation_entry = code;
     }
-    return vm->caches.continuation_entry;
+    return hs_caches(vm)->continuation_entry;
 }
 
 static bool leave_frozen_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
@@ -161,7 +161,7 @@ static uint64_t find_sampled_entry(struct hs_vm *vm, const struct js_walk *walk,
         struct js_object object;
         uint64_t entry = walk->registers.value[JS_SP] + (int64_t)i * JS_WORD;
         uint64_t caller =
-            js_read_word(vm->target, entry + code->model.frame_size - JS_WORD, &error);
+            js_read_word(walk->thread->sample, entry + code->model.frame_size - JS_WORD, &error);
         if (error || !hs_is_return_address(vm, caller))
             continue;
         *continuation = continuation_of(vm, walk->thread, entry, &error);
@@ -236,7 +236,7 @@ static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error
 
 bool hs_enter_frozen_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
-    if (walk->thread->is_sampled) {
+    if (walk->thread->sample) {
         g_autoptr(js_error) ignored = nullptr;
         bool may_join = !walk->thread->is_stale && walk->taken_count;
         walk->return_barrier = walk->registers.value[JS_PC];
@@ -312,8 +312,8 @@ bool hs_next_frozen_frame(struct hs_vm *vm, struct js_walk *walk, const struct j
     uint64_t end = frame->base + LINK_SIZE;
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED) {
         uint64_t fp = frame->base - LINK_SIZE;
-        end = hs_slot_pointer(vm, fp, HS_SLOT_LOCALS, error) + JS_WORD;
-        registers->value[JS_SP] = hs_slot_pointer(vm, fp, HS_SLOT_SENDER_SP, error);
+        end = hs_slot_pointer(vm, vm->target, fp, HS_SLOT_LOCALS, error) + JS_WORD;
+        registers->value[JS_SP] = hs_slot_pointer(vm, vm->target, fp, HS_SLOT_SENDER_SP, error);
     }
     if (end >= saved->bottom) {
         js_error_clear(error); /* the last frame's link to its caller is not kept up */

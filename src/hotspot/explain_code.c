@@ -144,11 +144,11 @@ static const char *object_name(struct hs_vm *vm, uint64_t bits, enum js_encoding
     uint64_t address = hs_locate(&vm->runtime, bits, encoding, nullptr, &error);
     const struct js_class *class = address ? hs_class_of(&vm->runtime, address, &error) : nullptr;
     if (!class)
-        return error ? js_arena_printf(&vm->runtime.arena, "<%s>", error->message) : "null";
+        return error ? js_arena_printf(&vm->runtime.epoch->arena, "<%s>", error->message) : "null";
     const struct js_class *mirrored = strcmp(class->name, "java.lang.Class") == 0
                                           ? hs_mirrored_class(&vm->runtime, address, &error)
                                           : nullptr;
-    return js_arena_printf(&vm->runtime.arena, "%s@0x%" PRIx64 "%s%s", class->name, address,
+    return js_arena_printf(&vm->runtime.epoch->arena, "%s@0x%" PRIx64 "%s%s", class->name, address,
                            mirrored ? " of " : "", mirrored ? mirrored->name : "");
 }
 

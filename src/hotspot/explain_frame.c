@@ -29,7 +29,7 @@ static void label_interpreter_slots(struct hs_vm *vm, const struct js_frame *fra
         label(vm, notes, at -= JS_WORD, below_method[i]);
     if (frame->site->scopes->method->access & JS_ACCESS_NATIVE)
         return;
-    at = hs_slot_pointer(vm, fp, HS_SLOT_MONITORS, error);
+    at = hs_slot_pointer(vm, vm->target, fp, HS_SLOT_MONITORS, error);
     for (int depth = 0; !*error && (at -= JS_WORD) >= frame->sp; depth++)
         js_note(&vm->runtime, notes, JITSCOPE_NOTE_SLOT, at, g_strdup_printf("operand %d", depth));
 }
@@ -61,7 +61,7 @@ static const char *caught_class(struct hs_vm *vm, const struct hs_method *method
     else /* an odd entry is the name of a class that is not resolved yet */
         name =
             hs_symbol(vm, entry & 1 ? entry - 1 : hs_get(vm, entry, HS_KLASS_NAME, error), error);
-    return js_class_name(&vm->runtime.arena, name);
+    return js_class_name(&vm->runtime.epoch->arena, name);
 }
 
 /* Returns whether one of them catches anything. */
@@ -116,7 +116,7 @@ const char *hs_metadata_name(struct hs_vm *vm, uint64_t address)
     const struct hs_method *method = class ? nullptr : hs_method(vm, address, &not_a_method);
     if (!class && !method)
         return nullptr;
-    return js_arena_printf(&vm->runtime.arena, "%s %s", class ? "class" : "method",
+    return js_arena_printf(&vm->runtime.epoch->arena, "%s %s", class ? "class" : "method",
                            class ? class->model.name : method->model.full_name);
 }
 
@@ -128,7 +128,7 @@ const char *hs_explain_address(struct js_runtime *runtime, uint64_t address)
     const char *name = codelet ? codelet->name : hs_metadata_name(vm, address);
     if (!name)
         return nullptr;
-    return js_arena_printf(&runtime->arena,
+    return js_arena_printf(&runtime->epoch->arena,
                            codelet ? "the interpreter's code for %s" : "the JVM's record of %s",
                            name);
 }

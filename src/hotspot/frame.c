@@ -14,19 +14,20 @@ struct step {
     struct js_frame *frame;
     uint64_t pc, sp;
     const struct hs_pc_info *pc_info;
+    struct js_target *stack_target;
     struct js_lookahead stack; /* as it is now */
     struct hs_sender found;
     js_error **error;
 };
 
-bool hs_read_anchor(const struct hs_vm *vm, uint64_t address, struct js_anchor *anchor,
-                    js_error **error)
+bool hs_read_anchor(const struct hs_vm *vm, struct js_target *target, uint64_t address,
+                    struct js_anchor *anchor, js_error **error)
 {
-    anchor->sp = hs_get(vm, address, HS_ANCHOR_SP, error);
-    anchor->pc = hs_get(vm, address, HS_ANCHOR_PC, error);
-    anchor->fp = hs_get(vm, address, HS_ANCHOR_FP, error);
+    anchor->sp = js_read_word(target, address + hs_offset(vm, HS_ANCHOR_SP, error), error);
+    anchor->pc = js_read_word(target, address + hs_offset(vm, HS_ANCHOR_PC, error), error);
+    anchor->fp = js_read_word(target, address + hs_offset(vm, HS_ANCHOR_FP, error), error);
     if (anchor->sp && !anchor->pc)
-        anchor->pc = js_read_word(vm->target, anchor->sp - JS_WORD, error);
+        anchor->pc = js_read_word(target, anchor->sp - JS_WORD, error);
     if (*error)
         *anchor = (struct js_anchor){};
     return !*error;
@@ -38,7 +39,7 @@ static void accept_frame(struct step *step)
     const struct hs_site *site = (const struct hs_site *)step->frame->site;
     step->frame->code = &step->pc_info->code->model;
     step->frame->depends_on_heap = step->frame->is_in_heap || (site && site->has_guests);
-    js_frame_keep_registers(step->frame, &step->walk->registers, &step->vm->runtime.arena);
+    js_frame_keep_registers(step->frame, &step->walk->registers, &step->vm->runtime.epoch->arena);
 }
 
 static bool fail_lost(const struct step *step)
@@ -51,7 +52,7 @@ static bool fail_lost(const struct step *step)
 static bool fail_unreadable(const struct step *step, uint64_t link)
 {
     uint64_t words[2];
-    js_read(step->vm->target, link, words, sizeof words, step->error);
+    js_read(step->stack_target, link, words, sizeof words, step->error);
     return fail_lost(step);
 }
 
@@ -65,7 +66,7 @@ static bool step_fixed_frame(struct step *step, uint64_t sp)
 
 static void find_sender(struct step *step)
 {
-    hs_find_sender(step->vm, step->pc_info->code, &step->walk->registers, &step->found);
+    hs_find_sender(step->vm, step->pc_info->code, step->walk, &step->found);
 }
 
 static bool step_to_found_sender(struct step *step)
@@ -107,7 +108,7 @@ static bool step_deoptimized(struct step *step, uint64_t sp)
 {
     const struct hs_code *code = step->pc_info->code;
     uint64_t slot = sp + code->original_pc_offset;
-    uint64_t pc = js_read_word(step->vm->target, slot, step->error);
+    uint64_t pc = js_read_word(step->stack_target, slot, step->error);
     const struct hs_pc_info *original =
         *step->error ? nullptr : hs_pc_info_at(step->vm, pc, step->error);
     if (!original || original->code != code || !original->site)
@@ -163,7 +164,7 @@ static bool step_compiled(struct step *step)
     if (arrival == JS_INTERRUPTED && step->pc >= pc_info->code->model.stubs_start &&
         step->pc < pc_info->code->model.stubs_end) {
         step->found.caller = step->walk->registers;
-        bool has_caller = js_unwind_fresh_call(&step->vm->target->memory, &step->found.caller);
+        bool has_caller = js_unwind_fresh_call(step->stack.memory, &step->found.caller);
         step->found.outcome = has_caller ? HS_HAS_SENDER : HS_NO_SENDER;
         return step_to_found_sender(step);
     }
@@ -204,7 +205,7 @@ static uint64_t older_anchor_address(const struct step *step)
     }
     int64_t words = hs_constant(vm, HS_CALL_WRAPPER_SLOT, step->error);
     uint64_t slot = step->walk->registers.value[JS_FP] + words * JS_WORD;
-    return js_read_word(vm->target, slot, step->error) +
+    return js_read_word(step->stack_target, slot, step->error) +
            hs_offset(vm, HS_CALL_WRAPPER_ANCHOR, step->error);
 }
 
@@ -218,7 +219,8 @@ static bool step_entry(struct step *step)
     step->frame->is_entry = true;
     step->frame->base = fp + 2 * JS_WORD;
     accept_frame(step);
-    if (!hs_read_anchor(step->vm, older_anchor_address(step), &walk->anchor, step->error))
+    if (!hs_read_anchor(step->vm, step->stack_target, older_anchor_address(step), &walk->anchor,
+                        step->error))
         return false;
     if (walk->anchor.sp && walk->anchor.sp <= fp)
         return js_corrupt(step->error, "the entry frame at 0x%" PRIx64 " is damaged", step->sp);
@@ -292,7 +294,7 @@ static bool step_sampled_stub(struct step *step)
     if (pc_info->is_frameless) {
         *caller = step->walk->registers;
         step->found.outcome = HS_HAS_SENDER;
-        if (js_unwind_fresh_call(&step->vm->target->memory, caller))
+        if (js_unwind_fresh_call(step->stack.memory, caller))
             return step_to_found_sender(step);
     }
     if (!step_stub(step))
@@ -304,7 +306,7 @@ static bool step_sampled_stub(struct step *step)
 
 static bool step_frame(struct step *step)
 {
-    bool is_sampled_top = step->frame->is_interrupted && step->walk->thread->is_sampled;
+    bool is_sampled_top = step->frame->is_interrupted && step->walk->thread->sample;
     if (is_sampled_top && step->pc_info->code->kind == HS_COMPILED)
         return step_sampled_top(step);
     if (is_sampled_top && step->pc_info->code->kind == HS_DISPATCH_STUBS)
@@ -323,7 +325,8 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     step.walk = walk;
     step.frame = frame;
     step.error = error;
-    step.stack.memory = &runtime->target->memory;
+    step.stack_target = js_stack_target(runtime, walk->thread);
+    step.stack.memory = &step.stack_target->memory;
     step.stack.stores = nullptr;
     step.found.caller.value[JS_PC] = 0;
     step.found.caller.known = 0;

@@ -6,10 +6,10 @@
 constexpr int MAX_FRAME_SIZE = 1 << 21;
 constexpr int MAX_CODELETS = 10000;
 
-uint64_t hs_slot_pointer(const struct hs_vm *vm, uint64_t fp, enum hs_interpreter_slot slot,
-                         js_error **error)
+uint64_t hs_slot_pointer(const struct hs_vm *vm, struct js_target *stack, uint64_t fp,
+                         enum hs_interpreter_slot slot, js_error **error)
 {
-    int64_t value = (int64_t)js_read_word(vm->target, hs_slot_address(vm, fp, slot), error);
+    int64_t value = (int64_t)js_read_word(stack, hs_slot_address(vm, fp, slot), error);
     uint64_t pointer =
         value > -MAX_FRAME_SIZE && value < MAX_FRAME_SIZE ? fp + value * JS_WORD : (uint64_t)value;
     if (pointer - fp + MAX_FRAME_SIZE > 2 * (uint64_t)MAX_FRAME_SIZE)
@@ -86,7 +86,7 @@ static struct js_site *site_for(struct hs_vm *vm, const struct hs_method *method
                                 bool is_mid_bytecode, js_error **error)
 {
     uint64_t key = (method->bytecode + bci) << 1 | is_mid_bytecode;
-    struct hs_site *site = hs_cache_lookup_hot(vm, vm->caches.interpreter_sites, key);
+    struct hs_site *site = hs_cache_lookup_hot(vm, hs_caches(vm)->interpreter_sites, key);
     if (site)
         return &site->model;
     site = hs_single_scope_site(vm, method, bci);
@@ -94,13 +94,13 @@ static struct js_site *site_for(struct hs_vm *vm, const struct hs_method *method
     site->model.scopes->is_locking =
         bci >= 0 && js_read_u8(vm->target, method->bytecode + bci, error) == JS_OPCODE_MONITORENTER;
     hs_add_guests(vm, nullptr, site);
-    return hs_cache_insert(vm->caches.interpreter_sites, key, site, error);
+    return hs_cache_insert(hs_caches(vm)->interpreter_sites, key, site, error);
 }
 
-static bool has_monitors(const struct hs_vm *vm, uint64_t fp)
+static bool has_monitors(const struct hs_vm *vm, struct js_target *stack, uint64_t fp)
 {
     g_autoptr(js_error) ignored = nullptr;
-    return hs_slot_pointer(vm, fp, HS_SLOT_MONITORS, &ignored) <
+    return hs_slot_pointer(vm, stack, fp, HS_SLOT_MONITORS, &ignored) <
            hs_slot_address(vm, fp, HS_SLOT_MONITORS);
 }
 
@@ -108,12 +108,12 @@ static bool has_monitors(const struct hs_vm *vm, uint64_t fp)
  * Most slots are not exported. If the constant pool cache is where it is expected, none has been
  * added or removed between the method and the locals, and the two below those are checked by use.
  */
-static bool check_slots(const struct hs_vm *vm, uint64_t fp, const struct hs_method *method,
-                        js_error **error)
+static bool check_slots(const struct hs_vm *vm, struct js_target *stack, uint64_t fp,
+                        const struct hs_method *method, js_error **error)
 {
     uint64_t cache = hs_get(vm, method->links[HS_TO_POOL].value, HS_POOL_CACHE, error);
     uint64_t slot = hs_slot_address(vm, fp, HS_SLOT_LOCALS) + JS_WORD;
-    return (js_read_word(vm->target, slot, error) == cache &&
+    return (js_read_word(stack, slot, error) == cache &&
             hs_constant(vm, HS_SENDER_SP_SLOT, error) == HS_SLOT_SENDER_SP) ||
            hs_fail_untested(vm, "interpreted frames", error);
 }
@@ -121,20 +121,21 @@ static bool check_slots(const struct hs_vm *vm, uint64_t fp, const struct hs_met
 bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
                                uint64_t live_bytecode, struct js_frame *frame, js_error **error)
 {
+    struct js_target *stack = js_stack_target(&vm->runtime, frame->thread);
     uint64_t fp = registers->value[JS_FP];
     if (!js_registers_has(registers, JS_FP) || fp % JS_WORD ||
         fp - registers->value[JS_SP] > MAX_FRAME_SIZE)
         return js_corrupt(error, "the interpreter frame at 0x%" PRIx64 " has no frame pointer",
                           registers->value[JS_SP]);
-    const struct hs_method *method = hs_method(
-        vm, js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_METHOD), error), error);
-    if (!method || (vm->layout.rules.is_untested && !check_slots(vm, fp, method, error)))
+    const struct hs_method *method =
+        hs_method(vm, js_read_word(stack, hs_slot_address(vm, fp, HS_SLOT_METHOD), error), error);
+    if (!method || (vm->layout.rules.is_untested && !check_slots(vm, stack, fp, method, error)))
         return false;
 
     uint64_t bci = live_bytecode - method->bytecode;
     if (bci >= method->model.code_size) {
         /* During a collection, JDK 8 keeps the index there instead of the address. */
-        uint64_t saved = js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_BYTECODE), error);
+        uint64_t saved = js_read_word(stack, hs_slot_address(vm, fp, HS_SLOT_BYTECODE), error);
         bci = saved <= UINT16_MAX && vm->layout.rules.saves_bytecode_index
                   ? saved
                   : saved - method->bytecode;
@@ -144,11 +145,11 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
         return js_corrupt(error, "the interpreter frame at 0x%" PRIx64 " is outside %s", fp,
                           method->model.full_name);
     js_registers_set(registers, JS_INTERPRETER_LOCALS,
-                     hs_slot_pointer(vm, fp, HS_SLOT_LOCALS, error));
+                     hs_slot_pointer(vm, stack, fp, HS_SLOT_LOCALS, error));
     frame->site = site_for(vm, method, is_native ? -1 : (int)bci, live_bytecode != 0, error);
     frame->kind = JITSCOPE_FRAME_INTERPRETED;
     frame->is_pc_ambiguous = true;
-    frame->has_monitors = has_monitors(vm, fp);
+    frame->has_monitors = has_monitors(vm, stack, fp);
     frame->base = fp + 2 * JS_WORD;
     return !*error;
 }
@@ -159,7 +160,7 @@ bool hs_interpreter_monitors(struct js_runtime *runtime, const struct js_frame *
     const struct hs_vm *vm = hs_vm_of(runtime);
     struct js_saved_register fp = {};
     js_frame_register(frame, JS_FP, &fp);
-    uint64_t top = hs_slot_pointer(vm, fp.value, HS_SLOT_MONITORS, error);
+    uint64_t top = hs_slot_pointer(vm, vm->target, fp.value, HS_SLOT_MONITORS, error);
     uint64_t size = MAX(hs_sizeof(vm, HS_SIZEOF_LOCK, error), JS_WORD);
     for (uint64_t end = hs_slot_address(vm, fp.value, HS_SLOT_MONITORS);
          end > top && end - top >= size && !*error; end -= size) {

@@ -22,8 +22,8 @@ static inline uint64_t hs_slot_address(const struct hs_vm *vm, uint64_t fp,
 }
 
 /* A slot that points into the stack. From JDK 21 on, some hold a count of words from FP instead. */
-uint64_t hs_slot_pointer(const struct hs_vm *vm, uint64_t fp, enum hs_interpreter_slot slot,
-                         js_error **error);
+uint64_t hs_slot_pointer(const struct hs_vm *vm, struct js_target *stack, uint64_t fp,
+                         enum hs_interpreter_slot slot, js_error **error);
 
 enum hs_codelet_kind { HS_BYTECODE_CODELET, HS_METHOD_ENTRY_CODELET, HS_RETURN_CODELET };
 

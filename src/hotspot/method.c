@@ -36,7 +36,7 @@ static void read_lines(struct hs_vm *vm, struct hs_method *method, js_error **er
         struct js_line entry = {(int)bci, (int)line};
         g_array_append_val(lines, entry);
     }
-    method->model.lines = js_arena_array(&vm->runtime.arena, lines);
+    method->model.lines = js_arena_array(&vm->runtime.epoch->arena, lines);
     method->model.line_count = lines->len;
 }
 
@@ -74,10 +74,10 @@ static void read_links(struct hs_vm *vm, uint64_t method, struct hs_link *links,
 
 static const char *java_name(struct hs_vm *vm, uint64_t symbol, js_error **error)
 {
-    const char *name = hs_cache_lookup(vm->caches.class_names, symbol);
+    const char *name = hs_cache_lookup(hs_caches(vm)->class_names, symbol);
     if (!name) {
-        name = js_class_name(&vm->runtime.arena, hs_symbol(vm, symbol, error));
-        hs_cache_insert(vm->caches.class_names, symbol, name, error);
+        name = js_class_name(&vm->runtime.epoch->arena, hs_symbol(vm, symbol, error));
+        hs_cache_insert(hs_caches(vm)->class_names, symbol, name, error);
     }
     return name;
 }
@@ -85,7 +85,7 @@ static const char *java_name(struct hs_vm *vm, uint64_t symbol, js_error **error
 static const char *full_name(struct hs_vm *vm, const char *class_name, const char *name)
 {
     char *text =
-        js_arena_reserve(&vm->runtime.arena, strlen(class_name) + strlen(name) + sizeof ".");
+        js_arena_reserve(&vm->runtime.epoch->arena, strlen(class_name) + strlen(name) + sizeof ".");
     stpcpy(stpcpy(stpcpy(text, class_name), "."), name);
     return text;
 }
@@ -119,13 +119,13 @@ struct hs_method *hs_method(struct hs_vm *vm, uint64_t address, js_error **error
 {
     if (*error)
         return nullptr;
-    struct hs_method *method = hs_cache_lookup_hot(vm, vm->caches.methods, address);
+    struct hs_method *method = hs_cache_lookup_hot(vm, hs_caches(vm)->methods, address);
     if (method)
         return method;
     method = hs_new(vm, struct hs_method, 1);
     read_method(vm, address, method, error);
     js_error_prefix(error, "the method at 0x%" PRIx64, address);
-    return hs_cache_insert(vm->caches.methods, address, method, error);
+    return hs_cache_insert(hs_caches(vm)->methods, address, method, error);
 }
 
 struct hs_method *hs_declared_method(struct hs_vm *vm, uint64_t klass, const char *name,

@@ -42,9 +42,9 @@ static uint64_t find_monitor(struct hs_vm *vm, uint64_t object, uint64_t in_head
     g_autoptr(js_error) is_no_monitor = nullptr;
     if (hs_get_object(vm, in_header, HS_MONITOR_OBJECT, &is_no_monitor) == object)
         return in_header;
-    if (!vm->caches.monitors)
-        vm->caches.monitors = index_monitors(vm, error);
-    return GPOINTER_TO_SIZE(hs_cache_lookup(vm->caches.monitors, object));
+    if (!hs_caches(vm)->monitors)
+        hs_caches(vm)->monitors = index_monitors(vm, error);
+    return GPOINTER_TO_SIZE(hs_cache_lookup(hs_caches(vm)->monitors, object));
 }
 
 static struct owner owner_of_monitor(const struct hs_vm *vm, uint64_t monitor, js_error **error)
@@ -195,7 +195,7 @@ static void list_monitors_at(struct hs_vm *vm, const struct hs_code *code, uint6
     g_array_set_size(monitors, 0);
     if (!place || !place->site || place->code != code)
         return;
-    vm->runtime.ops->describe(&vm->runtime, place->site);
+    vm->runtime.code->describe(&vm->runtime, place->site);
     for (size_t i = place->site->scope_count; i-- > 0;) {
         const struct js_scope *scope = &place->site->scopes[i];
         g_array_append_vals(monitors, scope->monitors,

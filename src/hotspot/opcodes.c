@@ -38,8 +38,8 @@ static uint8_t standard_opcode(const char *name)
  */
 const uint8_t *hs_standard_opcodes(struct hs_vm *vm, js_error **error)
 {
-    if (vm->caches.standard_opcodes)
-        return vm->caches.standard_opcodes;
+    if (hs_caches(vm)->standard_opcodes)
+        return hs_caches(vm)->standard_opcodes;
     const GArray *codelets = hs_codelets(vm, error);
     if (!codelets)
         return nullptr;
@@ -51,5 +51,5 @@ const uint8_t *hs_standard_opcodes(struct hs_vm *vm, js_error **error)
         if (codelet->opcode >= FIRST_PRIVATE_OPCODE && codelet->opcode <= UINT8_MAX)
             table[codelet->opcode] = standard_opcode(codelet->name);
     }
-    return vm->caches.standard_opcodes = table;
+    return hs_caches(vm)->standard_opcodes = table;
 }

@@ -21,7 +21,7 @@ static const char *short_name(struct hs_vm *vm, const char *name)
         name += strlen(prefix);
         end = g_strrstr(name, "_stub");
     }
-    return js_arena_take(&vm->runtime.arena,
+    return js_arena_take(&vm->runtime.epoch->arena,
                          g_strndup(name, end ? (size_t)(end - name) : strlen(name)));
 }
 
@@ -60,10 +60,10 @@ static void add_if_it_fits(GArray *ranges, const struct js_code *code, struct js
 
 static void list_routines(struct hs_vm *vm, const struct js_code *code, GArray *ranges)
 {
-    if (!vm->caches.routines)
-        vm->caches.routines = read_routines(vm);
-    for (guint i = 0; i < vm->caches.routines->len; i++)
-        add_if_it_fits(ranges, code, g_array_index(vm->caches.routines, struct js_pc_range, i));
+    if (!hs_caches(vm)->routines)
+        hs_caches(vm)->routines = read_routines(vm);
+    for (guint i = 0; i < hs_caches(vm)->routines->len; i++)
+        add_if_it_fits(ranges, code, g_array_index(hs_caches(vm)->routines, struct js_pc_range, i));
 }
 
 static void list_templates(struct hs_vm *vm, const struct js_code *code, GArray *ranges,
@@ -72,7 +72,8 @@ static void list_templates(struct hs_vm *vm, const struct js_code *code, GArray 
     const GArray *codelets = hs_codelets(vm, error);
     for (guint i = 0; codelets && i < codelets->len; i++) {
         const struct hs_codelet *codelet = &g_array_index(codelets, struct hs_codelet, i);
-        const char *name = js_arena_printf(&vm->runtime.arena, "%s: %s", code->name, codelet->name);
+        const char *name =
+            js_arena_printf(&vm->runtime.epoch->arena, "%s: %s", code->name, codelet->name);
         add_if_it_fits(ranges, code, (struct js_pc_range){.range = codelet->range, .name = name});
     }
 }

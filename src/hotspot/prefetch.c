@@ -6,7 +6,7 @@ void hs_prefetch_blobs(struct hs_vm *vm, const uint64_t *blobs, size_t count)
 {
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_range));
     for (size_t i = 0; i < count; i++) {
-        if (!hs_cache_lookup(vm->caches.blobs, blobs[i]))
+        if (!hs_cache_lookup(hs_caches(vm)->blobs, blobs[i]))
             hs_add_blob_range(vm, blobs[i], ranges);
     }
     js_prefetch(vm->target, ranges);

@@ -20,41 +20,9 @@
 #include "hotspot/vm_error.h"
 #include "java/class_files.h"
 
-static void forget(struct js_runtime *runtime)
-{
-    struct hs_caches *caches = &hs_vm_of(runtime)->caches;
-    GHashTable **tables[] = {&caches->symbols,
-                             &caches->classes,
-                             &caches->class_names,
-                             &caches->methods,
-                             &caches->blobs,
-                             &caches->pc_infos,
-                             &caches->approximate_sites,
-                             &caches->interpreter_sites,
-                             &caches->variable_lists,
-                             &caches->flow_graphs,
-                             &caches->complete_frame_branches};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        g_clear_pointer(tables[i], g_hash_table_unref);
-        if (runtime->ops)
-            *tables[i] = g_hash_table_new(nullptr, nullptr);
-    }
-    g_clear_pointer(&caches->class_index, g_hash_table_unref);
-    g_clear_pointer(&caches->monitors, g_hash_table_unref);
-    g_clear_pointer(&caches->guests, g_hash_table_unref);
-    g_clear_pointer(&caches->routines, g_array_unref);
-    memset(caches->hits, 0, sizeof caches->hits);
-    caches->continuation_entry = nullptr;
-    caches->standard_opcodes = nullptr;
-    caches->heap_state = HS_UNCHECKED;
-}
-
 static void destroy(struct js_runtime *runtime)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    runtime->ops = nullptr;
-    forget(runtime);
-    js_arena_clear(&runtime->arena);
     g_clear_pointer(&vm->vmstructs, hs_vmstructs_free);
     for (size_t i = 0; i < vm->library_count; i++) {
         hs_library_clear(vm->libraries[i]);
@@ -68,32 +36,40 @@ static void destroy(struct js_runtime *runtime)
     g_free(vm);
 }
 
-static const struct js_runtime_ops hotspot_ops = {
-    .forget = forget,
-    .destroy = destroy,
-    .threads = hs_list_threads,
-    .virtual_threads = hs_list_virtual_threads,
-    .identify = hs_identify_thread,
+static const struct js_code_ops code_ops = {
     .owns = hs_owns,
     .code_at = hs_model_code_at,
     .list_code = hs_list_code,
-    .list_sites = hs_list_sites,
-    .site_at = hs_site_at,
-    .list_pc_ranges = hs_list_pc_ranges,
     .drop_stale = hs_drop_stale,
+    .list_pc_ranges = hs_list_pc_ranges,
+    .list_sites = hs_list_sites,
     .list_breakpoint_sites = hs_list_breakpoint_sites,
-    .explain_code = hs_explain_code,
-    .explain_frame = hs_explain_frame,
-    .explain_address = hs_explain_address,
-    .begin_virtual = hs_begin_virtual,
-    .step = hs_step,
+    .site_at = hs_site_at,
     .describe = hs_describe_site,
+    .explain_code = hs_explain_code,
+    .explain_address = hs_explain_address,
+};
+
+static const struct js_frame_ops frame_ops = {
+    .step = hs_step,
+    .locate = hs_locate,
+    .explain_frame = hs_explain_frame,
     .interpreter_monitors = hs_interpreter_monitors,
+    .may_be_deoptimized = hs_may_be_deoptimized,
+};
+
+static const struct js_thread_ops thread_ops = {
+    .list = hs_list_threads,
+    .list_virtual = hs_list_virtual_threads,
+    .identify = hs_identify_thread,
+    .begin_virtual = hs_begin_virtual,
     .locked_objects = hs_locked_objects,
     .holder_of = hs_holder_of,
-    .may_be_deoptimized = hs_may_be_deoptimized,
     .describe_crash = hs_describe_crash,
     .describe_sampling = hs_describe_sampling,
+};
+
+static const struct js_heap_ops heap_ops = {
     .class_of = hs_class_of,
     .holder_class = hs_holder_class,
     .mirrored_class = hs_mirrored_class,
@@ -101,7 +77,6 @@ static const struct js_runtime_ops hotspot_ops = {
     .statics_of = hs_statics_of,
     .resolve_handle = hs_resolve_handle,
     .array_length = hs_array_length,
-    .locate = hs_locate,
     .references_move = hs_references_move,
 };
 
@@ -118,10 +93,11 @@ static bool has_started(struct hs_vm *vm, js_error **error)
 static struct hs_vm *create(struct js_target *target, struct hs_vmstructs *vmstructs)
 {
     struct hs_vm *vm = g_new0(struct hs_vm, 1);
-    vm->runtime.ops = &hotspot_ops;
-    vm->runtime.target = vm->target = target;
+    vm->runtime =
+        (struct js_runtime){&code_ops, &frame_ops, &thread_ops, &heap_ops, .destroy = destroy};
+    js_runtime_init(&vm->runtime, target);
+    vm->target = target;
     vm->vmstructs = vmstructs;
-    forget(&vm->runtime);
     return vm;
 }
 
@@ -129,7 +105,7 @@ static struct js_runtime *unless_failed(struct hs_vm *vm, const js_error *error)
 {
     if (!error)
         return &vm->runtime;
-    destroy(&vm->runtime);
+    js_runtime_destroy(&vm->runtime);
     return nullptr;
 }
 

@@ -101,7 +101,7 @@ static void read_list(struct hs_value_reader *reader, struct hs_stream *stream, 
 static void register_object(struct hs_value_reader *reader, uint32_t id, struct hs_value value)
 {
     g_hash_table_insert(reader->objects, js_key(id),
-                        js_arena_copy(&reader->vm->runtime.arena, &value, sizeof value));
+                        js_arena_copy(&reader->vm->runtime.epoch->arena, &value, sizeof value));
 }
 
 static struct hs_value find_object(const struct hs_value_reader *reader, uint32_t id)
@@ -117,10 +117,11 @@ static struct hs_value unless_null(struct hs_vm *vm, struct hs_value object,
     struct js_location options[] = {
         js_nowhere("its null marker is damaged"), {.kind = JS_CONSTANT}, object.location};
     struct js_merge merge = {null_marker->location,
-                             js_arena_copy(&vm->runtime.arena, options, sizeof options),
+                             js_arena_copy(&vm->runtime.epoch->arena, options, sizeof options),
                              G_N_ELEMENTS(options)};
     return (struct hs_value){
-        {.kind = JS_MERGED, .merge = js_arena_copy(&vm->runtime.arena, &merge, sizeof merge)},
+        {.kind = JS_MERGED,
+         .merge = js_arena_copy(&vm->runtime.epoch->arena, &merge, sizeof merge)},
         HS_REFERENCE};
 }
 
@@ -145,8 +146,8 @@ static struct hs_value read_object(struct hs_value_reader *reader, struct hs_str
         hs_create_eliminated(vm, reader->code, &mirror.location, items, &problem);
     struct hs_value value = {{.kind = JS_ELIMINATED, .object = object}, HS_REFERENCE};
     if (!object)
-        value = no_value(
-            js_arena_printf(&vm->runtime.arena, "never allocated, and %s", problem->message));
+        value = no_value(js_arena_printf(&vm->runtime.epoch->arena, "never allocated, and %s",
+                                         problem->message));
     else if (properties.shape != HS_MARKER && !object->class->element)
         value = unless_null(vm, value, &properties);
     register_object(reader, id, value);

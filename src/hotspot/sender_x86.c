@@ -209,7 +209,7 @@ static enum js_verdict observe_branch(const struct search *search, const struct 
 {
     uint64_t sp = state->registers.value[JS_SP];
     struct hs_pc_info pc_info = {.code = search->code};
-    if (hs_cache_lookup(search->vm->caches.complete_frame_branches, address) &&
+    if (hs_cache_lookup(hs_caches(search->vm)->complete_frame_branches, address) &&
         js_has_real_sp(&state->registers) &&
         hs_sender_for_compiled_frame(state, &pc_info, sp, &search->result->caller) &&
         found_caller(search) == JS_ARRIVED)
@@ -226,7 +226,7 @@ static void keep_branches(const struct search *search)
                                         search->start->value[JS_SP]))
         return;
     for (guint i = 0; i < search->branches->len; i++)
-        g_hash_table_add(search->vm->caches.complete_frame_branches,
+        g_hash_table_add(hs_caches(search->vm)->complete_frame_branches,
                          js_key(g_array_index(search->branches, uint64_t, i)));
 }
 
@@ -327,12 +327,13 @@ static enum js_verdict observe_interpreter(void *context, const struct js_lookah
     return found_caller(search);
 }
 
-void hs_find_sender(struct hs_vm *vm, const struct hs_code *code,
-                    const struct js_registers *registers, struct hs_sender *sender)
+void hs_find_sender(struct hs_vm *vm, const struct hs_code *code, const struct js_walk *walk,
+                    struct hs_sender *sender)
 {
     struct js_registers last_resort;
     last_resort.known = 0;
-    bool is_sampled = vm->target->sampled_stack.bytes;
+    const struct js_registers *registers = &walk->registers;
+    bool is_sampled = walk->thread->sample;
     g_autoptr(GArray) branches = is_sampled && code->kind == HS_COMPILED && !code->is_jvmci
                                      ? g_array_new(false, false, sizeof(uint64_t))
                                      : nullptr;
@@ -341,7 +342,7 @@ void hs_find_sender(struct hs_vm *vm, const struct hs_code *code,
     sender->outcome = HS_NO_SENDER;
     sender->live_bytecode = 0;
     sender->caller_is_at_handler = false;
-    struct js_memory memory = vm->target->memory;
+    struct js_memory memory = js_stack_target(&vm->runtime, walk->thread)->memory;
     if (is_sampled && js_registers_has(registers, JS_JAVA_THREAD)) {
         memory.stale_start = registers->value[JS_JAVA_THREAD];
         memory.stale_size = vm->layout.sizes[HS_SIZEOF_THREAD].offset;

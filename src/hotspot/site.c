@@ -167,7 +167,7 @@ struct hs_site *hs_single_scope_site(struct hs_vm *vm, const struct hs_method *m
 
 struct hs_site *hs_copy_site(struct hs_vm *vm, const struct hs_site *original)
 {
-    struct js_arena *arena = &vm->runtime.arena;
+    struct js_arena *arena = &vm->runtime.epoch->arena;
     struct hs_site *site = js_arena_copy(arena, original, sizeof *site);
     site->model.scopes =
         js_arena_copy(arena, site->model.scopes, site->model.scope_count * sizeof(struct js_scope));
@@ -186,7 +186,7 @@ static void make_approximate(struct js_site *site)
 
 struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code)
 {
-    struct js_site *site = hs_cache_lookup(vm->caches.approximate_sites, code->blob);
+    struct js_site *site = hs_cache_lookup(hs_caches(vm)->approximate_sites, code->blob);
     if (site)
         return site;
     bool is_wrapper = code->kind == HS_NATIVE_WRAPPER;
@@ -197,7 +197,7 @@ struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code)
         site->no_variables = "the JVM keeps no record of a compiled native method's arguments";
     else
         make_approximate(site);
-    g_hash_table_insert(vm->caches.approximate_sites, js_key(code->blob), site);
+    g_hash_table_insert(hs_caches(vm)->approximate_sites, js_key(code->blob), site);
     return site;
 }
 
@@ -209,12 +209,12 @@ static struct js_site *site_before(struct hs_vm *vm, const struct hs_code *code,
     if (!desc.scope)
         return hs_method_site(vm, code);
     uint64_t key = pc_desc_address(vm, code, index);
-    struct js_site *site = hs_cache_lookup(vm->caches.approximate_sites, key);
+    struct js_site *site = hs_cache_lookup(hs_caches(vm)->approximate_sites, key);
     if (site)
         return site;
     site = &read_site(vm, code, desc, error)->model;
     make_approximate(site);
-    return hs_cache_insert(vm->caches.approximate_sites, key, site, error);
+    return hs_cache_insert(hs_caches(vm)->approximate_sites, key, site, error);
 }
 
 struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
@@ -250,7 +250,7 @@ static struct js_site *exact_site(struct hs_vm *vm, const struct hs_code *code, 
 
 const struct hs_pc_info *hs_pc_info_at(struct hs_vm *vm, uint64_t pc, js_error **error)
 {
-    struct hs_pc_info *place = hs_cache_lookup_hot(vm, vm->caches.pc_infos, pc);
+    struct hs_pc_info *place = hs_cache_lookup_hot(vm, hs_caches(vm)->pc_infos, pc);
     if (place)
         return place;
     const struct hs_code *code = hs_code_at(vm, pc, error);
@@ -269,7 +269,7 @@ const struct hs_pc_info *hs_pc_info_at(struct hs_vm *vm, uint64_t pc, js_error *
         place->site = hs_method_site(vm, code);
     else if (code->kind == HS_INTERPRETER_CODE)
         place->is_interpreter_return = hs_codelet_kind(vm, pc, error) == HS_RETURN_CODELET;
-    return hs_cache_insert(vm->caches.pc_infos, pc, place, error);
+    return hs_cache_insert(hs_caches(vm)->pc_infos, pc, place, error);
 }
 
 /* Whether a thrown exception, or a null check that faults, can resume at PC. */
@@ -358,7 +358,8 @@ static const struct js_inlining *read_inlining(struct inlining_reader *reader, u
     struct hs_stream stream = scope_stream(reader->vm, reader->code, offset, reader->error);
     uint32_t outer = hs_stream_unsigned(&stream);
     uint32_t index = hs_stream_unsigned(&stream);
-    struct js_inlining *inlining = js_arena_reserve(&reader->vm->runtime.arena, sizeof *inlining);
+    struct js_inlining *inlining =
+        js_arena_reserve(&reader->vm->runtime.epoch->arena, sizeof *inlining);
     inlining->outer = depth < MAX_INLINE_DEPTH ? read_inlining(reader, outer, depth + 1) : nullptr;
     inlining->depth = inlining->outer ? inlining->outer->depth + 1 : 0;
     if (depth + inlining->depth >= MAX_INLINE_DEPTH)

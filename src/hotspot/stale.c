@@ -63,7 +63,7 @@ void hs_drop_stale(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *meth
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     js_target_drop_pages(vm->target);
-    vm->caches.heap_state = HS_UNCHECKED;
+    hs_caches(vm)->heap_state = HS_UNCHECKED;
     prefetch(vm, codes, methods);
     keep_if(vm, codes, is_code_unchanged);
     keep_if(vm, methods, is_method_unchanged);

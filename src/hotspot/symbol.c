@@ -17,8 +17,8 @@ static const char *peek_text(struct hs_vm *vm, uint64_t symbol, js_error **error
 
 const char *hs_symbol(struct hs_vm *vm, uint64_t symbol, js_error **error)
 {
-    struct js_arena *arena = &vm->runtime.arena;
-    const char *text = hs_cache_lookup(vm->caches.symbols, symbol);
+    struct js_arena *arena = &vm->runtime.epoch->arena;
+    const char *text = hs_cache_lookup(hs_caches(vm)->symbols, symbol);
     if (text)
         return text;
     const char *bytes = peek_text(vm, symbol, error);
@@ -26,7 +26,7 @@ const char *hs_symbol(struct hs_vm *vm, uint64_t symbol, js_error **error)
         return "";
     text = js_is_plain(bytes) ? js_arena_string(arena, bytes)
                               : js_arena_take(arena, js_from_modified_utf8(bytes));
-    return hs_cache_insert(vm->caches.symbols, symbol, text, error);
+    return hs_cache_insert(hs_caches(vm)->symbols, symbol, text, error);
 }
 
 bool hs_symbol_is_unchanged(struct hs_vm *vm, uint64_t symbol)
@@ -35,8 +35,8 @@ bool hs_symbol_is_unchanged(struct hs_vm *vm, uint64_t symbol)
     const char *bytes = peek_text(vm, symbol, &error);
     g_autofree char *decoded =
         bytes && !js_is_plain(bytes) ? js_from_modified_utf8(bytes) : nullptr;
-    return bytes &&
-           g_strcmp0(decoded ? decoded : bytes, hs_cache_lookup(vm->caches.symbols, symbol)) == 0;
+    return bytes && g_strcmp0(decoded ? decoded : bytes,
+                              hs_cache_lookup(hs_caches(vm)->symbols, symbol)) == 0;
 }
 
 uint64_t hs_pool_slot(const struct hs_vm *vm, uint64_t pool, uint32_t index, js_error **error)

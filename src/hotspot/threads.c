@@ -54,7 +54,8 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
     int64_t number = hs_get_signed(vm, address, HS_THREAD_STATE, &error);
     bool is_in_transition = vm->layout.rules.threads_have_transitions && number % 2;
     enum state state = state_numbered(vm, number - is_in_transition, &error);
-    hs_read_anchor(vm, address + hs_offset(vm, HS_THREAD_ANCHOR, &error), &thread->anchor, &error);
+    hs_read_anchor(vm, vm->target, address + hs_offset(vm, HS_THREAD_ANCHOR, &error),
+                   &thread->anchor, &error);
     if (hs_has(vm, HS_THREAD_STACK_BASE) && hs_has(vm, HS_THREAD_STACK_SIZE)) {
         thread->stack.end = hs_get(vm, address, HS_THREAD_STACK_BASE, &error);
         thread->stack.start = thread->stack.end - hs_get(vm, address, HS_THREAD_STACK_SIZE, &error);
@@ -67,7 +68,7 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
     thread->is_blocked = thread->has_last_java_frame && state == BLOCKED && !is_in_transition &&
                          thread->tid && is_in_wait(vm, os_thread, &error);
     if (error)
-        thread->problem = js_arena_string(&vm->runtime.arena, error->message);
+        thread->problem = js_arena_string(&vm->runtime.epoch->arena, error->message);
     g_ptr_array_add(threads, thread);
 }
 

@@ -37,20 +37,20 @@ struct analysis {
 
 static struct analysis *analysis_of(struct hs_vm *vm, const struct js_method *method)
 {
-    struct analysis *analysis = g_hash_table_lookup(vm->caches.variable_lists, method);
+    struct analysis *analysis = g_hash_table_lookup(hs_caches(vm)->variable_lists, method);
     if (analysis)
         return analysis;
-    struct js_arena *arena = &vm->runtime.arena;
+    struct js_arena *arena = &vm->runtime.epoch->arena;
     analysis = js_arena_alloc(arena, sizeof *analysis + MAX(method->code_size, 1) * sizeof(void *));
     analysis->flow = js_flow_in_arena(arena, method);
-    g_hash_table_insert(vm->caches.variable_lists, (gpointer)method, analysis);
+    g_hash_table_insert(hs_caches(vm)->variable_lists, (gpointer)method, analysis);
     return analysis;
 }
 
 static const struct variable_list *variables_at(struct hs_vm *vm, const struct js_method *method,
                                                 unsigned bci)
 {
-    struct js_arena *arena = &vm->runtime.arena;
+    struct js_arena *arena = &vm->runtime.epoch->arena;
     struct analysis *analysis = analysis_of(vm, method);
     if (!analysis->lists[bci]) {
         g_autoptr(GArray) variables = g_array_new(false, false, sizeof(struct js_variable));
@@ -70,7 +70,7 @@ static void describe_variables(struct hs_vm *vm, const struct hs_site *site, str
         return;
     const struct variable_list *list = variables_at(vm, scope->method, MAX(scope->position.bci, 0));
     struct js_variable *variables =
-        js_arena_copy(&vm->runtime.arena, list->variables, list->count * sizeof *variables);
+        js_arena_copy(&vm->runtime.epoch->arena, list->variables, list->count * sizeof *variables);
     /* Not the kept one: each query of liveness uses up some of the work that a flow is allowed. */
     g_autoptr(js_flow) flow = values ? nullptr : js_flow_create(scope->method);
     for (struct js_variable *variable = variables; variable < variables + list->count; variable++) {
@@ -106,7 +106,7 @@ static void describe_compiled(struct hs_vm *vm, struct hs_site *site, js_error *
         scope->operands = operands;
         scope->operand_count = values->len;
         hs_read_monitors(&reader, site->lists[i].monitors, g_array_set_size(monitors, 0));
-        scope->monitors = js_arena_array(&vm->runtime.arena, monitors);
+        scope->monitors = js_arena_array(&vm->runtime.epoch->arena, monitors);
         scope->monitor_count = monitors->len;
     }
 }
@@ -130,7 +130,7 @@ void hs_describe_site(struct js_runtime *runtime, struct js_site *model)
     js_target_warn(runtime->target, "some variables cannot be read: %s", error->message);
     runtime->is_partial = true;
     model->no_variables =
-        js_arena_printf(&runtime->arena, "the debug info is unreadable: %s", error->message);
+        js_arena_printf(&runtime->epoch->arena, "the debug info is unreadable: %s", error->message);
     for (size_t i = 0; i < model->scope_count; i++)
         model->scopes[i].variable_count = model->scopes[i].monitor_count =
             model->scopes[i].operand_count = 0;

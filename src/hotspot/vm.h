@@ -1,6 +1,7 @@
 /* The state of the HotSpot decoder, and reading by exported field. */
 #pragma once
 
+#include "hotspot/caches.h"
 #include "hotspot/layout.h"
 #include "model/runtime.h"
 
@@ -11,37 +12,11 @@ struct hs_code_heap {
     uint64_t address;      /* of the CodeHeap */
 };
 
-/* What is decoded during one look at the target. The values live in the runtime's arena. */
-struct hs_caches {
-    GHashTable *symbols, *classes, *methods, *blobs; /* by address */
-    GHashTable *class_names;                         /* in Java's form, by Symbol */
-    GHashTable *pc_infos;                            /* by pc */
-    GHashTable *approximate_sites; /* by PcDesc, by pc, or by blob for its method */
-    GHashTable *interpreter_sites; /* by bytecode pointer */
-    GHashTable *variable_lists;    /* by js_method */
-    GHashTable
-        *complete_frame_branches; /* a set of those in compiled code that have a whole frame */
-    GHashTable *class_index;      /* by name; nullptr until needed */
-    GHashTable *flow_graphs;      /* by blob */
-    GHashTable *monitors;         /* the inflated ones, by object; nullptr until needed */
-    GHashTable *guests;           /* methods by name; nullptr until needed */
-    struct hs_hit {
-        const GHashTable *table;
-        uint64_t key;
-        gpointer value;
-    } hits[256];
-    GArray *routines;
-    const uint8_t *standard_opcodes;
-    const struct hs_code *continuation_entry;
-    enum { HS_UNCHECKED, HS_AT_REST, HS_COLLECTING } heap_state;
-};
-
 struct hs_vm {
     struct js_runtime runtime;
     struct js_target *target;
     struct hs_vmstructs *vmstructs; /* nullptr if the target is a library's file */
     struct hs_layout layout;
-    struct hs_caches caches;
 
     struct {
         bool compressed_oops, compressed_classes, compact_headers;
@@ -80,7 +55,7 @@ static inline struct hs_vm *hs_vm_of(struct js_runtime *runtime)
     return (struct hs_vm *)runtime;
 }
 
-#define hs_new(vm, type, count) js_arena_new(&(vm)->runtime.arena, type, count)
+#define hs_new(vm, type, count) js_arena_new(&(vm)->runtime.epoch->arena, type, count)
 
 static inline bool hs_has(const struct hs_vm *vm, enum hs_field_id id)
 {
@@ -141,6 +116,11 @@ static inline uint64_t hs_get_static(const struct hs_vm *vm, enum hs_field_id id
     return hs_get(vm, 0, id, error);
 }
 
+static inline struct hs_caches *hs_caches(const struct hs_vm *vm)
+{
+    return js_epoch_cache(vm->runtime.epoch, &hs_cache_type);
+}
+
 static inline gpointer hs_cache_lookup(GHashTable *cache, uint64_t key)
 {
     return g_hash_table_lookup(cache, js_key(key));
@@ -149,7 +129,7 @@ static inline gpointer hs_cache_lookup(GHashTable *cache, uint64_t key)
 /* The same, for the lookups that every frame makes. Most of them repeat a recent one. */
 static inline gpointer hs_cache_lookup_hot(struct hs_vm *vm, GHashTable *cache, uint64_t key)
 {
-    struct hs_hit *hit = &vm->caches.hits[js_hash(key) >> 56];
+    struct hs_hit *hit = &hs_caches(vm)->hits[js_hash(key) >> 56];
     if (hit->key != key || hit->table != cache || !hit->value)
         *hit = (struct hs_hit){cache, key, hs_cache_lookup(cache, key)};
     return hit->value;

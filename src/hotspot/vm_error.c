@@ -77,7 +77,7 @@ static const char *read_error(struct hs_vm *vm, bool is_expected)
     g_autofree char *file = path ? g_path_get_basename(path) : nullptr;
     if (file)
         g_string_append_printf(out, " (%s:%d)", file, line);
-    return js_arena_string(&vm->runtime.arena, out->str);
+    return js_arena_string(&vm->runtime.epoch->arena, out->str);
 }
 
 void hs_describe_crash(struct js_runtime *runtime, struct js_crash *crash)

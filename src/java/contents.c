@@ -1,5 +1,7 @@
 #include "java/contents.h"
 
+#include "model/heap.h"
+
 constexpr int MAX_STEPS = 1 << 24;
 constexpr int MAX_TREE_DEPTH = 128;
 
@@ -211,9 +213,8 @@ static void read_enum(struct reader *reader, const struct js_object *constant)
 static void read_class(struct reader *reader, const struct js_object *mirror)
 {
     const struct js_class *class =
-        mirror->address
-            ? reader->runtime->ops->mirrored_class(reader->runtime, mirror->address, &reader->error)
-            : nullptr;
+        mirror->address ? js_mirrored_class(reader->runtime, mirror->address, &reader->error)
+                        : nullptr;
     reader->contents->kind = JS_NAMED;
     g_string_printf(reader->contents->text, "class %s",
                     class ? class->name : "of a primitive type");

@@ -1,5 +1,7 @@
 #include "java/expression.h"
 
+#include "model/heap.h"
+
 constexpr int MAX_NESTING = 100;
 
 struct parser {
@@ -31,7 +33,7 @@ static const char *take_name(struct parser *parser)
         parser->at++;
     if (parser->at == start)
         refuse(parser, "expected a name at \"%s\"", start);
-    return js_arena_take(&parser->runtime->arena, g_strndup(start, parser->at - start));
+    return js_arena_take(&parser->runtime->epoch->arena, g_strndup(start, parser->at - start));
 }
 
 const struct js_variable *js_frame_variable(struct js_runtime *runtime,
@@ -39,7 +41,7 @@ const struct js_variable *js_frame_variable(struct js_runtime *runtime,
 {
     const struct js_scope *scope = frame ? js_frame_scope(frame) : nullptr;
     if (scope)
-        runtime->ops->describe(runtime, frame->machine->site);
+        runtime->code->describe(runtime, frame->machine->site);
     for (size_t i = 0; scope && i < scope->variable_count; i++) {
         if (strcmp(scope->variables[i].name, name) == 0)
             return &scope->variables[i];
@@ -62,10 +64,10 @@ static bool find_own_field(const struct parser *parser, const char *name,
                            struct jitscope_value *value)
 {
     const struct js_scope *scope = parser->frame ? js_frame_scope(parser->frame) : nullptr;
-    const struct js_class *class = scope && !parser->frame->machine->site->no_variables
-                                       ? parser->runtime->ops->holder_class(
-                                             parser->runtime, scope->method->holder, parser->error)
-                                       : nullptr;
+    const struct js_class *class =
+        scope && !parser->frame->machine->site->no_variables
+            ? js_holder_class(parser->runtime, scope->method->holder, parser->error)
+            : nullptr;
     if (!class)
         return false;
     struct js_object self = {.class = class};
@@ -87,7 +89,7 @@ static struct jitscope_value parse_static(struct parser *parser, const char *fir
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     while (take(parser, '.')) {
         const char *next = take_name(parser);
-        parser->runtime->ops->find_classes(parser->runtime, name->str, classes, parser->error);
+        js_find_classes(parser->runtime, name->str, classes, parser->error);
         if (classes->len > 1)
             refuse(parser, "%u loaded classes are named %s", classes->len, name->str);
         else if (classes->len && !js_static_field(parser->runtime, classes->pdata[0], next, &value))

@@ -1,6 +1,7 @@
 #include "java/object.h"
 
 #include "java/names.h"
+#include "model/heap.h"
 
 bool js_object_open(struct js_runtime *runtime, struct jitscope_value value,
                     struct js_object *object, js_error **error)
@@ -18,12 +19,11 @@ bool js_object_open(struct js_runtime *runtime, struct jitscope_value value,
                 value.kind == JITSCOPE_UNAVAILABLE ? value.as.reason : "it is not an object");
         return false;
     }
-    object->class = runtime->ops->class_of(runtime, object->address, error);
+    object->class = js_class_of(runtime, object->address, error);
     if (!object->class)
         return false;
-    object->count = object->class->element
-                        ? runtime->ops->array_length(runtime, object->address, error)
-                        : object->class->field_count;
+    object->count = object->class->element ? js_array_length(runtime, object->address, error)
+                                           : object->class->field_count;
     return !*error;
 }
 
@@ -84,7 +84,7 @@ bool js_static_field(struct js_runtime *runtime, const struct js_class *class, c
             if (strcmp(field->name, name) != 0)
                 continue;
             g_autoptr(js_error) error = nullptr;
-            uint64_t holder = runtime->ops->statics_of(runtime, class, &error);
+            uint64_t holder = js_statics_of(runtime, class, &error);
             *value = error ? js_failed_value(runtime, error)
                            : js_load(runtime, holder + field->offset, field->descriptor);
             return true;
@@ -150,7 +150,7 @@ uint32_t js_array_base(struct js_runtime *runtime, size_t element_size, js_error
     if (runtime->array_bases[index])
         return runtime->array_bases[index];
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    runtime->ops->find_classes(runtime, examples[index], classes, error);
+    js_find_classes(runtime, examples[index], classes, error);
     const struct js_class *class = classes->len ? classes->pdata[0] : nullptr;
     if (class && class->element)
         return runtime->array_bases[index] = class->element->offset;
@@ -210,6 +210,6 @@ const char *js_string_of(struct js_runtime *runtime, struct jitscope_value value
     if (!js_object_open(runtime, value, &string, &error) || !js_object_is_string(&string) ||
         !js_object_string(&string, limit, text, &length, &error))
         return nullptr;
-    return js_arena_string(&runtime->arena,
+    return js_arena_string(&runtime->epoch->arena,
                            g_string_append(text, length > limit ? cut_mark : "")->str);
 }

@@ -103,7 +103,7 @@ void js_read_thread_object(const struct js_object *object, struct jitscope_threa
 struct jitscope_thread *js_thread_of(const struct js_object *object)
 {
     struct jitscope_thread *thread =
-        js_arena_new(&object->runtime->arena, struct jitscope_thread, 1);
+        js_arena_new(&object->runtime->epoch->arena, struct jitscope_thread, 1);
     js_read_thread_object(object, thread);
     thread->is_identified = true;
     thread->owner_id = thread->java_id;

@@ -51,9 +51,9 @@ static void present_method(struct jet_vm *vm, const struct jet_record *record,
                            struct jet_code *code)
 {
     jitscope_jet_method *method = code->method;
-    g_ptr_array_add(vm->look->methods, method);
+    g_ptr_array_add(jet_caches(&vm->runtime)->methods, method);
     struct js_method *java = &method->java;
-    java->class_name = js_class_name(&vm->runtime.arena, record->class_name);
+    java->class_name = js_class_name(&vm->runtime.epoch->arena, record->class_name);
     java->name = record->name;
     java->full_name = code->model.name;
     java->source_file = record->source_file;
@@ -69,7 +69,7 @@ static void present_method(struct jet_vm *vm, const struct jet_record *record,
     code->model.method = java;
     if (jet_is_frameless(method))
         return;
-    int32_t *offsets = js_arena_new(&vm->runtime.arena, int32_t, JS_REGISTER_COUNT);
+    int32_t *offsets = js_arena_new(&vm->runtime.epoch->arena, int32_t, JS_REGISTER_COUNT);
     for (unsigned reg = 0; reg < method->cpu->general_count; reg++) {
         if (method->block.saved_regs & JET_BIT(reg))
             offsets[vm->registers[reg]] = jet_spill_offset(method, reg);
@@ -81,7 +81,7 @@ static void present_method(struct jet_vm *vm, const struct jet_record *record,
 
 static struct jet_code *new_code(struct jet_vm *vm, const struct jet_entry *entry, const char *name)
 {
-    struct jet_code *code = js_arena_new(&vm->runtime.arena, struct jet_code, 1);
+    struct jet_code *code = js_arena_new(&vm->runtime.epoch->arena, struct jet_code, 1);
     code->model = (struct js_code){entry->start, entry->end, JITSCOPE_FRAME_STUB, .name = name};
     code->entry = *entry;
     return code;
@@ -95,7 +95,7 @@ static const char *full_name(struct js_arena *arena, const struct jet_record *re
 static struct jet_code *read_code(struct jet_vm *vm, const struct jet_entry *entry,
                                   js_error **error)
 {
-    struct js_arena *arena = &vm->runtime.arena;
+    struct js_arena *arena = &vm->runtime.epoch->arena;
     struct jet_record record;
     if (!vm->finder->read(vm->finder, entry, &record, error)) {
         js_error_prefix(error, "the method at 0x%" PRIx64, entry->start);
@@ -120,18 +120,18 @@ const struct js_code *jet_code_at(struct js_runtime *runtime, uint64_t pc, js_er
 {
     struct jet_vm *vm = jet_vm_of(runtime);
     struct jet_entry entry;
-    JET_READ_OFF_STACK(runtime->target);
     if (!jet_entry_at(vm, pc, &entry))
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "no compiled method is at 0x%" PRIx64, pc);
     if (*error)
         return nullptr;
-    struct jet_code *code = g_hash_table_lookup(vm->look->codes, js_key(entry.start));
+    struct jet_code *code =
+        g_hash_table_lookup(jet_caches(&vm->runtime)->codes, js_key(entry.start));
     if (is_for(code, &entry))
         return &code->model;
     code = entry.record ? read_code(vm, &entry, error) : new_code(vm, &entry, "VM stub");
     if (!code)
         return nullptr;
-    g_hash_table_insert(vm->look->codes, js_key(entry.start), code);
+    g_hash_table_insert(jet_caches(&vm->runtime)->codes, js_key(entry.start), code);
     return &code->model;
 }
 
@@ -161,7 +161,7 @@ static bool still_holds(struct jet_vm *vm, const struct jet_code *code)
         return false;
     return !entry.record ||
            (vm->finder->read(vm->finder, &entry, &record, &error) && record.info == code->info &&
-            strcmp(full_name(&vm->runtime.arena, &record), code->model.name) == 0);
+            strcmp(full_name(&vm->runtime.epoch->arena, &record), code->model.name) == 0);
 }
 
 /* A method lasts as long as its code. */

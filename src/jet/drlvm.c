@@ -159,14 +159,14 @@ static const char *get_name(const struct reader *reader, uint64_t object, int me
             MIN(length, UINT16_MAX), reader->error);
     if (strlen(text) != length)
         js_corrupt(reader->error, "there is no name at 0x%" PRIx64, string);
-    return js_arena_take(reader->vm->finder.arena, js_from_modified_utf8(text));
+    return js_arena_take(&reader->vm->finder.runtime->epoch->arena, js_from_modified_utf8(text));
 }
 
 static void read_handlers(const struct reader *reader, uint64_t method, struct jet_record *record)
 {
     record->handler_count = (uint16_t)get(reader, method, METHOD_HANDLER_COUNT);
-    record->handlers =
-        js_arena_new(reader->vm->finder.arena, struct jitscope_jet_handler, record->handler_count);
+    record->handlers = js_arena_new(&reader->vm->finder.runtime->epoch->arena,
+                                    struct jitscope_jet_handler, record->handler_count);
     for (size_t i = 0; i < record->handler_count; i++) {
         uint64_t row = row_of(reader, get(reader, method, METHOD_HANDLERS), i, HANDLER_START);
         record->handlers[i] = (struct jitscope_jet_handler){
@@ -178,7 +178,8 @@ static void read_handlers(const struct reader *reader, uint64_t method, struct j
 static void read_lines(const struct reader *reader, uint64_t table, struct jet_record *record)
 {
     record->line_count = table ? (uint16_t)get(reader, table, LINES_LENGTH) : 0;
-    record->lines = js_arena_new(reader->vm->finder.arena, struct js_line, record->line_count);
+    record->lines =
+        js_arena_new(&reader->vm->finder.runtime->epoch->arena, struct js_line, record->line_count);
     for (size_t i = 0; i < record->line_count; i++) {
         uint64_t row = row_of(reader, inside(reader, table, LINES_ROWS), i, LINE_START);
         record->lines[i] = (struct js_line){(uint16_t)get(reader, row, LINE_START),
@@ -189,8 +190,8 @@ static void read_lines(const struct reader *reader, uint64_t table, struct jet_r
 static void read_locals(const struct reader *reader, uint64_t table, struct jet_record *record)
 {
     record->local_count = table ? (uint16_t)get(reader, table, LOCALS_LENGTH) : 0;
-    record->locals =
-        js_arena_new(reader->vm->finder.arena, struct js_declared_local, record->local_count);
+    record->locals = js_arena_new(&reader->vm->finder.runtime->epoch->arena,
+                                  struct js_declared_local, record->local_count);
     for (size_t i = 0; i < record->local_count && !*reader->error; i++) {
         uint64_t row = row_of(reader, inside(reader, table, LOCALS_ROWS), i, LOCAL_START);
         record->locals[i] = (struct js_declared_local){

@@ -2,6 +2,7 @@
 
 #include "arch/instruction.h"
 #include "jet/block.h"
+#include "jet/vm.h"
 
 constexpr int MAX_RECORDS = 4 * 1000 * 1000;
 constexpr int MAX_ENTRY_FRAME = 4096;
@@ -127,15 +128,18 @@ static void read_groups(struct reader *reader)
 
 static const struct records *records_of(struct jet_finder *finder, struct jet_stub_layout *layout)
 {
-    if (finder->look)
-        return finder->look;
+    struct jet_caches *caches = jet_caches(finder->runtime);
+    if (caches->stub_records)
+        return caches->stub_records;
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct record));
     if (layout->is_read || read_layout(finder->target, layout, &error))
         read_groups(&(struct reader){finder->target, layout->members, found, 0, &error});
-    struct records records = {js_arena_array(finder->arena, found), error ? 0 : found->len,
-                              error ? js_arena_string(finder->arena, error->message) : nullptr};
-    return finder->look = js_arena_copy(finder->arena, &records, sizeof records);
+    struct records records = {
+        js_arena_array(&finder->runtime->epoch->arena, found), error ? 0 : found->len,
+        error ? js_arena_string(&finder->runtime->epoch->arena, error->message) : nullptr};
+    return caches->stub_records =
+               js_arena_copy(&finder->runtime->epoch->arena, &records, sizeof records);
 }
 
 /* A record is this stub's own if it is so near that no Java frame can lie between the two. */
@@ -162,7 +166,7 @@ static void restore(const struct reader *reader, struct js_registers *registers,
 static bool leave_by_record(struct jet_finder *finder, struct jet_stub_layout *layout,
                             struct js_walk *walk, js_error **error)
 {
-    if (walk->thread->is_sampled)
+    if (walk->thread->sample)
         return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
                        "the VM's stub frames have changed since the sample was taken");
     const struct records *records = records_of(finder, layout);
@@ -185,13 +189,14 @@ static bool leave_by_record(struct jet_finder *finder, struct jet_stub_layout *l
 }
 
 /* The stub by which the VM calls Java links its frame, and uses no other callee-saved register. */
-static bool leave_entry(struct js_target *target, struct js_walk *walk, js_error **error)
+static bool leave_entry(const struct js_runtime *runtime, struct js_walk *walk, js_error **error)
 {
+    struct js_target *target = runtime->target;
     struct js_registers *registers = &walk->registers;
     uint64_t fp = registers->value[JS_FP];
     uint64_t link[2] = {};
     if (js_registers_has(registers, JS_FP) && fp - registers->value[JS_SP] < MAX_ENTRY_FRAME)
-        js_read(target, fp, link, sizeof link, error);
+        js_read(js_stack_target(runtime, walk->thread), fp, link, sizeof link, error);
     if (!js_target_mapping_at(target, link[1]) || !js_follows_call(&target->memory, link[1]))
         return js_corrupt(error, "cannot find the caller of the VM's stub at 0x%" PRIx64,
                           registers->value[JS_PC]);
@@ -206,6 +211,6 @@ bool jet_leave_drlvm_stub(struct jet_finder *finder, struct jet_stub_layout *lay
                           struct js_walk *walk, bool *is_entry, js_error **error)
 {
     *is_entry = walk->arrival == JS_CALLED;
-    return *is_entry ? leave_entry(finder->target, walk, error)
+    return *is_entry ? leave_entry(finder->runtime, walk, error)
                      : leave_by_record(finder, layout, walk, error);
 }

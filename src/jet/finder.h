@@ -37,8 +37,7 @@ struct jet_finder {
                        js_error **error);
 
     struct js_target *target;
-    struct js_arena *arena;
-    void *look; /* the finder's own, in the arena. nullptr whenever the list is read again */
+    struct js_runtime *runtime;
 };
 
 /* Both return nullptr, with no error, for a target of another kind. g_free() frees the result. */

@@ -42,7 +42,9 @@ struct jitscope_jet_place jet_load(const struct jet_activation *activation,
     struct jitscope_jet_place place = {.reg = storage.reg};
     if (storage.reg == JITSCOPE_JET_NO_REGISTER) {
         place.address = activation->base + storage.offset;
-        place.bits = jet_read_unsigned(activation->method, place.address, size, error);
+        place.bits = activation->sample
+                         ? js_read_unsigned(activation->sample, place.address, size, error)
+                         : jet_read_unsigned(activation->method, place.address, size, error);
     } else {
         place.address = activation->frame->saved_at[storage.reg];
         place.bits = register_value(activation, storage.reg, error) & UINT64_MAX >> (64 - 8 * size);

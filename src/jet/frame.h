@@ -8,6 +8,7 @@ struct jet_activation {
     const struct jitscope_jet_frame *frame;
     struct jet_point point;
     uint64_t base;
+    struct js_target *sample; /* holds the stack, or nullptr if the method's target does */
 };
 
 /* POINT is that of FRAME's ip, or nullptr if it has to be found. */

@@ -29,22 +29,22 @@ static void sort_entries(GArray *entries, js_error **error)
 
 GArray *jet_entries(const struct jet_vm *vm)
 {
-    struct jet_look *look = vm->look;
+    struct jet_caches *caches = jet_caches(&vm->runtime);
     struct js_target *target = vm->runtime.target;
-    if (look->entries && look->page_drops == target->page_drops)
-        return look->entries;
-    g_clear_pointer(&look->entries, g_array_unref);
-    look->entries = g_array_new(false, false, sizeof(struct jet_entry));
-    vm->finder->look = nullptr;
+    if (caches->entries && caches->page_drops == target->page_drops)
+        return caches->entries;
+    g_clear_pointer(&caches->entries, g_array_unref);
+    caches->entries = g_array_new(false, false, sizeof(struct jet_entry));
+    caches->stub_records = nullptr;
     g_autoptr(js_error) error = nullptr;
-    vm->finder->list(vm->finder, look->entries, &look->null_reference, &error);
-    sort_entries(look->entries, &error);
-    look->page_drops = target->page_drops;
+    vm->finder->list(vm->finder, caches->entries, &caches->null_reference, &error);
+    sort_entries(caches->entries, &error);
+    caches->page_drops = target->page_drops;
     if (error && error->code != JITSCOPE_ERROR_NOT_FOUND) { /* or the process has just ended */
         js_target_warn(target, "the list of methods is damaged: %s", error->message);
         ((struct jet_vm *)vm)->runtime.is_partial = true;
     }
-    return look->entries;
+    return caches->entries;
 }
 
 static bool is_anonymous(struct js_target *target, uint64_t address)
@@ -56,7 +56,6 @@ static bool is_anonymous(struct js_target *target, uint64_t address)
 
 bool jet_entry_at(const struct jet_vm *vm, uint64_t pc, struct jet_entry *entry)
 {
-    JET_READ_OFF_STACK(vm->runtime.target);
     const GArray *entries = jet_entries(vm);
     const struct jet_entry *all = (const struct jet_entry *)entries->data;
     struct js_range gap = {0, UINT64_MAX};
@@ -92,7 +91,7 @@ const char *jet_explain_address(struct js_runtime *runtime, uint64_t address)
     struct jet_vm *vm = jet_vm_of(runtime);
     struct jet_entry entry;
     bool is_method = jet_entry_at(vm, address, &entry) && entry.record;
-    if (address && address == vm->look->null_reference)
+    if (address && address == jet_caches(&vm->runtime)->null_reference)
         return "null: the base of the Java heap";
     return !is_method && is_anonymous(runtime->target, address)
                ? "in no compiled method and no file"
@@ -104,5 +103,5 @@ uint64_t jet_locate(struct js_runtime *runtime, uint64_t bits, enum js_encoding,
 {
     struct jet_vm *vm = jet_vm_of(runtime);
     jet_entries(vm); /* reads what null is too */
-    return bits == vm->look->null_reference ? 0 : bits;
+    return bits == jet_caches(&vm->runtime)->null_reference ? 0 : bits;
 }

@@ -40,20 +40,21 @@ static bool list_methods(struct jet_finder *finder, GArray *entries, uint64_t *n
 static const char *read_name(const struct jet_finder *finder, const char *pointer, js_error **error)
 {
     const char *text = js_peek_string(finder->target, address_of(pointer), error);
-    return text ? js_arena_take(finder->arena, js_from_modified_utf8(text)) : "";
+    return text ? js_arena_take(&finder->runtime->epoch->arena, js_from_modified_utf8(text)) : "";
 }
 
 static void read_tables(const struct jet_finder *finder, const struct jitscope_jet_entry *stored,
                         struct jet_record *record, js_error **error)
 {
     record->handler_count = stored->handler_count;
-    record->handlers =
-        js_arena_new(finder->arena, struct jitscope_jet_handler, stored->handler_count);
+    record->handlers = js_arena_new(&finder->runtime->epoch->arena, struct jitscope_jet_handler,
+                                    stored->handler_count);
     js_read(finder->target, address_of(stored->handlers), record->handlers,
             stored->handler_count * sizeof *record->handlers, error);
 
     record->line_count = stored->line_count;
-    record->lines = js_arena_new(finder->arena, struct js_line, stored->line_count);
+    record->lines =
+        js_arena_new(&finder->runtime->epoch->arena, struct js_line, stored->line_count);
     for (size_t i = 0; i < stored->line_count; i++) {
         struct jitscope_jet_line row;
         js_read(finder->target, address_of(stored->lines) + i * sizeof row, &row, sizeof row,
@@ -62,7 +63,8 @@ static void read_tables(const struct jet_finder *finder, const struct jitscope_j
     }
 
     record->local_count = stored->local_count;
-    record->locals = js_arena_new(finder->arena, struct js_declared_local, stored->local_count);
+    record->locals =
+        js_arena_new(&finder->runtime->epoch->arena, struct js_declared_local, stored->local_count);
     for (size_t i = 0; i < stored->local_count && !*error; i++) {
         struct jitscope_jet_local row;
         js_read(finder->target, address_of(stored->locals) + i * sizeof row, &row, sizeof row,

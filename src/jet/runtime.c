@@ -4,27 +4,33 @@
 #include "jet/explain.h"
 #include "jet/index.h"
 #include "jet/site.h"
-#include "model/opaque.h"
 
-static void forget(struct js_runtime *runtime)
+static void init_caches(void *data)
 {
-    struct jet_vm *vm = jet_vm_of(runtime);
-    g_hash_table_remove_all(vm->look->sites);
-    g_hash_table_remove_all(vm->look->codes);
-    g_ptr_array_set_size(vm->look->methods, 0);
-    g_clear_pointer(&vm->look->entries, g_array_unref);
-    vm->finder->look = nullptr;
+    struct jet_caches *caches = data;
+    caches->codes = g_hash_table_new(nullptr, nullptr);
+    caches->sites = g_hash_table_new(nullptr, nullptr);
+    caches->methods = g_ptr_array_new_with_free_func((GDestroyNotify)jitscope_jet_method_destroy);
+}
+
+static void clear_caches(void *data)
+{
+    struct jet_caches *caches = data;
+    g_hash_table_unref(caches->sites);
+    g_hash_table_unref(caches->codes);
+    g_ptr_array_unref(caches->methods);
+    g_clear_pointer(&caches->entries, g_array_unref);
+}
+
+struct jet_caches *jet_caches(const struct js_runtime *runtime)
+{
+    static const struct js_cache_type type = {sizeof(struct jet_caches), init_caches, clear_caches};
+    return js_epoch_cache(runtime->epoch, &type);
 }
 
 static void destroy(struct js_runtime *runtime)
 {
     struct jet_vm *vm = jet_vm_of(runtime);
-    forget(runtime);
-    js_arena_clear(&runtime->arena);
-    g_hash_table_unref(vm->look->sites);
-    g_hash_table_unref(vm->look->codes);
-    g_ptr_array_unref(vm->look->methods);
-    g_free(vm->look);
     g_free(vm->finder);
     g_free(vm);
 }
@@ -63,6 +69,7 @@ static bool step_method(struct jet_vm *vm, const struct jet_code *code, struct j
     struct jet_activation activation;
     if (!site || !jet_activate(code->method, &registers, &site->point, &activation, error))
         return false;
+    activation.sample = walk->thread->sample;
     frame->code = &code->model;
     frame->site = &site->model;
     frame->base = activation.base + JS_WORD;
@@ -102,7 +109,7 @@ static bool step(struct js_runtime *runtime, struct js_walk *walk, struct js_fra
                  js_error **error)
 {
     struct jet_vm *vm = jet_vm_of(runtime);
-    js_frame_keep_registers(frame, &walk->registers, &runtime->arena);
+    js_frame_keep_registers(frame, &walk->registers, &runtime->epoch->arena);
     const struct jet_code *code =
         (const struct jet_code *)jet_code_at(runtime, frame->pc - !frame->is_interrupted, error);
     if (!code)
@@ -115,28 +122,29 @@ static bool step(struct js_runtime *runtime, struct js_walk *walk, struct js_fra
     return !*error;
 }
 
-static const struct js_runtime_ops jet_ops = {
-    .forget = forget,
-    .destroy = destroy,
+static const struct js_code_ops code_ops = {
     .owns = jet_owns,
     .code_at = jet_code_at,
     .list_code = jet_list_code,
-    .list_sites = jet_list_sites,
-    .site_at = jet_site_at,
-    .list_pc_ranges = jet_list_pc_ranges,
     .drop_stale = jet_drop_stale,
+    .list_pc_ranges = jet_list_pc_ranges,
+    .list_sites = jet_list_sites,
     .list_breakpoint_sites = jet_list_breakpoint_sites,
-    .explain_code = jet_explain_code,
-    .explain_frame = jet_explain_frame,
-    .explain_address = jet_explain_address,
-    .step = step,
+    .site_at = jet_site_at,
     .describe = jet_describe_site,
+    .explain_code = jet_explain_code,
+    .explain_address = jet_explain_address,
+};
+
+static const struct js_frame_ops frame_ops = {
+    .step = step,
     .locate = jet_locate,
+    .explain_frame = jet_explain_frame,
 };
 
 bool jet_is_runtime(const struct js_runtime *runtime)
 {
-    return runtime->ops->step == step;
+    return runtime->code == &code_ops;
 }
 
 struct js_runtime *jet_open(struct js_target *target, js_error **error)
@@ -147,17 +155,12 @@ struct js_runtime *jet_open(struct js_target *target, js_error **error)
     if (!finder)
         return nullptr;
     struct jet_vm *vm = g_new0(struct jet_vm, 1);
-    vm->ops = jet_ops;
-    js_add_opaque_ops(&vm->ops);
-    vm->runtime.ops = &vm->ops;
-    vm->runtime.target = finder->target = target;
-    vm->runtime.reference_size = JS_WORD;
-    finder->arena = &vm->runtime.arena;
+    vm->runtime =
+        (struct js_runtime){&code_ops, &frame_ops, .destroy = destroy, .reference_size = JS_WORD};
+    js_runtime_init(&vm->runtime, target);
+    finder->runtime = &vm->runtime;
+    finder->target = target;
     vm->finder = finder;
-    vm->look = g_new0(struct jet_look, 1);
-    vm->look->codes = g_hash_table_new(nullptr, nullptr);
-    vm->look->sites = g_hash_table_new(nullptr, nullptr);
-    vm->look->methods = g_ptr_array_new_with_free_func((GDestroyNotify)jitscope_jet_method_destroy);
     for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++)
         vm->registers[reg] = js_register_by_name(jitscope_jet_register_name(jet_own_cpu, reg));
     return &vm->runtime;

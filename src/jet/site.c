@@ -8,7 +8,7 @@
 static struct jet_site *new_site(struct jet_vm *vm, const struct jet_code *code,
                                  const struct jet_point *point)
 {
-    struct jet_site *site = js_arena_new(&vm->runtime.arena, struct jet_site, 1);
+    struct jet_site *site = js_arena_new(&vm->runtime.epoch->arena, struct jet_site, 1);
     site->model = (struct js_site){.scopes = &site->scope, .scope_count = 1};
     if (point->phase == JET_LEAVING)
         site->model.no_variables = "the method is returning";
@@ -22,15 +22,14 @@ struct jet_site *jet_site(struct jet_vm *vm, const struct jet_code *code, uint64
                           bool is_return_address, js_error **error)
 {
     gpointer key = js_key(pc << 1 | is_return_address);
-    struct jet_site *site = g_hash_table_lookup(vm->look->sites, key);
+    struct jet_site *site = g_hash_table_lookup(jet_caches(&vm->runtime)->sites, key);
     struct jet_point point;
     if (site && site->code == code)
         return site;
-    JET_READ_OFF_STACK(vm->runtime.target);
     if (!jet_find_point(code->method, pc, is_return_address, &point, error))
         return nullptr;
     site = new_site(vm, code, &point);
-    g_hash_table_insert(vm->look->sites, key, site);
+    g_hash_table_insert(jet_caches(&vm->runtime)->sites, key, site);
     return site;
 }
 
@@ -141,7 +140,8 @@ void jet_describe_site(struct js_runtime *runtime, struct js_site *model)
     site->is_described = true;
     const jitscope_jet_method *method = site->code->method;
     g_autoptr(GArray) variables = g_array_new(false, false, sizeof(struct js_variable));
-    js_list_variables(&runtime->arena, &method->java, method->flow, site->point.bci, variables);
+    js_list_variables(&runtime->epoch->arena, &method->java, method->flow, site->point.bci,
+                      variables);
     for (guint i = 0; i < variables->len; i++) {
         struct js_variable *variable = &g_array_index(variables, struct js_variable, i);
         struct jet_storage storage;
@@ -151,6 +151,6 @@ void jet_describe_site(struct js_runtime *runtime, struct js_site *model)
         variable->location =
             reason ? js_nowhere(reason) : location_of(jet_vm_of(runtime), &site->point, storage);
     }
-    site->scope.variables = js_arena_array(&runtime->arena, variables);
+    site->scope.variables = js_arena_array(&runtime->epoch->arena, variables);
     site->scope.variable_count = variables->len;
 }

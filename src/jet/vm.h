@@ -4,21 +4,20 @@
 #include "jet/finder.h"
 #include "jet/frame.h"
 
-/* What is decoded during one look at the target. */
-struct jet_look {
+/* What the JET decoder has decoded in one epoch. */
+struct jet_caches {
     GArray *entries;     /* nullptr until needed */
     unsigned page_drops; /* the target's, when they were read */
     uint64_t null_reference;
-    GHashTable *codes;  /* by start */
-    GHashTable *sites;  /* by pc, and whether it is a return address */
-    GPtrArray *methods; /* owns those of the codes */
+    GHashTable *codes;        /* by start */
+    GHashTable *sites;        /* by pc, and whether it is a return address */
+    GPtrArray *methods;       /* owns those of the codes */
+    const void *stub_records; /* of DRLVM, in the arena; nullptr whenever ENTRIES are read again */
 };
 
 struct jet_vm {
     struct js_runtime runtime;
-    struct js_runtime_ops ops;
     struct jet_finder *finder;
-    struct jet_look *look;
     struct jitscope_jet_target writer;
     int registers[JITSCOPE_JET_REGISTERS]; /* the model's numbers, by JET's */
 };
@@ -49,6 +48,8 @@ static inline struct jet_vm *jet_vm_of(struct js_runtime *runtime)
 {
     return (struct jet_vm *)runtime;
 }
+
+struct jet_caches *jet_caches(const struct js_runtime *runtime);
 
 /* nullptr unless JET compiled CODE. */
 static inline const jitscope_jet_method *jet_method_of(const struct js_code *code)

@@ -6,7 +6,8 @@ void js_note(struct js_runtime *runtime, GArray *notes, enum jitscope_note_kind 
              uint64_t address, char *text)
 {
     g_autofree char *raw = text;
-    struct jitscope_note note = {kind, address, js_arena_take(&runtime->arena, js_printable(raw))};
+    struct jitscope_note note = {kind, address,
+                                 js_arena_take(&runtime->epoch->arena, js_printable(raw))};
     g_array_append_val(notes, note);
 }
 

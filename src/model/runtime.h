@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/crash.h"
+#include "model/epoch.h"
 #include "model/stack.h"
 #include "target/target.h"
 
@@ -79,120 +80,125 @@ struct js_sampling {
     uint64_t debug_info_flag; /* a byte that has new code described between safepoints too */
 };
 
-struct js_runtime_ops {
-    /* Drops all that was decoded. The arena and the target's pages are about to go. */
-    void (*forget)(struct js_runtime *runtime);
-    void (*destroy)(struct js_runtime *runtime);
-
-    /* Both append jitscope_threads. */
-    bool (*threads)(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
-    bool (*virtual_threads)(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
-    /* Fills in as much of the name and state as can be read. */
-    void (*identify)(struct js_runtime *runtime, struct jitscope_thread *thread);
-
+/* Generated code and its debug info. */
+struct js_code_ops {
     /* Reads nothing if the runtime has code_ranges. Others keep their code anywhere. */
     bool (*owns)(const struct js_runtime *runtime, uint64_t pc);
     const struct js_code *(*code_at)(struct js_runtime *runtime, uint64_t pc, js_error **error);
     /* Appends js_codes in address order, and counts those that cannot be read. */
     bool (*list_code)(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped,
                       js_error **error);
-    /* Appends the uint64_t pcs that have exact sites. */
-    bool (*list_sites)(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
-                       js_error **error);
-    struct js_site *(*site_at)(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
-                               js_error **error);
-
     /*
-     * Optional. Appends js_pc_ranges in address order. They do not overlap, and may leave gaps.
-     * Unless WANTS_LINES, one may stand for several sites that have the same methods.
+     * For a target that runs on. Reads each of these js_codes and js_methods again, and takes out
+     * those that have been freed or replaced since they were decoded.
+     */
+    void (*drop_stale)(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);
+    /*
+     * Appends js_pc_ranges in address order. They do not overlap, and may leave gaps. Unless
+     * WANTS_LINES, one may stand for several sites that have the same methods.
      */
     bool (*list_pc_ranges)(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
                            GArray *ranges, js_error **error);
-    /*
-     * Optional, for a target that runs on. Looks at each of these js_codes and js_methods again,
-     * and takes out those that have been freed or replaced since they were decoded.
-     */
-    void (*drop_stale)(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);
 
-    /* Optional. */
-    void (*describe_sampling)(struct js_runtime *runtime, struct js_sampling *sampling);
-
-    /* Appends js_pc_sites: those that the code passes in its normal course. */
+    /* Appends the uint64_t pcs that have exact sites. */
+    bool (*list_sites)(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
+                       js_error **error);
+    /* Appends a js_pc_site for each site that the code passes in its normal course. */
     bool (*list_breakpoint_sites)(struct js_runtime *runtime, const struct js_code *code,
-                                  GArray *stops, js_error **error);
+                                  GArray *sites, js_error **error);
+    struct js_site *(*site_at)(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
+                               js_error **error);
+    /* Fills the variables and monitors of SITE's scopes, or sets its no_variables. */
+    void (*describe)(struct js_runtime *runtime, struct js_site *site);
 
-    /* These three say what only the runtime knows. The first two append jitscope_notes. */
+    /* Appends js_notes that say what only the runtime knows of CODE. */
     bool (*explain_code)(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
                          js_error **error);
-    bool (*explain_frame)(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
-                          js_error **error);
-    /* nullptr if ADDRESS is none of its own structures. */
+    /* Returns nullptr if ADDRESS is in none of the runtime's own structures. */
     const char *(*explain_address)(struct js_runtime *runtime, uint64_t address);
+};
 
-    /* Starts the walk of an unmounted virtual thread. */
-    bool (*begin_virtual)(struct js_runtime *runtime, struct js_walk *walk, js_error **error);
+/* The frames of generated code. */
+struct js_frame_ops {
     /*
-     * Fills FRAME from WALK, whose pc it owns, and moves WALK to the caller. On failure FRAME still
-     * counts if its code is set.
+     * Fills FRAME from WALK, whose pc the runtime owns, and moves WALK to the caller. On failure
+     * FRAME still counts if its code is set.
      */
     bool (*step)(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *frame,
                  js_error **error);
-
-    /* Fills the variables and monitors of SITE's scopes, or sets its no_variables. */
-    void (*describe)(struct js_runtime *runtime, struct js_site *site);
-    /* Appends the js_monitors of an interpreted frame, outermost first. */
-    bool (*interpreter_monitors)(struct js_runtime *runtime, const struct js_frame *frame,
-                                 GArray *monitors, js_error **error);
-
     /*
-     * Optional, as are the next three. For a compiled frame whose site does not list its monitors:
-     * appends the uint64_t address of each object in it that its thread has locked. Fails if there
-     * may be more.
-     */
-    bool (*locked_objects)(struct js_runtime *runtime, const struct js_frame *frame,
-                           GArray *objects, js_error **error);
-    /* MONITOR is the runtime's record of OBJECT's. Either may be 0. */
-    struct js_holder (*holder_of)(struct js_runtime *runtime,
-                                  struct jitscope_thread *const *threads, size_t count,
-                                  uint64_t object, uint64_t monitor);
-    /* Whether an interpreted frame may have been rebuilt from a compiled one. */
-    bool (*may_be_deoptimized)(struct js_runtime *runtime, const struct js_frame *frame);
-    /* Adds what the runtime has noted of a crash. */
-    void (*describe_crash)(struct js_runtime *runtime, struct js_crash *crash);
-
-    const struct js_class *(*class_of)(struct js_runtime *runtime, uint64_t object,
-                                       js_error **error);
-    /* The class of a js_method's HOLDER. */
-    const struct js_class *(*holder_class)(struct js_runtime *runtime, uint64_t holder,
-                                           js_error **error);
-    /* The class that a java.lang.Class stands for. nullptr, with no error, for a primitive type. */
-    const struct js_class *(*mirrored_class)(struct js_runtime *runtime, uint64_t mirror,
-                                             js_error **error);
-    /* Appends each loaded js_class that has this Java name. */
-    bool (*find_classes)(struct js_runtime *runtime, const char *name, GPtrArray *classes,
-                         js_error **error);
-    /* The object that holds CLASS's static fields. */
-    uint64_t (*statics_of)(struct js_runtime *runtime, const struct js_class *class,
-                           js_error **error);
-    /* The object that a JNI reference names. */
-    uint64_t (*resolve_handle)(struct js_runtime *runtime, uint64_t handle, js_error **error);
-    size_t (*array_length)(struct js_runtime *runtime, uint64_t array, js_error **error);
-    /*
-     * Where the object is now. BITS is a JS_FIELD_REFERENCE, or a plain one from FRAME, or from
-     * code if FRAME is nullptr. Fails if that cannot be known.
+     * Returns the address that a reference stands for now. BITS is a JS_FIELD_REFERENCE, or a plain
+     * reference from FRAME, or from code if FRAME is nullptr. Fails if that cannot be known.
      */
     uint64_t (*locate)(struct js_runtime *runtime, uint64_t bits, enum js_encoding encoding,
                        const struct js_frame *frame, js_error **error);
-    /* Whether a reference may need more than decompression just now. */
+    /* Appends js_notes that say what only the runtime knows of FRAME. */
+    bool (*explain_frame)(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
+                          js_error **error);
+
+    /* A runtime whose steps never give an interpreted frame leaves out the last two. */
+
+    /* Appends the js_monitors of an interpreted frame, outermost first. */
+    bool (*interpreter_monitors)(struct js_runtime *runtime, const struct js_frame *frame,
+                                 GArray *monitors, js_error **error);
+    /* Whether an interpreted frame may have been rebuilt from a compiled one. */
+    bool (*may_be_deoptimized)(struct js_runtime *runtime, const struct js_frame *frame);
+};
+
+/* Java threads and their locks. */
+struct js_thread_ops {
+    /* Both append jitscope_threads. */
+    bool (*list)(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
+    bool (*list_virtual)(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
+    /* Fills in as much of the name and state as can be read. */
+    void (*identify)(struct js_runtime *runtime, struct jitscope_thread *thread);
+    /* Starts the walk of an unmounted virtual thread that list_virtual gave. */
+    bool (*begin_virtual)(struct js_runtime *runtime, struct js_walk *walk, js_error **error);
+
+    /*
+     * For a compiled frame whose site does not list its monitors. Appends the uint64_t address of
+     * each object in the frame that its thread has locked. Fails if there may be more.
+     */
+    bool (*locked_objects)(struct js_runtime *runtime, const struct js_frame *frame,
+                           GArray *objects, js_error **error);
+    /* MONITOR is the runtime's record of OBJECT's monitor. Either may be 0. */
+    struct js_holder (*holder_of)(struct js_runtime *runtime,
+                                  struct jitscope_thread *const *threads, size_t count,
+                                  uint64_t object, uint64_t monitor);
+
+    /* Adds what the runtime has noted of a crash. */
+    void (*describe_crash)(struct js_runtime *runtime, struct js_crash *crash);
+    void (*describe_sampling)(struct js_runtime *runtime, struct js_sampling *sampling);
+};
+
+/* Objects and classes. Call these through model/heap.h, which describes them. */
+struct js_heap_ops {
+    const struct js_class *(*class_of)(struct js_runtime *runtime, uint64_t object,
+                                       js_error **error);
+    const struct js_class *(*holder_class)(struct js_runtime *runtime, uint64_t holder,
+                                           js_error **error);
+    const struct js_class *(*mirrored_class)(struct js_runtime *runtime, uint64_t mirror,
+                                             js_error **error);
+    bool (*find_classes)(struct js_runtime *runtime, const char *name, GPtrArray *classes,
+                         js_error **error);
+    uint64_t (*statics_of)(struct js_runtime *runtime, const struct js_class *class,
+                           js_error **error);
+    uint64_t (*resolve_handle)(struct js_runtime *runtime, uint64_t handle, js_error **error);
+    size_t (*array_length)(struct js_runtime *runtime, uint64_t array, js_error **error);
     bool (*references_move)(struct js_runtime *runtime);
 };
 
 struct js_runtime {
-    const struct js_runtime_ops *ops;
+    const struct js_code_ops *code;
+    const struct js_frame_ops *frames;
+    const struct js_thread_ops *threads; /* nullptr if it knows only the kernel's threads */
+    const struct js_heap_ops *heap;      /* nullptr if it cannot look into objects */
+    void (*destroy)(struct js_runtime *runtime);
+
     struct js_target *target;
-    struct js_arena arena; /* holds all that is decoded, until the next look at the target */
-    bool is_partial;       /* some threads or code could not be listed in this look */
-    bool lacks_names; /* some that are in the Java heap were unreadable, perhaps for a moment */
+    struct js_epoch *epoch; /* receives all that is decoded; PAUSE_EPOCH outside JS_USE_EPOCH */
+    struct js_epoch pause_epoch;
+    bool is_partial; /* the latest list of threads or code had to leave some out */
 
     /* A JS_FIELD_REFERENCE that is not 0 stands for base + (bits << shift), unless it has moved. */
     size_t reference_size;
@@ -206,12 +212,34 @@ struct js_runtime {
     size_t code_range_count;
 };
 
-/* Drops all that was decoded. */
-static inline void js_runtime_forget(struct js_runtime *runtime)
+/* The decoder has zeroed RUNTIME, and goes on to set its tables. */
+void js_runtime_init(struct js_runtime *runtime, struct js_target *target);
+/* The target stays open. */
+void js_runtime_destroy(struct js_runtime *runtime);
+
+typedef struct {
+    struct js_runtime *runtime;
+    struct js_epoch *outer;
+} js_epoch_scope;
+
+js_epoch_scope js_enter_epoch(struct js_runtime *runtime, struct js_epoch *epoch);
+void js_leave_epoch(const js_epoch_scope *scope);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(js_epoch_scope, js_leave_epoch)
+
+/* Makes EPOCH the runtime's current one until the end of the enclosing block. */
+#define JS_USE_EPOCH(runtime, epoch)                                                               \
+    [[maybe_unused]] g_auto(js_epoch_scope) epoch_scope = js_enter_epoch(runtime, epoch)
+
+/* Appends the runtime's jitscope_threads, or the kernel's if it has no table for threads. */
+bool js_runtime_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
+/* Appends the unmounted virtual threads, of which a runtime with no such table has none. */
+bool js_runtime_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
+
+/* Where to read the stack of THREAD, which may be nullptr. */
+static inline struct js_target *js_stack_target(const struct js_runtime *runtime,
+                                                const struct jitscope_thread *thread)
 {
-    runtime->ops->forget(runtime);
-    runtime->is_partial = runtime->lacks_names = false;
-    js_arena_reset(&runtime->arena);
+    return thread && thread->sample ? thread->sample : runtime->target;
 }
 
 static inline bool js_is_collecting(const struct js_runtime *runtime)

@@ -8,9 +8,8 @@ void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *
     frame->pc = registers->value[JS_PC];
     frame->sp = registers->value[JS_SP];
     const struct jitscope_thread *thread = frame->thread;
-    if (thread &&
-        (thread->is_sampled || (thread->options & JS_NAMES_ONLY && !frame->depends_on_heap &&
-                                !js_frame_may_hold_monitors(frame))))
+    if (thread && (thread->sample || (thread->options & JS_NAMES_ONLY && !frame->depends_on_heap &&
+                                      !js_frame_may_hold_monitors(frame))))
         return;
     frame->known = registers->known & ~(JS_BIT(JS_PC) | JS_BIT(JS_SP));
     struct js_saved_register *packed =

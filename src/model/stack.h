@@ -84,8 +84,9 @@ struct jitscope_thread {
     struct js_range stack;   /* as the runtime knows it */
     unsigned options;        /* of jitscope_option */
     struct js_anchor anchor;
-    bool is_sampled; /* only a copy of its stack is read, and its frames keep no registers */
-    bool is_stale;   /* that copy is too old to be joined to frames in the heap */
+    /* Set if only a sample's copy of its stack may be read. Its frames then keep no registers. */
+    struct js_target *sample;
+    bool is_stale;            /* that copy is too old to be joined to frames in the heap */
     bool has_last_java_frame; /* the anchor is all there is to know of its Java frames */
     bool is_blocked;          /* settled, and in one of the runtime's own waits */
     bool is_in_native;

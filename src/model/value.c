@@ -1,5 +1,7 @@
 #include "model/value.h"
 
+#include "model/heap.h"
+
 size_t js_value_size(const struct js_runtime *runtime, const char *descriptor,
                      enum js_encoding encoding)
 {
@@ -72,7 +74,8 @@ static uint64_t read_bits(struct js_runtime *runtime, const struct js_frame *fra
         js_fail(error, JITSCOPE_ERROR_UNREADABLE, "register %s was not saved",
                 jitscope_register_name(location->reg));
     if (location->kind == JS_IN_MEMORY)
-        return js_read_unsigned(runtime->target, reg.value + location->offset, size, error);
+        return js_read_unsigned(js_stack_target(runtime, frame->thread),
+                                reg.value + location->offset, size, error);
     if (*error)
         return 0;
     reg.value >>= 8 * location->offset;
@@ -103,16 +106,16 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
         location.encoding = JS_FIELD_REFERENCE;
     bool is_suspect =
         location.distrust_zero && read_bits(runtime, frame, &location, descriptor, error) == 0;
-    if (is_reference && runtime->ops->references_move(runtime)) {
+    if (is_reference && js_references_move(runtime)) {
         uint64_t bits = read_bits(runtime, frame, &location, descriptor, error);
-        bits = runtime->ops->locate(runtime, bits, location.encoding, is_constant ? nullptr : frame,
-                                    error);
+        bits = runtime->frames->locate(runtime, bits, location.encoding,
+                                       is_constant ? nullptr : frame, error);
         /* ZGC colours even a null, so it shows only once it has been decoded. */
         is_suspect = location.distrust_zero && !bits;
         location = (struct js_location){.kind = JS_CONSTANT, .bits = bits};
     }
-    if (is_suspect &&
-        (!runtime->ops->may_be_deoptimized || runtime->ops->may_be_deoptimized(runtime, frame)))
+    if (is_suspect && (!runtime->frames->may_be_deoptimized ||
+                       runtime->frames->may_be_deoptimized(runtime, frame)))
         return js_nowhere(is_reference ? "dead and null, so a deoptimization may have dropped it"
                                        : "dead and zero, so a deoptimization may have dropped it");
     location.distrust_zero = false;
@@ -124,7 +127,7 @@ struct js_location js_location_resolve(struct js_runtime *runtime, const struct 
 {
     g_autoptr(js_error) error = nullptr;
     struct js_location resolved = resolve(runtime, frame, *location, descriptor, &error);
-    return error ? js_nowhere(js_arena_string(&runtime->arena, error->message)) : resolved;
+    return error ? js_nowhere(js_arena_string(&runtime->epoch->arena, error->message)) : resolved;
 }
 
 static struct jitscope_value decode(struct js_runtime *runtime, uint64_t bits,
@@ -132,7 +135,7 @@ static struct jitscope_value decode(struct js_runtime *runtime, uint64_t bits,
                                     js_error **error)
 {
     if (js_is_reference(descriptor) && encoding == JS_FIELD_REFERENCE)
-        bits = runtime->ops->locate(runtime, bits, encoding, nullptr, error);
+        bits = runtime->frames->locate(runtime, bits, encoding, nullptr, error);
     if (*error)
         return js_failed_value(runtime, *error);
     return js_primitive(bits, descriptor[0], encoding);
@@ -150,9 +153,9 @@ struct jitscope_value js_location_read(struct js_runtime *runtime, const struct 
         return js_unavailable(resolved.reason);
     if (resolved.kind == JS_ELIMINATED) {
         struct jitscope_eliminated handle = {resolved.object, frame};
-        return (struct jitscope_value){JITSCOPE_ELIMINATED,
-                                       .as.eliminated =
-                                           js_arena_copy(&runtime->arena, &handle, sizeof handle)};
+        return (struct jitscope_value){
+            JITSCOPE_ELIMINATED,
+            .as.eliminated = js_arena_copy(&runtime->epoch->arena, &handle, sizeof handle)};
     }
     g_autoptr(js_error) error = nullptr;
     uint64_t bits = read_bits(runtime, frame, &resolved, descriptor, &error);

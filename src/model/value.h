@@ -21,7 +21,7 @@ static inline struct jitscope_value js_unavailable(const char *reason)
 static inline struct jitscope_value js_failed_value(struct js_runtime *runtime,
                                                     const js_error *error)
 {
-    return js_unavailable(js_arena_string(&runtime->arena, error->message));
+    return js_unavailable(js_arena_string(&runtime->epoch->arena, error->message));
 }
 
 /* The bytes that a value of this type takes. */

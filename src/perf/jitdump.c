@@ -52,9 +52,9 @@ struct js_jitdump {
     char *path;
     int fd;
     void *marker;
-    GPtrArray *codes;   /* of the last survey */
-    GArray *known;      /* what the file has of those */
-    uint64_t looked_at; /* when that survey began */
+    struct js_epoch epoch;
+    GArray *known;      /* the known_codes of the last list that are in the file */
+    uint64_t listed_at; /* when that list was begun */
     uint64_t records;
 };
 
@@ -131,11 +131,11 @@ static GString *records_of(struct js_jitdump *dump, const struct js_code *code, 
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_pc_range));
     GString *out = g_string_new(nullptr);
     struct js_pc_range whole = {.range = {code->start, code->end}};
-    uint64_t time = replaces ? found_at : dump->looked_at;
+    uint64_t time = replaces ? found_at : dump->listed_at;
     if (replaces)
         append_load(dump, out, code,
                     &(struct js_pc_range){.range = whole.range, .name = "[replaced code]"},
-                    dump->looked_at, &error);
+                    dump->listed_at, &error);
     js_list_pc_ranges(dump->runtime, code, true, ranges, &error);
     if (code->compiler)
         append_lines(out, code, ranges, time);
@@ -168,12 +168,13 @@ static void free_records(gpointer records)
 }
 
 /* Gives the records of each code that the file lacks. */
-static void read_new_code(struct js_jitdump *dump, GPtrArray *fresh, GHashTable *records)
+static void read_new_code(struct js_jitdump *dump, const GPtrArray *codes, GPtrArray *fresh,
+                          GHashTable *records)
 {
     uint64_t found_at = now();
     const struct known_code *known = (const struct known_code *)dump->known->data;
-    for (guint i = 0, next = 0; i < dump->codes->len; i++) {
-        struct js_code *code = dump->codes->pdata[i];
+    for (guint i = 0, next = 0; i < codes->len; i++) {
+        struct js_code *code = codes->pdata[i];
         struct known_code summary = summary_of(code);
         while (next < dump->known->len && known[next].range.end <= code->start)
             next++;
@@ -189,12 +190,14 @@ bool js_jitdump_update(struct js_jitdump *dump, js_error **error)
 {
     uint64_t started_at = now();
     size_t skipped = 0;
-    if (!js_code_list_refresh(dump->runtime, dump->codes, &skipped, error))
+    JS_USE_EPOCH(dump->runtime, &dump->epoch);
+    const GPtrArray *codes = js_code_list_refresh(dump->runtime, &skipped, error);
+    if (!codes)
         return false;
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     g_autoptr(GHashTable) unwritten =
         g_hash_table_new_full(nullptr, nullptr, nullptr, free_records);
-    read_new_code(dump, fresh, unwritten);
+    read_new_code(dump, codes, fresh, unwritten);
     js_code_revalidate(dump->runtime, fresh, nullptr);
     for (guint i = 0; i < fresh->len; i++) {
         const GString *bytes = g_hash_table_lookup(unwritten, fresh->pdata[i]);
@@ -202,12 +205,12 @@ bool js_jitdump_update(struct js_jitdump *dump, js_error **error)
             g_hash_table_remove(unwritten, fresh->pdata[i]);
     }
     g_array_set_size(dump->known, 0);
-    for (guint i = 0; i < dump->codes->len; i++) {
-        struct known_code summary = summary_of(dump->codes->pdata[i]);
-        if (!g_hash_table_contains(unwritten, dump->codes->pdata[i]))
+    for (guint i = 0; i < codes->len; i++) {
+        struct known_code summary = summary_of(codes->pdata[i]);
+        if (!g_hash_table_contains(unwritten, codes->pdata[i]))
             g_array_append_val(dump->known, summary);
     }
-    dump->looked_at = started_at;
+    dump->listed_at = started_at;
     return !*error;
 }
 
@@ -224,9 +227,8 @@ struct js_jitdump *js_jitdump_create(struct js_runtime *runtime, const char *dir
                                 .marker = MAP_FAILED};
     if (dump->fd < 0)
         js_fail_errno(error, "cannot write %s", relative);
-    dump->codes = g_ptr_array_new();
     dump->known = g_array_new(false, false, sizeof(struct known_code));
-    dump->looked_at = now();
+    dump->listed_at = now();
     struct file_header header = {MAGIC, 1, sizeof header, JS_ELF_MACHINE, 0, getpid(), now(), 0};
     if (!write_all(dump, &header, sizeof header, error)) {
         js_jitdump_destroy(dump);
@@ -247,7 +249,7 @@ void js_jitdump_destroy(struct js_jitdump *dump)
         munmap(dump->marker, JS_PAGE_SIZE);
     if (dump->fd >= 0)
         close(dump->fd);
-    g_ptr_array_unref(dump->codes);
+    js_epoch_clear(&dump->epoch);
     g_array_unref(dump->known);
     g_free(dump->path);
     g_free(dump);

@@ -109,7 +109,7 @@ static struct rows append_code(GString *out, struct js_runtime *runtime, const s
     } else {
         js_list_pc_ranges(runtime, code, false, g_array_set_size(ranges, 0), &error);
         if (code->method)
-            append_chains(out, &runtime->arena, code, ranges);
+            append_chains(out, &runtime->epoch->arena, code, ranges);
         else
             append_routines(out, code, ranges);
     }

@@ -15,11 +15,38 @@
 #include "target/module.h"
 
 enum {
-    MAX_KEPT_SIZE = 32 << 20,
+    LARGEST_EPOCH = 32 << 20,
     REFRESH_PERIOD = G_TIME_SPAN_SECOND,
     LONGEST_WAIT = G_TIME_SPAN_SECOND,
     ENOUGH_EARLIER = 200, /* a batch may have a single sample, so those of several add up */
 };
+
+/* Sets of the js_codes and js_methods that the samples of this epoch have used. */
+struct history {
+    GHashTable *proved;                          /* were there before the current batch's samples */
+    GHashTable *earlier_codes, *earlier_methods; /* were revalidated by the last batches */
+};
+
+static void init_history(void *history)
+{
+    *(struct history *)history =
+        (struct history){g_hash_table_new(nullptr, nullptr), g_hash_table_new(nullptr, nullptr),
+                         g_hash_table_new(nullptr, nullptr)};
+}
+
+static void clear_history(void *data)
+{
+    struct history *history = data;
+    g_hash_table_unref(history->proved);
+    g_hash_table_unref(history->earlier_codes);
+    g_hash_table_unref(history->earlier_methods);
+}
+
+static struct history *history(const struct js_decoder *decoder)
+{
+    static const struct js_cache_type type = {sizeof(struct history), init_history, clear_history};
+    return js_epoch_cache(decoder->runtime->epoch, &type);
+}
 
 void js_decoder_init(struct js_decoder *decoder, struct js_walker *walker,
                      const struct js_sampling *sampling, struct js_profile *profile)
@@ -28,9 +55,6 @@ void js_decoder_init(struct js_decoder *decoder, struct js_walker *walker,
         .runtime = walker->runtime,
         .sampling = sampling,
         .trusted_depths = g_array_new(false, false, sizeof(guint)),
-        .proved = g_hash_table_new(nullptr, nullptr),
-        .earlier_codes = g_hash_table_new(nullptr, nullptr),
-        .earlier_methods = g_hash_table_new(nullptr, nullptr),
     };
     js_naming_init(&decoder->naming, walker->runtime, profile);
     js_traces_init(&decoder->traces, walker, &decoder->naming);
@@ -41,40 +65,32 @@ void js_decoder_clear(struct js_decoder *decoder)
     js_traces_clear(&decoder->traces);
     js_naming_clear(&decoder->naming);
     g_array_unref(decoder->trusted_depths);
-    g_hash_table_unref(decoder->proved);
-    g_hash_table_unref(decoder->earlier_codes);
-    g_hash_table_unref(decoder->earlier_methods);
 }
 
 static void drop_earlier(struct js_decoder *decoder)
 {
-    g_hash_table_remove_all(decoder->earlier_codes);
-    g_hash_table_remove_all(decoder->earlier_methods);
+    g_hash_table_remove_all(history(decoder)->earlier_codes);
+    g_hash_table_remove_all(history(decoder)->earlier_methods);
 }
 
-static void forget(struct js_decoder *decoder)
+static void restart_epoch(struct js_decoder *decoder)
 {
-    decoder->forgot_at = decoder->now;
-    drop_earlier(decoder);
-    g_hash_table_remove_all(decoder->proved);
-    js_runtime_forget(decoder->runtime);
-    js_naming_forget(&decoder->naming);
+    decoder->restarted_at = decoder->now;
+    js_epoch_restart(decoder->runtime->epoch);
 }
 
 void js_decoder_bound_memory(struct js_decoder *decoder)
 {
-    if (decoder->runtime->arena.total > MAX_KEPT_SIZE)
-        forget(decoder);
+    if (decoder->runtime->epoch->arena.total > LARGEST_EPOCH)
+        restart_epoch(decoder);
 }
 
 /* Libraries come and go. */
 static void refresh(struct js_decoder *decoder)
 {
     decoder->refreshed_at = decoder->now;
-    if (js_target_remap(decoder->runtime->target) || decoder->traces.has_unknown_code) {
-        js_walker_forget(decoder->traces.walker);
-        js_naming_forget(&decoder->naming);
-    }
+    if (js_target_remap(decoder->runtime->target) || decoder->traces.has_unknown_code)
+        js_naming_drop_native_names(&decoder->naming);
 }
 
 static GPtrArray *members_of_either(GHashTable *one, GHashTable *other)
@@ -132,8 +148,8 @@ static bool confirm(struct js_decoder *decoder, const struct js_batch *batch, bo
                     bool *was_in_doubt)
 {
     bool is_late = g_get_monotonic_time() - batch->since > LONGEST_WAIT;
-    GHashTable *earlier_codes = decoder->earlier_codes;
-    GHashTable *earlier_methods = decoder->earlier_methods;
+    GHashTable *earlier_codes = history(decoder)->earlier_codes;
+    GHashTable *earlier_methods = history(decoder)->earlier_methods;
     g_autoptr(GPtrArray) codes = members_of_either(decoder->traces.codes, earlier_codes);
     g_autoptr(GPtrArray) methods = members_of_either(decoder->traces.methods, earlier_methods);
     guint method_count = methods->len;
@@ -144,8 +160,8 @@ static bool confirm(struct js_decoder *decoder, const struct js_batch *batch, bo
     bool has_sign = count_among(codes, earlier_codes) < g_hash_table_size(earlier_codes) ||
                     count_among(methods, earlier_methods) < g_hash_table_size(earlier_methods);
     bool is_in_doubt = is_late || (has_sign && !needs_no_sign);
-    GHashTable *known_codes = needs_no_sign ? decoder->proved : earlier_codes;
-    GHashTable *known_methods = needs_no_sign ? decoder->proved : earlier_methods;
+    GHashTable *known_codes = needs_no_sign ? history(decoder)->proved : earlier_codes;
+    GHashTable *known_methods = needs_no_sign ? history(decoder)->proved : earlier_methods;
     g_autoptr(GHashTable) trusted = g_hash_table_new(nullptr, nullptr);
     add_members(trusted, codes, is_in_doubt ? known_codes : nullptr);
     add_members(trusted, methods, is_in_doubt ? known_methods : nullptr);
@@ -161,11 +177,12 @@ static void add_to_set(gpointer member, gpointer, gpointer set)
 
 static void keep_as_earlier(struct js_decoder *decoder)
 {
-    if (g_hash_table_size(decoder->earlier_codes) + g_hash_table_size(decoder->earlier_methods) >
+    if (g_hash_table_size(history(decoder)->earlier_codes) +
+            g_hash_table_size(history(decoder)->earlier_methods) >
         ENOUGH_EARLIER)
         drop_earlier(decoder);
-    g_hash_table_foreach(decoder->traces.codes, add_to_set, decoder->earlier_codes);
-    g_hash_table_foreach(decoder->traces.methods, add_to_set, decoder->earlier_methods);
+    g_hash_table_foreach(decoder->traces.codes, add_to_set, history(decoder)->earlier_codes);
+    g_hash_table_foreach(decoder->traces.methods, add_to_set, history(decoder)->earlier_methods);
 }
 
 struct js_unloading_counts js_read_unloading_counts(const struct js_decoder *decoder)
@@ -187,10 +204,10 @@ static void add_lasting(struct js_decoder *decoder)
     g_hash_table_iter_init(&iterator, decoder->traces.codes);
     for (gpointer code; g_hash_table_iter_next(&iterator, &code, nullptr);) {
         if (!((const struct js_code *)code)->method)
-            g_hash_table_add(decoder->proved, code);
+            g_hash_table_add(history(decoder)->proved, code);
     }
     if (!decoder->sampling->counts_unloading)
-        g_hash_table_foreach(decoder->traces.methods, add_to_set, decoder->proved);
+        g_hash_table_foreach(decoder->traces.methods, add_to_set, history(decoder)->proved);
 }
 
 /* Returns whether no code that has run since THEN can have been freed. */
@@ -200,12 +217,12 @@ static bool prove(struct js_decoder *decoder, struct js_unloading_counts then)
     for (size_t i = 0; i < G_N_ELEMENTS(now.counts); i++) {
         if (now.counts[i] - then.counts[i] >= MAX(decoder->sampling->counters[i].steps, 1)) {
             add_lasting(decoder);
-            cut_traces(decoder, decoder->proved, true);
+            cut_traces(decoder, history(decoder)->proved, true);
             return false;
         }
     }
-    g_hash_table_foreach(decoder->traces.codes, add_to_set, decoder->proved);
-    g_hash_table_foreach(decoder->traces.methods, add_to_set, decoder->proved);
+    g_hash_table_foreach(decoder->traces.codes, add_to_set, history(decoder)->proved);
+    g_hash_table_foreach(decoder->traces.methods, add_to_set, history(decoder)->proved);
     return decoder->sampling->counters[0].address;
 }
 
@@ -230,13 +247,13 @@ enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_bat
             break;
         bool is_proved = prove(decoder, counts);
         bool doubts_methods =
-            traces->broke_in_interpreter && decoder->now - decoder->forgot_at > REFRESH_PERIOD;
+            traces->broke_in_interpreter && decoder->now - decoder->restarted_at > REFRESH_PERIOD;
         if (confirm(decoder, batch, is_proved, &was_in_doubt) && !doubts_methods) {
             if (!decoder->sampling->counts_unloading)
                 keep_as_earlier(decoder);
             return was_in_doubt ? JS_DECODED_IN_DOUBT : JS_DECODED;
         }
-        forget(decoder);
+        restart_epoch(decoder);
     }
     return JS_NOT_DECODED;
 }

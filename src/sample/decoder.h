@@ -9,9 +9,7 @@ struct js_decoder {
     struct js_naming naming;
     struct js_traces traces;
     GArray *trusted_depths; /* a guint for each trace; G_MAXUINT if all of it is trusted */
-    GHashTable *proved;     /* the code and methods that were there before this batch's samples */
-    GHashTable *earlier_codes, *earlier_methods; /* that the last batches confirmed */
-    gint64 now, refreshed_at, forgot_at;
+    gint64 now, refreshed_at, restarted_at;
 };
 
 enum js_decoding {

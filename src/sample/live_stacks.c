@@ -15,8 +15,8 @@ void js_live_stacks_init(struct js_live_stacks *stacks, struct js_runtime *runti
     *stacks = (struct js_live_stacks){.target = runtime->target};
     g_mutex_init(&stacks->mutex);
     memcpy(stacks->code, runtime->code_ranges, sizeof stacks->code);
-    if (runtime->ops->describe_sampling)
-        runtime->ops->describe_sampling(runtime, &stacks->sampling);
+    if (runtime->threads)
+        runtime->threads->describe_sampling(runtime, &stacks->sampling);
     js_live_stacks_update(stacks, runtime);
 }
 
@@ -49,7 +49,7 @@ void js_live_stacks_update(struct js_live_stacks *stacks, struct js_runtime *run
     g_autoptr(GHashTable) ours = tids_by_inner_id(stacks->target->pid);
     GHashTable *threads = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     js_target_drop_pages(stacks->target);
-    runtime->ops->threads(runtime, listed, &ignored);
+    js_runtime_threads(runtime, listed, &ignored);
     for (guint i = 0; i < listed->len; i++) {
         const struct jitscope_thread *thread = listed->pdata[i];
         struct live_thread live = {thread->handle, thread->stack};

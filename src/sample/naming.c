@@ -4,31 +4,49 @@
 #include "sample/kernel.h"
 #include "walk/frame_names.h"
 
+struct known_names {
+    GHashTable *by_site, *by_pc; /* locations */
+    GHashTable *by_method;       /* named_methods */
+};
+
+static void init_names(void *names)
+{
+    *(struct known_names *)names =
+        (struct known_names){g_hash_table_new(nullptr, nullptr), g_hash_table_new(nullptr, nullptr),
+                             g_hash_table_new_full(nullptr, nullptr, nullptr, g_free)};
+}
+
+static void clear_names(void *data)
+{
+    struct known_names *names = data;
+    g_hash_table_unref(names->by_site);
+    g_hash_table_unref(names->by_pc);
+    g_hash_table_unref(names->by_method);
+}
+
+static struct known_names *known_names(const struct js_naming *naming)
+{
+    static const struct js_cache_type type = {sizeof(struct known_names), init_names, clear_names};
+    return js_epoch_cache(naming->runtime->epoch, &type);
+}
+
+void js_naming_drop_native_names(const struct js_naming *naming)
+{
+    g_hash_table_remove_all(known_names(naming)->by_pc);
+}
+
 void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
                     struct js_profile *profile)
 {
     *naming =
         (struct js_naming){.runtime = runtime,
                            .profile = profile,
-                           .by_site = g_hash_table_new(nullptr, nullptr),
-                           .by_method = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
-                           .by_pc = g_hash_table_new(nullptr, nullptr),
                            .by_kernel_pc = g_hash_table_new(nullptr, nullptr),
                            .lines = g_array_new(false, false, sizeof(struct js_profile_line))};
 }
 
-void js_naming_forget(struct js_naming *naming)
-{
-    g_hash_table_remove_all(naming->by_site);
-    g_hash_table_remove_all(naming->by_method);
-    g_hash_table_remove_all(naming->by_pc);
-}
-
 void js_naming_clear(struct js_naming *naming)
 {
-    g_hash_table_unref(naming->by_site);
-    g_hash_table_unref(naming->by_method);
-    g_hash_table_unref(naming->by_pc);
     g_hash_table_unref(naming->by_kernel_pc);
     g_clear_pointer(&naming->kernel, js_kernel_symbols_free);
     g_array_unref(naming->lines);
@@ -73,7 +91,7 @@ static char *stable_name(const char *name)
 static struct named_method *name_method(const struct js_naming *naming,
                                         const struct js_method *method)
 {
-    struct named_method *named = g_hash_table_lookup(naming->by_method, method);
+    struct named_method *named = g_hash_table_lookup(known_names(naming)->by_method, method);
     if (named)
         return named;
     g_autofree char *path = js_source_path(method->class_name, method->source_file);
@@ -81,7 +99,7 @@ static struct named_method *name_method(const struct js_naming *naming,
     g_autofree char *name = stable_name(method->full_name);
     named->name = js_profile_string(naming->profile, name);
     named->file = js_profile_string(naming->profile, path);
-    g_hash_table_insert(naming->by_method, (gpointer)method, named);
+    g_hash_table_insert(known_names(naming)->by_method, (gpointer)method, named);
     return named;
 }
 
@@ -132,16 +150,17 @@ static uint32_t name_address(const struct js_naming *naming, const struct js_fra
 uint32_t js_name_frame(struct js_naming *naming, const struct js_frame *frame, GHashTable *methods)
 {
     uint32_t location;
+    const struct known_names *names = known_names(naming);
     uint64_t pc = frame->pc - !frame->is_interrupted;
     if (!frame->site)
-        return recall(naming->by_pc, js_key(pc), &location)
+        return recall(names->by_pc, js_key(pc), &location)
                    ? location
-                   : remember(naming->by_pc, js_key(pc), name_address(naming, frame));
+                   : remember(names->by_pc, js_key(pc), name_address(naming, frame));
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
         g_hash_table_add(methods, (gpointer)frame->site->scopes->method);
-    return recall(naming->by_site, frame->site, &location)
+    return recall(names->by_site, frame->site, &location)
                ? location
-               : remember(naming->by_site, frame->site, name_site(naming, frame, methods));
+               : remember(names->by_site, frame->site, name_site(naming, frame, methods));
 }
 
 uint32_t js_name_kernel_frame(struct js_naming *naming, uint64_t pc)

@@ -7,15 +7,15 @@
 struct js_naming {
     struct js_runtime *runtime;
     struct js_profile *profile;
-    GHashTable *by_site, *by_method, *by_pc, *by_kernel_pc;
+    GHashTable *by_kernel_pc;
     struct js_kernel_symbols *kernel; /* nullptr until needed */
     GArray *lines;
 };
 
 void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
                     struct js_profile *profile);
-/* Call it when the runtime forgets, or a library is unloaded. */
-void js_naming_forget(struct js_naming *naming);
+/* Call it when a library has been loaded or unloaded. */
+void js_naming_drop_native_names(const struct js_naming *naming);
 void js_naming_clear(struct js_naming *naming);
 
 /* Adds to METHODS each js_method that a name came from and that the frame's code does not pin. */

@@ -28,13 +28,13 @@ struct sampled_thread {
 
 struct js_recorder {
     struct js_runtime *runtime;
+    struct js_epoch epoch;
     struct js_profile *profile;
     struct js_live_stacks stacks;
     struct js_source *source;
     struct js_batch batch;
     struct js_decoder decoder;
     struct js_kernel_time *kernel_time;
-    struct js_thread_names thread_names;
     bool splits_by_thread;
     GHashTable *threads;
     GArray *stack;
@@ -77,7 +77,7 @@ static uint32_t owner_of(struct js_recorder *recorder, int tid, const char *kern
     if (thread->named_at && recorder->now - thread->named_at < NAME_PERIOD)
         return thread->label;
     g_autofree char *label =
-        tid ? js_thread_label(&recorder->thread_names, tid) : g_strdup("[virtual threads]");
+        tid ? js_thread_label(recorder->runtime, tid) : g_strdup("[virtual threads]");
     if (!label && !thread->named_at)
         label = g_strdup_printf("[%s%stid=%d]", kernel_name ?: "", kernel_name ? " " : "", tid);
     thread->named_at = recorder->now;
@@ -158,7 +158,7 @@ static void count_batch(struct js_recorder *recorder, struct js_unloading_counts
                            missed->is_long_running ? missed->tid : 0, missed->nanoseconds);
     }
     js_profile_add_lost(recorder->profile, batch->loss, batch->lost);
-    js_thread_names_forget(&recorder->thread_names);
+    js_thread_names_expire(recorder->runtime);
     recorder->stacks.return_barrier = recorder->decoder.traces.return_barrier;
     if (decoding != JS_DECODED)
         recorder->source->restart(recorder->source);
@@ -182,7 +182,7 @@ static void sweep_virtual_threads(struct js_recorder *recorder)
     gint64 period = recorder->profile->period / 1000;
     gint64 start = g_get_monotonic_time();
     gint64 count = (recorder->ticked_at - recorder->swept_at) / period;
-    if (!count || start < recorder->next_sweep || !runtime->ops->virtual_threads)
+    if (!count || start < recorder->next_sweep || !runtime->threads)
         return;
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
@@ -190,8 +190,8 @@ static void sweep_virtual_threads(struct js_recorder *recorder)
     js_batch_reset(&recorder->batch);
     js_target_drop_pages(runtime->target);
     bool is_listed = !js_recorder_has_ended(recorder) && !js_is_collecting(runtime) &&
-                     runtime->ops->threads(runtime, threads, &error) &&
-                     runtime->ops->virtual_threads(runtime, threads, &error);
+                     js_runtime_threads(runtime, threads, &error) &&
+                     js_runtime_virtual_threads(runtime, threads, &error);
     for (guint i = 0; is_listed && i < threads->len; i++) {
         const struct jitscope_thread *thread = threads->pdata[i];
         struct js_sample sample = {JS_SAMPLE_UNMOUNTED, .count = count, .handle = thread->object};
@@ -221,6 +221,7 @@ static void tidy(struct js_recorder *recorder)
 
 bool js_recorder_step(struct js_recorder *recorder, gint64 most, js_error **error)
 {
+    JS_USE_EPOCH(recorder->runtime, &recorder->epoch);
     gint64 now = g_get_monotonic_time();
     gint64 length = CLAMP((now - recorder->start) / BATCHES_SO_FAR, SHORTEST_BATCH, LONGEST_BATCH);
     recorder->source->wait(recorder->source, now + MIN(length, most), error);
@@ -241,6 +242,7 @@ bool js_recorder_has_ended(const struct js_recorder *recorder)
 
 bool js_recorder_finish(struct js_recorder *recorder, js_error **error)
 {
+    JS_USE_EPOCH(recorder->runtime, &recorder->epoch);
     take_batch(recorder, true);
     if (recorder->profile->is_wall) {
         recorder->next_sweep = 0;
@@ -260,12 +262,13 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profi
         .runtime = walker->runtime,
         .profile = profile,
         .kernel_time = js_kernel_time_create(),
-        .thread_names = {.runtime = walker->runtime},
         .splits_by_thread = options & JITSCOPE_RECORD_THREADS,
         .threads = g_hash_table_new_full(nullptr, nullptr, nullptr, free_thread),
         .stack = g_array_new(false, false, sizeof(uint32_t)),
         .listings_due = LISTINGS_PER_THREAD,
     };
+    /* On failure the recorder is freed inside this scope, which then touches only the runtime. */
+    JS_USE_EPOCH(walker->runtime, &recorder->epoch);
     js_batch_init(&recorder->batch);
     js_live_stacks_init(&recorder->stacks, walker->runtime);
     recorder->stacks.wants_names = recorder->splits_by_thread;
@@ -293,5 +296,6 @@ void js_recorder_destroy(struct js_recorder *recorder)
     js_kernel_time_destroy(recorder->kernel_time);
     g_hash_table_unref(recorder->threads);
     g_array_unref(recorder->stack);
+    js_epoch_clear(&recorder->epoch);
     g_free(recorder);
 }

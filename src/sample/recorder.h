@@ -7,8 +7,8 @@
 
 struct js_recorder;
 
-/* The recorder uses WALKER and its runtime's look until it is destroyed. Several may share
- * one PROFILE. OPTIONS are of jitscope_record_option. */
+/* WALKER must outlive the recorder. Several may share one PROFILE. OPTIONS are
+ * jitscope_record_options. */
 struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profile *profile,
                                        unsigned options, js_error **error);
 void js_recorder_destroy(struct js_recorder *recorder);

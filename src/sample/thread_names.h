@@ -3,12 +3,7 @@
 
 #include "model/runtime.h"
 
-struct js_thread_names {
-    struct js_runtime *runtime;
-    GHashTable *by_inner_tid; /* the runtime's jitscope_threads; nullptr until needed */
-};
-
 /* "[main tid=4711]". The caller frees it. nullptr if the thread has ended. */
-char *js_thread_label(struct js_thread_names *names, int tid);
+char *js_thread_label(struct js_runtime *runtime, int tid);
 /* Call it whenever the JVM has run on. */
-void js_thread_names_forget(struct js_thread_names *names);
+void js_thread_names_expire(struct js_runtime *runtime);

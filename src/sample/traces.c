@@ -89,11 +89,11 @@ static void doubt(struct js_traces *traces, uint64_t pc)
 {
     struct js_runtime *runtime = traces->walker->runtime;
     g_autoptr(js_error) ignored = nullptr;
-    if (!runtime->ops->owns(runtime, pc)) {
+    if (!runtime->code->owns(runtime, pc)) {
         traces->has_unknown_code |= !js_target_mapping_at(runtime->target, pc);
         return;
     }
-    const struct js_code *code = runtime->ops->code_at(runtime, pc, &ignored);
+    const struct js_code *code = runtime->code->code_at(runtime, pc, &ignored);
     if (!code)
         return;
     g_hash_table_add(traces->codes, (gpointer)code);

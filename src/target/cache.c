@@ -5,7 +5,6 @@
 #include <xxhash.h>
 
 constexpr int MAX_CACHE_SIZE = 64 << 20;
-constexpr int NEAR_STACK = 4 * JS_PAGE_SIZE;
 
 struct part {
     struct js_span span;
@@ -59,21 +58,12 @@ static const struct js_span *read_page(struct js_target *target, uint64_t start,
     return &add_part(target, (struct js_span){start, JS_PAGE_SIZE, copy})->span;
 }
 
-/* ADDRESS and SIZE are within a page. */
-static const struct js_span *find_span(struct js_target *target, uint64_t address, size_t size,
-                                       js_error **error)
+const struct js_span *js_target_span(struct js_target *target, uint64_t address, size_t size,
+                                     js_error **error)
 {
-    const struct js_span *stack = &target->sampled_stack;
-    if (js_span_holds(stack, address, size))
-        return stack;
-    if (stack->bytes &&
-        address + NEAR_STACK - stack->start <
-            stack->size + (target->is_sample_cut ? 2 : 1) * (size_t)NEAR_STACK &&
-        !js_target_mapping_at(target, address)) {
-        js_fail(error, JITSCOPE_ERROR_UNREADABLE, "it is not in the sample");
-        return nullptr;
-    }
-    struct js_span *recent = &target->recent[address / JS_PAGE_SIZE % JS_RECENT_PAGES];
+    if (target->ops->span)
+        return target->ops->span(target, address, size, error);
+    struct js_span *recent = js_recent_span(target, address);
     if (js_span_holds(recent, address, size))
         return recent;
     const struct js_span *span = cached_span(target, address, size);
@@ -94,7 +84,7 @@ static const uint8_t *bytes_in_page(struct js_target *target, uint64_t address, 
                                     js_error **error)
 {
     *size = within_page(address, *size);
-    const struct js_span *span = find_span(target, address, *size, error);
+    const struct js_span *span = js_target_span(target, address, *size, error);
     if (span)
         return span->bytes + (address - span->start);
     js_error_prefix(error, "cannot read 0x%" PRIx64, address);

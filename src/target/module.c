@@ -113,8 +113,10 @@ bool js_target_remap(struct js_target *target)
     g_autoptr(GArray) old = g_steal_pointer(&target->mappings);
     g_autoptr(js_error) ignored = nullptr;
     js_target_mappings(target, &ignored);
-    return old && target->modules &&
-           g_hash_table_foreach_remove(target->modules, is_unmapped, target);
+    bool has_lost_one =
+        old && target->modules && g_hash_table_foreach_remove(target->modules, is_unmapped, target);
+    target->module_drops += has_lost_one;
+    return has_lost_one;
 }
 
 static uint64_t dynamic_table(struct js_target *target, const struct js_module *module, int64_t tag,

@@ -22,9 +22,10 @@ void js_target_init(struct js_target *target, const struct js_target_ops *ops, c
     target->warnings = g_ptr_array_new_with_free_func(g_free);
 }
 
-void js_target_forget(struct js_target *target)
+void js_target_invalidate(struct js_target *target)
 {
     js_target_drop_pages(target);
+    target->module_drops++;
     g_clear_pointer(&target->modules, g_hash_table_unref);
     g_clear_pointer(&target->mappings, g_array_unref);
 }
@@ -33,7 +34,7 @@ void js_target_destroy(struct js_target *target)
 {
     if (!target)
         return;
-    js_target_forget(target);
+    js_target_invalidate(target);
     target->ops->destroy(target);
     js_arena_clear(&target->page_memory);
     g_hash_table_unref(target->pages);

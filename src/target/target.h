@@ -37,6 +37,9 @@ struct js_target_ops {
     void (*destroy)(struct js_target *target);
 
     /* Optional. */
+    /* Replaces read_page and the cache, in a target that wraps another. See js_target_span(). */
+    const struct js_span *(*span)(struct js_target *target, uint64_t address, size_t size,
+                                  js_error **error);
     /* Fills the bytes of all SPANS, and empties those that cannot be read. */
     void (*read_spans)(struct js_target *target, struct js_span *const *spans, size_t count);
     bool (*write)(struct js_target *target, uint64_t address, const void *bytes, size_t size,
@@ -68,12 +71,10 @@ struct js_target {
     struct js_arena page_memory;
     struct js_span recent[JS_RECENT_PAGES];
     char text[JS_PAGE_SIZE + JS_TEXT_STEP];
-    /* While a sample is walked: its stack, which the process has changed since. */
-    struct js_span sampled_stack;
-    bool is_sample_cut; /* otherwise what follows it is no stack, and may be the VM's own data */
 
     GArray *mappings; /* of js_mapping, sorted; nullptr until needed */
     GHashTable *modules;
+    unsigned module_drops; /* while this stays the same, each js_module stays valid */
     /* A mapped file that is not ELF may stand in for missing pages if it starts with this. */
     GBytes *trusted_header;
 
@@ -111,8 +112,8 @@ void js_target_add_mapping(struct js_target *target, uint64_t start, uint64_t en
                            uint64_t file_offset, const char *path);
 
 void js_target_destroy(struct js_target *target);
-/* Drops what was read. */
-void js_target_forget(struct js_target *target);
+/* Drops the pages, mappings and modules that were read. */
+void js_target_invalidate(struct js_target *target);
 void js_target_drop_pages(struct js_target *target);
 /* The same warning is kept only once. */
 void js_target_warn(struct js_target *target, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -142,6 +143,9 @@ static inline void js_add_range(GArray *ranges, uint64_t address, uint64_t size)
     g_array_append_val(ranges, range);
 }
 
+/* A span that holds these bytes, which are within one page. It is good until the next read. */
+const struct js_span *js_target_span(struct js_target *target, uint64_t address, size_t size,
+                                     js_error **error);
 /* On failure BUFFER is zeroed. */
 bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
              js_error **error);
@@ -157,13 +161,17 @@ static inline bool js_span_holds(const struct js_span *span, uint64_t address, s
     return address - span->start < span->size && size <= span->size - (address - span->start);
 }
 
+/* The slot that js_read_unsigned() tries first. */
+static inline struct js_span *js_recent_span(struct js_target *target, uint64_t address)
+{
+    return &target->recent[address / JS_PAGE_SIZE % JS_RECENT_PAGES];
+}
+
 static inline uint64_t js_read_unsigned(struct js_target *target, uint64_t address, size_t width,
                                         js_error **error)
 {
     uint64_t value = 0;
-    const struct js_span *span = js_span_holds(&target->sampled_stack, address, 1)
-                                     ? &target->sampled_stack
-                                     : &target->recent[address / JS_PAGE_SIZE % JS_RECENT_PAGES];
+    const struct js_span *span = js_recent_span(target, address);
     if (!*error && js_span_holds(span, address, width))
         memcpy(&value, span->bytes + (address - span->start), width);
     else

@@ -8,10 +8,10 @@
 
 static bool explain_code(GString *out, struct js_runtime *runtime, uint64_t address)
 {
-    if (!runtime->ops->owns(runtime, address))
+    if (!runtime->code->owns(runtime, address))
         return false;
     g_autoptr(js_error) error = nullptr;
-    const struct js_code *code = runtime->ops->code_at(runtime, address, &error);
+    const struct js_code *code = runtime->code->code_at(runtime, address, &error);
     if (code && address < code->start) {
         g_string_append_printf(out, "in the header of %s", code->name);
         return true;
@@ -24,7 +24,7 @@ static bool explain_code(GString *out, struct js_runtime *runtime, uint64_t addr
                            code->compiler ? code->compiler : "generated",
                            code->is_retired ? " (not entrant)" : "");
     const struct js_site *site =
-        code->compiler ? runtime->ops->site_at(runtime, code, address, &error) : nullptr;
+        code->compiler ? runtime->code->site_at(runtime, code, address, &error) : nullptr;
     for (size_t i = 0; site && i < site->scope_count; i++) {
         g_autofree char *text = js_scope_text(&site->scopes[i]);
         const char *first = site->scopes->position.approximate ? "near" : "at";
@@ -100,7 +100,7 @@ static bool explain_object(GString *out, struct js_runtime *runtime, uint64_t ad
 void js_append_address_meaning(GString *out, struct js_walker *walker, uint64_t address)
 {
     struct js_runtime *runtime = walker->runtime;
-    g_autoptr(GString) text = g_string_new(runtime->ops->explain_address(runtime, address));
+    g_autoptr(GString) text = g_string_new(runtime->code->explain_address(runtime, address));
     g_autoptr(js_error) unreadable = nullptr;
     js_read_u8(runtime->target, address, &unreadable);
     if (!text->len && !explain_code(text, runtime, address) &&

@@ -69,8 +69,8 @@ static void note_site(struct js_runtime *runtime, GArray *notes, uint64_t pc,
             note_place(runtime, notes, pc, scope->variables[i].type, scope->variables[i].name,
                        &scope->variables[i].location);
         for (size_t i = 0; i < scope->operand_count; i++)
-            note_place(runtime, notes, pc, "operand", js_arena_printf(&runtime->arena, "%zu", i),
-                       &scope->operands[i]);
+            note_place(runtime, notes, pc, "operand",
+                       js_arena_printf(&runtime->epoch->arena, "%zu", i), &scope->operands[i]);
         for (size_t i = 0; i < scope->monitor_count; i++)
             note_place(runtime, notes, pc, "monitor",
                        scope->monitors[i].is_eliminated ? "(eliminated)" : "owner",
@@ -87,7 +87,7 @@ static void read_sites(struct js_runtime *runtime, const struct js_code *code, G
 {
     js_read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++)
-        runtime->ops->describe(runtime, g_array_index(sites, struct js_pc_site, i).site);
+        runtime->code->describe(runtime, g_array_index(sites, struct js_pc_site, i).site);
 }
 
 bool js_code_notes(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
@@ -98,7 +98,7 @@ bool js_code_notes(struct js_runtime *runtime, const struct js_code *code, GArra
     for (guint i = 0; i < sites->len; i++)
         note_site(runtime, notes, g_array_index(sites, struct js_pc_site, i).pc,
                   g_array_index(sites, struct js_pc_site, i).site);
-    runtime->ops->explain_code(runtime, code, notes, error);
+    runtime->code->explain_code(runtime, code, notes, error);
     js_sort_notes(notes);
     return !*error;
 }

@@ -15,7 +15,7 @@ static void label_scope(struct js_runtime *runtime, const struct js_frame *frame
     g_autoptr(GArray) monitors = g_array_new(false, false, sizeof(struct js_monitor));
     g_array_append_vals(monitors, scope->monitors, scope->monitor_count);
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
-        runtime->ops->interpreter_monitors(runtime, frame, monitors, error);
+        runtime->frames->interpreter_monitors(runtime, frame, monitors, error);
     for (guint i = 0; i < monitors->len; i++) {
         const struct js_monitor *monitor = &g_array_index(monitors, struct js_monitor, i);
         js_note_location(runtime, notes, frame, &monitor->owner,
@@ -76,13 +76,13 @@ bool js_append_frame_layout(GString *out, struct js_runtime *runtime, const stru
 {
     g_autoptr(GArray) notes = g_array_new(false, false, sizeof(struct jitscope_note));
     if (frame->site)
-        runtime->ops->describe(runtime, frame->site);
+        runtime->code->describe(runtime, frame->site);
     for (size_t i = 0; frame->site && i < frame->site->scope_count; i++) {
         js_note(runtime, notes, JITSCOPE_NOTE_FACT, 0, js_scope_text(&frame->site->scopes[i]));
         label_scope(runtime, frame, &frame->site->scopes[i], notes, error);
     }
     label_link(runtime, frame, notes);
-    runtime->ops->explain_frame(runtime, frame, notes, error);
+    runtime->frames->explain_frame(runtime, frame, notes, error);
     js_sort_notes(notes);
     append_notes_without_address(out, notes, JITSCOPE_NOTE_FACT, "Frame of:\n");
     append_slots(g_string_append(out, "Slots:\n"), runtime, frame, notes, error);

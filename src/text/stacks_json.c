@@ -160,7 +160,7 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
 {
     struct js_runtime *runtime = writer->stacks->runtime;
     struct js_site *site = frame->machine->site;
-    runtime->ops->describe(runtime, site);
+    runtime->code->describe(runtime, site);
     const struct js_scope *scope = js_frame_scope(frame);
     GString *out = g_string_append_c(reopen(writer->out, "locals"), '[');
     for (size_t i = 0; i < scope->variable_count; i++) {

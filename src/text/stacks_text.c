@@ -175,7 +175,7 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
 {
     struct js_runtime *runtime = writer->stacks->runtime;
     struct js_site *site = frame->machine->site;
-    runtime->ops->describe(runtime, site);
+    runtime->code->describe(runtime, site);
     if (site->no_variables)
         g_string_append_printf(writer->out, DETAIL_INDENT "(no locals: %s)\n", site->no_variables);
     const struct js_scope *scope = js_frame_scope(frame);

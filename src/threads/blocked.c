@@ -69,7 +69,7 @@ static GPtrArray *list_blocked(struct js_runtime *runtime)
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     /* Only its registers tell by which number we know a thread in another pid namespace. */
     if (!target->ops->pause || !js_proc_shares_our_ids(target->pid) ||
-        !runtime->ops->threads(runtime, threads, &ignored))
+        !js_runtime_threads(runtime, threads, &ignored))
         return nullptr;
     GPtrArray *waiting = g_ptr_array_new();
     for (guint i = 0; i < threads->len; i++) {

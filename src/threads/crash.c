@@ -1,7 +1,6 @@
 #include "threads/crash.h"
 
 #include "target/module.h"
-#include "walk/native.h"
 
 /* glibc keeps what it printed before it aborted, after the size of the block that holds it. */
 static const char *abort_message(struct js_runtime *runtime)
@@ -13,7 +12,7 @@ static const char *abort_message(struct js_runtime *runtime)
     uint64_t block =
         libc ? js_read_word(target, js_module_export(target, libc, name, &error), &error) : 0;
     const char *text = block ? js_peek_string(target, block + sizeof(uint32_t), &error) : nullptr;
-    return text ? js_arena_take(&runtime->arena, g_strchomp(g_strdup(text))) : nullptr;
+    return text ? js_arena_take(&runtime->epoch->arena, g_strchomp(g_strdup(text))) : nullptr;
 }
 
 static void take_siginfo(const struct js_target *target, const siginfo_t *info,
@@ -40,7 +39,7 @@ static bool overflows(const struct js_crash *crash)
 const struct js_crash *js_examine_crash(struct js_walker *walker, struct jitscope_thread *thread)
 {
     struct js_runtime *runtime = walker->runtime;
-    struct js_crash *crash = js_arena_new(&runtime->arena, struct js_crash, 1);
+    struct js_crash *crash = js_arena_new(&runtime->epoch->arena, struct js_crash, 1);
     js_walk_thread(walker, thread);
     const struct js_frame *end = thread->walked.machine_frames + thread->walked.machine_frame_count;
     *crash = (struct js_crash){thread, .frames = thread->walked.machine_frames};
@@ -57,7 +56,7 @@ const struct js_crash *js_examine_crash(struct js_walker *walker, struct jitscop
         is_java = crash->frames[crash->frame_count++].site;
     crash->is_stack_overflow = crash->frame_count && overflows(crash);
     crash->abort_message = abort_message(runtime);
-    if (runtime->ops->describe_crash)
-        runtime->ops->describe_crash(runtime, crash);
+    if (runtime->threads)
+        runtime->threads->describe_crash(runtime, crash);
     return crash;
 }

@@ -19,7 +19,7 @@ static void add_virtual_threads(struct finder *finder)
     finder->has_virtual = true;
     g_autoptr(js_error) error = nullptr;
     guint known = finder->threads->len;
-    finder->runtime->ops->virtual_threads(finder->runtime, finder->threads, &error);
+    js_runtime_virtual_threads(finder->runtime, finder->threads, &error);
     for (guint i = known; i < finder->threads->len; i++)
         ((struct jitscope_thread *)finder->threads->pdata[i])->options = JS_NAMES_ONLY;
     g_clear_pointer(&finder->by_object, g_hash_table_unref);
@@ -56,7 +56,7 @@ static struct jitscope_thread *thread_of(struct finder *finder, uint64_t address
 static struct js_holder ask_runtime(const struct finder *finder,
                                     const struct jitscope_thread *waiter)
 {
-    return finder->runtime->ops->holder_of(
+    return finder->runtime->threads->holder_of(
         finder->runtime, (struct jitscope_thread *const *)finder->threads->pdata,
         finder->threads->len, waiter->wait_object, waiter->wait_monitor);
 }
@@ -79,7 +79,7 @@ static struct jitscope_thread *holder_by_frames(const struct finder *finder, uin
 static struct jitscope_thread *monitor_holder(struct finder *finder,
                                               const struct jitscope_thread *waiter)
 {
-    if (!finder->runtime->ops->holder_of)
+    if (!finder->runtime->threads)
         return holder_by_frames(finder, waiter->wait_object);
     struct js_holder holder = ask_runtime(finder, waiter);
     if (holder.thread || !holder.is_locked)
@@ -186,7 +186,7 @@ static void find_holders(struct finder *finder, struct jitscope_thread *waiter)
     bool has_readers = several && waiter->wait == JS_PARKED_FOR;
     waiter->holder_count = has_readers ? several->len : one && one != waiter;
     if (waiter->holder_count)
-        waiter->holders = js_arena_copy(&finder->runtime->arena,
+        waiter->holders = js_arena_copy(&finder->runtime->epoch->arena,
                                         has_readers ? (void *)several->pdata : (void *)&one,
                                         waiter->holder_count * sizeof(gpointer));
 }

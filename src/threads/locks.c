@@ -18,7 +18,7 @@ static const char *class_name_of(struct js_runtime *runtime, struct jitscope_val
 
 static struct js_holder holder_of(const struct finder *finder, uint64_t object)
 {
-    return finder->runtime->ops->holder_of(finder->runtime, &finder->thread, 1, object, 0);
+    return finder->runtime->threads->holder_of(finder->runtime, &finder->thread, 1, object, 0);
 }
 
 static void add_lock(const struct finder *finder, size_t index, struct jitscope_value owner,
@@ -46,15 +46,15 @@ static void add_listed(struct finder *finder, size_t index, bool is_top)
     if (!is_interpreted)
         g_array_append_vals(monitors, scope->monitors, scope->monitor_count);
     else if (!scope->position.guest)
-        runtime->ops->interpreter_monitors(runtime, machine, monitors, &finder->error);
+        runtime->frames->interpreter_monitors(runtime, machine, monitors, &finder->error);
     bool is_locking = is_top && scope->is_locking && !machine->is_interrupted;
     for (guint i = monitors->len; i-- > 0;) {
         const struct js_monitor *monitor = &g_array_index(monitors, struct js_monitor, i);
         struct jitscope_value owner = js_location_read(runtime, machine, &monitor->owner, "L");
         bool is_free_slot = owner.kind == JITSCOPE_REFERENCE && !owner.as.address;
         /* A running thread may be halfway into or out of a monitor, so ask the object. */
-        bool is_in_doubt = machine->is_interrupted && !monitor->is_eliminated &&
-                           runtime->ops->holder_of && js_address_of(owner);
+        bool is_in_doubt = machine->is_interrupted && !monitor->is_eliminated && runtime->threads &&
+                           js_address_of(owner);
         if (is_free_slot || (is_in_doubt && !holder_of(finder, owner.as.address).thread))
             continue;
         add_lock(finder, index, owner, monitor->is_eliminated, is_locking);
@@ -77,8 +77,8 @@ static void add_unlisted(struct finder *finder, size_t index)
     struct js_runtime *runtime = finder->runtime;
     g_autoptr(GArray) objects = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(js_error) error = nullptr;
-    runtime->ops->locked_objects(runtime, finder->thread->walked.frames[index].machine, objects,
-                                 &error);
+    runtime->threads->locked_objects(runtime, finder->thread->walked.frames[index].machine, objects,
+                                     &error);
     if (!finder->error)
         finder->error = g_steal_pointer(&error);
     for (guint i = 0; i < objects->len; i++) {
@@ -92,8 +92,8 @@ static bool lists_its_monitors(struct js_runtime *runtime, const struct js_frame
 {
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
         return true;
-    runtime->ops->describe(runtime, frame->site);
-    return !frame->site->no_variables || !runtime->ops->locked_objects;
+    runtime->code->describe(runtime, frame->site);
+    return !frame->site->no_variables || !runtime->threads;
 }
 
 static int compare_frames(gconstpointer left, gconstpointer right)
@@ -169,11 +169,12 @@ void js_find_locks(struct js_walker *walker, struct jitscope_thread *thread)
         add_locks(&finder);
         if (thread->is_virtual && thread->wait && !thread->wait_object)
             find_awaited_monitor(&finder);
-        thread->locks = js_arena_array(&runtime->arena, locks);
+        thread->locks = js_arena_array(&runtime->epoch->arena, locks);
         thread->lock_count = locks->len;
         if (finder.error && !thread->problem)
-            thread->problem = js_arena_printf(
-                &runtime->arena, "some of its locks may be missing: %s", finder.error->message);
+            thread->problem =
+                js_arena_printf(&runtime->epoch->arena, "some of its locks may be missing: %s",
+                                finder.error->message);
         js_error_clear(&finder.error);
     }
     if (thread->wait_object)

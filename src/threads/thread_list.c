@@ -73,8 +73,7 @@ bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *th
 {
     struct js_target *target = runtime->target;
     g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
-    if (!target->ops->threads(target, tids, error) ||
-        !runtime->ops->threads(runtime, threads, error))
+    if (!target->ops->threads(target, tids, error) || !js_runtime_threads(runtime, threads, error))
         return false;
     g_autoptr(GHashTable) unclaimed = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < tids->len; i++)
@@ -86,7 +85,7 @@ bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *th
         if ((options & JITSCOPE_NATIVE || tid == target->crashed_tid) &&
             g_hash_table_remove(unclaimed, js_key(tid))) {
             struct jitscope_thread *thread =
-                js_arena_new(&runtime->arena, struct jitscope_thread, 1);
+                js_arena_new(&runtime->epoch->arena, struct jitscope_thread, 1);
             thread->tid = tid;
             g_ptr_array_add(threads, thread);
         }
@@ -95,7 +94,7 @@ bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *th
 
     /* Without its virtual threads the list is still worth having. */
     g_autoptr(js_error) problem = nullptr;
-    if (options & JITSCOPE_VIRTUAL && !runtime->ops->virtual_threads(runtime, threads, &problem)) {
+    if (options & JITSCOPE_VIRTUAL && !js_runtime_virtual_threads(runtime, threads, &problem)) {
         js_target_warn(target, "%s", problem->message);
         runtime->is_partial = true;
     }
@@ -110,14 +109,14 @@ void js_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thre
         return;
     thread->is_identified = true;
     if (thread->handle)
-        runtime->ops->identify(runtime, thread);
+        runtime->threads->identify(runtime, thread);
     const struct js_target_ops *ops = runtime->target->ops;
     if (!ops->thread_name || !thread->tid || (thread->handle && !thread->is_name_unverified))
         return;
     enum { KERNEL_NAME_LENGTH = 15 };
     g_autofree char *kernel_name = ops->thread_name(runtime->target, thread->tid);
     if (kernel_name && !thread->handle)
-        thread->name = js_arena_string(&runtime->arena, kernel_name);
+        thread->name = js_arena_string(&runtime->epoch->arena, kernel_name);
     else if (kernel_name && thread->name)
         thread->is_name_unverified = strncmp(thread->name, kernel_name, KERNEL_NAME_LENGTH) != 0;
 }

@@ -16,9 +16,11 @@ struct js_native_unwinder {
     /* libunwind's own cache is small, and blocks signals twice for each frame. */
     GHashTable *rules; /* its opaque states, by pc */
     GPtrArray *debug_frames;
+    unsigned module_drops; /* the target's, when those two were last emptied */
 
     /* Of the step in progress. */
     const struct js_walk *walk;
+    struct js_target *stack;
     bool lacks_unwind_info;
     unsigned reads;
     js_error *read_failure;
@@ -93,7 +95,7 @@ static int access_memory(unw_addr_space_t, unw_word_t address, unw_word_t *value
     if (++unwinder->reads > MAX_READS)
         js_corrupt(&unwinder->read_failure, "its unwind table does not end");
     if (!js_debug_frame_word(unwinder->debug_frames, address, value))
-        *value = js_read_word(unwinder->target, address, &unwinder->read_failure);
+        *value = js_read_word(unwinder->stack, address, &unwinder->read_failure);
     return unwinder->read_failure ? -UNW_EINVAL : 0;
 }
 
@@ -150,7 +152,7 @@ static void take_caller(unw_cursor_t *cursor, struct js_walk *walk)
         unw_save_loc_t place = {};
         unw_get_save_loc(cursor, number, &place);
         /* A table still names the slot of a register that was popped, and a sample lacks it. */
-        if (walk->thread->is_sampled && place.type == UNW_SLT_MEMORY &&
+        if (walk->thread->sample && place.type == UNW_SLT_MEMORY &&
             place.u.addr < walk->registers.value[JS_SP])
             value = walk->registers.value[number];
         else if (unw_get_reg(cursor, number, &value) < 0)
@@ -200,18 +202,19 @@ static enum js_verdict observe_leaf(void *context, const struct js_lookahead *st
 }
 
 /* PLT stubs, hand-written leaves and GraalVM's compiler have no unwind table. */
-static bool step_without_table(struct js_target *target, struct js_walk *walk)
+static bool step_without_table(struct js_target *target, const struct js_memory *memory,
+                               struct js_walk *walk)
 {
     struct js_registers registers = walk->registers;
     struct way_out way = {&walk->registers, false};
     if (walk->arrival == JS_INTERRUPTED &&
-        js_look_ahead(&target->memory, &registers, 0, UINT64_MAX, observe_leaf, &way))
+        js_look_ahead(memory, &registers, 0, UINT64_MAX, observe_leaf, &way))
         return true;
     struct js_module *module = js_module_at(target, address_inside(walk));
     uint64_t start = module ? js_module_function_start(target, module, address_inside(walk)) : 0;
     registers = walk->registers;
     if (!start || way.may_have_left_frame ||
-        !js_unwind_by_frame_pointer(&target->memory, start, &registers) ||
+        !js_unwind_by_frame_pointer(memory, start, &registers) ||
         !js_follows_call(&target->memory, registers.value[JS_PC]))
         return false;
     walk->registers = registers;
@@ -256,7 +259,7 @@ static int apply_rule(struct js_native_unwinder *unwinder, unw_cursor_t *cursor)
  */
 static bool recover_frame_pointer(struct js_native_unwinder *unwinder, struct js_walk *walk)
 {
-    const struct js_memory *memory = &unwinder->target->memory;
+    const struct js_memory *memory = &unwinder->stack->memory;
     unw_proc_info_t info;
     int64_t offset;
     uint64_t return_address;
@@ -293,7 +296,8 @@ static bool step_by_table(struct js_native_unwinder *unwinder, struct js_walk *w
     if (unwinder->lacks_unwind_info && is_in_program_start(unwinder->target, pc))
         walk->is_over = true;
     if (result >= 0 || walk->is_over ||
-        (unwinder->lacks_unwind_info && step_without_table(unwinder->target, walk)))
+        (unwinder->lacks_unwind_info &&
+         step_without_table(unwinder->target, &unwinder->stack->memory, walk)))
         return true;
     const char *cause =
         unwinder->lacks_unwind_info ? "it has no unwind table" : unw_strerror(result);
@@ -313,7 +317,13 @@ static bool step_out_of_fresh_call(const struct js_memory *memory, struct js_wal
 
 bool js_native_step(struct js_native_unwinder *unwinder, struct js_walk *walk, js_error **error)
 {
-    const struct js_memory *memory = &unwinder->target->memory;
+    if (unwinder->module_drops != unwinder->target->module_drops) {
+        unwinder->module_drops = unwinder->target->module_drops;
+        g_hash_table_remove_all(unwinder->rules);
+        g_ptr_array_set_size(unwinder->debug_frames, 0);
+    }
+    unwinder->stack = walk->thread->sample ?: unwinder->target;
+    const struct js_memory *memory = &unwinder->stack->memory;
     bool is_new = !rule_for(unwinder, walk);
     if (is_new && js_unwind_signal_frame(memory, &walk->registers)) {
         walk->arrival = JS_INTERRUPTED;

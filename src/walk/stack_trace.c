@@ -27,9 +27,30 @@ static gboolean have_same_frames(gconstpointer left, gconstpointer right)
     return true;
 }
 
-GHashTable *js_stack_trace_set_create(void)
+struct saved_traces {
+    GHashTable *shareable; /* a set of js_stack_traces */
+    size_t frame_count;
+};
+
+static void init_saved(void *saved)
 {
-    return g_hash_table_new(hash_stack, have_same_frames);
+    ((struct saved_traces *)saved)->shareable = g_hash_table_new(hash_stack, have_same_frames);
+}
+
+static void clear_saved(void *saved)
+{
+    g_hash_table_unref(((struct saved_traces *)saved)->shareable);
+}
+
+static struct saved_traces *saved_traces(struct js_epoch *epoch)
+{
+    static const struct js_cache_type type = {sizeof(struct saved_traces), init_saved, clear_saved};
+    return js_epoch_cache(epoch, &type);
+}
+
+size_t js_saved_frame_count(struct js_epoch *epoch)
+{
+    return saved_traces(epoch)->frame_count;
 }
 
 static size_t listed_frames(const struct jitscope_thread *thread, const struct js_frame *frame)
@@ -51,9 +72,10 @@ static void list_frames(struct jitscope_thread *thread, struct js_arena *arena)
     }
 }
 
-void js_stack_trace_save(struct jitscope_thread *thread, const struct js_frame *frames,
-                         size_t count, GHashTable *known, struct js_arena *arena)
+void js_stack_trace_save(struct js_epoch *epoch, struct jitscope_thread *thread,
+                         const struct js_frame *frames, size_t count)
 {
+    struct saved_traces *saved = saved_traces(epoch);
     struct js_stack_trace *stack = &thread->walked;
     thread->is_walked = true;
     *stack = (struct js_stack_trace){.machine_frames = frames, .machine_frame_count = count};
@@ -63,16 +85,18 @@ void js_stack_trace_save(struct jitscope_thread *thread, const struct js_frame *
         stack->may_hold_monitors |= js_frame_may_hold_monitors(frame);
         stack->depends_on_heap |= frame->depends_on_heap;
     }
+    saved->frame_count += MAX(stack->frame_count, count);
     bool may_share = thread->options & JS_NAMES_ONLY && !stack->may_hold_monitors;
-    const struct js_stack_trace *same = may_share ? g_hash_table_lookup(known, stack) : nullptr;
+    const struct js_stack_trace *same =
+        may_share ? g_hash_table_lookup(saved->shareable, stack) : nullptr;
     if (same && same->frame_count == stack->frame_count) {
         stack->machine_frames = same->machine_frames;
         stack->frames = same->frames;
         stack->is_shared = true;
         return;
     }
-    stack->machine_frames = js_arena_copy(arena, frames, count * sizeof *frames);
-    list_frames(thread, arena);
+    stack->machine_frames = js_arena_copy(&epoch->arena, frames, count * sizeof *frames);
+    list_frames(thread, &epoch->arena);
     if (may_share)
-        g_hash_table_add(known, stack);
+        g_hash_table_add(saved->shareable, stack);
 }

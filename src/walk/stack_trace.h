@@ -1,9 +1,12 @@
 /* Turns the frames that a walk has found into the thread's lasting list of them. */
 #pragma once
 
+#include "model/epoch.h"
 #include "model/stack.h"
 
-GHashTable *js_stack_trace_set_create(void);
-/* FRAMES holds js_frames. KNOWN is such a set, of the stacks that threads may share. */
-void js_stack_trace_save(struct jitscope_thread *thread, const struct js_frame *frames,
-                         size_t count, GHashTable *known, struct js_arena *arena);
+/* Copies FRAMES into EPOCH. Threads with JS_NAMES_ONLY and equal frames share one copy. */
+void js_stack_trace_save(struct js_epoch *epoch, struct jitscope_thread *thread,
+                         const struct js_frame *frames, size_t count);
+
+/* The number of frames, with the inlined ones, of all threads that were saved in EPOCH. */
+size_t js_saved_frame_count(struct js_epoch *epoch);

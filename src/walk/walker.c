@@ -1,6 +1,6 @@
 #include "walk/walker.h"
 
-#include "walk/native.h"
+#include "target/sample.h"
 #include "walk/stack_trace.h"
 
 struct unwind_state {
@@ -15,37 +15,34 @@ struct unwind_state {
     int steps_in_place;  /* since the stack pointer last grew */
     guint count;         /* of its frames in the walker's scratch */
     size_t frame_count;  /* with the inlined ones */
+    size_t saved_frames; /* of the threads that were walked before */
     GHashTable *visited; /* the stack pointers of the first VISITED_COUNT frames, or nullptr */
     guint visited_count;
-    js_frame_test *is_last; /* of a sample */
+
+    /* The rest is set only for a sample. */
+    const struct js_span *sampled;
+    js_frame_test *is_last;
     void *context;
 };
 
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime)
 {
-    *walker = (struct js_walker){runtime, nullptr,
-                                 g_array_sized_new(false, false, sizeof(struct js_frame), 1),
-                                 js_stack_trace_set_create(), 0};
-}
-
-void js_walker_forget(struct js_walker *walker)
-{
-    g_clear_pointer(&walker->native, js_native_unwinder_destroy);
-    g_hash_table_remove_all(walker->stacks);
-    walker->frames_kept = 0;
+    *walker =
+        (struct js_walker){runtime, js_native_unwinder_create(runtime->target),
+                           g_array_sized_new(false, false, sizeof(struct js_frame), 1), nullptr};
 }
 
 void js_walker_clear(struct js_walker *walker)
 {
-    js_walker_forget(walker);
-    g_clear_pointer(&walker->scratch, g_array_unref);
-    g_clear_pointer(&walker->stacks, g_hash_table_unref);
+    js_native_unwinder_destroy(walker->native);
+    g_array_unref(walker->scratch);
+    js_target_destroy(walker->sample);
 }
 
 static void note_problem(const struct unwind_state *state, const js_error *error)
 {
     if (!state->thread->problem)
-        state->thread->problem = js_arena_string(&state->runtime->arena, error->message);
+        state->thread->problem = js_arena_string(&state->runtime->epoch->arena, error->message);
 }
 
 static void jump_to_anchor(struct unwind_state *state)
@@ -97,7 +94,7 @@ static void step_generated(struct unwind_state *state, js_error **error)
     struct js_frame frame = new_frame(state);
     walk->taken = frames_of(state);
     walk->taken_count = state->count;
-    state->runtime->ops->step(state->runtime, walk, &frame, error);
+    state->runtime->frames->step(state->runtime, walk, &frame, error);
     if (frame.code)
         add_frame(state, &frame);
     if (walk->gap && !state->thread->problem)
@@ -114,7 +111,7 @@ static bool is_at_anchored_code(const struct unwind_state *state)
     const struct js_walk *walk = &state->walk;
     g_autoptr(js_error) ignored = nullptr;
     const struct js_code *code =
-        state->runtime->ops->code_at(state->runtime, walk->anchor.pc, &ignored);
+        state->runtime->code->code_at(state->runtime, walk->anchor.pc, &ignored);
     return code && walk->registers.value[JS_PC] - code->start <= code->end - code->start;
 }
 
@@ -124,26 +121,19 @@ static bool wants_native_frames(const struct jitscope_thread *thread)
     return thread->options & JITSCOPE_NATIVE || thread->final_signal;
 }
 
-bool js_walk_native_step(struct js_walker *walker, struct js_walk *walk, js_error **error)
-{
-    if (!walker->native)
-        walker->native = js_native_unwinder_create(walker->runtime->target);
-    return js_native_step(walker->native, walk, error);
-}
-
 static void step_native(struct unwind_state *state, js_error **error)
 {
     struct js_walker *walker = state->walker;
     struct js_walk *walk = &state->walk;
     struct js_frame frame = new_frame(state);
-    js_frame_keep_registers(&frame, &walk->registers, &state->runtime->arena);
+    js_frame_keep_registers(&frame, &walk->registers, &state->runtime->epoch->arena);
     add_frame(state, &frame);
     bool is_wanted = wants_native_frames(state->thread);
     walk->is_over =
         state->is_one_segment || (!is_wanted && (walk->anchor.sp || !walk->may_run_java));
     if (walk->is_over)
         return;
-    if (!js_walk_native_step(walker, walk, error)) {
+    if (!js_native_step(walker->native, walk, error)) {
         if (!(state->thread->options & JITSCOPE_NATIVE) && (walk->anchor.sp || !walk->may_run_java))
             js_error_clear(error); /* no frame that was asked for is lost */
         walk->is_over = true;
@@ -190,7 +180,7 @@ static void check_size(struct unwind_state *state, js_error **error)
 {
     if (state->frame_count >= JS_MAX_FRAMES)
         js_corrupt(error, "the stack has more than %d frames", JS_MAX_FRAMES);
-    else if (state->walker->frames_kept + state->frame_count >= JS_MAX_FRAMES_IN_ALL)
+    else if (state->saved_frames + state->frame_count >= JS_MAX_FRAMES_IN_ALL)
         js_corrupt(error, "the stacks have more than %d frames in all", JS_MAX_FRAMES_IN_ALL);
     else
         return;
@@ -200,7 +190,7 @@ static void check_size(struct unwind_state *state, js_error **error)
 /* What lies further up has changed since. */
 static void check_within_sample(struct unwind_state *state, js_error **error)
 {
-    const struct js_span *stack = &state->runtime->target->sampled_stack;
+    const struct js_span *stack = state->sampled;
     uint64_t sp = state->walk.registers.value[JS_SP];
     bool is_in_heap = state->walk.runtime_state && sp >= state->runtime->heap_start &&
                       sp < state->runtime->heap_end;
@@ -215,7 +205,7 @@ static void unwind_frames(struct unwind_state *state)
         g_autoptr(js_error) error = nullptr;
         uint64_t pc = walk->registers.value[JS_PC];
         uint64_t sp = walk->registers.value[JS_SP];
-        if (state->runtime->ops->owns(state->runtime, pc))
+        if (state->runtime->code->owns(state->runtime, pc))
             step_generated(state, &error);
         else if (walk->arrival == JS_ANCHORED)
             js_corrupt(&error, "the thread's last Java frame is not in generated code");
@@ -223,7 +213,7 @@ static void unwind_frames(struct unwind_state *state)
             step_native(state, &error);
         check_progress(state, sp, &error);
         check_size(state, &error);
-        if (state->thread->is_sampled)
+        if (state->thread->sample)
             check_within_sample(state, &error);
         if (state->is_last && !error && !state->failure &&
             state->is_last(last_frame(state), state->context))
@@ -233,7 +223,7 @@ static void unwind_frames(struct unwind_state *state)
             state->failed_pc = pc;
             state->failed_sp = MAX(sp, walk->registers.value[JS_SP]);
         }
-        if (error && !state->thread->is_sampled)
+        if (error && !state->thread->sample)
             note_problem(state, error);
         walk->is_over |= error != nullptr;
         if (walk->is_over && walk->anchor.sp && !state->is_one_segment)
@@ -253,7 +243,7 @@ static void begin_at_top(struct unwind_state *state)
         wants_native_frames(thread) ||
         (!thread->has_last_java_frame && (thread->may_run_java || thread->anchor.sp));
     if (thread->is_virtual) {
-        state->runtime->ops->begin_virtual(state->runtime, walk, &error);
+        state->runtime->threads->begin_virtual(state->runtime, walk, &error);
         walk->is_over |= error != nullptr;
     } else if (!needs_registers || !thread->tid ||
                !target->ops->registers(target, thread->tid, &walk->registers, &error)) {
@@ -265,21 +255,13 @@ static void begin_at_top(struct unwind_state *state)
         note_problem(state, error);
 }
 
-static void save_stack_trace(const struct unwind_state *state)
-{
-    struct js_walker *walker = state->walker;
-    struct jitscope_thread *thread = state->thread;
-    js_stack_trace_save(thread, frames_of(state), state->count, walker->stacks,
-                        &walker->runtime->arena);
-    walker->frames_kept += MAX(thread->walked.frame_count, thread->walked.machine_frame_count);
-}
-
 static struct unwind_state unwind_init(struct js_walker *walker, struct jitscope_thread *thread)
 {
     return (struct unwind_state){
         .walker = walker,
         .runtime = walker->runtime,
         .thread = thread,
+        .saved_frames = js_saved_frame_count(walker->runtime->epoch),
         .walk = {.thread = thread,
                  .arrival = JS_INTERRUPTED,
                  .may_run_java = thread->may_run_java,
@@ -294,7 +276,7 @@ void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread)
     struct unwind_state state = unwind_init(walker, thread);
     begin_at_top(&state);
     unwind_frames(&state);
-    save_stack_trace(&state);
+    js_stack_trace_save(walker->runtime->epoch, thread, frames_of(&state), state.count);
 }
 
 void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
@@ -305,16 +287,18 @@ void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
     state.walk.registers = *registers;
     state.walk.arrival = arrival;
     unwind_frames(&state);
-    save_stack_trace(&state);
+    js_stack_trace_save(walker->runtime->epoch, thread, frames_of(&state), state.count);
 }
 
 struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_sample_start *start,
                                      js_frame_test *is_last, void *context)
 {
     constexpr int LARGE_FRAME = 16 << 10;
-    struct js_target *target = walker->runtime->target;
+    if (!walker->sample)
+        walker->sample = js_sample_target_create(walker->runtime->target);
+    js_sample_target_set(walker->sample, start->stack, start->is_cut);
     struct jitscope_thread thread = {.options = JITSCOPE_NATIVE,
-                                     .is_sampled = true,
+                                     .sample = walker->sample,
                                      .is_stale = start->is_stale,
                                      .handle = start->handle,
                                      .object = start->object,
@@ -323,8 +307,7 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_s
     struct unwind_state state = unwind_init(walker, &thread);
     state.is_last = is_last;
     state.context = context;
-    target->sampled_stack = start->stack;
-    target->is_sample_cut = start->is_cut;
+    state.sampled = &start->stack;
     for (int number = 0; start->registers && number <= JS_PC; number++)
         js_registers_set(&state.walk.registers, number, start->registers[number]);
     state.walk.registers.known &= ~start->unknown;
@@ -333,7 +316,6 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_s
     if (thread.problem)
         state.failure = JITSCOPE_ERROR_UNSUPPORTED;
     unwind_frames(&state);
-    target->sampled_stack = (struct js_span){};
     return (struct js_sample_walk){frames_of(&state),
                                    state.count,
                                    state.failure,

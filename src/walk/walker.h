@@ -1,25 +1,20 @@
 /* The one stack walker: generated code by its runtime, native code by libunwind. */
 #pragma once
 
-#include "model/runtime.h"
+#include "walk/native.h"
 
 constexpr int JS_MAX_FRAMES = 4 * 1000 * 1000;
 constexpr int JS_MAX_FRAMES_IN_ALL = 20 * 1000 * 1000;
 
 struct js_walker {
     struct js_runtime *runtime;
-    struct js_native_unwinder *native; /* nullptr until needed */
-    GArray *scratch;
-    GHashTable *stacks; /* the js_stack_traces that may be shared */
-    size_t frames_kept;
+    struct js_native_unwinder *native;
+    GArray *scratch;          /* js_frames of the walk in progress */
+    struct js_target *sample; /* nullptr until a sample is walked */
 };
 
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime);
-void js_walker_forget(struct js_walker *walker);
 void js_walker_clear(struct js_walker *walker);
-
-/* Moves WALK from a native frame to its caller, as js_native_step() does. */
-bool js_walk_native_step(struct js_walker *walker, struct js_walk *walk, js_error **error);
 
 void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread);
 

@@ -1,6 +1,7 @@
 /* Decodes one piece of code: its header, scopes, values, oop maps, handlers and other tables. */
 #include "code/code_list.h"
-#include "debugger/breakpoint_locations.h"
+#include "code/lookup.h"
+#include "code/pc_ranges.h"
 #include "dwarf/description.h"
 #include "edits.h"
 #include "hotspot/site.h"
@@ -15,7 +16,7 @@ static void add_code(struct js_runtime *runtime, const struct js_code *code, GAr
 {
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
-    runtime->ops->list_sites(runtime, code, pcs, &error);
+    runtime->code->list_sites(runtime, code, pcs, &error);
     if (pcs->len && pcs->len <= MAX_SITES)
         g_array_append_val(subjects, (uint64_t){whole | code->start});
     for (guint i = 0, taken = 0; i < pcs->len && taken < MAX_SITES / 4; i++) {
@@ -44,7 +45,7 @@ static void decode_site(struct js_runtime *runtime, const struct js_code *code, 
     if (!succeeds(error))
         return;
     g_autoptr(GString) fingerprint = g_string_new(nullptr);
-    struct js_description description = js_describe_site(runtime, site, &runtime->arena);
+    struct js_description description = js_describe_site(runtime, site, &runtime->epoch->arena);
     js_description_fingerprint(&description, fingerprint);
 }
 
@@ -68,7 +69,7 @@ static void decode_code(jitscope_vm *vm, const struct js_code *code)
 void decode(jitscope_vm *vm, uint64_t subject)
 {
     js_error *error = nullptr;
-    const struct js_code *code = vm->runtime->ops->code_at(vm->runtime, subject & ~whole, &error);
+    const struct js_code *code = vm->runtime->code->code_at(vm->runtime, subject & ~whole, &error);
     if (!succeeds(error))
         return;
     if (subject & whole)

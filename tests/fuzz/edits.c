@@ -63,8 +63,7 @@ bool on_read(uint64_t address, uint8_t *bytes, size_t size)
 static void decode_afresh(const struct core *core, size_t subject)
 {
     jitscope_vm *vm = core->vm;
-    js_runtime_forget(vm->runtime);
-    js_walker_forget(&vm->walker);
+    js_epoch_restart(vm->runtime->epoch);
     g_ptr_array_set_size(vm->target->warnings, 0);
     expose_reads(vm->target);
     decode(vm, g_array_index(core->subjects, uint64_t, subject));

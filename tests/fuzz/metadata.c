@@ -18,7 +18,7 @@ void list_subjects(jitscope_vm *vm, GArray *subjects)
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     hs_find_classes(vm->runtime, "", classes, &error);
-    GList *names = g_hash_table_get_keys(hs_vm_of(vm->runtime)->caches.class_index);
+    GList *names = g_hash_table_get_keys(hs_caches(hs_vm_of(vm->runtime))->class_index);
     for (const GList *name = names; name; name = name->next)
         hs_find_classes(vm->runtime, name->data, classes, &error);
     g_list_free(names);
@@ -49,7 +49,7 @@ static void read_methods(struct hs_vm *vm, uint64_t klass)
             hs_method(vm, js_read_word(vm->target, array + i * JS_WORD, &error), &error);
         if (method && hs_method_load_body(vm, method, &error) &&
             method->model.code_size <= MAX_BYTECODE)
-            analyse(&vm->runtime.arena, &method->model);
+            analyse(&vm->runtime.epoch->arena, &method->model);
     }
     succeeds(error);
 }
@@ -60,7 +60,7 @@ static void read_tables(struct js_target *target)
     g_clear_pointer(&target->trusted_header, g_bytes_unref);
     struct js_runtime *runtime = hs_open(target, &error);
     if (succeeds(error))
-        runtime->ops->destroy(runtime);
+        js_runtime_destroy(runtime);
 }
 
 void decode(jitscope_vm *vm, uint64_t subject)

@@ -44,12 +44,12 @@ void hs_heap_init(struct hs_vm *vm)
 
 bool hs_is_collecting(struct hs_vm *vm)
 {
-    if (vm->caches.heap_state == HS_UNCHECKED) {
+    if (hs_caches(vm)->heap_state == HS_UNCHECKED) {
         g_autoptr(js_error) error = nullptr;
         bool is_set = hs_get(vm, hs_get_static(vm, HS_HEAP, &error), HS_HEAP_IS_COLLECTING, &error);
-        vm->caches.heap_state = is_set || error ? HS_COLLECTING : HS_AT_REST;
+        hs_caches(vm)->heap_state = is_set || error ? HS_COLLECTING : HS_AT_REST;
     }
-    return vm->caches.heap_state == HS_COLLECTING;
+    return hs_caches(vm)->heap_state == HS_COLLECTING;
 }
 
 bool hs_references_move(struct js_runtime *runtime)

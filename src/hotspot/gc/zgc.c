@@ -24,7 +24,7 @@ struct names {
 /* Each '?' in PATTERN is the prefix. */
 static struct hs_field field(const struct names *names, const char *pattern)
 {
-    char *name = (char *)js_arena_string(&names->vm->runtime.arena, pattern);
+    char *name = (char *)js_arena_string(&names->vm->runtime.epoch->arena, pattern);
     return hs_vmstructs_field(names->vm->vmstructs, g_strdelimit(name, "?", names->prefix));
 }
 

@@ -174,13 +174,13 @@ static const struct hs_code *nth_code(struct hs_vm *vm, const struct hs_library 
     const struct hs_aot_record *record =
         &g_array_index(library->records, struct hs_aot_record, index);
     uint64_t start = library->range.start + record->code;
-    struct hs_code *code = hs_cache_lookup(vm->caches.blobs, start);
+    struct hs_code *code = hs_cache_lookup(hs_caches(vm)->blobs, start);
     if (code)
         return code;
     code = new_stub(vm, library, start);
     read_code(vm, record, code, error);
     js_error_prefix(error, "the AOT code at 0x%" PRIx64, start);
-    return hs_cache_insert(vm->caches.blobs, start, code, error);
+    return hs_cache_insert(hs_caches(vm)->blobs, start, code, error);
 }
 
 /* The text ends with a jump for each function of the VM that it calls. They have no record. */
@@ -188,14 +188,14 @@ static const struct hs_code *jumps_after(struct hs_vm *vm, const struct hs_libra
                                          const struct hs_code *last, js_error **error)
 {
     uint64_t start = last->model.end + 1;
-    struct hs_code *code = hs_cache_lookup(vm->caches.blobs, start);
+    struct hs_code *code = hs_cache_lookup(hs_caches(vm)->blobs, start);
     if (code)
         return code;
     code = new_stub(vm, library, start);
     code->model.name = "AOT jumps into the JVM";
     code->model.end = MAX(library->range.end, start);
     code->model.frame_size = -1;
-    return hs_cache_insert(vm->caches.blobs, start, code, error);
+    return hs_cache_insert(hs_caches(vm)->blobs, start, code, error);
 }
 
 const struct hs_code *hs_aot_code_at(struct hs_vm *vm, struct hs_library *library, uint64_t pc,

@@ -51,7 +51,7 @@ static const char *take_text(struct hs_vm *vm, const struct hs_library *library,
     *offset += sizeof length + length;
     if (strlen(bytes) != length)
         js_corrupt(error, "a name in %s is damaged", section_symbols[section]);
-    return js_arena_take(&vm->runtime.arena, js_from_modified_utf8(bytes));
+    return js_arena_take(&vm->runtime.epoch->arena, js_from_modified_utf8(bytes));
 }
 
 bool hs_library_name(struct hs_vm *vm, const struct hs_library *library, uint64_t offset,

@@ -48,7 +48,7 @@ static const char *name_at(struct hs_vm *vm, struct js_range data, uint64_t offs
     const char *bytes = start < data.end ? js_peek_string(vm->target, start, &error) : nullptr;
     if (!bytes || data.end - (start + strlen(bytes) + 1) >= JS_WORD)
         return nullptr;
-    return js_arena_take(&vm->runtime.arena, js_from_modified_utf8(bytes));
+    return js_arena_take(&vm->runtime.epoch->arena, js_from_modified_utf8(bytes));
 }
 
 /*

@@ -33,9 +33,9 @@ struct guest {
 
 static struct guest *guest_named(struct hs_vm *vm, const char *name)
 {
-    if (!vm->caches.guests)
-        vm->caches.guests = g_hash_table_new(g_str_hash, g_str_equal);
-    struct guest *guest = g_hash_table_lookup(vm->caches.guests, name);
+    if (!hs_caches(vm)->guests)
+        hs_caches(vm)->guests = g_hash_table_new(g_str_hash, g_str_equal);
+    struct guest *guest = g_hash_table_lookup(hs_caches(vm)->guests, name);
     if (!guest) {
         g_autoptr(js_error) ignored = nullptr;
         struct hs_method *method =
@@ -43,7 +43,7 @@ static struct guest *guest_named(struct hs_vm *vm, const char *name)
         method->model.holder = hs_get_static(vm, HS_OBJECT_KLASS, &ignored);
         guest = hs_new(vm, struct guest, 1);
         guest->method = &method->model;
-        g_hash_table_insert(vm->caches.guests, (char *)name, guest);
+        g_hash_table_insert(hs_caches(vm)->guests, (char *)name, guest);
     }
     return guest;
 }
@@ -63,7 +63,8 @@ void hs_name_guest_code(struct hs_vm *vm, struct hs_code *code)
         !is_call_target(code->method->model.class_name))
         return;
     code->model.method =
-        guest_named(vm, js_arena_take(&vm->runtime.arena, g_strndup(name, tier - name)))->method;
+        guest_named(vm, js_arena_take(&vm->runtime.epoch->arena, g_strndup(name, tier - name)))
+            ->method;
     code->model.name = code->model.method->full_name;
 }
 
@@ -78,7 +79,7 @@ static const char *name_of(struct hs_vm *vm, struct jitscope_value target)
         class = class->super;
     struct jitscope_value kept = class ? js_object_field(&object, "nameCache") : js_unavailable("");
     const char *name = js_string_of(&vm->runtime, kept, MAX_NAME, "...");
-    vm->runtime.lacks_names |= !name && (kept.kind != JITSCOPE_REFERENCE || kept.as.address);
+    vm->runtime.epoch->lacks_names |= !name && (kept.kind != JITSCOPE_REFERENCE || kept.as.address);
     return name ? name : unknown_name;
 }
 
@@ -156,7 +157,7 @@ static struct hs_site *with_guest(struct hs_vm *vm, struct hs_site *original, si
     }
     struct named_site named = {original, scope, hs_copy_site(vm, original), guest->sites};
     set_guest(&named.site->model.scopes[scope], guest->method, true);
-    guest->sites = js_arena_copy(&vm->runtime.arena, &named, sizeof named);
+    guest->sites = js_arena_copy(&vm->runtime.epoch->arena, &named, sizeof named);
     return named.site;
 }
 
@@ -168,9 +169,9 @@ struct js_site *hs_guest_site_of(struct hs_vm *vm, const struct js_frame *frame,
         if (site->model.scopes[i].method->name == unknown_name)
             site = with_guest(vm, site, i, guest_in(vm, site, i + 1, frame, registers));
     }
-    if (!frame->thread->is_sampled) {
+    if (!frame->thread->sample) {
         site = hs_copy_site(vm, site);
-        site->frame = js_arena_copy(&vm->runtime.arena, frame, sizeof *frame);
+        site->frame = js_arena_copy(&vm->runtime.epoch->arena, frame, sizeof *frame);
     }
     return &site->model;
 }

@@ -51,7 +51,7 @@ static void add(const struct guest *guest, const char *name, const char *descrip
         location.encoding = JS_PLAIN;
     struct js_variable variable = {name,
                                    descriptor,
-                                   js_type_name(&guest->vm->runtime.arena, descriptor),
+                                   js_type_name(&guest->vm->runtime.epoch->arena, descriptor),
                                    guest->variables->len,
                                    is_argument,
                                    location};
@@ -64,7 +64,7 @@ static void add_objects(const struct guest *guest, const char *part, const char 
     struct js_object array;
     open_part(guest, part, &array);
     for (size_t i = 0; i < array.count; i++)
-        add(guest, js_arena_printf(&guest->vm->runtime.arena, "%s%zu", prefix, i), OBJECT,
+        add(guest, js_arena_printf(&guest->vm->runtime.epoch->arena, "%s%zu", prefix, i), OBJECT,
             element(guest, &array, i), is_argument);
 }
 
@@ -78,7 +78,7 @@ static const char *slot_name(const struct guest *guest, const struct js_object *
             : nullptr;
     if (name && *name && g_hash_table_add(taken, (char *)name))
         return name;
-    return js_arena_printf(&guest->vm->runtime.arena, "%s%sslot%zu", name ? name : "",
+    return js_arena_printf(&guest->vm->runtime.epoch->arena, "%s%sslot%zu", name ? name : "",
                            name && *name ? "_" : "", index);
 }
 
@@ -139,10 +139,10 @@ static void describe_guest(struct hs_vm *vm, const struct hs_site *site, struct 
         add_objects(&guest, "auxiliarySlots", "aux", false);
     } else {
         const char *reason = site->frame ? error->message : "in the heap";
-        add(&guest, "frame", OBJECT, js_nowhere(js_arena_string(&vm->runtime.arena, reason)),
+        add(&guest, "frame", OBJECT, js_nowhere(js_arena_string(&vm->runtime.epoch->arena, reason)),
             false);
     }
-    scope->variables = js_arena_array(&vm->runtime.arena, variables);
+    scope->variables = js_arena_array(&vm->runtime.epoch->arena, variables);
     scope->variable_count = variables->len;
 }
 

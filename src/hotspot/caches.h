@@ -1,0 +1,34 @@
+/* What the HotSpot decoder has decoded in one epoch. The values live in that epoch's arena. */
+#pragma once
+
+#include <stdint.h>
+
+#include "model/epoch.h"
+
+struct hs_caches {
+    GHashTable *symbols, *classes, *methods, *blobs; /* by address */
+    GHashTable *class_names;                         /* in Java's form, by Symbol */
+    GHashTable *pc_infos;                            /* by pc */
+    GHashTable *approximate_sites;       /* by PcDesc, by pc, or by blob for its method */
+    GHashTable *interpreter_sites;       /* by bytecode pointer */
+    GHashTable *variable_lists;          /* by js_method */
+    GHashTable *complete_frame_branches; /* the set of branches at which the frame is complete */
+    GHashTable *flow_graphs;             /* by blob */
+
+    /* These are nullptr until needed. */
+    GHashTable *class_index; /* by name */
+    GHashTable *monitors;    /* the inflated ones, by object */
+    GHashTable *guests;      /* Truffle's guest functions, by name */
+    GArray *routines;
+    const uint8_t *standard_opcodes;
+    const struct hs_code *continuation_entry;
+
+    struct hs_hit {
+        const GHashTable *table;
+        uint64_t key;
+        gpointer value;
+    } hits[256]; /* the latest results of hs_cache_lookup_hot() */
+    enum { HS_UNCHECKED, HS_AT_REST, HS_COLLECTING } heap_state;
+};
+
+extern const struct js_cache_type hs_cache_type;
