@@ -106,6 +106,8 @@ static void drain(struct js_rings *rings, struct js_ring *ring, js_record_visito
 {
     const uint8_t *data = (const uint8_t *)ring->control + JS_PAGE_SIZE;
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    /* PERF_RECORD_LOST comes only with this processor's next record, and there may be none. */
+    rings->has_overflowed |= head - ring->control->data_tail + sizeof rings->record > ring->size;
     for (uint64_t tail = ring->control->data_tail; tail < head;) {
         size_t offset = tail % ring->size;
         const struct perf_event_header *header = (const void *)(data + offset);

@@ -18,8 +18,9 @@ struct js_ring {
 };
 
 struct js_rings {
-    GPtrArray *by_cpu;                         /* nullptr where there is none yet */
-    size_t size;                               /* of each */
+    GPtrArray *by_cpu; /* nullptr where there is none yet */
+    size_t size;       /* of each */
+    bool has_overflowed;
     alignas(uint64_t) uint8_t record[1 << 16]; /* for one that wraps around its ring */
 };
 
