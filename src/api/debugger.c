@@ -170,7 +170,7 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
 bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc)
 {
     const struct js_runtime *runtime = debugger->vm->runtime;
-    return runtime->code->owns(runtime, pc) || js_is_shadow(pc);
+    return runtime->code->owns(runtime, pc) || js_is_shadow(debugger->vm->target->arch, pc);
 }
 
 static uint64_t handle_of(const jitscope_debugger *debugger, int tid)
@@ -182,8 +182,9 @@ static uint64_t handle_of(const jitscope_debugger *debugger, int tid)
 static bool confirms_handle(const jitscope_debugger *debugger, int tid,
                             const struct jitscope_registers *registers)
 {
-    return handle_of(debugger, tid) && registers->known[JS_JAVA_THREAD] &&
-           registers->value[JS_JAVA_THREAD] == handle_of(debugger, tid);
+    int number = debugger->vm->runtime->thread_register;
+    return handle_of(debugger, tid) && registers->known[number] &&
+           registers->value[number] == handle_of(debugger, tid);
 }
 
 jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
@@ -221,7 +222,8 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
 static void link_to(jitscope_debugger *debugger, const struct js_frame *frame, uint64_t pc,
                     struct jitscope_unwind_info *link)
 {
-    for (int number = 0; number < JS_THREAD_POINTER; number++) {
+    for (js_register_set left = debugger->vm->target->arch->unwound; left; left &= left - 1) {
+        int number = __builtin_ctzg(left);
         struct js_saved_register saved = {};
         link->caller.known[number] = js_frame_register(frame, number, &saved);
         link->caller.value[number] = saved.value;
@@ -272,10 +274,13 @@ jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t p
     const struct js_frame *frame = find_frame(debugger, pc, sp, &error);
     if (!frame)
         return error;
-    uint64_t shadow = js_is_shadow(pc) ? 0 : js_symbol_set_shadow(debugger->symbols, frame);
+    uint64_t shadow = js_is_shadow(debugger->vm->target->arch, pc)
+                          ? 0
+                          : js_symbol_set_shadow(debugger->symbols, frame);
     *link = (struct jitscope_unwind_info){
         .frame_base = stack_base_of(frame),
-        .code_start = (frame->is_in_heap ? frame->sp : frame->code->start) + js_is_shadow(pc),
+        .code_start = (frame->is_in_heap ? frame->sp : frame->code->start) +
+                      js_is_shadow(debugger->vm->target->arch, pc),
         .has_shadow = shadow,
         .is_entry = frame->is_entry,
         .is_approximate = frame->site && frame->site->scopes->position.approximate,
@@ -308,7 +313,8 @@ bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
         return true;
     }
     link->frame_base = walk.registers.value[JS_SP];
-    for (int number = 0; number <= JS_PC; number++) {
+    for (js_register_set left = vm->target->arch->unwound; left; left &= left - 1) {
+        int number = __builtin_ctzg(left);
         link->caller.known[number] = js_registers_has(&walk.registers, number);
         link->caller.value[number] = walk.registers.value[number];
     }

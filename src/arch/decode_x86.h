@@ -2,7 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "arch/registers.h"
+#include "arch/x86.h"
 
 struct x86_instruction {
     uint64_t address, next;

@@ -1,5 +1,4 @@
-#include "arch/instruction.h"
-
+/* Answers the questions of arch/instruction.h for x86-64, with Zydis. */
 #include <string.h>
 
 #include "arch/decode_x86.h"
@@ -65,7 +64,7 @@ uint64_t x86_direct_target(const struct x86_instruction *instruction)
     return instruction->next + target->imm.value.u;
 }
 
-bool js_follows_call(const struct js_memory *memory, uint64_t pc)
+static bool follows_call(const struct js_memory *memory, uint64_t pc)
 {
     struct x86_instruction call;
     for (unsigned length = 2; length <= LONGEST_CALL; length++) {
@@ -76,7 +75,7 @@ bool js_follows_call(const struct js_memory *memory, uint64_t pc)
     return false;
 }
 
-uint64_t js_call_at(const struct js_memory *memory, uint64_t pc, uint64_t *target)
+static uint64_t call_at(const struct js_memory *memory, uint64_t pc, uint64_t *target)
 {
     struct x86_instruction call;
     bool is_call = x86_decode(memory, pc, &call) && call.decoded.mnemonic == ZYDIS_MNEMONIC_CALL;
@@ -84,7 +83,7 @@ uint64_t js_call_at(const struct js_memory *memory, uint64_t pc, uint64_t *targe
     return is_call ? call.next : 0;
 }
 
-size_t js_immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t *value)
+static size_t immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t *value)
 {
     struct x86_instruction instruction;
     size_t size =
@@ -93,7 +92,7 @@ size_t js_immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t *va
     return size;
 }
 
-bool js_may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end, uint64_t pc)
+static bool may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end, uint64_t pc)
 {
     struct x86_instruction instruction;
     bool in_step = false;
@@ -153,7 +152,7 @@ static bool sweep_on(struct sweep *sweep)
     return now->next < sweep->end && decode(sweep->memory, now->next, sweep->only_flow, now);
 }
 
-bool js_may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t end)
+static bool may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t end)
 {
     struct sweep sweep = begin_sweep(memory, start, end);
     while (sweep_on(&sweep)) {
@@ -169,7 +168,7 @@ bool js_may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t
     return sweep.now.next < end;
 }
 
-bool js_prologue_stores_constant(const struct js_memory *memory, uint64_t pc, int64_t offset)
+static bool prologue_stores_constant(const struct js_memory *memory, uint64_t pc, int64_t offset)
 {
     constexpr int MAX_SIZE = 256;
     for (struct sweep sweep = begin_sweep(memory, pc, pc + MAX_SIZE);
@@ -185,14 +184,15 @@ bool js_prologue_stores_constant(const struct js_memory *memory, uint64_t pc, in
     return false;
 }
 
-void js_list_instructions(const struct js_memory *memory, uint64_t start, uint64_t end, GArray *pcs)
+static void list_instructions(const struct js_memory *memory, uint64_t start, uint64_t end,
+                              GArray *pcs)
 {
     for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);)
         g_array_append_val(pcs, sweep.now.address);
 }
 
-void js_list_fixed_loads(const struct js_memory *memory, uint64_t start, uint64_t end,
-                         GArray *loads)
+static void list_fixed_loads(const struct js_memory *memory, uint64_t start, uint64_t end,
+                             GArray *loads)
 {
     for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);) {
         struct js_fixed_load load = {sweep.now.address, fixed_address(&sweep.now)};
@@ -201,7 +201,8 @@ void js_list_fixed_loads(const struct js_memory *memory, uint64_t start, uint64_
     }
 }
 
-bool js_loads_stack_pointer(const struct js_memory *memory, uint64_t pc, int base, int64_t *offset)
+static bool loads_stack_pointer(const struct js_memory *memory, uint64_t pc, int base,
+                                int64_t *offset)
 {
     struct x86_instruction load;
     if (!x86_decode(memory, pc, &load) || load.decoded.mnemonic != ZYDIS_MNEMONIC_MOV)
@@ -220,8 +221,8 @@ static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg;
 }
 
-bool js_stores_stack_pointer(const struct js_memory *memory, uint64_t start, uint64_t end, int base,
-                             int64_t *offset)
+static bool stores_stack_pointer(const struct js_memory *memory, uint64_t start, uint64_t end,
+                                 int base, int64_t *offset)
 {
     for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);) {
         const ZydisDecodedOperand *to = &sweep.now.operands[0];
@@ -259,8 +260,8 @@ static bool sets_frame_pointer(const struct x86_instruction *instruction)
            is_register(&instruction->operands[1], ZYDIS_REGISTER_RSP);
 }
 
-bool js_unwind_by_frame_pointer(const struct js_memory *memory, uint64_t start,
-                                struct js_registers *registers)
+static bool unwind_by_frame_pointer(const struct js_memory *memory, uint64_t start,
+                                    struct js_registers *registers)
 {
     struct x86_instruction push, set;
     if (!x86_decode(memory, start, &push) ||
@@ -272,7 +273,7 @@ bool js_unwind_by_frame_pointer(const struct js_memory *memory, uint64_t start,
         return false;
     uint64_t pc = registers->value[JS_PC];
     if (pc < push.next)
-        return js_unwind_fresh_call(memory, registers);
+        return js_arch_x86.unwind_fresh_call(&(struct js_lookahead){.memory = memory}, registers);
     int base = pc < set.next ? JS_SP : JS_FP;
     uint64_t frame = registers->value[base];
     uint64_t callers_frame;
@@ -282,11 +283,11 @@ bool js_unwind_by_frame_pointer(const struct js_memory *memory, uint64_t start,
     registers->known = 0; /* nothing says where it has saved the others */
     js_registers_restore(registers, JS_FP, callers_frame, frame);
     js_registers_set(registers, JS_SP, frame + JS_WORD);
-    return js_unwind_fresh_call(memory, registers);
+    return js_arch_x86.unwind_fresh_call(&(struct js_lookahead){.memory = memory}, registers);
 }
 
-bool js_frame_pointer_offset(const struct js_memory *memory, uint64_t start, uint64_t end,
-                             int64_t *offset)
+static bool frame_pointer_offset(const struct js_memory *memory, uint64_t start, uint64_t end,
+                                 int64_t *offset)
 {
     enum { BEFORE_FRAME, PROLOGUE, BODY } part = BEFORE_FRAME;
     *offset = 0;
@@ -305,8 +306,8 @@ bool js_frame_pointer_offset(const struct js_memory *memory, uint64_t start, uin
     return part == BODY && sweep.now.next >= end;
 }
 
-bool js_list_branches(const struct js_memory *memory, uint64_t start, uint64_t end,
-                      GArray *branches)
+static bool list_branches(const struct js_memory *memory, uint64_t start, uint64_t end,
+                          GArray *branches)
 {
     struct sweep sweep = begin_sweep(memory, start, end);
     sweep.only_flow = true;
@@ -328,3 +329,19 @@ bool js_list_branches(const struct js_memory *memory, uint64_t start, uint64_t e
     }
     return sweep.now.next >= end;
 }
+
+const struct js_instruction_ops x86_instructions = {
+    .follows_call = follows_call,
+    .call_at = call_at,
+    .immediate_at = immediate_at,
+    .may_jump_to = may_jump_to,
+    .may_build_frame = may_build_frame,
+    .prologue_stores_constant = prologue_stores_constant,
+    .list_instructions = list_instructions,
+    .list_fixed_loads = list_fixed_loads,
+    .loads_stack_pointer = loads_stack_pointer,
+    .stores_stack_pointer = stores_stack_pointer,
+    .frame_pointer_offset = frame_pointer_offset,
+    .unwind_by_frame_pointer = unwind_by_frame_pointer,
+    .list_branches = list_branches,
+};

@@ -10,11 +10,22 @@
 
 #include "arch/registers.h"
 
+/* A register's or a stack slot's value. SAVED_AT is as in js_registers. */
+struct js_word {
+    bool known;
+    uint64_t value, saved_at;
+};
+
+struct js_store {
+    uint64_t address, size;
+    struct js_word word;
+};
+
 struct js_lookahead {
     struct js_registers registers;
-    uint64_t call_results; /* the registers that hold what a skipped call returned */
+    js_register_set call_results; /* the registers that hold what a skipped call returned */
     const struct js_memory *memory;
-    GArray *stores;
+    GArray *stores; /* the js_stores made so far; nullptr for memory as it is */
 };
 
 enum js_event_kind {
@@ -45,15 +56,25 @@ enum js_verdict {
 typedef enum js_verdict js_observer(void *context, const struct js_lookahead *state,
                                     const struct js_event *event);
 
-/* Runs the code in [START, END) from REGISTERS. Returns whether OBSERVER said JS_ARRIVED. */
-bool js_look_ahead(const struct js_memory *memory, const struct js_registers *registers,
-                   uint64_t start, uint64_t end, js_observer *observer, void *context);
+/* Where the stack pointer cannot be followed, it gets a made-up value from here up. */
+constexpr uint64_t JS_UNKNOWN_SP_BASE = 0x1000'0000'0000'0000;
 
-/* Where the stack pointer cannot be followed, it gets a made-up value. */
 static inline bool js_has_real_sp(const struct js_registers *registers)
 {
-    return js_registers_has(registers, JS_SP) && registers->value[JS_SP] < JS_SHADOW_BASE;
+    return js_registers_has(registers, JS_SP) && registers->value[JS_SP] < JS_UNKNOWN_SP_BASE;
 }
+
+static inline void js_registers_assign(struct js_registers *registers, int number,
+                                       struct js_word word)
+{
+    if (word.known)
+        js_registers_restore(registers, number, word.value, word.saved_at);
+    else
+        registers->known &= ~JS_REGISTER_BIT(number);
+}
+
+/* Returns the word that will be at ADDRESS. */
+struct js_word js_lookahead_read(const struct js_lookahead *state, uint64_t address);
 
 /* Sets register NUMBER of INTO from the word that will be at ADDRESS, or makes it unknown. */
 bool js_lookahead_load(const struct js_lookahead *state, uint64_t address,

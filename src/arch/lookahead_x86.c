@@ -1,23 +1,12 @@
-#include "arch/lookahead.h"
-
+/* Runs x86-64 instructions for the look-ahead. */
 #include "arch/decode_x86.h"
 #include "base/arena.h"
 
 constexpr int MAX_INSTRUCTIONS = 20000;
 
-struct word {
-    bool known;
-    uint64_t value, saved_at;
-};
-
-struct store {
-    uint64_t address, size;
-    struct word word;
-};
-
 struct untried_branch {
     struct js_registers registers;
-    uint64_t call_results;
+    js_register_set call_results;
     guint store_count;
 };
 
@@ -32,70 +21,40 @@ struct run {
     struct x86_instruction now;
 };
 
-static const struct word unknown = {};
+static const struct js_word unknown = {};
 
-static struct word known(uint64_t value)
+static struct js_word known(uint64_t value)
 {
-    return (struct word){true, value, 0};
+    return (struct js_word){true, value, 0};
 }
 
-static inline struct word load(const struct js_lookahead *state, uint64_t address)
-{
-    for (guint i = state->stores ? state->stores->len : 0; i-- > 0;) {
-        const struct store *store = &g_array_index(state->stores, struct store, i);
-        if (address < store->address + store->size && store->address < address + JS_WORD)
-            return store->address == address && store->size == JS_WORD ? store->word : unknown;
-    }
-    if (address - state->memory->stale_start < state->memory->stale_size)
-        return unknown;
-    uint64_t value;
-    bool is_read = state->memory->read(state->memory->context, address, &value, JS_WORD);
-    return (struct word){is_read, is_read ? value : 0, address};
-}
-
-static void assign(struct js_registers *registers, int number, struct word word)
-{
-    if (word.known)
-        js_registers_restore(registers, number, word.value, word.saved_at);
-    else
-        registers->known &= ~JS_BIT(number);
-}
-
-bool js_lookahead_load(const struct js_lookahead *state, uint64_t address,
-                       struct js_registers *into, int number)
-{
-    struct word word = load(state, address);
-    assign(into, number, word);
-    return word.known;
-}
-
-static struct word get(const struct run *run, int number)
+static struct js_word get(const struct run *run, int number)
 {
     const struct js_registers *registers = &run->state.registers;
     if (number == JS_NO_REGISTER || !js_registers_has(registers, number))
         return unknown;
-    return (struct word){true, registers->value[number], registers->saved_at[number]};
+    return (struct js_word){true, registers->value[number], registers->saved_at[number]};
 }
 
-static void set(struct run *run, int number, struct word word)
+static void set(struct run *run, int number, struct js_word word)
 {
     if (number == JS_NO_REGISTER)
         return;
     /* Code that has moved the stack by an unknown amount still gets back what it pushes. */
     if (number == JS_SP && !word.known)
-        word = known(JS_SHADOW_BASE + ++run->lost_stacks * UINT32_MAX * 16);
-    assign(&run->state.registers, number, word);
-    run->state.call_results &= ~JS_BIT(number);
+        word = known(JS_UNKNOWN_SP_BASE + ++run->lost_stacks * UINT32_MAX * 16);
+    js_registers_assign(&run->state.registers, number, word);
+    run->state.call_results &= ~JS_REGISTER_BIT(number);
 }
 
-static void store(struct run *run, struct word address, uint64_t size, struct word word)
+static void store(struct run *run, struct js_word address, uint64_t size, struct js_word word)
 {
-    struct store entry = {address.value, size, word};
+    struct js_store entry = {address.value, size, word};
     if (address.known)
         g_array_append_val(run->state.stores, entry);
 }
 
-static struct word address_part(const struct run *run, ZydisRegister reg)
+static struct js_word address_part(const struct run *run, ZydisRegister reg)
 {
     if (reg == ZYDIS_REGISTER_NONE)
         return known(0);
@@ -105,10 +64,10 @@ static struct word address_part(const struct run *run, ZydisRegister reg)
                                                               : unknown;
 }
 
-static struct word address_of(const struct run *run, const ZydisDecodedOperand *operand)
+static struct js_word address_of(const struct run *run, const ZydisDecodedOperand *operand)
 {
-    struct word base = address_part(run, operand->mem.base);
-    struct word index = address_part(run, operand->mem.index);
+    struct js_word base = address_part(run, operand->mem.base);
+    struct js_word index = address_part(run, operand->mem.index);
     if (!base.known || !index.known || operand->mem.segment == ZYDIS_REGISTER_FS)
         return unknown;
     return known(base.value + index.value * operand->mem.scale + operand->mem.disp.value);
@@ -121,17 +80,17 @@ static int whole_register(const ZydisDecodedOperand *operand)
                : JS_NO_REGISTER;
 }
 
-static struct word read_operand(const struct run *run, const ZydisDecodedOperand *operand)
+static struct js_word read_operand(const struct run *run, const ZydisDecodedOperand *operand)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return known(operand->imm.value.u);
     if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->size != 64)
         return get(run, whole_register(operand));
-    struct word address = address_of(run, operand);
-    return address.known ? load(&run->state, address.value) : unknown;
+    struct js_word address = address_of(run, operand);
+    return address.known ? js_lookahead_read(&run->state, address.value) : unknown;
 }
 
-static void write_operand(struct run *run, const ZydisDecodedOperand *operand, struct word word)
+static void write_operand(struct run *run, const ZydisDecodedOperand *operand, struct js_word word)
 {
     if (operand->size != 64)
         word = unknown;
@@ -141,17 +100,17 @@ static void write_operand(struct run *run, const ZydisDecodedOperand *operand, s
         store(run, address_of(run, operand), operand->size / 8, word);
 }
 
-static void push(struct run *run, struct word word)
+static void push(struct run *run, struct js_word word)
 {
     set(run, JS_SP, known(get(run, JS_SP).value - JS_WORD));
     store(run, get(run, JS_SP), JS_WORD, word);
 }
 
-static struct word pop(struct run *run)
+static struct js_word pop(struct run *run)
 {
-    struct word sp = get(run, JS_SP);
+    struct js_word sp = get(run, JS_SP);
     set(run, JS_SP, known(sp.value + JS_WORD));
-    return load(&run->state, sp.value);
+    return js_lookahead_read(&run->state, sp.value);
 }
 
 static enum js_verdict tell(const struct run *run, struct js_event event)
@@ -170,13 +129,14 @@ static enum js_verdict move(struct run *run)
     const ZydisDecodedOperand *from = &run->now.operands[1];
     bool is_store = to->type == ZYDIS_OPERAND_TYPE_MEMORY;
     bool is_load = from->type == ZYDIS_OPERAND_TYPE_MEMORY;
-    struct word address = is_store || is_load ? address_of(run, is_store ? to : from) : unknown;
+    struct js_word address = is_store || is_load ? address_of(run, is_store ? to : from) : unknown;
     int source = whole_register(from);
-    bool is_call_result = source != JS_NO_REGISTER && run->state.call_results & JS_BIT(source);
+    bool is_call_result =
+        source != JS_NO_REGISTER && run->state.call_results & JS_REGISTER_BIT(source);
 
     write_operand(run, to, read_operand(run, from));
     if (is_call_result && whole_register(to) != JS_NO_REGISTER)
-        run->state.call_results |= JS_BIT(whole_register(to));
+        run->state.call_results |= JS_REGISTER_BIT(whole_register(to));
     if (!address.known)
         return JS_GO_ON;
     return tell(run, (struct js_event){.kind = is_store ? JS_EVENT_STORE : JS_EVENT_LOAD,
@@ -186,8 +146,8 @@ static enum js_verdict move(struct run *run)
 
 static void calculate(struct run *run)
 {
-    struct word left = read_operand(run, &run->now.operands[0]);
-    struct word right = read_operand(run, &run->now.operands[1]);
+    struct js_word left = read_operand(run, &run->now.operands[0]);
+    struct js_word right = read_operand(run, &run->now.operands[1]);
     /* A fence adds 0 to the top of the stack, which in a leaf is half of the return address. */
     if (run->now.decoded.mnemonic == ZYDIS_MNEMONIC_ADD && right.known && !right.value &&
         run->now.operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY)
@@ -209,7 +169,7 @@ static void forget_results(struct run *run)
     /* These restore the vector registers without naming them. */
     if (run->now.decoded.mnemonic == ZYDIS_MNEMONIC_FXRSTOR64 ||
         run->now.decoded.mnemonic == ZYDIS_MNEMONIC_FXRSTOR)
-        run->state.registers.known &= JS_BIT(JS_FIRST_VECTOR) - 1;
+        run->state.registers.known &= JS_REGISTER_BIT(X86_XMM0) - 1;
 }
 
 static enum js_verdict call(struct run *run)
@@ -222,8 +182,10 @@ static enum js_verdict call(struct run *run)
         tell(run, (struct js_event){.kind = JS_EVENT_CALL, .address = run->now.next});
     if (verdict == JS_GO_ON_UNCHANGED)
         return JS_GO_ON;
-    run->state.registers.known &= JS_CALLEE_SAVED | JS_BIT(JS_SP) | JS_BIT(JS_PC);
-    run->state.call_results = (run->state.call_results & JS_CALLEE_SAVED) | JS_BIT(X86_RAX);
+    run->state.registers.known &=
+        X86_CALLEE_SAVED | JS_REGISTER_BIT(JS_SP) | JS_REGISTER_BIT(JS_PC);
+    run->state.call_results =
+        (run->state.call_results & X86_CALLEE_SAVED) | JS_REGISTER_BIT(X86_RAX);
     return verdict;
 }
 
@@ -245,7 +207,7 @@ static enum js_verdict jump(struct run *run)
         return is_first_visit(run) ? JS_GO_ON : JS_WRONG_WAY;
     }
     const ZydisDecodedOperand *pointer = &run->now.operands[0];
-    struct word word = read_operand(run, pointer);
+    struct js_word word = read_operand(run, pointer);
     return tell_end_of_path(
         run, (struct js_event){.kind = JS_EVENT_LEAVE,
                                .address = word.known ? word.value : 0,
@@ -342,10 +304,10 @@ static bool backtrack(struct run *run)
     return true;
 }
 
-bool js_look_ahead(const struct js_memory *memory, const struct js_registers *registers,
-                   uint64_t start, uint64_t end, js_observer *observer, void *context)
+bool x86_look_ahead(const struct js_memory *memory, const struct js_registers *registers,
+                    uint64_t start, uint64_t end, js_observer *observer, void *context)
 {
-    g_autoptr(GArray) stores = g_array_new(false, false, sizeof(struct store));
+    g_autoptr(GArray) stores = g_array_new(false, false, sizeof(struct js_store));
     g_autoptr(GArray) untried = g_array_new(false, false, sizeof(struct untried_branch));
     g_autoptr(GHashTable) branches_seen = g_hash_table_new(nullptr, nullptr);
     struct run run = {.state = {.registers = *registers, .memory = memory, .stores = stores},
@@ -357,7 +319,7 @@ bool js_look_ahead(const struct js_memory *memory, const struct js_registers *re
                       .branches_seen = branches_seen};
     /* A walk that comes back from native code does not know what that code will return. */
     if (!js_registers_has(registers, X86_RAX))
-        run.state.call_results = JS_BIT(X86_RAX);
+        run.state.call_results = JS_REGISTER_BIT(X86_RAX);
     for (int count = 0; count < MAX_INSTRUCTIONS; count++) {
         enum js_verdict verdict = step(&run);
         if (verdict == JS_ARRIVED)

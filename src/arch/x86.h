@@ -1,9 +1,9 @@
-/* The x86-64 registers. The general ones have their DWARF numbers. */
+/* The x86-64 registers, for *_x86.c files alone. The general ones have their DWARF numbers. */
 #pragma once
 
-#include <elf.h>
+#include "arch/arch.h"
 
-enum js_register {
+enum x86_register {
     X86_RAX,
     X86_RDX,
     X86_RCX,
@@ -23,32 +23,15 @@ enum js_register {
     X86_RIP,
     X86_FS_BASE,
     X86_XMM0,
-    JS_REGISTER_COUNT = X86_XMM0 + 32,
-
-    /* The roles by which the rest of the library knows them. */
-    JS_PC = X86_RIP,
-    JS_SP = X86_RSP,
-    JS_FP = X86_RBP,
-    JS_THREAD_POINTER = X86_FS_BASE,
-    JS_FIRST_VECTOR = X86_XMM0,
-    JS_INTERPRETER_LOCALS = X86_R14,
-    JS_JAVA_THREAD = X86_R15,
-    JS_FIRST_ARGUMENT = X86_RDI,
-    JS_SYSCALL_RESULT = X86_RAX,
+    X86_REGISTER_COUNT = X86_XMM0 + 32,
 };
 
-enum {
-    JS_ELF_MACHINE = EM_X86_64,
-    JS_DIRECT_CALL_SIZE = 5,
-    JS_VECTOR_NOTE_SIZE = 512,
-    JS_GENERAL_NOTE_SIZE = 27 * 8,
-};
+static_assert((int)X86_RBP == JS_FP && (int)X86_RSP == JS_SP && (int)X86_RIP == JS_PC);
 
-#define JS_CPU_NAME "x86-64"
-constexpr char JS_LIBDWARF_CPU[] = "x86_64";
-
-constexpr uint64_t JS_CALLEE_SAVED =
+constexpr uint64_t X86_CALLEE_SAVED =
     1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15;
 
-/* Not canonical, so nothing can be mapped there. */
-constexpr uint64_t JS_SHADOW_BASE = 0x1000'0000'0000'0000;
+/* These are the parts of js_arch_x86 that arch_x86.c does not define itself. */
+extern const struct js_instruction_ops x86_instructions;
+bool x86_look_ahead(const struct js_memory *memory, const struct js_registers *registers,
+                    uint64_t start, uint64_t end, js_observer *observer, void *context);

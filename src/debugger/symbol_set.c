@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "arch/instruction.h"
 #include "code/pc_ranges.h"
 #include "debugger/frame_symbols.h"
 #include "dwarf/class_types.h"
@@ -53,7 +52,7 @@ struct js_symbol_set *js_symbol_set_create(struct js_runtime *runtime, const cha
     struct js_symbol_set *set = g_new0(struct js_symbol_set, 1);
     set->runtime = runtime;
     set->directory = g_strdup(directory);
-    set->next_shadow = JS_SHADOW_BASE + 1;
+    set->next_shadow = runtime->target->arch->shadow_base + 1;
     set->loaded = new_piece_table();
     set->files = g_ptr_array_new_with_free_func(g_free);
     js_symbols_table_init(&set->table, runtime);
@@ -223,7 +222,7 @@ static void foresee_steps(struct js_symbol_set *set, GHashTable *changes,
     if (!piece)
         return;
     g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
-    js_list_instructions(&runtime->target->memory, top->pc, MIN(top->pc + REACH, piece->end), pcs);
+    JS_DECODE(runtime->target, list_instructions, top->pc, MIN(top->pc + REACH, piece->end), pcs);
     for (guint i = 0; i < pcs->len; i++) {
         g_autoptr(js_error) ignored = nullptr;
         struct js_frame *frame = js_arena_copy(&set->runtime->epoch->arena, top, sizeof *top);
@@ -336,7 +335,7 @@ static void write_file(struct js_symbol_set *set, const GArray *functions, char 
                        GPtrArray *fresh, js_error **error)
 {
     struct js_producer producer;
-    js_producer_init(&producer, set->serial, error);
+    js_producer_init(&producer, set->runtime->target->arch, set->serial, error);
     if (functions) {
         js_add_functions(&producer, set->runtime, functions, true);
         js_producer_end_unit(&producer);

@@ -23,7 +23,7 @@ bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads,
 /* The pc of FRAME's shadow, or 0 if its own pc describes it or it has no symbols yet. */
 uint64_t js_symbol_set_shadow(struct js_symbol_set *set, const struct js_frame *frame);
 
-static inline bool js_is_shadow(uint64_t pc)
+static inline bool js_is_shadow(const struct js_arch *arch, uint64_t pc)
 {
-    return pc - JS_SHADOW_BASE < JS_SHADOW_BASE;
+    return pc - arch->shadow_base < arch->shadow_base;
 }

@@ -95,8 +95,8 @@ static GByteArray *begin_with_holder(const struct writer *writer, uint64_t stati
 }
 
 /* It has no length, or GDB would take the elements for part of the holder and read them all. */
-static Dwarf_P_Die array_field_type(struct writer *writer, const struct js_field *field,
-                                    uint64_t statics_slot)
+static struct js_die *array_field_type(struct writer *writer, const struct js_field *field,
+                                       uint64_t statics_slot)
 {
     struct js_producer *producer = writer->types.producer;
     struct js_runtime *runtime = writer->types.runtime;
@@ -107,15 +107,15 @@ static Dwarf_P_Die array_field_type(struct writer *writer, const struct js_field
     if ((runtime->has_flat_arrays && field->descriptor[1] == 'L') ||
         !js_append_first_element(location, runtime, field->descriptor))
         return js_declared_type(&writer->types, JS_AS_FIELD, field->descriptor, field->type);
-    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_array_type, field->type);
+    struct js_die *die = js_die(producer, producer->unit, DW_TAG_array_type, field->type);
     js_die_type(producer, die, js_element_type(&writer->types, field->descriptor, field->type));
     js_die_expression(producer, die, DW_AT_data_location, location);
     js_die(producer, die, DW_TAG_subrange_type, nullptr);
     return die;
 }
 
-static Dwarf_P_Die field_type(struct writer *writer, const struct js_field *field,
-                              uint64_t statics_slot)
+static struct js_die *field_type(struct writer *writer, const struct js_field *field,
+                                 uint64_t statics_slot)
 {
     if (field->is_flat)
         return js_flat_type(&writer->types);
@@ -124,21 +124,21 @@ static Dwarf_P_Die field_type(struct writer *writer, const struct js_field *fiel
     return js_declared_type(&writer->types, JS_AS_FIELD, field->descriptor, field->type);
 }
 
-static void add_member(struct js_producer *producer, Dwarf_P_Die parent, const char *name,
-                       Dwarf_P_Die type, uint32_t offset)
+static void add_member(struct js_producer *producer, struct js_die *parent, const char *name,
+                       struct js_die *type, uint32_t offset)
 {
-    Dwarf_P_Die member = js_die(producer, parent, DW_TAG_member, name);
+    struct js_die *member = js_die(producer, parent, DW_TAG_member, name);
     js_die_type(producer, member, type);
     js_die_number(producer, member, DW_AT_data_member_location, offset);
 }
 
-static void define_struct(struct writer *writer, Dwarf_P_Die die, const struct js_field *fields,
+static void define_struct(struct writer *writer, struct js_die *die, const struct js_field *fields,
                           size_t count, uint64_t statics_slot)
 {
     struct js_producer *producer = writer->types.producer;
     size_t size = 1;
     for (const struct js_field *field = fields; field < fields + count; field++) {
-        Dwarf_P_Die type = field_type(writer, field, statics_slot);
+        struct js_die *type = field_type(writer, field, statics_slot);
         add_member(producer, die, field->name, type, field->offset);
         size = MAX(size, field->offset + js_value_size(writer->types.runtime, field->descriptor,
                                                        JS_FIELD_REFERENCE));
@@ -150,12 +150,12 @@ static void define_struct(struct writer *writer, Dwarf_P_Die die, const struct j
 }
 
 /* Makes NAME a member of its package, or else a variable. Any readable ADDRESS will do. */
-static void publish(struct writer *writer, const char *name, Dwarf_P_Die type, uint64_t address)
+static void publish(struct writer *writer, const char *name, struct js_die *type, uint64_t address)
 {
     struct js_producer *producer = writer->types.producer;
     const char *dot = strrchr(name, '.');
     if (!dot) {
-        Dwarf_P_Die variable = js_die(producer, producer->unit, DW_TAG_variable, name);
+        struct js_die *variable = js_die(producer, producer->unit, DW_TAG_variable, name);
         js_die_flag(producer, variable, DW_AT_external);
         js_die_type(producer, variable, type);
         js_append_with_unsigned(g_byte_array_set_size(writer->expression, 0), DW_OP_constu,
@@ -164,7 +164,7 @@ static void publish(struct writer *writer, const char *name, Dwarf_P_Die type, u
         return;
     }
     g_autofree char *package_name = g_strndup(name, dot - name);
-    Dwarf_P_Die package = g_hash_table_lookup(writer->packages, package_name);
+    struct js_die *package = g_hash_table_lookup(writer->packages, package_name);
     if (!package) {
         package = js_die(producer, producer->unit, DW_TAG_structure_type, nullptr);
         js_die_number(producer, package, DW_AT_byte_size, 1);
@@ -184,7 +184,7 @@ static void define_class(struct writer *writer, const struct entry *entry)
     if (!entry->is_only_one || !class->static_count || !class->statics_slot ||
         strchr(class->name, '/') || strlen(class->name) > MAX_NAME)
         return;
-    Dwarf_P_Die statics = js_die(producer, producer->unit, DW_TAG_structure_type, nullptr);
+    struct js_die *statics = js_die(producer, producer->unit, DW_TAG_structure_type, nullptr);
     define_struct(writer, statics, class->statics, class->static_count, class->statics_slot);
     publish(writer, class->name, statics, class->statics_slot);
 }

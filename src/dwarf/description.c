@@ -47,8 +47,8 @@ bool js_description_is_shared(struct js_runtime *runtime, const struct js_frame 
  * GDB cannot assign to a register that a Python unwinder restored, nor be told a caller's vector
  * registers. So a primitive that was saved is given as the place of its copy.
  */
-static struct js_location place_register(const struct js_frame *frame, struct js_location location,
-                                         const char *descriptor)
+static struct js_location place_register(const struct js_arch *arch, const struct js_frame *frame,
+                                         struct js_location location, const char *descriptor)
 {
     struct js_saved_register saved = {};
     bool is_known = js_frame_register(frame, location.reg, &saved);
@@ -56,9 +56,9 @@ static struct js_location place_register(const struct js_frame *frame, struct js
         return (struct js_location){
             .kind = JS_IN_MEMORY, .reg = JS_SP, .offset = (int64_t)(saved.saved_at - frame->sp)};
     bool is_live = frame == frame->thread->walked.machine_frames && frame->is_interrupted;
-    bool is_readable = location.reg < JS_FIRST_VECTOR
+    bool is_readable = location.reg < arch->first_vector
                            ? is_known
-                           : is_live && js_register_dwarf_number(location.reg) != JS_NO_REGISTER;
+                           : is_live && arch->dwarf_number(location.reg) != JS_NO_REGISTER;
     return is_readable ? location : js_nowhere(nullptr);
 }
 
@@ -106,7 +106,8 @@ static struct js_placement place(struct placer *placer, const struct js_location
         location = js_nowhere(nullptr);
     location = place_part(placer, location, descriptor);
     if (location.kind == JS_IN_REGISTER && placer->frame)
-        location = place_register(placer->frame, location, descriptor);
+        location =
+            place_register(placer->runtime->target->arch, placer->frame, location, descriptor);
     if (location.kind != JS_ELIMINATED)
         return (struct js_placement){location, nullptr};
 

@@ -60,7 +60,7 @@ static bool write_sections(const struct js_producer *producer, Elf *elf)
     add_data(name_table, names->str, names->len);
     header->e_ident[EI_DATA] = ELFDATA2LSB;
     header->e_type = ET_EXEC;
-    header->e_machine = JS_ELF_MACHINE;
+    header->e_machine = producer->arch->elf_machine;
     header->e_version = EV_CURRENT;
     header->e_shstrndx = elf_ndxscn(name_table);
     return elf_update(elf, ELF_C_WRITE) >= 0;

@@ -77,13 +77,13 @@ js_export *js_export_read(struct js_runtime *runtime, size_t *skipped, js_error 
 bool js_export_write(js_export *symbols, const char *path, js_error **error)
 {
     struct js_producer producer;
-    js_producer_init(&producer, 0, error);
+    js_producer_init(&producer, symbols->runtime->target->arch, 0, error);
     for (guint i = 0; i < symbols->units->len; i++) {
         const GArray *functions = symbols->units->pdata[i];
         if (!functions->len)
             continue;
         js_add_functions(&producer, symbols->runtime, functions, false);
-        js_add_frame_rules(&producer, functions, &symbols->arena);
+        js_add_frame_rules(&producer, functions);
         js_producer_end_unit(&producer);
     }
     if (symbols->classes)

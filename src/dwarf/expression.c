@@ -3,8 +3,6 @@
 #include "dwarf/producer.h"
 #include "java/object.h"
 
-constexpr int MAX_LEB = 10;
-
 void js_append_operation(GByteArray *out, guint8 code)
 {
     g_byte_array_append(out, &code, 1);
@@ -12,20 +10,14 @@ void js_append_operation(GByteArray *out, guint8 code)
 
 void js_append_with_unsigned(GByteArray *out, guint8 code, uint64_t operand)
 {
-    char bytes[MAX_LEB];
-    int size = 0;
-    dwarf_encode_leb128(operand, &size, bytes, sizeof bytes);
     js_append_operation(out, code);
-    g_byte_array_append(out, (guint8 *)bytes, size);
+    js_append_uleb128(out, operand);
 }
 
-void js_append_register_plus(GByteArray *out, int reg, int64_t offset)
+void js_append_register_plus(GByteArray *out, const struct js_arch *arch, int reg, int64_t offset)
 {
-    char bytes[MAX_LEB];
-    int size = 0;
-    dwarf_encode_signed_leb128(offset, &size, bytes, sizeof bytes);
-    js_append_operation(out, DW_OP_breg0 + js_register_dwarf_number(reg));
-    g_byte_array_append(out, (guint8 *)bytes, size);
+    js_append_operation(out, DW_OP_breg0 + arch->dwarf_number(reg));
+    js_append_sleb128(out, offset);
 }
 
 /* Null stays null. */
@@ -73,12 +65,13 @@ void js_read_ahead_for_expressions(struct js_runtime *runtime)
     }
 }
 
-static void push_value(GByteArray *out, const struct js_location *location, size_t size)
+static void push_value(GByteArray *out, const struct js_runtime *runtime,
+                       const struct js_location *location, size_t size)
 {
     if (location->kind == JS_CONSTANT)
         js_append_with_unsigned(out, DW_OP_constu, location->bits);
     else
-        js_append_register_plus(out, location->reg,
+        js_append_register_plus(out, runtime->target->arch, location->reg,
                                 location->kind == JS_IN_MEMORY ? location->offset : 0);
     if (location->kind == JS_IN_MEMORY)
         js_append_with_unsigned(out, DW_OP_deref_size, size);
@@ -91,7 +84,7 @@ static void append_reference(GByteArray *out, struct js_runtime *runtime,
     guint start = out->len;
     bool is_encoded = location->encoding == JS_FIELD_REFERENCE;
     bool stays_encoded = js_can_follow_references(runtime) && descriptor[0] != '[';
-    push_value(out, location, js_value_size(runtime, descriptor, location->encoding));
+    push_value(out, runtime, location, js_value_size(runtime, descriptor, location->encoding));
     if (is_encoded && !stays_encoded) {
         js_append_decompression(out, runtime);
     } else if (stays_encoded && !is_encoded) {
@@ -114,7 +107,7 @@ static void append_pieces(GByteArray *out, struct js_runtime *runtime,
         const char *descriptor = js_class_member(object->class, i)->descriptor;
         size_t size = js_placement_size(runtime, member, descriptor);
         if (member->location.kind == JS_IN_MEMORY && !js_is_reference(descriptor)) {
-            push_value(out, &member->location, size);
+            push_value(out, runtime, &member->location, size);
             js_append_operation(out, DW_OP_stack_value);
         } else {
             js_append_expression(out, runtime, member, descriptor);
@@ -153,11 +146,12 @@ void js_append_expression(GByteArray *out, struct js_runtime *runtime,
     } else if (js_is_reference(descriptor)) {
         append_reference(out, runtime, location, descriptor);
     } else if (location->kind == JS_CONSTANT) {
-        push_value(out, location, 0);
+        push_value(out, runtime, location, 0);
         js_append_operation(out, DW_OP_stack_value);
     } else if (location->kind == JS_IN_MEMORY) {
-        js_append_register_plus(out, location->reg, location->offset);
+        js_append_register_plus(out, runtime->target->arch, location->reg, location->offset);
     } else {
-        js_append_with_unsigned(out, DW_OP_regx, js_register_dwarf_number(location->reg));
+        js_append_with_unsigned(out, DW_OP_regx,
+                                runtime->target->arch->dwarf_number(location->reg));
     }
 }

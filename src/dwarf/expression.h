@@ -35,7 +35,7 @@ void js_append_expression(GByteArray *out, struct js_runtime *runtime,
 
 void js_append_operation(GByteArray *out, guint8 code);
 void js_append_with_unsigned(GByteArray *out, guint8 code, uint64_t operand);
-void js_append_register_plus(GByteArray *out, int reg, int64_t offset);
+void js_append_register_plus(GByteArray *out, const struct js_arch *arch, int reg, int64_t offset);
 /* These two replace the top of the stack: a reference as fields hold it, and an array's address. */
 void js_append_decompression(GByteArray *out, const struct js_runtime *runtime);
 bool js_append_first_element(GByteArray *out, struct js_runtime *runtime,

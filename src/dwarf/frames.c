@@ -9,31 +9,33 @@ static void append_block(GByteArray *out, const GByteArray *expression)
     g_byte_array_append(out, expression->data, expression->len);
 }
 
-static void append_saved(GByteArray *out, int reg, int base, int64_t offset)
+static void append_saved(GByteArray *out, const struct js_arch *arch, int reg, int base,
+                         int64_t offset)
 {
     g_autoptr(GByteArray) place = g_byte_array_new();
-    js_append_register_plus(place, base, offset);
-    js_append_with_unsigned(out, DW_CFA_expression, js_register_dwarf_number(reg));
+    js_append_register_plus(place, arch, base, offset);
+    js_append_with_unsigned(out, DW_CFA_expression, arch->dwarf_number(reg));
     append_block(out, place);
 }
 
-static void append_saving_rule(GByteArray *out, const struct js_code *code)
+static void append_saving_rule(GByteArray *out, const struct js_arch *arch,
+                               const struct js_code *code)
 {
-    js_append_with_unsigned(out, DW_CFA_def_cfa, js_register_dwarf_number(JS_FP));
+    js_append_with_unsigned(out, DW_CFA_def_cfa, arch->dwarf_number(JS_FP));
     js_append_operation(out, JS_WORD);
-    append_saved(out, JS_PC, JS_FP, 0);
-    for (int reg = 0; reg < JS_REGISTER_COUNT; reg++) {
+    append_saved(out, arch, JS_PC, JS_FP, 0);
+    for (int reg = 0; reg < arch->register_count; reg++) {
         if (code->saved_offsets[reg])
-            append_saved(out, reg, JS_FP, code->saved_offsets[reg]);
-        else if (JS_CALLEE_SAVED & JS_BIT(reg))
-            js_append_with_unsigned(out, DW_CFA_same_value, js_register_dwarf_number(reg));
+            append_saved(out, arch, reg, JS_FP, code->saved_offsets[reg]);
+        else if (arch->callee_saved & JS_REGISTER_BIT(reg))
+            js_append_with_unsigned(out, DW_CFA_same_value, arch->dwarf_number(reg));
     }
 }
 
-static void append_rule(GByteArray *out, const struct js_code *code)
+static void append_rule(GByteArray *out, const struct js_arch *arch, const struct js_code *code)
 {
     if (code->frame_rule == JS_SAVING_FRAME) {
-        append_saving_rule(out, code);
+        append_saving_rule(out, arch, code);
         return;
     }
     /* The other kinds end in the saved frame pointer and the return address. */
@@ -41,56 +43,40 @@ static void append_rule(GByteArray *out, const struct js_code *code)
     int base = is_fixed ? JS_SP : JS_FP;
     int64_t link = is_fixed ? code->frame_size - 2 * JS_WORD : 0;
     g_autoptr(GByteArray) caller_sp = g_byte_array_new();
-    js_append_register_plus(caller_sp, base, is_fixed ? code->frame_size : -JS_WORD);
+    js_append_register_plus(caller_sp, arch, base, is_fixed ? code->frame_size : -JS_WORD);
     if (!is_fixed)
         js_append_operation(caller_sp, DW_OP_deref);
     js_append_operation(out, DW_CFA_def_cfa_expression);
     append_block(out, caller_sp);
-    append_saved(out, JS_FP, base, link);
-    append_saved(out, JS_PC, base, link + JS_WORD);
-}
-
-static void add_entry(struct js_producer *producer, Dwarf_Unsigned common, const GByteArray *rule,
-                      uint64_t start, uint64_t end)
-{
-    Dwarf_P_Fde entry = nullptr;
-    Dwarf_Unsigned index;
-    JS_DWARF_CALL(producer, dwarf_new_fde_a, producer->dwarf, &entry);
-    JS_DWARF_CALL(producer, dwarf_insert_fde_inst_bytes, producer->dwarf, entry, rule->len,
-                  rule->data);
-    JS_DWARF_CALL(producer, dwarf_add_frame_fde_c, producer->dwarf, entry, nullptr, common, start,
-                  end - start, 0, 0, 0, &index);
+    append_saved(out, arch, JS_FP, base, link);
+    append_saved(out, arch, JS_PC, base, link + JS_WORD);
 }
 
 /* A register that is not mentioned would show the younger frame's value. */
-static Dwarf_Unsigned add_common_entry(struct js_producer *producer, struct js_arena *arena)
+static void add_common_entry(struct js_producer *producer)
 {
+    const struct js_arch *arch = producer->arch;
     g_autoptr(GByteArray) rule = g_byte_array_new();
-    for (int reg = 0; reg < JS_REGISTER_COUNT; reg++) {
-        if (reg != JS_SP && js_register_dwarf_number(reg) != JS_NO_REGISTER)
-            js_append_with_unsigned(rule, DW_CFA_undefined, js_register_dwarf_number(reg));
+    for (int reg = 0; reg < arch->register_count; reg++) {
+        if (reg != JS_SP && arch->dwarf_number(reg) != JS_NO_REGISTER)
+            js_append_with_unsigned(rule, DW_CFA_undefined, arch->dwarf_number(reg));
     }
-    Dwarf_Unsigned common = 0;
-    void *bytes = js_arena_copy(arena, rule->data, rule->len); /* libdwarf keeps the pointer */
-    JS_DWARF_CALL(producer, dwarf_add_frame_cie_a, producer->dwarf, (char *)"", 1, 1,
-                  js_register_dwarf_number(JS_PC), bytes, rule->len, &common);
-    return common;
+    js_producer_add_cie(producer, rule);
 }
 
-void js_add_frame_rules(struct js_producer *producer, const GArray *functions,
-                        struct js_arena *arena)
+void js_add_frame_rules(struct js_producer *producer, const GArray *functions)
 {
-    Dwarf_Unsigned common = add_common_entry(producer, arena);
+    add_common_entry(producer);
     g_autoptr(GByteArray) rule = g_byte_array_new();
     for (guint i = 0; i < functions->len; i++) {
         const struct js_function *function = &g_array_index(functions, struct js_function, i);
         if (function->code->frame_rule == JS_NO_RULE)
             continue;
-        append_rule(g_byte_array_set_size(rule, 0), function->code);
+        append_rule(g_byte_array_set_size(rule, 0), producer->arch, function->code);
         /* Only compiled code lists its calls. */
         if (!function->code->compiler)
-            add_entry(producer, common, rule, function->start, function->end);
+            js_producer_add_fde(producer, rule, function->start, function->end);
         for (size_t j = 0; j < function->site_count; j++)
-            add_entry(producer, common, rule, function->sites[j].pc - 1, function->sites[j].pc);
+            js_producer_add_fde(producer, rule, function->sites[j].pc - 1, function->sites[j].pc);
     }
 }

@@ -22,16 +22,15 @@ struct argument {
     GByteArray *locations;
 };
 
-static Dwarf_Unsigned file_number(struct writer *writer, const struct js_method *method)
+static uint64_t file_number(struct writer *writer, const struct js_method *method)
 {
-    Dwarf_Unsigned number = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->method_files, method));
+    uint64_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->method_files, method));
     if (number)
         return number;
     char *path = js_source_path(method->class_name, method->source_file);
     number = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->files, path));
     if (!number)
-        JS_DWARF_CALL(writer->producer, dwarf_add_file_decl_a, writer->producer->dwarf, path, 0, 0,
-                      0, &number);
+        number = js_producer_add_file(writer->producer, path);
     g_hash_table_insert(writer->files, path, js_key(number));
     g_hash_table_insert(writer->method_files, (gpointer)method, js_key(number));
     return number;
@@ -48,13 +47,8 @@ static bool has_line(const struct js_scope *scope)
  */
 static void add_line(struct writer *writer, const struct js_scope *scope, struct js_range span)
 {
-    Dwarf_P_Debug dwarf = writer->producer->dwarf;
-    Dwarf_Unsigned file = scope ? file_number(writer, scope->method) : 0;
-    JS_DWARF_CALL(writer->producer, dwarf_lne_set_address_a, dwarf, span.start, 0);
-    if (scope)
-        JS_DWARF_CALL(writer->producer, dwarf_add_line_entry_c, dwarf, file, span.start,
-                      scope->position.line, 0, false, false, false, false, 0, 0);
-    JS_DWARF_CALL(writer->producer, dwarf_lne_end_sequence_a, dwarf, span.end);
+    js_producer_add_line(writer->producer, scope ? file_number(writer, scope->method) : 0,
+                         scope ? scope->position.line : 0, span.start, span.end);
 }
 
 static const GByteArray *expression_for(struct writer *writer, const struct js_variable *variable,
@@ -67,7 +61,7 @@ static const GByteArray *expression_for(struct writer *writer, const struct js_v
 }
 
 /* Even an empty list: with no location at all, GDB 18 follows a reference to address 0. */
-static void add_location_list(struct js_producer *producer, Dwarf_P_Die die,
+static void add_location_list(struct js_producer *producer, struct js_die *die,
                               const GByteArray *entries)
 {
     js_die_section_offset(producer, die, DW_AT_location, producer->location_lists->len);
@@ -75,11 +69,11 @@ static void add_location_list(struct js_producer *producer, Dwarf_P_Die die,
     js_append_range(producer->location_lists, 0, 0);
 }
 
-static void add_variable(struct writer *writer, Dwarf_P_Die parent, Dwarf_Tag tag,
+static void add_variable(struct writer *writer, struct js_die *parent, unsigned tag,
                          const struct js_variable *variable, const struct js_placement *placement)
 {
     struct js_producer *producer = writer->producer;
-    Dwarf_P_Die die = js_die(producer, parent, tag, variable->name);
+    struct js_die *die = js_die(producer, parent, tag, variable->name);
     js_die_type(producer, die,
                 js_placement_type(&writer->types, JS_AS_LOCAL, placement, variable->descriptor,
                                   variable->type));
@@ -115,7 +109,7 @@ static bool add_argument_location(struct writer *writer, GArray *arguments, stru
     return true;
 }
 
-static void add_arguments(struct writer *writer, Dwarf_P_Die function, const GArray *arguments)
+static void add_arguments(struct writer *writer, struct js_die *function, const GArray *arguments)
 {
     struct js_producer *producer = writer->producer;
     for (guint i = 0; i < arguments->len; i++) {
@@ -124,7 +118,7 @@ static void add_arguments(struct writer *writer, Dwarf_P_Die function, const GAr
         if (!variable)
             continue;
         g_autoptr(GByteArray) locations = argument->locations;
-        Dwarf_P_Die die = js_die(producer, function, DW_TAG_formal_parameter, variable->name);
+        struct js_die *die = js_die(producer, function, DW_TAG_formal_parameter, variable->name);
         js_die_type(
             producer, die,
             js_declared_type(&writer->types, JS_AS_LOCAL, variable->descriptor, variable->type));
@@ -133,7 +127,8 @@ static void add_arguments(struct writer *writer, Dwarf_P_Die function, const GAr
     }
 }
 
-static void add_return_type(struct writer *writer, Dwarf_P_Die die, const struct js_method *method)
+static void add_return_type(struct writer *writer, struct js_die *die,
+                            const struct js_method *method)
 {
     const char *descriptor = js_return_descriptor(method->descriptor);
     js_die_type(writer->producer, die,
@@ -141,14 +136,14 @@ static void add_return_type(struct writer *writer, Dwarf_P_Die die, const struct
                                  js_type_name(&writer->arena, descriptor)));
 }
 
-static Dwarf_P_Die add_inlined_call(struct writer *writer, Dwarf_P_Die parent,
-                                    const struct js_scope *scope, const struct js_scope *caller)
+static struct js_die *add_inlined_call(struct writer *writer, struct js_die *parent,
+                                       const struct js_scope *scope, const struct js_scope *caller)
 {
     struct js_producer *producer = writer->producer;
     /* The name is all that each of GDB's ways to show a frame has in common. */
     bool is_guess = scope->position.guess;
     gpointer key = js_key((uintptr_t)scope->method | is_guess);
-    Dwarf_P_Die origin = g_hash_table_lookup(writer->inlined_methods, key);
+    struct js_die *origin = g_hash_table_lookup(writer->inlined_methods, key);
     if (!origin) {
         const char *name = scope->method->full_name;
         origin = js_die(producer, producer->unit, DW_TAG_subprogram,
@@ -157,7 +152,7 @@ static Dwarf_P_Die add_inlined_call(struct writer *writer, Dwarf_P_Die parent,
         add_return_type(writer, origin, scope->method);
         g_hash_table_insert(writer->inlined_methods, key, origin);
     }
-    Dwarf_P_Die die = js_die(producer, parent, DW_TAG_inlined_subroutine, nullptr);
+    struct js_die *die = js_die(producer, parent, DW_TAG_inlined_subroutine, nullptr);
     js_die_reference(producer, die, DW_AT_abstract_origin, origin);
     /* Without these two GDB shows no frame for the call, so they are 0 where unknown. */
     js_die_number(producer, die, DW_AT_call_file,
@@ -166,7 +161,7 @@ static Dwarf_P_Die add_inlined_call(struct writer *writer, Dwarf_P_Die parent,
     return die;
 }
 
-static void add_site(struct writer *writer, Dwarf_P_Die parent, GArray *arguments,
+static void add_site(struct writer *writer, struct js_die *parent, GArray *arguments,
                      struct js_range span, const struct js_description *description)
 {
     const struct js_site *site = description->site;
@@ -197,7 +192,7 @@ static void add_site(struct writer *writer, Dwarf_P_Die parent, GArray *argument
 static void add_function(struct writer *writer, const struct js_function *function)
 {
     struct js_producer *producer = writer->producer;
-    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_subprogram, function->name);
+    struct js_die *die = js_die(producer, producer->unit, DW_TAG_subprogram, function->name);
     js_die_flag(producer, die, DW_AT_external);
     js_die_range(producer, die, function->start, function->end);
     js_producer_add_range(producer, function->start, function->end);

@@ -1,9 +1,35 @@
 #include "dwarf/producer.h"
 
-#include "arch/registers.h"
+#include <libdwarf/libdwarf.h>
+#ifdef HAVE_LIBDWARF_LIBDWARFP_H
+#include <libdwarf/libdwarfp.h>
+#endif
+
 #include "base/escape.h"
 
-#define CALL(...) JS_DWARF_CALL(producer, __VA_ARGS__)
+/* Makes a libdwarf call, whose last argument is left off, unless there was an error before. */
+#define CALL(function, ...)                                                                        \
+    do {                                                                                           \
+        Dwarf_Error failure = nullptr;                                                             \
+        if (!*producer->error && function(__VA_ARGS__, &failure) == DW_DLV_ERROR)                  \
+            js_fail(producer->error, JITSCOPE_ERROR_SYSTEM, "libdwarf failed: %s",                 \
+                    dwarf_errmsg(failure));                                                        \
+    } while (0)
+
+constexpr int MAX_LEB = 10;
+
+struct js_libdwarf_unit {
+    Dwarf_P_Debug dwarf;
+    /* libdwarf gives a 4-byte section offset as many bytes as a pointer has: this one has 4. */
+    Dwarf_P_Debug narrow_dwarf;
+    GByteArray *common_rule; /* libdwarf keeps a pointer to it */
+    Dwarf_Unsigned common_entry;
+};
+
+static Dwarf_P_Die native(struct js_die *die)
+{
+    return (Dwarf_P_Die)die;
+}
 
 /* libdwarf made its section numbers and counts unsigned when the producer became libdwarfp. */
 #ifdef HAVE_LIBDWARF_LIBDWARFP_H
@@ -45,9 +71,11 @@ static int create_section(const char *name, int, Dwarf_Unsigned, Dwarf_Unsigned,
     return (int)*symbol;
 }
 
-void js_producer_init(struct js_producer *producer, unsigned file_serial, js_error **error)
+void js_producer_init(struct js_producer *producer, const struct js_arch *arch,
+                      unsigned file_serial, js_error **error)
 {
-    *producer = (struct js_producer){.sections = g_ptr_array_new_with_free_func(free_section),
+    *producer = (struct js_producer){.arch = arch,
+                                     .sections = g_ptr_array_new_with_free_func(free_section),
                                      .start = UINT64_MAX,
                                      .file_serial = file_serial,
                                      .error = error};
@@ -66,27 +94,29 @@ static void create_dwarf(struct js_producer *producer, Dwarf_Unsigned pointer_si
     *dwarf = nullptr;
     CALL(dwarf_producer_init,
          pointer_size | DW_DLC_SYMBOLIC_RELOCATIONS | DW_DLC_TARGET_LITTLEENDIAN, create_section,
-         nullptr, nullptr, producer, JS_LIBDWARF_CPU, producer->has_code ? "V3" : "V4", nullptr,
-         dwarf);
+         nullptr, nullptr, producer, producer->arch->libdwarf_name,
+         producer->has_code ? "V3" : "V4", nullptr, dwarf);
 }
 
 void js_producer_begin_unit(struct js_producer *producer, bool has_code)
 {
     Dwarf_P_Attribute attribute;
     producer->has_code = has_code;
-    create_dwarf(producer, DW_DLC_POINTER64, &producer->dwarf);
-    create_dwarf(producer, DW_DLC_POINTER32, &producer->narrow_dwarf);
+    producer->libdwarf = g_new0(struct js_libdwarf_unit, 1);
+    create_dwarf(producer, DW_DLC_POINTER64, &producer->libdwarf->dwarf);
+    create_dwarf(producer, DW_DLC_POINTER32, &producer->libdwarf->narrow_dwarf);
     producer->unit_count++;
     producer->unit = js_die(producer, nullptr, DW_TAG_compile_unit, "<Java>");
-    CALL(dwarf_add_die_to_debug_a, producer->dwarf, producer->unit);
-    CALL(dwarf_add_AT_producer_a, producer->unit, (char *)"jitscope " PACKAGE_VERSION, &attribute);
+    CALL(dwarf_add_die_to_debug_a, producer->libdwarf->dwarf, native(producer->unit));
+    CALL(dwarf_add_AT_producer_a, native(producer->unit), (char *)"jitscope " PACKAGE_VERSION,
+         &attribute);
     /* As C++, GDB would add a signature of its own to each name. */
     js_die_number(producer, producer->unit, DW_AT_language, DW_LANG_C99);
     if (!has_code)
         return;
     /* With exact ranges, GDB does not take this unit for code that lies between its functions. */
-    CALL(dwarf_add_AT_targ_address_c, producer->dwarf, producer->unit, DW_AT_low_pc, 0, 0,
-         &attribute);
+    CALL(dwarf_add_AT_targ_address_c, producer->libdwarf->dwarf, native(producer->unit),
+         DW_AT_low_pc, 0, 0, &attribute);
     js_die_section_offset(producer, producer->unit, DW_AT_ranges, producer->ranges->len);
 }
 
@@ -102,12 +132,13 @@ static void relocate(struct js_producer *producer, const uint32_t *starts)
 {
     Dwarf_Unsigned tables = 0;
     int version;
-    CALL(dwarf_get_relocation_info_count, producer->dwarf, &tables, &version);
+    CALL(dwarf_get_relocation_info_count, producer->libdwarf->dwarf, &tables, &version);
     while (tables--) {
         section_number own_section, section = 0;
         Dwarf_Unsigned count = 0;
         Dwarf_Relocation_Data entries = nullptr;
-        CALL(dwarf_get_relocation_info, producer->dwarf, &own_section, &section, &count, &entries);
+        CALL(dwarf_get_relocation_info, producer->libdwarf->dwarf, &own_section, &section, &count,
+             &entries);
         for (Dwarf_Relocation_Data entry = entries; entries && entry < entries + count; entry++) {
             if (!entry->drd_symbol_index || entry->drd_length != sizeof(uint32_t))
                 continue;
@@ -139,7 +170,7 @@ static void turn_blocks_into_expressions(guint8 *abbreviations)
 void js_producer_end_unit(struct js_producer *producer)
 {
     section_number pieces = 0;
-    CALL(dwarf_transform_to_disk_form_a, producer->dwarf, &pieces);
+    CALL(dwarf_transform_to_disk_form_a, producer->libdwarf->dwarf, &pieces);
     g_autofree uint32_t *starts = g_new0(uint32_t, producer->sections->len + 1);
     for (guint number = 1; number <= producer->sections->len; number++)
         starts[number] = section_bytes(producer, number)->len;
@@ -147,7 +178,7 @@ void js_producer_end_unit(struct js_producer *producer)
         section_number section = 0;
         Dwarf_Unsigned size = 0;
         Dwarf_Ptr bytes = nullptr;
-        CALL(dwarf_get_section_bytes_a, producer->dwarf, i, &section, &size, &bytes);
+        CALL(dwarf_get_section_bytes_a, producer->libdwarf->dwarf, i, &section, &size, &bytes);
         if (section)
             g_byte_array_append(section_bytes(producer, section), bytes, size);
     }
@@ -158,74 +189,134 @@ void js_producer_end_unit(struct js_producer *producer)
         turn_blocks_into_expressions(section_bytes(producer, section)->data + starts[section]);
     }
     Dwarf_Error ignored;
-    if (producer->dwarf)
-        dwarf_producer_finish_a(producer->dwarf, &ignored);
-    if (producer->narrow_dwarf)
-        dwarf_producer_finish_a(producer->narrow_dwarf, &ignored);
+    if (producer->libdwarf->dwarf)
+        dwarf_producer_finish_a(producer->libdwarf->dwarf, &ignored);
+    if (producer->libdwarf->narrow_dwarf)
+        dwarf_producer_finish_a(producer->libdwarf->narrow_dwarf, &ignored);
+    g_clear_pointer(&producer->libdwarf->common_rule, g_byte_array_unref);
+    g_clear_pointer(&producer->libdwarf, g_free);
 }
 
-Dwarf_P_Die js_die(struct js_producer *producer, Dwarf_P_Die parent, Dwarf_Tag tag,
-                   const char *name)
+struct js_die *js_die(struct js_producer *producer, struct js_die *parent, unsigned tag,
+                      const char *name)
 {
     Dwarf_P_Die die = nullptr;
     Dwarf_P_Attribute attribute;
-    CALL(dwarf_new_die_a, producer->dwarf, tag, parent, nullptr, nullptr, nullptr, &die);
+    CALL(dwarf_new_die_a, producer->libdwarf->dwarf, tag, native(parent), nullptr, nullptr, nullptr,
+         &die);
     g_autofree char *printable = name && !js_is_plain(name) ? js_printable(name) : nullptr;
     if (name)
         CALL(dwarf_add_AT_name_a, die, printable ? printable : (char *)name, &attribute);
-    return die;
+    return (struct js_die *)die;
 }
 
-void js_die_number(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half attribute,
+void js_die_number(struct js_producer *producer, struct js_die *die, unsigned attribute,
                    uint64_t number)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_any_value_uleb_a, die, attribute, number, &added);
+    CALL(dwarf_add_AT_any_value_uleb_a, native(die), attribute, number, &added);
 }
 
-void js_die_flag(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half attribute)
+void js_die_flag(struct js_producer *producer, struct js_die *die, unsigned attribute)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_flag_a, producer->dwarf, die, attribute, 1, &added);
+    CALL(dwarf_add_AT_flag_a, producer->libdwarf->dwarf, native(die), attribute, 1, &added);
 }
 
-void js_die_reference(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half attribute,
-                      Dwarf_P_Die other)
+void js_die_reference(struct js_producer *producer, struct js_die *die, unsigned attribute,
+                      struct js_die *other)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_reference_c, producer->dwarf, die, attribute, other, &added);
+    CALL(dwarf_add_AT_reference_c, producer->libdwarf->dwarf, native(die), attribute, native(other),
+         &added);
 }
 
-void js_die_type(struct js_producer *producer, Dwarf_P_Die die, Dwarf_P_Die type)
+void js_die_type(struct js_producer *producer, struct js_die *die, struct js_die *type)
 {
     if (type)
         js_die_reference(producer, die, DW_AT_type, type);
 }
 
-void js_die_range(struct js_producer *producer, Dwarf_P_Die die, uint64_t start, uint64_t end)
+void js_die_range(struct js_producer *producer, struct js_die *die, uint64_t start, uint64_t end)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_targ_address_c, producer->dwarf, die, DW_AT_low_pc, start, 0, &added);
-    CALL(dwarf_add_AT_targ_address_c, producer->dwarf, die, DW_AT_high_pc, end, 0, &added);
-}
-
-void js_die_expression(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half attribute,
-                       const GByteArray *expression)
-{
-    Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_block_a, producer->dwarf, die, attribute, expression->data, expression->len,
+    CALL(dwarf_add_AT_targ_address_c, producer->libdwarf->dwarf, native(die), DW_AT_low_pc, start,
+         0, &added);
+    CALL(dwarf_add_AT_targ_address_c, producer->libdwarf->dwarf, native(die), DW_AT_high_pc, end, 0,
          &added);
 }
 
-void js_die_section_offset(struct js_producer *producer, Dwarf_P_Die die, Dwarf_Half attribute,
+void js_die_expression(struct js_producer *producer, struct js_die *die, unsigned attribute,
+                       const GByteArray *expression)
+{
+    Dwarf_P_Attribute added;
+    CALL(dwarf_add_AT_block_a, producer->libdwarf->dwarf, native(die), attribute, expression->data,
+         expression->len, &added);
+}
+
+void js_die_section_offset(struct js_producer *producer, struct js_die *die, unsigned attribute,
                            uint64_t offset)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_dataref_a, producer->narrow_dwarf, die, attribute, offset, 0, &added);
+    CALL(dwarf_add_AT_dataref_a, producer->libdwarf->narrow_dwarf, native(die), attribute, offset,
+         0, &added);
 }
 
 void js_append_range(GByteArray *list, uint64_t start, uint64_t end)
 {
     uint64_t range[] = {start, end};
     g_byte_array_append(list, (const guint8 *)range, sizeof range);
+}
+
+uint64_t js_producer_add_file(struct js_producer *producer, const char *path)
+{
+    Dwarf_Unsigned number = 0;
+    CALL(dwarf_add_file_decl_a, producer->libdwarf->dwarf, (char *)path, 0, 0, 0, &number);
+    return number;
+}
+
+void js_producer_add_line(struct js_producer *producer, uint64_t file, int line, uint64_t start,
+                          uint64_t end)
+{
+    Dwarf_P_Debug dwarf = producer->libdwarf->dwarf;
+    CALL(dwarf_lne_set_address_a, dwarf, start, 0);
+    if (file)
+        CALL(dwarf_add_line_entry_c, dwarf, file, start, line, 0, false, false, false, false, 0, 0);
+    CALL(dwarf_lne_end_sequence_a, dwarf, end);
+}
+
+void js_producer_add_cie(struct js_producer *producer, GByteArray *rule)
+{
+    struct js_libdwarf_unit *unit = producer->libdwarf;
+    unit->common_rule = g_byte_array_ref(rule);
+    CALL(dwarf_add_frame_cie_a, unit->dwarf, (char *)"", 1, 1, producer->arch->dwarf_number(JS_PC),
+         rule->data, rule->len, &unit->common_entry);
+}
+
+void js_producer_add_fde(struct js_producer *producer, const GByteArray *rule, uint64_t start,
+                         uint64_t end)
+{
+    const struct js_libdwarf_unit *unit = producer->libdwarf;
+    Dwarf_P_Fde entry = nullptr;
+    Dwarf_Unsigned index;
+    CALL(dwarf_new_fde_a, unit->dwarf, &entry);
+    CALL(dwarf_insert_fde_inst_bytes, unit->dwarf, entry, rule->len, rule->data);
+    CALL(dwarf_add_frame_fde_c, unit->dwarf, entry, nullptr, unit->common_entry, start, end - start,
+         0, 0, 0, &index);
+}
+
+void js_append_uleb128(GByteArray *out, uint64_t number)
+{
+    char bytes[MAX_LEB];
+    int size = 0;
+    dwarf_encode_leb128(number, &size, bytes, sizeof bytes);
+    g_byte_array_append(out, (guint8 *)bytes, size);
+}
+
+void js_append_sleb128(GByteArray *out, int64_t number)
+{
+    char bytes[MAX_LEB];
+    int size = 0;
+    dwarf_encode_signed_leb128(number, &size, bytes, sizeof bytes);
+    g_byte_array_append(out, (guint8 *)bytes, size);
 }

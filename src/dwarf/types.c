@@ -20,7 +20,7 @@ void js_types_clear(struct js_types *types)
 }
 
 /* GDB 13 aborts if it casts part of a pieced value to another type of the same name. */
-static Dwarf_P_Die private_type(struct js_types *types, Dwarf_Tag tag, const char *kind)
+static struct js_die *private_type(struct js_types *types, unsigned tag, const char *kind)
 {
     struct js_producer *producer = types->producer;
     g_autofree char *name = g_strdup_printf("jitscope_%s_%u_%u_%u", kind, producer->file_serial,
@@ -28,17 +28,17 @@ static Dwarf_P_Die private_type(struct js_types *types, Dwarf_Tag tag, const cha
     return js_die(producer, producer->unit, tag, name);
 }
 
-static Dwarf_P_Die alias(struct js_types *types, const char *name, Dwarf_P_Die type)
+static struct js_die *alias(struct js_types *types, const char *name, struct js_die *type)
 {
     /* A class in no package leaves its bare name to the variable that has its static fields. */
     g_autofree char *shown = g_strconcat(strpbrk(name, ".[") ? "" : "class ", name, nullptr);
-    Dwarf_P_Die die = js_die(types->producer, types->producer->unit, DW_TAG_typedef, shown);
+    struct js_die *die = js_die(types->producer, types->producer->unit, DW_TAG_typedef, shown);
     js_die_type(types->producer, die, type);
     return die;
 }
 
-static Dwarf_P_Die primitive(struct js_types *types, enum js_storage storage,
-                             const char *descriptor, const char *name)
+static struct js_die *primitive(struct js_types *types, enum js_storage storage,
+                                const char *descriptor, const char *name)
 {
     static const uint8_t encodings[] = {['Z'] = DW_ATE_boolean,  ['B'] = DW_ATE_signed,
                                         ['C'] = DW_ATE_unsigned, ['S'] = DW_ATE_signed,
@@ -46,35 +46,35 @@ static Dwarf_P_Die primitive(struct js_types *types, enum js_storage storage,
                                         ['F'] = DW_ATE_float,    ['D'] = DW_ATE_float};
     struct js_producer *producer = types->producer;
     size_t size = js_value_size(types->runtime, descriptor, JS_PLAIN);
-    Dwarf_P_Die base = private_type(types, DW_TAG_base_type, name);
+    struct js_die *base = private_type(types, DW_TAG_base_type, name);
     js_die_number(producer, base, DW_AT_encoding, encodings[(size_t)descriptor[0]]);
     js_die_number(producer, base, DW_AT_byte_size,
                   storage == JS_AS_LOCAL ? MAX(size, sizeof(int32_t)) : size);
-    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_typedef, name);
+    struct js_die *die = js_die(producer, producer->unit, DW_TAG_typedef, name);
     js_die_type(producer, die, base);
     return die;
 }
 
 /* KIND, if it is not nullptr, names a typedef around the pointer. */
-static Dwarf_P_Die pointer(struct js_types *types, const char *kind, size_t size,
-                           Dwarf_P_Die target)
+static struct js_die *pointer(struct js_types *types, const char *kind, size_t size,
+                              struct js_die *target)
 {
     struct js_producer *producer = types->producer;
-    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_pointer_type, nullptr);
+    struct js_die *die = js_die(producer, producer->unit, DW_TAG_pointer_type, nullptr);
     js_die_number(producer, die, DW_AT_byte_size, size);
     js_die_type(producer, die, target);
     if (!kind)
         return die;
-    Dwarf_P_Die marked = private_type(types, DW_TAG_typedef, kind);
+    struct js_die *marked = private_type(types, DW_TAG_typedef, kind);
     js_die_type(producer, marked, die);
     return marked;
 }
 
 /* With no NAME it is defined nowhere, so GDB refuses to look inside instead of misreading. */
-static Dwarf_P_Die class_struct(struct js_types *types, const char *name)
+static struct js_die *class_struct(struct js_types *types, const char *name)
 {
     struct js_producer *producer = types->producer;
-    Dwarf_P_Die die = g_hash_table_lookup(types->structs, name ? name : "");
+    struct js_die *die = g_hash_table_lookup(types->structs, name ? name : "");
     if (!die) {
         die = name ? js_die(producer, producer->unit, DW_TAG_structure_type, name)
                    : private_type(types, DW_TAG_structure_type, "object");
@@ -84,21 +84,21 @@ static Dwarf_P_Die class_struct(struct js_types *types, const char *name)
     return die;
 }
 
-Dwarf_P_Die js_flat_type(struct js_types *types)
+struct js_die *js_flat_type(struct js_types *types)
 {
-    Dwarf_P_Die die = private_type(types, DW_TAG_structure_type, "flat");
+    struct js_die *die = private_type(types, DW_TAG_structure_type, "flat");
     js_die_number(types->producer, die, DW_AT_byte_size, 1);
     return die;
 }
 
-Dwarf_P_Die js_element_type(struct js_types *types, const char *descriptor, const char *name)
+struct js_die *js_element_type(struct js_types *types, const char *descriptor, const char *name)
 {
     g_autofree char *element = g_strndup(name, strlen(name) - strlen("[]"));
     return js_declared_type(types, JS_AS_FIELD, descriptor + 1, element);
 }
 
-static Dwarf_P_Die reference(struct js_types *types, enum js_storage storage,
-                             const char *descriptor, const char *name)
+static struct js_die *reference(struct js_types *types, enum js_storage storage,
+                                const char *descriptor, const char *name)
 {
     size_t field_size = types->runtime->reference_size;
     if (storage == JS_AS_RESULT || !js_can_follow_references(types->runtime))
@@ -112,15 +112,15 @@ static Dwarf_P_Die reference(struct js_types *types, enum js_storage storage,
     return pointer(types, "elements", JS_WORD, js_element_type(types, descriptor, name));
 }
 
-Dwarf_P_Die js_declared_type(struct js_types *types, enum js_storage storage,
-                             const char *descriptor, const char *name)
+struct js_die *js_declared_type(struct js_types *types, enum js_storage storage,
+                                const char *descriptor, const char *name)
 {
     if (descriptor[0] == 'V')
         return nullptr;
     GString *wanted = g_string_truncate(types->key, 0);
     g_string_append_c(wanted, (char)('0' + storage));
     g_string_append_c(wanted, descriptor[0]);
-    Dwarf_P_Die die = g_hash_table_lookup(types->named, g_string_append(wanted, name)->str);
+    struct js_die *die = g_hash_table_lookup(types->named, g_string_append(wanted, name)->str);
     if (die)
         return die;
     char *key = g_strdup(wanted->str);
@@ -141,11 +141,11 @@ static bool is_uniform_array(const struct js_placement *placement)
     return object->class->element && object->count;
 }
 
-static Dwarf_P_Die eliminated_array(struct js_types *types, const struct js_eliminated *object)
+static struct js_die *eliminated_array(struct js_types *types, const struct js_eliminated *object)
 {
     struct js_producer *producer = types->producer;
     const struct js_field *element = object->class->element;
-    Dwarf_P_Die die = js_die(producer, producer->unit, DW_TAG_array_type, nullptr);
+    struct js_die *die = js_die(producer, producer->unit, DW_TAG_array_type, nullptr);
     /* GDB 18 looks for an element in memory, at address 0, if it leads to a class's struct. */
     bool is_opaque = *element->descriptor == 'L' && js_can_follow_references(types->runtime);
     js_die_type(
@@ -159,17 +159,18 @@ static Dwarf_P_Die eliminated_array(struct js_types *types, const struct js_elim
 }
 
 /* Also for an array whose elements differ in type; they are named _0, _1 and so on. */
-static Dwarf_P_Die eliminated_struct(struct js_types *types, const struct js_placement *placement)
+static struct js_die *eliminated_struct(struct js_types *types,
+                                        const struct js_placement *placement)
 {
     struct js_producer *producer = types->producer;
     const struct js_eliminated *object = placement->location.object;
-    Dwarf_P_Die die = private_type(types, DW_TAG_structure_type, "eliminated");
+    struct js_die *die = private_type(types, DW_TAG_structure_type, "eliminated");
     size_t offset = 0;
     for (size_t i = 0; i < object->count; i++) {
         const struct js_field *field = js_class_member(object->class, i);
         const struct js_placement *part = &placement->members[i];
         g_autofree char *index = g_strdup_printf("_%zu", i);
-        Dwarf_P_Die member =
+        struct js_die *member =
             js_die(producer, die, DW_TAG_member, field->name ? field->name : index);
         js_die_type(producer, member,
                     js_placement_type(types, JS_AS_PART, part, field->descriptor, field->type));
@@ -180,9 +181,9 @@ static Dwarf_P_Die eliminated_struct(struct js_types *types, const struct js_pla
     return die;
 }
 
-Dwarf_P_Die js_placement_type(struct js_types *types, enum js_storage storage,
-                              const struct js_placement *placement, const char *descriptor,
-                              const char *name)
+struct js_die *js_placement_type(struct js_types *types, enum js_storage storage,
+                                 const struct js_placement *placement, const char *descriptor,
+                                 const char *name)
 {
     if (placement->location.kind != JS_ELIMINATED)
         return js_declared_type(types, storage, descriptor, name);

@@ -28,15 +28,15 @@ void js_types_init(struct js_types *types, struct js_producer *producer,
 void js_types_clear(struct js_types *types);
 
 /* nullptr for void. */
-Dwarf_P_Die js_declared_type(struct js_types *types, enum js_storage storage,
-                             const char *descriptor, const char *name);
+struct js_die *js_declared_type(struct js_types *types, enum js_storage storage,
+                                const char *descriptor, const char *name);
 /* The type of the elements of the array NAME. */
-Dwarf_P_Die js_element_type(struct js_types *types, const char *descriptor, const char *name);
+struct js_die *js_element_type(struct js_types *types, const char *descriptor, const char *name);
 
 /* An eliminated object has the type of its contents; anything else has its declared type. */
-Dwarf_P_Die js_placement_type(struct js_types *types, enum js_storage storage,
-                              const struct js_placement *placement, const char *descriptor,
-                              const char *name);
+struct js_die *js_placement_type(struct js_types *types, enum js_storage storage,
+                                 const struct js_placement *placement, const char *descriptor,
+                                 const char *name);
 
 /* The type of a field that is flat. It has no members, so GDB cannot misread it. */
-Dwarf_P_Die js_flat_type(struct js_types *types);
+struct js_die *js_flat_type(struct js_types *types);

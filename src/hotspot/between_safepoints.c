@@ -5,7 +5,6 @@
  */
 #include "hotspot/between_safepoints.h"
 
-#include "arch/instruction.h"
 #include "hotspot/code_cache.h"
 
 constexpr int MAX_VISITS = 256;
@@ -96,7 +95,7 @@ static const struct flow_graph *graph_of(struct hs_vm *vm, const struct hs_code 
     g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(struct node));
     uint64_t end = code->model.stubs_start ? code->model.stubs_start : code->model.end;
-    js_list_branches(&vm->target->memory, code->model.start, end, branches);
+    JS_DECODE(vm->target, list_branches, code->model.start, end, branches);
     if (hs_list_sites(&vm->runtime, &code->model, pcs, &error))
         add_nodes(vm, branches, pcs, nodes);
     graph = hs_new(vm, struct flow_graph, 1);

@@ -1,6 +1,5 @@
 #include "hotspot/blob.h"
 
-#include "arch/instruction.h"
 #include "hotspot/graal/jvmci.h"
 #include "hotspot/graal/truffle.h"
 
@@ -109,7 +108,7 @@ static void find_handlers(const struct blob_reader *reader, struct hs_code *code
     /* From 26 on, the handler is a call, and its entry is the jump back to it that follows. */
     if (hs_has(vm, HS_NMETHOD_DEOPT_ENTRY)) {
         code->deopt_handlers[0] = inside(reader, HS_NMETHOD_DEOPT_ENTRY);
-        code->deopt_call = code->deopt_handlers[0] - JS_DIRECT_CALL_SIZE;
+        code->deopt_call = code->deopt_handlers[0] - vm->cpu->direct_call_size;
     } else {
         code->deopt_handlers[0] =
             address_or_offset(reader, HS_NMETHOD_DEOPT, HS_NMETHOD_DEOPT_OFFSET);
@@ -137,7 +136,7 @@ static void check_stack_repair(const struct hs_vm *vm, struct hs_code *code)
 {
     uint64_t entry = code->model.is_osr ? code->osr_entry : code->verified_entry;
     code->needs_stack_repair =
-        js_prologue_stores_constant(&vm->target->memory, entry, hs_stack_repair_offset(code));
+        JS_DECODE(vm->target, prologue_stores_constant, entry, hs_stack_repair_offset(code));
     if (code->needs_stack_repair)
         code->model.frame_rule = JS_NO_RULE;
 }

@@ -1,40 +1,40 @@
 #include "hotspot/complete_frame.h"
 
-#include "arch/instruction.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/continuation.h"
 #include "hotspot/interpreter.h"
 #include "target/module.h"
 
-bool hs_sender_by_frame_pointer(const struct js_lookahead *stack, uint64_t fp,
-                                struct js_registers *caller)
+bool hs_sender_by_frame_pointer(const struct hs_vm *vm, const struct js_lookahead *stack,
+                                uint64_t fp, struct js_registers *caller)
 {
     caller->known = 0;
-    js_registers_set(caller, JS_SP, fp + 2 * JS_WORD);
-    js_lookahead_load(stack, fp, caller, JS_FP);
-    return js_lookahead_load(stack, fp + JS_WORD, caller, JS_PC);
+    js_registers_set(caller, JS_SP, hs_slot_address(vm, fp, HS_SLOT_FRAME_END));
+    js_lookahead_load(stack, hs_slot_address(vm, fp, HS_SLOT_SAVED_FP), caller, JS_FP);
+    return js_lookahead_load(stack, hs_slot_address(vm, fp, HS_SLOT_RETURN_ADDRESS), caller, JS_PC);
 }
 
-int64_t hs_frame_size(const struct js_lookahead *stack, const struct hs_code *code, uint64_t sp)
+int64_t hs_frame_size(const struct hs_vm *vm, const struct js_lookahead *stack,
+                      const struct hs_code *code, uint64_t sp)
 {
     struct js_registers loaded;
     loaded.known = 0;
     if (!code->needs_stack_repair ||
         !js_lookahead_load(stack, sp + hs_stack_repair_offset(code), &loaded, JS_SP))
         return code->model.frame_size;
-    return CLAMP((int64_t)(loaded.value[JS_SP] + 2 * JS_WORD), code->model.frame_size,
-                 HS_MAX_FRAME_SIZE);
+    return CLAMP((int64_t)(loaded.value[JS_SP] + vm->slots[HS_SLOT_FRAME_END] * JS_WORD),
+                 code->model.frame_size, HS_MAX_FRAME_SIZE);
 }
 
 /* Compiled code may keep any value in the frame pointer, but saves it in the usual place. */
-bool hs_sender_for_compiled_frame(const struct js_lookahead *stack,
+bool hs_sender_for_compiled_frame(const struct hs_vm *vm, const struct js_lookahead *stack,
                                   const struct hs_pc_info *pc_info, uint64_t sp,
                                   struct js_registers *caller)
 {
-    uint64_t link = sp + hs_frame_size(stack, pc_info->code, sp) - 2 * JS_WORD;
-    bool has_pc = hs_sender_by_frame_pointer(stack, link, caller);
+    uint64_t link = hs_fp_of_frame(vm, sp + hs_frame_size(vm, stack, pc_info->code, sp));
+    bool has_pc = hs_sender_by_frame_pointer(vm, stack, link, caller);
     if (pc_info->code->hides_fp)
-        caller->known &= ~JS_BIT(JS_FP);
+        caller->known &= ~JS_REGISTER_BIT(JS_FP);
     for (size_t i = 0; i < pc_info->oop_map.saved_count; i++) {
         const struct hs_saved_register *saved = &pc_info->oop_map.saved[i];
         if (saved->number != JS_SP)
@@ -43,20 +43,21 @@ bool hs_sender_for_compiled_frame(const struct js_lookahead *stack,
     return has_pc;
 }
 
-bool hs_is_sender_of_complete_frame(const struct js_registers *caller, const struct hs_code *code,
-                                    uint64_t sp)
+bool hs_is_sender_of_complete_frame(const struct hs_vm *vm, const struct js_registers *caller,
+                                    const struct hs_code *code, uint64_t sp)
 {
     uint64_t base = sp + code->model.frame_size;
+    uint64_t fp = hs_fp_of_frame(vm, base);
     return js_registers_has(caller, JS_FP) && caller->value[JS_SP] == base &&
-           caller->saved_at[JS_PC] == base - JS_WORD &&
-           caller->saved_at[JS_FP] == base - 2 * JS_WORD;
+           caller->saved_at[JS_PC] == hs_slot_address(vm, fp, HS_SLOT_RETURN_ADDRESS) &&
+           caller->saved_at[JS_FP] == hs_slot_address(vm, fp, HS_SLOT_SAVED_FP);
 }
 
 /* The interpreter extends its caller's frame to hold its locals, and records the old end. */
 bool hs_sender_for_interpreter_frame(const struct hs_vm *vm, const struct js_lookahead *stack,
                                      uint64_t fp, struct js_registers *caller)
 {
-    return hs_sender_by_frame_pointer(stack, fp, caller) &&
+    return hs_sender_by_frame_pointer(vm, stack, fp, caller) &&
            js_lookahead_load(stack, hs_slot_address(vm, fp, HS_SLOT_SENDER_SP), caller, JS_SP);
 }
 
@@ -64,11 +65,11 @@ bool hs_is_return_address(struct hs_vm *vm, uint64_t pc)
 {
     g_autoptr(js_error) error = nullptr;
     if (!hs_owns(&vm->runtime, pc))
-        return js_module_at(vm->target, pc) && js_follows_call(&vm->target->memory, pc);
+        return js_module_at(vm->target, pc) && JS_DECODE(vm->target, follows_call, pc);
     const struct hs_pc_info *pc_info = hs_pc_info_at(vm, pc, &error);
     if (!pc_info)
         return false;
     return pc_info->oop_map.is_present || hs_is_deopt_handler(pc_info->code, pc) ||
-           pc_info->is_interpreter_return || js_follows_call(&vm->target->memory, pc) ||
+           pc_info->is_interpreter_return || JS_DECODE(vm->target, follows_call, pc) ||
            hs_is_return_barrier(vm, pc_info->code, pc);
 }

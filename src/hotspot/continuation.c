@@ -1,6 +1,5 @@
 #include "hotspot/continuation.h"
 
-#include "arch/instruction.h"
 #include "hotspot/class.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/complete_frame.h"
@@ -30,7 +29,7 @@ bool hs_is_return_barrier(struct hs_vm *vm, const struct hs_code *code, uint64_t
     int64_t entry_offset;
     return code->kind == HS_STUB_ROUTINES && pc != vm->call_stub_return &&
            hs_has(vm, HS_THREAD_MOUNTED) &&
-           js_loads_stack_pointer(&vm->target->memory, pc, JS_JAVA_THREAD, &entry_offset);
+           JS_DECODE(vm->target, loads_stack_pointer, pc, vm->cpu->thread_register, &entry_offset);
 }
 
 static int64_t chunk_field(const struct js_object *chunk, const char *name, js_error **error)
@@ -244,8 +243,8 @@ bool hs_enter_frozen_frames(struct hs_vm *vm, struct js_walk *walk, js_error **e
                js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "the frames in the heap have changed");
     }
     int64_t entry_offset = 0;
-    js_loads_stack_pointer(&vm->target->memory, walk->registers.value[JS_PC], JS_JAVA_THREAD,
-                           &entry_offset);
+    JS_DECODE(vm->target, loads_stack_pointer, walk->registers.value[JS_PC],
+              vm->cpu->thread_register, &entry_offset);
     uint64_t sp = walk->registers.value[JS_SP];
     uint64_t entry = js_read_word(vm->target, walk->thread->handle + entry_offset, error);
     for (int nested = 0; entry && entry + LINK_SIZE < sp && nested < MAX_CHAIN; nested++)
@@ -264,8 +263,8 @@ static uint64_t newest_entry(struct hs_vm *vm, const struct jitscope_thread *thr
     if (hs_has(vm, HS_THREAD_ENTRY))
         return hs_get(vm, thread->handle, HS_THREAD_ENTRY, error);
     const struct hs_code *code = vm->entry_offset ? nullptr : find_enter_special(vm, error);
-    if (code && !js_stores_stack_pointer(&vm->target->memory, code->verified_entry, code->model.end,
-                                         JS_JAVA_THREAD, &vm->entry_offset))
+    if (code && !JS_DECODE(vm->target, stores_stack_pointer, code->verified_entry, code->model.end,
+                           vm->cpu->thread_register, &vm->entry_offset))
         js_corrupt(error, "Continuation.enterSpecial is not as expected");
     return vm->entry_offset ? js_read_word(vm->target, thread->handle + vm->entry_offset, error)
                             : 0;

@@ -1,4 +1,3 @@
-#include "arch/instruction.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/explain.h"
 #include "hotspot/gc/heap.h"
@@ -62,12 +61,12 @@ static void note_entries(const struct explainer *explainer)
         NOTE(explainer, MARK, code->entry_barrier, "entry barrier");
 }
 
-const char *hs_root_name(const struct hs_root *root)
+const char *hs_root_name(const struct hs_vm *vm, const struct hs_root *root)
 {
     static const char *const names[] = {[HS_OOP] = "reference",
                                         [HS_NARROW_OOP] = "compressed reference",
                                         [HS_DERIVED_OOP] = "derived pointer"};
-    return root->kind == HS_SAVED_REGISTER ? jitscope_register_name(root->saved_register)
+    return root->kind == HS_SAVED_REGISTER ? vm->target->arch->register_names[root->saved_register]
                                            : names[root->kind];
 }
 
@@ -83,8 +82,9 @@ static void note_oop_maps(const struct explainer *explainer)
                       explainer->error);
         for (guint j = 0; j < roots->len; j++) {
             const struct hs_root *root = &g_array_index(roots, struct hs_root, j);
-            g_autofree char *place = js_location_text(&root->location);
-            g_string_append_printf(text, "%s%s in %s", j ? ", " : "", hs_root_name(root), place);
+            g_autofree char *place = js_location_text(explainer->vm->target->arch, &root->location);
+            g_string_append_printf(text, "%s%s in %s", j ? ", " : "",
+                                   hs_root_name(explainer->vm, root), place);
         }
         NOTE(explainer, OOP_MAP, pc, "%s", roots->len ? text->str : "no references");
     }
@@ -131,9 +131,9 @@ static void note_call(const struct explainer *explainer, uint64_t pc, const char
 {
     uint64_t target;
     /* A far call loads its target first. */
-    if (js_call_at(&explainer->vm->target->memory, pc, &target)
+    if (JS_DECODE(explainer->vm->target, call_at, pc, &target)
             ? target
-            : js_immediate_at(&explainer->vm->target->memory, pc, &target) == JS_WORD)
+            : JS_DECODE(explainer->vm->target, immediate_at, pc, &target) == JS_WORD)
         NOTE(explainer, CALL, pc, "%s call to %s at 0x%" PRIx64, kind,
              callee_name(explainer, target), target);
 }
@@ -156,7 +156,7 @@ static void note_embedded(const struct explainer *explainer, uint64_t pc, bool i
 {
     struct hs_vm *vm = explainer->vm;
     uint64_t bits;
-    bool is_narrow = js_immediate_at(&vm->target->memory, pc, &bits) < JS_WORD;
+    bool is_narrow = JS_DECODE(vm->target, immediate_at, pc, &bits) < JS_WORD;
     if (!bits)
         return; /* it is not resolved yet */
     const char *name =

@@ -44,7 +44,7 @@ static void label_roots(struct hs_vm *vm, const struct js_frame *frame, uint64_t
         js_note_location(
             &vm->runtime, notes, frame, &root->location,
             g_strdup_printf(root->kind == HS_SAVED_REGISTER ? "saved %s" : "GC root: %s",
-                            hs_root_name(root)));
+                            hs_root_name(vm, root)));
     }
 }
 

@@ -58,15 +58,16 @@ static bool fail_unreadable(const struct step *step, uint64_t link)
 
 static bool step_fixed_frame(struct step *step, uint64_t sp)
 {
-    step->frame->base = sp + hs_frame_size(&step->stack, step->pc_info->code, sp);
+    step->frame->base = sp + hs_frame_size(step->vm, &step->stack, step->pc_info->code, sp);
     accept_frame(step);
-    return hs_sender_for_compiled_frame(&step->stack, step->pc_info, sp, &step->found.caller) ||
-           fail_unreadable(step, step->frame->base - 2 * JS_WORD);
+    return hs_sender_for_compiled_frame(step->vm, &step->stack, step->pc_info, sp,
+                                        &step->found.caller) ||
+           fail_unreadable(step, hs_fp_of_frame(step->vm, step->frame->base));
 }
 
 static void find_sender(struct step *step)
 {
-    hs_find_sender(step->vm, step->pc_info->code, step->walk, &step->found);
+    step->vm->cpu->find_sender(step->vm, step->pc_info->code, step->walk, &step->found);
 }
 
 static bool step_to_found_sender(struct step *step)
@@ -132,7 +133,7 @@ static bool step_between_safepoints(struct step *step)
         /* Every way ends in a switch, a trap or an endless loop, and those are in the body. */
         step->found.sp = step->sp;
         if (step->pc > code->verified_entry &&
-            hs_sender_for_compiled_frame(&step->stack, step->pc_info, step->sp,
+            hs_sender_for_compiled_frame(step->vm, &step->stack, step->pc_info, step->sp,
                                          &step->found.caller) &&
             hs_is_return_address(step->vm, step->found.caller.value[JS_PC]))
             step->found.outcome = HS_IS_COMPLETE;
@@ -153,7 +154,9 @@ static bool step_between_safepoints(struct step *step)
 static bool is_in_handler(const struct step *step, uint64_t handler)
 {
     return step->pc_info->code->is_jvmci &&
-           step->pc == handler + (step->walk->arrival == JS_INTERRUPTED ? 0 : JS_DIRECT_CALL_SIZE);
+           step->pc ==
+               handler +
+                   (step->walk->arrival == JS_INTERRUPTED ? 0 : step->vm->cpu->direct_call_size);
 }
 
 static bool step_compiled(struct step *step)
@@ -164,7 +167,7 @@ static bool step_compiled(struct step *step)
     if (arrival == JS_INTERRUPTED && step->pc >= pc_info->code->model.stubs_start &&
         step->pc < pc_info->code->model.stubs_end) {
         step->found.caller = step->walk->registers;
-        bool has_caller = js_unwind_fresh_call(step->stack.memory, &step->found.caller);
+        bool has_caller = step->vm->cpu->arch->unwind_fresh_call(&step->stack, &step->found.caller);
         step->found.outcome = has_caller ? HS_HAS_SENDER : HS_NO_SENDER;
         return step_to_found_sender(step);
     }
@@ -196,7 +199,7 @@ static uint64_t older_anchor_address(const struct step *step)
     const struct hs_code *code = step->pc_info->code;
     if (code->kind == HS_UPCALL) {
         /* 21 to 23 do not export the offset. It follows a JNI handle, and in 21 a handler too. */
-        uint64_t words_before = vm->layout.release <= 21 ? 2 : 1;
+        uint64_t words_before = 1 + vm->layout.rules.upcall_stubs_have_handler;
         uint64_t offset =
             hs_has(vm, HS_UPCALL_FRAME_DATA)
                 ? hs_offset(vm, HS_UPCALL_FRAME_DATA, step->error)
@@ -217,7 +220,7 @@ static bool step_entry(struct step *step)
     if (!js_registers_has(&walk->registers, JS_FP) || fp - step->sp > UINT16_MAX)
         return js_corrupt(step->error, "the entry frame at 0x%" PRIx64 " is damaged", step->sp);
     step->frame->is_entry = true;
-    step->frame->base = fp + 2 * JS_WORD;
+    step->frame->base = hs_slot_address(step->vm, fp, HS_SLOT_FRAME_END);
     accept_frame(step);
     if (!hs_read_anchor(step->vm, step->stack_target, older_anchor_address(step), &walk->anchor,
                         step->error))
@@ -230,7 +233,7 @@ static bool step_entry(struct step *step)
     if (walk->wants_native)
         find_sender(step);
     return step->found.outcome == HS_HAS_SENDER ||
-           hs_sender_by_frame_pointer(&step->stack, fp, &step->found.caller) ||
+           hs_sender_by_frame_pointer(step->vm, &step->stack, fp, &step->found.caller) ||
            fail_unreadable(step, fp);
 }
 
@@ -281,7 +284,7 @@ static bool step_sampled_top(struct step *step)
     if (!step_compiled(step))
         return false;
     if (!step->frame->is_pc_ambiguous &&
-        hs_is_sender_of_complete_frame(&step->found.caller, pc_info->code, step->sp))
+        hs_is_sender_of_complete_frame(step->vm, &step->found.caller, pc_info->code, step->sp))
         pc_info->sampled_site = step->frame->site;
     return !*step->error;
 }
@@ -294,7 +297,7 @@ static bool step_sampled_stub(struct step *step)
     if (pc_info->is_frameless) {
         *caller = step->walk->registers;
         step->found.outcome = HS_HAS_SENDER;
-        if (js_unwind_fresh_call(step->stack.memory, caller))
+        if (step->vm->cpu->arch->unwind_fresh_call(&step->stack, caller))
             return step_to_found_sender(step);
     }
     if (!step_stub(step))

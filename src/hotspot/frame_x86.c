@@ -8,13 +8,18 @@
  *               caller's stack pointer in r13
  *   exception   the return address is in rdx, and the stack pointer is the caller's
  */
-#include "hotspot/sender.h"
-
+#include "arch/x86.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/complete_frame.h"
 #include "hotspot/interpreter.h"
+#include "hotspot/sender.h"
 
-enum { BYTECODE_POINTER = X86_R13, CALLER_SP = X86_R13, THROWING_PC = X86_RDX };
+enum {
+    JAVA_THREAD = X86_R15,
+    BYTECODE_POINTER = X86_R13,
+    CALLER_SP = X86_R13,
+    THROWING_PC = X86_RDX
+};
 
 struct search {
     struct hs_vm *vm;
@@ -64,7 +69,7 @@ static void leave_by_tail_call(const struct search *search, const struct js_look
 {
     uint64_t sp = caller->value[JS_SP];
     if (!js_has_real_sp(caller) || !js_lookahead_load(state, sp, caller, JS_PC))
-        caller->known &= ~JS_BIT(JS_PC);
+        caller->known &= ~JS_REGISTER_BIT(JS_PC);
     bool is_for_interpreter = is_method_entry_codelet(search, code_at(search, target), target) ||
                               search->code->kind == HS_METHOD_HANDLE_ADAPTERS ||
                               search->in_method_entry;
@@ -117,14 +122,14 @@ static void leave(const struct search *search, const struct js_lookahead *state,
         bool is_dispatch = search->code->kind == HS_EXCEPTION_BLOB && !event->address;
         if (is_dispatch)
             js_lookahead_load(state, caller->value[JS_SP] - JS_WORD, caller, THROWING_PC);
-        if ((is_dispatch || state->call_results & JS_BIT(event->reg) ||
+        if ((is_dispatch || state->call_results & JS_REGISTER_BIT(event->reg) ||
              is_exception_handler(search, event->address)) &&
             leave_by_exception(search, event->address, caller))
             return;
     }
     leave_by_tail_call(search, state, event->address, caller);
     if (!hs_owns(&search->vm->runtime, caller->value[JS_PC]))
-        caller->known &= ~JS_BIT(JS_PC);
+        caller->known &= ~JS_REGISTER_BIT(JS_PC);
 }
 
 static enum js_verdict found_caller(const struct search *search)
@@ -149,8 +154,8 @@ static uint64_t anchored_pc(const struct search *search, const struct js_lookahe
     g_autoptr(js_error) error = nullptr;
     struct js_registers anchor = {};
     uint64_t address =
-        state->registers.value[JS_JAVA_THREAD] + hs_offset(search->vm, HS_THREAD_ANCHOR, &error);
-    if (!js_registers_has(&state->registers, JS_JAVA_THREAD) ||
+        state->registers.value[JAVA_THREAD] + hs_offset(search->vm, HS_THREAD_ANCHOR, &error);
+    if (!js_registers_has(&state->registers, JAVA_THREAD) ||
         !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_PC, &error), &anchor,
                            JS_PC) ||
         !js_lookahead_load(state, address + hs_offset(search->vm, HS_ANCHOR_SP, &error), &anchor,
@@ -172,12 +177,13 @@ static enum js_verdict observe_jvmci_call(const struct search *search,
     struct js_registers caller = {};
     struct hs_pc_info pc_info = {.code = search->code};
     if (js_has_real_sp(registers) && !js_registers_has(search->last_resort, JS_PC) &&
-        hs_sender_for_compiled_frame(state, &pc_info, registers->value[JS_SP], &caller) &&
+        hs_sender_for_compiled_frame(search->vm, state, &pc_info, registers->value[JS_SP],
+                                     &caller) &&
         is_plausible(search, &caller)) {
         bool is_unchanged =
             js_registers_has(registers, JS_FP) && registers->value[JS_FP] == caller.value[JS_FP];
         if (!search->code->method && !is_unchanged)
-            caller.known &= ~JS_BIT(JS_FP);
+            caller.known &= ~JS_REGISTER_BIT(JS_FP);
         *search->last_resort = caller;
     }
     return search->code->hides_fp ? JS_GO_ON_UNCHANGED : JS_GO_ON;
@@ -197,7 +203,7 @@ static enum js_verdict observe_call(const struct search *search, const struct js
                          &ignored) ||
         !pc_info.oop_map.is_present)
         return search->code->is_jvmci ? observe_jvmci_call(search, state) : JS_GO_ON;
-    if (hs_sender_for_compiled_frame(state, &pc_info, sp, caller) &&
+    if (hs_sender_for_compiled_frame(search->vm, state, &pc_info, sp, caller) &&
         found_caller(search) == JS_ARRIVED)
         return JS_ARRIVED;
     return JS_GO_ON; /* the oop map may be that of a poll after a leaf call */
@@ -211,7 +217,7 @@ static enum js_verdict observe_branch(const struct search *search, const struct 
     struct hs_pc_info pc_info = {.code = search->code};
     if (hs_cache_lookup(hs_caches(search->vm)->complete_frame_branches, address) &&
         js_has_real_sp(&state->registers) &&
-        hs_sender_for_compiled_frame(state, &pc_info, sp, &search->result->caller) &&
+        hs_sender_for_compiled_frame(search->vm, state, &pc_info, sp, &search->result->caller) &&
         found_caller(search) == JS_ARRIVED)
         return JS_ARRIVED;
     if (sp == search->start->value[JS_SP])
@@ -222,7 +228,7 @@ static enum js_verdict observe_branch(const struct search *search, const struct 
 static void keep_branches(const struct search *search)
 {
     if (search->result->outcome != HS_HAS_SENDER ||
-        !hs_is_sender_of_complete_frame(&search->result->caller, search->code,
+        !hs_is_sender_of_complete_frame(search->vm, &search->result->caller, search->code,
                                         search->start->value[JS_SP]))
         return;
     for (guint i = 0; i < search->branches->len; i++)
@@ -327,8 +333,8 @@ static enum js_verdict observe_interpreter(void *context, const struct js_lookah
     return found_caller(search);
 }
 
-void hs_find_sender(struct hs_vm *vm, const struct hs_code *code, const struct js_walk *walk,
-                    struct hs_sender *sender)
+static void find_sender(struct hs_vm *vm, const struct hs_code *code, const struct js_walk *walk,
+                        struct hs_sender *sender)
 {
     struct js_registers last_resort;
     last_resort.known = 0;
@@ -343,12 +349,12 @@ void hs_find_sender(struct hs_vm *vm, const struct hs_code *code, const struct j
     sender->live_bytecode = 0;
     sender->caller_is_at_handler = false;
     struct js_memory memory = js_stack_target(&vm->runtime, walk->thread)->memory;
-    if (is_sampled && js_registers_has(registers, JS_JAVA_THREAD)) {
-        memory.stale_start = registers->value[JS_JAVA_THREAD];
+    if (is_sampled && js_registers_has(registers, JAVA_THREAD)) {
+        memory.stale_start = registers->value[JAVA_THREAD];
         memory.stale_size = vm->layout.sizes[HS_SIZEOF_THREAD].offset;
     }
-    js_look_ahead(&memory, registers, code->model.start, code->model.end,
-                  code->kind == HS_INTERPRETER_CODE ? observe_interpreter : observe_blob, &search);
+    x86_look_ahead(&memory, registers, code->model.start, code->model.end,
+                   code->kind == HS_INTERPRETER_CODE ? observe_interpreter : observe_blob, &search);
     if (branches)
         keep_branches(&search);
     if (sender->outcome == HS_NO_SENDER && js_registers_has(&last_resort, JS_PC)) {
@@ -357,3 +363,28 @@ void hs_find_sender(struct hs_vm *vm, const struct hs_code *code, const struct j
         sender->caller_is_at_handler = false;
     }
 }
+
+/*
+ * These are the *_offset constants of frame_x86.hpp. JDK 9 added a mirror slot after the method,
+ * which moves the locals and those below them down by one.
+ */
+static void place_slots(const struct hs_rules *rules, int slots[static HS_SLOT_COUNT])
+{
+    slots[HS_SLOT_FRAME_END] = 2;
+    slots[HS_SLOT_RETURN_ADDRESS] = 1;
+    slots[HS_SLOT_SAVED_FP] = 0;
+    slots[HS_SLOT_SENDER_SP] = -1;
+    slots[HS_SLOT_METHOD] = -3;
+    slots[HS_SLOT_LOCALS] = -6 - (int)rules->interpreter_mirror_words;
+    slots[HS_SLOT_BYTECODE] = slots[HS_SLOT_LOCALS] - 1;
+    slots[HS_SLOT_MONITORS] = slots[HS_SLOT_LOCALS] - 2;
+}
+
+const struct hs_cpu hs_cpu_x86 = {
+    .arch = &js_arch_x86,
+    .thread_register = JAVA_THREAD,
+    .locals_register = X86_R14,
+    .direct_call_size = 5,
+    .place_slots = place_slots,
+    .find_sender = find_sender,
+};

@@ -7,7 +7,7 @@ constexpr int MAX_FRAME_SIZE = 1 << 21;
 constexpr int MAX_CODELETS = 10000;
 
 uint64_t hs_slot_pointer(const struct hs_vm *vm, struct js_target *stack, uint64_t fp,
-                         enum hs_interpreter_slot slot, js_error **error)
+                         enum hs_slot slot, js_error **error)
 {
     int64_t value = (int64_t)js_read_word(stack, hs_slot_address(vm, fp, slot), error);
     uint64_t pointer =
@@ -114,7 +114,7 @@ static bool check_slots(const struct hs_vm *vm, struct js_target *stack, uint64_
     uint64_t cache = hs_get(vm, method->links[HS_TO_POOL].value, HS_POOL_CACHE, error);
     uint64_t slot = hs_slot_address(vm, fp, HS_SLOT_LOCALS) + JS_WORD;
     return (js_read_word(stack, slot, error) == cache &&
-            hs_constant(vm, HS_SENDER_SP_SLOT, error) == HS_SLOT_SENDER_SP) ||
+            hs_constant(vm, HS_SENDER_SP_SLOT, error) == vm->slots[HS_SLOT_SENDER_SP]) ||
            hs_fail_untested(vm, "interpreted frames", error);
 }
 
@@ -144,13 +144,13 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
     if (!is_native && bci >= method->model.code_size)
         return js_corrupt(error, "the interpreter frame at 0x%" PRIx64 " is outside %s", fp,
                           method->model.full_name);
-    js_registers_set(registers, JS_INTERPRETER_LOCALS,
+    js_registers_set(registers, vm->cpu->locals_register,
                      hs_slot_pointer(vm, stack, fp, HS_SLOT_LOCALS, error));
     frame->site = site_for(vm, method, is_native ? -1 : (int)bci, live_bytecode != 0, error);
     frame->kind = JITSCOPE_FRAME_INTERPRETED;
     frame->is_pc_ambiguous = true;
     frame->has_monitors = has_monitors(vm, stack, fp);
-    frame->base = fp + 2 * JS_WORD;
+    frame->base = hs_slot_address(vm, fp, HS_SLOT_FRAME_END);
     return !*error;
 }
 

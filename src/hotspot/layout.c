@@ -32,7 +32,8 @@ static struct hs_rules rules_for(int release)
         .fields_in_declared_order = release >= 25, /* JDK-8350892 */
         .jvmci_header_may_be_short = release <= 19,
         .classes_have_init_monitor = release >= 19 && release <= 22, /* JDK-8288064 */
-        .is_untested = release > HS_NEWEST_TESTED_RELEASE,
+        .upcall_stubs_have_handler = release <= 21,
+        .safepoints_block_in_wait = release<13, .is_untested = release> HS_NEWEST_TESTED_RELEASE,
     };
 }
 

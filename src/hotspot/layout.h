@@ -243,6 +243,8 @@ struct hs_rules {
     bool threads_have_transitions;  /* each state is followed by one for the way out of it */
     bool objects_have_properties; /* an eliminated object has a null marker, or an array's layout */
     /* What the VM does not export must be checked against it before it is used. */
+    bool upcall_stubs_have_handler;
+    bool safepoints_block_in_wait;
     bool is_untested;
 };
 

@@ -10,7 +10,7 @@ static int register_named_at(struct hs_vm *vm, uint32_t vm_reg, js_error **error
     uint64_t slot = hs_offset(vm, HS_REGISTER_NAMES, error) + (uint64_t)vm_reg * JS_WORD;
     uint64_t address = js_read_word(vm->target, slot, error);
     const char *name = address ? js_peek_string(vm->target, address, error) : nullptr;
-    return name ? js_register_by_name(name) : JS_NO_REGISTER;
+    return name ? js_register_by_name(vm->target->arch, name) : JS_NO_REGISTER;
 }
 
 /* A register takes several VMRegs, which all have its name. */

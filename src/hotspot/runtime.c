@@ -101,6 +101,19 @@ static struct hs_vm *create(struct js_target *target, struct hs_vmstructs *vmstr
     return vm;
 }
 
+/* The layout must be known. */
+static void choose_cpu(struct hs_vm *vm)
+{
+#define ADDRESS_OF_CPU(name) &hs_cpu_##name,
+    static const struct hs_cpu *const all[] = {JS_CPUS(ADDRESS_OF_CPU)};
+    const struct hs_cpu *const *cpu = all;
+    while (cpu + 1 < all + G_N_ELEMENTS(all) && (*cpu)->arch != vm->target->arch)
+        cpu++;
+    vm->cpu = *cpu;
+    vm->cpu->place_slots(&vm->layout.rules, vm->slots);
+    vm->runtime.thread_register = vm->cpu->thread_register;
+}
+
 static struct js_runtime *unless_failed(struct hs_vm *vm, const js_error *error)
 {
     if (!error)
@@ -113,6 +126,7 @@ struct js_runtime *hs_open_library(struct js_target *target, js_error **error)
 {
     struct hs_vm *vm = create(target, nullptr);
     hs_layout_init_for_library(&vm->layout);
+    choose_cpu(vm);
     hs_offset(vm, HS_HEAP, &vm->heap_problem);
     hs_add_library_file(vm, error);
     js_error_prefix(error, "%s", target->description);
@@ -126,6 +140,7 @@ struct js_runtime *hs_open(struct js_target *target, js_error **error)
         return nullptr;
     struct hs_vm *vm = create(target, vmstructs);
     if (hs_layout_init(&vm->layout, target, vmstructs, error) && has_started(vm, error)) {
+        choose_cpu(vm);
         /* Pages read before that check may date from earlier in the start-up. */
         js_target_drop_pages(target);
         hs_read_flags(vm, error);

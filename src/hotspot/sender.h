@@ -15,6 +15,3 @@ struct hs_sender {
     uint64_t sp;
     uint64_t live_bytecode; /* of a whole interpreter frame, or 0 if the frame's own is current */
 };
-
-void hs_find_sender(struct hs_vm *vm, const struct hs_code *code, const struct js_walk *walk,
-                    struct hs_sender *sender);

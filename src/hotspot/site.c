@@ -1,6 +1,5 @@
 #include "hotspot/site.h"
 
-#include "arch/instruction.h"
 #include "hotspot/between_safepoints.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/graal/aot_slots.h"
@@ -288,18 +287,17 @@ static bool is_side_entry(const struct hs_vm *vm, const struct hs_code *code, ui
 /* A call's site describes the way through the call, and other ways can join right after it. */
 bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_pc_info *place, uint64_t pc)
 {
-    const struct js_memory *memory = &vm->target->memory;
     const struct hs_code *code = place->code;
-    return !js_follows_call(memory, pc) ||
+    return !JS_DECODE(vm->target, follows_call, pc) ||
            !(is_side_entry(vm, code, pc) ||
-             js_may_jump_to(memory, code->model.start, code->model.stubs_start, pc));
+             JS_DECODE(vm->target, may_jump_to, code->model.start, code->model.stubs_start, pc));
 }
 
 struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc)
 {
     g_autoptr(js_error) error = nullptr;
     uint64_t target;
-    uint64_t return_address = js_call_at(&vm->target->memory, pc, &target);
+    uint64_t return_address = JS_DECODE(vm->target, call_at, pc, &target);
     /* After a call to a leaf, the site would be that of the next instruction. */
     const struct hs_code *callee =
         target && hs_owns(&vm->runtime, target) ? hs_code_at(vm, target, &error) : nullptr;
@@ -403,7 +401,7 @@ static bool calls_java(struct hs_vm *vm, uint64_t pc)
 {
     g_autoptr(js_error) error = nullptr;
     uint64_t target;
-    js_call_at(&vm->target->memory, pc, &target);
+    JS_DECODE(vm->target, call_at, pc, &target);
     const struct hs_code *callee = hs_code_at(vm, target, &error);
     return callee && (callee->method || callee->model.frame_size == 0 ||
                       strstr(callee->model.name, "resolve"));
@@ -418,8 +416,8 @@ bool hs_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *
     for (guint i = 0; i < pcs->len && !*error; i++) {
         struct js_pc_site stop = {g_array_index(pcs, uint64_t, i), nullptr};
         stop.site = hs_site_at(runtime, code, stop.pc, error);
-        if (js_follows_call(&vm->target->memory, stop.pc)) {
-            stop.pc -= JS_DIRECT_CALL_SIZE;
+        if (JS_DECODE(vm->target, follows_call, stop.pc)) {
+            stop.pc -= vm->cpu->direct_call_size;
             if (hs_site_of_call(vm, stop.pc) != stop.site || !calls_java(vm, stop.pc))
                 continue;
         }

@@ -34,7 +34,7 @@ static enum state state_numbered(const struct hs_vm *vm, int64_t number, js_erro
 static bool is_in_wait(const struct hs_vm *vm, uint64_t os_thread, js_error **error)
 {
     if (!hs_has(vm, HS_OS_THREAD_STATE))
-        return vm->layout.release < 13;
+        return vm->layout.rules.safepoints_block_in_wait;
     int64_t state = hs_get_signed(vm, os_thread, HS_OS_THREAD_STATE, error);
     return state == hs_constant(vm, HS_MONITOR_WAIT, error) ||
            state == hs_constant(vm, HS_CONDVAR_WAIT, error) ||

@@ -17,7 +17,7 @@ static struct js_location interpreter_location(const struct hs_vm *vm, const str
         return js_nowhere("the thread stopped while it was storing to this slot");
     return (struct js_location){
         .kind = JS_IN_MEMORY,
-        .reg = JS_INTERPRETER_LOCALS,
+        .reg = vm->cpu->locals_register,
         .offset = -(int64_t)last_slot * JS_WORD,
         .distrust_zero = vm->flags.compiles && !is_native &&
                          !(flow && js_flow_is_live(flow, bci, variable->slot)),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hotspot/caches.h"
+#include "hotspot/cpu.h"
 #include "hotspot/layout.h"
 #include "model/runtime.h"
 
@@ -17,6 +18,8 @@ struct hs_vm {
     struct js_target *target;
     struct hs_vmstructs *vmstructs; /* nullptr if the target is a library's file */
     struct hs_layout layout;
+    const struct hs_cpu *cpu;
+    int slots[HS_SLOT_COUNT]; /* in words from the frame pointer */
 
     struct {
         bool compressed_oops, compressed_classes, compact_headers;
@@ -114,6 +117,17 @@ static inline int64_t hs_get_signed(const struct hs_vm *vm, uint64_t object, enu
 static inline uint64_t hs_get_static(const struct hs_vm *vm, enum hs_field_id id, js_error **error)
 {
     return hs_get(vm, 0, id, error);
+}
+
+static inline uint64_t hs_slot_address(const struct hs_vm *vm, uint64_t fp, enum hs_slot slot)
+{
+    return fp + vm->slots[slot] * JS_WORD;
+}
+
+/* Where the frame pointer would be in a frame that ends at END. */
+static inline uint64_t hs_fp_of_frame(const struct hs_vm *vm, uint64_t end)
+{
+    return end - vm->slots[HS_SLOT_FRAME_END] * JS_WORD;
 }
 
 static inline struct hs_caches *hs_caches(const struct hs_vm *vm)

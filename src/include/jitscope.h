@@ -57,13 +57,23 @@ void jitscope_error_free(jitscope_error *error);
 
 #define JITSCOPE_MAX_REGISTERS 128
 
-/* The name GDB uses for register NUMBER, or NULL past the last one. */
-const char *jitscope_register_name(unsigned number);
+typedef struct jitscope_vm jitscope_vm;
+
+/* The name GDB uses for register NUMBER of VM's CPU, or NULL past the last one. */
+const char *jitscope_vm_register_name(const jitscope_vm *vm, unsigned number);
 /* Whether NUMBER is a vector register. Only the low 64 bits of those are ever passed. */
+bool jitscope_vm_register_is_vector(const jitscope_vm *vm, unsigned number);
+/* The register that holds the first argument in a call to native code. */
+unsigned jitscope_vm_argument_register(const jitscope_vm *vm);
+
+/* The same three for the CPU of this machine. */
+const char *jitscope_register_name(unsigned number);
 bool jitscope_register_is_vector(unsigned number);
+unsigned jitscope_argument_register(void);
+
+/* These two numbers are the same on every CPU. */
 unsigned jitscope_pc_register(void);
 unsigned jitscope_sp_register(void);
-unsigned jitscope_argument_register(void); /* the first, in a call to native code */
 
 struct jitscope_registers {
     bool known[JITSCOPE_MAX_REGISTERS];
@@ -71,8 +81,6 @@ struct jitscope_registers {
 };
 
 /* Opening a JVM */
-
-typedef struct jitscope_vm jitscope_vm;
 
 /* Opening does not stop the process. */
 jitscope_error *jitscope_open_process(int pid, jitscope_vm **vm);

@@ -54,7 +54,7 @@ bool jet_write(const jitscope_jet_method *method, uint64_t address, const void *
 static bool write_own_register(struct js_target *target, const struct jitscope_jet_frame *frame,
                                int reg, const char *name, uint64_t value, js_error **error)
 {
-    int number = js_register_by_name(name);
+    int number = js_register_by_name(target->arch, name);
     struct js_registers now;
     if (!target->ops->registers(target, frame->tid, &now, error))
         return false;

@@ -69,7 +69,7 @@ static void present_method(struct jet_vm *vm, const struct jet_record *record,
     code->model.method = java;
     if (jet_is_frameless(method))
         return;
-    int32_t *offsets = js_arena_new(&vm->runtime.epoch->arena, int32_t, JS_REGISTER_COUNT);
+    int32_t *offsets = js_arena_new(&vm->runtime.epoch->arena, int32_t, JS_MAX_REGISTERS);
     for (unsigned reg = 0; reg < method->cpu->general_count; reg++) {
         if (method->block.saved_regs & JET_BIT(reg))
             offsets[vm->registers[reg]] = jet_spill_offset(method, reg);

@@ -1,6 +1,6 @@
 #include "jet/drlvm_stubs.h"
 
-#include "arch/instruction.h"
+#include "arch/x86.h"
 #include "jet/block.h"
 #include "jet/vm.h"
 
@@ -197,7 +197,7 @@ static bool leave_entry(const struct js_runtime *runtime, struct js_walk *walk, 
     uint64_t link[2] = {};
     if (js_registers_has(registers, JS_FP) && fp - registers->value[JS_SP] < MAX_ENTRY_FRAME)
         js_read(js_stack_target(runtime, walk->thread), fp, link, sizeof link, error);
-    if (!js_target_mapping_at(target, link[1]) || !js_follows_call(&target->memory, link[1]))
+    if (!js_target_mapping_at(target, link[1]) || !JS_DECODE(target, follows_call, link[1]))
         return js_corrupt(error, "cannot find the caller of the VM's stub at 0x%" PRIx64,
                           registers->value[JS_PC]);
     js_registers_restore(registers, JS_FP, link[0], fp);

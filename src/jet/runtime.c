@@ -1,5 +1,4 @@
 /* Presents a process that runs JET's code as a runtime, and steps through its frames. */
-#include "arch/instruction.h"
 #include "jet/catalog.h"
 #include "jet/explain.h"
 #include "jet/index.h"
@@ -53,7 +52,7 @@ static struct jitscope_jet_frame renumber(const struct jet_vm *vm, const struct 
 struct jitscope_jet_frame jet_frame_of(const struct jet_vm *vm, const struct js_frame *frame)
 {
     struct js_registers registers = {};
-    for (int number = 0; number < JS_REGISTER_COUNT; number++) {
+    for (int number = 0; number < JS_MAX_REGISTERS; number++) {
         struct js_saved_register saved;
         if (js_frame_register(frame, number, &saved))
             js_registers_restore(&registers, number, saved.value, saved.saved_at);
@@ -78,7 +77,7 @@ static bool step_method(struct jet_vm *vm, const struct jet_code *code, struct j
         return false;
     /* A method checks for itself that it is at a return address. */
     if (!jet_owns(&vm->runtime, caller.ip) &&
-        !js_follows_call(&vm->runtime.target->memory, caller.ip))
+        !JS_DECODE(vm->runtime.target, follows_call, caller.ip))
         return js_corrupt(error, "0x%" PRIx64 " is not a return address", caller.ip);
     walk->registers.known = 0;
     for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++) {
@@ -149,6 +148,8 @@ bool jet_is_runtime(const struct js_runtime *runtime)
 
 struct js_runtime *jet_open(struct js_target *target, js_error **error)
 {
+    if (target->arch && target->arch->elf_machine != EM_X86_64)
+        return nullptr;
     struct jet_finder *finder = jet_open_list(target, error);
     if (!finder && !*error)
         finder = jet_open_drlvm(target, error);
@@ -162,6 +163,7 @@ struct js_runtime *jet_open(struct js_target *target, js_error **error)
     finder->target = target;
     vm->finder = finder;
     for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++)
-        vm->registers[reg] = js_register_by_name(jitscope_jet_register_name(jet_own_cpu, reg));
+        vm->registers[reg] =
+            js_register_by_name(target->arch, jitscope_jet_register_name(jet_own_cpu, reg));
     return &vm->runtime;
 }

@@ -33,7 +33,7 @@ void js_scope_init(struct js_scope *scope, const struct js_method *method, int b
     };
 }
 
-const char *js_location_name(const struct js_location *location)
+const char *js_location_name(const struct js_arch *arch, const struct js_location *location)
 {
     static const char *const names[] = {[JS_CONSTANT] = "constant",
                                         [JS_IN_MEMORY] = "stack",
@@ -41,17 +41,17 @@ const char *js_location_name(const struct js_location *location)
                                         [JS_MERGED] = "merged"};
     if (location->is_copy)
         return "copy";
-    return location->kind == JS_IN_REGISTER ? jitscope_register_name(location->reg)
+    return location->kind == JS_IN_REGISTER ? arch->register_names[location->reg]
                                             : names[location->kind];
 }
 
-char *js_location_text(const struct js_location *location)
+char *js_location_text(const struct js_arch *arch, const struct js_location *location)
 {
     static const char *const notes[] = {"", [JS_FIELD_REFERENCE] = ", compressed",
                                         [JS_FLOAT_IN_DOUBLE] = "", [JS_LOW_HALF] = ", low half"};
     const char *note = notes[location->encoding];
     if (location->kind == JS_IN_REGISTER && location->offset)
-        return g_strdup_printf("%s, from byte %" PRId64, js_location_name(location),
+        return g_strdup_printf("%s, from byte %" PRId64, js_location_name(arch, location),
                                location->offset);
     switch (location->kind) {
     case JS_NOWHERE:
@@ -59,11 +59,11 @@ char *js_location_text(const struct js_location *location)
     case JS_CONSTANT:
         return g_strdup_printf("constant 0x%" PRIx64, location->bits);
     case JS_IN_MEMORY:
-        return g_strdup_printf("[%s%+" PRId64 "]%s", jitscope_register_name(location->reg),
+        return g_strdup_printf("[%s%+" PRId64 "]%s", arch->register_names[location->reg],
                                location->offset, note);
     case JS_ELIMINATED:
         return g_strdup_printf("eliminated %s", location->object->class->name);
     default:
-        return g_strconcat(js_location_name(location), note, nullptr);
+        return g_strconcat(js_location_name(arch, location), note, nullptr);
     }
 }

@@ -128,7 +128,7 @@ struct js_location js_copy_of(struct jitscope_value value);
 void js_scope_init(struct js_scope *scope, const struct js_method *method, int bci);
 
 /* "[sp+16]", "rbp, compressed", "constant 0x5" and so on. The caller frees it. */
-char *js_location_text(const struct js_location *location);
+char *js_location_text(const struct js_arch *arch, const struct js_location *location);
 
 /* "stack", "constant", a register's name and so on; nullptr for JS_NOWHERE. */
-const char *js_location_name(const struct js_location *location);
+const char *js_location_name(const struct js_arch *arch, const struct js_location *location);

@@ -17,8 +17,9 @@ void js_note_location(struct js_runtime *runtime, GArray *notes, const struct js
     g_autofree char *label = text;
     struct js_saved_register base;
     if (location->kind == JS_IN_REGISTER)
-        js_note(runtime, notes, JITSCOPE_NOTE_SLOT, 0,
-                g_strdup_printf("%s: %s", jitscope_register_name(location->reg), label));
+        js_note(
+            runtime, notes, JITSCOPE_NOTE_SLOT, 0,
+            g_strdup_printf("%s: %s", runtime->target->arch->register_names[location->reg], label));
     else if (location->kind == JS_IN_MEMORY && js_frame_register(frame, location->reg, &base))
         js_note(runtime, notes, JITSCOPE_NOTE_SLOT, base.value + location->offset,
                 g_steal_pointer(&label));

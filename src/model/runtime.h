@@ -28,6 +28,12 @@ struct js_walk {
     void *runtime_state;     /* starts as nullptr */
 };
 
+/* An address within WALK's function. A return address can lie just past its function's end. */
+static inline uint64_t js_walk_address(const struct js_walk *walk)
+{
+    return walk->registers.value[JS_PC] - (walk->arrival != JS_INTERRUPTED);
+}
+
 struct js_runtime;
 
 /* A place in compiled code where a debugger can stop and see variables. */
@@ -199,6 +205,8 @@ struct js_runtime {
     struct js_epoch *epoch; /* receives all that is decoded; PAUSE_EPOCH outside JS_USE_EPOCH */
     struct js_epoch pause_epoch;
     bool is_partial; /* the latest list of threads or code had to leave some out */
+
+    int thread_register; /* holds a thread's handle in generated code, if threads have handles */
 
     /* A JS_FIELD_REFERENCE that is not 0 stands for base + (bits << shift), unless it has moved. */
     size_t reference_size;

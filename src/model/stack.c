@@ -11,11 +11,11 @@ void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *
     if (thread && (thread->sample || (thread->options & JS_NAMES_ONLY && !frame->depends_on_heap &&
                                       !js_frame_may_hold_monitors(frame))))
         return;
-    frame->known = registers->known & ~(JS_BIT(JS_PC) | JS_BIT(JS_SP));
+    frame->known = registers->known & ~(JS_REGISTER_BIT(JS_PC) | JS_REGISTER_BIT(JS_SP));
     struct js_saved_register *packed =
         js_arena_new(arena, struct js_saved_register, __builtin_popcountg(frame->known));
     frame->registers = packed;
-    for (uint64_t left = frame->known; left; left &= left - 1) {
+    for (js_register_set left = frame->known; left; left &= left - 1) {
         int number = __builtin_ctzg(left);
         *packed++ =
             (struct js_saved_register){registers->value[number], registers->saved_at[number]};
@@ -35,8 +35,9 @@ bool js_frame_register(const struct js_frame *frame, int number, struct js_saved
 {
     if (number == JS_PC || number == JS_SP)
         *saved = (struct js_saved_register){number == JS_PC ? frame->pc : frame->sp, 0};
-    else if (frame->known & JS_BIT(number))
-        *saved = frame->registers[__builtin_popcountg(frame->known & (JS_BIT(number) - 1))];
+    else if (frame->known & JS_REGISTER_BIT(number))
+        *saved =
+            frame->registers[__builtin_popcountg(frame->known & (JS_REGISTER_BIT(number) - 1))];
     else
         return false;
     return true;

@@ -28,7 +28,7 @@ struct js_frame {
     const struct jitscope_thread *thread;
 
     /* The other known registers, packed in order. */
-    uint64_t known;
+    js_register_set known;
     struct js_saved_register *registers;
 };
 

@@ -72,7 +72,7 @@ static uint64_t read_bits(struct js_runtime *runtime, const struct js_frame *fra
         js_corrupt(error, "a value has no location");
     else if (!js_frame_register(frame, location->reg, &reg))
         js_fail(error, JITSCOPE_ERROR_UNREADABLE, "register %s was not saved",
-                jitscope_register_name(location->reg));
+                runtime->target->arch->register_names[location->reg]);
     if (location->kind == JS_IN_MEMORY)
         return js_read_unsigned(js_stack_target(runtime, frame->thread),
                                 reg.value + location->offset, size, error);

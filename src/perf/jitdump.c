@@ -229,7 +229,8 @@ struct js_jitdump *js_jitdump_create(struct js_runtime *runtime, const char *dir
         js_fail_errno(error, "cannot write %s", relative);
     dump->known = g_array_new(false, false, sizeof(struct known_code));
     dump->listed_at = now();
-    struct file_header header = {MAGIC, 1, sizeof header, JS_ELF_MACHINE, 0, getpid(), now(), 0};
+    struct file_header header = {MAGIC, 1,        sizeof header, runtime->target->arch->elf_machine,
+                                 0,     getpid(), now(),         0};
     if (!write_all(dump, &header, sizeof header, error)) {
         js_jitdump_destroy(dump);
         return nullptr;

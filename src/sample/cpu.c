@@ -42,8 +42,11 @@ static void add_sample(struct cpu_source *source, struct js_sample *sample, cons
         chain++;
     sample->kernel_pcs = js_arena_copy(&batch->memory, chain, depth * sizeof *chain);
     sample->kernel_depth = depth;
-    if (*field++ != PERF_SAMPLE_REGS_ABI_NONE)
-        field = js_registers_from_perf(sample->registers, field);
+    if (*field++ != PERF_SAMPLE_REGS_ABI_NONE) {
+        const struct js_arch *arch = source->stacks->target->arch;
+        field = arch->read_perf_registers(sample->registers, field);
+        sample->known = arch->unwound;
+    }
     size_t room = *field++;
     size_t size = room ? field[room / sizeof *field] : 0;
     sample->is_cut = size && size == room;
@@ -237,6 +240,7 @@ static void settle_accounts(struct cpu_source *source)
         detach(source, GPOINTER_TO_INT(each->data));
     int64_t left = source->last_times.total - source->first_times.total - source->timers.weighed;
     int64_t in_kernel = MAX(source->missed, 0);
+    source->was_lost |= source->timers.rings.has_overflowed;
     /* A sample that was lost looks like one that fell in the kernel. */
     if (source->was_lost || source->was_throttled)
         in_kernel = MIN(in_kernel, source->last_times.system - source->first_times.system);
@@ -320,7 +324,7 @@ struct js_source *js_cpu_source_open(struct js_live_stacks *stacks, int64_t peri
         .sample_id_all = 1,
         .exclude_callchain_user = 1,
         .wakeup_events = 1,
-        .sample_regs_user = js_perf_register_mask(),
+        .sample_regs_user = stacks->target->arch->perf_register_mask,
         .sample_stack_user = STACK_COPY,
     };
     struct cpu_source *source = g_new0(struct cpu_source, 1);

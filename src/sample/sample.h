@@ -18,8 +18,8 @@ struct js_sample {
     gint64 time;     /* of g_get_monotonic_time() */
     uint64_t handle; /* the runtime's record of the thread, an unmounted one's object, or 0 */
     bool is_cut;     /* the stack goes on past the copy */
-    uint64_t registers[JS_PC + 1];
-    uint64_t unknown; /* a mask of those that could not be had */
+    uint64_t registers[JS_MAX_GENERAL_REGISTERS];
+    js_register_set known; /* of those */
     struct js_span stack;
     /* The way to the Java frames, should the native ones not lead there. */
     struct js_anchor anchor;

@@ -201,7 +201,7 @@ static void trace_stack(struct js_traces *traces, const struct js_sample *sample
     struct unchanged unchanged = find_unchanged(traces, samples, index);
     struct js_sample_start start = start_of(sample);
     start.registers = sample->registers;
-    start.unknown = sample->unknown;
+    start.known = sample->known;
     start.stack = sample->stack;
     struct js_sample_walk walk = js_walk_sample(traces->walker, &start, is_unchanged, &unchanged);
     /* However old the sample of a thread that is blocked, its frames in the heap still fit. */

@@ -76,9 +76,10 @@ static bool has_moved(struct wall_source *source, int tid, struct watched_thread
 /* The C library puts a thread's own record right above its stack, and a guard above that. */
 static size_t stack_size(const struct js_registers *registers)
 {
-    if (!js_registers_has(registers, JS_THREAD_POINTER))
+    if (!js_registers_has(registers, js_host_arch()->thread_pointer))
         return MAX_STACK;
-    return MIN(registers->value[JS_THREAD_POINTER] - registers->value[JS_SP], MAX_STACK);
+    return MIN(registers->value[js_host_arch()->thread_pointer] - registers->value[JS_SP],
+               MAX_STACK);
 }
 
 static void copy_thread(int tid, const struct js_registers *registers, void *context)
@@ -92,7 +93,7 @@ static void copy_thread(int tid, const struct js_registers *registers, void *con
         &g_array_index(source->pending.samples, struct js_sample, thread->index);
     *sample = (struct js_sample){.tid = tid,
                                  .time = g_get_monotonic_time(),
-                                 .unknown = ~registers->known,
+                                 .known = registers->known & source->target->arch->unwound,
                                  .is_cut = size == MAX_STACK,
                                  .stack = {thread->sp, size, source->stack}};
     memcpy(sample->registers, registers->value, sizeof sample->registers);

@@ -129,9 +129,9 @@ static bool read_registers(struct js_target *target, int tid, struct js_register
         g_hash_table_lookup(core_of(target)->threads, js_key(tid));
     if (!thread)
         return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "thread %d is not in the core", tid);
-    js_registers_from_general_note(registers, thread->general);
+    target->arch->read_general_note(registers, thread->general);
     if (thread->has_vector)
-        js_registers_from_vector_note(registers, thread->vector);
+        target->arch->read_vector_note(registers, thread->vector);
     return true;
 }
 
@@ -232,6 +232,7 @@ struct js_target *js_core_open(const char *path, const char *sysroot, js_error *
         return nullptr;
     }
     core->target.pid = core->file.pid;
+    core->target.arch = core->file.arch;
     core->target.has_cheap_registers = core->target.reads_missing_pages_from_files = true;
     index_threads(core);
     return &core->target;

@@ -12,20 +12,22 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
+/* On every 64-bit CPU the registers start at the same offset, and one word follows them. */
 static void take_status(struct js_core_file *core, const struct js_cursor *note)
 {
     struct elf_prstatus status;
-    if (note->size != sizeof status)
+    constexpr size_t REGISTERS = offsetof(struct elf_prstatus, pr_reg);
+    if (note->size != REGISTERS + core->arch->general_note_size + JS_WORD)
         return;
-    memcpy(&status, note->bytes, sizeof status);
+    memcpy(&status, note->bytes, REGISTERS);
     struct js_core_thread thread = {.tid = status.pr_pid, .signal = status.pr_cursig};
-    memcpy(thread.general, &status.pr_reg, sizeof thread.general);
+    memcpy(thread.general, note->bytes + REGISTERS, core->arch->general_note_size);
     g_array_append_val(core->threads, thread);
 }
 
 static void take_vectors(struct js_core_file *core, const struct js_cursor *note)
 {
-    if (note->size != JS_VECTOR_NOTE_SIZE || core->threads->len == 0)
+    if (note->size != core->arch->vector_note_size || core->threads->len == 0)
         return;
     struct js_core_thread *thread =
         &g_array_index(core->threads, struct js_core_thread, core->threads->len - 1);
@@ -154,10 +156,10 @@ static bool check_header(struct js_core_file *core, const char *path, js_error *
     if (problem)
         return js_fail(error, JITSCOPE_ERROR_NOT_A_CORE, "%s is not a core file: %s", path,
                        problem);
-    if (size == sizeof header &&
-        (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != JS_ELF_MACHINE))
+    g_autofree char *cpus = js_arch_names();
+    if (size == sizeof header && !(core->arch = js_arch_of_elf(&header)))
         return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
-                       "%s comes from another CPU: only " JS_CPU_NAME " cores can be read", path);
+                       "%s comes from another CPU: only %s cores can be read", path, cpus);
     expect_bytes(core, 0, sizeof header);
     expect_bytes(core, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
     core->lacks_segments = core->size < core->expected_size;
@@ -183,7 +185,7 @@ bool js_core_file_open(struct js_core_file *core, const char *path, js_error **e
 
     elf_version(EV_CURRENT);
     g_autoptr(Elf) elf = elf_begin(core->fd, ELF_C_READ, nullptr);
-    if (elf)
+    if (elf && core->arch)
         read_segments(core, elf);
     return true;
 }

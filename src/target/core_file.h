@@ -1,7 +1,7 @@
 /* The segments and notes of an ELF core file. */
 #pragma once
 
-#include "arch/registers.h"
+#include "arch/arch.h"
 #include "base/error.h"
 
 struct js_core_segment {
@@ -10,13 +10,14 @@ struct js_core_segment {
 
 struct js_core_thread {
     int tid, signal;
-    uint8_t general[JS_GENERAL_NOTE_SIZE];
+    uint8_t general[JS_MAX_GENERAL_NOTE];
     bool has_vector;
-    uint8_t vector[JS_VECTOR_NOTE_SIZE];
+    uint8_t vector[JS_MAX_VECTOR_NOTE];
 };
 
 struct js_core_file {
     int fd;
+    const struct js_arch *arch; /* nullptr if the file ends within its header */
     uint64_t size, expected_size;
     bool lacks_segments; /* their table is cut short, so the file may have been larger still */
     GArray *segments;    /* of js_core_segment, sorted */

@@ -119,9 +119,11 @@ static void read_file(struct library *library, const char *path, js_error **erro
     if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_DYN)
         js_fail(error, JITSCOPE_ERROR_NOT_A_CORE, "%s is not a shared library", path);
     check_length(path, 0, sizeof header, status.st_size, error);
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != JS_ELF_MACHINE)
+    g_autofree char *cpus = js_arch_names();
+    library->target.arch = js_arch_of_elf(&header);
+    if (!library->target.arch)
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
-                "%s is for another CPU: only " JS_CPU_NAME " libraries can be read", path);
+                "%s is for another CPU: only %s libraries can be read", path, cpus);
     check_length(path, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), status.st_size, error);
     elf_version(EV_CURRENT);
     Elf *elf = *error ? nullptr : elf_begin(library->fd, ELF_C_READ, nullptr);

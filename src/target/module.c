@@ -15,17 +15,20 @@ static void free_module(gpointer data)
     g_free(module);
 }
 
-static bool is_usable(const Elf64_Ehdr *header)
+/* A caller's callbacks do not say which CPU they read, so the first ELF header decides. */
+static bool is_usable(struct js_target *target, const Elf64_Ehdr *header)
 {
-    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_machine == JS_ELF_MACHINE &&
-           header->e_phnum <= JS_MAX_PROGRAM_HEADERS;
+    const struct js_arch *arch =
+        memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 ? js_arch_of_elf(header) : nullptr;
+    target->arch = target->arch ?: arch;
+    return arch && arch == target->arch && header->e_phnum <= JS_MAX_PROGRAM_HEADERS;
 }
 
 bool js_read_elf_headers(struct js_target *target, uint64_t start, Elf64_Ehdr *header,
                          Elf64_Phdr segments[static JS_MAX_PROGRAM_HEADERS])
 {
     g_autoptr(js_error) error = nullptr;
-    return js_read(target, start, header, sizeof *header, &error) && is_usable(header) &&
+    return js_read(target, start, header, sizeof *header, &error) && is_usable(target, header) &&
            js_read(target, start + header->e_phoff, segments, header->e_phnum * sizeof *segments,
                    &error);
 }
@@ -279,7 +282,7 @@ static bool has_dynamic_section_of(struct js_target *target, uint64_t start, int
 {
     Elf64_Ehdr header;
     Elf64_Phdr segments[JS_MAX_PROGRAM_HEADERS] = {};
-    if (pread(fd, &header, sizeof header, 0) != sizeof header || !is_usable(&header) ||
+    if (pread(fd, &header, sizeof header, 0) != sizeof header || !is_usable(target, &header) ||
         pread(fd, segments, header.e_phnum * sizeof *segments, (off_t)header.e_phoff) <= 0)
         return false;
     for (int i = 0; i < header.e_phnum; i++) {

@@ -248,6 +248,7 @@ struct js_target *js_process_open(int id, js_error **error)
 
     struct process *process = g_new0(struct process, 1);
     js_target_init(&process->target, &process_ops, g_strdup_printf("process %d", pid));
+    process->target.arch = js_host_arch();
     process->target.pid = pid;
     process->target.is_live = true;
     process->target.has_cheap_registers = true;

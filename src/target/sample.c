@@ -40,6 +40,7 @@ struct js_target *js_sample_target_create(struct js_target *process)
     static const struct js_target_ops ops = {.span = span, .destroy = destroy};
     struct sample_target *sample = g_new0(struct sample_target, 1);
     js_target_init(&sample->target, &ops, g_strdup(process->description));
+    sample->target.arch = process->arch;
     sample->process = process;
     return &sample->target;
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "arch/registers.h"
+#include "arch/arch.h"
 #include "base/arena.h"
 #include "base/error.h"
 
@@ -56,8 +56,9 @@ struct js_target_ops {
 
 struct js_target {
     const struct js_target_ops *ops;
-    char *description; /* "process 4711", for messages */
-    int pid;           /* as this machine knows it, or 0 */
+    const struct js_arch *arch; /* nullptr until an ELF header of the target has been read */
+    char *description;          /* "process 4711", for messages */
+    int pid;                    /* as this machine knows it, or 0 */
     bool is_live;
     bool has_cheap_registers;
     bool reads_missing_pages_from_files; /* takes missing pages from the mapped files */
@@ -81,6 +82,10 @@ struct js_target {
     GPtrArray *warnings;
     guint warnings_given;
 };
+
+/* Calls one of the js_instruction_ops of TARGET's CPU on its memory. */
+#define JS_DECODE(target, operation, ...)                                                          \
+    (target)->arch->instructions->operation(&(target)->memory, __VA_ARGS__)
 
 struct js_target *js_process_open(int pid, js_error **error);
 struct js_target *js_core_open(const char *path, const char *sysroot, js_error **error);

@@ -12,6 +12,7 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "arch/arch.h"
 #include "base/arena.h"
 #include "target/proc.h"
 #include "target/schedstat.h"
@@ -25,7 +26,7 @@ struct tracee {
     int pending_signal;
     uint64_t call_pc, call_sp; /* of the call that it is BLOCKED in, or that its code will repeat */
     uint64_t schedstat;
-    uint8_t general[JS_GENERAL_NOTE_SIZE];
+    uint8_t general[JS_MAX_GENERAL_NOTE];
     uint8_t *vector;
 };
 
@@ -130,31 +131,36 @@ static bool fetch(int tid, int note, void *buffer, size_t size)
 static void take_registers(struct tracee *tracee)
 {
     tracee->state =
-        fetch(tracee->tid, NT_PRSTATUS, tracee->general, sizeof tracee->general) ? STOPPED : GONE;
-    if (tracee->state == GONE || js_general_note_syscall(tracee->general) >= 0)
+        fetch(tracee->tid, NT_PRSTATUS, tracee->general, js_host_arch()->general_note_size)
+            ? STOPPED
+            : GONE;
+    if (tracee->state == GONE || js_host_arch()->syscall_in_note(tracee->general) >= 0)
         return;
-    tracee->vector = g_malloc(JS_VECTOR_NOTE_SIZE);
-    if (!fetch(tracee->tid, NT_PRFPREG, tracee->vector, JS_VECTOR_NOTE_SIZE))
+    tracee->vector = g_malloc(js_host_arch()->vector_note_size);
+    if (!fetch(tracee->tid, NT_PRFPREG, tracee->vector, js_host_arch()->vector_note_size))
         g_clear_pointer(&tracee->vector, g_free);
 }
 
 /* Decodes a note in which each word holds its own offset. */
 static size_t offset_in_note(int number)
 {
-    uint64_t offsets[JS_GENERAL_NOTE_SIZE / JS_WORD];
+    uint64_t offsets[JS_MAX_GENERAL_NOTE / JS_WORD];
     for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
         offsets[i] = i * JS_WORD;
     struct js_registers decoded;
-    js_registers_from_general_note(&decoded, offsets);
+    js_host_arch()->read_general_note(&decoded, offsets);
     return decoded.value[number];
 }
 
 static bool poke(struct tracee *tracee, int number, uint64_t value)
 {
-    size_t offset = offset_in_note(number);
-    if (ptrace(PTRACE_POKEUSER, tracee->tid, js_key(offset), js_key(value)) < 0)
+    uint8_t changed[sizeof tracee->general];
+    memcpy(changed, tracee->general, sizeof changed);
+    memcpy(changed + offset_in_note(number), &value, sizeof value);
+    struct iovec vector = {changed, js_host_arch()->general_note_size};
+    if (ptrace(PTRACE_SETREGSET, tracee->tid, js_key(NT_PRSTATUS), &vector) < 0)
         return false;
-    memcpy(tracee->general + offset, &value, sizeof value);
+    memcpy(tracee->general, changed, sizeof changed);
     return true;
 }
 
@@ -166,11 +172,11 @@ static void restart_call(struct tracee *tracee)
 {
     constexpr int64_t ERESTARTNOHAND = 514;
     struct js_registers now;
-    js_registers_from_general_note(&now, tracee->general);
+    js_host_arch()->read_general_note(&now, tracee->general);
     bool is_repeated = now.value[JS_PC] == tracee->call_pc && now.value[JS_SP] == tracee->call_sp;
-    if ((int64_t)now.value[JS_SYSCALL_RESULT] == -EINTR && !is_repeated &&
-        js_syscall_fails_on_stop(js_general_note_syscall(tracee->general)))
-        poke(tracee, JS_SYSCALL_RESULT, -ERESTARTNOHAND);
+    if ((int64_t)now.value[js_host_arch()->syscall_result] == -EINTR && !is_repeated &&
+        js_syscall_fails_on_stop(js_host_arch()->syscall_in_note(tracee->general)))
+        poke(tracee, js_host_arch()->syscall_result, -ERESTARTNOHAND);
 }
 
 /* WNOWAIT leaves an intercepted signal with the kernel, which delivers it even if we are killed. */
@@ -461,9 +467,9 @@ bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_regi
         js_registers_set(registers, JS_SP, tracee->call_sp);
         return true;
     }
-    js_registers_from_general_note(registers, tracee->general);
+    js_host_arch()->read_general_note(registers, tracee->general);
     if (tracee->vector)
-        js_registers_from_vector_note(registers, tracee->vector);
+        js_host_arch()->read_vector_note(registers, tracee->vector);
     return true;
 }
 

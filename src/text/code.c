@@ -54,7 +54,7 @@ static const char *maker_of(const struct js_code *code)
 static void note_place(struct js_runtime *runtime, GArray *notes, uint64_t pc, const char *what,
                        const char *name, const struct js_location *location)
 {
-    g_autofree char *place = js_location_text(location);
+    g_autofree char *place = js_location_text(runtime->target->arch, location);
     js_note(runtime, notes, JITSCOPE_NOTE_SITE, pc,
             g_strdup_printf("  %s %s: %s", what, name, place));
 }
@@ -150,14 +150,14 @@ void js_append_code_list(GString *out, const GPtrArray *codes, unsigned options)
         append_code_json(out, list);
 }
 
-static json_object *site_object(const struct js_pc_site *site)
+static json_object *site_object(const struct js_arch *arch, const struct js_pc_site *site)
 {
     json_object *scopes = json_object_new_array();
     for (const struct js_scope *scope = site->site->scopes;
          scope < site->site->scopes + site->site->scope_count; scope++) {
         json_object *locals = json_object_new_array();
         for (size_t i = 0; i < scope->variable_count; i++) {
-            g_autofree char *place = js_location_text(&scope->variables[i].location);
+            g_autofree char *place = js_location_text(arch, &scope->variables[i].location);
             json_object *local = json_object_new_object();
             js_json_add_text(local, "name", scope->variables[i].name);
             js_json_add_text(local, "type", scope->variables[i].type);
@@ -210,8 +210,9 @@ static json_object *block_object(struct js_runtime *runtime, const struct js_cod
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_pc_site));
     read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++)
-        json_object_array_add(lists[JITSCOPE_NOTE_SITE],
-                              site_object(&g_array_index(sites, struct js_pc_site, i)));
+        json_object_array_add(
+            lists[JITSCOPE_NOTE_SITE],
+            site_object(runtime->target->arch, &g_array_index(sites, struct js_pc_site, i)));
     return result;
 }
 

@@ -34,7 +34,7 @@ static void label_link(struct js_runtime *runtime, const struct js_frame *frame,
         return;
     if (frame->code->frame_rule != JS_NO_RULE || frame->is_entry)
         js_note(runtime, notes, JITSCOPE_NOTE_SLOT, frame->base - 2 * JS_WORD,
-                g_strdup_printf("saved %s", jitscope_register_name(JS_FP)));
+                g_strdup_printf("saved %s", runtime->target->arch->register_names[JS_FP]));
 }
 
 static void append_notes_without_address(GString *out, const GArray *notes,

@@ -150,7 +150,8 @@ static json_object *local_object(const struct writer *writer, const struct js_va
     js_json_add_text(local, "name", variable->name);
     js_json_add_text(local, "type", variable->type);
     js_json_add_if_true(local, "argument", variable->is_argument);
-    js_json_add_text(local, "location", js_location_name(&variable->location));
+    js_json_add_text(local, "location",
+                     js_location_name(writer->stacks->runtime->target->arch, &variable->location));
     js_json_add_if_true(local, "compressed", variable->location.encoding == JS_FIELD_REFERENCE);
     add_value(writer, local, value);
     return local;

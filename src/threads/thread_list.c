@@ -1,10 +1,11 @@
 #include "threads/thread_list.h"
 
 /* A thread that was left in a system call has no thread pointer to show, but it has a stack. */
-static uint64_t thread_pointer_of(const GPtrArray *threads, const struct js_registers *registers)
+static uint64_t thread_pointer_of(const struct js_arch *arch, const GPtrArray *threads,
+                                  const struct js_registers *registers)
 {
-    if (js_registers_has(registers, JS_THREAD_POINTER))
-        return registers->value[JS_THREAD_POINTER];
+    if (js_registers_has(registers, arch->thread_pointer))
+        return registers->value[arch->thread_pointer];
     for (guint i = 0; i < threads->len; i++) {
         const struct jitscope_thread *thread = threads->pdata[i];
         if (registers->value[JS_SP] - thread->stack.start < thread->stack.end - thread->stack.start)
@@ -22,7 +23,8 @@ static GHashTable *tids_by_thread_pointer(struct js_target *target, const GPtrAr
         struct js_registers registers;
         int tid = g_array_index(tids, int, i);
         if (target->ops->registers(target, tid, &registers, &error))
-            g_hash_table_insert(table, js_key(thread_pointer_of(threads, &registers)), js_key(tid));
+            g_hash_table_insert(table, js_key(thread_pointer_of(target->arch, threads, &registers)),
+                                js_key(tid));
     }
     return table;
 }

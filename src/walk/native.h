@@ -1,4 +1,7 @@
-/* Unwinds native frames by their modules' .eh_frame, with libunwind. */
+/*
+ * Finds the caller of a native frame: by its unwind table, or else by a look-ahead to its return,
+ * or last by its frame pointer.
+ */
 #pragma once
 
 #include "model/runtime.h"

@@ -308,9 +308,10 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_s
     state.is_last = is_last;
     state.context = context;
     state.sampled = &start->stack;
-    for (int number = 0; start->registers && number <= JS_PC; number++)
+    for (js_register_set left = start->known; left; left &= left - 1) {
+        int number = __builtin_ctzg(left);
         js_registers_set(&state.walk.registers, number, start->registers[number]);
-    state.walk.registers.known &= ~start->unknown;
+    }
     if (!start->registers)
         begin_at_top(&state);
     if (thread.problem)

@@ -1,4 +1,4 @@
-/* The one stack walker: generated code by its runtime, native code by libunwind. */
+/* The one stack walker: it asks the runtime about generated code, and native.c about the rest. */
 #pragma once
 
 #include "walk/native.h"
@@ -36,8 +36,8 @@ typedef bool js_frame_test(const struct js_frame *frame, void *context);
 /* A walk starts from the registers, from the anchor, or from an unmounted virtual thread's object.
  */
 struct js_sample_start {
-    const uint64_t *registers; /* the general ones, up to the pc; or nullptr */
-    uint64_t unknown;          /* a mask of those to ignore */
+    const uint64_t *registers; /* by number, or nullptr */
+    js_register_set known;     /* of those */
     struct js_anchor anchor;
     uint64_t object, handle; /* as in jitscope_thread */
     struct js_span stack;    /* a copy */

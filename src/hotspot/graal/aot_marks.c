@@ -1,5 +1,4 @@
 /* jaotc turns Graal's marks for the VM's addresses into loads from slots that the VM fills. */
-#include "arch/instruction.h"
 #include "hotspot/explain.h"
 #include "hotspot/graal/aot_library.h"
 
@@ -23,7 +22,7 @@ void hs_note_aot_marks(struct hs_vm *vm, const struct hs_code *code, GArray *not
 {
     g_autoptr(GArray) loads = g_array_new(false, false, sizeof(struct js_fixed_load));
     uint64_t end = code->method ? code->model.stubs_start : code->model.end;
-    js_list_fixed_loads(&vm->target->memory, code->model.start, end, loads);
+    JS_DECODE(vm->target, list_fixed_loads, code->model.start, end, loads);
     for (size_t mark = 0; mark < G_N_ELEMENTS(marks); mark++) {
         uint64_t slot = hs_library_symbol(vm, code->library, marks[mark].symbol);
         for (guint i = 0; slot && i < loads->len; i++) {

@@ -1,6 +1,5 @@
 #include "hotspot/graal/jvmci.h"
 
-#include "arch/instruction.h"
 #include "hotspot/gc/heap.h"
 #include "hotspot/site.h"
 #include "java/names.h"
@@ -94,6 +93,6 @@ void hs_check_jvmci_frame(const struct hs_vm *vm, struct hs_code *code)
     code->model.frame_rule = JS_NO_RULE;
     uint64_t body_end = CLAMP(code->exception_handler, code->verified_entry, code->model.end);
     if (code->model.frame_size == 2 * JS_WORD &&
-        !js_may_build_frame(&vm->target->memory, code->verified_entry, body_end))
+        !JS_DECODE(vm->target, may_build_frame, code->verified_entry, body_end))
         code->model.frame_size = JS_WORD;
 }

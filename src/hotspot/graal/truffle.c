@@ -87,7 +87,7 @@ static const char *name_of(struct hs_vm *vm, struct jitscope_value target)
 static struct guest *guest_in(struct hs_vm *vm, const struct hs_site *site, size_t host,
                               const struct js_frame *frame, const struct js_registers *registers)
 {
-    struct js_location target = {.kind = JS_IN_MEMORY, .reg = JS_INTERPRETER_LOCALS};
+    struct js_location target = {.kind = JS_IN_MEMORY, .reg = vm->cpu->locals_register};
     if (site->code)
         target = hs_receiver(vm, site->code, site->lists[host].locals);
     if (target.kind != JS_CONSTANT && (!frame || site->model.no_variables))
@@ -95,7 +95,7 @@ static struct guest *guest_in(struct hs_vm *vm, const struct hs_site *site, size
     /* A sample's frame keeps no registers, so it is lent the one that is needed. */
     struct js_frame holder = frame ? *frame : (struct js_frame){};
     struct js_saved_register saved = {frame ? registers->value[target.reg] : 0, 0};
-    holder.known = frame ? registers->known & JS_BIT(target.reg) : 0;
+    holder.known = frame ? registers->known & JS_REGISTER_BIT(target.reg) : 0;
     holder.registers = &saved;
     return guest_named(vm, name_of(vm, js_location_read(&vm->runtime, &holder, &target, "L")));
 }

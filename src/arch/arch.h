@@ -1,0 +1,69 @@
+/* All that differs between CPUs, whatever the JVM. A target has the table of its ELF machine. */
+#pragma once
+
+#include <elf.h>
+#include <signal.h>
+
+#include "arch/cpus.h"
+#include "arch/instruction.h"
+#include "arch/lookahead.h"
+
+/* The largest register sets, as ptrace and core files hold them. These are AArch64's. */
+enum { JS_MAX_GENERAL_NOTE = 272, JS_MAX_VECTOR_NOTE = 528 };
+
+struct js_arch {
+    const char *name; /* for messages */
+    const char *libdwarf_name;
+    int elf_machine;
+
+    const char *const *register_names; /* as GDB has them */
+    int register_count, first_vector;
+    int thread_pointer, first_argument, syscall_result;
+    js_register_set unwound;      /* the general registers that a frame can have, with the pc */
+    js_register_set callee_saved; /* by the C calling convention */
+    /* Returns JS_NO_REGISTER for one that a debugger cannot be trusted to read. */
+    int (*dwarf_number)(int number);
+
+    /* Nothing can be mapped from here to twice this address, and GDB strips no tag bits from it. */
+    uint64_t shadow_base;
+
+    /* The notes are the register sets of NT_PRSTATUS and NT_PRFPREG. */
+    size_t general_note_size, vector_note_size;
+    void (*read_general_note)(struct js_registers *registers, const void *note);
+    void (*read_vector_note)(struct js_registers *registers, const void *note);
+    /* Returns the number of the system call that the thread is in or is leaving, or -1. */
+    long (*syscall_in_note)(const void *note);
+
+    /* The UNWOUND registers, as perf_event_open names them. */
+    uint64_t perf_register_mask;
+    /* Sets VALUES, by register, from a sample that has those. Returns what follows them. */
+    const uint64_t *(*read_perf_registers)(uint64_t *values, const uint64_t *sample);
+
+    /* Reads the signal whose handler returns with this SP. The handler must take a siginfo. */
+    bool (*siginfo_of_frame)(const struct js_memory *memory, uint64_t sp, siginfo_t *info);
+    /* If REGISTERS are at the return from a signal handler, replaces them by the interrupted ones.
+     */
+    bool (*unwind_signal_frame)(const struct js_memory *memory, struct js_registers *registers);
+    /*
+     * Unwinds a function that has not run its first instruction. The return address is on the stack
+     * or in a link register. STACK is memory as it is, or as a look-ahead expects it to be.
+     */
+    bool (*unwind_fresh_call)(const struct js_lookahead *stack, struct js_registers *registers);
+
+    /* Runs the code in [START, END) from REGISTERS. Returns whether OBSERVER said JS_ARRIVED. */
+    bool (*look_ahead)(const struct js_memory *memory, const struct js_registers *registers,
+                       uint64_t start, uint64_t end, js_observer *observer, void *context);
+    const struct js_instruction_ops *instructions;
+};
+
+#define JS_DECLARE_ARCH(name) extern const struct js_arch js_arch_##name;
+JS_CPUS(JS_DECLARE_ARCH)
+
+/* Returns nullptr if files for that CPU cannot be read. */
+const struct js_arch *js_arch_of_elf(const Elf64_Ehdr *header);
+/* The CPU that this library runs on, and so that of every live process. */
+const struct js_arch *js_host_arch(void);
+/* The names of all CPUs, joined by "and". The caller frees it. */
+char *js_arch_names(void);
+
+int js_register_by_name(const struct js_arch *arch, const char *name);

@@ -1,0 +1,5 @@
+/* The CPUs that can be read. Each NAME here needs a js_arch_NAME, and an hs_cpu_NAME in hotspot/.
+ */
+#pragma once
+
+#define JS_CPUS(CPU) CPU(x86)
