@@ -9,6 +9,7 @@ EXTRA_DIST =
 
 lib_LTLIBRARIES = libjitscope.la
 include_HEADERS = src/include/jitscope.h src/include/jitscope_profile.h
+noinst_HEADERS = src/include/jitscope_debugger.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = src/jitscope.pc
 

@@ -1,4 +1,4 @@
-"""libjitscope's debugger interface; see jitscope.h."""
+"""libjitscope's debugger interface; see jitscope_debugger.h."""
 
 from typing import Protocol
 
@@ -19,10 +19,7 @@ JNI: int
 
 OOP_MAP: int
 
-GENERAL_REGISTERS: list[str]
-PC: str
-SP: str
-FIRST_ARGUMENT: str
+HARDWARE_BREAKPOINTS: int
 
 # A jitscope_unwind_info: the frame's base, its code's start, the caller's registers, and the rest.
 Unwound: TypeAlias = tuple[int, int, dict[str, int], tuple[int, int, int, int, str | None]]
@@ -69,8 +66,8 @@ class Session:
     def report_code(self, query: str | None) -> str: ...
     def code_notes(self, query: str) -> list[tuple[int, int, list[tuple[int, int, str]]]]:
         """Start, end and notes of each piece of code. A note is an address, a kind and a text."""
-    def stops(self, place: str, within: int) -> list[tuple[int, int, int, bool]]:
-        """Compile id, pc, line and whether it is inlined."""
+    def register_names(self) -> tuple[list[str], str, str, str]:
+        """The general registers, the pc, the stack pointer and the first argument."""
     def threads(self) -> list[tuple[int, str | None, str | None]]:
         """Id, name and state."""
     def report_counters(self, query: str | None, patch: bool) -> str: ...
@@ -79,3 +76,17 @@ class Session:
     ) -> tuple[int, int, str | None]:
         """Its bits, its address or 0, and its register."""
     def next_warning(self) -> str | None: ...
+
+def new_code_functions(is_hotspot: bool) -> list[str]: ...
+
+class Breakpoints:
+    """Each method is the jitscope_breakpoints function of that name."""
+
+    def __len__(self) -> int: ...
+    def add(self, session: Session | None, spec: str) -> int: ...
+    def delete(self, *numbers: int) -> None: ...
+    def follow(self, session: Session, code: int) -> None: ...
+    def drop_code(self) -> None: ...
+    def plan(self) -> tuple[list[int], bool]: ...
+    def hit(self, session: Session, pc: int) -> str: ...
+    def describe(self, number: int) -> str: ...

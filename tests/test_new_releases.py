@@ -85,7 +85,9 @@ def test_random_stops_among_value_objects(values, tier):
     jvm = values(tier, "spin")
     tid = tools.stacks(jvm.pid, check=False)["main"]["tid"]
     calls = ["Values.main", "Values.caller", "Values.scalarized", "Values.hold"]
-    for problem, top, stack in tools.driver_stacks("random_pauses", jvm.pid, tid, 1000, SEED % 2**31):
+    for problem, top, stack in tools.driver_stacks(
+        "random_pauses", jvm.pid, tid, 1000, SEED % 2**31
+    ):
         ours = [name for name, _ in reversed(stack) if name.startswith("Values.")]
         assert not problem and ours and ours == calls[: len(ours)], (problem, top, stack)
 

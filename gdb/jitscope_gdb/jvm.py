@@ -13,7 +13,7 @@ import gdb
 from . import symbols
 from .messages import say, say_once
 from .protection import Protection
-from .target import Target, keeping_selection, thread_id
+from .target import RegisterNames, Target, keeping_selection, thread_id
 
 
 class Jvm:
@@ -21,6 +21,7 @@ class Jvm:
         self.target = target
         self.directory = directory
         self.session = _jitscope.Session(target, os.fsencode(directory.name), target.local_pid())
+        target.names = RegisterNames(*self.session.register_names())
         self.is_running = False
         self.is_busy = False  # in the library or loading symbols, so the unwinder must keep out
         self.is_stale = True

@@ -85,7 +85,7 @@ def _on_exit(event: gdb.ExitedEvent) -> None:
     jvm.close(event.inferior)
     event.inferior.progspace.frame_filters.pop("jitscope", None)
     signals.WATCH.stop()
-    breakpoints.forget_code()
+    breakpoints.drop_code()
     watchpoints.forget()
 
 

@@ -7,8 +7,8 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-import _jitscope
 import gdb
 
 PAGE = 4096
@@ -44,12 +44,11 @@ class _Registers(dict[str, gdb.RegisterDescriptor]):
 REGISTERS = _Registers()
 
 
-def read_registers(frame: gdb.Frame | gdb.PendingFrame) -> dict[str, int]:
-    registers = {}
-    for name in _jitscope.GENERAL_REGISTERS:
-        with contextlib.suppress(gdb.error, ValueError):
-            registers[name] = int(frame.read_register(REGISTERS[name]))
-    return registers
+class RegisterNames(NamedTuple):
+    general: list[str]
+    pc: str
+    sp: str
+    first_argument: str
 
 
 def select_level(level: int) -> None:
@@ -77,6 +76,8 @@ def _program_mapping() -> list[tuple[int, int, int, bytes]]:
 
 
 class Target:
+    names: RegisterNames  # set once the JVM is open, which tells its CPU
+
     def __init__(self, inferior: gdb.Inferior) -> None:
         self.inferior = inferior
         REGISTERS.clear()
@@ -117,13 +118,20 @@ class Target:
             self._threads = {thread_id(thread): thread for thread in self.inferior.threads()}
         return list(self._threads)
 
+    def read_registers(self, frame: gdb.Frame | gdb.PendingFrame) -> dict[str, int]:
+        registers = {}
+        for name in self.names.general:
+            with contextlib.suppress(gdb.error, ValueError):
+                registers[name] = int(frame.read_register(REGISTERS[name]))
+        return registers
+
     def registers(self, tid: int) -> dict[str, int] | None:
         thread = self._threads.get(tid)
         if not self.may_switch_threads or thread is None or not thread.is_stopped():
             return None
         try:
             thread.switch()
-            return read_registers(gdb.newest_frame())
+            return self.read_registers(gdb.newest_frame())
         except gdb.error:
             return None
 

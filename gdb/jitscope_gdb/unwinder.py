@@ -11,7 +11,7 @@ import gdb.unwinder
 
 from . import jvm
 from .messages import guarded
-from .target import REGISTERS, read_registers, thread_id
+from .target import REGISTERS, thread_id
 
 
 class FrameId:
@@ -42,7 +42,7 @@ def link_of(frame: gdb.Frame) -> Link | None:
     pc = frame.pc()
     if not current.session.claims(pc):
         return None
-    return UNWINDER.links.get((pc, int(frame.read_register(REGISTERS[_jitscope.SP]))))
+    return UNWINDER.links.get((pc, int(frame.read_register(REGISTERS[current.target.names.sp]))))
 
 
 def selected_place() -> tuple[int, int, int] | None:
@@ -77,8 +77,9 @@ class Unwinder(gdb.unwinder.Unwinder):
         current = jvm.current()
         if current is None or current.is_busy:
             return None
+        names = current.target.names
         try:
-            pc = int(frame.read_register(REGISTERS[_jitscope.PC]))
+            pc = int(frame.read_register(REGISTERS[names.pc]))
         except gdb.error:
             return None
         is_top = self._starts_at_top(frame, pc)
@@ -87,33 +88,38 @@ class Unwinder(gdb.unwinder.Unwinder):
         if current.is_stale:
             self.links.clear()
         if current.claims(pc):
-            sp = int(frame.read_register(REGISTERS[_jitscope.SP]))
-            base, start, caller, link = _unwind(current.current_session(), frame, pc, sp, is_top)
+            sp = int(frame.read_register(REGISTERS[names.sp]))
+            base, start, caller, link = _unwind(current, frame, pc, sp, is_top)
             self.links[pc, sp] = _shared_link(link)
         # With no unwind table, GDB would take any word on the stack for a return address.
         elif current.target.lacks_file_at(pc) and (
-            unwound := current.current_session().unwind_native(read_registers(frame), is_top)
+            unwound := current.current_session().unwind_native(
+                current.target.read_registers(frame), is_top
+            )
         ):
-            sp = int(frame.read_register(REGISTERS[_jitscope.SP]))
+            sp = int(frame.read_register(REGISTERS[names.sp]))
             base, start, caller, link = unwound
             self.native_problems[pc] = link[-1]
         else:
             return None
         info = frame.create_unwind_info(FrameId(base, start))
         # A frame that is its own caller is the one way to make GDB stop without inventing any.
-        for name, value in (caller or {_jitscope.PC: pc, _jitscope.SP: sp}).items():
+        for name, value in (caller or {names.pc: pc, names.sp: sp}).items():
             info.add_saved_register(REGISTERS[name], gdb.Value(value))
-        self._expected_pc = caller.get(_jitscope.PC, pc)
+        self._expected_pc = caller.get(names.pc, pc)
         return info
 
 
 def _unwind(
-    session: _jitscope.Session, frame: gdb.PendingFrame, pc: int, sp: int, is_top: bool
+    current: jvm.Jvm, frame: gdb.PendingFrame, pc: int, sp: int, is_top: bool
 ) -> _jitscope.Unwound:
+    session = current.current_session()
     try:
         unwound = session.unwind(pc, sp)
         if unwound is None:
-            session.walk(thread_id(gdb.selected_thread()), read_registers(frame), is_top)
+            session.walk(
+                thread_id(gdb.selected_thread()), current.target.read_registers(frame), is_top
+            )
             unwound = session.unwind(pc, sp)
         assert unwound
         return unwound

@@ -2,7 +2,6 @@
 #include "text/code.h"
 #include "api/vm.h"
 #include "code/lookup.h"
-#include "debugger/breakpoint_locations.h"
 #include "hotspot/vm.h"
 #include "text/explain.h"
 
@@ -23,8 +22,9 @@ jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
 {
     js_error *error = nullptr;
     struct js_runtime *runtime = vm->runtime;
-    const struct js_code *code =
-        js_require_pause(vm, &error) ? runtime->code->code_at(runtime, pc, &error) : nullptr;
+    const struct js_code *code = js_require_pause(vm->target, &error)
+                                     ? runtime->code->code_at(runtime, pc, &error)
+                                     : nullptr;
     const struct js_site *site = code ? runtime->code->site_at(runtime, code, pc, &error) : nullptr;
     if (!site)
         return error;
@@ -72,7 +72,7 @@ jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int b
     js_error *error = nullptr;
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     g_autoptr(GArray) matches = g_array_new(false, false, sizeof(uint64_t));
-    if (js_require_pause(vm, &error))
+    if (js_require_pause(vm->target, &error))
         js_select_code(vm->runtime, nullptr, codes, &error);
     for (guint i = 0; i < codes->len && !error; i++)
         search_code(vm->runtime, codes->pdata[i], &(struct query){method, bci, line}, matches,
@@ -84,34 +84,12 @@ jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int b
     return nullptr;
 }
 
-jitscope_error *
-jitscope_find_breakpoint_locations(jitscope_vm *vm, const char *place, uint64_t within,
-                                   const struct jitscope_breakpoint_location **stops, size_t *count)
-{
-    js_error *error = nullptr;
-    struct js_runtime *runtime = vm->runtime;
-    g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    g_autoptr(GArray) found =
-        g_array_new(false, false, sizeof(struct jitscope_breakpoint_location));
-    if (!js_require_pause(vm, &error))
-        return error;
-    if (within)
-        g_ptr_array_add(codes, (gpointer)runtime->code->code_at(runtime, within, &error));
-    else
-        js_select_code(runtime, nullptr, codes, &error);
-    if (!error && js_find_breakpoint_locations(runtime, codes, place, found, &error)) {
-        *stops = js_arena_array(&runtime->epoch->arena, found);
-        *count = found->len;
-    }
-    return error;
-}
-
 jitscope_error *jitscope_find_code(jitscope_vm *vm, const char *query, const uint64_t **starts,
                                    size_t *count)
 {
     js_error *error = nullptr;
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
-    if (!js_require_pause(vm, &error) || !js_select_code(vm->runtime, query, codes, &error))
+    if (!js_require_pause(vm->target, &error) || !js_select_code(vm->runtime, query, codes, &error))
         return error;
     uint64_t *list = js_arena_new(&vm->runtime->epoch->arena, uint64_t, codes->len);
     for (guint i = 0; i < codes->len; i++)
@@ -126,7 +104,7 @@ jitscope_error *jitscope_code_notes(jitscope_vm *vm, uint64_t pc, uint64_t *end,
 {
     js_error *error = nullptr;
     g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct jitscope_note));
-    const struct js_code *code = js_require_pause(vm, &error)
+    const struct js_code *code = js_require_pause(vm->target, &error)
                                      ? vm->runtime->code->code_at(vm->runtime, pc, &error)
                                      : nullptr;
     if (code && js_code_notes(vm->runtime, code, list, &error)) {
@@ -143,7 +121,7 @@ jitscope_error *jitscope_explain_frame(jitscope_vm *vm, const jitscope_frame *fr
     g_autoptr(GString) out = g_string_new(nullptr);
     if (!frame->machine->code)
         js_fail(&error, JITSCOPE_ERROR_USAGE, "it is a native frame");
-    else if (js_require_pause(vm, &error) &&
+    else if (js_require_pause(vm->target, &error) &&
              js_append_frame_layout(out, vm->runtime, frame->machine, &error))
         *text = g_string_free(g_steal_pointer(&out), false);
     return error;
@@ -152,7 +130,7 @@ jitscope_error *jitscope_explain_frame(jitscope_vm *vm, const jitscope_frame *fr
 jitscope_error *jitscope_explain_address(jitscope_vm *vm, uint64_t address, char **text)
 {
     js_error *error = nullptr;
-    if (!js_require_pause(vm, &error))
+    if (!js_require_pause(vm->target, &error))
         return error;
     GString *out = g_string_new(nullptr);
     js_append_address_meaning(out, &vm->walker, address);

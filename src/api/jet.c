@@ -16,7 +16,7 @@ jitscope_error *jitscope_jet_frame_of(jitscope_vm *vm, const jitscope_frame *fra
                                       struct jitscope_jet_frame *registers)
 {
     js_error *error = nullptr;
-    if (!require_jet(vm, &error) || !js_require_pause(vm, &error))
+    if (!require_jet(vm, &error) || !js_require_pause(vm->target, &error))
         return error;
     if (frame->machine->site) {
         *method = jet_method_of(frame->machine->code);

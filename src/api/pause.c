@@ -8,7 +8,7 @@ constexpr int POLL_PERIOD = 100;
 
 struct js_epoch *js_report_epoch(jitscope_vm *vm)
 {
-    if (vm->is_paused)
+    if (vm->target->is_paused)
         return &vm->runtime->pause_epoch;
     js_epoch_restart(&vm->report_epoch);
     js_target_drop_pages(vm->target);
@@ -79,18 +79,18 @@ bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, bool interrupts_sysca
     gint64 deadline = g_get_monotonic_time() + LONGEST_COLLECTION;
     /* No object can be read during a collection, and another may begin just before we stop. */
     for (bool is_done = !target->ops->pause; !is_done;) {
-        bool is_last_try = vm->is_paused || !await_collection(vm, deadline);
-        vm->is_paused = target->ops->pause(target, &rules, error);
+        bool is_last_try = vm->target->is_paused || !await_collection(vm, deadline);
+        vm->target->is_paused = target->ops->pause(target, &rules, error);
         js_target_drop_pages(target);
-        is_done = is_last_try || !vm->is_paused || !js_is_collecting(vm->runtime);
+        is_done = is_last_try || !vm->target->is_paused || !js_is_collecting(vm->runtime);
         if (!is_done)
             jitscope_resume(vm);
     }
     js_epoch_drop_caches(vm->runtime->epoch, nullptr);
     vm->runtime->is_partial = false;
     js_target_invalidate(target);
-    vm->is_paused = !*error;
-    return vm->is_paused;
+    vm->target->is_paused = !*error;
+    return vm->target->is_paused;
 }
 
 jitscope_error *jitscope_pause(jitscope_vm *vm)
@@ -106,13 +106,13 @@ void jitscope_resume(jitscope_vm *vm)
 {
     if (vm->target->ops->resume) {
         vm->target->ops->resume(vm->target);
-        vm->is_paused = false;
+        vm->target->is_paused = false;
     }
 }
 
 bool js_pause_for_report(jitscope_vm *vm, js_error **error)
 {
-    if (vm->is_paused)
+    if (vm->target->is_paused)
         return false;
     js_pause_threads(vm, nullptr, false, error);
     return true;

@@ -29,7 +29,7 @@ static jitscope_error *report_map(jitscope_vm *vm, bool shows_inlining, char **m
     JS_USE_EPOCH(vm->runtime, &vm->perf_map_epoch);
     if (!vm->target->is_live) /* only a process can show which of its code has changed */
         js_epoch_restart(&vm->perf_map_epoch);
-    for (int left = vm->target->is_live && !vm->is_paused ? TRIES : 1;;) {
+    for (int left = vm->target->is_live && !vm->target->is_paused ? TRIES : 1;;) {
         if (!make_map(vm, shows_inlining, g_string_truncate(out, 0), &unreadable, &error))
             return error;
         if (!shows_inlining || !vm->runtime->epoch->lacks_names || !--left)

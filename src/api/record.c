@@ -7,6 +7,7 @@
 
 struct jitscope_recorder {
     struct js_profile profile;
+    const struct js_source_type *type;
     unsigned options;
     GPtrArray *sampling; /* a js_recorder for each JVM that still runs */
     gint64 start;
@@ -23,7 +24,8 @@ jitscope_error *jitscope_recorder_add(jitscope_recorder *recorder, jitscope_vm *
     js_error *error = nullptr;
     struct js_recorder *sampling =
         check_running(recorder, &error) && js_begin_following(vm, &error)
-            ? js_recorder_create(&vm->walker, &recorder->profile, recorder->options, &error)
+            ? js_recorder_create(&vm->walker, recorder->type, &recorder->profile, recorder->options,
+                                 &error)
             : nullptr;
     if (sampling)
         g_ptr_array_add(recorder->sampling, sampling);
@@ -41,7 +43,8 @@ jitscope_error *jitscope_recorder_create(jitscope_vm *vm, unsigned rate, unsigne
     }
     jitscope_recorder *recorder = g_new0(jitscope_recorder, 1);
     js_profile_init(&recorder->profile);
-    recorder->profile.is_wall = options & JITSCOPE_RECORD_WALL;
+    recorder->type = options & JITSCOPE_RECORD_WALL ? &js_wall_source : &js_cpu_source;
+    recorder->profile.kind = &recorder->type->kind;
     recorder->profile.period = (int64_t)G_USEC_PER_SEC * 1000 / rate;
     recorder->profile.pid = vm->target->pid;
     recorder->options = options;
@@ -113,7 +116,7 @@ void jitscope_recorder_set_total(jitscope_recorder *recorder, double seconds,
     struct js_profile *profile = &recorder->profile;
     double rest =
         seconds * 1e9 / (double)profile->period - (double)(profile->samples + profile->lost);
-    if (!profile->is_wall && rest >= 1)
+    if (recorder->type == &js_cpu_source && rest >= 1)
         js_profile_add_lost(profile, "[start-up and other programs]", (uint64_t)rest);
     *counts = counts_of(profile);
 }

@@ -183,7 +183,7 @@ static void prepare(const struct js_stacks *stacks, guint index, GString *out)
     walk_up_to(request, index + 1);
     if (!request->file || out->len < ENOUGH)
         return;
-    if (vm->is_paused && vm->target->is_live) {
+    if (vm->target->is_paused && vm->target->is_live) {
         struct js_span text = {0, out->len, js_arena_copy(&request->text, out->str, out->len)};
         g_array_append_val(request->held, text);
     } else {
@@ -223,7 +223,7 @@ static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *con
                               .held = held,
                               .error = &error};
     JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
-    if (vm->is_paused) {
+    if (vm->target->is_paused) {
         read_in_callers_pause(&request);
     } else {
         pause_and_read(&request, has_locals);

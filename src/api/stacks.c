@@ -10,7 +10,8 @@ jitscope_error *jitscope_threads(jitscope_vm *vm, unsigned options,
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     if (js_target_stop_woken(vm->target, 0))
         js_target_drop_pages(vm->target);
-    if (!js_require_pause(vm, &error) || !js_list_threads(vm->runtime, options, list, &error))
+    if (!js_require_pause(vm->target, &error) ||
+        !js_list_threads(vm->runtime, options, list, &error))
         return error;
     js_identify_threads(vm->runtime, list);
     *threads = js_arena_copy(&vm->runtime->epoch->arena, list->pdata, list->len * sizeof(gpointer));
@@ -54,7 +55,7 @@ static void walk_again(jitscope_vm *vm, jitscope_thread *thread)
 
 size_t jitscope_thread_walk(jitscope_vm *vm, jitscope_thread *thread)
 {
-    if (vm->is_paused && !thread->is_walked) {
+    if (vm->target->is_paused && !thread->is_walked) {
         js_walk_thread(&vm->walker, thread);
         if (thread->tid && js_target_stop_woken(vm->target, thread->tid))
             walk_again(vm, thread);

@@ -1,7 +1,8 @@
 /* Variables and objects. */
 #include "api/vm.h"
 #include "java/assign.h"
-#include "java/expression.h"
+#include "java/evaluate.h"
+#include "model/variables.h"
 #include "text/value_text.h"
 
 constexpr int MAX_SHOWN = 1 << 20;
@@ -12,7 +13,7 @@ jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *
     js_error *error = nullptr;
     struct js_runtime *runtime = vm->runtime;
     struct js_site *site = frame->machine->site;
-    if (!js_require_pause(vm, &error))
+    if (!js_require_pause(vm->target, &error))
         return error;
     if (site)
         runtime->code->describe(runtime, site);
@@ -26,9 +27,9 @@ jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *
         js_arena_new(&runtime->epoch->arena, struct jitscope_variable, scope->variable_count);
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
-        list[i] = (struct jitscope_variable){
-            variable->name, variable->type, variable->is_argument,
-            js_location_read(runtime, frame->machine, &variable->location, variable->descriptor)};
+        list[i] =
+            (struct jitscope_variable){variable->name, variable->type, variable->is_argument,
+                                       js_frame_read_variable(runtime, frame->machine, variable)};
     }
     if (!js_check_thread_unmoved(vm, frame->machine->thread, &error))
         return error;
@@ -40,7 +41,8 @@ jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *
 static bool open_object(jitscope_vm *vm, const struct jitscope_value *value,
                         struct js_object *object, js_error **error)
 {
-    return js_require_pause(vm, error) && js_object_open(vm->runtime, *value, object, error);
+    return js_require_pause(vm->target, error) &&
+           js_object_open(vm->runtime, *value, object, error);
 }
 
 static bool has_member(const struct js_object *object, size_t index, js_error **error)
@@ -95,7 +97,7 @@ char *jitscope_value_text(jitscope_vm *vm, const struct jitscope_value *value, u
                           size_t elements)
 {
     bool needs_heap = value->kind == JITSCOPE_ELIMINATED || js_address_of(*value);
-    if (needs_heap && !vm->is_paused)
+    if (needs_heap && !vm->target->is_paused)
         return g_strdup("<the JVM is not paused>");
     elements = MIN(elements, MAX_SHOWN);
     struct js_view view = {vm->runtime, depth, elements, elements,
@@ -109,9 +111,13 @@ jitscope_error *jitscope_evaluate(jitscope_vm *vm, const jitscope_frame *frame,
                                   const char *expression, struct jitscope_value *value)
 {
     js_error *error = nullptr;
-    if (!js_require_pause(vm, &error))
+    if (!js_require_pause(vm->target, &error))
         return error;
-    struct jitscope_value result = js_evaluate_expression(vm->runtime, frame, expression, &error);
+    const struct js_expression *tree =
+        js_parse_expression(expression, &vm->runtime->epoch->arena, &error);
+    if (!tree)
+        return error;
+    struct jitscope_value result = js_evaluate_expression(vm->runtime, frame, tree, &error).value;
     if (js_check_thread_unmoved(vm, frame ? frame->machine->thread : nullptr, &error) && !error)
         *value = result;
     return error;
@@ -122,8 +128,9 @@ jitscope_error *jitscope_frame_assign(jitscope_vm *vm, const jitscope_frame *fra
 {
     js_error *error = nullptr;
     const struct js_variable *variable =
-        js_require_pause(vm, &error) && js_check_thread_unmoved(vm, frame->machine->thread, &error)
-            ? js_frame_variable(vm->runtime, frame, name)
+        js_require_pause(vm->target, &error) &&
+                js_check_thread_unmoved(vm, frame->machine->thread, &error)
+            ? js_frame_find_variable(vm->runtime, frame, name)
             : nullptr;
     if (variable)
         js_assign_variable(vm->runtime, frame->machine, variable, *value, &error);

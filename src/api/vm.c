@@ -2,6 +2,7 @@
 #include "api/vm.h"
 
 #include "base/escape.h"
+#include "debugger/debugger.h"
 #include "hotspot/vm.h"
 #include "jet/vm.h"
 
@@ -72,6 +73,11 @@ jitscope_error *jitscope_open_callbacks(const struct jitscope_callbacks *callbac
                                         jitscope_vm **vm)
 {
     return open_vm(js_callbacks_open(callbacks, context), nullptr, vm);
+}
+
+jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directory)
+{
+    return js_debugger_create(&vm->walker, directory);
 }
 
 bool jitscope_read_ahead_from(jitscope_vm *vm, int pid)

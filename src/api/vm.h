@@ -6,19 +6,12 @@ struct jitscope_vm {
     struct js_target *target;
     struct js_runtime *runtime;
     struct js_walker walker;
-    bool is_paused;
     /* The frames of a pause must outlast reports and perf maps, so those have their own epochs. */
     struct js_epoch report_epoch, perf_map_epoch;
 };
 
 /* The result owns RUNTIME and its target. */
 jitscope_vm *js_vm_create(struct js_runtime *runtime);
-
-static inline bool js_require_pause(const jitscope_vm *vm, js_error **error)
-{
-    return vm->is_paused || js_fail(error, JITSCOPE_ERROR_USAGE,
-                                    "the JVM is not paused: call jitscope_pause() first");
-}
 
 /* Returns the pause's epoch if VM is paused, and otherwise a fresh one. */
 struct js_epoch *js_report_epoch(jitscope_vm *vm);

@@ -2,13 +2,8 @@
 
 #include "code/lookup.h"
 
-struct place {
-    char *name; /* of a method, or of a file */
-    int line;   /* 0 for a method */
-};
-
 struct candidate {
-    struct js_pc_site stop;
+    struct js_pc_site at;
     size_t scope; /* that matches */
 };
 
@@ -27,22 +22,21 @@ static bool is_in_file(const struct js_method *method, const char *path)
     return js_name_matches(package, wanted);
 }
 
-static bool matches(const struct js_scope *scope, const struct place *place)
+static bool matches(const struct js_scope *scope, const struct js_location_spec *spec)
 {
-    return place->line
-               ? scope->position.line == place->line && is_in_file(scope->method, place->name)
-               : js_name_matches(scope->method->full_name, place->name);
+    return spec->line ? scope->position.line == spec->line && is_in_file(scope->method, spec->name)
+                      : js_name_matches(scope->method->full_name, spec->name);
 }
 
 /* Whether both are in one copy of the method: the same calls lead there. */
 static bool is_same_copy(const struct candidate *a, const struct candidate *b)
 {
-    size_t callers = a->stop.site->scope_count - a->scope;
-    if (callers != b->stop.site->scope_count - b->scope)
+    size_t callers = a->at.site->scope_count - a->scope;
+    if (callers != b->at.site->scope_count - b->scope)
         return false;
     for (size_t i = 0; i < callers; i++) {
-        const struct js_scope *left = &a->stop.site->scopes[a->scope + i];
-        const struct js_scope *right = &b->stop.site->scopes[b->scope + i];
+        const struct js_scope *left = &a->at.site->scopes[a->scope + i];
+        const struct js_scope *right = &b->at.site->scopes[b->scope + i];
         if (left->method != right->method || (i && left->position.bci != right->position.bci))
             return false;
     }
@@ -52,8 +46,8 @@ static bool is_same_copy(const struct candidate *a, const struct candidate *b)
 static bool comes_before(const struct candidate *a, const struct candidate *b)
 {
     for (size_t i = 0; i <= MIN(a->scope, b->scope); i++) {
-        int left = a->stop.site->scopes[a->scope - i].position.bci;
-        int right = b->stop.site->scopes[b->scope - i].position.bci;
+        int left = a->at.site->scopes[a->scope - i].position.bci;
+        int right = b->at.site->scopes[b->scope - i].position.bci;
         if (left != right)
             return left < right;
     }
@@ -61,15 +55,15 @@ static bool comes_before(const struct candidate *a, const struct candidate *b)
 }
 
 static void search_code(struct js_runtime *runtime, const struct js_code *code,
-                        const struct place *place, GArray *found, js_error **error)
+                        const struct js_location_spec *spec, GArray *found, js_error **error)
 {
-    g_autoptr(GArray) stops = g_array_new(false, false, sizeof(struct js_pc_site));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_pc_site));
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
-    runtime->code->list_breakpoint_sites(runtime, code, stops, error);
-    for (guint i = 0; i < stops->len; i++) {
-        struct candidate candidate = {g_array_index(stops, struct js_pc_site, i), 0};
-        for (; candidate.scope < candidate.stop.site->scope_count; candidate.scope++) {
-            if (matches(&candidate.stop.site->scopes[candidate.scope], place))
+    runtime->code->list_breakpoint_sites(runtime, code, sites, error);
+    for (guint i = 0; i < sites->len; i++) {
+        struct candidate candidate = {g_array_index(sites, struct js_pc_site, i), 0};
+        for (; candidate.scope < candidate.at.site->scope_count; candidate.scope++) {
+            if (matches(&candidate.at.site->scopes[candidate.scope], spec))
                 g_array_append_val(candidates, candidate);
         }
     }
@@ -78,28 +72,39 @@ static void search_code(struct js_runtime *runtime, const struct js_code *code,
         bool is_first = true;
         for (guint j = 0; j < candidates->len && is_first; j++)
             is_first = !is_same_copy(&all[i], &all[j]) || !comes_before(&all[j], &all[i]);
-        struct jitscope_breakpoint_location stop = {
-            all[i].stop.pc, code->id, all[i].stop.site->scopes[all[i].scope].position};
+        const struct jitscope_position *position = &all[i].at.site->scopes[all[i].scope].position;
+        struct js_breakpoint_location location = {code->id, all[i].at.pc, position->line,
+                                                  position->inlined};
         if (is_first)
-            g_array_append_val(found, stop);
+            g_array_append_val(found, location);
     }
 }
 
-bool js_find_breakpoint_locations(struct js_runtime *runtime, const GPtrArray *codes,
-                                  const char *text, GArray *found, js_error **error)
+bool js_parse_location_spec(const char *text, struct js_location_spec *spec, js_error **error)
 {
     const char *colon = strrchr(text, ':');
-    g_autofree char *name = g_strndup(text, colon ? (size_t)(colon - text) : strlen(text));
+    size_t length = colon ? (size_t)(colon - text) : strlen(text);
     gint64 line = 0;
-    if (!*name ||
+    if (!length ||
         (colon && !g_ascii_string_to_signed(colon + 1, 10, 1, UINT16_MAX, &line, nullptr)))
         return js_fail(error, JITSCOPE_ERROR_USAGE,
                        "expected a method such as shop.Cart.total, or a line such as Cart.java:41");
-    struct place place = {name, (int)line};
+    *spec = (struct js_location_spec){g_strndup(text, length), (int)line};
+    return true;
+}
+
+bool js_find_breakpoint_locations(struct js_runtime *runtime, const struct js_location_spec *spec,
+                                  uint64_t within, GArray *found, js_error **error)
+{
+    g_autoptr(GPtrArray) codes = g_ptr_array_new();
+    if (within)
+        g_ptr_array_add(codes, (gpointer)runtime->code->code_at(runtime, within, error));
+    else
+        js_select_code(runtime, nullptr, codes, error);
     for (guint i = 0; i < codes->len && !*error; i++) {
         const struct js_code *code = codes->pdata[i];
         if (code->compiler && !code->is_retired)
-            search_code(runtime, code, &place, found, error);
+            search_code(runtime, code, spec, found, error);
     }
     return !*error;
 }

@@ -1,8 +1,27 @@
-/* Finds code by name, and where a debugger can stop in a method or at a line. */
+/* Finds where in compiled code a breakpoint on a method or a line belongs. */
 #pragma once
 
 #include "model/runtime.h"
 
-/* CODES are js_codes. Appends jitscope_breakpoint_locations. */
-bool js_find_breakpoint_locations(struct js_runtime *runtime, const GPtrArray *codes,
-                                  const char *place, GArray *found, js_error **error);
+/* A method such as shop.Cart.total, or a line such as Cart.java:41. */
+struct js_location_spec {
+    char *name; /* of a method, or of a file. The caller frees it */
+    int line;   /* 0 for a method */
+};
+
+bool js_parse_location_spec(const char *text, struct js_location_spec *spec, js_error **error);
+
+/* A place that has variables, and that a hardware breakpoint can stop at. */
+struct js_breakpoint_location {
+    int compile_id;
+    uint64_t pc;
+    int line;
+    bool is_inlined;
+};
+
+/*
+ * Appends the first such places of SPEC in each compiled and inlined copy. If WITHIN is not 0, only
+ * the compiled method whose record holds that address is searched.
+ */
+bool js_find_breakpoint_locations(struct js_runtime *runtime, const struct js_location_spec *spec,
+                                  uint64_t within, GArray *found, js_error **error);

@@ -1,6 +1,7 @@
 #include "dwarf/description.h"
 
 #include "model/heap.h"
+#include "model/variables.h"
 
 constexpr int MAX_MEMBERS = 4096;
 constexpr int MAX_DEPTH = 16;
@@ -96,12 +97,17 @@ static struct js_location place_part(const struct placer *placer, struct js_loca
                : js_nowhere(nullptr);
 }
 
-static struct js_placement place(struct placer *placer, const struct js_location *original,
+static struct js_location resolve(const struct placer *placer, const struct js_location *location,
+                                  const char *descriptor)
+{
+    return placer->frame ? js_location_resolve(placer->runtime, placer->frame, location, descriptor)
+                         : place_in_any_frame(placer->runtime, location, descriptor);
+}
+
+/* LOCATION has been resolved. */
+static struct js_placement place(struct placer *placer, struct js_location location,
                                  const char *descriptor)
 {
-    struct js_location location =
-        placer->frame ? js_location_resolve(placer->runtime, placer->frame, original, descriptor)
-                      : place_in_any_frame(placer->runtime, original, descriptor);
     if (location.encoding == JS_FLOAT_IN_DOUBLE)
         location = js_nowhere(nullptr);
     location = place_part(placer, location, descriptor);
@@ -117,9 +123,10 @@ static struct js_placement place(struct placer *placer, const struct js_location
     struct js_placement *members = js_arena_new(placer->arena, struct js_placement, object->count);
     placer->members_left -= object->count;
     placer->open[placer->depth++] = object;
-    for (size_t i = 0; i < object->count; i++)
-        members[i] =
-            place(placer, &object->members[i], js_class_member(object->class, i)->descriptor);
+    for (size_t i = 0; i < object->count; i++) {
+        const char *type = js_class_member(object->class, i)->descriptor;
+        members[i] = place(placer, resolve(placer, &object->members[i], type), type);
+    }
     placer->depth--;
     return (struct js_placement){location, members};
 }
@@ -138,7 +145,10 @@ static struct js_description describe(struct js_runtime *runtime, struct js_site
         for (size_t j = 0; j < site->scopes[i].variable_count; j++) {
             const struct js_variable *variable = &site->scopes[i].variables[j];
             placer.members_left = MAX_MEMBERS;
-            *next++ = place(&placer, &variable->location, variable->descriptor);
+            struct js_location location =
+                frame ? js_frame_locate_variable(runtime, frame, variable)
+                      : place_in_any_frame(runtime, &variable->location, variable->descriptor);
+            *next++ = place(&placer, location, variable->descriptor);
         }
     }
     return description;

@@ -4,8 +4,8 @@
 #include "hotspot/oop_map.h"
 #include "model/note.h"
 
-bool hs_explain_code(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
-                     js_error **error);
+bool hs_explain_code(struct js_runtime *runtime, const struct js_code *code, GArray *facts,
+                     GArray *notes, js_error **error);
 bool hs_explain_frame(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
                       js_error **error);
 const char *hs_explain_address(struct js_runtime *runtime, uint64_t address);

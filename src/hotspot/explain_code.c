@@ -13,6 +13,7 @@ struct explainer {
     const struct hs_code *code;
     GArray *notes;
     js_error **error;
+    GArray *facts;
 };
 
 #define NOTE(explainer, kind, address, ...)                                                        \
@@ -34,15 +35,16 @@ static void note_header(const struct explainer *explainer)
 {
     const struct hs_code *code = explainer->code;
     if (code->kind == HS_COMPILED)
-        NOTE(explainer, FACT, 0, "tier: %u", (unsigned)get(explainer, HS_NMETHOD_LEVEL));
+        js_add_number_fact(explainer->facts, "tier", (int)get(explainer, HS_NMETHOD_LEVEL));
     if (code->model.is_osr)
-        NOTE(explainer, FACT, 0, "osr bci: %d", (int)get(explainer, HS_NMETHOD_ENTRY_BCI));
+        js_add_number_fact(explainer->facts, "osr bci", (int)get(explainer, HS_NMETHOD_ENTRY_BCI));
     uint64_t entry = code->model.is_osr ? code->osr_entry : code->verified_entry;
     int64_t complete =
         hs_get_signed(explainer->vm, code->blob, HS_BLOB_FRAME_COMPLETE, explainer->error);
     if (complete > 0) {
-        NOTE(explainer, FACT, 0, "prologue: 0x%" PRIx64 " to 0x%" PRIx64, entry,
-             code->model.start + complete);
+        js_add_text_fact(
+            &explainer->vm->runtime, explainer->facts, "prologue",
+            g_strdup_printf("0x%" PRIx64 " to 0x%" PRIx64, entry, code->model.start + complete));
         note_entry(explainer, code->model.start + complete, "end of the prologue");
     }
 }
@@ -261,10 +263,11 @@ static void note_dependencies(const struct explainer *explainer)
     }
 }
 
-bool hs_explain_code(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
-                     js_error **error)
+bool hs_explain_code(struct js_runtime *runtime, const struct js_code *code, GArray *facts,
+                     GArray *notes, js_error **error)
 {
-    struct explainer explainer = {hs_vm_of(runtime), (const struct hs_code *)code, notes, error};
+    struct explainer explainer = {hs_vm_of(runtime), (const struct hs_code *)code, notes, error,
+                                  facts};
     const GArray *codelets =
         explainer.code->kind == HS_INTERPRETER_CODE ? hs_codelets(explainer.vm, error) : nullptr;
     for (guint i = 0; codelets && i < codelets->len; i++) {

@@ -11,9 +11,9 @@ static void add_static_root(struct hs_vm *vm, const char *class_name, const char
 {
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     hs_find_classes(&vm->runtime, class_name, classes, error);
-    struct jitscope_value value;
-    if (classes->len && js_static_field(&vm->runtime, classes->pdata[0], name, &value)) {
-        uint64_t root = js_address_of(value);
+    struct js_lvalue field;
+    if (classes->len && js_static_field(&vm->runtime, classes->pdata[0], name, &field)) {
+        uint64_t root = js_address_of(field.value);
         g_array_append_val(roots, root);
     }
 }

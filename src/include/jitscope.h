@@ -299,22 +299,6 @@ jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
 jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int bci, int line,
                                       const uint64_t **pcs, size_t *count);
 
-/* A place in compiled code that has variables, and that a hardware breakpoint can stop at. */
-struct jitscope_breakpoint_location {
-    uint64_t pc;
-    int compile_id;
-    struct jitscope_position position;
-};
-
-/*
- * The first such places of PLACE, shop.Cart.total or Cart.java:41, in each compiled and inlined
- * copy. If WITHIN is not 0, only the compiled method whose record holds that address is searched.
- */
-jitscope_error *
-jitscope_find_breakpoint_locations(jitscope_vm *vm, const char *place, uint64_t within,
-                                   const struct jitscope_breakpoint_location **stops,
-                                   size_t *count);
-
 enum jitscope_note_kind {
     JITSCOPE_NOTE_FACT, /* KEY: VALUE, about the code as a whole */
     JITSCOPE_NOTE_ENTRY,
@@ -385,93 +369,6 @@ jitscope_error *jitscope_perf_map_path(jitscope_vm *vm, char **path);
 
 /* Replaces PATH atomically. A failure leaves the old file whole, and a link is never followed. */
 jitscope_error *jitscope_save_report(const char *path, const char *report);
-
-/* Debuggers: symbol files for the code on the stacks, and unwinding through it */
-
-typedef struct jitscope_debugger jitscope_debugger;
-
-/* Symbol files go in DIRECTORY, which should be private. VM must outlive the result. */
-jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directory);
-/* Deletes the symbol files. */
-void jitscope_debugger_destroy(jitscope_debugger *debugger);
-
-/*
- * Writes symbols for what is new on any stack. The debugger must unload the files in
- * STALE, then load those in FRESH. Both lists end in NULL and last until the next update.
- * FOCUS is the thread that stopped.
- */
-jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
-                                         const char *const **stale, const char *const **fresh);
-
-/* Whether PC is in generated code, or is the address of a shadow frame. */
-bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc);
-
-/*
- * Where a pc does not tell which Java code a frame runs, as in the interpreter, the frame is
- * followed by a shadow: the same frame again, with a made-up pc that has the right symbols.
- */
-struct jitscope_unwind_info {
-    uint64_t frame_base, code_start; /* together they identify the frame while it lives */
-    bool has_shadow;                 /* CALLER is this frame's shadow */
-    bool is_entry;                   /* the glue by which native code calls Java */
-    bool is_approximate;
-    bool has_variables;
-    const char *problem; /* why the walk ends here; CALLER is then empty */
-    struct jitscope_registers caller;
-};
-
-/*
- * Unwinds one frame that jitscope_debugger_claims(). Only its pc and stack pointer
- * are needed, unless the result is JITSCOPE_ERROR_NOT_FOUND: then call jitscope_debugger_walk().
- */
-jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
-                                         struct jitscope_unwind_info *link);
-
-/*
- * Walks thread TID from a frame that the debugger found by itself, without asking for registers.
- * INNERMOST says that the thread stopped in that frame.
- */
-jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
-                                       const struct jitscope_registers *registers, bool innermost);
-
-/*
- * Unwinds a native frame by the tables in the target's memory, for a debugger that lacks its file.
- * False if it is in no program or library, or is a signal handler's return.
- */
-bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
-                                     const struct jitscope_registers *registers, bool innermost,
-                                     struct jitscope_unwind_info *link);
-
-/* The Java frame that jitscope_debugger_unwind() met at PC and SP, under INLINED others there. */
-jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
-                                        size_t inlined, const jitscope_frame **frame);
-
-/* The ways in which the symbol files, and JNI, let a debugger hold an object. */
-enum jitscope_pointer {
-    JITSCOPE_POINTER_ADDRESS,
-    JITSCOPE_POINTER_COMPRESSED,
-    JITSCOPE_POINTER_ELEMENTS, /* to the first of an array, whose elements have ELEMENT_SIZE */
-    JITSCOPE_POINTER_JNI,
-};
-
-struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
-                                               enum jitscope_pointer kind, uint64_t bits,
-                                               size_t element_size);
-
-/* Whether a write at ADDRESS changes a reference in the heap, or might. */
-bool jitscope_debugger_is_reference(jitscope_debugger *debugger, uint64_t address);
-
-struct jitscope_heap {
-    uint64_t start, end;      /* as reserved; both 0 if it is not one range */
-    uint64_t collecting_flag; /* a byte that is set while a collection stops the world, or 0 */
-    bool is_moving;           /* objects may move without that byte being set anew */
-};
-
-struct jitscope_heap jitscope_debugger_heap(jitscope_debugger *debugger);
-
-/* The INDEXth range of addresses that is set aside for generated code. False past the last. */
-bool jitscope_debugger_code_range(const jitscope_debugger *debugger, size_t index, uint64_t *start,
-                                  uint64_t *end);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

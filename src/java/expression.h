@@ -1,13 +1,20 @@
-/* Java expressions that only read: names, `.field`, `.length` and `[index]`. */
+/* Parses Java expressions that only read: names, ints, `.field`, `.length` and `[index]`. */
 #pragma once
 
-#include "java/object.h"
+#include "base/arena.h"
+#include "base/error.h"
 
-/* FRAME may be nullptr. */
-struct jitscope_value js_evaluate_expression(struct js_runtime *runtime,
-                                             const struct jitscope_frame *frame, const char *text,
-                                             js_error **error);
+struct js_expression {
+    enum js_expression_kind { JS_INT_LITERAL, JS_NAME, JS_FIELD_ACCESS, JS_ARRAY_ACCESS } kind;
+    const char *text; /* the first LENGTH bytes are this expression, for messages */
+    int length;
 
-/* nullptr if FRAME has no variable NAME. */
-const struct js_variable *js_frame_variable(struct js_runtime *runtime,
-                                            const struct jitscope_frame *frame, const char *name);
+    int32_t literal;
+    const char *name;                    /* of a name, or of the field that is accessed */
+    const struct js_expression *operand; /* of either kind of access */
+    const struct js_expression *index;
+};
+
+/* The tree is in ARENA. It refers to no target, so it can be evaluated at any number of stops. */
+const struct js_expression *js_parse_expression(const char *text, struct js_arena *arena,
+                                                js_error **error);

@@ -44,7 +44,7 @@ struct jitscope_value js_object_member(const struct js_object *object, size_t in
     return js_load(object->runtime, js_member_address(object, index), field->descriptor);
 }
 
-static size_t field_index(const struct js_class *class, const char *name)
+size_t js_field_index(const struct js_class *class, const char *name)
 {
     for (size_t i = class->field_count; i-- > 0;) {
         if (*class->fields[i].name == *name && strcmp(class->fields[i].name, name) == 0)
@@ -55,12 +55,12 @@ static size_t field_index(const struct js_class *class, const char *name)
 
 bool js_object_has(const struct js_object *object, const char *name)
 {
-    return field_index(object->class, name) != SIZE_MAX;
+    return js_field_index(object->class, name) != SIZE_MAX;
 }
 
 struct jitscope_value js_object_field(const struct js_object *object, const char *name)
 {
-    size_t index = field_index(object->class, name);
+    size_t index = js_field_index(object->class, name);
     return index == SIZE_MAX ? js_unavailable("there is no such field")
                              : js_object_member(object, index);
 }
@@ -75,22 +75,29 @@ struct jitscope_value js_field_of(struct js_runtime *runtime, struct jitscope_va
     return js_failed_value(runtime, error);
 }
 
-bool js_static_field(struct js_runtime *runtime, const struct js_class *class, const char *name,
-                     struct jitscope_value *value)
+/* Moves *CLASS up to the class that declares the field. */
+static const struct js_field *find_static_field(const struct js_class **class, const char *name)
 {
-    for (; class; class = class->super) {
-        for (const struct js_field *field = class->statics;
-             field < class->statics + class->static_count; field++) {
-            if (strcmp(field->name, name) != 0)
-                continue;
-            g_autoptr(js_error) error = nullptr;
-            uint64_t holder = js_statics_of(runtime, class, &error);
-            *value = error ? js_failed_value(runtime, error)
-                           : js_load(runtime, holder + field->offset, field->descriptor);
-            return true;
+    for (; *class; *class = (*class)->super) {
+        for (size_t i = 0; i < (*class)->static_count; i++) {
+            if (strcmp((*class)->statics[i].name, name) == 0)
+                return &(*class)->statics[i];
         }
     }
-    return false;
+    return nullptr;
+}
+
+bool js_static_field(struct js_runtime *runtime, const struct js_class *class, const char *name,
+                     struct js_lvalue *result)
+{
+    const struct js_field *field = find_static_field(&class, name);
+    if (!field)
+        return false;
+    g_autoptr(js_error) error = nullptr;
+    uint64_t address = js_statics_of(runtime, class, &error) + field->offset;
+    *result = error ? (struct js_lvalue){.value = js_failed_value(runtime, error)}
+                    : (struct js_lvalue){js_load(runtime, address, field->descriptor), address};
+    return true;
 }
 
 static const struct js_class *ancestor(const struct js_class *class, const char *name)

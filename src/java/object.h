@@ -11,12 +11,20 @@ struct js_object {
     const struct jitscope_eliminated *eliminated;
 };
 
+/* A value, and the address that it was read from or else 0. */
+struct js_lvalue {
+    struct jitscope_value value;
+    uint64_t address;
+};
+
 /* Fails on null, an unavailable value or a damaged object. */
 bool js_object_open(struct js_runtime *runtime, struct jitscope_value value,
                     struct js_object *object, js_error **error);
 
 struct jitscope_value js_object_member(const struct js_object *object, size_t index);
 
+/* The index of the instance field NAME that the most derived class declares, or SIZE_MAX. */
+size_t js_field_index(const struct js_class *class, const char *name);
 /* The field NAME that the most derived class declares. Unavailable if there is none. */
 struct jitscope_value js_object_field(const struct js_object *object, const char *name);
 /* The same, in one step from a value that may be null or unavailable. */
@@ -25,7 +33,7 @@ struct jitscope_value js_field_of(struct js_runtime *runtime, struct jitscope_va
 
 /* Whether CLASS or a superclass has the static field NAME. */
 bool js_static_field(struct js_runtime *runtime, const struct js_class *class, const char *name,
-                     struct jitscope_value *value);
+                     struct js_lvalue *result);
 
 /* Makes OBJECT look like an instance of NAME, without the fields that a subclass adds or hides. */
 bool js_object_as(struct js_object *object, const char *name);

@@ -46,11 +46,11 @@ static void read_virtual_state(const struct js_object *object, struct jitscope_t
         return;
     thread->state = "RUNNABLE";
     for (size_t i = 0; i < G_N_ELEMENTS(virtual_states); i++) {
-        struct jitscope_value constant;
+        struct js_lvalue constant;
         if (js_static_field(object->runtime, object->class, virtual_states[i].constant,
                             &constant) &&
-            constant.kind == JITSCOPE_INT &&
-            constant.as.integer == (state.as.integer & ~SUSPENDED)) {
+            constant.value.kind == JITSCOPE_INT &&
+            constant.value.as.integer == (state.as.integer & ~SUSPENDED)) {
             thread->state = virtual_states[i].state;
             if (virtual_states[i].wait) {
                 thread->wait = virtual_states[i].wait;

@@ -6,7 +6,7 @@
 struct explainer {
     struct js_runtime *runtime;
     const jitscope_jet_method *method;
-    GArray *notes;
+    GArray *notes, *facts;
 };
 
 #define NOTE(explainer, kind, address, ...)                                                        \
@@ -30,14 +30,17 @@ static void note_header(const struct explainer *explainer)
         if (block->saved_regs & JET_BIT(reg))
             g_string_append_printf(saved, " %s", method->cpu->names[reg]);
     }
-    NOTE(explainer, FACT, 0, "bytecode size: %u", block->bc_size);
-    NOTE(explainer, FACT, 0, "locals: %u", block->num_locals);
-    NOTE(explainer, FACT, 0, "operand slots: %u", block->max_stack);
-    NOTE(explainer, FACT, 0, "argument slots: %u", block->in_slots);
-    NOTE(explainer, FACT, 0, "flags: 0x%x", block->flags);
-    NOTE(explainer, FACT, 0, "params: 0x%x", block->params);
-    NOTE(explainer, FACT, 0, "saved registers:%s", saved->len ? saved->str : " none");
-    NOTE(explainer, FACT, 0, "warmup size: %u", block->warmup_len);
+    js_add_number_fact(explainer->facts, "bytecode size", block->bc_size);
+    js_add_number_fact(explainer->facts, "locals", block->num_locals);
+    js_add_number_fact(explainer->facts, "operand slots", block->max_stack);
+    js_add_number_fact(explainer->facts, "argument slots", block->in_slots);
+    js_add_text_fact(explainer->runtime, explainer->facts, "flags",
+                     g_strdup_printf("0x%x", block->flags));
+    js_add_text_fact(explainer->runtime, explainer->facts, "params",
+                     g_strdup_printf("0x%x", block->params));
+    js_add_text_fact(explainer->runtime, explainer->facts, "saved registers",
+                     g_strdup_printf("%s", saved->len ? saved->str + 1 : "none"));
+    js_add_number_fact(explainer->facts, "warmup size", block->warmup_len);
 }
 
 static void note_bytecodes(const struct explainer *explainer)
@@ -62,14 +65,15 @@ static void note_handler(const struct explainer *explainer, uint64_t address,
          explainer->method->addresses[handler->handler_bci]);
 }
 
-bool jet_explain_code(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
-                      js_error **error)
+bool jet_explain_code(struct js_runtime *runtime, const struct js_code *code, GArray *facts,
+                      GArray *notes, js_error **error)
 {
     const jitscope_jet_method *method = jet_method_of(code);
-    const struct explainer *explainer = &(struct explainer){runtime, method, notes};
+    const struct explainer *explainer = &(struct explainer){runtime, method, notes, facts};
     const char *not_jet = ((const struct jet_code *)code)->not_jet;
     if (not_jet)
-        NOTE(explainer, FACT, 0, "not decoded: %s", not_jet);
+        js_add_text_fact(explainer->runtime, explainer->facts, "not decoded",
+                         g_strdup_printf("%s", not_jet));
     if (!method)
         return true;
     note_header(explainer);
@@ -158,7 +162,7 @@ bool jet_explain_frame(struct js_runtime *runtime, const struct js_frame *frame,
                        js_error **)
 {
     const struct explainer *explainer =
-        &(struct explainer){runtime, jet_method_of(frame->code), notes};
+        &(struct explainer){runtime, jet_method_of(frame->code), notes, nullptr};
     if (!explainer->method)
         return true;
     const struct jet_point *point = &((const struct jet_site *)frame->site)->point;

@@ -3,8 +3,8 @@
 
 #include "jet/vm.h"
 
-bool jet_explain_code(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
-                      js_error **error);
+bool jet_explain_code(struct js_runtime *runtime, const struct js_code *code, GArray *facts,
+                      GArray *notes, js_error **error);
 bool jet_explain_frame(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
                        js_error **error);
 

@@ -25,6 +25,18 @@ void js_note_location(struct js_runtime *runtime, GArray *notes, const struct js
                 g_steal_pointer(&label));
 }
 
+void js_add_number_fact(GArray *facts, const char *key, int64_t number)
+{
+    g_array_append_vals(facts, &(struct js_fact){.key = key, .number = number}, 1);
+}
+
+void js_add_text_fact(struct js_runtime *runtime, GArray *facts, const char *key, char *text)
+{
+    g_autofree char *raw = text;
+    struct js_fact fact = {key, js_arena_take(&runtime->epoch->arena, js_printable(raw)), 0};
+    g_array_append_val(facts, fact);
+}
+
 static int compare_notes(gconstpointer left, gconstpointer right)
 {
     const struct jitscope_note *a = left;

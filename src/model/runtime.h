@@ -117,9 +117,9 @@ struct js_code_ops {
     /* Fills the variables and monitors of SITE's scopes, or sets its no_variables. */
     void (*describe)(struct js_runtime *runtime, struct js_site *site);
 
-    /* Appends js_notes that say what only the runtime knows of CODE. */
-    bool (*explain_code)(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
-                         js_error **error);
+    /* Appends js_facts and jitscope_notes that say what only the runtime knows of CODE. */
+    bool (*explain_code)(struct js_runtime *runtime, const struct js_code *code, GArray *facts,
+                         GArray *notes, js_error **error);
     /* Returns nullptr if ADDRESS is in none of the runtime's own structures. */
     const char *(*explain_address)(struct js_runtime *runtime, uint64_t address);
 };
@@ -138,7 +138,7 @@ struct js_frame_ops {
      */
     uint64_t (*locate)(struct js_runtime *runtime, uint64_t bits, enum js_encoding encoding,
                        const struct js_frame *frame, js_error **error);
-    /* Appends js_notes that say what only the runtime knows of FRAME. */
+    /* Appends jitscope_notes that say what only the runtime knows of FRAME. */
     bool (*explain_frame)(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
                           js_error **error);
 

@@ -125,6 +125,11 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
 struct js_location js_location_resolve(struct js_runtime *runtime, const struct js_frame *frame,
                                        const struct js_location *location, const char *descriptor)
 {
+    bool is_final =
+        location->kind == JS_NOWHERE ||
+        (location->kind != JS_MERGED && !location->distrust_zero && !js_is_reference(descriptor));
+    if (is_final)
+        return *location;
     g_autoptr(js_error) error = nullptr;
     struct js_location resolved = resolve(runtime, frame, *location, descriptor, &error);
     return error ? js_nowhere(js_arena_string(&runtime->epoch->arena, error->message)) : resolved;
@@ -141,25 +146,29 @@ static struct jitscope_value decode(struct js_runtime *runtime, uint64_t bits,
     return js_primitive(bits, descriptor[0], encoding);
 }
 
-struct jitscope_value js_location_read(struct js_runtime *runtime, const struct js_frame *frame,
-                                       const struct js_location *location, const char *descriptor)
+struct jitscope_value js_location_read_resolved(struct js_runtime *runtime,
+                                                const struct js_frame *frame,
+                                                const struct js_location *location,
+                                                const char *descriptor)
 {
-    bool is_final =
-        location->kind == JS_NOWHERE ||
-        (location->kind != JS_MERGED && !location->distrust_zero && !js_is_reference(descriptor));
-    struct js_location resolved =
-        is_final ? *location : js_location_resolve(runtime, frame, location, descriptor);
-    if (resolved.kind == JS_NOWHERE)
-        return js_unavailable(resolved.reason);
-    if (resolved.kind == JS_ELIMINATED) {
-        struct jitscope_eliminated handle = {resolved.object, frame};
+    if (location->kind == JS_NOWHERE)
+        return js_unavailable(location->reason);
+    if (location->kind == JS_ELIMINATED) {
+        struct jitscope_eliminated handle = {location->object, frame};
         return (struct jitscope_value){
             JITSCOPE_ELIMINATED,
             .as.eliminated = js_arena_copy(&runtime->epoch->arena, &handle, sizeof handle)};
     }
     g_autoptr(js_error) error = nullptr;
-    uint64_t bits = read_bits(runtime, frame, &resolved, descriptor, &error);
-    return decode(runtime, bits, descriptor, resolved.encoding, &error);
+    uint64_t bits = read_bits(runtime, frame, location, descriptor, &error);
+    return decode(runtime, bits, descriptor, location->encoding, &error);
+}
+
+struct jitscope_value js_location_read(struct js_runtime *runtime, const struct js_frame *frame,
+                                       const struct js_location *location, const char *descriptor)
+{
+    struct js_location resolved = js_location_resolve(runtime, frame, location, descriptor);
+    return js_location_read_resolved(runtime, frame, &resolved, descriptor);
 }
 
 struct jitscope_value js_load(struct js_runtime *runtime, uint64_t address, const char *descriptor)

@@ -38,6 +38,11 @@ struct jitscope_value js_primitive(uint64_t bits, char type, enum js_encoding en
 struct js_location js_location_resolve(struct js_runtime *runtime, const struct js_frame *frame,
                                        const struct js_location *location, const char *descriptor);
 
+struct jitscope_value js_location_read_resolved(struct js_runtime *runtime,
+                                                const struct js_frame *frame,
+                                                const struct js_location *location,
+                                                const char *descriptor);
+/* Both steps at once. For a variable, call js_frame_read_variable() instead. */
 struct jitscope_value js_location_read(struct js_runtime *runtime, const struct js_frame *frame,
                                        const struct js_location *location, const char *descriptor);
 

@@ -1,6 +1,5 @@
 /* One HTML page that holds its libraries, its script and the profile's tree of calls. */
-#include <json.h>
-
+#include "base/json.h"
 #include "profile/writers.h"
 
 /* A browser slows to a crawl beyond these. What is left out is narrower than a pixel, or far up. */
@@ -103,19 +102,18 @@ static json_object *describe(const struct tree *tree)
             continue;
         json_object_array_add(nodes, node_row(node, i));
         json_object_array_put_idx(names, node->name,
-                                  json_object_new_string(profile->strings->pdata[node->name]));
+                                  js_json_text(profile->strings->pdata[node->name]));
     }
     json_object *result = json_object_new_object();
-    json_object_object_add(result, "names", names);
-    json_object_object_add(result, "nodes", nodes);
-    json_object_object_add(result, "pid", json_object_new_int(profile->pid));
-    json_object_object_add(result, "wall", json_object_new_boolean(profile->is_wall));
-    json_object_object_add(result, "nanoseconds", json_object_new_int64(profile->duration));
-    json_object_object_add(result, "samples",
-                           json_object_new_uint64(profile->samples + profile->lost));
-    json_object_object_add(result, "lost", json_object_new_uint64(profile->lost));
-    json_object_object_add(result, "cut", json_object_new_boolean(tree->is_cut));
-    json_object_object_add(result, "least", json_object_new_uint64(least));
+    js_json_add(result, "names", names);
+    js_json_add(result, "nodes", nodes);
+    js_json_add(result, "pid", json_object_new_int(profile->pid));
+    js_json_add(result, "title", js_json_text(profile->kind->title));
+    js_json_add(result, "nanoseconds", json_object_new_int64(profile->duration));
+    js_json_add(result, "samples", json_object_new_uint64(profile->samples + profile->lost));
+    js_json_add(result, "lost", json_object_new_uint64(profile->lost));
+    js_json_add(result, "cut", json_object_new_boolean(tree->is_cut));
+    js_json_add(result, "least", json_object_new_uint64(least));
     return result;
 }
 
@@ -127,12 +125,11 @@ bool js_write_flame_graph(const struct js_profile *profile, FILE *file, js_error
     struct tree tree = {profile, nodes, children, lines, false};
     if (!js_stack_counts_visit(profile->stacks, add_stack, &tree, error))
         return false;
-    json_object *data = describe(&tree);
+    g_autoptr(GString) data = g_string_new(nullptr);
+    js_append_json(data, describe(&tree));
     /* With no "<" in it, no name can end the script element or open a comment. */
-    g_auto(GStrv) pieces =
-        g_strsplit(json_object_to_json_string_ext(data, JSON_C_TO_STRING_PLAIN), "<", 0);
+    g_auto(GStrv) pieces = g_strsplit(data->str, "<", 0);
     g_autofree char *text = g_strjoinv("\\u003c", pieces);
-    json_object_put(data);
     fprintf(file,
             "%s<script id=\"profile\" type=\"application/json\">%s</script>\n"
             "<script>\n%s</script>\n<script>\n%s</script>\n",

@@ -95,7 +95,7 @@ static void write_header(const struct writer *writer)
     const struct js_profile *profile = writer->profile;
     g_autoptr(GPtrArray) strings = g_ptr_array_copy(profile->strings, nullptr, nullptr);
     Pprof__ValueType count = value_type(strings, "samples", "count");
-    Pprof__ValueType time = value_type(strings, profile->is_wall ? "wall" : "cpu", "nanoseconds");
+    Pprof__ValueType time = value_type(strings, profile->kind->name, profile->kind->unit);
     /* It tells readers that there is nothing left for them to symbolize. */
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = THE_MAPPING;

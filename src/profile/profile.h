@@ -26,15 +26,21 @@ struct js_profile_location {
     struct js_profile_line lines[] __attribute__((counted_by(line_count))); /* innermost first */
 };
 
+/* What a profile measures. */
+struct js_profile_kind {
+    const char *name, *unit; /* as pprof has them: cpu, nanoseconds */
+    const char *title;       /* for people */
+};
+
 struct js_profile {
     GPtrArray *strings; /* printable; the first is empty */
     GPtrArray *locations;
     struct js_stack_counts *stacks; /* of indexes to the locations */
 
-    bool is_wall;
+    const struct js_profile_kind *kind;
+    int64_t period; /* the weight of one sample, in the unit of that kind */
     int pid;
-    int64_t period;          /* in nanoseconds, as are the next two */
-    int64_t start, duration; /* the start is since 1970 */
+    int64_t start, duration; /* in nanoseconds; the start is since 1970 */
     uint64_t samples, broken, lost;
 
     GHashTable *string_indexes, *location_indexes;

@@ -1,9 +1,10 @@
 #include "python/inferior.h"
 
-bool registers_from_python(PyObject *dictionary, struct jitscope_registers *registers)
+bool registers_from_python(const jitscope_vm *vm, PyObject *dictionary,
+                           struct jitscope_registers *registers)
 {
     const char *name;
-    for (unsigned number = 0; (name = jitscope_register_name(number)); number++) {
+    for (unsigned number = 0; (name = jitscope_vm_register_name(vm, number)); number++) {
         PyObject *value = PyDict_GetItemString(dictionary, name);
         registers->known[number] = value;
         registers->value[number] = value ? PyLong_AsUnsignedLongLongMask(value) : 0;
@@ -11,11 +12,12 @@ bool registers_from_python(PyObject *dictionary, struct jitscope_registers *regi
     return !PyErr_Occurred();
 }
 
-PyObject *registers_to_python(const struct jitscope_registers *registers)
+PyObject *registers_to_python(const jitscope_vm *vm, const struct jitscope_registers *registers)
 {
     g_autoptr(PyObject) dictionary = PyDict_New();
     const char *name;
-    for (unsigned number = 0; dictionary && (name = jitscope_register_name(number)); number++) {
+    for (unsigned number = 0; dictionary && (name = jitscope_vm_register_name(vm, number));
+         number++) {
         if (!registers->known[number])
             continue;
         g_autoptr(PyObject) value = PyLong_FromUnsignedLongLong(registers->value[number]);
@@ -41,7 +43,8 @@ static bool read_memory(void *context, uint64_t address, void *buffer, size_t si
 static bool read_registers(void *context, int tid, struct jitscope_registers *registers)
 {
     g_autoptr(PyObject) answer = ASK(context, "registers", "i", tid);
-    return answer && PyDict_Check(answer) && registers_from_python(answer, registers);
+    return answer && PyDict_Check(answer) &&
+           registers_from_python(((struct inferior *)context)->vm, answer, registers);
 }
 
 static bool list_threads(void *context, const int **tids, size_t *count)
@@ -101,9 +104,9 @@ struct jitscope_jet_target inferior_writer(struct inferior *inferior)
 void inferior_init(struct inferior *inferior, PyObject *object)
 {
     Py_INCREF(object);
-    *inferior =
-        (struct inferior){object, g_array_new(false, false, sizeof(int)),
-                          g_array_new(false, false, sizeof(struct jitscope_mapping)), nullptr};
+    *inferior = (struct inferior){object, g_array_new(false, false, sizeof(int)),
+                                  g_array_new(false, false, sizeof(struct jitscope_mapping)),
+                                  nullptr, nullptr};
 }
 
 void inferior_clear(struct inferior *inferior)

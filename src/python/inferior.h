@@ -3,6 +3,7 @@
 
 #include <Python.h>
 #include <glib.h>
+#include <jitscope_debugger.h>
 #include <jitscope_jet.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PyObject, Py_DecRef)
@@ -12,6 +13,7 @@ struct inferior {
     /* The last answers, which the library borrows. */
     GArray *tids, *mappings;
     PyObject *mapping_rows;
+    const jitscope_vm *vm; /* names the registers, once it is open */
 };
 
 /* A method that returns None has no answer. An exception stays set, and fails every later call. */
@@ -23,5 +25,6 @@ void inferior_init(struct inferior *inferior, PyObject *object);
 void inferior_clear(struct inferior *inferior);
 
 /* Registers are dictionaries from their names to ints. */
-bool registers_from_python(PyObject *dictionary, struct jitscope_registers *registers);
-PyObject *registers_to_python(const struct jitscope_registers *registers);
+bool registers_from_python(const jitscope_vm *vm, PyObject *dictionary,
+                           struct jitscope_registers *registers);
+PyObject *registers_to_python(const jitscope_vm *vm, const struct jitscope_registers *registers);

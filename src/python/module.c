@@ -17,18 +17,19 @@ static PyObject *report_hsail(PyObject *, PyObject *arguments)
     return result;
 }
 
-static PyMethodDef functions[] = {{"report_hsail", report_hsail, METH_VARARGS, nullptr}, {}};
+static PyObject *new_code_functions(PyObject *, PyObject *is_hotspot)
+{
+    return string_list(jitscope_new_code_functions(is_hotspot == Py_True));
+}
+
+static PyMethodDef functions[] = {
+    {"report_hsail", report_hsail, METH_VARARGS, nullptr},
+    {"new_code_functions", new_code_functions, METH_O, nullptr},
+    {},
+};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_jitscope", .m_size = -1,
                                  .m_methods = functions};
-
-static PyObject *general_registers(void)
-{
-    const char *names[JITSCOPE_MAX_REGISTERS] = {};
-    for (unsigned number = 0; !jitscope_register_is_vector(number); number++)
-        names[number] = jitscope_register_name(number);
-    return string_list(names);
-}
 
 static bool add_constants(PyObject *module)
 {
@@ -46,19 +47,14 @@ static bool add_constants(PyObject *module)
         {"COMPRESSED", JITSCOPE_POINTER_COMPRESSED},
         {"ELEMENTS", JITSCOPE_POINTER_ELEMENTS},
         {"JNI", JITSCOPE_POINTER_JNI},
+        {"HARDWARE_BREAKPOINTS", JITSCOPE_HARDWARE_BREAKPOINTS},
         {"OOP_MAP", JITSCOPE_NOTE_OOP_MAP},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++) {
         if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
             return false;
     }
-    return PyModule_AddStringConstant(module, "PC",
-                                      jitscope_register_name(jitscope_pc_register())) == 0 &&
-           PyModule_AddStringConstant(module, "SP",
-                                      jitscope_register_name(jitscope_sp_register())) == 0 &&
-           PyModule_AddStringConstant(module, "FIRST_ARGUMENT",
-                                      jitscope_register_name(jitscope_argument_register())) == 0 &&
-           PyModule_AddObject(module, "GENERAL_REGISTERS", general_registers()) == 0;
+    return true;
 }
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): Python derives the name from the module's. */
@@ -71,6 +67,7 @@ PyMODINIT_FUNC PyInit__jitscope(void)
     Py_XINCREF(error_type);
     if (!module || PyModule_AddObject(module, "Error", error_type) < 0 ||
         PyModule_AddObject(module, "Session", PyType_FromSpec(&session_spec)) < 0 ||
+        PyModule_AddObject(module, "Breakpoints", PyType_FromSpec(&breakpoints_spec)) < 0 ||
         !add_constants(module))
         return nullptr;
     return g_steal_pointer(&module);

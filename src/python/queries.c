@@ -125,24 +125,6 @@ PyObject *session_code_notes(PyObject *self, PyObject *arguments)
     return list;
 }
 
-PyObject *session_stops(PyObject *self, PyObject *arguments)
-{
-    const char *place;
-    unsigned long long within;
-    const struct jitscope_breakpoint_location *stops;
-    size_t count;
-    if (!PyArg_ParseTuple(arguments, "sK", &place, &within) ||
-        raised(jitscope_find_breakpoint_locations(session_of(self)->vm, place, within, &stops,
-                                                  &count)))
-        return nullptr;
-    PyObject *list = PyList_New(0);
-    for (size_t i = 0; list && i < count; i++)
-        append_item(&list,
-                    Py_BuildValue("iKiN", stops[i].compile_id, stops[i].pc, stops[i].position.line,
-                                  PyBool_FromLong(stops[i].position.inlined)));
-    return list;
-}
-
 PyObject *session_threads(PyObject *self, PyObject *)
 {
     jitscope_thread *const *threads;

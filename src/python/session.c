@@ -14,7 +14,7 @@ bool raised(jitscope_error *error)
     return PyErr_Occurred();
 }
 
-static PyObject *none_unless_raised(jitscope_error *error)
+PyObject *none_unless_raised(jitscope_error *error)
 {
     return raised(error) ? nullptr : Py_BuildValue("");
 }
@@ -33,6 +33,7 @@ static PyObject *session_new(PyTypeObject *type, PyObject *arguments, PyObject *
     inferior_init(&session->inferior, inferior);
     if (raised(jitscope_open_callbacks(&inferior_callbacks, &session->inferior, &session->vm)))
         return nullptr;
+    session->inferior.vm = session->vm;
     if (local_pid)
         jitscope_read_ahead_from(session->vm, local_pid);
     struct jitscope_jet_target writer = inferior_writer(&session->inferior);
@@ -100,11 +101,11 @@ static PyObject *session_claims(PyObject *self, PyObject *pc)
     return PyErr_Occurred() ? nullptr : PyBool_FromLong(claims);
 }
 
-static PyObject *link_to_python(const struct jitscope_unwind_info *link)
+static PyObject *unwind_info_to_python(PyObject *self, const struct jitscope_unwind_info *info)
 {
-    return Py_BuildValue("KKN(iiiis)", link->frame_base, link->code_start,
-                         registers_to_python(&link->caller), link->has_shadow, link->is_entry,
-                         link->is_approximate, link->has_variables, link->problem);
+    return Py_BuildValue("KKN(iiiis)", info->frame_base, info->code_start,
+                         registers_to_python(session_of(self)->vm, &info->caller), info->has_shadow,
+                         info->is_entry, info->is_approximate, info->has_variables, info->problem);
 }
 
 static PyObject *session_unwind(PyObject *self, PyObject *arguments)
@@ -112,13 +113,13 @@ static PyObject *session_unwind(PyObject *self, PyObject *arguments)
     unsigned long long pc, sp;
     if (!PyArg_ParseTuple(arguments, "KK", &pc, &sp))
         return nullptr;
-    struct jitscope_unwind_info link;
-    jitscope_error *error = jitscope_debugger_unwind(session_of(self)->debugger, pc, sp, &link);
+    struct jitscope_unwind_info info;
+    jitscope_error *error = jitscope_debugger_unwind(session_of(self)->debugger, pc, sp, &info);
     if (error && jitscope_error_code(error) == JITSCOPE_ERROR_NOT_FOUND) {
         jitscope_error_free(error);
         return none_unless_raised(nullptr);
     }
-    return raised(error) ? nullptr : link_to_python(&link);
+    return raised(error) ? nullptr : unwind_info_to_python(self, &info);
 }
 
 static PyObject *session_unwind_native(PyObject *self, PyObject *arguments)
@@ -126,14 +127,14 @@ static PyObject *session_unwind_native(PyObject *self, PyObject *arguments)
     int innermost;
     PyObject *dictionary;
     struct jitscope_registers registers = {};
-    struct jitscope_unwind_info link;
+    struct jitscope_unwind_info info;
     if (!PyArg_ParseTuple(arguments, "O!p", &PyDict_Type, &dictionary, &innermost) ||
-        !registers_from_python(dictionary, &registers))
+        !registers_from_python(session_of(self)->vm, dictionary, &registers))
         return nullptr;
     return jitscope_debugger_unwind_native(session_of(self)->debugger, &registers, innermost,
-                                           &link) &&
+                                           &info) &&
                    !PyErr_Occurred()
-               ? link_to_python(&link)
+               ? unwind_info_to_python(self, &info)
                : none_unless_raised(nullptr);
 }
 
@@ -151,10 +152,21 @@ static PyObject *session_walk(PyObject *self, PyObject *arguments)
     PyObject *dictionary;
     struct jitscope_registers registers = {};
     if (!PyArg_ParseTuple(arguments, "iO!p", &tid, &PyDict_Type, &dictionary, &innermost) ||
-        !registers_from_python(dictionary, &registers))
+        !registers_from_python(session_of(self)->vm, dictionary, &registers))
         return nullptr;
     return none_unless_raised(
         jitscope_debugger_walk(session_of(self)->debugger, tid, &registers, innermost));
+}
+
+static PyObject *session_register_names(PyObject *self, PyObject *)
+{
+    const jitscope_vm *vm = session_of(self)->vm;
+    const char *general[JITSCOPE_MAX_REGISTERS] = {};
+    for (unsigned number = 0; !jitscope_vm_register_is_vector(vm, number); number++)
+        general[number] = jitscope_vm_register_name(vm, number);
+    return Py_BuildValue("Nsss", string_list(general), general[jitscope_pc_register()],
+                         general[jitscope_sp_register()],
+                         general[jitscope_vm_argument_register(vm)]);
 }
 
 static PyObject *session_next_warning(PyObject *self, PyObject *)
@@ -179,7 +191,7 @@ static PyMethodDef session_methods[] = {
     {"is_reference", session_is_reference, METH_VARARGS, nullptr},
     {"report_code", session_report_code, METH_VARARGS, nullptr},
     {"code_notes", session_code_notes, METH_VARARGS, nullptr},
-    {"stops", session_stops, METH_VARARGS, nullptr},
+    {"register_names", session_register_names, METH_NOARGS, nullptr},
     {"threads", session_threads, METH_VARARGS, nullptr},
     {"report_counters", session_report_counters, METH_VARARGS, nullptr},
     {"local", session_local, METH_VARARGS, nullptr},

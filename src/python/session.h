@@ -10,7 +10,7 @@ struct session {
     jitscope_debugger *debugger;
 };
 
-extern PyType_Spec session_spec;
+extern PyType_Spec session_spec, breakpoints_spec;
 extern PyObject *error_type;
 
 static inline struct session *session_of(PyObject *self)
@@ -20,6 +20,7 @@ static inline struct session *session_of(PyObject *self)
 
 /* Returns true, with an exception set, if the call or one of its callbacks failed. */
 bool raised(jitscope_error *error);
+PyObject *none_unless_raised(jitscope_error *error);
 /* STRINGS ends in nullptr. */
 PyObject *string_list(const char *const *strings);
 /* Takes ITEM, and on failure clears *LIST. */
@@ -38,7 +39,6 @@ PyObject *session_explain_address(PyObject *self, PyObject *arguments);
 PyObject *session_is_reference(PyObject *self, PyObject *arguments);
 PyObject *session_report_code(PyObject *self, PyObject *arguments);
 PyObject *session_code_notes(PyObject *self, PyObject *arguments);
-PyObject *session_stops(PyObject *self, PyObject *arguments);
 PyObject *session_threads(PyObject *self, PyObject *arguments);
 PyObject *session_report_counters(PyObject *self, PyObject *arguments);
 PyObject *session_local(PyObject *self, PyObject *arguments);

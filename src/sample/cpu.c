@@ -312,7 +312,7 @@ static bool start_thread(struct cpu_source *source, js_error **error)
     return source->thread || js_fail(error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
 }
 
-struct js_source *js_cpu_source_open(struct js_live_stacks *stacks, int64_t period,
+static struct js_source *open_source(struct js_live_stacks *stacks, int64_t period,
                                      js_error **error)
 {
     struct perf_event_attr attributes = {
@@ -343,3 +343,5 @@ struct js_source *js_cpu_source_open(struct js_live_stacks *stacks, int64_t peri
     destroy(&source->source);
     return nullptr;
 }
+
+const struct js_source_type js_cpu_source = {{"cpu", "nanoseconds", "CPU"}, .open = open_source};

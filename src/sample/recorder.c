@@ -31,6 +31,7 @@ struct js_recorder {
     struct js_epoch epoch;
     struct js_profile *profile;
     struct js_live_stacks stacks;
+    const struct js_source_type *type;
     struct js_source *source;
     struct js_batch batch;
     struct js_decoder decoder;
@@ -227,7 +228,7 @@ bool js_recorder_step(struct js_recorder *recorder, gint64 most, js_error **erro
     recorder->source->wait(recorder->source, now + MIN(length, most), error);
     recorder->ticked_at = g_get_monotonic_time();
     take_batch(recorder, false);
-    if (recorder->profile->is_wall)
+    if (recorder->type->samples_waiting_threads)
         sweep_virtual_threads(recorder);
     tidy(recorder);
     if (js_recorder_has_ended(recorder))
@@ -244,7 +245,7 @@ bool js_recorder_finish(struct js_recorder *recorder, js_error **error)
 {
     JS_USE_EPOCH(recorder->runtime, &recorder->epoch);
     take_batch(recorder, true);
-    if (recorder->profile->is_wall) {
+    if (recorder->type->samples_waiting_threads) {
         recorder->next_sweep = 0;
         sweep_virtual_threads(recorder);
         gint64 unswept =
@@ -254,13 +255,15 @@ bool js_recorder_finish(struct js_recorder *recorder, js_error **error)
     return js_kernel_time_distribute(recorder->kernel_time, recorder->profile, error);
 }
 
-struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profile *profile,
-                                       unsigned options, js_error **error)
+struct js_recorder *js_recorder_create(struct js_walker *walker, const struct js_source_type *type,
+                                       struct js_profile *profile, unsigned options,
+                                       js_error **error)
 {
     struct js_recorder *recorder = g_new(struct js_recorder, 1);
     *recorder = (struct js_recorder){
         .runtime = walker->runtime,
         .profile = profile,
+        .type = type,
         .kernel_time = js_kernel_time_create(),
         .splits_by_thread = options & JITSCOPE_RECORD_THREADS,
         .threads = g_hash_table_new_full(nullptr, nullptr, nullptr, free_thread),
@@ -278,9 +281,7 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, struct js_profi
     recorder->start = recorder->ticked_at = recorder->swept_at = g_get_monotonic_time();
     if (!(options & JITSCOPE_RECORD_DEBUG_INFO && sampling->debug_info_flag) ||
         js_write(walker->runtime->target, sampling->debug_info_flag, &(bool){true}, 1, error))
-        recorder->source = profile->is_wall
-                               ? js_wall_source_open(&recorder->stacks, profile->period)
-                               : js_cpu_source_open(&recorder->stacks, profile->period, error);
+        recorder->source = type->open(&recorder->stacks, profile->period, error);
     if (!recorder->source)
         g_clear_pointer(&recorder, js_recorder_destroy);
     return recorder;

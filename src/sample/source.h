@@ -1,6 +1,7 @@
 /* Where samples come from: the kernel's timer, or looking at every thread in turn. */
 #pragma once
 
+#include "profile/profile.h"
 #include "sample/live_stacks.h"
 
 /* CPU time that a thread used and that none of its samples stands for. It may be below zero. */
@@ -37,7 +38,12 @@ struct js_source {
 /* A batch ends early once it is this large. */
 constexpr size_t JS_FULL_BATCH = 16 << 20;
 
-/* PERIOD is in nanoseconds: of a thread's time on a processor, or of the clock on the wall. */
-struct js_source *js_cpu_source_open(struct js_live_stacks *stacks, int64_t period,
-                                     js_error **error);
-struct js_source *js_wall_source_open(struct js_live_stacks *stacks, int64_t period);
+/* One way to take samples, and the kind of profile that it gives. */
+struct js_source_type {
+    struct js_profile_kind kind;
+    bool samples_waiting_threads; /* so unmounted virtual threads belong in the profile too */
+    /* PERIOD is in the unit of KIND. */
+    struct js_source *(*open)(struct js_live_stacks *stacks, int64_t period, js_error **error);
+};
+
+extern const struct js_source_type js_cpu_source, js_wall_source;

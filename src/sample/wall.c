@@ -193,7 +193,7 @@ static void destroy(struct js_source *base)
     g_free(source);
 }
 
-struct js_source *js_wall_source_open(struct js_live_stacks *stacks, int64_t period)
+static struct js_source *open_source(struct js_live_stacks *stacks, int64_t period, js_error **)
 {
     struct wall_source *source = g_new0(struct wall_source, 1);
     source->source = (struct js_source){await_samples, collect, restart, destroy};
@@ -205,3 +205,6 @@ struct js_source *js_wall_source_open(struct js_live_stacks *stacks, int64_t per
     js_batch_init(&source->pending);
     return &source->source;
 }
+
+const struct js_source_type js_wall_source = {
+    {"wall", "nanoseconds", "Wall clock"}, .samples_waiting_threads = true, .open = open_source};

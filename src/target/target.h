@@ -60,6 +60,7 @@ struct js_target {
     char *description;          /* "process 4711", for messages */
     int pid;                    /* as this machine knows it, or 0 */
     bool is_live;
+    bool is_paused; /* by jitscope_pause() or a report. Only a process is ever resumed */
     bool has_cheap_registers;
     bool reads_missing_pages_from_files; /* takes missing pages from the mapped files */
     bool is_truncated;
@@ -125,6 +126,12 @@ void js_target_warn(struct js_target *target, const char *format, ...) G_GNUC_PR
 
 /* Opens a regular file by the path that the target knows it by. */
 int js_target_open_file(struct js_target *target, const char *path, js_error **error);
+
+static inline bool js_require_pause(const struct js_target *target, js_error **error)
+{
+    return target->is_paused || js_fail(error, JITSCOPE_ERROR_USAGE,
+                                        "the JVM is not paused: call jitscope_pause() first");
+}
 
 /* Whether TID, or with 0 any thread, has run during the pause. It is then stopped. */
 static inline bool js_target_stop_woken(struct js_target *target, int tid)

@@ -90,17 +90,31 @@ static void read_sites(struct js_runtime *runtime, const struct js_code *code, G
         runtime->code->describe(runtime, g_array_index(sites, struct js_pc_site, i).site);
 }
 
-bool js_code_notes(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
-                   js_error **error)
+/* Each of FACTS also becomes a note. */
+static bool explain(struct js_runtime *runtime, const struct js_code *code, GArray *facts,
+                    GArray *notes, js_error **error)
 {
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct js_pc_site));
     read_sites(runtime, code, sites, error);
     for (guint i = 0; i < sites->len; i++)
         note_site(runtime, notes, g_array_index(sites, struct js_pc_site, i).pc,
                   g_array_index(sites, struct js_pc_site, i).site);
-    runtime->code->explain_code(runtime, code, notes, error);
+    runtime->code->explain_code(runtime, code, facts, notes, error);
+    for (guint i = 0; i < facts->len; i++) {
+        const struct js_fact *fact = &g_array_index(facts, struct js_fact, i);
+        js_note(runtime, notes, JITSCOPE_NOTE_FACT, 0,
+                fact->text ? g_strdup_printf("%s: %s", fact->key, fact->text)
+                           : g_strdup_printf("%s: %" PRId64, fact->key, fact->number));
+    }
     js_sort_notes(notes);
     return !*error;
+}
+
+bool js_code_notes(struct js_runtime *runtime, const struct js_code *code, GArray *notes,
+                   js_error **error)
+{
+    g_autoptr(GArray) facts = g_array_new(false, false, sizeof(struct js_fact));
+    return explain(runtime, code, facts, notes, error);
 }
 
 static json_object *code_object(const struct js_code *code)
@@ -175,19 +189,8 @@ static json_object *site_object(const struct js_arch *arch, const struct js_pc_s
     return result;
 }
 
-static void add_fact(json_object *result, const char *text)
-{
-    const char *value = strstr(text, ": ");
-    g_autofree char *key = g_strdelimit(g_strndup(text, value - text), " ", '_');
-    gint64 number;
-    bool is_number =
-        g_ascii_string_to_signed(value + 2, 10, G_MININT64, G_MAXINT64, &number, nullptr);
-    json_object_object_add(result, key,
-                           is_number ? json_object_new_int64(number) : js_json_text(value + 2));
-}
-
 static json_object *block_object(struct js_runtime *runtime, const struct js_code *code,
-                                 const GArray *notes, js_error **error)
+                                 const GArray *facts, const GArray *notes, js_error **error)
 {
     json_object *result = code_object(code);
     json_object *lists[G_N_ELEMENTS(sections)];
@@ -195,10 +198,15 @@ static json_object *block_object(struct js_runtime *runtime, const struct js_cod
         if (sections[kind].key)
             js_json_add(result, sections[kind].key, lists[kind] = json_object_new_array());
     }
+    for (guint i = 0; i < facts->len; i++) {
+        const struct js_fact *fact = &g_array_index(facts, struct js_fact, i);
+        g_autofree char *key = g_strdelimit(g_strdup(fact->key), " ", '_');
+        json_object_object_add(result, key,
+                               fact->text ? js_json_text(fact->text)
+                                          : json_object_new_int64(fact->number));
+    }
     for (guint i = 0; i < notes->len; i++) {
         const struct jitscope_note *note = &g_array_index(notes, struct jitscope_note, i);
-        if (note->kind == JITSCOPE_NOTE_FACT)
-            add_fact(result, note->text);
         if (note->kind == JITSCOPE_NOTE_FACT || note->kind == JITSCOPE_NOTE_SITE)
             continue;
         json_object *each = json_object_new_object();
@@ -258,12 +266,15 @@ bool js_append_code_blocks(GString *out, struct js_runtime *runtime, const GPtrA
                            unsigned options, js_error **error)
 {
     json_object *list = options & JITSCOPE_JSON ? json_object_new_array() : nullptr;
+    g_autoptr(GArray) facts = g_array_new(false, false, sizeof(struct js_fact));
     g_autoptr(GArray) notes = g_array_new(false, false, sizeof(struct jitscope_note));
-    for (guint i = 0; i < codes->len &&
-                      js_code_notes(runtime, codes->pdata[i], g_array_set_size(notes, 0), error);
+    for (guint i = 0;
+         i < codes->len && explain(runtime, codes->pdata[i], g_array_set_size(facts, 0),
+                                   g_array_set_size(notes, 0), error);
          i++) {
         if (list)
-            json_object_array_add(list, block_object(runtime, codes->pdata[i], notes, error));
+            json_object_array_add(list,
+                                  block_object(runtime, codes->pdata[i], facts, notes, error));
         else
             append_block(i ? g_string_append_c(out, '\n') : out, codes->pdata[i], notes);
     }

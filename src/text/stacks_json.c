@@ -1,3 +1,4 @@
+#include "model/variables.h"
 #include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_json.h"
@@ -29,36 +30,6 @@ static guint hash_frame(gconstpointer data)
 static gboolean equal_frames(gconstpointer left, gconstpointer right)
 {
     return memcmp(left, right, sizeof(struct frame_key)) == 0;
-}
-
-static void release(gpointer object)
-{
-    json_object_put(object);
-}
-
-/* Takes OBJECT. */
-static GString *text_of(json_object *object)
-{
-    GString *text = g_string_new(nullptr);
-    js_append_json(text, object);
-    return text;
-}
-
-/* Takes OBJECT, and returns one that prints the same without being serialized again. */
-static json_object *freeze(json_object *object)
-{
-    json_object *frozen = json_object_new_boolean(true);
-    json_object_set_serializer(frozen, json_object_userdata_to_json_string,
-                               g_string_free(text_of(object), false), json_object_free_userdata);
-    return frozen;
-}
-
-/* OUT ends with an object that has members. The caller appends KEY's value and a closing brace. */
-static GString *reopen(GString *out, const char *key)
-{
-    out->str[out->len - 1] = ',';
-    g_string_append(g_string_append_c(out, '"'), key);
-    return g_string_append(out, "\":");
 }
 
 static void add_signal(json_object *object, const char *key, int number)
@@ -105,13 +76,14 @@ static json_object *frame_object(const struct writer *writer, const struct jitsc
     return result;
 }
 
-static const GString *frame_text(const struct writer *writer, const struct jitscope_frame *frame)
+static const GString *frame_members(const struct writer *writer, const struct jitscope_frame *frame)
 {
     struct frame_key key = {frame->machine->pc, js_frame_scope(frame),
                             frame->machine->is_interrupted};
     GString *text = g_hash_table_lookup(writer->frames, &key);
     if (!text) {
-        text = text_of(frame_object(writer, frame));
+        text = g_string_new(nullptr);
+        js_append_json_members(text, frame_object(writer, frame));
         g_hash_table_insert(writer->frames, g_memdup2(&key, sizeof key), text);
     }
     return text;
@@ -123,28 +95,28 @@ static struct js_view view_for(const struct writer *writer)
                             .characters = 65536, .members_left = 1000};
 }
 
-static void add_value(const struct writer *writer, json_object *local, struct jitscope_value value)
+static void append_value_member(const struct writer *writer, GString *out,
+                                struct jitscope_value value)
 {
-    struct js_view view = view_for(writer);
     uint64_t address = js_address_of(value);
-    json_object *result = json_object_get(g_hash_table_lookup(writer->objects, js_key(address)));
-    json_object *reason;
-    if (!result)
-        result = js_json_value(&view, value);
-    if (json_object_object_get_ex(result, "unavailable", &reason)) {
-        js_json_add(local, "unavailable", json_object_get(reason));
-        json_object_put(result);
+    const GString *known = g_hash_table_lookup(writer->objects, js_key(address));
+    if (known) {
+        js_append_text(out, known);
         return;
     }
-    if (address && !g_hash_table_contains(writer->objects, js_key(address))) {
-        result = freeze(result);
-        g_hash_table_insert(writer->objects, js_key(address), json_object_get(result));
-    }
-    js_json_add(local, "value", result);
+    struct js_view view = view_for(writer);
+    json_object *result = js_json_value(&view, value);
+    gsize start = out->len;
+    if (json_object_object_get_ex(result, "unavailable", nullptr))
+        js_append_json_members(out, result);
+    else
+        js_append_json(g_string_append(out, "\"value\":"), result);
+    if (address)
+        g_hash_table_insert(writer->objects, js_key(address), g_string_new(out->str + start));
 }
 
-static json_object *local_object(const struct writer *writer, const struct js_variable *variable,
-                                 struct jitscope_value value)
+static GString *local_text(const struct writer *writer, const struct js_variable *variable,
+                           struct jitscope_value value)
 {
     json_object *local = json_object_new_object();
     js_json_add_text(local, "name", variable->name);
@@ -153,8 +125,10 @@ static json_object *local_object(const struct writer *writer, const struct js_va
     js_json_add_text(local, "location",
                      js_location_name(writer->stacks->runtime->target->arch, &variable->location));
     js_json_add_if_true(local, "compressed", variable->location.encoding == JS_FIELD_REFERENCE);
-    add_value(writer, local, value);
-    return local;
+    GString *text = g_string_new("{");
+    js_append_json_members(text, local);
+    append_value_member(writer, g_string_append_c(text, ','), value);
+    return g_string_append_c(text, '}');
 }
 
 static void append_locals(const struct writer *writer, const struct jitscope_frame *frame)
@@ -163,21 +137,19 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
     struct js_site *site = frame->machine->site;
     runtime->code->describe(runtime, site);
     const struct js_scope *scope = js_frame_scope(frame);
-    GString *out = g_string_append_c(reopen(writer->out, "locals"), '[');
+    GString *out = g_string_append(writer->out, ",\"locals\":[");
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
-        struct jitscope_value value =
-            js_location_read(runtime, frame->machine, &variable->location, variable->descriptor);
+        struct jitscope_value value = js_frame_read_variable(runtime, frame->machine, variable);
         GString **local = js_local_memo_slot(writer->locals, variable, value);
         if (!*local)
-            *local = text_of(local_object(writer, variable, value));
+            *local = local_text(writer, variable, value);
         js_append_text(i ? g_string_append_c(out, ',') : out, *local);
     }
-    g_string_append_c(g_string_append_c(out, ']'), '}');
-    if (site->no_variables) {
-        js_append_json(reopen(out, "locals_unavailable"), js_json_text(site->no_variables));
-        g_string_append_c(out, '}');
-    }
+    g_string_append_c(out, ']');
+    if (site->no_variables)
+        js_append_json(g_string_append(out, ",\"locals_unavailable\":"),
+                       js_json_text(site->no_variables));
 }
 
 static json_object *lock_object(const struct js_lock *lock)
@@ -196,18 +168,18 @@ static void append_frames(const void *context, const struct jitscope_thread *thr
     const struct js_lock *lock = thread->locks;
     for (size_t i = 0; i < thread->walked.frame_count; i++) {
         const struct jitscope_frame *frame = &thread->walked.frames[i];
-        js_append_text(i ? g_string_append_c(out, ',') : out, frame_text(writer, frame));
+        js_append_text(g_string_append_c(i ? g_string_append_c(out, ',') : out, '{'),
+                       frame_members(writer, frame));
         json_object *monitors = nullptr;
         for (; lock < thread->locks + thread->lock_count && lock->frame == i; lock++) {
             monitors = monitors ? monitors : json_object_new_array();
             json_object_array_add(monitors, lock_object(lock));
         }
-        if (monitors) {
-            js_append_json(reopen(out, "monitors"), monitors);
-            g_string_append_c(out, '}');
-        }
+        if (monitors)
+            js_append_json(g_string_append(out, ",\"monitors\":"), monitors);
         if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
             append_locals(writer, frame);
+        g_string_append_c(out, '}');
     }
 }
 
@@ -303,7 +275,7 @@ void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
 {
     g_autoptr(GHashTable) frames =
         g_hash_table_new_full(hash_frame, equal_frames, g_free, js_free_text);
-    g_autoptr(GHashTable) objects = g_hash_table_new_full(nullptr, nullptr, nullptr, release);
+    g_autoptr(GHashTable) objects = g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
     g_autoptr(GHashTable) lists = g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
     g_autoptr(js_local_memo) locals =
         stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : nullptr;
@@ -317,8 +289,8 @@ void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
     for (guint i = 0; i < stacks->threads->len; i++) {
         const struct jitscope_thread *thread = stacks->threads->pdata[i];
         stacks->prepare(stacks, i, out);
-        js_append_json(g_string_append(out, i ? ",\n" : "\n"), thread_object(thread));
-        g_string_append_c(reopen(out, "frames"), '[');
+        js_append_json_members(g_string_append(out, i ? ",\n{" : "\n{"), thread_object(thread));
+        g_string_append(out, ",\"frames\":[");
         js_append_once(out, lists, thread, append_frames, &writer);
         g_string_append(out, "]}");
     }

@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "model/variables.h"
 #include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_text.h"
@@ -181,9 +182,7 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
     const struct js_scope *scope = js_frame_scope(frame);
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
-        append_local(
-            writer, variable,
-            js_location_read(runtime, frame->machine, &variable->location, variable->descriptor));
+        append_local(writer, variable, js_frame_read_variable(runtime, frame->machine, variable));
     }
 }
 

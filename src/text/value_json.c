@@ -5,34 +5,6 @@
 #include "base/escape.h"
 #include "java/names.h"
 
-/* json-c would pass on C1 controls and Java's two forms of invalid UTF-8 as they are. */
-json_object *js_json_text(const char *text)
-{
-    if (!text)
-        return nullptr;
-    json_object *string = json_object_new_string(text);
-    if (!js_is_plain(text)) {
-        GString *literal = g_string_new(nullptr);
-        js_append_quoted(literal, text, '"');
-        json_object_set_serializer(string, json_object_userdata_to_json_string,
-                                   g_string_free(literal, false), json_object_free_userdata);
-    }
-    return string;
-}
-
-json_object *js_json_address(uint64_t address)
-{
-    char text[24];
-    g_snprintf(text, sizeof text, "0x%" PRIx64, address);
-    return json_object_new_string(text);
-}
-
-void js_json_add(json_object *object, const char *key, json_object *value)
-{
-    json_object_object_add_ex(object, key, value,
-                              JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_ADD_CONSTANT_KEY);
-}
-
 static json_object *unavailable(const char *reason)
 {
     json_object *result = json_object_new_object();
@@ -172,26 +144,6 @@ json_object *js_json_value(struct js_view *view, struct jitscope_value value)
         return value.kind == JITSCOPE_REFERENCE && !value.as.address ? nullptr
                                                                      : object_value(view, value);
     }
-}
-
-void js_json_add_text(json_object *object, const char *key, const char *text)
-{
-    if (text)
-        js_json_add(object, key, js_json_text(text));
-}
-
-void js_json_add_if_true(json_object *object, const char *key, bool is_true)
-{
-    if (is_true)
-        js_json_add(object, key, json_object_new_boolean(true));
-}
-
-void js_append_json(GString *out, json_object *object)
-{
-    size_t length;
-    const char *text = json_object_to_json_string_length(object, JS_JSON_FORMAT, &length);
-    g_string_append_len(out, text, (gssize)length);
-    json_object_put(object);
 }
 
 void js_json_add_position(json_object *result, const struct jitscope_position *position)

@@ -2,6 +2,7 @@
 #include "code/code_list.h"
 #include "code/lookup.h"
 #include "code/pc_ranges.h"
+#include "debugger/breakpoint_locations.h"
 #include "dwarf/description.h"
 #include "edits.h"
 #include "hotspot/site.h"
@@ -56,9 +57,11 @@ static void decode_code(jitscope_vm *vm, const struct js_code *code)
     js_list_pc_ranges(vm->runtime, code, true, parts, &error);
     succeeds(error);
 
-    const struct jitscope_breakpoint_location *stops;
-    size_t count;
-    succeeds(jitscope_find_breakpoint_locations(vm, code->name, code->start, &stops, &count));
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct js_breakpoint_location));
+    js_error *problem = nullptr;
+    js_find_breakpoint_locations(vm->runtime, &(struct js_location_spec){(char *)code->name, 0},
+                                 code->start, found, &problem);
+    succeeds(problem);
 
     g_autofree char *address = g_strdup_printf("0x%" PRIx64, code->start);
     char *report = nullptr;

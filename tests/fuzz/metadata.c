@@ -75,8 +75,8 @@ void decode(jitscope_vm *vm, uint64_t subject)
         return;
     read_methods(hs_vm_of(vm->runtime), subject);
     for (size_t i = 0; i < MIN(class->static_count, MAX_STATICS); i++) {
-        struct jitscope_value value;
-        if (js_static_field(vm->runtime, class, class->statics[i].name, &value))
-            check_text(jitscope_value_text(vm, &value, 2, 4));
+        struct js_lvalue field;
+        if (js_static_field(vm->runtime, class, class->statics[i].name, &field))
+            check_text(jitscope_value_text(vm, &field.value, 2, 4));
     }
 }

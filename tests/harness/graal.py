@@ -26,7 +26,9 @@ def tid_of(jvm, name="main"):
 
 def check_random_stops(jvm, root, seed):
     """Returns the stacks of the stops that reached ROOT, which 99.9% must."""
-    stops = tools.driver_stacks("random_pauses", jvm.pid, tid_of(jvm), STOPS, seed % 2**31, timeout=600)
+    stops = tools.driver_stacks(
+        "random_pauses", jvm.pid, tid_of(jvm), STOPS, seed % 2**31, timeout=600
+    )
     problems = collections.Counter(
         re.sub(r"0x\w+", "", problem) + top.split(" ", 1)[1] for problem, top, _ in stops if problem
     )

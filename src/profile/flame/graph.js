@@ -114,7 +114,7 @@ const chart = flamegraph
 
 document.title = `Flame graph of process ${profile.pid}`;
 element("summary").textContent = [
-  `${profile.wall ? "Wall clock" : "CPU"} of process ${profile.pid}`,
+  `${profile.title} of process ${profile.pid}`,
   `${(profile.nanoseconds / 1e9).toFixed(1)} s`,
   `${count(profile.samples - profile.lost)} samples`,
   ...(profile.lost ? [`${count(profile.lost)} lost or unsampled`] : []),

@@ -1,21 +1,7 @@
 /* Gives a debugger our walks, one frame at a time, and the symbols that go with them. */
-#include <unistd.h>
-
-#include "api/vm.h"
-#include "debugger/symbol_set.h"
-#include "debugger/thread_cache.h"
-#include "java/object.h"
-#include "model/heap.h"
+#include "debugger/debugger.h"
 #include "target/module.h"
 #include "threads/thread_list.h"
-
-struct jitscope_debugger {
-    jitscope_vm *vm;
-    struct js_symbol_set *symbols;
-    struct js_thread_cache *thread_cache;
-    GPtrArray *stale, *fresh;
-    GHashTable *handles; /* by tid, as last listed */
-};
 
 /* What has been walked since the program stopped. */
 struct walks {
@@ -54,49 +40,17 @@ static const struct js_cache_type walks_type = {sizeof(struct walks), init_walks
 
 static struct walks *walks_of(const jitscope_debugger *debugger)
 {
-    return js_epoch_cache(debugger->vm->runtime->epoch, &walks_type);
-}
-
-static void delete_file(gpointer path)
-{
-    if (path)
-        unlink(path);
-    g_free(path);
-}
-
-jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directory)
-{
-    jitscope_debugger *debugger = g_new0(jitscope_debugger, 1);
-    debugger->vm = vm;
-    debugger->symbols = js_symbol_set_create(vm->runtime, directory);
-    debugger->thread_cache = js_thread_cache_create();
-    debugger->stale = g_ptr_array_new_with_free_func(delete_file);
-    debugger->fresh = g_ptr_array_new_with_free_func(g_free);
-    debugger->handles = g_hash_table_new(nullptr, nullptr);
-    return debugger;
-}
-
-void jitscope_debugger_destroy(jitscope_debugger *debugger)
-{
-    if (!debugger)
-        return;
-    js_symbol_set_destroy(debugger->symbols);
-    js_thread_cache_destroy(debugger->thread_cache);
-    g_ptr_array_unref(debugger->stale);
-    g_ptr_array_unref(debugger->fresh);
-    g_hash_table_unref(debugger->handles);
-    g_free(debugger);
+    return js_epoch_cache(debugger->runtime->epoch, &walks_type);
 }
 
 static bool list_threads(jitscope_debugger *debugger, js_error **error)
 {
-    if (!js_require_pause(debugger->vm, error))
+    if (!js_require_pause(debugger->target, error))
         return false;
     if (walks_of(debugger)->threads)
         return true;
     walks_of(debugger)->threads = g_ptr_array_new();
-    if (!js_list_threads(debugger->vm->runtime, JS_FOR_DEBUGGER, walks_of(debugger)->threads,
-                         error)) {
+    if (!js_list_threads(debugger->runtime, JS_FOR_DEBUGGER, walks_of(debugger)->threads, error)) {
         g_clear_pointer(&walks_of(debugger)->threads, g_ptr_array_unref);
         return false;
     }
@@ -118,7 +72,7 @@ static void expect(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
 /* The debugger finds by itself a thread's top frame, and the callers of native code. */
 static void walk_thread(jitscope_debugger *debugger, struct jitscope_thread *thread)
 {
-    js_walk_thread(&debugger->vm->walker, thread);
+    js_walk_thread(debugger->walker, thread);
     for (size_t i = 0; i < thread->walked.machine_frame_count; i++) {
         const struct js_frame *frame = &thread->walked.machine_frames[i];
         if (frame->code && (i == 0 || !frame[-1].code))
@@ -131,7 +85,7 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
 {
     js_error *error = nullptr;
     /* Any earlier walks were made without asking for registers. */
-    js_epoch_drop_caches(debugger->vm->runtime->epoch, &walks_type);
+    js_epoch_drop_caches(debugger->runtime->epoch, &walks_type);
     if (!list_threads(debugger, &error))
         return error;
     const struct jitscope_thread *stepped = nullptr;
@@ -144,8 +98,8 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
         }
     }
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    js_thread_cache_select(debugger->thread_cache, debugger->vm->runtime,
-                           walks_of(debugger)->threads, chosen);
+    js_thread_cache_select(debugger->thread_cache, debugger->runtime, walks_of(debugger)->threads,
+                           chosen);
     for (guint i = 0; i < chosen->len; i++)
         walk_thread(debugger, chosen->pdata[i]);
     walks_of(debugger)->is_updated = true;
@@ -156,8 +110,7 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
     g_autoptr(js_error) problem = nullptr;
     if (!js_symbol_set_update(debugger->symbols, chosen, stepped, symbols_hashes, debugger->stale,
                               debugger->fresh, &problem))
-        js_target_warn(debugger->vm->target, "some Java frames have no symbols: %s",
-                       problem->message);
+        js_target_warn(debugger->target, "some Java frames have no symbols: %s", problem->message);
     for (guint i = 0; i < chosen->len; i++)
         js_thread_cache_set_hash(debugger->thread_cache, chosen->pdata[i], symbols_hashes[i]);
     g_ptr_array_add(debugger->stale, nullptr);
@@ -169,8 +122,8 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
 
 bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc)
 {
-    const struct js_runtime *runtime = debugger->vm->runtime;
-    return runtime->code->owns(runtime, pc) || js_is_shadow(debugger->vm->target->arch, pc);
+    const struct js_runtime *runtime = debugger->runtime;
+    return runtime->code->owns(runtime, pc) || js_is_shadow(debugger->target->arch, pc);
 }
 
 static uint64_t handle_of(const jitscope_debugger *debugger, int tid)
@@ -182,7 +135,7 @@ static uint64_t handle_of(const jitscope_debugger *debugger, int tid)
 static bool confirms_handle(const jitscope_debugger *debugger, int tid,
                             const struct jitscope_registers *registers)
 {
-    int number = debugger->vm->runtime->thread_register;
+    int number = debugger->runtime->thread_register;
     return handle_of(debugger, tid) && registers->known[number] &&
            registers->value[number] == handle_of(debugger, tid);
 }
@@ -191,11 +144,11 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
                                        const struct jitscope_registers *registers, bool innermost)
 {
     js_error *error = nullptr;
-    if (!js_require_pause(debugger->vm, &error) ||
+    if (!js_require_pause(debugger->target, &error) ||
         (!confirms_handle(debugger, tid, registers) && !list_threads(debugger, &error)))
         return error;
     struct jitscope_thread *copy =
-        js_arena_new(&debugger->vm->runtime->epoch->arena, struct jitscope_thread, 1);
+        js_arena_new(&debugger->runtime->epoch->arena, struct jitscope_thread, 1);
     copy->options = JS_FOR_DEBUGGER;
     copy->handle = handle_of(debugger, tid);
     for (guint i = 0; walks_of(debugger)->is_updated && i < walks_of(debugger)->threads->len; i++) {
@@ -208,8 +161,7 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
         return nullptr;
     struct js_registers start;
     js_registers_import(&start, registers);
-    js_walk_segment(&debugger->vm->walker, copy, &start,
-                    innermost ? JS_INTERRUPTED : JS_CALLED_OUT);
+    js_walk_segment(debugger->walker, copy, &start, innermost ? JS_INTERRUPTED : JS_CALLED_OUT);
     if (copy->walked.machine_frame_count && !copy->walked.machine_frames->code)
         js_fail(&error, JITSCOPE_ERROR_USAGE, "a walk must start in generated code");
     else if (copy->walked.machine_frame_count)
@@ -219,16 +171,16 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
     return error;
 }
 
-static void link_to(jitscope_debugger *debugger, const struct js_frame *frame, uint64_t pc,
-                    struct jitscope_unwind_info *link)
+static void set_caller(jitscope_debugger *debugger, const struct js_frame *frame, uint64_t pc,
+                       struct jitscope_unwind_info *info)
 {
-    for (js_register_set left = debugger->vm->target->arch->unwound; left; left &= left - 1) {
+    for (js_register_set left = debugger->target->arch->unwound; left; left &= left - 1) {
         int number = __builtin_ctzg(left);
         struct js_saved_register saved = {};
-        link->caller.known[number] = js_frame_register(frame, number, &saved);
-        link->caller.value[number] = saved.value;
+        info->caller.known[number] = js_frame_register(frame, number, &saved);
+        info->caller.value[number] = saved.value;
     }
-    link->caller.value[JS_PC] = pc;
+    info->caller.value[JS_PC] = pc;
     if (frame->code)
         expect(debugger, pc, frame->sp, frame);
 }
@@ -241,25 +193,25 @@ static uint64_t stack_base_of(const struct js_frame *frame)
     return frame->base;
 }
 
-static void link_to_caller(jitscope_debugger *debugger, const struct js_frame *frame,
-                           struct jitscope_unwind_info *link)
+static void unwind_to_caller(jitscope_debugger *debugger, const struct js_frame *frame,
+                             struct jitscope_unwind_info *info)
 {
     const struct jitscope_thread *thread = frame->thread;
     const struct js_frame *caller = frame + 1;
     if (caller == thread->walked.machine_frames + thread->walked.machine_frame_count) {
-        link->problem = thread->problem ? thread->problem : "the stack ends here";
+        info->problem = thread->problem ? thread->problem : "the stack ends here";
         return;
     }
     /* A frame in the heap has no return address on the stack that would need to be kept true. */
     uint64_t shadow = caller->is_in_heap ? js_symbol_set_shadow(debugger->symbols, caller) : 0;
-    link_to(debugger, caller, shadow ? shadow : caller->pc, link);
+    set_caller(debugger, caller, shadow ? shadow : caller->pc, info);
 }
 
 static const struct js_frame *find_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                                          js_error **error)
 {
     const struct js_frame *frame =
-        js_require_pause(debugger->vm, error)
+        js_require_pause(debugger->target, error)
             ? g_hash_table_lookup(walks_of(debugger)->frames, &(struct frame_key){pc, sp})
             : nullptr;
     if (!frame)
@@ -268,55 +220,54 @@ static const struct js_frame *find_frame(jitscope_debugger *debugger, uint64_t p
 }
 
 jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
-                                         struct jitscope_unwind_info *link)
+                                         struct jitscope_unwind_info *info)
 {
     js_error *error = nullptr;
     const struct js_frame *frame = find_frame(debugger, pc, sp, &error);
     if (!frame)
         return error;
-    uint64_t shadow = js_is_shadow(debugger->vm->target->arch, pc)
+    uint64_t shadow = js_is_shadow(debugger->target->arch, pc)
                           ? 0
                           : js_symbol_set_shadow(debugger->symbols, frame);
-    *link = (struct jitscope_unwind_info){
+    *info = (struct jitscope_unwind_info){
         .frame_base = stack_base_of(frame),
         .code_start = (frame->is_in_heap ? frame->sp : frame->code->start) +
-                      js_is_shadow(debugger->vm->target->arch, pc),
+                      js_is_shadow(debugger->target->arch, pc),
         .has_shadow = shadow,
         .is_entry = frame->is_entry,
         .is_approximate = frame->site && frame->site->scopes->position.approximate,
         .has_variables = frame->site && !frame->site->no_variables,
     };
     if (shadow)
-        link_to(debugger, frame, shadow, link);
+        set_caller(debugger, frame, shadow, info);
     else
-        link_to_caller(debugger, frame, link);
+        unwind_to_caller(debugger, frame, info);
     return nullptr;
 }
 
 bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
                                      const struct jitscope_registers *registers, bool innermost,
-                                     struct jitscope_unwind_info *link)
+                                     struct jitscope_unwind_info *info)
 {
-    jitscope_vm *vm = debugger->vm;
     g_autoptr(js_error) error = nullptr;
     struct js_walk walk = {.thread = &(struct jitscope_thread){},
                            .arrival = innermost ? JS_INTERRUPTED : JS_CALLED_OUT};
     js_registers_import(&walk.registers, registers);
-    const struct js_module *module = js_module_at(vm->target, walk.registers.value[JS_PC]);
-    if (!module || !js_require_pause(vm, &error))
+    const struct js_module *module = js_module_at(debugger->target, walk.registers.value[JS_PC]);
+    if (!module || !js_require_pause(debugger->target, &error))
         return false;
-    *link = (struct jitscope_unwind_info){.frame_base = walk.registers.value[JS_SP] + JS_WORD,
+    *info = (struct jitscope_unwind_info){.frame_base = walk.registers.value[JS_SP] + JS_WORD,
                                           .code_start = module->mapping->start};
-    if (!js_native_step(vm->walker.native, &walk, &error) || walk.is_over) {
-        link->problem = js_arena_string(&vm->runtime->epoch->arena,
+    if (!js_native_step(debugger->walker->native, &walk, &error) || walk.is_over) {
+        info->problem = js_arena_string(&debugger->runtime->epoch->arena,
                                         error ? error->message : "the stack ends here");
         return true;
     }
-    link->frame_base = walk.registers.value[JS_SP];
-    for (js_register_set left = vm->target->arch->unwound; left; left &= left - 1) {
+    info->frame_base = walk.registers.value[JS_SP];
+    for (js_register_set left = debugger->target->arch->unwound; left; left &= left - 1) {
         int number = __builtin_ctzg(left);
-        link->caller.known[number] = js_registers_has(&walk.registers, number);
-        link->caller.value[number] = walk.registers.value[number];
+        info->caller.known[number] = js_registers_has(&walk.registers, number);
+        info->caller.value[number] = walk.registers.value[number];
     }
     return walk.arrival != JS_INTERRUPTED;
 }
@@ -331,65 +282,6 @@ jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc
     if (inlined >= (found.machine->site ? found.machine->site->scope_count : 1))
         js_fail(&error, JITSCOPE_ERROR_USAGE, "fewer methods than that are inlined there");
     else
-        *frame = js_arena_copy(&debugger->vm->runtime->epoch->arena, &found, sizeof found);
+        *frame = js_arena_copy(&debugger->runtime->epoch->arena, &found, sizeof found);
     return error;
-}
-
-struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
-                                               enum jitscope_pointer kind, uint64_t bits,
-                                               size_t element_size)
-{
-    struct js_runtime *runtime = debugger->vm->runtime;
-    g_autoptr(js_error) error = nullptr;
-    if (!bits || !js_require_pause(debugger->vm, &error))
-        bits = 0;
-    else if (kind == JITSCOPE_POINTER_COMPRESSED)
-        bits = runtime->frames->locate(runtime, bits, JS_FIELD_REFERENCE, nullptr, &error);
-    else if (kind == JITSCOPE_POINTER_ELEMENTS)
-        bits -= js_array_base(runtime, element_size, &error);
-    else if (kind == JITSCOPE_POINTER_JNI)
-        bits = js_resolve_handle(runtime, bits, &error);
-    return error ? js_failed_value(runtime, error) : js_reference(bits);
-}
-
-/* For a static field, or an element far into an array. */
-static bool holds_an_object(struct js_runtime *runtime, uint64_t address)
-{
-    g_autoptr(js_error) error = nullptr;
-    struct js_object object;
-    struct jitscope_value value = js_load(runtime, address, "L");
-    return js_object_open(runtime, value, &object, &error);
-}
-
-bool jitscope_debugger_is_reference(jitscope_debugger *debugger, uint64_t address)
-{
-    struct js_runtime *runtime = debugger->vm->runtime;
-    struct js_object object;
-    if (!debugger->vm->is_paused || address < runtime->heap_start || address >= runtime->heap_end)
-        return false;
-    if (!js_object_around(runtime, address, &object))
-        return holds_an_object(runtime, address);
-    size_t index = js_object_index_at(&object, address);
-    return index < object.count &&
-           js_is_reference(js_class_member(object.class, index)->descriptor);
-}
-
-struct jitscope_heap jitscope_debugger_heap(jitscope_debugger *debugger)
-{
-    struct js_runtime *runtime = debugger->vm->runtime;
-    bool is_one_range = runtime->heap_end != UINT64_MAX;
-    return (struct jitscope_heap){is_one_range ? runtime->heap_start : 0,
-                                  is_one_range ? runtime->heap_end : 0, runtime->collecting_flag,
-                                  js_references_move(runtime)};
-}
-
-bool jitscope_debugger_code_range(const jitscope_debugger *debugger, size_t index, uint64_t *start,
-                                  uint64_t *end)
-{
-    const struct js_runtime *runtime = debugger->vm->runtime;
-    if (index >= runtime->code_range_count)
-        return false;
-    *start = runtime->code_ranges[index].start;
-    *end = runtime->code_ranges[index].end;
-    return true;
 }

@@ -1,0 +1,10 @@
+/* Evaluates a parsed Java expression by runtime classes, with bounds checks. */
+#pragma once
+
+#include "java/expression.h"
+#include "java/object.h"
+
+/* FRAME may be nullptr if the expression starts with a class's full name. */
+struct js_lvalue js_evaluate_expression(struct js_runtime *runtime,
+                                        const struct jitscope_frame *frame,
+                                        const struct js_expression *expression, js_error **error);
