@@ -13,7 +13,10 @@ static uint64_t length_offset(const struct hs_vm *vm, js_error **error)
            (vm->flags.compressed_classes ? sizeof(uint32_t) : JS_WORD);
 }
 
-/* Stacks need none of this, so a missing field is reported only when an object is read. */
+/*
+ * Walking a stack does not need the heap, so a failure here is reported only when an object is
+ * read.
+ */
 void hs_heap_init(struct hs_vm *vm)
 {
     g_autoptr(js_error) error = nullptr;
@@ -34,7 +37,8 @@ void hs_heap_init(struct hs_vm *vm)
     runtime->heap_start = js_read_word(vm->target, reserved, &error);
     runtime->heap_end =
         runtime->heap_start + JS_WORD * js_read_word(vm->target, reserved + JS_WORD, &error);
-    if (vm->flags.zgc) /* its addresses carry colour bits, and it does not record its range here */
+    /* ZGC's addresses carry colour bits, and it does not record its range in _reserved. */
+    if (vm->flags.zgc)
         runtime->heap_end = UINT64_MAX;
     uint64_t flag =
         hs_get_static(vm, HS_HEAP, &error) + hs_offset(vm, HS_HEAP_IS_COLLECTING, &error);
@@ -92,7 +96,7 @@ uint64_t hs_locate(struct js_runtime *runtime, uint64_t bits, enum js_encoding e
     return follow_forwarding(vm, bits, error);
 }
 
-/* The VM's own references are never compressed, but ZGC colours them as it does fields. */
+/* References in the VM's own structures are never compressed, but ZGC colours them like fields. */
 static uint64_t locate_vm_root(struct hs_vm *vm, uint64_t bits, js_error **error)
 {
     return hs_locate(&vm->runtime, bits, vm->zgc ? JS_FIELD_REFERENCE : JS_PLAIN, nullptr, error);
@@ -136,7 +140,7 @@ size_t hs_array_length(struct js_runtime *runtime, uint64_t array, js_error **er
 {
     const struct hs_vm *vm = hs_vm_of(runtime);
     uint64_t offset = length_offset(vm, error);
-    /* The length's place is not exported, but that of the elements which follow it is. */
+    /* The length's offset is not exported, but the elements follow it and their offset is known. */
     if (vm->layout.rules.is_untested &&
         js_array_base(runtime, 1, error) != offset + sizeof(int32_t))
         hs_fail_untested(vm, "arrays", error);
@@ -167,7 +171,10 @@ uint64_t hs_mirror_of(struct hs_vm *vm, uint64_t klass, js_error **error)
     return locate_vm_root(vm, bits, error);
 }
 
-/* The low bits mark weak and, from 21 on, global references. A local one is like a stack slot. */
+/*
+ * The low bits of a JNI handle tag it as weak or, since JDK 21, as global. A local handle has no
+ * tag, and holds a plain reference as a stack slot does.
+ */
 uint64_t hs_resolve_handle(struct js_runtime *runtime, uint64_t handle, js_error **error)
 {
     enum { TAG_MASK = 3 };

@@ -1,4 +1,7 @@
-/* Object headers, and where references lead. */
+/*
+ * Decodes object headers, and turns references into addresses under any collector. Mirrors
+ * oops/oop.hpp, oops/compressedOops.hpp and runtime/jniHandles.hpp.
+ */
 #pragma once
 
 #include "hotspot/class.h"
@@ -14,7 +17,7 @@ bool hs_references_move(struct js_runtime *runtime);
 /* Whether a collector has stopped the world. */
 bool hs_is_collecting(struct hs_vm *vm);
 
-/* The object in field ID of one of the VM's own structures. */
+/* The address of the object that field ID of the VM structure at HOLDER refers to. */
 uint64_t hs_get_object(struct hs_vm *vm, uint64_t holder, enum hs_field_id id, js_error **error);
 
 const struct js_class *hs_mirrored_class(struct js_runtime *runtime, uint64_t mirror,
@@ -22,4 +25,5 @@ const struct js_class *hs_mirrored_class(struct js_runtime *runtime, uint64_t mi
 uint64_t hs_statics_of(struct js_runtime *runtime, const struct js_class *class, js_error **error);
 uint64_t hs_resolve_handle(struct js_runtime *runtime, uint64_t handle, js_error **error);
 
+/* The address of KLASS's java.lang.Class object. */
 uint64_t hs_mirror_of(struct hs_vm *vm, uint64_t klass, js_error **error);

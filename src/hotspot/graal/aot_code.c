@@ -3,8 +3,11 @@
 #include "hotspot/graal/aot_slots.h"
 #include "hotspot/graal/jvmci.h"
 
-/* The offsets from CODE_SIZE on are in the code, and those from PC_DESCS on in the block. */
-struct block {
+/*
+ * The header of one method's metadata. The fields from ENTRY to CALL_STUBS are offsets in the code,
+ * and those from PC_DESCS on are offsets from this header.
+ */
+struct aot_metadata {
     uint32_t size, code_size;
     int32_t entry, verified_entry, exception_handler, deopt_handler, call_stubs;
     int32_t frame_size, original_pc, has_unsafe_access;
@@ -46,34 +49,34 @@ struct hs_library *hs_library_at(const struct hs_vm *vm, uint64_t pc)
     return nullptr;
 }
 
-static bool is_in_code(const struct block *block, int32_t offset)
+static bool is_in_code(const struct aot_metadata *meta, int32_t offset)
 {
-    return offset >= 0 && (uint32_t)offset <= block->code_size;
+    return offset >= 0 && (uint32_t)offset <= meta->code_size;
 }
 
-static uint64_t read_block(struct hs_vm *vm, const struct hs_library *library,
-                           const struct hs_aot_record *record, struct block *block,
-                           js_error **error)
+static uint64_t read_metadata(struct hs_vm *vm, const struct hs_library *library,
+                              const struct hs_aot_record *record, struct aot_metadata *meta,
+                              js_error **error)
 {
-    uint64_t address = hs_library_part(library, HS_BLOCKS, record->block, sizeof *block, error);
-    js_read(vm->target, address, block, sizeof *block, error);
-    hs_library_part(library, HS_BLOCKS, record->block, block->size, error);
-    hs_library_part(library, HS_TEXT, record->code, block->code_size, error);
-    if (block->pc_descs < sizeof *block || block->pc_descs > block->scopes ||
-        block->scopes > block->relocations || block->relocations > block->handlers ||
-        block->handlers > block->oop_maps || block->oop_maps > block->size)
+    uint64_t address =
+        hs_section_address(library, HS_AOT_METADATA, record->meta, sizeof *meta, error);
+    js_read(vm->target, address, meta, sizeof *meta, error);
+    hs_section_address(library, HS_AOT_METADATA, record->meta, meta->size, error);
+    hs_section_address(library, HS_TEXT, record->code, meta->code_size, error);
+    if (meta->pc_descs < sizeof *meta || meta->pc_descs > meta->scopes ||
+        meta->scopes > meta->relocations || meta->relocations > meta->handlers ||
+        meta->handlers > meta->oop_maps || meta->oop_maps > meta->size)
         js_corrupt(error, "its tables are out of order");
-    if (block->frame_size < 0 || block->frame_size > HS_MAX_FRAME_SIZE ||
-        block->frame_size % JS_WORD)
-        js_corrupt(error, "its frame has the size %d", block->frame_size);
+    if (meta->frame_size < 0 || meta->frame_size > HS_MAX_FRAME_SIZE || meta->frame_size % JS_WORD)
+        js_corrupt(error, "its frame has the size %d", meta->frame_size);
     const struct hs_aot_record *next = record + 1;
     if (next < &g_array_index(library->records, struct hs_aot_record, library->records->len) &&
-        block->code_size > next->code - record->code)
+        meta->code_size > next->code - record->code)
         js_corrupt(error, "its code runs into the next");
     return address;
 }
 
-/* The VM's record of a method that it has taken up, or 0. */
+/* Returns the AOTCompiledMethod of CODE, or 0 if the VM has not published that method. */
 static uint64_t published_record(const struct hs_vm *vm, const struct hs_code *code,
                                  js_error **error)
 {
@@ -98,18 +101,18 @@ static void find_method(struct hs_vm *vm, struct hs_code *code, const struct hs_
     uint64_t record = published_record(vm, code, error);
     if (record)
         code->method = hs_method(vm, hs_get(vm, record, HS_NMETHOD_METHOD, error), error);
-    uint64_t state = hs_library_part(code->library, HS_STATES, (uint64_t)code->model.id * JS_WORD,
-                                     JS_WORD, error);
+    uint64_t state = hs_section_address(code->library, HS_STATES,
+                                        (uint64_t)code->model.id * JS_WORD, JS_WORD, error);
     code->model.is_retired = js_read_word(vm->target, state, error);
 }
 
-static void read_method(struct hs_vm *vm, struct hs_code *code, const struct block *block,
+static void read_method(struct hs_vm *vm, struct hs_code *code, const struct aot_metadata *meta,
                         uint64_t address, js_error **error)
 {
     struct js_code *model = &code->model;
-    if (!is_in_code(block, block->entry) || !is_in_code(block, block->verified_entry) ||
-        !is_in_code(block, block->exception_handler) || !is_in_code(block, block->deopt_handler) ||
-        !is_in_code(block, block->call_stubs)) {
+    if (!is_in_code(meta, meta->entry) || !is_in_code(meta, meta->verified_entry) ||
+        !is_in_code(meta, meta->exception_handler) || !is_in_code(meta, meta->deopt_handler) ||
+        !is_in_code(meta, meta->call_stubs)) {
         js_corrupt(error, "one of its entries is outside its code");
         return;
     }
@@ -118,43 +121,44 @@ static void read_method(struct hs_vm *vm, struct hs_code *code, const struct blo
     model->compiler = "aot";
     model->method = &code->method->model;
     model->name = model->method->full_name;
-    model->stubs_start = model->start + block->call_stubs;
+    model->stubs_start = model->start + meta->call_stubs;
     model->stubs_end = model->end;
-    code->entry = model->start + block->entry;
-    code->verified_entry = model->start + block->verified_entry;
-    code->exception_handler = model->start + block->exception_handler;
-    code->deopt_handlers[0] = model->start + block->deopt_handler;
-    code->original_pc_offset = block->original_pc;
-    code->pc_descs = (struct js_range){address + block->pc_descs, address + block->scopes};
-    code->scopes = (struct js_range){address + block->scopes, address + block->relocations};
-    code->handlers = (struct js_range){address + block->handlers, address + block->oop_maps};
+    code->entry = model->start + meta->entry;
+    code->verified_entry = model->start + meta->verified_entry;
+    code->exception_handler = model->start + meta->exception_handler;
+    code->deopt_handlers[0] = model->start + meta->deopt_handler;
+    code->original_pc_offset = meta->original_pc;
+    code->pc_descs = (struct js_range){address + meta->pc_descs, address + meta->scopes};
+    code->scopes = (struct js_range){address + meta->scopes, address + meta->relocations};
+    code->handlers = (struct js_range){address + meta->handlers, address + meta->oop_maps};
     hs_check_jvmci_frame(vm, code);
 }
 
 static void read_code(struct hs_vm *vm, const struct hs_aot_record *record, struct hs_code *code,
                       js_error **error)
 {
-    struct block block;
+    struct aot_metadata meta;
     struct hs_aot_name name;
-    uint64_t address = read_block(vm, code->library, record, &block, error);
+    uint64_t address = read_metadata(vm, code->library, record, &meta, error);
     uint64_t size = (uint64_t)record->slot_count * JS_WORD;
     uint64_t slots =
-        size ? hs_library_part(code->library, HS_SCOPE_SLOTS, record->first_slot, size, error) : 0;
+        size ? hs_section_address(code->library, HS_SCOPE_SLOTS, record->first_slot, size, error)
+             : 0;
     if (!hs_library_name(vm, code->library, record->name, &name, error))
         return;
-    code->model.end = code->model.start + block.code_size;
+    code->model.end = code->model.start + meta.code_size;
     code->model.name = name.class;
     code->model.id = (int)record->id;
-    code->model.frame_size = block.frame_size;
-    code->model.frame_rule = block.frame_size ? JS_FIXED_FRAME : JS_NO_RULE;
-    code->oop_maps = block.oop_maps < block.size ? address + block.oop_maps : 0;
+    code->model.frame_size = meta.frame_size;
+    code->model.frame_rule = meta.frame_size ? JS_FIXED_FRAME : JS_NO_RULE;
+    code->oop_maps = meta.oop_maps < meta.size ? address + meta.oop_maps : 0;
     code->oops = code->metadata = (struct js_range){slots, slots + size};
     if (!name.method)
         return;
     find_method(vm, code, &name, error);
     code->kind = HS_DEAD;
     if (code->method)
-        read_method(vm, code, &block, address, error);
+        read_method(vm, code, &meta, address, error);
 }
 
 static struct hs_code *new_stub(struct hs_vm *vm, const struct hs_library *library, uint64_t start)
@@ -183,9 +187,12 @@ static const struct hs_code *nth_code(struct hs_vm *vm, const struct hs_library 
     return hs_cache_insert(hs_caches(vm)->blobs, start, code, error);
 }
 
-/* The text ends with a jump for each function of the VM that it calls. They have no record. */
-static const struct hs_code *jumps_after(struct hs_vm *vm, const struct hs_library *library,
-                                         const struct hs_code *last, js_error **error)
+/*
+ * The text section ends with a jump for each VM function that the library calls. No record
+ * describes these jumps, so they become one stub after the LAST method.
+ */
+static const struct hs_code *trailing_jumps(struct hs_vm *vm, const struct hs_library *library,
+                                            const struct hs_code *last, js_error **error)
 {
     uint64_t start = last->model.end + 1;
     struct hs_code *code = hs_cache_lookup(hs_caches(vm)->blobs, start);
@@ -212,11 +219,14 @@ const struct hs_code *hs_aot_code_at(struct hs_vm *vm, struct hs_library *librar
     }
     const struct hs_code *code = after ? nth_code(vm, library, after - 1, error) : nullptr;
     return code && pc > code->model.end && after == records->len
-               ? jumps_after(vm, library, code, error)
+               ? trailing_jumps(vm, library, code, error)
                : code;
 }
 
-/* A file is all there is to show, so its damage is an error; a process has other code. */
+/*
+ * Damage is an error if the target is the library's file, since there is nothing else to show. In a
+ * JVM, which has other code, damaged methods are only counted in SKIPPED.
+ */
 void hs_list_aot_code(struct hs_vm *vm, struct hs_library *library, GPtrArray *codes,
                       size_t *skipped, js_error **error)
 {
@@ -233,6 +243,6 @@ void hs_list_aot_code(struct hs_vm *vm, struct hs_library *library, GPtrArray *c
         if (code && code->kind != HS_DEAD)
             g_ptr_array_add(codes, (gpointer)code);
         if (code && i + 1 == records->len)
-            g_ptr_array_add(codes, (gpointer)jumps_after(vm, library, code, error));
+            g_ptr_array_add(codes, (gpointer)trailing_jumps(vm, library, code, error));
     }
 }

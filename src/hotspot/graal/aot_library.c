@@ -6,24 +6,29 @@ constexpr int FORMAT_VERSION = 1;
 constexpr int MAX_CODES = 1 << 22;
 constexpr int MAX_SECTION = 1 << 30;
 
-/* The first are those of enum hs_section. The rest only tell where those end. */
+/*
+ * The first symbols are in the order of enum hs_section. A section ends where the next one starts,
+ * and the other symbols are listed only for that purpose.
+ */
 static const char *const section_symbols[] = {
     "A.text",          "A.meta.names",    "A.kls.offsets",      "A.meth.offsets", "A.stubs.offsets",
     "A.meth.metadata", "A.header",        "A.meta.got",         "A.kls.got",      "A.meth.state",
     "A.config",        "A.code.segments", "A.kls.dependencies", "A.oop.got"};
 
+/* HotSpot's AOTHeader. */
 struct header {
     uint32_t version, class_count, code_count, slot_counts[3], jvm_version;
 };
 
+/* HotSpot's AOTKlassData. */
 struct class_record {
     uint32_t slot, id;
     int32_t methods, dependents;
     uint64_t fingerprint;
 };
 
-uint64_t hs_library_part(const struct hs_library *library, enum hs_section section, uint64_t offset,
-                         uint64_t size, js_error **error)
+uint64_t hs_section_address(const struct hs_library *library, enum hs_section section,
+                            uint64_t offset, uint64_t size, js_error **error)
 {
     struct js_range range = library->sections[section];
     if (offset > range.end - range.start || size > range.end - range.start - offset)
@@ -32,22 +37,23 @@ uint64_t hs_library_part(const struct hs_library *library, enum hs_section secti
     return range.start + offset;
 }
 
-static bool read_part(struct hs_vm *vm, const struct hs_library *library, enum hs_section section,
-                      uint64_t offset, void *buffer, size_t size, js_error **error)
+static bool read_section(struct hs_vm *vm, const struct hs_library *library,
+                         enum hs_section section, uint64_t offset, void *buffer, size_t size,
+                         js_error **error)
 {
-    return js_read(vm->target, hs_library_part(library, section, offset, size, error), buffer, size,
-                   error);
+    return js_read(vm->target, hs_section_address(library, section, offset, size, error), buffer,
+                   size, error);
 }
 
-/* Text has its length first, big-endian. */
-static const char *take_text(struct hs_vm *vm, const struct hs_library *library,
-                             enum hs_section section, uint64_t *offset, js_error **error)
+/* Reads a string that starts with a big-endian 16-bit length, and moves OFFSET past it. */
+static const char *read_string(struct hs_vm *vm, const struct hs_library *library,
+                               enum hs_section section, uint64_t *offset, js_error **error)
 {
     uint16_t length;
-    read_part(vm, library, section, *offset, &length, sizeof length, error);
+    read_section(vm, library, section, *offset, &length, sizeof length, error);
     length = GUINT16_FROM_BE(length);
     g_autofree char *bytes = g_malloc0(length + 1);
-    read_part(vm, library, section, *offset + sizeof length, bytes, length, error);
+    read_section(vm, library, section, *offset + sizeof length, bytes, length, error);
     *offset += sizeof length + length;
     if (strlen(bytes) != length)
         js_corrupt(error, "a name in %s is damaged", section_symbols[section]);
@@ -58,12 +64,13 @@ bool hs_library_name(struct hs_vm *vm, const struct hs_library *library, uint64_
                      struct hs_aot_name *name, js_error **error)
 {
     *name =
-        (struct hs_aot_name){take_text(vm, library, HS_NAMES, &offset, error), nullptr, nullptr};
-    const char *method =
-        js_is_type_descriptor(name->class) ? take_text(vm, library, HS_NAMES, &offset, error) : "";
+        (struct hs_aot_name){read_string(vm, library, HS_NAMES, &offset, error), nullptr, nullptr};
+    const char *method = js_is_type_descriptor(name->class)
+                             ? read_string(vm, library, HS_NAMES, &offset, error)
+                             : "";
     if (*method) {
         name->method = method;
-        name->descriptor = take_text(vm, library, HS_NAMES, &offset, error);
+        name->descriptor = read_string(vm, library, HS_NAMES, &offset, error);
         if (!js_is_method_descriptor(name->descriptor))
             js_corrupt(error, "the signature of %s is damaged", method);
     }
@@ -93,15 +100,15 @@ static void find_sections(struct hs_vm *vm, struct hs_library *library,
 static void read_header(struct hs_vm *vm, struct hs_library *library, js_error **error)
 {
     struct header header;
-    read_part(vm, library, HS_AOT_HEADER, 0, &header, sizeof header, error);
+    read_section(vm, library, HS_AOT_HEADER, 0, &header, sizeof header, error);
     if (header.version != FORMAT_VERSION)
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "its format has the unknown version %u",
                 header.version);
     uint64_t offset = header.jvm_version;
-    const char *maker = take_text(vm, library, HS_AOT_HEADER, &offset, error);
-    if (g_ascii_strtoull(maker, nullptr, 10) != HS_AOT_RELEASE)
+    const char *jvm_version = read_string(vm, library, HS_AOT_HEADER, &offset, error);
+    if (g_ascii_strtoull(jvm_version, nullptr, 10) != HS_AOT_RELEASE)
         js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
-                "it is for the JVM \"%s\", and only libraries for JDK %d can be read", maker,
+                "it is for the JVM \"%s\", and only libraries for JDK %d can be read", jvm_version,
                 HS_AOT_RELEASE);
     if (header.code_count > MAX_CODES)
         js_corrupt(error, "it has more than %d methods", MAX_CODES);
@@ -135,13 +142,13 @@ static void read_records(struct hs_vm *vm, const struct hs_library *library,
                          js_error **error)
 {
     uint32_t count;
-    read_part(vm, library, section, offset, &count, sizeof count, error);
+    read_section(vm, library, section, offset, &count, sizeof count, error);
     if (count > library->code_count - records->len)
         js_corrupt(error, "it lists more than the %u methods that its header counts",
                    library->code_count);
     struct hs_aot_record record;
     for (offset += sizeof count;
-         count-- && read_part(vm, library, section, offset, &record, sizeof record, error);
+         count-- && read_section(vm, library, section, offset, &record, sizeof record, error);
          offset += sizeof record) {
         if (record.id >= library->code_count)
             js_corrupt(error, "a method has the id %u, of %u", record.id, library->code_count);
@@ -166,7 +173,7 @@ const GArray *hs_library_records(struct hs_vm *vm, struct hs_library *library, j
     struct class_record class;
     for (uint64_t i = 0;
          i < MIN(library->class_count, MAX_CODES) &&
-         read_part(vm, library, HS_CLASSES, i * sizeof class, &class, sizeof class, error);
+         read_section(vm, library, HS_CLASSES, i * sizeof class, &class, sizeof class, error);
          i++) {
         if (class.methods >= 0)
             read_records(vm, library, HS_METHOD_RECORDS, class.methods, records, error);
@@ -195,10 +202,10 @@ uint64_t hs_library_class(struct hs_vm *vm, const struct hs_library *library,
     g_autoptr(js_error) error = nullptr;
     struct class_record class;
     uint64_t klass;
-    read_part(vm, library, HS_CLASSES,
-              hs_library_symbol(vm, library, descriptor) - library->sections[HS_CLASSES].start,
-              &class, sizeof class, &error);
-    read_part(vm, library, HS_CLASS_SLOTS, (uint64_t)class.slot * JS_WORD, &klass, sizeof klass,
-              &error);
+    read_section(vm, library, HS_CLASSES,
+                 hs_library_symbol(vm, library, descriptor) - library->sections[HS_CLASSES].start,
+                 &class, sizeof class, &error);
+    read_section(vm, library, HS_CLASS_SLOTS, (uint64_t)class.slot * JS_WORD, &klass, sizeof klass,
+                 &error);
     return klass;
 }

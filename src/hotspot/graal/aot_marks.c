@@ -1,9 +1,13 @@
-/* jaotc turns Graal's marks for the VM's addresses into loads from slots that the VM fills. */
+/*
+ * Annotates the instructions in AOT code that load a value of the VM's, such as the polling page.
+ * JIT code embeds such a value at a Graal mark, but jaotc loads it from a GOT slot that the VM
+ * fills. Mirrors AOTCodeHeap::link_global_lib_symbols in JDK 11's aot/aotCodeHeap.cpp.
+ */
 #include "hotspot/explain.h"
 #include "hotspot/graal/aot_library.h"
 
 static const struct {
-    const char *symbol, *meaning;
+    const char *symbol, *description;
     size_t size;
 } marks[] = {
     {"_aot_polling_page", "polling page", JS_WORD},
@@ -30,7 +34,7 @@ void hs_note_aot_marks(struct hs_vm *vm, const struct hs_code *code, GArray *not
             if (load->address != slot)
                 continue;
             GString *text = g_string_new(nullptr);
-            g_string_printf(text, "%s from GOT slot %s at 0x%" PRIx64, marks[mark].meaning,
+            g_string_printf(text, "%s from GOT slot %s at 0x%" PRIx64, marks[mark].description,
                             marks[mark].symbol, slot);
             if (code->library->heap)
                 g_string_append_printf(text, " = 0x%" PRIx64,

@@ -11,7 +11,9 @@ struct hs_method *hs_method_of_name(struct hs_vm *vm, const struct hs_aot_name *
                            name->descriptor);
 }
 
-/* As the VM would, but only where there is no doubt which loader's class is meant. */
+/*
+ * Resolves a class name as the VM would. Returns 0 if there is doubt which loader's class is meant.
+ */
 static uint64_t find_klass(struct hs_vm *vm, const struct hs_code *code, const char *descriptor)
 {
     if (!code->library->heap || !js_is_type_descriptor(descriptor))
@@ -32,7 +34,7 @@ struct hs_method *hs_aot_method(struct hs_vm *vm, const struct hs_code *code, ui
 {
     if (slot & IS_RESOLVED && code->library->heap)
         return hs_method(vm, slot - IS_RESOLVED, error);
-    uint64_t key = hs_library_part(code->library, HS_NAMES, slot, 0, error);
+    uint64_t key = hs_section_address(code->library, HS_NAMES, slot, 0, error);
     struct hs_method *method = *error ? nullptr : hs_cache_lookup(hs_caches(vm)->methods, key);
     struct hs_aot_name name;
     if (method || !hs_library_name(vm, code->library, slot, &name, error))

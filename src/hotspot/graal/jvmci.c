@@ -28,7 +28,7 @@ static const char *name_in_heap(struct hs_vm *vm, uint64_t blob, js_error **erro
     return js_string_of(runtime, js_object_field(&installed, "name"), MAX_NAME, "...");
 }
 
-static struct js_range find_data(const struct hs_vm *vm, uint64_t blob, js_error **error)
+static struct js_range find_jvmci_data(const struct hs_vm *vm, uint64_t blob, js_error **error)
 {
     if (hs_has(vm, HS_JVMCI_DATA))
         return (struct js_range){blob + hs_get(vm, blob, HS_JVMCI_DATA, error),
@@ -39,7 +39,10 @@ static struct js_range find_data(const struct hs_vm *vm, uint64_t blob, js_error
                              data + hs_get(vm, blob, HS_BLOB_MUTABLE_SIZE, error)};
 }
 
-/* The data ends with the name, if it has one, padded to a word. */
+/*
+ * JVMCINMethodData ends with the name, if there is one, padded to a word. Returns the string at
+ * OFFSET only if it fills the rest of DATA in that way.
+ */
 static const char *name_at(struct hs_vm *vm, struct js_range data, uint64_t offset)
 {
     g_autoptr(js_error) error = nullptr;
@@ -51,14 +54,16 @@ static const char *name_at(struct hs_vm *vm, struct js_range data, uint64_t offs
 }
 
 /*
- * Entry barriers made the header longer. GraalVM has them on 17, so there the release does not
- * tell; but the longer header ends in a pointer, which is too short to pass for a name that fills
- * the data, and without a name it starts with 0, which the index that starts the shorter is not.
+ * Entry barriers made the header of JVMCINMethodData longer. GraalVM has them on JDK 17, so the
+ * release does not tell which header is in use, and the short one is tried first. A long header
+ * cannot pass for a short one:
+ * - If it has a name, the pointer at SHORT_HEADER is too short a string to fill the data.
+ * - If it has none, its first byte is 0, whereas a short header starts with a nonzero index.
  */
 static void read_data(struct hs_vm *vm, struct hs_code *code, js_error **error)
 {
     enum { SHORT_HEADER = 16, LONG_HEADER = 24, BARRIER_OFFSET = 8 };
-    struct js_range data = find_data(vm, code->blob, error);
+    struct js_range data = find_jvmci_data(vm, code->blob, error);
     if (*error || data.end <= data.start + SHORT_HEADER)
         return;
     if (vm->layout.rules.jvmci_header_may_be_short &&
@@ -82,8 +87,9 @@ void hs_read_jvmci_data(struct hs_vm *vm, struct hs_code *code)
 }
 
 /*
- * With no safepoint the VM never walks the frame, and Graal treats the caller's frame pointer as
- * one more variable. JDK 11's may then build no frame at all, and still record one of two words.
+ * The VM never walks the frame of a method that has no safepoint, so Graal treats the caller's
+ * frame pointer as one more variable. JDK 11's Graal may then build no frame at all, and still
+ * record a frame size of two words.
  */
 void hs_check_jvmci_frame(const struct hs_vm *vm, struct hs_code *code)
 {

@@ -1,4 +1,7 @@
-/* What sets apart the code that Graal, or any other JVMCI compiler, installs. */
+/*
+ * Decodes what is particular to code that Graal, or any other JVMCI compiler, has installed.
+ * Mirrors JVMCINMethodData in jvmci/jvmciRuntime.hpp.
+ */
 #pragma once
 
 #include "hotspot/blob.h"
@@ -14,5 +17,5 @@ static inline bool hs_is_jvmci_stub(const char *name)
 /* Sets an nmethod's installed name and entry barrier, as far as they can be read. */
 void hs_read_jvmci_data(struct hs_vm *vm, struct hs_code *code);
 
-/* Corrects what the VM's record says of a method's frame. */
+/* Corrects the frame size and frame rule of CODE, if it is a method that has no safepoint. */
 void hs_check_jvmci_frame(const struct hs_vm *vm, struct hs_code *code);

@@ -7,7 +7,7 @@ constexpr int MAX_NAME = 1000;
 
 static const char unknown_name[] = "<unknown>";
 
-/* Its package differs between releases. */
+/* The package of OptimizedCallTarget differs between releases. */
 static bool is_call_target(const char *class_name)
 {
     return g_str_has_suffix(class_name, ".truffle.runtime.OptimizedCallTarget");
@@ -18,7 +18,7 @@ bool hs_runs_guest(const struct js_method *method)
     return strcmp(method->name, "executeRootNode") == 0 && is_call_target(method->class_name);
 }
 
-/* A site in which one more guest is named than in ORIGINAL. */
+/* SITE is a copy of ORIGINAL in which the guest function of scope SCOPE has been named. */
 struct named_site {
     const struct hs_site *original;
     size_t scope;
@@ -53,7 +53,7 @@ static bool is_guest_code(const struct hs_code *code)
     return code && code->model.method != &code->method->model;
 }
 
-/* All guest code is a compilation of one method, installed as FUNCTION#TIER. */
+/* All guest code is a compilation of profiledPERoot, installed under the name FUNCTION#TIER. */
 void hs_name_guest_code(struct hs_vm *vm, struct hs_code *code)
 {
     const char *name = code->model.installed_name;
@@ -68,7 +68,10 @@ void hs_name_guest_code(struct hs_vm *vm, struct hs_code *code)
     code->model.name = code->model.method->full_name;
 }
 
-/* Truffle works out a name only when it needs one, as it does to compile the function. */
+/*
+ * Truffle fills a call target's nameCache only when it needs the name, as it does to compile the
+ * function. So a null field is normal, and only an unreadable one sets lacks_names.
+ */
 static const char *name_of(struct hs_vm *vm, struct jitscope_value target)
 {
     g_autoptr(js_error) ignored = nullptr;
@@ -77,13 +80,18 @@ static const char *name_of(struct hs_vm *vm, struct jitscope_value target)
         js_object_open(&vm->runtime, target, &object, &ignored) ? object.class : nullptr;
     while (class && !is_call_target(class->name))
         class = class->super;
-    struct jitscope_value kept = class ? js_object_field(&object, "nameCache") : js_unavailable("");
-    const char *name = js_string_of(&vm->runtime, kept, MAX_NAME, "...");
-    vm->runtime.epoch->lacks_names |= !name && (kept.kind != JITSCOPE_REFERENCE || kept.as.address);
+    struct jitscope_value cached =
+        class ? js_object_field(&object, "nameCache") : js_unavailable("");
+    const char *name = js_string_of(&vm->runtime, cached, MAX_NAME, "...");
+    vm->runtime.epoch->lacks_names |=
+        !name && (cached.kind != JITSCOPE_REFERENCE || cached.as.address);
     return name ? name : unknown_name;
 }
 
-/* HOST is the scope of executeRootNode. Without a frame, only a constant can be followed. */
+/*
+ * HOST is the index of executeRootNode's scope, whose receiver is the call target. Without a FRAME,
+ * the receiver can be read only if it is a constant.
+ */
 static struct guest *guest_in(struct hs_vm *vm, const struct hs_site *site, size_t host,
                               const struct js_frame *frame, const struct js_registers *registers)
 {
@@ -92,12 +100,12 @@ static struct guest *guest_in(struct hs_vm *vm, const struct hs_site *site, size
         target = hs_receiver(vm, site->code, site->lists[host].locals);
     if (target.kind != JS_CONSTANT && (!frame || site->model.no_variables))
         return guest_named(vm, unknown_name);
-    /* A sample's frame keeps no registers, so it is lent the one that is needed. */
-    struct js_frame holder = frame ? *frame : (struct js_frame){};
+    /* A sample's frame stores no registers, so a copy of it is given the one that is needed. */
+    struct js_frame frame_copy = frame ? *frame : (struct js_frame){};
     struct js_saved_register saved = {frame ? registers->value[target.reg] : 0, 0};
-    holder.known = frame ? registers->known & JS_REGISTER_BIT(target.reg) : 0;
-    holder.registers = &saved;
-    return guest_named(vm, name_of(vm, js_location_read(&vm->runtime, &holder, &target, "L")));
+    frame_copy.known = frame ? registers->known & JS_REGISTER_BIT(target.reg) : 0;
+    frame_copy.registers = &saved;
+    return guest_named(vm, name_of(vm, js_location_read(&vm->runtime, &frame_copy, &target, "L")));
 }
 
 static void set_guest(struct js_scope *scope, const struct js_method *method, bool is_inlined)
@@ -111,8 +119,9 @@ static void set_guest(struct js_scope *scope, const struct js_method *method, bo
 }
 
 /*
- * The function that guest code was compiled for is its outermost scope, even where the code is
- * not in executeRootNode. Any other guest is called by that method.
+ * The guest function that CODE was compiled for becomes the outermost scope, even at a pc that is
+ * outside executeRootNode. Any other guest function becomes the callee of its executeRootNode
+ * scope.
  */
 void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site *site)
 {
@@ -128,8 +137,8 @@ void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site 
     struct hs_scope_lists *lists = hs_new(vm, struct hs_scope_lists, old_count + hosts + 1);
     size_t count = 0;
     for (size_t i = 0; i < old_count; i++) {
-        bool is_own = is_guest_code(code) && i + 2 == old_count;
-        if (((const struct hs_method *)old[i].method)->runs_guest && !is_own)
+        bool is_root_guest = is_guest_code(code) && i + 2 == old_count;
+        if (((const struct hs_method *)old[i].method)->runs_guest && !is_root_guest)
             set_guest(&scopes[count++], guest_in(vm, site, i, nullptr, nullptr)->method, true);
         if (site->code)
             lists[count] = site->lists[i];
@@ -145,7 +154,7 @@ void hs_add_guests(struct hs_vm *vm, const struct hs_code *code, struct hs_site 
     site->has_guests = true;
 }
 
-/* Samples of one guest share a site, as those of any other method do. */
+/* The copies are cached so that samples of one guest function share a site, as other samples do. */
 static struct hs_site *with_guest(struct hs_vm *vm, struct hs_site *original, size_t scope,
                                   struct guest *guest)
 {

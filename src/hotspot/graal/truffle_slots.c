@@ -12,7 +12,7 @@ constexpr char OBJECT[] = "Ljava/lang/Object;";
 
 struct guest {
     struct hs_vm *vm;
-    bool has_frame; /* if not, the site stands for any frame and only locations can be given */
+    bool has_frame; /* if false, the site is shared by frames, so give locations, not values */
     struct js_object frame;
     GArray *variables;
 };
@@ -27,14 +27,17 @@ static void open_array(struct js_runtime *runtime, struct jitscope_value value,
     array->count = MIN(array->count, MAX_SLOTS);
 }
 
-static void open_part(const struct guest *guest, const char *name, struct js_object *array)
+static void open_frame_array(const struct guest *guest, const char *name, struct js_object *array)
 {
     open_array(&guest->vm->runtime, js_object_field(&guest->frame, name), array);
 }
 
-/* A copy, since the compiler may have given one place to several values. */
-static struct js_location element(const struct guest *guest, const struct js_object *array,
-                                  size_t index)
+/*
+ * With a frame, returns a copy of the value instead of its location, since the compiler may have
+ * given one location to several values.
+ */
+static struct js_location element_location(const struct guest *guest, const struct js_object *array,
+                                           size_t index)
 {
     if (index >= array->count)
         return js_nowhere("the guest frame's slots cannot be read");
@@ -44,8 +47,8 @@ static struct js_location element(const struct guest *guest, const struct js_obj
                             : js_nowhere("in the heap");
 }
 
-static void add(const struct guest *guest, const char *name, const char *descriptor,
-                struct js_location location, bool is_argument)
+static void add_variable(const struct guest *guest, const char *name, const char *descriptor,
+                         struct js_location location, bool is_argument)
 {
     if (location.encoding == JS_LOW_HALF && js_descriptor_slots(descriptor) == 1)
         location.encoding = JS_PLAIN;
@@ -58,14 +61,14 @@ static void add(const struct guest *guest, const char *name, const char *descrip
     g_array_append_val(guest->variables, variable);
 }
 
-static void add_objects(const struct guest *guest, const char *part, const char *prefix,
+static void add_objects(const struct guest *guest, const char *field_name, const char *prefix,
                         bool is_argument)
 {
     struct js_object array;
-    open_part(guest, part, &array);
+    open_frame_array(guest, field_name, &array);
     for (size_t i = 0; i < array.count; i++)
-        add(guest, js_arena_printf(&guest->vm->runtime.epoch->arena, "%s%zu", prefix, i), OBJECT,
-            element(guest, &array, i), is_argument);
+        add_variable(guest, js_arena_printf(&guest->vm->runtime.epoch->arena, "%s%zu", prefix, i),
+                     OBJECT, element_location(guest, &array, i), is_argument);
 }
 
 /* A language may name a slot by any object, or give several one name. */
@@ -87,9 +90,9 @@ static void add_slots(const struct guest *guest)
     static const char *const by_tag[] = {OBJECT, "J", "I", "D", "F", "Z", "B"};
     struct js_runtime *runtime = &guest->vm->runtime;
     struct js_object tags, objects, primitives, names;
-    open_part(guest, "indexedTags", &tags);
-    open_part(guest, "indexedLocals", &objects);
-    open_part(guest, "indexedPrimitiveLocals", &primitives);
+    open_frame_array(guest, "indexedTags", &tags);
+    open_frame_array(guest, "indexedLocals", &objects);
+    open_frame_array(guest, "indexedPrimitiveLocals", &primitives);
     open_array(
         runtime,
         js_field_of(runtime, js_object_field(&guest->frame, "descriptor"), "indexedSlotNames"),
@@ -101,15 +104,19 @@ static void add_slots(const struct guest *guest)
     for (size_t i = 0; i < tags.count; i++) {
         const char *name = slot_name(guest, &names, i, taken);
         struct jitscope_value tag = js_object_member(&tags, i);
-        /* The higher tags are static slots'. Only compiled code sets those, so they go stale. */
+        /*
+         * Higher tags belong to static slots. Only compiled code sets them, so they may be stale.
+         */
         uint64_t type = tag.as.integer;
         if (tag.kind != JITSCOPE_BYTE || type > CLEARED_TAG)
-            add(guest, name, OBJECT, js_nowhere("the guest frame does not tell its type"), false);
+            add_variable(guest, name, OBJECT, js_nowhere("the guest frame does not tell its type"),
+                         false);
         else if (type == CLEARED_TAG)
-            add(guest, name, OBJECT, js_nowhere("the guest has cleared it"), false);
+            add_variable(guest, name, OBJECT, js_nowhere("the guest has cleared it"), false);
         else
-            add(guest, name, by_tag[type],
-                element(guest, type == OBJECT_TAG ? &objects : &primitives, i), false);
+            add_variable(guest, name, by_tag[type],
+                         element_location(guest, type == OBJECT_TAG ? &objects : &primitives, i),
+                         false);
     }
 }
 
@@ -139,8 +146,8 @@ static void describe_guest(struct hs_vm *vm, const struct hs_site *site, struct 
         add_objects(&guest, "auxiliarySlots", "aux", false);
     } else {
         const char *reason = site->frame ? error->message : "in the heap";
-        add(&guest, "frame", OBJECT, js_nowhere(js_arena_string(&vm->runtime.epoch->arena, reason)),
-            false);
+        add_variable(&guest, "frame", OBJECT,
+                     js_nowhere(js_arena_string(&vm->runtime.epoch->arena, reason)), false);
     }
     scope->variables = js_arena_array(&vm->runtime.epoch->arena, variables);
     scope->variable_count = variables->len;
@@ -150,7 +157,7 @@ void hs_describe_guests(struct hs_vm *vm, struct hs_site *site)
 {
     struct js_scope *scopes = site->model.scopes;
     for (size_t i = 0; i < site->model.scope_count; i++) {
-        /* The outermost guest's executeRootNode is inside profiledPERoot. */
+        /* The outermost guest scope follows profiledPERoot, which follows its executeRootNode. */
         size_t host = scopes[i].position.inlined ? i + 1 : i - 2;
         if (scopes[i].position.guest && host < site->model.scope_count &&
             ((const struct hs_method *)scopes[host].method)->runs_guest)

@@ -1,7 +1,7 @@
-/* The arguments and slots of a guest function's FrameWithoutBoxing, as its variables. */
+/* Presents the arguments and slots in a Truffle FrameWithoutBoxing as a guest scope's variables. */
 #pragma once
 
 #include "hotspot/site.h"
 
-/* SITE's other scopes must have been described. */
+/* The Java scopes of SITE must already have been described. */
 void hs_describe_guests(struct hs_vm *vm, struct hs_site *site);
