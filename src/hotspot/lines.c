@@ -6,7 +6,8 @@
 #include "java/object.h"
 #include "java/smap.h"
 
-static const char *location_of(struct hs_vm *vm, uint64_t klass)
+/* The path of the JAR or directory that KLASS was loaded from, or nullptr. */
+static const char *code_source_path(struct hs_vm *vm, uint64_t klass)
 {
     struct js_runtime *runtime = &vm->runtime;
     g_autoptr(js_error) error = nullptr;
@@ -24,10 +25,13 @@ static const char *location_of(struct hs_vm *vm, uint64_t klass)
     return js_string_of(runtime, js_field_of(runtime, url, "path"), JS_PAGE_SIZE, "");
 }
 
-/* The VM keeps a class's SourceDebugExtension only for a debugger's agent, so we need its file. */
-static const struct js_class_file *file_of(struct hs_vm *vm, const struct js_method *method)
+/*
+ * The source map is in the SourceDebugExtension attribute. The VM discards that attribute unless a
+ * JVMTI agent has asked for it, so it must come from the class file.
+ */
+static const struct js_class_file *find_class_file(struct hs_vm *vm, const struct js_method *method)
 {
-    const char *location = location_of(vm, method->holder);
+    const char *location = code_source_path(vm, method->holder);
     if (!location)
         return nullptr;
     if (!vm->class_files)
@@ -37,7 +41,9 @@ static const struct js_class_file *file_of(struct hs_vm *vm, const struct js_met
     return file && js_class_file_has_lines_of(file, method) ? file : nullptr;
 }
 
-/* A variable $i$f$NAME spans each copy of an inline function, and $i$a$NAME a lambda given to it.
+/*
+ * The fallback if there is no class file. kotlinc declares a marker variable $i$f$NAME over each
+ * copy of an inline function, and $i$a$NAME over each lambda that is passed to one.
  */
 static bool is_marked_as_inlined(const struct js_method_body *body, unsigned bci)
 {
@@ -51,7 +57,7 @@ static bool is_marked_as_inlined(const struct js_method_body *body, unsigned bci
     return innermost && g_str_has_prefix(innermost->name, "$i$f$");
 }
 
-/* An inline function's own body has the marker too. */
+/* An inline function's own body has the marker variable too, but its lines are real. */
 static bool is_inline_function(const struct js_method *method)
 {
     for (size_t i = 0; i < method->body->local_count; i++) {
@@ -62,9 +68,9 @@ static bool is_inline_function(const struct js_method *method)
     return false;
 }
 
-void hs_map_lines(struct hs_vm *vm, const struct hs_method *constant)
+void hs_map_lines(struct hs_vm *vm, const struct hs_method *read_only)
 {
-    struct hs_method *method = (struct hs_method *)constant;
+    struct hs_method *method = (struct hs_method *)read_only;
     struct js_method *model = &method->model;
     if (method->has_mapped_lines)
         return;
@@ -72,14 +78,14 @@ void hs_map_lines(struct hs_vm *vm, const struct hs_method *constant)
     if (!model->line_count || !model->source_file || !g_str_has_suffix(model->source_file, ".kt"))
         return;
     g_autoptr(js_error) ignored = nullptr;
-    const struct js_class_file *file = file_of(vm, model);
-    bool has_marks =
+    const struct js_class_file *file = find_class_file(vm, model);
+    bool has_markers =
         !file && hs_method_load_body(vm, method, &ignored) && !is_inline_function(model);
     struct js_line *lines = (struct js_line *)model->lines;
     for (struct js_line *each = lines; each < lines + model->line_count; each++) {
         if (file && file->smap)
             each->line = js_smap_own_line(file->smap, each->line);
-        else if (has_marks && is_marked_as_inlined(model->body, each->bci))
+        else if (has_markers && is_marked_as_inlined(model->body, each->bci))
             each->line = 0;
     }
 }

@@ -20,6 +20,10 @@ static uint64_t const_method_end(const struct hs_vm *vm, const struct hs_method 
     return method->const_method + hs_get(vm, method->const_method, HS_CONST_WORDS, error) * JS_WORD;
 }
 
+/*
+ * Each entry is a pair of deltas. The short form packs the bci's into the high five bits of a byte
+ * and the line's into the low three; see CompressedLineNumberReadStream.
+ */
 static void read_lines(struct hs_vm *vm, struct hs_method *method, js_error **error)
 {
     enum { END = 0, LONG_FORM = 0xFF };
@@ -40,7 +44,10 @@ static void read_lines(struct hs_vm *vm, struct hs_method *method, js_error **er
     method->model.line_count = lines->len;
 }
 
-/* The class's pool, not the method's: a redefined method or an intrinsic has one of its own. */
+/*
+ * Uses the class's constant pool, because an old version of a redefined method, or an intrinsic,
+ * has a pool of its own.
+ */
 static const char *read_source_file(struct hs_vm *vm, uint64_t klass, js_error **error)
 {
     uint64_t pool = hs_get(vm, klass, HS_KLASS_POOL, error);
@@ -50,7 +57,8 @@ static const char *read_source_file(struct hs_vm *vm, uint64_t klass, js_error *
     return index ? hs_pool_symbol(vm, pool, index, error) : nullptr;
 }
 
-static uint64_t follow(struct hs_vm *vm, struct hs_link *link, uint64_t address, js_error **error)
+static uint64_t read_link(struct hs_vm *vm, struct hs_link *link, uint64_t address,
+                          js_error **error)
 {
     *link = (struct hs_link){address, js_read_word(vm->target, address, error)};
     return link->value;
@@ -58,18 +66,20 @@ static uint64_t follow(struct hs_vm *vm, struct hs_link *link, uint64_t address,
 
 static void read_links(struct hs_vm *vm, uint64_t method, struct hs_link *links, js_error **error)
 {
-    uint64_t constant = follow(vm, &links[HS_TO_CONST_METHOD],
-                               method + hs_offset(vm, HS_METHOD_CONST, error), error);
-    uint64_t pool =
-        follow(vm, &links[HS_TO_POOL], constant + hs_offset(vm, HS_CONST_POOL, error), error);
+    uint64_t const_method = read_link(vm, &links[HS_TO_CONST_METHOD],
+                                      method + hs_offset(vm, HS_METHOD_CONST, error), error);
+    uint64_t pool = read_link(vm, &links[HS_TO_POOL],
+                              const_method + hs_offset(vm, HS_CONST_POOL, error), error);
     uint64_t klass =
-        follow(vm, &links[HS_TO_HOLDER], pool + hs_offset(vm, HS_POOL_HOLDER, error), error);
-    follow(vm, &links[HS_TO_NAME_INDEX], constant + hs_offset(vm, HS_CONST_NAME, error), error);
-    follow(vm, &links[HS_TO_CLASS_NAME], klass + hs_offset(vm, HS_KLASS_NAME, error), error);
-    follow(vm, &links[HS_TO_NAME],
-           hs_pool_slot(vm, pool, hs_get(vm, constant, HS_CONST_NAME, error), error), error);
-    follow(vm, &links[HS_TO_DESCRIPTOR],
-           hs_pool_slot(vm, pool, hs_get(vm, constant, HS_CONST_DESCRIPTOR, error), error), error);
+        read_link(vm, &links[HS_TO_HOLDER], pool + hs_offset(vm, HS_POOL_HOLDER, error), error);
+    read_link(vm, &links[HS_TO_NAME_INDEX], const_method + hs_offset(vm, HS_CONST_NAME, error),
+              error);
+    read_link(vm, &links[HS_TO_CLASS_NAME], klass + hs_offset(vm, HS_KLASS_NAME, error), error);
+    read_link(vm, &links[HS_TO_NAME],
+              hs_pool_slot(vm, pool, hs_get(vm, const_method, HS_CONST_NAME, error), error), error);
+    read_link(vm, &links[HS_TO_DESCRIPTOR],
+              hs_pool_slot(vm, pool, hs_get(vm, const_method, HS_CONST_DESCRIPTOR, error), error),
+              error);
 }
 
 static const char *java_name(struct hs_vm *vm, uint64_t symbol, js_error **error)
@@ -96,9 +106,9 @@ static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *me
     struct js_method *model = &method->model;
     method->address = address;
     read_links(vm, address, method->links, error);
-    uint64_t constant = method->const_method = method->links[HS_TO_CONST_METHOD].value;
+    uint64_t const_method = method->const_method = method->links[HS_TO_CONST_METHOD].value;
     uint64_t klass = model->holder = method->links[HS_TO_HOLDER].value;
-    method->bytecode = constant + hs_sizeof(vm, HS_SIZEOF_CONST_METHOD, error);
+    method->bytecode = const_method + hs_sizeof(vm, HS_SIZEOF_CONST_METHOD, error);
 
     model->class_name = java_name(vm, method->links[HS_TO_CLASS_NAME].value, error);
     model->name = hs_symbol(vm, method->links[HS_TO_NAME].value, error);
@@ -109,8 +119,8 @@ static void read_method(struct hs_vm *vm, uint64_t address, struct hs_method *me
     method->runs_guest = hs_runs_guest(model);
     model->source_file = read_source_file(vm, klass, error);
     model->access = (uint16_t)hs_get(vm, address, HS_METHOD_ACCESS, error);
-    model->max_locals = (uint16_t)hs_get(vm, constant, HS_CONST_MAX_LOCALS, error);
-    model->code_size = (uint16_t)hs_get(vm, constant, HS_CONST_CODE_SIZE, error);
+    model->max_locals = (uint16_t)hs_get(vm, const_method, HS_CONST_MAX_LOCALS, error);
+    model->code_size = (uint16_t)hs_get(vm, const_method, HS_CONST_CODE_SIZE, error);
     if (has_flag(vm, method, HS_HAS_LINES, error))
         read_lines(vm, method, error);
 }
@@ -158,7 +168,10 @@ struct hs_method *hs_named_method(struct hs_vm *vm, const char *class_name, cons
     return method;
 }
 
-/* The tables at the end of a ConstMethod are read backwards: each has its length last. */
+/*
+ * The tables at the end of a ConstMethod are read backwards, since each ends with its length. Moves
+ * AT back to the start of one table, and returns the number of elements.
+ */
 static size_t step_over_table(const struct hs_vm *vm, uint64_t *at, bool is_present,
                               size_t element_size, js_error **error)
 {

@@ -1,4 +1,3 @@
-/* Mirrors ObjectSynchronizer::get_lock_owner in synchronizer.cpp. */
 #include "hotspot/monitors.h"
 
 #include "hotspot/gc/heap.h"
@@ -10,7 +9,7 @@ constexpr int MAX_LOCK_STACK = 64;
 constexpr int MAX_CANDIDATES = 4096;
 constexpr uint64_t BIASED_THREAD_ALIGNMENT = 1024;
 
-/* The ways in which a lock can name its holder. Those that do not apply are 0. */
+/* The ways in which a lock can identify its owner. Fields that do not apply are 0. */
 struct owner {
     uint64_t thread, stack_address;
     int64_t id;
@@ -26,21 +25,24 @@ static GHashTable *index_monitors(struct hs_vm *vm, js_error **error)
          monitor && g_hash_table_size(seen) < MAX_MONITORS &&
          g_hash_table_add(seen, js_key(monitor));
          monitor = hs_get(vm, monitor, HS_MONITOR_NEXT, error)) {
-        g_autoptr(js_error) is_dead = nullptr;
-        gpointer object = js_key(hs_get_object(vm, monitor, HS_MONITOR_OBJECT, &is_dead));
-        /* The newest comes first. An older one for the same object has been deflated. */
+        g_autoptr(js_error) ignored = nullptr;
+        gpointer object = js_key(hs_get_object(vm, monitor, HS_MONITOR_OBJECT, &ignored));
+        /* The newest monitor comes first. An older one for the same object has been deflated. */
         if (!g_hash_table_contains(index, object))
             g_hash_table_insert(index, object, js_key(monitor));
     }
     return index;
 }
 
-/* With UseObjectMonitorTable, the header says only that there is one. */
+/*
+ * IN_HEADER is the mark word without its tag, which is normally the ObjectMonitor's address. With
+ * UseObjectMonitorTable the tag says only that a monitor exists, so the in-use list is searched.
+ */
 static uint64_t find_monitor(struct hs_vm *vm, uint64_t object, uint64_t in_header,
                              js_error **error)
 {
-    g_autoptr(js_error) is_no_monitor = nullptr;
-    if (hs_get_object(vm, in_header, HS_MONITOR_OBJECT, &is_no_monitor) == object)
+    g_autoptr(js_error) ignored = nullptr;
+    if (hs_get_object(vm, in_header, HS_MONITOR_OBJECT, &ignored) == object)
         return in_header;
     if (!hs_caches(vm)->monitors)
         hs_caches(vm)->monitors = index_monitors(vm, error);
@@ -58,7 +60,9 @@ static struct owner owner_of_monitor(const struct hs_vm *vm, uint64_t monitor, j
                               .holder = {.is_locked = true, .is_anonymous = true}};
     if (value <= hs_constant(vm, HS_DEFLATER_MARKER, error))
         return (struct owner){};
-    /* Before 24 it is the JavaThread, or the BasicLock on its stack. */
+    /*
+     * Since JDK 24 the owner is a thread id. Before, it is a JavaThread or a BasicLock's address.
+     */
     return hs_has(vm, HS_THREAD_OWNER_ID) ? (struct owner){.id = value, .holder.is_locked = true}
                                           : (struct owner){value, value, .holder.is_locked = true};
 }
@@ -88,12 +92,12 @@ static void list_lock_stack(struct hs_vm *vm, const struct jitscope_thread *thre
     uint64_t stack = thread->handle + hs_offset(vm, HS_THREAD_LOCK_STACK, &error);
     uint64_t base = stack + hs_offset(vm, HS_LOCK_STACK_BASE, &error);
     uint64_t top = thread->handle + hs_get(vm, stack, HS_LOCK_STACK_TOP, &error);
-    /* A collector updates these when it does the top of the thread's stack. */
-    struct js_frame holder = {.sp = thread->anchor.sp, .thread = thread};
+    /* The GC updates the lock stack when it processes the top of the thread's stack. */
+    struct js_frame top_frame = {.sp = thread->anchor.sp, .thread = thread};
     for (uint64_t at = base; at < top && at < base + MAX_LOCK_STACK * JS_WORD && !error;
          at += JS_WORD) {
         uint64_t bits = js_read_word(vm->target, at, &error);
-        uint64_t object = hs_locate(&vm->runtime, bits, JS_PLAIN, &holder, &error);
+        uint64_t object = hs_locate(&vm->runtime, bits, JS_PLAIN, &top_frame, &error);
         g_array_append_val(objects, object);
     }
 }
@@ -153,11 +157,11 @@ static struct js_holder holder_in_frame(const struct search *search, uint64_t ob
 static void try_object(struct search *search, uint64_t address)
 {
     struct js_runtime *runtime = &search->vm->runtime;
-    g_autoptr(js_error) is_no_object = nullptr;
+    g_autoptr(js_error) ignored = nullptr;
     struct js_object object;
     if (address < runtime->heap_start || address >= runtime->heap_end ||
         contains(search->objects, address) ||
-        !js_object_open(runtime, js_reference(address), &object, &is_no_object))
+        !js_object_open(runtime, js_reference(address), &object, &ignored))
         return;
     struct js_holder holder = holder_in_frame(search, address);
     search->has_biased |= holder.thread && holder.is_biased;
@@ -165,17 +169,19 @@ static void try_object(struct search *search, uint64_t address)
         g_array_append_val(search->objects, address);
 }
 
-/* FRAME is nullptr for a constant of the code. */
+/*
+ * Tries BITS as one plain reference and as two compressed ones. FRAME is nullptr for a constant
+ * that is embedded in the code.
+ */
 static void try_bits(struct search *search, uint64_t bits, const struct js_frame *frame)
 {
     struct js_runtime *runtime = &search->vm->runtime;
-    g_autoptr(js_error) is_no_reference = nullptr;
-    try_object(search, hs_locate(runtime, bits, JS_PLAIN, frame, &is_no_reference));
+    g_autoptr(js_error) ignored = nullptr;
+    try_object(search, hs_locate(runtime, bits, JS_PLAIN, frame, &ignored));
     for (int half = 0; frame && search->vm->flags.compressed_oops && half < 2;
          half++, bits >>= 32) {
-        js_error_clear(&is_no_reference);
-        try_object(search,
-                   hs_locate(runtime, (uint32_t)bits, JS_FIELD_REFERENCE, frame, &is_no_reference));
+        js_error_clear(&ignored);
+        try_object(search, hs_locate(runtime, (uint32_t)bits, JS_FIELD_REFERENCE, frame, &ignored));
     }
 }
 
@@ -186,18 +192,21 @@ static void try_words(struct search *search, struct js_range range, const struct
         try_bits(search, js_read_word(search->vm->target, at, error), frame);
 }
 
-/* Appends its js_monitors, outermost first, but for one that it is only about to take. */
+/*
+ * Replaces the contents of MONITORS by the js_monitors of the safepoint at PC, outermost first.
+ * Leaves out a monitor that the code is only about to lock.
+ */
 static void list_monitors_at(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                              GArray *monitors)
 {
     g_autoptr(js_error) error = nullptr;
-    const struct hs_pc_info *place = pc ? hs_pc_info_at(vm, pc, &error) : nullptr;
+    const struct hs_pc_info *pc_info = pc ? hs_pc_info_at(vm, pc, &error) : nullptr;
     g_array_set_size(monitors, 0);
-    if (!place || !place->site || place->code != code)
+    if (!pc_info || !pc_info->site || pc_info->code != code)
         return;
-    vm->runtime.code->describe(&vm->runtime, place->site);
-    for (size_t i = place->site->scope_count; i-- > 0;) {
-        const struct js_scope *scope = &place->site->scopes[i];
+    vm->runtime.code->describe(&vm->runtime, pc_info->site);
+    for (size_t i = pc_info->site->scope_count; i-- > 0;) {
+        const struct js_scope *scope = &pc_info->site->scopes[i];
         g_array_append_vals(monitors, scope->monitors,
                             scope->monitor_count -
                                 (!i && scope->monitor_count && scope->is_locking));
@@ -205,10 +214,12 @@ static void list_monitors_at(struct hs_vm *vm, const struct hs_code *code, uint6
 }
 
 /*
- * A header that is biased looks the same whether it is locked or not. A monitor is held here if
- * every safepoint ahead lists it, since each monitorenter has a safepoint in its slow path.
+ * A biased mark word is the same whether or not the object is locked, so the debug info must
+ * decide. A monitor is held at this pc if every safepoint ahead lists it, since each monitorenter
+ * has a safepoint in its slow path. Fails if a neighbouring safepoint lists more than can be
+ * proved.
  */
-static bool add_biased(struct search *search, js_error **error)
+static bool add_biased_locks(struct search *search, js_error **error)
 {
     const struct hs_site *site = (const struct hs_site *)search->frame->site;
     const struct hs_code *code = (const struct hs_code *)search->frame->code;
@@ -238,8 +249,9 @@ static bool add_biased(struct search *search, js_error **error)
 }
 
 /*
- * Code keeps hold of what it has locked, so that it can unlock it. So each word of the frame, each
- * register and each constant is tried as an object, and that object's header has the last word.
+ * Compiled code needs a reference to each object that it has locked, in order to unlock it. So
+ * every word of the frame, every register and every embedded constant is tried as a reference, and
+ * the mark word of that object tells whether this thread owns it.
  */
 bool hs_locked_objects(struct js_runtime *runtime, const struct js_frame *frame, GArray *objects,
                        js_error **error)
@@ -250,5 +262,5 @@ bool hs_locked_objects(struct js_runtime *runtime, const struct js_frame *frame,
     for (int i = 0; i < __builtin_popcountg(frame->known); i++)
         try_bits(&search, frame->registers[i].value, frame);
     try_words(&search, code->oops, nullptr, error);
-    return search.has_biased ? add_biased(&search, error) : !*error;
+    return search.has_biased ? add_biased_locks(&search, error) : !*error;
 }

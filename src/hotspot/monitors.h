@@ -1,4 +1,7 @@
-/* Who has locked an object, by its header and its ObjectMonitor. */
+/*
+ * Finds the thread that has locked an object, from the object's mark word and its ObjectMonitor.
+ * Mirrors ObjectSynchronizer::get_lock_owner in runtime/synchronizer.cpp.
+ */
 #pragma once
 
 #include "hotspot/vm.h"

@@ -13,7 +13,7 @@ static int register_named_at(struct hs_vm *vm, uint32_t vm_reg, js_error **error
     return name ? js_register_by_name(vm->target->arch, name) : JS_NO_REGISTER;
 }
 
-/* A register takes several VMRegs, which all have its name. */
+/* A register spans several consecutive VMRegs, which all have the same name. */
 int hs_register(struct hs_vm *vm, uint32_t vm_reg, js_error **error)
 {
     if (vm_reg >= hs_get_static(vm, HS_FIRST_STACK_SLOT, error))
@@ -22,12 +22,13 @@ int hs_register(struct hs_vm *vm, uint32_t vm_reg, js_error **error)
     return vm_reg && register_named_at(vm, vm_reg - 1, error) == number ? JS_NO_REGISTER : number;
 }
 
+/* JDK 8 has OopMapSet, and later releases have ImmutableOopMapSet. */
 static bool is_mutable_form(const struct hs_vm *vm)
 {
     return hs_has(vm, HS_OOP_MAP_DATA);
 }
 
-/* Returns the address of map INDEX, and gives its pc. */
+/* Returns the address of map INDEX in SET, and stores its offset in the code in PC_OFFSET. */
 static uint64_t nth_map(const struct hs_vm *vm, uint64_t set, uint64_t count, uint64_t index,
                         int32_t *pc_offset, js_error **error)
 {

@@ -1,4 +1,7 @@
-/* Oop maps mark a blob's safepoints and say where a stub saved its caller's registers. */
+/*
+ * Decodes oop maps. They mark a blob's safepoints, list the references that are live there, and say
+ * where a stub saved its caller's registers. Mirrors compiler/oopMap.hpp.
+ */
 #pragma once
 
 #include "hotspot/blob.h"
@@ -14,9 +17,11 @@ struct hs_oop_map {
     size_t saved_count;
 };
 
+/* Tells whether PC has an oop map. The saved registers are read only for a stub. */
 bool hs_find_oop_map(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                      struct hs_oop_map *map, js_error **error);
 
+/* One entry of an oop map: an OopMapValue. */
 struct hs_root {
     enum { HS_OOP, HS_NARROW_OOP, HS_SAVED_REGISTER, HS_DERIVED_OOP, HS_NO_ROOT } kind;
     struct js_location location;
@@ -27,5 +32,5 @@ struct hs_root {
 bool hs_list_roots(struct hs_vm *vm, const struct hs_code *code, uint64_t pc, GArray *roots,
                    js_error **error);
 
-/* The register that a VMReg is the start of, or JS_NO_REGISTER. */
+/* Returns the register whose first slot is VM_REG, or JS_NO_REGISTER. */
 int hs_register(struct hs_vm *vm, uint32_t vm_reg, js_error **error);

@@ -34,7 +34,9 @@ static uint8_t standard_opcode(const char *name)
     return INVALID_OPCODE;
 }
 
-/* The private opcodes' numbers differ between releases, but each codelet has a number and a name.
+/*
+ * Private opcodes are numbered differently in each release, so they are recognized by name. Each
+ * interpreter codelet records both the number and the name of its bytecode.
  */
 const uint8_t *hs_standard_opcodes(struct hs_vm *vm, js_error **error)
 {

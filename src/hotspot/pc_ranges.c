@@ -5,14 +5,17 @@
 
 constexpr int MAX_ROUTINES = 10000;
 
-static int compare_parts(gconstpointer left, gconstpointer right)
+static int compare_ranges(gconstpointer left, gconstpointer right)
 {
     const struct js_pc_range *a = left;
     const struct js_pc_range *b = right;
     return (a->range.start > b->range.start) - (a->range.start < b->range.start);
 }
 
-/* 26 calls call_stub "Stub Generator call_stub_stub", and 27 "call_stub_stub (stub gen)". */
+/*
+ * Strips the decoration that newer releases add to a name. For call_stub, JDK 26 says "Stub
+ * Generator call_stub_stub" and JDK 27 says "call_stub_stub (stub gen)".
+ */
 static const char *short_name(struct hs_vm *vm, const char *name)
 {
     static const char prefix[] = "Stub Generator ";
@@ -25,35 +28,38 @@ static const char *short_name(struct hs_vm *vm, const char *name)
                          g_strndup(name, end ? (size_t)(end - name) : strlen(name)));
 }
 
-/* The VM lists them in StubCodeDescs: next, group, name, begin, end. None of it is exported. */
+/*
+ * Reads the linked list of StubCodeDescs, whose words are: next, group, name, begin and end.
+ * VMStructs exports none of this, so the head of the list comes from libjvm's symbol table.
+ */
 static GArray *read_routines(struct hs_vm *vm)
 {
     struct js_target *target = vm->target;
     g_autoptr(js_error) error = nullptr;
     GArray *routines = g_array_new(false, false, sizeof(struct js_pc_range));
     const struct js_module *libjvm = js_module_at(target, hs_get_static(vm, HS_FLAGS, &error));
-    uint64_t link = libjvm ? js_module_variable(target, libjvm, "_ZN12StubCodeDesc5_listE") : 0;
-    while (link && (link = js_read_word(target, link, &error)) && routines->len < MAX_ROUTINES) {
-        uint64_t range = link + (3 + vm->layout.rules.stubs_are_numbered) * JS_WORD;
+    uint64_t desc = libjvm ? js_module_variable(target, libjvm, "_ZN12StubCodeDesc5_listE") : 0;
+    while (desc && (desc = js_read_word(target, desc, &error)) && routines->len < MAX_ROUTINES) {
+        uint64_t range = desc + (3 + vm->layout.rules.stubs_are_numbered) * JS_WORD;
         struct js_pc_range routine = {.range = {js_read_word(target, range, &error),
                                                 js_read_word(target, range + JS_WORD, &error)}};
         const char *name =
-            js_peek_string(target, js_read_word(target, link + 2 * JS_WORD, &error), &error);
+            js_peek_string(target, js_read_word(target, desc + 2 * JS_WORD, &error), &error);
         if (!name)
             break;
         routine.name = short_name(vm, name);
         g_array_append_val(routines, routine);
     }
-    g_array_sort(routines, compare_parts);
+    g_array_sort(routines, compare_ranges);
     return routines;
 }
 
 static void add_if_it_fits(GArray *ranges, const struct js_code *code, struct js_pc_range pc_range)
 {
-    uint64_t free = ranges->len
-                        ? g_array_index(ranges, struct js_pc_range, ranges->len - 1).range.end
-                        : code->start;
-    if (pc_range.range.start >= free && pc_range.range.start < pc_range.range.end &&
+    uint64_t previous_end =
+        ranges->len ? g_array_index(ranges, struct js_pc_range, ranges->len - 1).range.end
+                    : code->start;
+    if (pc_range.range.start >= previous_end && pc_range.range.start < pc_range.range.end &&
         pc_range.range.end <= code->end)
         g_array_append_val(ranges, pc_range);
 }
@@ -66,8 +72,8 @@ static void list_routines(struct hs_vm *vm, const struct js_code *code, GArray *
         add_if_it_fits(ranges, code, g_array_index(hs_caches(vm)->routines, struct js_pc_range, i));
 }
 
-static void list_templates(struct hs_vm *vm, const struct js_code *code, GArray *ranges,
-                           js_error **error)
+static void list_codelets(struct hs_vm *vm, const struct js_code *code, GArray *ranges,
+                          js_error **error)
 {
     const GArray *codelets = hs_codelets(vm, error);
     for (guint i = 0; codelets && i < codelets->len; i++) {
@@ -86,7 +92,7 @@ bool hs_list_pc_ranges(struct js_runtime *runtime, const struct js_code *model, 
     if (code->kind == HS_COMPILED)
         hs_list_inlining(vm, code, wants_lines, ranges, error);
     else if (code->kind == HS_INTERPRETER_CODE)
-        list_templates(vm, model, ranges, error);
+        list_codelets(vm, model, ranges, error);
     else if (code->kind == HS_STUB_ROUTINES || code->kind == HS_METHOD_HANDLE_ADAPTERS)
         list_routines(vm, model, ranges);
     return !*error;

@@ -1,4 +1,7 @@
-/* The parts of a blob: the interpreter's templates, the stub routines, or a method's sites. */
+/*
+ * Divides a blob into pc ranges: the interpreter's codelets, the stub routines, or a compiled
+ * method's sites. Mirrors StubCodeDesc in runtime/stubCodeGenerator.hpp.
+ */
 #pragma once
 
 #include "hotspot/vm.h"

@@ -12,7 +12,7 @@ void hs_prefetch_blobs(struct hs_vm *vm, const uint64_t *blobs, size_t count)
     js_prefetch(vm->target, ranges);
 }
 
-/* The offsets from the first of these fields to the end of the last. */
+/* The range of offsets that covers all the fields in IDS. */
 static struct js_range extent(const struct hs_vm *vm, const enum hs_field_id *ids, size_t count)
 {
     enum { LARGEST_FIELD = 3 * JS_WORD };
@@ -43,8 +43,9 @@ static void fetch_each(struct hs_vm *vm, const GArray *addresses, struct js_rang
     js_prefetch(vm->target, ranges);
 }
 
-/* What a pointer in each structure leads to. */
-static GArray *follow_each(const struct hs_vm *vm, const GArray *addresses, enum hs_field_id id)
+/* Returns the value of field ID in each structure in ADDRESSES. */
+static GArray *read_field_of_each(const struct hs_vm *vm, const GArray *addresses,
+                                  enum hs_field_id id)
 {
     GArray *next = g_array_sized_new(false, false, sizeof(uint64_t), addresses->len);
     for (guint i = 0; i < addresses->len; i++) {
@@ -63,7 +64,7 @@ void hs_prefetch_threads(struct hs_vm *vm, const GArray *addresses)
                EXTENT(vm, HS_THREAD_OBJECT, HS_THREAD_MOUNTED, HS_THREAD_STATE, HS_THREAD_ANCHOR,
                       HS_THREAD_STACK_BASE, HS_THREAD_STACK_SIZE, HS_THREAD_OS_THREAD,
                       HS_THREAD_PENDING_MONITOR, HS_THREAD_WAITING_MONITOR));
-    g_autoptr(GArray) os_threads = follow_each(vm, addresses, HS_THREAD_OS_THREAD);
+    g_autoptr(GArray) os_threads = read_field_of_each(vm, addresses, HS_THREAD_OS_THREAD);
     fetch_each(vm, os_threads,
                EXTENT(vm, HS_OS_THREAD_ID, HS_OS_THREAD_STATE, HS_OS_THREAD_POINTER));
 }

@@ -6,7 +6,7 @@ constexpr int MAX_SIZE = 1 << 24;
 static struct js_range find_table(const struct hs_vm *vm, uint64_t blob, js_error **error)
 {
     if (!hs_has(vm, HS_BLOB_RELOCATION_SIZE)) {
-        /* Not exported: its two ends follow this field. */
+        /* The table's start and end are not exported. They are the two words after _data_end. */
         uint64_t ends = blob + hs_offset(vm, HS_BLOB_DATA_END, error) + JS_WORD;
         return (struct js_range){js_read_word(vm->target, ends, error),
                                  js_read_word(vm->target, ends + JS_WORD, error)};
@@ -35,6 +35,7 @@ bool hs_list_relocations(struct hs_vm *vm, const struct hs_code *code, GArray *r
             struct hs_relocation relocation = {record >> value_bits, pc};
             g_array_append_val(relocations, relocation);
         } else if (record & JS_BIT(value_bits - 1)) {
+            /* The prefix holds a count of the halfwords of data that follow it. */
             at += (record & (JS_BIT(value_bits - 1) - 1)) * sizeof(uint16_t);
         }
     }

@@ -1,8 +1,12 @@
-/* Relocations mark the calls in compiled code, and the objects and classes that it embeds. */
+/*
+ * Decodes relocations, which mark the calls and polls in compiled code, and the objects and classes
+ * that it embeds. Mirrors code/relocInfo.hpp.
+ */
 #pragma once
 
 #include "hotspot/blob.h"
 
+/* The values are those of relocInfo::relocType. */
 enum hs_relocation_type {
     HS_RELOCATE_OOP = 1,
     HS_RELOCATE_VIRTUAL_CALL = 2,

@@ -80,7 +80,10 @@ static const struct js_heap_ops heap_ops = {
     .references_move = hs_references_move,
 };
 
-/* The interpreter is generated after the flags, the heap and the code cache are final. */
+/*
+ * The VM generates its interpreter after the flags, the heap and the code cache are final, so an
+ * interpreter proves that those can be read.
+ */
 static bool has_started(struct hs_vm *vm, js_error **error)
 {
     vm->call_stub_return = hs_get_static(vm, HS_CALL_STUB_RETURN, error);
@@ -101,7 +104,7 @@ static struct hs_vm *create(struct js_target *target, struct hs_vmstructs *vmstr
     return vm;
 }
 
-/* The layout must be known. */
+/* The VM's layout must already be set, since the frame slots depend on the release. */
 static void choose_cpu(struct hs_vm *vm)
 {
 #define ADDRESS_OF_CPU(name) &hs_cpu_##name,
@@ -114,7 +117,7 @@ static void choose_cpu(struct hs_vm *vm)
     vm->runtime.thread_register = vm->cpu->thread_register;
 }
 
-static struct js_runtime *unless_failed(struct hs_vm *vm, const js_error *error)
+static struct js_runtime *finish_open(struct hs_vm *vm, const js_error *error)
 {
     if (!error)
         return &vm->runtime;
@@ -130,7 +133,7 @@ struct js_runtime *hs_open_library(struct js_target *target, js_error **error)
     hs_offset(vm, HS_HEAP, &vm->heap_problem);
     hs_add_library_file(vm, error);
     js_error_prefix(error, "%s", target->description);
-    return unless_failed(vm, *error);
+    return finish_open(vm, *error);
 }
 
 struct js_runtime *hs_open(struct js_target *target, js_error **error)
@@ -141,12 +144,12 @@ struct js_runtime *hs_open(struct js_target *target, js_error **error)
     struct hs_vm *vm = create(target, vmstructs);
     if (hs_layout_init(&vm->layout, target, vmstructs, error) && has_started(vm, error)) {
         choose_cpu(vm);
-        /* Pages read before that check may date from earlier in the start-up. */
+        /* Pages that were cached before has_started() may date from earlier in the start-up. */
         js_target_drop_pages(target);
         hs_read_flags(vm, error);
         hs_trust_cds_archive(vm);
         hs_code_cache_init(vm, error);
         hs_heap_init(vm);
     }
-    return unless_failed(vm, *error);
+    return finish_open(vm, *error);
 }

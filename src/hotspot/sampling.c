@@ -14,10 +14,11 @@ static void describe_anchor(const struct hs_vm *vm, struct js_sampling *sampling
 }
 
 /*
- * Since JDK 20 code is freed by a collection whose marking both starts and ends after it last ran.
- * Before, the sweeper takes two more traversals, or one if a collection has unloaded the code.
+ * Since JDK 20, code is freed only by a GC whose marking both starts and ends after the code last
+ * ran, which advances CodeCache::_gc_epoch twice. Before JDK 20, the sweeper needs two more
+ * traversals, or only one if a GC has unloaded the code, which CodeCache::_unloading_cycle shows.
  */
-static void find_counters(const struct hs_vm *vm, struct js_sampling *sampling)
+static void find_unloading_counters(const struct hs_vm *vm, struct js_sampling *sampling)
 {
     struct js_unloading_counter *counters = sampling->counters;
     const struct js_module *libjvm = js_find_module(vm->target, "/libjvm", nullptr);
@@ -39,6 +40,6 @@ void hs_describe_sampling(struct js_runtime *runtime, struct js_sampling *sampli
 {
     const struct hs_vm *vm = hs_vm_of(runtime);
     describe_anchor(vm, sampling);
-    find_counters(vm, sampling);
+    find_unloading_counters(vm, sampling);
     sampling->debug_info_flag = vm->flags.debug_non_safepoints_at;
 }

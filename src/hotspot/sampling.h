@@ -1,4 +1,7 @@
-/* What a profiler needs to know of HotSpot beyond its frames. */
+/*
+ * Tells a profiler where to find a thread's JavaFrameAnchor, the counters that show when code may
+ * have been freed, and the DebugNonSafepoints flag.
+ */
 #pragma once
 
 #include "hotspot/vm.h"

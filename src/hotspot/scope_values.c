@@ -79,6 +79,7 @@ static struct hs_value read_oop_constant(struct hs_value_reader *reader, struct 
     return constant(bits, HS_REFERENCE);
 }
 
+/* HotSpot writes each half of a double with its bits reversed, which compresses better. */
 static uint64_t read_reversed_half(struct hs_stream *stream)
 {
     uint32_t bits = hs_stream_unsigned(stream);
@@ -97,7 +98,7 @@ static void read_list(struct hs_value_reader *reader, struct hs_stream *stream, 
     }
 }
 
-/* An object is listed before its members are read, since they can refer back to it. */
+/* An object is registered before its members are read, since they can refer back to it. */
 static void register_object(struct hs_value_reader *reader, uint32_t id, struct hs_value value)
 {
     g_hash_table_insert(reader->objects, js_key(id),
@@ -111,8 +112,8 @@ static struct hs_value find_object(const struct hs_value_reader *reader, uint32_
 }
 
 /* A value object that may be null has a null marker, which is 0 for null and 1 otherwise. */
-static struct hs_value unless_null(struct hs_vm *vm, struct hs_value object,
-                                   const struct hs_value *null_marker)
+static struct hs_value nullable_object(struct hs_vm *vm, struct hs_value object,
+                                       const struct hs_value *null_marker)
 {
     struct js_location options[] = {
         js_nowhere("its null marker is damaged"), {.kind = JS_CONSTANT}, object.location};
@@ -149,7 +150,7 @@ static struct hs_value read_object(struct hs_value_reader *reader, struct hs_str
         value = no_value(js_arena_printf(&vm->runtime.epoch->arena, "never allocated, and %s",
                                          problem->message));
     else if (properties.shape != HS_MARKER && !object->class->element)
-        value = unless_null(vm, value, &properties);
+        value = nullable_object(vm, value, &properties);
     register_object(reader, id, value);
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(struct hs_value));
     read_list(reader, stream, items, values);

@@ -1,4 +1,7 @@
-/* The lists of values in compiled code's debug info. */
+/*
+ * Decodes the ScopeValues and MonitorValues in compiled code's debug info, which say where each
+ * local, operand and monitor is. Mirrors code/debugInfo.cpp and code/location.hpp.
+ */
 #pragma once
 
 #include "hotspot/site.h"
@@ -17,13 +20,16 @@ struct hs_value_reader {
     js_error **error;
 };
 
-/* Appends the hs_values at OFFSET. A site's objects must be read before its other lists. */
+/*
+ * Appends the hs_values of the list at OFFSET in the scope data. Read a site's list of objects
+ * first, since its other lists refer to those objects by id.
+ */
 void hs_read_values(struct hs_value_reader *reader, uint32_t offset, GArray *values);
-/* Appends js_monitors. */
+/* Appends the js_monitors of the list at OFFSET. */
 void hs_read_monitors(struct hs_value_reader *reader, uint32_t offset, GArray *monitors);
 
-/* The first of the locals at OFFSET, if it is a reference to an allocated object. */
+/* The location of local 0 in the list at OFFSET, if that local refers to an allocated object. */
 struct js_location hs_receiver(struct hs_vm *vm, const struct hs_code *code, uint32_t offset);
 
-/* The location of a value of this type that starts at item INDEX. */
+/* The location of the value of type DESCRIPTOR that starts at item INDEX of VALUES. */
 struct js_location hs_typed_location(const GArray *values, size_t index, const char *descriptor);

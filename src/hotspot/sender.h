@@ -1,4 +1,7 @@
-/* Makes sense of a frame whose pc is not one of the places where the VM describes it. */
+/*
+ * The result of finding the sender (the caller) of a frame whose pc the VM does not describe. See
+ * find_sender in cpu.h.
+ */
 #pragma once
 
 #include "hotspot/site.h"
@@ -8,10 +11,11 @@ struct hs_sender {
         HS_NO_SENDER,
         HS_HAS_SENDER,    /* CALLER is set; the frame itself may be partly built, or absent */
         HS_IS_COMPLETE,   /* the frame is complete, with the stack pointer SP */
-        HS_IS_DEOPTIMIZED /* the same, and on its way into the deoptimizer */
+        HS_IS_DEOPTIMIZED /* likewise, but the frame is about to enter the deoptimizer */
     } outcome;
     struct js_registers caller;
-    bool caller_is_at_handler; /* of an exception, instead of at a return address */
+    bool caller_is_at_handler; /* CALLER's pc is an exception handler, not a return address */
     uint64_t sp;
-    uint64_t live_bytecode; /* of a whole interpreter frame, or 0 if the frame's own is current */
+    /* A complete interpreter frame's bytecode pointer, or 0 if the one in the frame is current. */
+    uint64_t live_bytecode;
 };

@@ -43,7 +43,7 @@ static struct pc_desc read_pc_desc(const struct hs_vm *vm, const struct hs_code 
                             hs_get(vm, at, HS_PC_DESC_OBJECTS, error)};
 }
 
-/* The first is a sentinel. */
+/* The first PcDesc is a sentinel. */
 bool hs_has_sites(const struct hs_vm *vm, const struct hs_code *code)
 {
     g_autoptr(js_error) ignored = nullptr;
@@ -89,7 +89,7 @@ static struct hs_stream scope_stream(const struct hs_vm *vm, const struct hs_cod
     return (struct hs_stream){vm, code->scopes.start + offset, code->scopes.end, error};
 }
 
-/* Returns the offset of the scope that it is inlined into, or 0. */
+/* Reads the scope at OFFSET. Returns the offset of the scope that it is inlined into, or 0. */
 static uint32_t read_scope(struct hs_vm *vm, const struct hs_code *code, uint32_t offset,
                            struct js_scope *scope, struct hs_scope_lists *lists, js_error **error)
 {
@@ -200,7 +200,7 @@ struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code)
     return site;
 }
 
-/* A PcDesc covers the code that ends at its pc. */
+/* The approximate site of PcDesc INDEX, which covers the code that ends at its pc. */
 static struct js_site *site_before(struct hs_vm *vm, const struct hs_code *code, size_t index,
                                    js_error **error)
 {
@@ -249,30 +249,30 @@ static struct js_site *exact_site(struct hs_vm *vm, const struct hs_code *code, 
 
 const struct hs_pc_info *hs_pc_info_at(struct hs_vm *vm, uint64_t pc, js_error **error)
 {
-    struct hs_pc_info *place = hs_cache_lookup_hot(vm, hs_caches(vm)->pc_infos, pc);
-    if (place)
-        return place;
+    struct hs_pc_info *pc_info = hs_cache_lookup_hot(vm, hs_caches(vm)->pc_infos, pc);
+    if (pc_info)
+        return pc_info;
     const struct hs_code *code = hs_code_at(vm, pc, error);
     if (code && pc < code->model.start)
         js_corrupt(error, "0x%" PRIx64 " is in the header of %s, not in its code", pc,
                    code->model.name);
     if (!code || *error)
         return nullptr;
-    place = hs_new(vm, struct hs_pc_info, 1);
-    place->code = code;
-    hs_find_oop_map(vm, code, pc, &place->oop_map, error);
-    /* DebugNonSafepoints adds PcDescs that have no oop map, and no true list of locals. */
-    if (code->kind == HS_COMPILED && place->oop_map.is_present)
-        place->site = exact_site(vm, code, pc, error);
+    pc_info = hs_new(vm, struct hs_pc_info, 1);
+    pc_info->code = code;
+    hs_find_oop_map(vm, code, pc, &pc_info->oop_map, error);
+    /* DebugNonSafepoints adds PcDescs that have no oop map and no valid list of locals. */
+    if (code->kind == HS_COMPILED && pc_info->oop_map.is_present)
+        pc_info->site = exact_site(vm, code, pc, error);
     else if (code->kind == HS_NATIVE_WRAPPER)
-        place->site = hs_method_site(vm, code);
+        pc_info->site = hs_method_site(vm, code);
     else if (code->kind == HS_INTERPRETER_CODE)
-        place->is_interpreter_return = hs_codelet_kind(vm, pc, error) == HS_RETURN_CODELET;
-    return hs_cache_insert(hs_caches(vm)->pc_infos, pc, place, error);
+        pc_info->is_interpreter_return = hs_codelet_kind(vm, pc, error) == HS_RETURN_CODELET;
+    return hs_cache_insert(hs_caches(vm)->pc_infos, pc, pc_info, error);
 }
 
 /* Whether a thrown exception, or a null check that faults, can resume at PC. */
-static bool is_side_entry(const struct hs_vm *vm, const struct hs_code *code, uint64_t pc)
+static bool is_handler_entry(const struct hs_vm *vm, const struct hs_code *code, uint64_t pc)
 {
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GArray) handlers = g_array_new(false, false, sizeof(struct hs_handler));
@@ -284,12 +284,15 @@ static bool is_side_entry(const struct hs_vm *vm, const struct hs_code *code, ui
     return error;
 }
 
-/* A call's site describes the way through the call, and other ways can join right after it. */
-bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_pc_info *place, uint64_t pc)
+/*
+ * A call's site describes only the path that returns from the call. A jump or an exception handler
+ * can join that path at the return address, with the variables in other locations.
+ */
+bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_pc_info *pc_info, uint64_t pc)
 {
-    const struct hs_code *code = place->code;
+    const struct hs_code *code = pc_info->code;
     return !JS_DECODE(vm->target, follows_call, pc) ||
-           !(is_side_entry(vm, code, pc) ||
+           !(is_handler_entry(vm, code, pc) ||
              JS_DECODE(vm->target, may_jump_to, code->model.start, code->model.stubs_start, pc));
 }
 
@@ -298,25 +301,26 @@ struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc)
     g_autoptr(js_error) error = nullptr;
     uint64_t target;
     uint64_t return_address = JS_DECODE(vm->target, call_at, pc, &target);
-    /* After a call to a leaf, the site would be that of the next instruction. */
+    /* A leaf call has no site. A site at its return address belongs to the next instruction. */
     const struct hs_code *callee =
         target && hs_owns(&vm->runtime, target) ? hs_code_at(vm, target, &error) : nullptr;
     bool is_leaf = !callee || callee->kind == HS_STUB_ROUTINES ||
                    (callee->model.frame_size < 0 && !callee->method);
-    const struct hs_pc_info *place = is_leaf ? nullptr : hs_pc_info_at(vm, return_address, &error);
-    return place ? place->site : nullptr;
+    const struct hs_pc_info *pc_info =
+        is_leaf ? nullptr : hs_pc_info_at(vm, return_address, &error);
+    return pc_info ? pc_info->site : nullptr;
 }
 
 struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
                            js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    const struct hs_pc_info *place = hs_pc_info_at(vm, pc, error);
-    if (place && !code->method)
+    const struct hs_pc_info *pc_info = hs_pc_info_at(vm, pc, error);
+    if (pc_info && !code->method)
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "0x%" PRIx64 " is not in a compiled method", pc);
-    if (!place || *error)
+    if (!pc_info || *error)
         return nullptr;
-    return place->site ? place->site : hs_site_between(vm, place->code, pc, error);
+    return pc_info->site ? pc_info->site : hs_site_between(vm, pc_info->code, pc, error);
 }
 
 bool hs_list_sites(struct js_runtime *runtime, const struct js_code *model, GArray *pcs,
@@ -334,7 +338,7 @@ bool hs_list_sites(struct js_runtime *runtime, const struct js_code *model, GArr
     return !*error;
 }
 
-/* Most scopes are inlined into one that was met a moment ago. */
+/* Caches recent scopes by offset, since most scopes are inlined into one that was just read. */
 struct inlining_reader {
     struct hs_vm *vm;
     const struct hs_code *code;
@@ -368,35 +372,38 @@ static const struct js_inlining *read_inlining(struct inlining_reader *reader, u
     return reader->recent[slot].inlining = inlining;
 }
 
-bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines, GArray *parts,
-                      js_error **error)
+bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines,
+                      GArray *ranges, js_error **error)
 {
     /* Truffle's guest functions are told apart by a scope's values, and not by its method. */
     bool needs_sites = wants_lines || code->is_jvmci;
     struct inlining_reader reader = {vm, code, error, {}};
-    struct js_pc_range part = {.range.end = code->model.start};
+    struct js_pc_range pc_range = {.range.end = code->model.start};
     for (size_t i = 0; i < pc_desc_count(vm, code, error) && !*error; i++) {
         struct pc_desc desc = read_pc_desc(vm, code, i, error);
         uint64_t end = code->model.start + desc.pc_offset;
-        if (end <= part.range.end || end > code->model.end)
+        if (end <= pc_range.range.end || end > code->model.end)
             continue;
-        const struct js_inlining *before = part.inlining;
-        part.range = (struct js_range){part.range.end, end};
+        const struct js_inlining *before = pc_range.inlining;
+        pc_range.range = (struct js_range){pc_range.range.end, end};
         if (needs_sites)
-            part.site = site_before(vm, code, i, error);
+            pc_range.site = site_before(vm, code, i, error);
         else
-            part.inlining = read_inlining(&reader, desc.scope, 0);
+            pc_range.inlining = read_inlining(&reader, desc.scope, 0);
         if (*error)
             break;
-        if (!needs_sites && parts->len && js_is_same_inlining(before, part.inlining))
-            g_array_index(parts, struct js_pc_range, parts->len - 1).range.end = end;
+        if (!needs_sites && ranges->len && js_is_same_inlining(before, pc_range.inlining))
+            g_array_index(ranges, struct js_pc_range, ranges->len - 1).range.end = end;
         else
-            g_array_append_val(parts, part);
+            g_array_append_val(ranges, pc_range);
     }
     return !*error;
 }
 
-/* Traps and slow paths call stubs that have a frame, as does a Java call only until it is bound. */
+/*
+ * Whether the call at PC calls a Java method. Uncommon traps and slow paths call stubs that have a
+ * frame. A Java call does so only until it is bound, and that stub has "resolve" in its name.
+ */
 static bool calls_java(struct hs_vm *vm, uint64_t pc)
 {
     g_autoptr(js_error) error = nullptr;
@@ -407,22 +414,22 @@ static bool calls_java(struct hs_vm *vm, uint64_t pc)
                       strstr(callee->model.name, "resolve"));
 }
 
-bool hs_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
+bool hs_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code, GArray *sites,
                               js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
     hs_list_sites(runtime, code, pcs, error);
     for (guint i = 0; i < pcs->len && !*error; i++) {
-        struct js_pc_site stop = {g_array_index(pcs, uint64_t, i), nullptr};
-        stop.site = hs_site_at(runtime, code, stop.pc, error);
-        if (JS_DECODE(vm->target, follows_call, stop.pc)) {
-            stop.pc -= vm->cpu->direct_call_size;
-            if (hs_site_of_call(vm, stop.pc) != stop.site || !calls_java(vm, stop.pc))
+        struct js_pc_site pc_site = {g_array_index(pcs, uint64_t, i), nullptr};
+        pc_site.site = hs_site_at(runtime, code, pc_site.pc, error);
+        if (JS_DECODE(vm->target, follows_call, pc_site.pc)) {
+            pc_site.pc -= vm->cpu->direct_call_size;
+            if (hs_site_of_call(vm, pc_site.pc) != pc_site.site || !calls_java(vm, pc_site.pc))
                 continue;
         }
-        if (stop.site)
-            g_array_append_val(stops, stop);
+        if (pc_site.site)
+            g_array_append_val(sites, pc_site);
     }
     return !*error;
 }

@@ -1,4 +1,7 @@
-/* From a pc in compiled code, or a bytecode in the interpreter, to its scopes and variables. */
+/*
+ * Maps a pc in compiled code, or a bytecode in the interpreter, to its site: the chain of inlined
+ * scopes that are running there. Mirrors code/pcDesc.hpp and code/scopeDesc.cpp.
+ */
 #pragma once
 
 #include "hotspot/oop_map.h"
@@ -11,31 +14,34 @@ struct hs_site {
     struct js_site model;
     bool is_described;
 
-    /* Of an exact site in compiled code. */
+    /* These are set for a site that was read from a PcDesc. */
     const struct hs_code *code;
     uint64_t pc;
-    uint32_t objects;
+    uint32_t objects;                   /* offset of the eliminated objects in the scope data */
     const struct hs_scope_lists *lists; /* by scope */
 
-    /* Of a site between safepoints: the pcs of the nearest ones, those ahead first. 0 is none. */
+    /*
+     * For a site between safepoints, the pcs of the nearest safepoints. The first AHEAD_COUNT lie
+     * ahead, and the rest behind. An entry is 0 for a path on which none was found.
+     */
     const uint64_t *neighbours;
     size_t neighbour_count, ahead_count;
 
-    bool is_mid_bytecode; /* of an interpreter site: the bytecode may be half done */
+    bool is_mid_bytecode; /* in the interpreter: the bytecode may be half executed */
 
-    bool has_guests;              /* some of its scopes are Truffle's guest functions */
-    const struct js_frame *frame; /* that such a site was copied for, or nullptr */
+    bool has_guests;              /* some scopes are Truffle guest functions */
+    const struct js_frame *frame; /* the frame that a site with guests was copied for, or nullptr */
 };
 
-/* What is known of one pc, whatever the frame. */
+/* What is known of one pc, and so holds for every frame at that pc. */
 struct hs_pc_info {
     const struct hs_code *code;
     struct hs_oop_map oop_map;
     bool is_interpreter_return;
-    bool is_frameless; /* of a stub: set once a sample has found the return address on top */
-    struct js_site
-        *site; /* nullptr unless the pc is a safepoint of compiled code, or in a wrapper */
-    struct js_site *sampled_site; /* set once a sample has found the frame whole here */
+    bool is_frameless; /* in a stub: a sample found the return address on top of the stack */
+    /* nullptr unless the pc is a safepoint of compiled code, or is in a native wrapper. */
+    struct js_site *site;
+    struct js_site *sampled_site; /* set once a sample has found a complete frame here */
 };
 
 const struct hs_pc_info *hs_pc_info_at(struct hs_vm *vm, uint64_t pc, js_error **error);
@@ -43,18 +49,27 @@ const struct hs_pc_info *hs_pc_info_at(struct hs_vm *vm, uint64_t pc, js_error *
 /* The scopes, without variables, of the first PcDesc after ADDRESS. See also hs_site_between(). */
 struct js_site *hs_approximate_site(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
                                     js_error **error);
-/* Appends a js_pc_range for each stretch of code that has such scopes. */
-bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines, GArray *parts,
-                      js_error **error);
-/* Whether a PcDesc next to ADDRESS is no safepoint, so that each instruction there is described. */
+/*
+ * Appends a js_pc_range for the code that each PcDesc covers. Unless WANTS_LINES, adjacent ranges
+ * that have the same inlined methods may be merged.
+ */
+bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_lines,
+                      GArray *ranges, js_error **error);
+/*
+ * Whether the PcDesc before or after ADDRESS is not a safepoint. The compiler then ran with
+ * DebugNonSafepoints, and the next PcDesc describes the instruction at ADDRESS.
+ */
 bool hs_describes_instruction(struct hs_vm *vm, const struct hs_code *code, uint64_t address);
-/* A site that names only the compiled method, for when its frame is not whole. */
+/* A site that names only the compiled method, for a frame that is not complete. */
 struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code);
 
-/* Whether PLACE's site holds for a thread that was interrupted at PC, however it got there. */
-bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_pc_info *place, uint64_t pc);
+/* Whether PC_INFO's site holds for a thread that was interrupted at PC, however it got there. */
+bool hs_site_holds_on_every_path(struct hs_vm *vm, const struct hs_pc_info *pc_info, uint64_t pc);
 
-/* The site of the call that is about to be made at PC, or nullptr. It holds on every path. */
+/*
+ * The site of the call instruction that starts at PC, or nullptr. This site holds on every path
+ * that leads to PC.
+ */
 struct js_site *hs_site_of_call(struct hs_vm *vm, uint64_t pc);
 
 /* Whether CODE has any debug info. */
@@ -67,5 +82,5 @@ struct js_site *hs_site_at(struct js_runtime *runtime, const struct js_code *cod
                            js_error **error);
 bool hs_list_sites(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
                    js_error **error);
-bool hs_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code, GArray *stops,
+bool hs_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code, GArray *sites,
                               js_error **error);

@@ -1,4 +1,4 @@
-/* Notices what a JVM that runs on has freed or replaced since it was decoded. */
+/* Detects the code and methods that a running JVM has freed or replaced since they were decoded. */
 #pragma once
 
 #include "hotspot/vm.h"

@@ -1,4 +1,7 @@
-/* HotSpot's compressed streams: debug info, oop maps, line tables and field tables. */
+/*
+ * Reads HotSpot's compressed streams, which hold debug info, oop maps, line tables and field
+ * tables. Mirrors code/compressedStream.hpp and utilities/unsigned5.hpp.
+ */
 #pragma once
 
 #include "hotspot/vm.h"
@@ -36,7 +39,7 @@ static inline int32_t hs_stream_signed(struct hs_stream *stream)
     return (int32_t)((value >> 1) ^ -(value & 1));
 }
 
-/* The number of items that follow, each of at least a byte. */
+/* Reads the length of a list. Each item takes at least a byte, which bounds a damaged length. */
 static inline uint32_t hs_stream_count(struct hs_stream *stream)
 {
     constexpr int MAX_ITEMS = 1 << 17;

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "java/names.h"
 
-/* Its bytes, which are good until the next call. */
+/* Returns the Symbol's modified UTF-8, which is valid until the next call. */
 static const char *peek_text(struct hs_vm *vm, uint64_t symbol, js_error **error)
 {
     size_t length = (uint16_t)hs_get(vm, symbol, HS_SYMBOL_LENGTH, error);

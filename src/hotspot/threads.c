@@ -21,7 +21,7 @@ static const struct {
     [BLOCKED] = {HS_THREAD_BLOCKED, "waiting in the VM"},
 };
 
-static enum state state_numbered(const struct hs_vm *vm, int64_t number, js_error **error)
+static enum state decode_state(const struct hs_vm *vm, int64_t number, js_error **error)
 {
     for (enum state state = NEW; state < STATE_COUNT; state++) {
         if (number == hs_constant(vm, states[state].id, error) && !*error)
@@ -30,7 +30,10 @@ static enum state state_numbered(const struct hs_vm *vm, int64_t number, js_erro
     return UNKNOWN;
 }
 
-/* Such a thread may also be at a safepoint, but before JDK 13 that is a wait like any other. */
+/*
+ * Whether a thread in state _thread_blocked is in one of the VM's waits, and not just stopped at a
+ * safepoint. Before JDK 13 a safepoint is a wait like any other, so OSThread::_state is not needed.
+ */
 static bool is_in_wait(const struct hs_vm *vm, uint64_t os_thread, js_error **error)
 {
     if (!hs_has(vm, HS_OS_THREAD_STATE))
@@ -53,7 +56,7 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
     }
     int64_t number = hs_get_signed(vm, address, HS_THREAD_STATE, &error);
     bool is_in_transition = vm->layout.rules.threads_have_transitions && number % 2;
-    enum state state = state_numbered(vm, number - is_in_transition, &error);
+    enum state state = decode_state(vm, number - is_in_transition, &error);
     hs_read_anchor(vm, vm->target, address + hs_offset(vm, HS_THREAD_ANCHOR, &error),
                    &thread->anchor, &error);
     if (hs_has(vm, HS_THREAD_STACK_BASE) && hs_has(vm, HS_THREAD_STACK_SIZE)) {
@@ -62,7 +65,10 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
     }
     thread->activity = states[state].activity;
     thread->is_in_native = state == IN_NATIVE;
-    /* Around a call from the VM to Java, the anchor is clear for a moment in both states. */
+    /*
+     * Around a call from the VM to Java, the anchor is briefly clear while the thread is in either
+     * of these states, though older Java frames may exist.
+     */
     thread->may_run_java = state == IN_JAVA || (state == IN_VM && !thread->anchor.sp);
     thread->has_last_java_frame = thread->anchor.sp && state != IN_JAVA;
     thread->is_blocked = thread->has_last_java_frame && state == BLOCKED && !is_in_transition &&
@@ -72,7 +78,7 @@ static void add_thread(struct hs_vm *vm, uint64_t address, GPtrArray *threads)
     g_ptr_array_add(threads, thread);
 }
 
-/* Returns false if it is there already. */
+/* Returns false if THREAD has been added before. */
 static bool add_address(GArray *addresses, GHashTable *seen, uint64_t thread)
 {
     return g_hash_table_add(seen, js_key(thread)) && g_array_append_val(addresses, thread);
@@ -104,7 +110,7 @@ bool hs_list_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **
     }
     if (!*error)
         hs_prefetch_threads(vm, addresses);
-    /* Oldest first. The linked list has the newest first. */
+    /* Threads are listed oldest first, but the linked list has the newest first. */
     for (guint i = 0; i < addresses->len && !*error; i++) {
         guint index = hs_has(vm, HS_FIRST_THREAD) ? addresses->len - 1 - i : i;
         add_thread(vm, g_array_index(addresses, uint64_t, index), threads);
@@ -133,15 +139,18 @@ static void read_wait(struct hs_vm *vm, struct jitscope_thread *thread, enum hs_
     thread->park_owner = 0;
 }
 
-/* A name is worth a try in mid-collection, if the Thread still points back at this thread. */
+/*
+ * During a GC the Thread object may be moving. Its name is still worth reading if its eetop field
+ * points back at this JavaThread, but is marked as unverified.
+ */
 static void read_name_during_collection(struct hs_vm *vm, struct jitscope_thread *thread)
 {
     struct js_object object;
     struct jitscope_thread found = {};
     vm->reads_despite_collection = true;
     if (open_thread_object(vm, thread->handle, HS_THREAD_OBJECT, &object)) {
-        struct jitscope_value back = js_object_field(&object, "eetop");
-        if (back.kind == JITSCOPE_LONG && (uint64_t)back.as.integer == thread->handle)
+        struct jitscope_value eetop = js_object_field(&object, "eetop");
+        if (eetop.kind == JITSCOPE_LONG && (uint64_t)eetop.as.integer == thread->handle)
             js_read_thread_object(&object, &found);
     }
     vm->reads_despite_collection = false;
@@ -164,7 +173,7 @@ void hs_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thre
     g_autoptr(js_error) ignored = nullptr;
     if (hs_has(vm, HS_THREAD_OWNER_ID))
         thread->owner_id = hs_get_signed(vm, thread->handle, HS_THREAD_OWNER_ID, &ignored);
-    /* A thread that was notified has both, and is waiting to get the lock back. */
+    /* A notified thread has both monitors set, and is waiting to get the lock back. */
     read_wait(vm, thread, HS_THREAD_WAITING_MONITOR, JS_WAITING_ON);
     read_wait(vm, thread, HS_THREAD_PENDING_MONITOR, JS_WAITING_TO_LOCK);
     if (thread->wait == JS_WAITING_ON && g_strcmp0(thread->state, "BLOCKED") == 0)

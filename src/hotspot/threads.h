@@ -1,3 +1,7 @@
+/*
+ * Lists the VM's JavaThreads, and reads the state, anchor, name and awaited monitor of each.
+ * Mirrors runtime/javaThread.hpp and runtime/threadSMR.hpp.
+ */
 #pragma once
 
 #include "hotspot/vm.h"

@@ -29,7 +29,10 @@ struct variable_list {
     size_t count;
 };
 
-/* Kept, since a method is inlined at many sites, and the same few bytecodes at most of them. */
+/*
+ * A method's bytecode analysis. It is cached because a method is inlined at many sites, and most of
+ * those sites are at the same few bytecodes.
+ */
 struct analysis {
     struct js_flow *flow;
     const struct variable_list *lists[]; /* by bci; nullptr until needed */
@@ -71,7 +74,7 @@ static void describe_variables(struct hs_vm *vm, const struct hs_site *site, str
     const struct variable_list *list = variables_at(vm, scope->method, MAX(scope->position.bci, 0));
     struct js_variable *variables =
         js_arena_copy(&vm->runtime.epoch->arena, list->variables, list->count * sizeof *variables);
-    /* Not the kept one: each query of liveness uses up some of the work that a flow is allowed. */
+    /* Each liveness query uses up some of a flow's work limit, so the cached flow will not do. */
     g_autoptr(js_flow) flow = values ? nullptr : js_flow_create(scope->method);
     for (struct js_variable *variable = variables; variable < variables + list->count; variable++) {
         if (variable->location.reason)

@@ -1,4 +1,7 @@
-/* Gives each variable of a site its location. */
+/*
+ * Fills in the variables, operands and monitors of a site's scopes. Compiled code's debug info
+ * gives their locations, and the interpreter's locals are at fixed offsets from a register.
+ */
 #pragma once
 
 #include "hotspot/site.h"

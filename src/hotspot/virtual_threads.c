@@ -19,8 +19,9 @@ static void add_static_root(struct hs_vm *vm, const char *class_name, const char
 }
 
 /*
- * Java code names a carrier's virtual thread a little before or after the frames move. What counts
- * here is where the frames are, so each carrier is listed by its continuation.
+ * Java code sets a carrier's current virtual thread slightly before or after the frames move. A
+ * walk needs to know where the frames are, so CARRIERS maps the continuation that is on each
+ * carrier's stack to that carrier.
  */
 static void add_carrier(struct hs_vm *vm, struct jitscope_thread *carrier, GArray *roots,
                         GHashTable *carriers, js_error **error)
@@ -28,9 +29,9 @@ static void add_carrier(struct hs_vm *vm, struct jitscope_thread *carrier, GArra
     if (!carrier->is_identified)
         hs_identify_thread(&vm->runtime, carrier);
     carrier->is_identified = !carrier->is_name_unverified;
-    uint64_t own[] = {hs_get_object(vm, carrier->handle, HS_THREAD_OBJECT, error),
-                      hs_get_object(vm, carrier->handle, HS_THREAD_MOUNTED, error)};
-    g_array_append_vals(roots, own, G_N_ELEMENTS(own));
+    uint64_t thread_objects[] = {hs_get_object(vm, carrier->handle, HS_THREAD_OBJECT, error),
+                                 hs_get_object(vm, carrier->handle, HS_THREAD_MOUNTED, error)};
+    g_array_append_vals(roots, thread_objects, G_N_ELEMENTS(thread_objects));
     uint64_t continuation = hs_outermost_continuation(vm, carrier, error);
     if (continuation)
         g_hash_table_insert(carriers, js_key(continuation), carrier);

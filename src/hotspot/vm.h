@@ -1,4 +1,7 @@
-/* The state of the HotSpot decoder, and reading by exported field. */
+/*
+ * The state of the HotSpot decoder, and accessors that read the VM's structures by the field ids of
+ * layout.h. An accessor fails if this VM does not export the field.
+ */
 #pragma once
 
 #include "hotspot/caches.h"
@@ -19,23 +22,23 @@ struct hs_vm {
     struct hs_vmstructs *vmstructs; /* nullptr if the target is a library's file */
     struct hs_layout layout;
     const struct hs_cpu *cpu;
-    int slots[HS_SLOT_COUNT]; /* in words from the frame pointer */
+    int slots[HS_SLOT_COUNT]; /* offset of each hs_slot, in words from the frame pointer */
 
     struct {
         bool compressed_oops, compressed_classes, compact_headers;
         bool zgc, generational_zgc, shenandoah, compiles, graal, shares_classes;
-        bool passes_fields; /* of value objects, as arguments */
+        bool passes_fields; /* the fields of value objects are passed as separate arguments */
         bool biased_locking, interprets, jvmci, white_box, replays_training;
         struct {
             int64_t invocations, min_invocations, events, backedges, notify_log;
-        } thresholds; /* for leaving the interpreter */
+        } thresholds; /* at which an interpreted method gets compiled */
         uint64_t debug_non_safepoints_at;
     } flags;
     struct hs_code_heap heaps[8];
     size_t heap_count;
     struct hs_library *libraries[HS_MAX_LIBRARIES];
     size_t library_count;
-    GArray *codelets; /* nullptr until needed. They change only while the VM starts */
+    GArray *codelets; /* nullptr until needed; codelets change only while the VM starts */
     uint64_t codelets_end;
     struct js_arena codelet_names;
     uint64_t call_stub_return;
@@ -44,9 +47,9 @@ struct hs_vm {
     unsigned klass_shift;
     struct js_class_files *class_files; /* nullptr until needed */
     struct hs_zgc *zgc;
-    js_error *heap_problem; /* why no object can be read */
-    bool reads_despite_collection;
-    char symbol_text[UINT16_MAX + 1];
+    js_error *heap_problem;           /* why no object can be read */
+    bool reads_despite_collection;    /* set only while a thread's name is read during a GC */
+    char symbol_text[UINT16_MAX + 1]; /* scratch buffer for the longest possible Symbol */
 };
 
 struct js_runtime *hs_open(struct js_target *target, js_error **error);
@@ -76,7 +79,7 @@ static inline uint64_t hs_field_offset(const struct hs_vm *vm, const struct hs_f
     return field->offset;
 }
 
-/* For a static field, its address. */
+/* Returns the offset of a field, or the address of a static one. */
 static inline uint64_t hs_offset(const struct hs_vm *vm, enum hs_field_id id, js_error **error)
 {
     return hs_field_offset(vm, &vm->layout.fields[id], error);
@@ -92,7 +95,10 @@ static inline int64_t hs_constant(const struct hs_vm *vm, enum hs_constant_id id
     return (int64_t)hs_field_offset(vm, &vm->layout.constants[id], error);
 }
 
-/* For what the VM does not export, on a release that is too new for it to be taken on trust. */
+/*
+ * Refuses to read WHAT, whose layout the VM does not export, on a release that is newer than any
+ * tested one. A guess could give wrong values without any error.
+ */
 static inline bool hs_fail_untested(const struct hs_vm *vm, const char *what, js_error **error)
 {
     return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
@@ -140,7 +146,10 @@ static inline gpointer hs_cache_lookup(GHashTable *cache, uint64_t key)
     return g_hash_table_lookup(cache, js_key(key));
 }
 
-/* The same, for the lookups that every frame makes. Most of them repeat a recent one. */
+/*
+ * Like hs_cache_lookup(), with a small direct-mapped cache in front. Use it for the lookups that
+ * every frame makes, since most of them repeat a recent one.
+ */
 static inline gpointer hs_cache_lookup_hot(struct hs_vm *vm, GHashTable *cache, uint64_t key)
 {
     struct hs_hit *hit = &hs_caches(vm)->hits[js_hash(key) >> 56];
@@ -149,7 +158,7 @@ static inline gpointer hs_cache_lookup_hot(struct hs_vm *vm, GHashTable *cache, 
     return hit->value;
 }
 
-/* Returns VALUE, or nullptr if there is an error. */
+/* Caches and returns VALUE. If there is an error, caches nothing and returns nullptr. */
 static inline gpointer hs_cache_insert(GHashTable *cache, uint64_t key, const void *value,
                                        js_error *const *error)
 {

@@ -1,4 +1,3 @@
-/* Mirrors the head of VMError::report in vmError.cpp. Only the symbol table has these fields. */
 #include "hotspot/vm_error.h"
 
 #include "hotspot/gc/heap.h"
@@ -6,11 +5,12 @@
 
 enum field { ID, MESSAGE, DETAIL, FILE_NAME, LINE, SIZE, FIELD_COUNT };
 
-constexpr uint32_t INTERNAL_ERROR = 0xE0000000; /* a signal has its own number instead */
+constexpr uint32_t INTERNAL_ERROR = 0xE0000000; /* lower ids are signal numbers */
 
+/* VMStructs does not export these fields, so they are found through libjvm's symbol table. */
 static const struct {
     const char *symbol;
-    uint64_t offset; /* in JDK 8, where they belong to the VMError that first_error points to */
+    uint64_t offset; /* JDK 8 only: the offset in the VMError that first_error points to */
 } fields[FIELD_COUNT] = {
     [ID] = {"_ZN7VMError3_idE", 0},
     [MESSAGE] = {"_ZN7VMError8_messageE", 8},
@@ -20,7 +20,7 @@ static const struct {
     [SIZE] = {"_ZN7VMError5_sizeE", 88},
 };
 
-/* False, with no error, if JDK 8 has had none. */
+/* Returns false, with no error, if the VM is JDK 8 and has had no fatal error. */
 static bool find_fields(struct hs_vm *vm, uint64_t addresses[static FIELD_COUNT], js_error **error)
 {
     struct js_target *target = vm->target;
@@ -36,7 +36,7 @@ static bool find_fields(struct hs_vm *vm, uint64_t addresses[static FIELD_COUNT]
                                     : js_module_variable(target, libjvm, fields[field].symbol);
         if (!addresses[field])
             return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "libjvm.so has no symbols here");
-        /* Each search takes a while, and only an error of the VM's own needs the others. */
+        /* Symbol lookups are slow, and a crash by a signal needs no field but the id. */
         if (field == ID && (uint32_t)js_read_i32(target, addresses[ID], error) < INTERNAL_ERROR)
             return !*error;
     }

@@ -1,4 +1,7 @@
-/* What the VM knew when it died: its own fatal error, and an exception that was pending. */
+/*
+ * Reads the VM's own fatal error message, and the exception that was pending in the crashed thread.
+ * Mirrors the start of VMError::report in utilities/vmError.cpp.
+ */
 #pragma once
 
 #include "hotspot/vm.h"

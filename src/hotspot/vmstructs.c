@@ -43,14 +43,14 @@ static struct rows open_table(struct reader *reader, const char *kind)
     reader->kind = kind;
     struct rows rows = {read_export(reader, "s"), read_export(reader, "EntryArrayStride"),
                         MAX_ROWS};
-    /* The loader and then C++ constructors fill these in. */
+    /* Both are 0 until the dynamic loader and then the C++ static initializers have run. */
     if (!rows.at || !rows.stride)
         hs_fail_starting(reader->target, reader->error);
     rows.at -= rows.stride;
     return rows;
 }
 
-/* Good until the next one is read. */
+/* Reads the string that SLOT points at. The result is valid until the next string is read. */
 static const char *peek_text(const struct reader *reader, uint64_t slot)
 {
     uint64_t address = js_read_word(reader->target, slot, reader->error);
@@ -135,17 +135,17 @@ static void read_constants(struct reader *reader, const char *kind, bool is_long
     }
 }
 
-static const struct js_module *search_modules(struct js_target *target, const char *name_part,
+static const struct js_module *search_modules(struct js_target *target, const char *substring,
                                               js_error **error)
 {
     GArray *mappings = js_target_mappings(target, error);
     for (guint i = 0; i < mappings->len && !*error; i++) {
         const struct js_mapping *mapping = &g_array_index(mappings, struct js_mapping, i);
-        if (mapping->file_offset || !strstr(mapping->path, name_part))
+        if (mapping->file_offset || !strstr(mapping->path, substring))
             continue;
-        /* Only a library that looks like the JVM has to be readable. */
+        /* A read error matters only in a library that is named like libjvm. */
         g_autoptr(js_error) ignored = nullptr;
-        js_error **failure = *name_part ? error : &ignored;
+        js_error **failure = *substring ? error : &ignored;
         js_read_word(target, mapping->start, failure);
         const struct js_module *module = js_module_at(target, mapping->start);
         if (module && js_module_export(target, module, "gHotSpotVMStructs", failure))
@@ -154,10 +154,10 @@ static const struct js_module *search_modules(struct js_target *target, const ch
     return nullptr;
 }
 
-static bool maps_file(struct js_target *target, const char *name_part)
+static bool maps_file(struct js_target *target, const char *substring)
 {
     for (guint i = 0; i < target->mappings->len; i++) {
-        if (strstr(g_array_index(target->mappings, struct js_mapping, i).path, name_part))
+        if (strstr(g_array_index(target->mappings, struct js_mapping, i).path, substring))
             return true;
     }
     return false;
