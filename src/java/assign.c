@@ -2,7 +2,9 @@
 
 #define refuse(error, ...) js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, __VA_ARGS__)
 
-/* The result is extended to 64 bits, as its type says. */
+/*
+ * Returns the bits to store for VALUE. An integer is sign- or zero-extended, as its type requires.
+ */
 static uint64_t encode(struct jitscope_value value, const char *descriptor, js_error **error)
 {
     static const char letters[] = {[JITSCOPE_BOOLEAN] = 'Z', [JITSCOPE_BYTE] = 'B',
@@ -26,8 +28,8 @@ static uint64_t encode(struct jitscope_value value, const char *descriptor, js_e
     return view.bits;
 }
 
-static uint64_t storage_of(const struct js_frame *frame, const struct js_location *location,
-                           js_error **error)
+static uint64_t writable_address(const struct js_frame *frame, const struct js_location *location,
+                                 js_error **error)
 {
     struct js_saved_register reg = {};
     if (location->kind == JS_NOWHERE)
@@ -45,8 +47,8 @@ bool js_assign_variable(struct js_runtime *runtime, const struct js_frame *frame
                         js_error **error)
 {
     uint64_t bits = encode(value, variable->descriptor, error);
-    uint64_t address = *error ? 0 : storage_of(frame, &variable->location, error);
-    /* A slot holds every smaller type as an int. */
+    uint64_t address = *error ? 0 : writable_address(frame, &variable->location, error);
+    /* A local slot holds a boolean, byte, char or short as an int. */
     size_t size = MAX(js_value_size(runtime, variable->descriptor, JS_PLAIN), sizeof(int32_t));
     if (!*error && js_write(runtime->target, address, &bits, size, error))
         js_frame_reload_registers(frame, address, &bits, size);

@@ -1,4 +1,4 @@
-/* Changing a primitive in the target. */
+/* Writes a primitive value to a local variable, field or array element in the target. */
 #pragma once
 
 #include "java/object.h"

@@ -46,7 +46,7 @@ struct instruction {
     bool reads;
     unsigned writes; /* a js_slot_origin, or 0 */
     unsigned slot;
-    unsigned type; /* the js_slot_origin of what it reads or writes, or 0 */
+    unsigned type; /* the js_slot_origin of the value read or written, or 0 */
     unsigned opcode;
     guint first_edge, edge_count;
     unsigned bci;
@@ -60,10 +60,10 @@ struct js_flow {
     int *index_at;    /* by bci */
     bool has_subroutines;
     const uint8_t **origins; /* by slot and then by instruction; nullptr until needed */
-    size_t work;
+    size_t work;             /* steps taken by all queries, limited to MAX_WORK */
 
     struct js_arena *arena;
-    GSList *blocks; /* what it owns if it has no arena */
+    GSList *blocks; /* the allocations to free, if there is no arena */
 };
 
 struct parser {
@@ -72,11 +72,11 @@ struct parser {
     GArray *instructions, *edges;
 };
 
-/* Spreads marks along the edges until none changes. */
-struct flood {
+/* Propagates a bit set for each instruction along the control-flow edges, to a fixed point. */
+struct worklist {
     struct js_flow *flow;
     uint8_t *marks; /* by instruction */
-    int *pending;   /* has room for each instruction once for each bit of its marks */
+    int *pending;   /* instruction indices; each is pushed at most once for each bit of its marks */
     size_t pending_count;
 };
 
@@ -105,7 +105,7 @@ static void *allocate(struct js_flow *flow, size_t size)
     return flow->blocks->data;
 }
 
-static const void *keep(struct js_flow *flow, GArray *array)
+static const void *copy_array(struct js_flow *flow, GArray *array)
 {
     size_t size = (size_t)array->len * g_array_get_element_size(array);
     return size ? memcpy(allocate(flow, size), array->data, size) : nullptr;
@@ -213,9 +213,9 @@ static bool parse(struct js_flow *flow)
         if (!parse_instruction(&parser))
             return false;
     }
-    flow->instructions = keep(flow, instructions);
+    flow->instructions = copy_array(flow, instructions);
     flow->count = instructions->len;
-    flow->edges = keep(flow, edges);
+    flow->edges = copy_array(flow, edges);
     flow->origins = allocate(flow, (method->max_locals + 1) * sizeof *flow->origins);
     return true;
 }
@@ -250,16 +250,16 @@ bool js_flow_instruction(const struct js_flow *flow, unsigned bci,
     int index = index_of(flow, bci);
     if (index == NO_INSTRUCTION)
         return false;
-    const struct instruction *own = &flow->instructions[index];
-    *instruction = (struct js_instruction){own->slot, own->type, own->reads,
-                                           own->writes || own->opcode == IINC,
-                                           own->opcode >= IRETURN && own->opcode <= RETURN};
+    const struct instruction *parsed = &flow->instructions[index];
+    *instruction = (struct js_instruction){parsed->slot, parsed->type, parsed->reads,
+                                           parsed->writes || parsed->opcode == IINC,
+                                           parsed->opcode >= IRETURN && parsed->opcode <= RETURN};
     return true;
 }
 
-/* What INSTRUCTION leaves in SLOT, or 0 if it does not touch it. */
-static unsigned written(const struct js_flow *flow, const struct instruction *instruction,
-                        unsigned slot)
+/* Returns the js_slot_origin that INSTRUCTION writes to SLOT, or 0 if it writes nothing there. */
+static unsigned origin_written(const struct js_flow *flow, const struct instruction *instruction,
+                               unsigned slot)
 {
     if (!instruction->writes)
         return 0;
@@ -271,64 +271,64 @@ static unsigned written(const struct js_flow *flow, const struct instruction *in
     return is_wide && instruction->slot + 1 == slot ? JS_FROM_OTHER : 0;
 }
 
-static void mark(struct flood *flood, unsigned bci, unsigned marks)
+static void mark(struct worklist *worklist, unsigned bci, unsigned marks)
 {
-    int index = index_of(flood->flow, bci);
-    flood->flow->work++;
-    if (index == NO_INSTRUCTION || (flood->marks[index] | marks) == flood->marks[index])
+    int index = index_of(worklist->flow, bci);
+    worklist->flow->work++;
+    if (index == NO_INSTRUCTION || (worklist->marks[index] | marks) == worklist->marks[index])
         return;
-    flood->marks[index] |= marks;
-    flood->pending[flood->pending_count++] = index;
+    worklist->marks[index] |= marks;
+    worklist->pending[worklist->pending_count++] = index;
 }
 
-static const struct instruction *take_pending(struct flood *flood, unsigned *marks)
+static const struct instruction *take_pending(struct worklist *worklist, unsigned *marks)
 {
-    if (!flood->pending_count || flood->flow->work >= MAX_WORK)
+    if (!worklist->pending_count || worklist->flow->work >= MAX_WORK)
         return nullptr;
-    int index = flood->pending[--flood->pending_count];
-    *marks = flood->marks[index];
-    return &flood->flow->instructions[index];
+    int index = worklist->pending[--worklist->pending_count];
+    *marks = worklist->marks[index];
+    return &worklist->flow->instructions[index];
 }
 
-static void mark_successors(struct flood *flood, const struct instruction *instruction,
+static void mark_successors(struct worklist *worklist, const struct instruction *instruction,
                             unsigned marks, unsigned handler_marks)
 {
-    struct js_flow *flow = flood->flow;
+    struct js_flow *flow = worklist->flow;
     for (guint i = 0; i < instruction->edge_count; i++)
-        mark(flood, flow->edges[instruction->first_edge + i], marks);
+        mark(worklist, flow->edges[instruction->first_edge + i], marks);
     const struct js_method_body *body = flow->method->body;
     flow->work += body->handler_count;
     for (size_t i = 0; i < body->handler_count; i++) {
         const struct js_handler *handler = &body->handlers[i];
         if (instruction->bci >= handler->start_bci && instruction->bci < handler->end_bci)
-            mark(flood, handler->handler_bci, handler_marks);
+            mark(worklist, handler->handler_bci, handler_marks);
     }
 }
 
-/* Those before each instruction, or nullptr if the work runs out. */
+/* Returns SLOT's origins before each instruction, or nullptr if the work limit is reached. */
 static const uint8_t *find_origins(struct js_flow *flow, unsigned slot)
 {
-    flow->work += flow->count; /* so the limit bounds what is kept too */
+    flow->work += flow->count; /* so that the limit also bounds the memory for results */
     if (flow->work >= MAX_WORK)
         return nullptr;
     g_autofree int *pending = g_new(int, flow->count *CHAR_BIT);
-    struct flood flood = {flow, allocate(flow, flow->count), pending, 0};
-    mark(&flood, 0, JS_FROM_ENTRY);
+    struct worklist worklist = {flow, allocate(flow, flow->count), pending, 0};
+    mark(&worklist, 0, JS_FROM_ENTRY);
     unsigned before;
-    unsigned anywhere = 0;
-    for (const struct instruction *instruction; (instruction = take_pending(&flood, &before));) {
-        unsigned after = written(flow, instruction, slot);
-        /* A store to the next slot spoils a long or double that starts in this one. */
-        if (!after && written(flow, instruction, slot + 1) &&
+    unsigned all_stores = 0;
+    for (const struct instruction *instruction; (instruction = take_pending(&worklist, &before));) {
+        unsigned after = origin_written(flow, instruction, slot);
+        /* A store to the next slot invalidates a long or double that starts in SLOT. */
+        if (!after && origin_written(flow, instruction, slot + 1) &&
             before & (JS_FROM_LONG | JS_FROM_DOUBLE))
             after = JS_FROM_OTHER;
-        anywhere |= after;
-        mark_successors(&flood, instruction, after ? after : before, before);
+        all_stores |= after;
+        mark_successors(&worklist, instruction, after ? after : before, before);
     }
     /* A subroutine's stores are not followed back to its callers, so any store may have run. */
     for (size_t i = 0; flow->has_subroutines && i < flow->count; i++)
-        flood.marks[i] |= anywhere;
-    return flow->work < MAX_WORK ? flood.marks : nullptr;
+        worklist.marks[i] |= all_stores;
+    return flow->work < MAX_WORK ? worklist.marks : nullptr;
 }
 
 unsigned js_flow_origins(struct js_flow *flow, unsigned bci, unsigned slot)
@@ -343,20 +343,20 @@ unsigned js_flow_origins(struct js_flow *flow, unsigned bci, unsigned slot)
 
 bool js_flow_is_live(struct js_flow *flow, unsigned bci, unsigned slot)
 {
-    enum { REACHED = 1, CLEARED_IN_ONE_STEP = 16 };
-    flow->work += flow->count / CLEARED_IN_ONE_STEP;
+    enum { REACHED = 1, BYTES_CLEARED_PER_STEP = 16 };
+    flow->work += flow->count / BYTES_CLEARED_PER_STEP;
     if (flow->work >= MAX_WORK || index_of(flow, bci) == NO_INSTRUCTION)
         return false;
     g_autofree uint8_t *reached = g_malloc0(flow->count);
     g_autofree int *pending = g_new(int, flow->count);
-    struct flood flood = {flow, reached, pending, 0};
-    mark(&flood, bci, REACHED);
+    struct worklist worklist = {flow, reached, pending, 0};
+    mark(&worklist, bci, REACHED);
     unsigned marks;
-    for (const struct instruction *instruction; (instruction = take_pending(&flood, &marks));) {
+    for (const struct instruction *instruction; (instruction = take_pending(&worklist, &marks));) {
         if (instruction->reads && instruction->slot == slot)
             return true;
-        if (!written(flow, instruction, slot))
-            mark_successors(&flood, instruction, marks, marks);
+        if (!origin_written(flow, instruction, slot))
+            mark_successors(&worklist, instruction, marks, marks);
     }
     return false;
 }
@@ -364,5 +364,5 @@ bool js_flow_is_live(struct js_flow *flow, unsigned bci, unsigned slot)
 bool js_flow_writes(const struct js_flow *flow, unsigned bci, unsigned slot)
 {
     int index = index_of(flow, bci);
-    return index != NO_INSTRUCTION && written(flow, &flow->instructions[index], slot);
+    return index != NO_INSTRUCTION && origin_written(flow, &flow->instructions[index], slot);
 }

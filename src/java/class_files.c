@@ -9,8 +9,8 @@ constexpr size_t MAX_INNER_JAR = 256 << 20;
 constexpr int MAX_OPEN_JARS = 64;
 
 struct jar {
-    unzFile zip;         /* nullptr if it is none */
-    GHashTable *entries; /* of unz64_file_pos, by name: minizip's own search reads them all */
+    unzFile zip;         /* nullptr if the file could not be opened as a zip */
+    GHashTable *entries; /* unz64_file_pos by name, because minizip searches linearly */
 };
 
 struct js_class_files {
@@ -79,7 +79,7 @@ static GBytes *read_entry(const struct jar *jar, const char *name, size_t limit)
     return g_bytes_new_take(bytes, MAX(size, 0));
 }
 
-static int extract(const struct jar *jar, const char *name)
+static int extract_to_memfd(const struct jar *jar, const char *name)
 {
     g_autoptr(GBytes) bytes = read_entry(jar, name, MAX_INNER_JAR);
     int fd = bytes ? memfd_create("jar", MFD_CLOEXEC) : -1;
@@ -89,7 +89,7 @@ static int extract(const struct jar *jar, const char *name)
     return -1;
 }
 
-/* INNER is the name of a jar in it, or nullptr. */
+/* INNER names a jar inside the jar at PATH, or is nullptr for the outer jar itself. */
 static const struct jar *find_jar(struct js_class_files *files, const char *path, const char *inner)
 {
     g_autoptr(js_error) ignored = nullptr;
@@ -97,7 +97,7 @@ static const struct jar *find_jar(struct js_class_files *files, const char *path
     struct jar *jar = g_hash_table_lookup(files->jars, key);
     if (jar)
         return jar;
-    jar = open_jar(inner ? extract(find_jar(files, path, nullptr), inner)
+    jar = open_jar(inner ? extract_to_memfd(find_jar(files, path, nullptr), inner)
                          : js_target_open_file(files->target, path, &ignored));
     if (g_hash_table_size(files->jars) == MAX_OPEN_JARS)
         g_hash_table_remove_all(files->jars);
@@ -122,8 +122,8 @@ static GBytes *read_file(struct js_target *target, const char *folder, const cha
 /* Spring Boot writes file:/app.jar!/BOOT-INF/classes!/ or nested:/app.jar/!BOOT-INF/lib/a.jar!/. */
 static GBytes *read_class(struct js_class_files *files, const char *location, const char *name)
 {
-    g_autofree char *plain = g_uri_unescape_string(strchr(location, '/'), nullptr);
-    g_auto(GStrv) parts = g_strsplit(plain ? plain : location, "!", 3);
+    g_autofree char *unescaped = g_uri_unescape_string(strchr(location, '/'), nullptr);
+    g_auto(GStrv) parts = g_strsplit(unescaped ? unescaped : location, "!", 3);
     if (!parts[0])
         return nullptr;
     if (!parts[1] && g_str_has_suffix(parts[0], "/"))

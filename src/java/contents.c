@@ -18,7 +18,7 @@ typedef void read_contents(struct reader *reader, const struct js_object *object
 
 static void read_object(struct reader *reader, const struct js_object *object);
 
-/* Returns false for null too. */
+/* Returns false on an error, and also, with no error, if VALUE is null. */
 static bool open_value(struct reader *reader, struct jitscope_value value, struct js_object *object)
 {
     if (++reader->steps > MAX_STEPS)
@@ -33,7 +33,8 @@ static bool open_field(struct reader *reader, const struct js_object *holder, co
     return open_value(reader, js_object_field(holder, name), object);
 }
 
-static int64_t number(struct reader *reader, const struct js_object *object, const char *name)
+static int64_t integer_field(struct reader *reader, const struct js_object *object,
+                             const char *name)
 {
     struct jitscope_value value = js_object_field(object, name);
     if (value.kind == JITSCOPE_INT || value.kind == JITSCOPE_LONG)
@@ -42,7 +43,7 @@ static int64_t number(struct reader *reader, const struct js_object *object, con
     return 0;
 }
 
-static void add(const struct reader *reader, struct jitscope_value value)
+static void add_item(const struct reader *reader, struct jitscope_value value)
 {
     g_array_append_val(reader->contents->items, value);
 }
@@ -53,7 +54,7 @@ static bool wants_more(const struct reader *reader)
            js_contents_count(reader->contents) < MIN(reader->limit, reader->contents->length);
 }
 
-static void begin(const struct reader *reader, bool is_map, int64_t length)
+static void begin_collection(const struct reader *reader, bool is_map, int64_t length)
 {
     reader->contents->kind = is_map && !reader->keys_only ? JS_MAPPING : JS_SEQUENCE;
     reader->contents->length = MAX(length, 0);
@@ -61,23 +62,23 @@ static void begin(const struct reader *reader, bool is_map, int64_t length)
 
 static void add_entry(const struct reader *reader, const struct js_object *entry)
 {
-    add(reader, js_object_field(entry, "key"));
+    add_item(reader, js_object_field(entry, "key"));
     if (!reader->keys_only)
-        add(reader, js_object_field(entry, js_object_has(entry, "val") ? "val" : "value"));
+        add_item(reader, js_object_field(entry, js_object_has(entry, "val") ? "val" : "value"));
 }
 
-static void add_ring(struct reader *reader, const struct js_object *array, size_t first)
+static void add_circular_array(struct reader *reader, const struct js_object *array, size_t first)
 {
     for (size_t i = 0; wants_more(reader) && i < array->count; i++)
-        add(reader, js_object_member(array, (first + i) % array->count));
+        add_item(reader, js_object_member(array, (first + i) % array->count));
 }
 
 static void read_array_list(struct reader *reader, const struct js_object *list)
 {
     struct js_object array;
-    begin(reader, false, number(reader, list, "size"));
+    begin_collection(reader, false, integer_field(reader, list, "size"));
     if (open_field(reader, list, "elementData", &array))
-        add_ring(reader, &array, 0);
+        add_circular_array(reader, &array, 0);
 }
 
 static void read_array_deque(struct reader *reader, const struct js_object *deque)
@@ -85,19 +86,20 @@ static void read_array_deque(struct reader *reader, const struct js_object *dequ
     struct js_object array;
     if (!open_field(reader, deque, "elements", &array) || !array.count)
         return;
-    size_t head = number(reader, deque, "head");
-    begin(reader, false,
-          (int64_t)((number(reader, deque, "tail") + array.count - head) % array.count));
-    add_ring(reader, &array, head);
+    size_t head = integer_field(reader, deque, "head");
+    begin_collection(
+        reader, false,
+        (int64_t)((integer_field(reader, deque, "tail") + array.count - head) % array.count));
+    add_circular_array(reader, &array, head);
 }
 
 static void read_linked_list(struct reader *reader, const struct js_object *list)
 {
     struct js_object node;
-    begin(reader, false, number(reader, list, "size"));
+    begin_collection(reader, false, integer_field(reader, list, "size"));
     for (bool more = open_field(reader, list, "first", &node); more && wants_more(reader);
          more = open_field(reader, &node, "next", &node))
-        add(reader, js_object_field(&node, "item"));
+        add_item(reader, js_object_field(&node, "item"));
 }
 
 static void add_chain(struct reader *reader, struct jitscope_value first, const char *link)
@@ -110,11 +112,14 @@ static void add_chain(struct reader *reader, struct jitscope_value first, const 
 
 static void read_linked_hash_map(struct reader *reader, const struct js_object *map)
 {
-    begin(reader, true, number(reader, map, "size"));
+    begin_collection(reader, true, integer_field(reader, map, "size"));
     add_chain(reader, js_object_field(map, "head"), "after");
 }
 
-/* A ConcurrentHashMap's bin may be a tree, a reservation, or split in two in a larger table. */
+/*
+ * Besides a chain of nodes, a ConcurrentHashMap's bin may be a TreeBin, a ReservationNode with no
+ * entries, or a ForwardingNode whose entries a resize has split between two bins of the next table.
+ */
 static void add_bin(struct reader *reader, const struct js_object *table, size_t index)
 {
     struct js_object bin, larger;
@@ -140,20 +145,21 @@ static void add_table(struct reader *reader, const struct js_object *map)
 
 static void read_hash_map(struct reader *reader, const struct js_object *map)
 {
-    begin(reader, true, number(reader, map, "size"));
+    begin_collection(reader, true, integer_field(reader, map, "size"));
     add_table(reader, map);
 }
 
+/* Computes the size as ConcurrentHashMap.sumCount() does. */
 static void read_concurrent_hash_map(struct reader *reader, const struct js_object *map)
 {
-    uint64_t size = number(reader, map, "baseCount");
+    uint64_t size = integer_field(reader, map, "baseCount");
     struct js_object cells, cell;
     bool has_cells = open_field(reader, map, "counterCells", &cells);
     for (size_t i = 0; has_cells && i < cells.count && !reader->error; i++) {
         if (open_value(reader, js_object_member(&cells, i), &cell))
-            size += number(reader, &cell, "value");
+            size += integer_field(reader, &cell, "value");
     }
-    begin(reader, true, (int64_t)size);
+    begin_collection(reader, true, (int64_t)size);
     add_table(reader, map);
 }
 
@@ -170,7 +176,7 @@ static void add_subtree(struct reader *reader, struct jitscope_value root, int d
 
 static void read_tree_map(struct reader *reader, const struct js_object *map)
 {
-    begin(reader, true, number(reader, map, "size"));
+    begin_collection(reader, true, integer_field(reader, map, "size"));
     add_subtree(reader, js_object_field(map, "root"), 0);
 }
 
@@ -188,7 +194,7 @@ static void read_set(struct reader *reader, const struct js_object *set)
 static void read_box(struct reader *reader, const struct js_object *box)
 {
     reader->contents->kind = JS_BOX;
-    add(reader, js_object_field(box, "value"));
+    add_item(reader, js_object_field(box, "value"));
     if (js_contents_item(reader->contents, 0).kind >= JITSCOPE_REFERENCE)
         js_corrupt(&reader->error, "it holds no primitive");
 }
@@ -226,24 +232,26 @@ static void read_throwable(struct reader *reader, const struct js_object *throwa
     struct jitscope_value cause = js_object_field(throwable, "cause");
     reader->contents->kind = JS_PROPERTIES;
     reader->contents->names = names;
-    add(reader, js_object_field(throwable, "detailMessage"));
-    if (js_address_of(cause) && cause.as.address != throwable->address) /* it starts as itself */
-        add(reader, cause);
+    add_item(reader, js_object_field(throwable, "detailMessage"));
+    /* Throwable.cause refers to the throwable itself until a cause is set. */
+    if (js_address_of(cause) && cause.as.address != throwable->address)
+        add_item(reader, cause);
 }
 
-/* The bytes from its position to its limit. */
+/* Reads the bytes from BUFFER's position to its limit. A direct buffer has no `hb` array. */
 static void read_byte_buffer(struct reader *reader, const struct js_object *buffer)
 {
     struct js_object array;
-    uint64_t position = number(reader, buffer, "position");
-    begin(reader, false, (int64_t)(number(reader, buffer, "limit") - position));
+    uint64_t position = integer_field(reader, buffer, "position");
+    begin_collection(reader, false, (int64_t)(integer_field(reader, buffer, "limit") - position));
     g_string_printf(reader->contents->text, "position %" PRIu64 " of %" PRId64, position,
-                    number(reader, buffer, "capacity"));
+                    integer_field(reader, buffer, "capacity"));
     if (open_field(reader, buffer, "hb", &array))
-        add_ring(reader, &array, number(reader, buffer, "offset") + position);
+        add_circular_array(reader, &array, integer_field(reader, buffer, "offset") + position);
     else
-        for (uint64_t at = number(reader, buffer, "address") + position; wants_more(reader); at++)
-            add(reader, js_load(reader->runtime, at, "B"));
+        for (uint64_t at = integer_field(reader, buffer, "address") + position; wants_more(reader);
+             at++)
+            add_item(reader, js_load(reader->runtime, at, "B"));
 }
 
 #define READER(name, read) {name, sizeof(name) - 1, read}
@@ -313,8 +321,8 @@ void js_contents_read(const struct js_object *object, size_t limit, struct js_co
                              .text = g_string_new(nullptr)};
     struct reader reader = {.runtime = object->runtime, .contents = contents, .limit = limit};
     if (object->class->element) {
-        begin(&reader, false, (int64_t)object->count);
-        add_ring(&reader, object, 0);
+        begin_collection(&reader, false, (int64_t)object->count);
+        add_circular_array(&reader, object, 0);
         return;
     }
     read_object(&reader, object);

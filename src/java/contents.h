@@ -1,16 +1,20 @@
-/* What an object of one of the class library's common classes holds, instead of how it holds it. */
+/*
+ * Reads the logical contents of common JDK objects, such as the elements of a list or the text of a
+ * string. Each reader mirrors the private fields of a class in java.lang, java.nio or java.util:
+ * reader_for() in contents.c lists those classes.
+ */
 #pragma once
 
 #include "java/object.h"
 
 struct js_contents {
     enum {
-        JS_JUST_FIELDS, /* not such a class, or one in the middle of a change */
-        JS_BOX,         /* ITEMS has its value */
-        JS_NAMED,       /* an enum constant or a Class: TEXT stands for all of it */
-        JS_TEXT,        /* TEXT is the first of its LENGTH chars */
-        JS_SEQUENCE,    /* ITEMS has the first of its LENGTH elements */
-        JS_MAPPING,     /* ITEMS has a key and a value for the first of its LENGTH entries */
+        JS_JUST_FIELDS, /* an unknown class, or an object that is unreadable or being modified */
+        JS_BOX,         /* ITEMS has the boxed primitive */
+        JS_NAMED,       /* an enum constant or a Class: TEXT is its name */
+        JS_TEXT,        /* TEXT has a prefix of the LENGTH chars */
+        JS_SEQUENCE,    /* ITEMS has a prefix of the LENGTH elements */
+        JS_MAPPING,     /* ITEMS alternates keys and values, for a prefix of the LENGTH entries */
         JS_PROPERTIES,  /* ITEMS has a value for each of NAMES */
     } kind;
     size_t length;
@@ -32,7 +36,7 @@ static inline struct jitscope_value js_contents_item(const struct js_contents *c
     return g_array_index(contents->items, struct jitscope_value, index);
 }
 
-/* The elements, entries or properties that were read. */
+/* Returns the number of elements, entries or properties that were read. */
 static inline size_t js_contents_count(const struct js_contents *contents)
 {
     return contents->items->len / (contents->kind == JS_MAPPING ? 2 : 1);

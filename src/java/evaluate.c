@@ -6,7 +6,10 @@
 struct evaluator {
     struct js_runtime *runtime;
     const struct jitscope_frame *frame;
-    /* A name that is no variable or field may begin a class's name. It has been read this far. */
+    /*
+     * The dotted name read so far, if its first identifier is no variable or field and so may begin
+     * a class name. Otherwise empty.
+     */
     GString *qualified_name;
     js_error **error;
 };
@@ -40,9 +43,12 @@ static bool find_variable(const struct evaluator *evaluator, const char *name,
     return true;
 }
 
-/* Where the frame's variables are unknown, one of them might hide the field, so none is found. */
-static bool find_own_field(const struct evaluator *evaluator, const char *name,
-                           struct js_lvalue *result)
+/*
+ * Finds NAME among the fields of the class whose method the frame runs. Finds nothing where the
+ * frame's variables are unknown, because one of them might hide the field.
+ */
+static bool find_unqualified_field(const struct evaluator *evaluator, const char *name,
+                                   struct js_lvalue *result)
 {
     const struct js_scope *scope = evaluator->frame ? js_frame_scope(evaluator->frame) : nullptr;
     const struct js_class *class =
@@ -65,7 +71,9 @@ static bool find_own_field(const struct evaluator *evaluator, const char *name,
     return true;
 }
 
-/* Takes NAME as a static field if the qualified name is a class's, and else adds it to that name.
+/*
+ * If the qualified name so far names a class, reads that class's static field NAME. Otherwise
+ * appends NAME to the qualified name.
  */
 static struct js_lvalue continue_qualified_name(const struct evaluator *evaluator, const char *name)
 {
@@ -84,7 +92,7 @@ static struct js_lvalue continue_qualified_name(const struct evaluator *evaluato
     return result;
 }
 
-/* Fails if what was just evaluated is no value, but only the start of a qualified name. */
+/* Fails if the last subexpression gave no value, but only the start of a qualified name. */
 static bool require_value(const struct evaluator *evaluator)
 {
     const char *name = evaluator->qualified_name->str;
@@ -162,7 +170,7 @@ static struct js_lvalue evaluate(const struct evaluator *evaluator,
         return access_array(evaluator, node);
     case JS_NAME:
         if (!find_variable(evaluator, node->name, &result) &&
-            !find_own_field(evaluator, node->name, &result))
+            !find_unqualified_field(evaluator, node->name, &result))
             g_string_assign(evaluator->qualified_name, node->name);
     }
     return result;

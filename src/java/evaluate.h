@@ -1,4 +1,7 @@
-/* Evaluates a parsed Java expression by runtime classes, with bounds checks. */
+/*
+ * Evaluates a parsed Java expression. Fields are looked up in an object's runtime class, not its
+ * declared type, and array indices are checked.
+ */
 #pragma once
 
 #include "java/expression.h"

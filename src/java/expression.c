@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* These bound the recursion of parsing and of evaluation. */
+/* These limits bound the recursion of parsing and of evaluation. */
 constexpr int MAX_NESTING = 100;
 constexpr int MAX_NODES = 2000;
 
@@ -15,15 +15,15 @@ struct parser {
 
 #define refuse(parser, ...) js_fail((parser)->error, JITSCOPE_ERROR_USAGE, __VA_ARGS__)
 
-static bool take(struct parser *parser, char symbol)
+static bool consume(struct parser *parser, char symbol)
 {
     parser->at += strspn(parser->at, " \t");
-    bool is_there = !*parser->error && *parser->at == symbol;
-    parser->at += is_there && symbol;
-    return is_there;
+    bool matches = !*parser->error && *parser->at == symbol;
+    parser->at += matches && symbol;
+    return matches;
 }
 
-static const char *take_name(struct parser *parser)
+static const char *consume_name(struct parser *parser)
 {
     parser->at += strspn(parser->at, " \t");
     const char *start = parser->at;
@@ -35,7 +35,7 @@ static const char *take_name(struct parser *parser)
     return js_arena_take(parser->arena, g_strndup(start, parser->at - start));
 }
 
-/* NODE's text ends where the parser is. */
+/* Copies NODE to the arena. NODE's text ends at the parser's current position. */
 static const struct js_expression *add_node(struct parser *parser, struct js_expression node)
 {
     if (++parser->nodes > MAX_NODES)
@@ -48,13 +48,13 @@ static const struct js_expression *parse_primary(struct parser *parser)
 {
     parser->at += strspn(parser->at, " \t");
     struct js_expression node = {JS_NAME, .text = parser->at};
-    bool is_negative = take(parser, '-');
+    bool is_negative = consume(parser, '-');
     if (!is_negative && !g_ascii_isdigit(*parser->at)) {
-        node.name = take_name(parser);
+        node.name = consume_name(parser);
         return add_node(parser, node);
     }
     gint64 number = 0;
-    if (!g_ascii_string_to_signed(take_name(parser), 10, 0, INT32_MAX, &number, nullptr))
+    if (!g_ascii_string_to_signed(consume_name(parser), 10, 0, INT32_MAX, &number, nullptr))
         refuse(parser, "expected a decimal int");
     node.kind = JS_INT_LITERAL;
     node.literal = (int32_t)(is_negative ? -number : number);
@@ -68,12 +68,12 @@ static const struct js_expression *parse_accesses(struct parser *parser)
     const struct js_expression *tree = parse_primary(parser);
     for (;;) {
         struct js_expression node = {JS_FIELD_ACCESS, .text = tree->text, .operand = tree};
-        if (take(parser, '.')) {
-            node.name = take_name(parser);
-        } else if (take(parser, '[')) {
+        if (consume(parser, '.')) {
+            node.name = consume_name(parser);
+        } else if (consume(parser, '[')) {
             node.kind = JS_ARRAY_ACCESS;
             node.index = parse_accesses(parser);
-            if (!take(parser, ']'))
+            if (!consume(parser, ']'))
                 refuse(parser, "expected ] at \"%s\"", parser->at);
         } else {
             break;
@@ -89,7 +89,7 @@ const struct js_expression *js_parse_expression(const char *text, struct js_aren
 {
     struct parser parser = {arena, js_arena_string(arena, text), .error = error};
     const struct js_expression *tree = parse_accesses(&parser);
-    if (!take(&parser, '\0'))
+    if (!consume(&parser, '\0'))
         refuse(&parser, "only names, .field and [index] are understood, not \"%s\"", parser.at);
     return *error ? nullptr : tree;
 }

@@ -10,11 +10,14 @@ struct js_expression {
     int length;
 
     int32_t literal;
-    const char *name;                    /* of a name, or of the field that is accessed */
+    const char *name;                    /* the identifier, or the field that is accessed */
     const struct js_expression *operand; /* of either kind of access */
     const struct js_expression *index;
 };
 
-/* The tree is in ARENA. It refers to no target, so it can be evaluated at any number of stops. */
+/*
+ * Allocates the tree in ARENA. The tree refers to no target, so it can be evaluated again each time
+ * the target stops.
+ */
 const struct js_expression *js_parse_expression(const char *text, struct js_arena *arena,
                                                 js_error **error);

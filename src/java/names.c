@@ -114,12 +114,12 @@ const char *js_return_descriptor(const char *descriptor)
     return at + 1;
 }
 
-static bool is_pair(gunichar high, gunichar low)
+static bool is_surrogate_pair(gunichar high, gunichar low)
 {
     return (high & ~0x3FFU) == 0xD800 && (low & ~0x3FFU) == 0xDC00;
 }
 
-static gunichar join_pair(gunichar high, gunichar low)
+static gunichar join_surrogates(gunichar high, gunichar low)
 {
     return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
 }
@@ -132,13 +132,13 @@ static void append_character(GString *out, gunichar character)
         g_string_append(out, "\xC0\x80");
 }
 
-/* Not g_utf16_to_utf8(): a Java string may hold NULs and unpaired surrogates. */
+/* g_utf16_to_utf8() will not do, because a Java string may hold NULs and unpaired surrogates. */
 void js_append_utf16(GString *out, const uint16_t *units, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         gunichar character = units[i];
-        if (i + 1 < count && is_pair(character, units[i + 1]))
-            character = join_pair(character, units[++i]);
+        if (i + 1 < count && is_surrogate_pair(character, units[i + 1]))
+            character = join_surrogates(character, units[++i]);
         append_character(out, character);
     }
 }
@@ -150,8 +150,8 @@ char *js_from_modified_utf8(const char *text)
         gunichar character = js_next_character(&text);
         const char *after = text;
         gunichar next = *text ? js_next_character(&after) : 0;
-        if (is_pair(character, next)) {
-            character = join_pair(character, next);
+        if (is_surrogate_pair(character, next)) {
+            character = join_surrogates(character, next);
             text = after;
         }
         append_character(out, character);

@@ -1,4 +1,7 @@
-/* Descriptors, class names and Java's text encodings. */
+/*
+ * Checks and converts descriptors (JVMS 4.3), internal class names (JVMS 4.2.1), modified UTF-8
+ * (JVMS 4.4.7) and UTF-16.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -9,10 +12,10 @@
 size_t js_descriptor_length(const char *descriptor);
 bool js_is_type_descriptor(const char *descriptor);
 bool js_is_method_descriptor(const char *descriptor);
-/* The end of a valid method descriptor: a type, or V. */
+/* Returns the return type, which may be V, within a valid method descriptor. */
 const char *js_return_descriptor(const char *descriptor);
 
-/* 2 for long and double, else 1. */
+/* The number of local slots that a value takes: 2 for long and double, else 1. */
 static inline unsigned js_descriptor_slots(const char *descriptor)
 {
     return descriptor[0] == 'J' || descriptor[0] == 'D' ? 2 : 1;
@@ -23,13 +26,16 @@ const char *js_type_name(struct js_arena *arena, const char *descriptor);
 /* "shop/Cart" gives "shop.Cart". */
 const char *js_class_name(struct js_arena *arena, const char *internal_name);
 /*
- * shop/Cart.java, as it lies under a source root: printable, and never leading out of that root.
- * The caller frees it. nullptr if SOURCE_FILE is.
+ * Returns a path relative to a source root, such as shop/Cart.java, for the caller to free. The
+ * path is printable, and never leads out of the root. Returns nullptr if SOURCE_FILE is nullptr.
  */
 char *js_source_path(const char *class_name, const char *source_file);
 /* Appends "long shop.Cart.total(int, java.lang.String)". */
 void js_append_signature(GString *out, const char *full_name, const char *descriptor);
 
-/* Both give the encoding that jitscope.h describes. The caller frees the second's result. */
+/*
+ * Both produce UTF-8, in which NUL and unpaired surrogates stay in modified UTF-8, as jitscope.h
+ * promises. The caller frees the result of js_from_modified_utf8().
+ */
 void js_append_utf16(GString *out, const uint16_t *units, size_t count);
 char *js_from_modified_utf8(const char *text);

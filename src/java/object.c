@@ -100,7 +100,7 @@ bool js_static_field(struct js_runtime *runtime, const struct js_class *class, c
     return true;
 }
 
-static const struct js_class *ancestor(const struct js_class *class, const char *name)
+static const struct js_class *find_ancestor(const struct js_class *class, const char *name)
 {
     while (class && strcmp(class->name, name) != 0)
         class = class->super;
@@ -109,12 +109,12 @@ static const struct js_class *ancestor(const struct js_class *class, const char 
 
 bool js_class_extends(const struct js_class *class, const char *name)
 {
-    return ancestor(class, name);
+    return find_ancestor(class, name);
 }
 
 bool js_object_as(struct js_object *object, const char *name)
 {
-    const struct js_class *class = ancestor(object->class, name);
+    const struct js_class *class = find_ancestor(object->class, name);
     if (class) {
         object->class = class;
         object->count = class->field_count;
@@ -152,12 +152,12 @@ bool js_object_around(struct js_runtime *runtime, uint64_t address, struct js_ob
 
 uint32_t js_array_base(struct js_runtime *runtime, size_t element_size, js_error **error)
 {
-    static const char *const examples[] = {"byte[]", "short[]", "int[]", "long[]"};
+    static const char *const array_classes[] = {"byte[]", "short[]", "int[]", "long[]"};
     size_t index = __builtin_ctzg(element_size | JS_WORD);
     if (runtime->array_bases[index])
         return runtime->array_bases[index];
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    js_find_classes(runtime, examples[index], classes, error);
+    js_find_classes(runtime, array_classes[index], classes, error);
     const struct js_class *class = classes->len ? classes->pdata[0] : nullptr;
     if (class && class->element)
         return runtime->array_bases[index] = class->element->offset;
@@ -179,7 +179,7 @@ static uint16_t read_element(const struct js_object *array, size_t index, js_err
                                          : (uint16_t)element.as.integer;
 }
 
-/* The text is a char[] in JDK 8, and later a byte[] of Latin-1 or UTF-16 as `coder` says. */
+/* String.value is a char[] in JDK 8, and later a byte[] of Latin-1 or UTF-16 as `coder` says. */
 bool js_object_string(const struct js_object *string, size_t limit, GString *out, size_t *length,
                       js_error **error)
 {
@@ -191,7 +191,7 @@ bool js_object_string(const struct js_object *string, size_t limit, GString *out
     if (has_bytes ? coder.kind != JITSCOPE_BYTE : strcmp(array.class->name, "char[]") != 0)
         return js_corrupt(error, "the string's text is damaged");
     size_t width = has_bytes && coder.as.integer ? 2 : 1;
-    struct jitscope_value used = js_object_field(string, "count"); /* of a builder */
+    struct jitscope_value used = js_object_field(string, "count"); /* only a builder has this */
     *length =
         MIN(array.count / width, used.kind == JITSCOPE_INT ? (size_t)used.as.integer : SIZE_MAX);
 

@@ -1,4 +1,7 @@
-/* Fields, elements and strings, alike for objects in the heap and eliminated ones. */
+/*
+ * Reads the fields, elements and text of Java objects. One interface serves objects in the heap and
+ * objects whose allocation the compiler eliminated. A member is a field or an array element.
+ */
 #pragma once
 
 #include "model/value.h"
@@ -11,7 +14,7 @@ struct js_object {
     const struct jitscope_eliminated *eliminated;
 };
 
-/* A value, and the address that it was read from or else 0. */
+/* A value, and the address that it was read from. The address is 0 if there is none. */
 struct js_lvalue {
     struct jitscope_value value;
     uint64_t address;
@@ -27,22 +30,25 @@ struct jitscope_value js_object_member(const struct js_object *object, size_t in
 size_t js_field_index(const struct js_class *class, const char *name);
 /* The field NAME that the most derived class declares. Unavailable if there is none. */
 struct jitscope_value js_object_field(const struct js_object *object, const char *name);
-/* The same, in one step from a value that may be null or unavailable. */
+/* Like js_object_field(), but opens VALUE first. Unavailable if VALUE is null or unavailable. */
 struct jitscope_value js_field_of(struct js_runtime *runtime, struct jitscope_value value,
                                   const char *name);
 
-/* Whether CLASS or a superclass has the static field NAME. */
+/* Reads the static field NAME of CLASS or a superclass. Returns false if there is no such field. */
 bool js_static_field(struct js_runtime *runtime, const struct js_class *class, const char *name,
                      struct js_lvalue *result);
 
-/* Makes OBJECT look like an instance of NAME, without the fields that a subclass adds or hides. */
+/*
+ * Upcasts OBJECT to the class NAME, so that no field of a subclass hides one of that class. Returns
+ * false if OBJECT is not an instance of NAME.
+ */
 bool js_object_as(struct js_object *object, const char *name);
-/* Whether it has an instance field NAME. */
+/* Whether OBJECT has an instance field NAME. */
 bool js_object_has(const struct js_object *object, const char *name);
 
-/* The object in the heap that ADDRESS is part of, if its start is near enough to be found. */
+/* Finds the heap object that contains ADDRESS, by scanning a limited way back for its header. */
 bool js_object_around(struct js_runtime *runtime, uint64_t address, struct js_object *object);
-/* The field or element of OBJECT that holds ADDRESS, or its count if there is none. */
+/* Returns the index of the member that contains ADDRESS, or OBJECT's count if there is none. */
 size_t js_object_index_at(const struct js_object *object, uint64_t address);
 /* Where a member of an object in the heap is stored. */
 uint64_t js_member_address(const struct js_object *object, size_t index);
@@ -52,10 +58,12 @@ uint32_t js_array_base(struct js_runtime *runtime, size_t element_size, js_error
 
 bool js_class_extends(const struct js_class *class, const char *name);
 bool js_object_is_string(const struct js_object *object);
-/* Appends at most LIMIT of the chars of a string or builder, and gives the number that it has. */
+/* Appends at most LIMIT chars of a String or AbstractStringBuilder. *LENGTH is the full length. */
 bool js_object_string(const struct js_object *string, size_t limit, GString *out, size_t *length,
                       js_error **error);
-/* A String in the arena, with CUT_MARK after LIMIT chars. nullptr if VALUE is none, or unreadable.
+/*
+ * Returns a String's text in the epoch's arena. Longer text is cut after LIMIT chars, and ends with
+ * CUT_MARK. Returns nullptr if VALUE is not a String, or is unreadable.
  */
 const char *js_string_of(struct js_runtime *runtime, struct jitscope_value value, size_t limit,
                          const char *cut_mark);
@@ -65,7 +73,7 @@ static inline struct jitscope_value js_reference(uint64_t address)
     return (struct jitscope_value){JITSCOPE_REFERENCE, .as.address = address};
 }
 
-/* 0 unless VALUE refers to an object in the heap. */
+/* Returns 0 unless VALUE refers to an object in the heap. */
 static inline uint64_t js_address_of(struct jitscope_value value)
 {
     return value.kind == JITSCOPE_REFERENCE ? value.as.address : 0;

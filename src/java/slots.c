@@ -2,9 +2,9 @@
 
 #include "java/names.h"
 
-constexpr int MAX_ARGUMENT_SLOTS = 255;
+constexpr int MAX_ARGUMENT_SLOTS = 255; /* JVMS 4.3.3 */
 
-/* The descriptor for a slot that was stored to in one way on every path, or nullptr. */
+/* Returns the descriptor for a slot that every path stored the same type to, or else nullptr. */
 static const char *descriptor_for(unsigned origins)
 {
     static const char *const descriptors[] = {"I", "J", "F", "D", "Ljava/lang/Object;"};
@@ -23,7 +23,7 @@ static void declare(struct js_arena *arena, struct js_variable *variable, const 
     variable->type = js_type_name(arena, descriptor);
 }
 
-/* Returns the number of slots that they take. */
+/* Returns the number of slots that the arguments take. */
 static unsigned declare_arguments(struct js_arena *arena, const struct js_method *method,
                                   struct js_variable *slots, unsigned slot_count)
 {
@@ -42,9 +42,9 @@ static unsigned declare_arguments(struct js_arena *arena, const struct js_method
     return slot;
 }
 
-/* Whether the slot surely holds a value of VARIABLE's kind, as an argument or by a store. */
-static bool holds(struct js_flow *flow, unsigned bci, unsigned slot, const char *descriptor,
-                  const struct js_variable *argument)
+/* Whether SLOT holds a value of DESCRIPTOR's kind on every path, as ARGUMENT or by a store. */
+static bool slot_has_type(struct js_flow *flow, unsigned bci, unsigned slot, const char *descriptor,
+                          const struct js_variable *argument)
 {
     unsigned allowed = js_origin_of(*descriptor);
     if (argument->name && js_origin_of(*argument->descriptor) == allowed)
@@ -56,10 +56,10 @@ static bool holds(struct js_flow *flow, unsigned bci, unsigned slot, const char 
     return origins && !(origins & ~allowed);
 }
 
-static void infer(struct js_arena *arena, struct js_flow *flow, unsigned bci, unsigned slot,
-                  struct js_variable *variable)
+static void infer_variable(struct js_arena *arena, struct js_flow *flow, unsigned bci,
+                           unsigned slot, struct js_variable *variable)
 {
-    if (flow && variable->name && holds(flow, bci, slot, variable->descriptor, variable))
+    if (flow && variable->name && slot_has_type(flow, bci, slot, variable->descriptor, variable))
         return;
     const char *descriptor = flow ? descriptor_for(js_flow_origins(flow, bci, slot)) : nullptr;
     *variable = (struct js_variable){};
@@ -67,16 +67,18 @@ static void infer(struct js_arena *arena, struct js_flow *flow, unsigned bci, un
         declare(arena, variable, js_arena_printf(arena, "local%u", slot), descriptor);
 }
 
-/* A class file's table is not verified, so one that contradicts the bytecode is not believed. */
-static bool contradicts(struct js_flow *flow, unsigned bci, const struct js_declared_local *local,
-                        const struct js_variable *argument)
+/* The JVM does not verify a LocalVariableTable's types, so check them against the bytecode. */
+static bool contradicts_bytecode(struct js_flow *flow, unsigned bci,
+                                 const struct js_declared_local *local,
+                                 const struct js_variable *argument)
 {
     return flow && js_flow_origins(flow, bci, local->slot) != JS_FROM_OTHER &&
-           !holds(flow, bci, local->slot, local->descriptor, argument);
+           !slot_has_type(flow, bci, local->slot, local->descriptor, argument);
 }
 
-static void use_table(struct js_arena *arena, const struct js_method *method, struct js_flow *flow,
-                      unsigned bci, const struct js_variable *arguments, struct js_variable *slots)
+static void declare_from_table(struct js_arena *arena, const struct js_method *method,
+                               struct js_flow *flow, unsigned bci,
+                               const struct js_variable *arguments, struct js_variable *slots)
 {
     for (size_t i = 0; i < method->body->local_count; i++) {
         const struct js_declared_local *local = &method->body->locals[i];
@@ -87,7 +89,7 @@ static void use_table(struct js_arena *arena, const struct js_method *method, st
         struct js_variable *variable = &slots[local->slot];
         declare(arena, variable, local->name, local->descriptor);
         variable->is_argument = local->start_bci == 0 && arguments[local->slot].name;
-        if (contradicts(flow, bci, local, &arguments[local->slot]))
+        if (contradicts_bytecode(flow, bci, local, &arguments[local->slot]))
             variable->location = js_nowhere("the bytecode contradicts its declared type");
     }
 }
@@ -102,13 +104,13 @@ void js_list_variables(struct js_arena *arena, const struct js_method *method, s
     unsigned argument_slots = declare_arguments(arena, method, arguments, count);
 
     if (method->body->local_count) {
-        use_table(arena, method, flow, bci, arguments, slots);
+        declare_from_table(arena, method, flow, bci, arguments, slots);
     } else {
         for (unsigned slot = 0; slot < count; slot++) {
             slots[slot] = arguments[slot];
             slots[slot].is_argument = slot < argument_slots;
             if (!is_native)
-                infer(arena, flow, bci, slot, &slots[slot]);
+                infer_variable(arena, flow, bci, slot, &slots[slot]);
         }
     }
     for (unsigned slot = 0; slot < count; slot++) {

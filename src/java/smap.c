@@ -10,9 +10,9 @@ struct row {
     int64_t input, file, repeats, output, stride;
 };
 
-static int64_t number_after(char **text, char mark, int64_t otherwise)
+static int64_t number_after(char **text, char mark, int64_t fallback)
 {
-    return **text == mark ? (int32_t)strtol(*text + 1, text, 10) : otherwise;
+    return **text == mark ? (int32_t)strtol(*text + 1, text, 10) : fallback;
 }
 
 /* Finds the row of STRATUM that covers LINE. */
@@ -34,7 +34,7 @@ static bool find_row(const char *smap, const char *stratum, int line, struct row
     return false;
 }
 
-/* The first stratum has where each line was written, and the second where it was inlined. */
+/* The Kotlin stratum says where each line was written, and KotlinDebug where it was inlined. */
 int js_smap_own_line(const char *smap, int line)
 {
     constexpr int OWN_FILE = 1;

@@ -1,5 +1,11 @@
-/* The source map (JSR 45) in which kotlinc says what the lines past the end of a file stand for. */
+/*
+ * Reads the source map (SMAP, JSR 45) of a Kotlin class. kotlinc gives inlined code line numbers
+ * past the end of the source file, and the map says what those lines stand for.
+ */
 #pragma once
 
-/* The line in the class's own file that LINE is, or was inlined at. 0 if SMAP does not say. */
+/*
+ * Maps LINE to the class's own source file: an inlined line gives the line of its call site.
+ * Returns 0 if SMAP does not say.
+ */
 int js_smap_own_line(const char *smap, int line);

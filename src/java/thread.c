@@ -3,7 +3,7 @@
 constexpr int MAX_NAME = 4096;
 constexpr size_t MAX_THREAD_LOCALS = 1 << 16;
 
-/* The bits are those of JVMTI's thread state. */
+/* STATUS has JVMTI's thread state bits. Mirrors jdk.internal.misc.VM.toThreadState(). */
 static const char *platform_state(int64_t status)
 {
     enum { TERMINATED = 0x2, RUNNABLE = 0x4, WAITING = 0x10, TIMED = 0x20, BLOCKED = 0x400 };
@@ -18,7 +18,10 @@ static const char *platform_state(int64_t status)
     return status & TERMINATED ? "TERMINATED" : "NEW";
 }
 
-/* VirtualThread.state holds one of these constants, whose values differ by release. */
+/*
+ * VirtualThread.state holds one of these constants. Their values differ by release, so they are
+ * read from the static fields of the class. Mirrors VirtualThread.threadState().
+ */
 static const struct {
     const char *constant, *state;
     enum js_wait wait;
@@ -61,7 +64,7 @@ static void read_virtual_state(const struct js_object *object, struct jitscope_t
     }
 }
 
-static void read_parking(const struct js_object *object, struct jitscope_thread *thread)
+static void read_park_blocker(const struct js_object *object, struct jitscope_thread *thread)
 {
     g_autoptr(js_error) error = nullptr;
     struct js_object blocker;
@@ -75,7 +78,7 @@ static void read_parking(const struct js_object *object, struct jitscope_thread 
 
 void js_read_thread_object(const struct js_object *object, struct jitscope_thread *thread)
 {
-    /* A subclass may have a `name` of its own, so look at it as a plain Thread. */
+    /* A subclass may declare its own `name`, so read only the fields of Thread. */
     struct js_object base = *object;
     if (!js_object_as(&base, "java.lang.Thread"))
         return;
@@ -83,11 +86,14 @@ void js_read_thread_object(const struct js_object *object, struct jitscope_threa
     const char *name = js_string_of(base.runtime, js_object_field(&base, "name"), MAX_NAME, "");
     if (name)
         thread->name = name;
-    read_parking(&base, thread);
+    read_park_blocker(&base, thread);
     struct jitscope_value id = js_object_field(&base, "tid");
     thread->java_id = id.kind == JITSCOPE_LONG ? id.as.integer : 0;
 
-    /* JDK 19 moved these to a holder, which a virtual thread does not have. */
+    /*
+     * JDK 19 moved the status and daemon flag to Thread.FieldHolder, which a virtual thread does
+     * not have.
+     */
     struct jitscope_value holder = js_object_field(&base, "holder");
     struct jitscope_value status = js_object_field(&base, "threadStatus");
     struct jitscope_value daemon = js_object_field(&base, "daemon");
@@ -125,7 +131,9 @@ void js_set_mounted(struct jitscope_thread *carrier, const struct jitscope_threa
     carrier->park_owner = is_parked ? mounted->park_owner : 0;
 }
 
-/* The first reader is noted in the lock itself, and each other one in a ThreadLocal of the lock's.
+/*
+ * Mirrors Sync.getReadHoldCount(): the lock records its first reader in `firstReader`, and counts
+ * the holds of every other reader in the ThreadLocal `readHolds`.
  */
 bool js_holds_read_lock(struct js_runtime *runtime, uint64_t thread, uint64_t sync)
 {
