@@ -1,6 +1,6 @@
 /*
  * The list by which an x86-64 JIT that emits Jitrino.JET's format shows its methods to jitscope.
- * The JIT defines `jitscope_jet_methods` as a dynamic symbol. It links to nothing.
+ * The JIT defines `jitscope_jet_methods` as a dynamic symbol, and needs to link no library.
  */
 #ifndef JITSCOPE_JET_LIST_H
 #define JITSCOPE_JET_LIST_H
@@ -14,8 +14,7 @@ extern "C" {
 
 #define JITSCOPE_JET_LIST_VERSION 1
 
-/* These three are rows of a class file's LineNumberTable, LocalVariableTable and exception table.
- */
+/* The rows of a class file's LineNumberTable, LocalVariableTable and exception table. */
 struct jitscope_jet_line {
     uint16_t start_bci, line;
 };
@@ -56,8 +55,8 @@ struct jitscope_jet_list {
 extern struct jitscope_jet_list jitscope_jet_methods;
 
 /*
- * Optional. If the JIT defines this, with an empty body that is not inlined, and calls it once it
- * has linked an entry, GDB's `jit break` follows new code.
+ * Optional. For GDB's `jit break` to follow new code, the JIT defines this function with an empty
+ * body that is not inlined, and calls it after linking each entry.
  */
 void jitscope_jet_linked(const void *code);
 

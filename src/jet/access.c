@@ -51,14 +51,14 @@ bool jet_write(const jitscope_jet_method *method, uint64_t address, const void *
            js_fail(error, JITSCOPE_ERROR_SYSTEM, "cannot write at 0x%" PRIx64, address);
 }
 
-static bool write_own_register(struct js_target *target, const struct jitscope_jet_frame *frame,
-                               int reg, const char *name, uint64_t value, js_error **error)
+static bool write_thread_register(struct js_target *target, const struct jitscope_jet_frame *frame,
+                                  int reg, const char *name, uint64_t value, js_error **error)
 {
     int number = js_register_by_name(target->arch, name);
-    struct js_registers now;
-    if (!target->ops->registers(target, frame->tid, &now, error))
+    struct js_registers current;
+    if (!target->ops->registers(target, frame->tid, &current, error))
         return false;
-    if (now.value[number] != frame->value[reg])
+    if (current.value[number] != frame->value[reg])
         return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "a younger frame is using %s", name);
     return target->ops->write_register(target, frame->tid, number, value, error);
 }
@@ -74,6 +74,6 @@ bool jet_write_register(const jitscope_jet_method *method, const struct jitscope
         return callbacks->write_register(callbacks->context, frame->tid, name, value) ||
                js_fail(error, JITSCOPE_ERROR_SYSTEM, "cannot change %s", name);
     return method->target && method->target->ops->write_register
-               ? write_own_register(method->target, frame, reg, name, value, error)
+               ? write_thread_register(method->target, frame, reg, name, value, error)
                : fail_read_only(error);
 }

@@ -1,4 +1,4 @@
-/* Reading and changing the target that a method is in. */
+/* Reads and writes the target that a method is in, through a js_target or the user's callbacks. */
 #pragma once
 
 #include "jet/method.h"
@@ -14,6 +14,6 @@ bool jet_decode(const jitscope_jet_method *method, uint64_t pc, struct jet_instr
 
 bool jet_write(const jitscope_jet_method *method, uint64_t address, const void *bytes, size_t size,
                js_error **error);
-/* REG is one that no frame has saved. */
+/* Writes the thread's own register, so REG must be one that no younger frame has saved. */
 bool jet_write_register(const jitscope_jet_method *method, const struct jitscope_jet_frame *frame,
                         int reg, uint64_t value, js_error **error);

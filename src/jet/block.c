@@ -3,11 +3,12 @@
 #include "base/cursor.h"
 
 enum {
-    EXTRA_OPERANDS = 2,
+    EXTRA_OPERANDS = 2, /* that JET adds to the class file's max_stack */
     MAX_ARGUMENT_SLOTS = 255,
-    MAX_STRETCH = 1 << 20, /* of code: one is decoded from its start to find an instruction in it */
-    VECTOR_SPILL = 8,
-    SCRATCH = 16,
+    /* Finding an instruction decodes all the code of its bytecode, so that size is limited. */
+    MAX_CODE_PER_BYTECODE = 1 << 20,
+    VECTOR_SPILL_SIZE = 8,
+    SCRATCH_SIZE = 16,
     ALIGNMENT = 16
 };
 
@@ -16,10 +17,10 @@ static uint32_t next_u32(struct js_cursor *cursor)
     return js_cursor_little(cursor, sizeof(uint32_t));
 }
 
-static bool fail_short(const struct js_cursor *cursor, const char *part, js_error **error)
+static bool fail_truncated(const struct js_cursor *cursor, const char *section, js_error **error)
 {
     return js_corrupt(error, "the info block is cut short: its %zu bytes end inside its %s",
-                      cursor->size, part);
+                      cursor->size, section);
 }
 
 static bool read_header(const struct jet_cpu *cpu, struct js_cursor *cursor,
@@ -40,7 +41,7 @@ static bool read_header(const struct jet_cpu *cpu, struct js_cursor *cursor,
     block->warmup_len = next_u32(cursor);
     block->params = next_u32(cursor);
     if (cursor->overrun)
-        return fail_short(cursor, "header", error);
+        return fail_truncated(cursor, "header", error);
     return !(saved & ~(uint64_t)cpu->callee_saved) ||
            jet_inconsistent(error, "its saved registers, 0x%" PRIx64 ", are not all callee-saved",
                             saved);
@@ -71,14 +72,15 @@ static bool check_header(const struct jet_cpu *cpu, const struct jitscope_jet_bl
     return true;
 }
 
-static bool check_stretches(const jitscope_jet_method *method, js_error **error)
+static bool check_code_per_bytecode(const jitscope_jet_method *method, js_error **error)
 {
     uint64_t start = method->block.code_start;
     for (uint32_t bci = 0; bci <= method->block.bc_size; bci++) {
         uint64_t end = bci < method->block.bc_size ? method->addresses[bci] : jet_code_end(method);
-        if (end - start > MAX_STRETCH)
-            return jet_inconsistent(
-                error, "its prologue or one bytecode has more than %d bytes of code", MAX_STRETCH);
+        if (end - start > MAX_CODE_PER_BYTECODE)
+            return jet_inconsistent(error,
+                                    "its prologue or one bytecode has more than %d bytes of code",
+                                    MAX_CODE_PER_BYTECODE);
         start = end;
     }
     return true;
@@ -88,7 +90,7 @@ static bool read_addresses(jitscope_jet_method *method, struct js_cursor *cursor
 {
     const struct jitscope_jet_block *block = &method->block;
     if (js_cursor_left(cursor) / method->cpu->word < block->bc_size)
-        return fail_short(cursor, "address table", error);
+        return fail_truncated(cursor, "address table", error);
     method->addresses = g_new0(uint64_t, block->bc_size);
     uint64_t lowest = block->code_start + block->warmup_len + !jet_is_frameless(method);
     for (uint32_t bci = 0; bci < block->bc_size; bci++) {
@@ -99,7 +101,7 @@ static bool read_addresses(jitscope_jet_method *method, struct js_cursor *cursor
                 bci, address, lowest, jet_code_end(method));
         lowest = method->addresses[bci] = address;
     }
-    return check_stretches(method, error);
+    return check_code_per_bytecode(method, error);
 }
 
 static bool read_counters(jitscope_jet_method *method, struct js_cursor *cursor, js_error **error)
@@ -107,12 +109,12 @@ static bool read_counters(jitscope_jet_method *method, struct js_cursor *cursor,
     struct jitscope_jet_block *block = &method->block;
     block->counter_count = next_u32(cursor);
     if (cursor->overrun || js_cursor_left(cursor) / sizeof(uint32_t) < block->counter_count)
-        return fail_short(cursor, "list of counters", error);
+        return fail_truncated(cursor, "list of counters", error);
     method->counters = g_new(uint32_t, block->counter_count);
     for (uint32_t i = 0; i < block->counter_count; i++) {
         uint32_t entry = method->counters[i] = next_u32(cursor);
         uint32_t offset = jet_counter_offset(entry);
-        if (!jet_counter_size(entry) || offset < JET_COUNTER_LEAD ||
+        if (!jet_counter_size(entry) || offset < JET_COUNTER_LOAD_SIZE ||
             offset < method->addresses[0] - block->code_start ||
             offset + jet_counter_size(entry) > block->code_len)
             return jet_inconsistent(error, "counter %u has %u bytes at offset %u, outside the body",
@@ -126,10 +128,10 @@ static void lay_out_frame(const struct jet_cpu *cpu, struct jitscope_jet_block *
 {
     int32_t word = cpu->word;
     int32_t spill_size = word * (int32_t)(cpu->general_count - 1) +
-                         VECTOR_SPILL * (int32_t)(cpu->register_count - cpu->general_count);
+                         VECTOR_SPILL_SIZE * (int32_t)(cpu->register_count - cpu->general_count);
     block->spill = -spill_size;
     block->this_copy = block->spill - word;
-    block->gc_regs = block->jvmti_spill = block->this_copy - SCRATCH - word - spill_size;
+    block->gc_regs = block->jvmti_spill = block->this_copy - SCRATCH_SIZE - word - spill_size;
     block->gc_depth = block->gc_regs - (int32_t)sizeof(uint32_t);
     block->gc_locals = block->gc_depth - jet_map_size(block->num_locals);
     block->gc_args = block->gc_locals - jet_map_size(block->in_slots);
@@ -140,7 +142,7 @@ static void lay_out_frame(const struct jet_cpu *cpu, struct jitscope_jet_block *
     block->size = (used + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-int32_t jet_smallest_frame(const struct jet_cpu *cpu)
+int32_t jet_min_frame_size(const struct jet_cpu *cpu)
 {
     struct jitscope_jet_block block = {.max_stack = EXTRA_OPERANDS};
     lay_out_frame(cpu, &block);

@@ -17,52 +17,53 @@ static void *read_bytes(struct jet_vm *vm, uint64_t address, uint64_t size, cons
 }
 
 static jitscope_jet_method *read_method(struct jet_vm *vm, const struct jet_entry *entry,
-                                        const struct jet_record *record, js_error **error)
+                                        const struct jet_metadata *metadata, js_error **error)
 {
-    g_autofree void *info = read_bytes(vm, record->info, record->info_size, "info block", error);
+    g_autofree void *info =
+        read_bytes(vm, metadata->info, metadata->info_size, "info block", error);
     g_autofree void *bytecode =
-        read_bytes(vm, record->bytecode, record->bytecode_size, "bytecode", error);
-    for (size_t i = 0; i < record->local_count; i++) {
-        if (!js_is_type_descriptor(record->locals[i].descriptor))
+        read_bytes(vm, metadata->bytecode, metadata->bytecode_size, "bytecode", error);
+    for (size_t i = 0; i < metadata->local_count; i++) {
+        if (!js_is_type_descriptor(metadata->locals[i].descriptor))
             js_corrupt(error, "its table of local variables is damaged");
     }
-    struct jitscope_jet_source source = {jet_own_cpu,
+    struct jitscope_jet_source source = {jet_target_cpu,
                                          info,
-                                         record->info_size,
+                                         metadata->info_size,
                                          bytecode,
-                                         record->bytecode_size,
-                                         record->descriptor,
-                                         record->access & JS_ACCESS_STATIC,
-                                         record->handlers,
-                                         record->handler_count};
+                                         metadata->bytecode_size,
+                                         metadata->descriptor,
+                                         metadata->access & JS_ACCESS_STATIC,
+                                         metadata->handlers,
+                                         metadata->handler_count};
     g_autoptr(jitscope_jet_method) method =
         *error ? nullptr : jet_method_create(&source, vm->runtime.target, &vm->writer, error);
     if (method && (method->block.code_start != entry->start || jet_code_end(method) > entry->end))
         jet_inconsistent(error, "it is for %u bytes of code at 0x%" PRIx64, method->block.code_len,
                          method->block.code_start);
-    /* The size of the frame is rounded, so it does not always show this. */
-    if (method && method->block.num_locals != record->max_locals)
+    /* The frame's size is rounded up, so checking that size can miss a wrong number of locals. */
+    if (method && method->block.num_locals != metadata->max_locals)
         jet_inconsistent(error, "it has %u locals, but the method has %u", method->block.num_locals,
-                         record->max_locals);
+                         metadata->max_locals);
     return *error ? nullptr : g_steal_pointer(&method);
 }
 
-static void present_method(struct jet_vm *vm, const struct jet_record *record,
-                           struct jet_code *code)
+static void fill_model(struct jet_vm *vm, const struct jet_metadata *metadata,
+                       struct jet_code *code)
 {
     jitscope_jet_method *method = code->method;
     g_ptr_array_add(jet_caches(&vm->runtime)->methods, method);
     struct js_method *java = &method->java;
-    java->class_name = js_class_name(&vm->runtime.epoch->arena, record->class_name);
-    java->name = record->name;
+    java->class_name = js_class_name(&vm->runtime.epoch->arena, metadata->class_name);
+    java->name = metadata->name;
     java->full_name = code->model.name;
-    java->source_file = record->source_file;
-    java->holder = record->holder;
-    java->access = record->access & ~JS_ACCESS_NATIVE;
-    java->lines = record->lines;
-    java->line_count = record->line_count;
-    method->body.locals = record->locals;
-    method->body.local_count = record->local_count;
+    java->source_file = metadata->source_file;
+    java->holder = metadata->holder;
+    java->access = metadata->access & ~JS_ACCESS_NATIVE;
+    java->lines = metadata->lines;
+    java->line_count = metadata->line_count;
+    method->body.locals = metadata->locals;
+    method->body.local_count = metadata->local_count;
 
     code->model.kind = JITSCOPE_FRAME_COMPILED;
     code->model.compiler = "jet";
@@ -87,31 +88,32 @@ static struct jet_code *new_code(struct jet_vm *vm, const struct jet_entry *entr
     return code;
 }
 
-static const char *full_name(struct js_arena *arena, const struct jet_record *record)
+static const char *full_name(struct js_arena *arena, const struct jet_metadata *metadata)
 {
-    return js_arena_printf(arena, "%s.%s", js_class_name(arena, record->class_name), record->name);
+    return js_arena_printf(arena, "%s.%s", js_class_name(arena, metadata->class_name),
+                           metadata->name);
 }
 
 static struct jet_code *read_code(struct jet_vm *vm, const struct jet_entry *entry,
                                   js_error **error)
 {
     struct js_arena *arena = &vm->runtime.epoch->arena;
-    struct jet_record record;
-    if (!vm->finder->read(vm->finder, entry, &record, error)) {
+    struct jet_metadata metadata;
+    if (!vm->finder->read(vm->finder, entry, &metadata, error)) {
         js_error_prefix(error, "the method at 0x%" PRIx64, entry->start);
         return nullptr;
     }
-    struct jet_code *code = new_code(vm, entry, full_name(arena, &record));
-    code->info = record.info;
-    code->not_jet = record.not_jet;
-    code->method = record.not_jet ? nullptr : read_method(vm, entry, &record, error);
+    struct jet_code *code = new_code(vm, entry, full_name(arena, &metadata));
+    code->info = metadata.info;
+    code->not_jet = metadata.not_jet;
+    code->method = metadata.not_jet ? nullptr : read_method(vm, entry, &metadata, error);
     if (code->method)
-        present_method(vm, &record, code);
+        fill_model(vm, &metadata, code);
     js_error_prefix(error, "%s", code->model.name);
     return *error ? nullptr : code;
 }
 
-static bool is_for(const struct jet_code *code, const struct jet_entry *entry)
+static bool matches_entry(const struct jet_code *code, const struct jet_entry *entry)
 {
     return code && memcmp(&code->entry, entry, sizeof *entry) == 0;
 }
@@ -126,7 +128,7 @@ const struct js_code *jet_code_at(struct js_runtime *runtime, uint64_t pc, js_er
         return nullptr;
     struct jet_code *code =
         g_hash_table_lookup(jet_caches(&vm->runtime)->codes, js_key(entry.start));
-    if (is_for(code, &entry))
+    if (matches_entry(code, &entry))
         return &code->model;
     code = entry.record ? read_code(vm, &entry, error) : new_code(vm, &entry, "VM stub");
     if (!code)
@@ -137,7 +139,7 @@ const struct js_code *jet_code_at(struct js_runtime *runtime, uint64_t pc, js_er
 
 bool jet_list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped, js_error **)
 {
-    constexpr int MAX_NAMED = 10;
+    constexpr int MAX_WARNINGS = 10;
     g_autoptr(GArray) entries = g_array_ref(jet_entries(jet_vm_of(runtime)));
     for (guint i = 0; i < entries->len; i++) {
         g_autoptr(js_error) problem = nullptr;
@@ -145,30 +147,34 @@ bool jet_list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped
             jet_code_at(runtime, g_array_index(entries, struct jet_entry, i).start, &problem);
         if (code)
             g_ptr_array_add(codes, (gpointer)code);
-        else if (++*skipped <= MAX_NAMED)
+        else if (++*skipped <= MAX_WARNINGS)
             js_target_warn(runtime->target, "%s", problem->message);
     }
     return true;
 }
 
-/* A method that replaces another can get its addresses too. */
-static bool still_holds(struct jet_vm *vm, const struct jet_code *code)
+/*
+ * A new method can reuse a freed method's code addresses, so also compare the name and the address
+ * of the info block.
+ */
+static bool revalidate(struct jet_vm *vm, const struct jet_code *code)
 {
     struct jet_entry entry;
-    struct jet_record record;
+    struct jet_metadata metadata;
     g_autoptr(js_error) error = nullptr;
-    if (!jet_entry_at(vm, code->entry.start, &entry) || !is_for(code, &entry))
+    if (!jet_entry_at(vm, code->entry.start, &entry) || !matches_entry(code, &entry))
         return false;
     return !entry.record ||
-           (vm->finder->read(vm->finder, &entry, &record, &error) && record.info == code->info &&
-            strcmp(full_name(&vm->runtime.epoch->arena, &record), code->model.name) == 0);
+           (vm->finder->read(vm->finder, &entry, &metadata, &error) &&
+            metadata.info == code->info &&
+            strcmp(full_name(&vm->runtime.epoch->arena, &metadata), code->model.name) == 0);
 }
 
-/* A method lasts as long as its code. */
+/* A JET method lasts as long as its code, so only the codes need checking. */
 void jet_drop_stale(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *)
 {
     for (guint i = codes->len; i-- > 0;) {
-        if (!still_holds(jet_vm_of(runtime), codes->pdata[i]))
+        if (!revalidate(jet_vm_of(runtime), codes->pdata[i]))
             g_ptr_array_remove_index(codes, i);
     }
 }

@@ -1,4 +1,4 @@
-/* Decodes the code that the index lists, for the model. */
+/* Decodes the methods and stubs that index.h finds into js_codes, and revalidates them. */
 #pragma once
 
 #include "jet/vm.h"

@@ -1,4 +1,8 @@
-/* The instructions that count a method's backward branches. */
+/*
+ * Reads and patches out the instructions that count a method's backward branches.
+ * CodeGen::gen_prof_be() in vm/jitrino/src/jet/cg_instr.cpp emits them, and JET's own patcher is
+ * rt_profile_notification_callback() in rt.cpp.
+ */
 #include "jet/access.h"
 #include "jet/block.h"
 
@@ -8,9 +12,9 @@ static bool read_counter(const jitscope_jet_method *method, size_t index,
     uint32_t entry = method->counters[index];
     counter->address = method->block.code_start + jet_counter_offset(entry);
     counter->size = jet_counter_size(entry);
-    uint8_t bytes[JET_COUNTER_LEAD + UINT8_MAX];
-    return jet_read(method, counter->address - JET_COUNTER_LEAD, bytes,
-                    JET_COUNTER_LEAD + counter->size, error) &&
+    uint8_t bytes[JET_COUNTER_LOAD_SIZE + UINT8_MAX];
+    return jet_read(method, counter->address - JET_COUNTER_LOAD_SIZE, bytes,
+                    JET_COUNTER_LOAD_SIZE + counter->size, error) &&
            (jet_cpu_read_counter(method->cpu, bytes, counter) ||
             jet_inconsistent(error, "the code at 0x%" PRIx64 " is not a counter",
                              counter->address));
@@ -29,7 +33,7 @@ jitscope_error *jitscope_jet_counter(const jitscope_jet_method *method, size_t i
     return error;
 }
 
-/* Each byte becomes an instruction, so a thread may be stopped anywhere in the counter. */
+/* Writes one-byte no-ops, so that a thread that is stopped inside a counter resumes safely. */
 jitscope_error *jitscope_jet_patch_counters(const jitscope_jet_method *method, size_t *patched)
 {
     js_error *error = nullptr;

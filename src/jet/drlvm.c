@@ -1,10 +1,14 @@
-/* Finds methods by DRLVM's own structures, as its debug info lays them out. */
+/*
+ * Finds methods through DRLVM's own structures, whose offsets come from its DWARF. Mirrors
+ * Method_Lookup_Table in vm/em/src/method_lookup.h, and CodeChunkInfo, Method and Class in cci.h,
+ * class_member.h and Class.h of vm/vmcore/include.
+ */
 #include "java/names.h"
 #include "jet/block.h"
 #include "jet/drlvm_stubs.h"
 
 enum {
-    /* In the execution manager. */
+    /* In the execution manager, libem.so. */
     MANAGER,
     MANAGER_TABLE,
     TABLE_ROWS,
@@ -12,7 +16,7 @@ enum {
     CODE_START,
     CODE_SIZE,
     CODE_CHUNK,
-    /* In the VM. */
+    /* In the VM, libharmonyvm.so. */
     ENVIRONMENT,
     MANAGED_NULL,
     CHUNK_INFO,
@@ -107,19 +111,19 @@ struct reader {
     js_error **error;
 };
 
-static uint64_t get(const struct reader *reader, uint64_t object, int member)
+static uint64_t read_member(const struct reader *reader, uint64_t object, int member)
 {
     return js_read_member(reader->vm->finder.target, object, &reader->vm->members[member],
                           reader->error);
 }
 
-static uint64_t inside(const struct reader *reader, uint64_t object, int member)
+static uint64_t member_address(const struct reader *reader, uint64_t object, int member)
 {
     return object + reader->vm->members[member].offset;
 }
 
-/* Row INDEX of an array of the structure that MEMBER is in. */
-static uint64_t row_of(const struct reader *reader, uint64_t array, size_t index, int member)
+/* Returns the address of element INDEX in an array of the structure that declares MEMBER. */
+static uint64_t row_address(const struct reader *reader, uint64_t array, size_t index, int member)
 {
     return array + index * reader->vm->members[member].type_size;
 }
@@ -128,21 +132,21 @@ static bool list_methods(struct jet_finder *finder, GArray *entries, uint64_t *n
                          js_error **error)
 {
     const struct reader *reader = &(struct reader){(struct drlvm *)finder, error};
-    uint64_t manager = get(reader, 0, MANAGER);
-    uint64_t environment = get(reader, 0, ENVIRONMENT);
+    uint64_t manager = read_member(reader, 0, MANAGER);
+    uint64_t environment = read_member(reader, 0, ENVIRONMENT);
     if (!manager || !environment) /* the VM is starting */
         return !*error;
-    *null_reference = get(reader, environment, MANAGED_NULL);
-    uint64_t table = inside(reader, manager, MANAGER_TABLE);
-    uint64_t rows = get(reader, table, TABLE_ROWS);
-    uint64_t length = get(reader, table, TABLE_LENGTH);
+    *null_reference = read_member(reader, environment, MANAGED_NULL);
+    uint64_t table = member_address(reader, manager, MANAGER_TABLE);
+    uint64_t rows = read_member(reader, table, TABLE_ROWS);
+    uint64_t length = read_member(reader, table, TABLE_LENGTH);
     if (length > JET_MAX_METHODS)
         return js_corrupt(error, "it has more than %d entries", JET_MAX_METHODS);
     for (uint64_t i = 0; i < length; i++) {
         uint64_t code = js_read_word(finder->target, rows + i * JS_WORD, error);
-        uint64_t start = get(reader, code, CODE_START);
-        struct jet_entry entry = {start, start + get(reader, code, CODE_SIZE),
-                                  get(reader, code, CODE_CHUNK)};
+        uint64_t start = read_member(reader, code, CODE_START);
+        struct jet_entry entry = {start, start + read_member(reader, code, CODE_SIZE),
+                                  read_member(reader, code, CODE_CHUNK)};
         if (*error)
             break;
         g_array_append_val(entries, entry);
@@ -150,86 +154,92 @@ static bool list_methods(struct jet_finder *finder, GArray *entries, uint64_t *n
     return !*error;
 }
 
-static const char *get_name(const struct reader *reader, uint64_t object, int member)
+static const char *read_name(const struct reader *reader, uint64_t object, int member)
 {
-    uint64_t string = get(reader, object, member);
-    uint64_t length = get(reader, string, STRING_LENGTH);
+    uint64_t string = read_member(reader, object, member);
+    uint64_t length = read_member(reader, string, STRING_LENGTH);
     g_autofree char *text = g_malloc0(MIN(length, UINT16_MAX) + 1);
-    js_read(reader->vm->finder.target, inside(reader, string, STRING_BYTES), text,
+    js_read(reader->vm->finder.target, member_address(reader, string, STRING_BYTES), text,
             MIN(length, UINT16_MAX), reader->error);
     if (strlen(text) != length)
         js_corrupt(reader->error, "there is no name at 0x%" PRIx64, string);
     return js_arena_take(&reader->vm->finder.runtime->epoch->arena, js_from_modified_utf8(text));
 }
 
-static void read_handlers(const struct reader *reader, uint64_t method, struct jet_record *record)
+static void read_handlers(const struct reader *reader, uint64_t method,
+                          struct jet_metadata *metadata)
 {
-    record->handler_count = (uint16_t)get(reader, method, METHOD_HANDLER_COUNT);
-    record->handlers = js_arena_new(&reader->vm->finder.runtime->epoch->arena,
-                                    struct jitscope_jet_handler, record->handler_count);
-    for (size_t i = 0; i < record->handler_count; i++) {
-        uint64_t row = row_of(reader, get(reader, method, METHOD_HANDLERS), i, HANDLER_START);
-        record->handlers[i] = (struct jitscope_jet_handler){
-            get(reader, row, HANDLER_START), get(reader, row, HANDLER_END),
-            get(reader, row, HANDLER_TARGET), get(reader, row, HANDLER_TYPE)};
+    metadata->handler_count = (uint16_t)read_member(reader, method, METHOD_HANDLER_COUNT);
+    metadata->handlers = js_arena_new(&reader->vm->finder.runtime->epoch->arena,
+                                      struct jitscope_jet_handler, metadata->handler_count);
+    for (size_t i = 0; i < metadata->handler_count; i++) {
+        uint64_t row =
+            row_address(reader, read_member(reader, method, METHOD_HANDLERS), i, HANDLER_START);
+        metadata->handlers[i] = (struct jitscope_jet_handler){
+            read_member(reader, row, HANDLER_START), read_member(reader, row, HANDLER_END),
+            read_member(reader, row, HANDLER_TARGET), read_member(reader, row, HANDLER_TYPE)};
     }
 }
 
-static void read_lines(const struct reader *reader, uint64_t table, struct jet_record *record)
+static void read_lines(const struct reader *reader, uint64_t table, struct jet_metadata *metadata)
 {
-    record->line_count = table ? (uint16_t)get(reader, table, LINES_LENGTH) : 0;
-    record->lines =
-        js_arena_new(&reader->vm->finder.runtime->epoch->arena, struct js_line, record->line_count);
-    for (size_t i = 0; i < record->line_count; i++) {
-        uint64_t row = row_of(reader, inside(reader, table, LINES_ROWS), i, LINE_START);
-        record->lines[i] = (struct js_line){(uint16_t)get(reader, row, LINE_START),
-                                            (uint16_t)get(reader, row, LINE_NUMBER)};
+    metadata->line_count = table ? (uint16_t)read_member(reader, table, LINES_LENGTH) : 0;
+    metadata->lines = js_arena_new(&reader->vm->finder.runtime->epoch->arena, struct js_line,
+                                   metadata->line_count);
+    for (size_t i = 0; i < metadata->line_count; i++) {
+        uint64_t row =
+            row_address(reader, member_address(reader, table, LINES_ROWS), i, LINE_START);
+        metadata->lines[i] = (struct js_line){(uint16_t)read_member(reader, row, LINE_START),
+                                              (uint16_t)read_member(reader, row, LINE_NUMBER)};
     }
 }
 
-static void read_locals(const struct reader *reader, uint64_t table, struct jet_record *record)
+static void read_locals(const struct reader *reader, uint64_t table, struct jet_metadata *metadata)
 {
-    record->local_count = table ? (uint16_t)get(reader, table, LOCALS_LENGTH) : 0;
-    record->locals = js_arena_new(&reader->vm->finder.runtime->epoch->arena,
-                                  struct js_declared_local, record->local_count);
-    for (size_t i = 0; i < record->local_count && !*reader->error; i++) {
-        uint64_t row = row_of(reader, inside(reader, table, LOCALS_ROWS), i, LOCAL_START);
-        record->locals[i] = (struct js_declared_local){
-            (uint16_t)get(reader, row, LOCAL_START), (uint16_t)get(reader, row, LOCAL_LENGTH),
-            (uint16_t)get(reader, row, LOCAL_SLOT), get_name(reader, row, LOCAL_NAME),
-            get_name(reader, row, LOCAL_TYPE)};
+    metadata->local_count = table ? (uint16_t)read_member(reader, table, LOCALS_LENGTH) : 0;
+    metadata->locals = js_arena_new(&reader->vm->finder.runtime->epoch->arena,
+                                    struct js_declared_local, metadata->local_count);
+    for (size_t i = 0; i < metadata->local_count && !*reader->error; i++) {
+        uint64_t row =
+            row_address(reader, member_address(reader, table, LOCALS_ROWS), i, LOCAL_START);
+        metadata->locals[i] = (struct js_declared_local){
+            (uint16_t)read_member(reader, row, LOCAL_START),
+            (uint16_t)read_member(reader, row, LOCAL_LENGTH),
+            (uint16_t)read_member(reader, row, LOCAL_SLOT), read_name(reader, row, LOCAL_NAME),
+            read_name(reader, row, LOCAL_TYPE)};
     }
 }
 
 static bool read_method(struct jet_finder *finder, const struct jet_entry *entry,
-                        struct jet_record *record, js_error **error)
+                        struct jet_metadata *metadata, js_error **error)
 {
     const struct reader *reader = &(struct reader){(struct drlvm *)finder, error};
-    uint64_t method = get(reader, entry->record, CHUNK_METHOD);
-    uint64_t class = get(reader, method, METHOD_CLASS);
-    *record = (struct jet_record){
-        .info = get(reader, entry->record, CHUNK_INFO),
-        .info_size = get(reader, entry->record, CHUNK_INFO_SIZE),
-        .bytecode = get(reader, method, METHOD_BYTECODE),
-        .bytecode_size = get(reader, method, METHOD_BYTECODE_SIZE),
+    uint64_t method = read_member(reader, entry->record, CHUNK_METHOD);
+    uint64_t class = read_member(reader, method, METHOD_CLASS);
+    *metadata = (struct jet_metadata){
+        .info = read_member(reader, entry->record, CHUNK_INFO),
+        .info_size = read_member(reader, entry->record, CHUNK_INFO_SIZE),
+        .bytecode = read_member(reader, method, METHOD_BYTECODE),
+        .bytecode_size = read_member(reader, method, METHOD_BYTECODE_SIZE),
         .holder = class,
-        .class_name = get_name(reader, class, CLASS_NAME),
-        .name = get_name(reader, method, METHOD_NAME),
-        .descriptor = get_name(reader, method, METHOD_DESCRIPTOR),
+        .class_name = read_name(reader, class, CLASS_NAME),
+        .name = read_name(reader, method, METHOD_NAME),
+        .descriptor = read_name(reader, method, METHOD_DESCRIPTOR),
         .source_file =
-            get(reader, class, CLASS_FILE) ? get_name(reader, class, CLASS_FILE) : nullptr,
-        .access = get(reader, method, METHOD_ACCESS),
-        .max_locals = get(reader, method, METHOD_MAX_LOCALS),
+            read_member(reader, class, CLASS_FILE) ? read_name(reader, class, CLASS_FILE) : nullptr,
+        .access = read_member(reader, method, METHOD_ACCESS),
+        .max_locals = read_member(reader, method, METHOD_MAX_LOCALS),
     };
-    if (!record->info)
-        record->not_jet = "it has no info block";
-    else if (js_read_i32(finder->target, record->info, error) != JET_MAGIC)
-        record->not_jet = "another compiler made it, such as Jitrino.OPT (-Xem:jet turns that off)";
-    if (record->not_jet)
+    if (!metadata->info)
+        metadata->not_jet = "it has no info block";
+    else if (js_read_i32(finder->target, metadata->info, error) != JET_MAGIC)
+        metadata->not_jet =
+            "another compiler made it, such as Jitrino.OPT (-Xem:jet turns that off)";
+    if (metadata->not_jet)
         return !*error;
-    read_handlers(reader, method, record);
-    read_lines(reader, get(reader, method, METHOD_LINES), record);
-    read_locals(reader, get(reader, method, METHOD_LOCALS), record);
+    read_handlers(reader, method, metadata);
+    read_lines(reader, read_member(reader, method, METHOD_LINES), metadata);
+    read_locals(reader, read_member(reader, method, METHOD_LOCALS), metadata);
     return !*error;
 }
 

@@ -1,15 +1,15 @@
-/* Crosses DRLVM's generated stubs between Java and native code, which have no unwind table. */
+/* Unwinds DRLVM's generated stubs between Java and native code, which have no unwind tables. */
 #pragma once
 
 #include "jet/finder.h"
 #include "target/debug_info.h"
 
-enum { JET_STUB_MEMBERS = 40 };
+enum { JET_MAX_STUB_MEMBERS = 40 };
 
-/* Zeroed at first. It is filled when a walk first meets a stub. */
+/* The offsets in M2nFrame and the thread lists. Starts zeroed, and is filled on first use. */
 struct jet_stub_layout {
     bool is_read;
-    struct js_member members[JET_STUB_MEMBERS];
+    struct js_member members[JET_MAX_STUB_MEMBERS];
 };
 
 bool jet_leave_drlvm_stub(struct jet_finder *finder, struct jet_stub_layout *layout,

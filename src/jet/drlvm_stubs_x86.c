@@ -1,58 +1,66 @@
+/*
+ * Implements drlvm_stubs.h for x86-64. Mirrors M2nFrame in
+ * vm/vmcore/src/lil/em64t/m2n_em64t_internal.h, and gen_invoke_managed_func() in
+ * vm/vmcore/src/util/em64t/base/ini_em64t.cpp.
+ */
 #include "jet/drlvm_stubs.h"
 
 #include "arch/x86.h"
 #include "jet/block.h"
 #include "jet/vm.h"
 
-constexpr int MAX_RECORDS = 4 * 1000 * 1000;
+constexpr int MAX_LIST_STEPS = 4 * 1000 * 1000;
 constexpr int MAX_ENTRY_FRAME = 4096;
-constexpr int SUSPENDED = 1;
-constexpr int WITHOUT_JAVA = 0;
+constexpr int SUSPENDED = 1;    /* p_lm2nf of an M2nFrame for interrupted code */
+constexpr int WITHOUT_JAVA = 0; /* TM_STATUS_WITHOUT_JAVA */
 
 static const int saved_registers[] = {X86_RIP, X86_RBP, X86_RBX, X86_R12,
                                       X86_R13, X86_R14, X86_R15};
 
 enum {
-    /* In the thread library. */
+    /* In the thread library, libhythr.so. */
     GROUPS,
     GROUP_NEXT,
     GROUP_THREADS,
     THREAD_NEXT,
     THREAD_STATUS,
-    /* In the VM. */
+    /* In the VM, libharmonyvm.so. */
     NATIVE_THREAD,
-    LAST_RECORD,
-    OLDER_RECORD,
-    RECORD_KIND,
-    RECORD_CONTEXT,
-    RECORD_REGISTERS,
-    CONTEXT_REGISTERS = RECORD_REGISTERS + G_N_ELEMENTS(saved_registers),
+    LAST_M2N_FRAME,
+    M2N_PREVIOUS,
+    M2N_KIND,
+    M2N_CONTEXT,
+    M2N_REGISTERS,
+    CONTEXT_REGISTERS = M2N_REGISTERS + G_N_ELEMENTS(saved_registers),
     MEMBER_COUNT = CONTEXT_REGISTERS + X86_RIP + 1,
 };
 
-static_assert(+MEMBER_COUNT <= +JET_STUB_MEMBERS);
+static_assert(+MEMBER_COUNT <= +JET_MAX_STUB_MEMBERS);
 
-static const struct js_member fixed_members[RECORD_REGISTERS] = {
+static const struct js_member fixed_members[M2N_REGISTERS] = {
     [GROUPS] = {.name = "group_list"},
     [GROUP_NEXT] = {"HyThreadGroup", .name = "next"},
     [GROUP_THREADS] = {"HyThreadGroup", .name = "thread_list"},
     [THREAD_NEXT] = {"HyThread", .name = "next"},
     [THREAD_STATUS] = {"HyThread", .name = "java_status"},
     [NATIVE_THREAD] = {"VM_thread", .name = "hy_thread"},
-    [LAST_RECORD] = {"VM_thread", .name = "last_m2n_frame"},
-    [OLDER_RECORD] = {"M2nFrame", .name = "prev_m2nf"},
-    [RECORD_KIND] = {"M2nFrame", .name = "p_lm2nf"},
-    [RECORD_CONTEXT] = {"M2nFrame", .name = "regs"},
+    [LAST_M2N_FRAME] = {"VM_thread", .name = "last_m2n_frame"},
+    [M2N_PREVIOUS] = {"M2nFrame", .name = "prev_m2nf"},
+    [M2N_KIND] = {"M2nFrame", .name = "p_lm2nf"},
+    [M2N_CONTEXT] = {"M2nFrame", .name = "regs"},
 };
 
-/* An M2nFrame: the registers of generated code that has called, or was stopped by, the VM. */
-struct record {
-    uint64_t sp; /* of that code */
-    uint64_t address, context;
+/*
+ * An M2nFrame (managed to native) saves the registers of generated code that has called the VM, or
+ * that the VM has interrupted.
+ */
+struct m2n_frame {
+    uint64_t sp;               /* of the generated code */
+    uint64_t address, context; /* of the M2nFrame, and of the Registers of interrupted code or 0 */
 };
 
-struct records {
-    const struct record *all;
+struct m2n_frames {
+    const struct m2n_frame *all;
     size_t count;
     const char *problem;
 };
@@ -60,7 +68,7 @@ struct records {
 struct reader {
     struct js_target *target;
     const struct js_member *members;
-    GArray *records;
+    GArray *frames;
     size_t steps;
     js_error **error;
 };
@@ -70,7 +78,7 @@ static bool read_layout(struct js_target *target, struct jet_stub_layout *layout
     struct js_member *members = layout->members;
     memcpy(members, fixed_members, sizeof fixed_members);
     for (size_t i = 0; i < G_N_ELEMENTS(saved_registers); i++)
-        members[RECORD_REGISTERS + i] =
+        members[M2N_REGISTERS + i] =
             (struct js_member){"M2nFrame", .name = jitscope_register_name(saved_registers[i])};
     for (int reg = 0; reg <= X86_RIP; reg++)
         members[CONTEXT_REGISTERS + reg] =
@@ -85,69 +93,72 @@ static bool read_layout(struct js_target *target, struct jet_stub_layout *layout
     return layout->is_read;
 }
 
-static uint64_t get(const struct reader *reader, uint64_t object, int member)
+static uint64_t read_member(const struct reader *reader, uint64_t object, int member)
 {
     return js_read_member(reader->target, object, &reader->members[member], reader->error);
 }
 
-static bool goes_on(struct reader *reader)
+static bool count_step(struct reader *reader)
 {
-    if (++reader->steps > MAX_RECORDS)
+    if (++reader->steps > MAX_LIST_STEPS)
         js_corrupt(reader->error, "the VM's list of threads or of stub frames does not end");
     return !*reader->error;
 }
 
 static void read_thread(struct reader *reader, uint64_t thread)
 {
-    uint64_t at = get(reader, thread - reader->members[NATIVE_THREAD].offset, LAST_RECORD);
-    for (; at && goes_on(reader); at = get(reader, at, OLDER_RECORD)) {
-        /* The record ends with the return address. */
-        struct record record = {at + reader->members[RECORD_REGISTERS].offset + JS_WORD, at, 0};
-        if (get(reader, at, RECORD_KIND) == SUSPENDED) {
-            record.context = get(reader, at, RECORD_CONTEXT);
-            record.sp = get(reader, record.context, CONTEXT_REGISTERS + X86_RSP);
+    uint64_t at =
+        read_member(reader, thread - reader->members[NATIVE_THREAD].offset, LAST_M2N_FRAME);
+    for (; at && count_step(reader); at = read_member(reader, at, M2N_PREVIOUS)) {
+        /* The saved rip is the call's return address, so the caller's sp is just above it. */
+        struct m2n_frame frame = {at + reader->members[M2N_REGISTERS].offset + JS_WORD, at, 0};
+        if (read_member(reader, at, M2N_KIND) == SUSPENDED) {
+            frame.context = read_member(reader, at, M2N_CONTEXT);
+            frame.sp = read_member(reader, frame.context, CONTEXT_REGISTERS + X86_RSP);
         }
-        g_array_append_val(reader->records, record);
+        g_array_append_val(reader->frames, frame);
     }
 }
 
-/* Both lists are rings, whose heads are not members. */
+/* The lists of groups and of threads are circular, and their heads are sentinels. */
 static void read_groups(struct reader *reader)
 {
-    uint64_t groups = get(reader, 0, GROUPS);
-    for (uint64_t group = get(reader, groups, GROUP_NEXT); group != groups && goes_on(reader);
-         group = get(reader, group, GROUP_NEXT)) {
-        uint64_t head = get(reader, group, GROUP_THREADS);
-        for (uint64_t thread = get(reader, head, THREAD_NEXT); thread != head && goes_on(reader);
-             thread = get(reader, thread, THREAD_NEXT)) {
-            if (get(reader, thread, THREAD_STATUS) != WITHOUT_JAVA)
+    uint64_t groups = read_member(reader, 0, GROUPS);
+    for (uint64_t group = read_member(reader, groups, GROUP_NEXT);
+         group != groups && count_step(reader); group = read_member(reader, group, GROUP_NEXT)) {
+        uint64_t head = read_member(reader, group, GROUP_THREADS);
+        for (uint64_t thread = read_member(reader, head, THREAD_NEXT);
+             thread != head && count_step(reader);
+             thread = read_member(reader, thread, THREAD_NEXT)) {
+            if (read_member(reader, thread, THREAD_STATUS) != WITHOUT_JAVA)
                 read_thread(reader, thread);
         }
     }
 }
 
-static const struct records *records_of(struct jet_finder *finder, struct jet_stub_layout *layout)
+static const struct m2n_frames *all_m2n_frames(struct jet_finder *finder,
+                                               struct jet_stub_layout *layout)
 {
     struct jet_caches *caches = jet_caches(finder->runtime);
-    if (caches->stub_records)
-        return caches->stub_records;
+    if (caches->m2n_frames)
+        return caches->m2n_frames;
     g_autoptr(js_error) error = nullptr;
-    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct record));
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct m2n_frame));
     if (layout->is_read || read_layout(finder->target, layout, &error))
         read_groups(&(struct reader){finder->target, layout->members, found, 0, &error});
-    struct records records = {
+    struct m2n_frames frames = {
         js_arena_array(&finder->runtime->epoch->arena, found), error ? 0 : found->len,
         error ? js_arena_string(&finder->runtime->epoch->arena, error->message) : nullptr};
-    return caches->stub_records =
-               js_arena_copy(&finder->runtime->epoch->arena, &records, sizeof records);
+    return caches->m2n_frames =
+               js_arena_copy(&finder->runtime->epoch->arena, &frames, sizeof frames);
 }
 
-/* A record is this stub's own if it is so near that no Java frame can lie between the two. */
-static const struct record *record_of_stub(const struct records *records, uint64_t sp)
+/* An M2nFrame belongs to the stub at SP if it is so near that no Java frame fits between them. */
+static const struct m2n_frame *m2n_frame_of_stub(const struct m2n_frames *frames, uint64_t sp)
 {
-    const struct record *nearest = nullptr;
-    uint64_t limit = jet_smallest_frame(jet_cpu(jet_own_cpu));
-    for (const struct record *each = records->all; each < records->all + records->count; each++) {
+    const struct m2n_frame *nearest = nullptr;
+    uint64_t limit = jet_min_frame_size(jet_cpu(jet_target_cpu));
+    for (const struct m2n_frame *each = frames->all; each < frames->all + frames->count; each++) {
         if (each->sp > sp && each->sp - sp < limit) {
             nearest = each;
             limit = each->sp - sp;
@@ -156,40 +167,44 @@ static const struct record *record_of_stub(const struct records *records, uint64
     return nearest;
 }
 
-static void restore(const struct reader *reader, struct js_registers *registers, int reg,
-                    uint64_t object, int member)
+static void restore_register(const struct reader *reader, struct js_registers *registers, int reg,
+                             uint64_t object, int member)
 {
-    js_registers_restore(registers, reg, get(reader, object, member),
+    js_registers_restore(registers, reg, read_member(reader, object, member),
                          object + reader->members[member].offset);
 }
 
-static bool leave_by_record(struct jet_finder *finder, struct jet_stub_layout *layout,
-                            struct js_walk *walk, js_error **error)
+static bool leave_by_m2n_frame(struct jet_finder *finder, struct jet_stub_layout *layout,
+                               struct js_walk *walk, js_error **error)
 {
     if (walk->thread->sample)
         return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
                        "the VM's stub frames have changed since the sample was taken");
-    const struct records *records = records_of(finder, layout);
-    const struct record *record = record_of_stub(records, walk->registers.value[JS_SP]);
-    if (!record)
+    const struct m2n_frames *frames = all_m2n_frames(finder, layout);
+    const struct m2n_frame *frame = m2n_frame_of_stub(frames, walk->registers.value[JS_SP]);
+    if (!frame)
         return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
                        "cannot find the caller of the VM's stub at 0x%" PRIx64 ": %s",
                        walk->registers.value[JS_PC],
-                       records->problem ? records->problem : "it has no M2nFrame");
+                       frames->problem ? frames->problem : "it has no M2nFrame");
     struct reader reader = {.target = finder->target, .members = layout->members, .error = error};
     struct js_registers caller = {};
-    for (int reg = 0; record->context && reg <= X86_RIP; reg++)
-        restore(&reader, &caller, reg, record->context, CONTEXT_REGISTERS + reg);
-    for (int i = 0; !record->context && i < (int)G_N_ELEMENTS(saved_registers); i++)
-        restore(&reader, &caller, saved_registers[i], record->address, RECORD_REGISTERS + i);
-    js_registers_set(&caller, JS_SP, record->sp);
+    for (int reg = 0; frame->context && reg <= X86_RIP; reg++)
+        restore_register(&reader, &caller, reg, frame->context, CONTEXT_REGISTERS + reg);
+    for (int i = 0; !frame->context && i < (int)G_N_ELEMENTS(saved_registers); i++)
+        restore_register(&reader, &caller, saved_registers[i], frame->address, M2N_REGISTERS + i);
+    js_registers_set(&caller, JS_SP, frame->sp);
     walk->registers = caller;
-    walk->arrival = record->context ? JS_INTERRUPTED : JS_CALLED_OUT;
+    walk->arrival = frame->context ? JS_INTERRUPTED : JS_CALLED_OUT;
     return !*error;
 }
 
-/* The stub by which the VM calls Java links its frame, and uses no other callee-saved register. */
-static bool leave_entry(const struct js_runtime *runtime, struct js_walk *walk, js_error **error)
+/*
+ * The stub by which the VM calls Java sets up a frame pointer, and uses no other callee-saved
+ * register.
+ */
+static bool leave_entry_stub(const struct js_runtime *runtime, struct js_walk *walk,
+                             js_error **error)
 {
     struct js_target *target = runtime->target;
     struct js_registers *registers = &walk->registers;
@@ -211,6 +226,6 @@ bool jet_leave_drlvm_stub(struct jet_finder *finder, struct jet_stub_layout *lay
                           struct js_walk *walk, bool *is_entry, js_error **error)
 {
     *is_entry = walk->arrival == JS_CALLED;
-    return *is_entry ? leave_entry(finder->runtime, walk, error)
-                     : leave_by_record(finder, layout, walk, error);
+    return *is_entry ? leave_entry_stub(finder->runtime, walk, error)
+                     : leave_by_m2n_frame(finder, layout, walk, error);
 }

@@ -92,9 +92,9 @@ bool jet_explain_code(struct js_runtime *runtime, const struct js_code *code, GA
     return !*error;
 }
 
-/* Labels PLACE, or says why there is none. Takes PROBLEM. */
-static void note_place(const struct explainer *explainer, jitscope_error *problem,
-                       const struct jitscope_jet_place *place, const char *label)
+/* Labels PLACE, or notes PROBLEM instead if it is set. Frees PROBLEM. */
+static void note_location(const struct explainer *explainer, jitscope_error *problem,
+                          const struct jitscope_jet_place *place, const char *label)
 {
     g_autoptr(js_error) error = problem;
     if (error)
@@ -112,16 +112,16 @@ static void note_references(const struct explainer *explainer,
     size_t count = 0;
     jitscope_error *problem = jitscope_jet_roots(explainer->method, frame, &roots, &count);
     if (problem)
-        note_place(explainer, problem, nullptr, nullptr);
+        note_location(explainer, problem, nullptr, nullptr);
     for (size_t i = 0; i < count; i++)
-        note_place(explainer, nullptr, &roots[i], "GC root");
+        note_location(explainer, nullptr, &roots[i], "GC root");
     struct jitscope_jet_place self;
     if (!(explainer->method->java.access & JS_ACCESS_STATIC))
-        note_place(explainer, jitscope_jet_this(explainer->method, frame, &self), &self,
-                   "the receiver");
+        note_location(explainer, jitscope_jet_this(explainer->method, frame, &self), &self,
+                      "the receiver");
 }
 
-static void note_parts(const struct explainer *explainer, uint64_t base)
+static void note_frame_layout(const struct explainer *explainer, uint64_t base)
 {
     const jitscope_jet_method *method = explainer->method;
     const struct jitscope_jet_block *block = &method->block;
@@ -168,7 +168,7 @@ bool jet_explain_frame(struct js_runtime *runtime, const struct js_frame *frame,
     const struct jet_point *point = &((const struct jet_site *)frame->site)->point;
     struct jitscope_jet_frame registers = jet_frame_of(jet_vm_of(runtime), frame);
     if (point->base_register == explainer->method->cpu->bp)
-        note_parts(explainer, frame->base - JS_WORD);
+        note_frame_layout(explainer, frame->base - JS_WORD);
     note_references(explainer, &registers);
     note_exceptions(explainer, &registers, point->bci);
     return true;

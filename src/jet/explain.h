@@ -1,4 +1,4 @@
-/* What `jitscope code` and `jit frame` say of JET's code, beyond its sites. */
+/* Supplies the facts and notes that `jitscope code` and `jit frame` print for JET's code. */
 #pragma once
 
 #include "jet/vm.h"

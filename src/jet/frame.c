@@ -2,7 +2,7 @@
 
 #include "jet/access.h"
 
-/* Only the arguments of a call, and a tracing build's registers, lie below a frame. */
+/* Only a call's arguments, and the registers that tracing saves, lie below a frame. */
 constexpr int MAX_BELOW_FRAME = 1 << 16;
 
 static uint64_t register_value(const struct jet_activation *activation, unsigned reg,
@@ -14,9 +14,9 @@ static uint64_t register_value(const struct jet_activation *activation, unsigned
     return activation->frame->value[reg];
 }
 
-bool jet_activate(const jitscope_jet_method *method, const struct jitscope_jet_frame *frame,
-                  const struct jet_point *point, struct jet_activation *activation,
-                  js_error **error)
+bool jet_activation_init(const jitscope_jet_method *method, const struct jitscope_jet_frame *frame,
+                         const struct jet_point *point, struct jet_activation *activation,
+                         js_error **error)
 {
     const struct jet_cpu *cpu = method->cpu;
     *activation = (struct jet_activation){.method = method, .frame = frame};
@@ -83,7 +83,7 @@ jitscope_error *jitscope_jet_unwind(const jitscope_jet_method *method,
 {
     js_error *error = nullptr;
     struct jet_activation activation;
-    if (jet_activate(method, frame, nullptr, &activation, &error))
+    if (jet_activation_init(method, frame, nullptr, &activation, &error))
         jet_unwind(&activation, caller, &error);
     return error;
 }
@@ -96,7 +96,7 @@ jitscope_error *jitscope_jet_handler_sp(const jitscope_jet_method *method,
     if (jitscope_jet_is_overflow_area(method, frame->ip) || jet_is_frameless(method))
         js_fail(&error, JITSCOPE_ERROR_NOT_FOUND,
                 "the method has no frame here, so an exception goes to its caller");
-    else if (jet_activate(method, frame, nullptr, &activation, &error))
+    else if (jet_activation_init(method, frame, nullptr, &activation, &error))
         *sp = activation.base - method->block.size;
     return error;
 }

@@ -2,9 +2,9 @@
 
 #include "java/names.h"
 
-enum { REALS = JS_FROM_FLOAT | JS_FROM_DOUBLE, JVMTI_PARAMS = 1 << 11 | 1 << 12 };
+enum { FLOAT_TYPES = JS_FROM_FLOAT | JS_FROM_DOUBLE, JVMTI_PARAMS = 1 << 11 | 1 << 12 };
 
-/* Such a value fits no register, and does not stay in its argument's slot. */
+/* A long on IA-32 fits no register, and the prologue copies such an argument into the frame. */
 static bool is_split(const struct jet_cpu *cpu, unsigned type)
 {
     return type == JS_FROM_LONG && cpu->word < (int)sizeof(int64_t);
@@ -35,24 +35,24 @@ static bool declare_arguments(jitscope_jet_method *method, js_error **error)
                             method->block.in_slots, count);
 }
 
-static void place_arguments(jitscope_jet_method *method)
+static void locate_arguments(jitscope_jet_method *method)
 {
     const struct jet_cpu *cpu = method->cpu;
-    const struct jet_registers *registers[] = {&cpu->integer_arguments, &cpu->real_arguments};
+    const struct jet_registers *registers[] = {&cpu->integer_arguments, &cpu->float_arguments};
     unsigned taken[] = {0, 0};
     int32_t offset = cpu->word;
     unsigned count = method->block.in_slots;
     for (unsigned i = 0; i < count; i++) {
         struct jet_slot *slot = &method->slots[cpu->pushes_arguments_in_order ? count - 1 - i : i];
         unsigned type = slot->argument_type;
-        bool is_real = type & REALS;
+        bool is_float = type & FLOAT_TYPES;
         if (!type)
             continue;
-        if (taken[is_real] < registers[is_real]->count) {
-            slot->arrival.reg = registers[is_real]->numbers[taken[is_real]++];
+        if (taken[is_float] < registers[is_float]->count) {
+            slot->incoming.reg = registers[is_float]->numbers[taken[is_float]++];
             continue;
         }
-        slot->arrival.offset = offset;
+        slot->incoming.offset = offset;
         if (!is_split(cpu, type))
             slot[0].home.offset = slot[jet_is_wide(type)].home.offset = offset;
         offset += jet_is_wide(type) ? (int32_t)sizeof(int64_t) : cpu->word;
@@ -60,16 +60,19 @@ static void place_arguments(jitscope_jet_method *method)
 }
 // NOLINTEND(clang-analyzer-security.ArrayBound)
 
-static bool can_take(const struct jet_slot *slot, unsigned type)
+static bool accepts_type(const struct jet_slot *slot, unsigned type)
 {
     return !slot->type || slot->type == type;
 }
 
-/* As in the compiler, a later clash on just the second half leaves the first half its type. */
-static void note_use(struct jet_slot *slot, const struct js_instruction *instruction)
+/*
+ * A slot that is used with two types gets no register. As in the compiler, a later clash on only
+ * the second half of a long or double does not change the first half's type.
+ */
+static void count_use(struct jet_slot *slot, const struct js_instruction *instruction)
 {
     struct jet_slot *last = slot + jet_is_wide(instruction->type);
-    bool fits = can_take(slot, instruction->type) && can_take(last, instruction->type);
+    bool fits = accepts_type(slot, instruction->type) && accepts_type(last, instruction->type);
     slot->type = last->type = fits ? instruction->type : JS_FROM_OTHER;
     slot->weight += instruction->loads + instruction->stores;
     slot->is_incremented |= instruction->loads && instruction->stores;
@@ -84,14 +87,14 @@ static bool weigh_slots(jitscope_jet_method *method, js_error **error)
         if (instruction.slot + jet_is_wide(instruction.type) >= method->block.num_locals)
             return jet_inconsistent(error, "it has %u locals, but bytecode %u uses local %u",
                                     method->block.num_locals, bci, instruction.slot);
-        note_use(&method->slots[instruction.slot], &instruction);
+        count_use(&method->slots[instruction.slot], &instruction);
     }
     return true;
 }
 
-/* Returns the registers that were taken. */
-static uint32_t allocate(jitscope_jet_method *method, const struct jet_registers *registers,
-                         unsigned types)
+/* Gives REGISTERS to the most used locals of these TYPES. Returns the set that was assigned. */
+static uint32_t assign_registers(jitscope_jet_method *method, const struct jet_registers *registers,
+                                 unsigned types)
 {
     uint32_t taken = 0;
     for (unsigned i = 0; i < registers->count; i++) {
@@ -115,15 +118,18 @@ static bool allocate_registers(jitscope_jet_method *method, js_error **error)
 {
     const struct jet_cpu *cpu = method->cpu;
     const struct jitscope_jet_block *block = &method->block;
-    /* JVMTI mode has no bit of its own. */
+    /*
+     * The block has no bit for JVMTI mode. In that mode the VM sets JVMTI_PARAMS, and the compiler
+     * gives no local a register.
+     */
     method->is_jvmti =
         (block->params & JVMTI_PARAMS) == JVMTI_PARAMS && block->saved_regs == JET_BIT(cpu->bp);
     if (method->is_jvmti || jet_is_frameless(method))
         return true;
-    allocate(method, &cpu->real_homes, REALS);
-    uint32_t needed =
-        allocate(method, &cpu->integer_homes, JS_FROM_INT | JS_FROM_LONG | JS_FROM_REFERENCE) |
-        JET_BIT(cpu->bp);
+    assign_registers(method, &cpu->float_homes, FLOAT_TYPES);
+    uint32_t needed = assign_registers(method, &cpu->integer_homes,
+                                       JS_FROM_INT | JS_FROM_LONG | JS_FROM_REFERENCE) |
+                      JET_BIT(cpu->bp);
     return needed == block->saved_regs ||
            jet_inconsistent(error, "it saves the registers 0x%x, but its locals need 0x%x",
                             block->saved_regs, needed);
@@ -136,9 +142,9 @@ bool jet_assign_homes(jitscope_jet_method *method, js_error **error)
     for (int32_t i = 0; i < (int32_t)block->num_locals; i++)
         method->slots[i] = (struct jet_slot){
             .home = {JITSCOPE_JET_NO_REGISTER, block->local0 + i * method->cpu->word},
-            .arrival.reg = JITSCOPE_JET_NO_REGISTER};
+            .incoming.reg = JITSCOPE_JET_NO_REGISTER};
     if (!declare_arguments(method, error))
         return false;
-    place_arguments(method);
+    locate_arguments(method);
     return weigh_slots(method, error) && allocate_registers(method, error);
 }

@@ -12,19 +12,19 @@ static void sort_entries(GArray *entries, js_error **error)
 {
     g_array_sort(entries, compare_entries);
     struct jet_entry *all = (struct jet_entry *)entries->data;
-    guint kept = 0;
+    guint count = 0;
     for (guint i = 0; i < entries->len; i++) {
-        if (kept && memcmp(&all[i], &all[kept - 1], sizeof *all) == 0)
+        if (count && memcmp(&all[i], &all[count - 1], sizeof *all) == 0)
             continue;
         if (all[i].end <= all[i].start || !all[i].record ||
-            (kept && all[i].start < all[kept - 1].end))
+            (count && all[i].start < all[count - 1].end))
             js_corrupt(error,
                        "the code at 0x%" PRIx64 " has no size or no record, or overlaps other code",
                        all[i].start);
         else
-            all[kept++] = all[i];
+            all[count++] = all[i];
     }
-    g_array_set_size(entries, kept);
+    g_array_set_size(entries, count);
 }
 
 GArray *jet_entries(const struct jet_vm *vm)
@@ -35,12 +35,13 @@ GArray *jet_entries(const struct jet_vm *vm)
         return caches->entries;
     g_clear_pointer(&caches->entries, g_array_unref);
     caches->entries = g_array_new(false, false, sizeof(struct jet_entry));
-    caches->stub_records = nullptr;
+    caches->m2n_frames = nullptr;
     g_autoptr(js_error) error = nullptr;
     vm->finder->list(vm->finder, caches->entries, &caches->null_reference, &error);
     sort_entries(caches->entries, &error);
     caches->page_drops = target->page_drops;
-    if (error && error->code != JITSCOPE_ERROR_NOT_FOUND) { /* or the process has just ended */
+    /* NOT_FOUND means that the process has just ended, which is not damage. */
+    if (error && error->code != JITSCOPE_ERROR_NOT_FOUND) {
         js_target_warn(target, "the list of methods is damaged: %s", error->message);
         ((struct jet_vm *)vm)->runtime.is_partial = true;
     }
@@ -71,13 +72,13 @@ bool jet_entry_at(const struct jet_vm *vm, uint64_t pc, struct jet_entry *entry)
             return true;
         }
     }
-    /* Stubs are in no table, so all that lies between methods in one page counts as one. */
+    /* Stubs are in no table, so each gap between methods within a page counts as one stub. */
     uint64_t page = pc - pc % JS_PAGE_SIZE;
     *entry = (struct jet_entry){MAX(page, gap.start), MIN(page + JS_PAGE_SIZE, gap.end), 0};
     return vm->finder->leave_stub && is_anonymous(vm->runtime.target, pc);
 }
 
-/* A method can end with a call, whose return address is then its end. */
+/* A method can end with a call, whose return address is then just past the method's code. */
 bool jet_owns(const struct js_runtime *runtime, uint64_t pc)
 {
     const struct jet_vm *vm = (const struct jet_vm *)runtime;
@@ -85,7 +86,7 @@ bool jet_owns(const struct js_runtime *runtime, uint64_t pc)
     return jet_entry_at(vm, pc, &entry) || (jet_entry_at(vm, pc - 1, &entry) && entry.record);
 }
 
-/* Stacks, stubs and the Java heap cannot be told apart. */
+/* Stacks, stubs and the Java heap are all anonymous memory, and cannot be told apart. */
 const char *jet_explain_address(struct js_runtime *runtime, uint64_t address)
 {
     struct jet_vm *vm = jet_vm_of(runtime);
@@ -102,6 +103,6 @@ uint64_t jet_locate(struct js_runtime *runtime, uint64_t bits, enum js_encoding,
                     const struct js_frame *, js_error **)
 {
     struct jet_vm *vm = jet_vm_of(runtime);
-    jet_entries(vm); /* reads what null is too */
+    jet_entries(vm); /* also reads null_reference */
     return bits == jet_caches(&vm->runtime)->null_reference ? 0 : bits;
 }

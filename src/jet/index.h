@@ -1,12 +1,15 @@
-/* Which addresses hold generated code, by the finder's list. */
+/* Finds the method or stub at an address, in a sorted copy of the finder's list. */
 #pragma once
 
 #include "jet/vm.h"
 
-/* jet_entries by start. The list is read again whenever the target's memory may have changed. */
+/*
+ * Returns the jet_entries, sorted by start address. The list is read again whenever the target's
+ * memory may have changed.
+ */
 GArray *jet_entries(const struct jet_vm *vm);
 
-/* The method or the stub at PC, if there is one. A stub has no record. */
+/* Finds the method or stub at PC, if there is one. A stub's record is 0. */
 bool jet_entry_at(const struct jet_vm *vm, uint64_t pc, struct jet_entry *entry);
 
 bool jet_owns(const struct js_runtime *runtime, uint64_t pc);

@@ -44,43 +44,43 @@ static const char *read_name(const struct jet_finder *finder, const char *pointe
 }
 
 static void read_tables(const struct jet_finder *finder, const struct jitscope_jet_entry *stored,
-                        struct jet_record *record, js_error **error)
+                        struct jet_metadata *metadata, js_error **error)
 {
-    record->handler_count = stored->handler_count;
-    record->handlers = js_arena_new(&finder->runtime->epoch->arena, struct jitscope_jet_handler,
-                                    stored->handler_count);
-    js_read(finder->target, address_of(stored->handlers), record->handlers,
-            stored->handler_count * sizeof *record->handlers, error);
+    metadata->handler_count = stored->handler_count;
+    metadata->handlers = js_arena_new(&finder->runtime->epoch->arena, struct jitscope_jet_handler,
+                                      stored->handler_count);
+    js_read(finder->target, address_of(stored->handlers), metadata->handlers,
+            stored->handler_count * sizeof *metadata->handlers, error);
 
-    record->line_count = stored->line_count;
-    record->lines =
+    metadata->line_count = stored->line_count;
+    metadata->lines =
         js_arena_new(&finder->runtime->epoch->arena, struct js_line, stored->line_count);
     for (size_t i = 0; i < stored->line_count; i++) {
         struct jitscope_jet_line row;
         js_read(finder->target, address_of(stored->lines) + i * sizeof row, &row, sizeof row,
                 error);
-        record->lines[i] = (struct js_line){row.start_bci, row.line};
+        metadata->lines[i] = (struct js_line){row.start_bci, row.line};
     }
 
-    record->local_count = stored->local_count;
-    record->locals =
+    metadata->local_count = stored->local_count;
+    metadata->locals =
         js_arena_new(&finder->runtime->epoch->arena, struct js_declared_local, stored->local_count);
     for (size_t i = 0; i < stored->local_count && !*error; i++) {
         struct jitscope_jet_local row;
         js_read(finder->target, address_of(stored->locals) + i * sizeof row, &row, sizeof row,
                 error);
-        record->locals[i] = (struct js_declared_local){row.start_bci, row.length, row.slot,
-                                                       read_name(finder, row.name, error),
-                                                       read_name(finder, row.descriptor, error)};
+        metadata->locals[i] = (struct js_declared_local){row.start_bci, row.length, row.slot,
+                                                         read_name(finder, row.name, error),
+                                                         read_name(finder, row.descriptor, error)};
     }
 }
 
 static bool read_method(struct jet_finder *finder, const struct jet_entry *entry,
-                        struct jet_record *record, js_error **error)
+                        struct jet_metadata *metadata, js_error **error)
 {
     struct jitscope_jet_entry stored;
     js_read(finder->target, entry->record, &stored, sizeof stored, error);
-    *record = (struct jet_record){
+    *metadata = (struct jet_metadata){
         .info = address_of(stored.info),
         .info_size = stored.info_size,
         .bytecode = address_of(stored.bytecode),
@@ -92,7 +92,7 @@ static bool read_method(struct jet_finder *finder, const struct jet_entry *entry
         .access = stored.access_flags,
         .max_locals = stored.max_locals,
     };
-    read_tables(finder, &stored, record, error);
+    read_tables(finder, &stored, metadata, error);
     return !*error;
 }
 

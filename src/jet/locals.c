@@ -15,51 +15,54 @@ static unsigned origins_at(const jitscope_jet_method *method, const struct jet_p
 unsigned jet_possible_types(const jitscope_jet_method *method, const struct jet_point *point,
                             unsigned slot)
 {
-    const struct jet_slot *own = &method->slots[slot];
+    const struct jet_slot *local = &method->slots[slot];
     unsigned origins = origins_at(method, point, slot);
-    if (!origins) /* a handler that we were not told of leads here */
-        origins = JS_FROM_ENTRY | own->type;
-    if (origins & JS_FROM_ENTRY && own->argument_type)
-        origins = (origins & ~JS_FROM_ENTRY) | own->argument_type;
+    if (!origins) /* the code is reached only through an unlisted handler */
+        origins = JS_FROM_ENTRY | local->type;
+    if (origins & JS_FROM_ENTRY && local->argument_type)
+        origins = (origins & ~JS_FROM_ENTRY) | local->argument_type;
     return origins;
 }
 
-/* Between calls, the compiler keeps what it stores in scratch registers for as long as it can. */
+/*
+ * Whether SLOT's memory home is up to date between calls, where the compiler holds stored values in
+ * scratch registers for as long as it can.
+ */
 static bool is_home_current(const jitscope_jet_method *method, const struct jet_point *point,
                             unsigned slot)
 {
-    const struct jet_slot *own = &method->slots[slot];
+    const struct jet_slot *local = &method->slots[slot];
     struct js_instruction running;
     js_flow_instruction(method->flow, point->bci, &running);
     bool is_being_stored = running.stores && !point->starts_bytecode &&
                            (running.slot == slot || running.slot == slot + 1 ||
                             running.slot + jet_is_wide(running.type) == slot);
-    if (is_being_stored || own->home.reg != JITSCOPE_JET_NO_REGISTER)
+    if (is_being_stored || local->home.reg != JITSCOPE_JET_NO_REGISTER)
         return false;
     bool is_first = point->starts_bytecode && method->addresses[point->bci] == method->addresses[0];
-    return method->is_jvmti ||
-           ((is_first || !own->is_incremented) && origins_at(method, point, slot) == JS_FROM_ENTRY);
+    return method->is_jvmti || ((is_first || !local->is_incremented) &&
+                                origins_at(method, point, slot) == JS_FROM_ENTRY);
 }
 
 const char *jet_locate_local(const jitscope_jet_method *method, const struct jet_point *point,
                              unsigned slot, struct jet_storage *storage)
 {
-    const struct jet_slot *own = &method->slots[slot];
+    const struct jet_slot *local = &method->slots[slot];
     if (point->phase == JET_LEAVING)
         return "the method is returning";
     if (point->phase == JET_ENTERING || point->phase == JET_SETTING_UP) {
-        *storage = own->arrival;
-        if (!own->argument_type)
+        *storage = local->incoming;
+        if (!local->argument_type)
             return "it has no value yet";
-        return point->phase == JET_ENTERING || own->arrival.reg == JITSCOPE_JET_NO_REGISTER
+        return point->phase == JET_ENTERING || local->incoming.reg == JITSCOPE_JET_NO_REGISTER
                    ? nullptr
                    : "the prologue is moving it";
     }
     if (jet_stays_in_register(method, slot)) {
-        *storage = own->home;
+        *storage = local->home;
         return nullptr;
     }
-    *storage = jet_in_frame(own->home.offset);
+    *storage = jet_in_frame(local->home.offset);
     return point->phase == JET_AT_CALL || is_home_current(method, point, slot)
                ? nullptr
                : "between calls it may be in a scratch register";
@@ -84,9 +87,9 @@ jitscope_error *jitscope_jet_home(const jitscope_jet_method *method, unsigned sl
     return error;
 }
 
-/* Where the bytecode leaves open whether it is a reference, the GC maps decide. */
-static bool holds(const struct jet_activation *activation, unsigned slot, unsigned type,
-                  js_error **error)
+/* Where the bytecode leaves open whether SLOT holds a reference, the GC maps decide. */
+static bool slot_has_type(const struct jet_activation *activation, unsigned slot, unsigned type,
+                          js_error **error)
 {
     unsigned possible = jet_possible_types(activation->method, &activation->point, slot);
     bool is_reference = type == JS_FROM_REFERENCE;
@@ -95,7 +98,7 @@ static bool holds(const struct jet_activation *activation, unsigned slot, unsign
     if (possible == type || !(is_reference || possible & JS_FROM_REFERENCE))
         return true;
     return activation->point.is_return_address &&
-           jet_is_marked(activation, slot, error) == is_reference;
+           jet_is_gc_root(activation, slot, error) == is_reference;
 }
 
 static size_t size_of(const jitscope_jet_method *method, char type)
@@ -113,9 +116,9 @@ static bool get_local(const jitscope_jet_method *method, const struct jitscope_j
         return js_fail(error, JITSCOPE_ERROR_USAGE, "the type must be I, J, F, D or L");
     if (!check_slot(method, slot, error) ||
         !check_slot(method, slot + jet_is_wide(js_origin_of(type)), error) ||
-        !jet_activate(method, frame, nullptr, activation, error))
+        !jet_activation_init(method, frame, nullptr, activation, error))
         return false;
-    if (!holds(activation, slot, js_origin_of(type), error))
+    if (!slot_has_type(activation, slot, js_origin_of(type), error))
         return js_fail(error, JITSCOPE_ERROR_TYPE_MISMATCH,
                        "type mismatch: local %u holds no value of type %c here", slot, type);
     struct jet_storage storage;
@@ -139,7 +142,10 @@ jitscope_error *jitscope_jet_get_local(const jitscope_jet_method *method,
     return error;
 }
 
-/* Around some calls to the VM, the code keeps its scratch registers in the spill area. */
+/*
+ * Whether the code reloads a register from the spill area after this call. The code saves its
+ * scratch registers there around some calls to the VM.
+ */
 static bool restores_scratch(const struct jet_activation *activation, js_error **error)
 {
     const jitscope_jet_method *method = activation->method;
@@ -154,8 +160,8 @@ static bool restores_scratch(const struct jet_activation *activation, js_error *
     return false;
 }
 
-/* A change would be lost if the code is going to use a copy that it holds. */
-static bool check_settled(const struct jet_activation *activation, unsigned slot, js_error **error)
+/* Fails if the code may go on to use its own copy of the local, since a write would be lost. */
+static bool check_writable(const struct jet_activation *activation, unsigned slot, js_error **error)
 {
     const char *reason = nullptr;
     if (activation->point.phase == JET_SETTING_UP)
@@ -177,7 +183,7 @@ jitscope_error *jitscope_jet_set_local(const jitscope_jet_method *method,
     struct jet_activation activation = {};
     struct jitscope_jet_place place = {};
     if (!get_local(method, frame, slot, type, &activation, &place, &error) ||
-        !check_settled(&activation, slot, &error))
+        !check_writable(&activation, slot, &error))
         return error;
     size_t size = size_of(method, type);
     bits &= UINT64_MAX >> (64 - 8 * size);
@@ -200,7 +206,7 @@ jitscope_error *jitscope_jet_this(const jitscope_jet_method *method,
     struct jet_activation activation;
     if (method->java.access & JS_ACCESS_STATIC)
         js_fail(&error, JITSCOPE_ERROR_NOT_FOUND, "a static method has no `this`");
-    if (error || !jet_activate(method, frame, nullptr, &activation, &error))
+    if (error || !jet_activation_init(method, frame, nullptr, &activation, &error))
         return error;
     const struct jet_point *point = &activation.point;
     struct jet_storage storage = jet_in_frame(method->block.this_copy);

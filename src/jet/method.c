@@ -8,7 +8,7 @@
 
 static_assert(sizeof(struct jitscope_jet_handler) == sizeof(struct js_handler));
 
-static bool take_bytecode(jitscope_jet_method *method, const struct jitscope_jet_source *source,
+static bool load_bytecode(jitscope_jet_method *method, const struct jitscope_jet_source *source,
                           js_error **error)
 {
     const struct jitscope_jet_block *block = &method->block;
@@ -54,7 +54,9 @@ static bool check_against_bytecode(const jitscope_jet_method *method, js_error *
            jet_inconsistent(error, "it has no warm-up, but the method is not empty");
 }
 
-/* Every offset in the frame follows from the block, so the code has to agree on the size. */
+/*
+ * Every frame offset is derived from the block, so check that the code makes a frame of that size.
+ */
 static bool check_against_code(const jitscope_jet_method *method, js_error **error)
 {
     const struct jitscope_jet_block *block = &method->block;
@@ -81,7 +83,7 @@ jitscope_jet_method *jet_method_create(const struct jitscope_jet_source *source,
     if (!method->cpu)
         js_fail(error, JITSCOPE_ERROR_USAGE, "there is no CPU number %d", source->cpu);
     else if (jet_parse_block(method, source->info, source->info_size, error) &&
-             take_bytecode(method, source, error) && check_against_bytecode(method, error) &&
+             load_bytecode(method, source, error) && check_against_bytecode(method, error) &&
              jet_assign_homes(method, error) && check_against_code(method, error))
         return g_steal_pointer(&method);
     return nullptr;

@@ -1,4 +1,4 @@
-/* A compiled method: its info block, its bytecode and what follows from the two. */
+/* A method that JET compiled: its info block, its bytecode and what is derived from the two. */
 #pragma once
 
 #include "java/bytecode.h"
@@ -7,7 +7,10 @@
 
 enum {
     JET_FLAG_COPIES_THIS = 1,
-    /* Tracing puts calls where the compiler has not written the locals back. */
+    /*
+     * DBG_TRACE_EE, DBG_TRACE_BC and DBG_CHECK_STACK in vm/jitrino/src/jet/jdefs.h. These flags add
+     * calls at which the compiler has not written the locals back to their homes.
+     */
     JET_FLAGS_TRACING = 0x00200000 | 0x00400000 | 0x20000000,
     JET_MAP_BITS = 32,
 };
@@ -19,11 +22,11 @@ struct jet_storage {
 };
 
 struct jet_slot {
-    struct jet_storage home;    /* REG is one that it owns, beside its place in memory */
-    struct jet_storage arrival; /* where the caller put it, if it starts an argument */
-    unsigned argument_type;     /* a js_slot_origin if it starts an argument, or 0 */
-    unsigned type;              /* its only js_slot_origin, JS_FROM_OTHER for several, or 0 */
-    unsigned weight;
+    struct jet_storage home;     /* has an offset even if the local also owns a register */
+    struct jet_storage incoming; /* where the caller passed the argument that starts here */
+    unsigned argument_type;      /* the js_slot_origin of that argument, or 0 if there is none */
+    unsigned type;               /* the slot's only js_slot_origin, JS_FROM_OTHER if mixed, or 0 */
+    unsigned weight;             /* the number of loads and stores in the bytecode */
     bool is_incremented;
 };
 
@@ -31,16 +34,16 @@ struct jitscope_jet_method {
     const struct jet_cpu *cpu;
     struct jitscope_jet_block block;
     uint64_t *addresses; /* by bci */
-    uint32_t *counters;  /* as the block has them */
+    uint32_t *counters;  /* the block's entries: see jet_counter_offset() and jet_counter_size() */
     bool is_jvmti;
 
-    struct js_method java; /* has no names, unless it is in a VM */
+    struct js_method java; /* has names only if the method belongs to a jet_vm */
     struct js_method_body body;
     struct js_flow *flow;
     struct jet_slot *slots;
     unsigned argument_count;
 
-    struct js_target *target; /* if it is in a VM. CALLBACKS then serve only to write */
+    struct js_target *target; /* set in a jet_vm, where CALLBACKS serve only to write */
     struct jitscope_jet_target callbacks;
     uint8_t standard_opcodes[256];
 };
@@ -72,7 +75,7 @@ static inline bool jet_stays_in_register(const jitscope_jet_method *method, unsi
     return reg != JITSCOPE_JET_NO_REGISTER && method->cpu->callee_saved & JET_BIT(reg);
 }
 
-/* Makes the result of an installed function the sticky *ERROR. */
+/* Stores a public function's RESULT in the sticky *ERROR. Returns true if there is no error. */
 static inline bool jet_check(js_error **error, jitscope_error *result)
 {
     if (*error)

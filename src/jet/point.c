@@ -12,7 +12,7 @@ int64_t jet_warmup_growth(const jitscope_jet_method *method, uint64_t end, js_er
             instruction.kind == JET_SETS_SP)
             js_corrupt(error, "the instruction at 0x%" PRIx64 " does not belong in a warm-up", pc);
         growth += instruction.growth;
-        /* A debug build's check of the stack jumps over its own report. */
+        /* The stack check of DBG_CHECK_STACK jumps over the call that reports its failure. */
         bool skips = instruction.target > pc && instruction.target <= end;
         pc = skips ? instruction.target : instruction.next;
     }
@@ -21,8 +21,8 @@ int64_t jet_warmup_growth(const jitscope_jet_method *method, uint64_t end, js_er
     return growth;
 }
 
-/* The number of bytecode bytes whose code starts at ADDRESS or below. */
-static unsigned bytes_up_to(const jitscope_jet_method *method, uint64_t address)
+/* Returns the number of bcis whose code starts at ADDRESS or below. */
+static unsigned count_bcis_up_to(const jitscope_jet_method *method, uint64_t address)
 {
     unsigned low = 0;
     for (unsigned high = method->block.bc_size; low < high;) {
@@ -37,7 +37,7 @@ static unsigned bytes_up_to(const jitscope_jet_method *method, uint64_t address)
 
 uint64_t jet_bytecode_end(const jitscope_jet_method *method, unsigned bci)
 {
-    unsigned next = bytes_up_to(method, method->addresses[bci]);
+    unsigned next = count_bcis_up_to(method, method->addresses[bci]);
     return next < method->block.bc_size ? method->addresses[next] : jet_code_end(method);
 }
 
@@ -48,7 +48,7 @@ static unsigned bci_at(const jitscope_jet_method *method, uint64_t ip, bool is_i
     uint64_t inside = ip - is_ip_past;
     if (inside - method->block.code_start >= method->block.code_len)
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "0x%" PRIx64 " is outside the method's code", ip);
-    unsigned bci = MAX(bytes_up_to(method, inside), 1) - 1;
+    unsigned bci = MAX(count_bcis_up_to(method, inside), 1) - 1;
     struct js_instruction instruction;
     while (!js_flow_instruction(method->flow, bci, &instruction))
         bci--;
@@ -65,21 +65,22 @@ jitscope_error *jitscope_jet_bci_at(const jitscope_jet_method *method, uint64_t 
     return error;
 }
 
-struct surroundings {
+struct scan_result {
     bool starts_instruction, follows_call, is_jumped_to;
     struct jet_instruction at, after;
 };
 
-/* Looks through the code of one bytecode, or of the prologue. */
-static struct surroundings survey(const jitscope_jet_method *method, const struct jet_point *point,
-                                  uint64_t ip, js_error **error)
+/* Decodes the code of POINT's bytecode, or the prologue after the warm-up, to see what is at IP. */
+static struct scan_result scan_instructions(const jitscope_jet_method *method,
+                                            const struct jet_point *point, uint64_t ip,
+                                            js_error **error)
 {
     const struct jitscope_jet_block *block = &method->block;
     uint64_t pc = point->is_in_prologue ? block->code_start + block->warmup_len
                                         : method->addresses[point->bci];
     uint64_t end =
         point->is_in_prologue ? method->addresses[0] : jet_bytecode_end(method, point->bci);
-    struct surroundings found = {};
+    struct scan_result found = {};
     for (struct jet_instruction each; pc < end && jet_decode(method, pc, &each, error);
          pc = each.next) {
         if (found.starts_instruction && pc == found.at.next)
@@ -93,21 +94,21 @@ static struct surroundings survey(const jitscope_jet_method *method, const struc
     return found;
 }
 
-static void base_on_sp(const jitscope_jet_method *method, struct jet_point *point,
-                       enum jet_phase phase, int64_t growth)
+static void set_sp_based(const jitscope_jet_method *method, struct jet_point *point,
+                         enum jet_phase phase, int64_t growth)
 {
     point->phase = phase;
     point->base_register = method->cpu->sp;
     point->base_offset = growth;
 }
 
-static void classify(const jitscope_jet_method *method, const struct surroundings *around,
-                     struct jet_point *point)
+static void classify_phase(const jitscope_jet_method *method, const struct scan_result *scan,
+                           struct jet_point *point)
 {
     struct js_instruction bytecode;
     js_flow_instruction(method->flow, point->bci, &bytecode);
-    bool is_at_call = point->is_return_address || around->at.kind == JET_CALL ||
-                      (around->follows_call && !around->is_jumped_to);
+    bool is_at_call = point->is_return_address || scan->at.kind == JET_CALL ||
+                      (scan->follows_call && !scan->is_jumped_to);
     if (is_at_call && !(method->block.flags & JET_FLAGS_TRACING))
         point->phase = JET_AT_CALL;
     else if (point->is_in_prologue)
@@ -119,10 +120,10 @@ static void classify(const jitscope_jet_method *method, const struct surrounding
 
     if (point->is_return_address)
         return;
-    if (around->at.kind == JET_RETURN)
-        base_on_sp(method, point, JET_LEAVING, 0);
-    else if (around->at.growth == -method->block.size && around->after.kind == JET_RETURN)
-        base_on_sp(method, point, JET_LEAVING, method->block.size);
+    if (scan->at.kind == JET_RETURN)
+        set_sp_based(method, point, JET_LEAVING, 0);
+    else if (scan->at.growth == -method->block.size && scan->after.kind == JET_RETURN)
+        set_sp_based(method, point, JET_LEAVING, method->block.size);
 }
 
 bool jet_find_point(const jitscope_jet_method *method, uint64_t ip, bool is_ip_past,
@@ -135,16 +136,16 @@ bool jet_find_point(const jitscope_jet_method *method, uint64_t ip, bool is_ip_p
     if (*error)
         return false;
     point->starts_bytecode = !is_ip_past && ip == method->addresses[point->bci];
-    bool is_warming_up = ip - method->block.code_start <= method->block.warmup_len;
-    if (!is_ip_past && (is_warming_up || jet_is_frameless(method))) {
-        base_on_sp(method, point, JET_ENTERING, jet_warmup_growth(method, ip, error));
+    bool is_in_warmup = ip - method->block.code_start <= method->block.warmup_len;
+    if (!is_ip_past && (is_in_warmup || jet_is_frameless(method))) {
+        set_sp_based(method, point, JET_ENTERING, jet_warmup_growth(method, ip, error));
         return !*error;
     }
-    struct surroundings around = survey(method, point, ip, error);
-    if (is_ip_past && (!around.follows_call || jet_is_frameless(method)))
+    struct scan_result scan = scan_instructions(method, point, ip, error);
+    if (is_ip_past && (!scan.follows_call || jet_is_frameless(method)))
         js_corrupt(error, "0x%" PRIx64 " is not a return address", ip);
-    else if (!is_ip_past && !around.starts_instruction)
+    else if (!is_ip_past && !scan.starts_instruction)
         js_corrupt(error, "0x%" PRIx64 " is inside an instruction", ip);
-    classify(method, &around, point);
+    classify_phase(method, &scan, point);
     return !*error;
 }

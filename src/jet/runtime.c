@@ -1,4 +1,4 @@
-/* Presents a process that runs JET's code as a runtime, and steps through its frames. */
+/* Implements js_runtime for a process that runs JET's code, including the unwinding step. */
 #include "jet/catalog.h"
 #include "jet/explain.h"
 #include "jet/index.h"
@@ -34,8 +34,8 @@ static void destroy(struct js_runtime *runtime)
     g_free(vm);
 }
 
-static struct jitscope_jet_frame renumber(const struct jet_vm *vm, const struct js_frame *frame,
-                                          const struct js_registers *registers)
+static struct jitscope_jet_frame to_jet_frame(const struct jet_vm *vm, const struct js_frame *frame,
+                                              const struct js_registers *registers)
 {
     struct jitscope_jet_frame result = {
         .ip = frame->pc, .is_ip_past = !frame->is_interrupted, .tid = frame->thread->tid};
@@ -57,16 +57,16 @@ struct jitscope_jet_frame jet_frame_of(const struct jet_vm *vm, const struct js_
         if (js_frame_register(frame, number, &saved))
             js_registers_restore(&registers, number, saved.value, saved.saved_at);
     }
-    return renumber(vm, frame, &registers);
+    return to_jet_frame(vm, frame, &registers);
 }
 
 static bool step_method(struct jet_vm *vm, const struct jet_code *code, struct js_walk *walk,
                         struct js_frame *frame, js_error **error)
 {
     struct jet_site *site = jet_site(vm, code, frame->pc, !frame->is_interrupted, error);
-    struct jitscope_jet_frame registers = renumber(vm, frame, &walk->registers);
+    struct jitscope_jet_frame registers = to_jet_frame(vm, frame, &walk->registers);
     struct jet_activation activation;
-    if (!site || !jet_activate(code->method, &registers, &site->point, &activation, error))
+    if (!site || !jet_activation_init(code->method, &registers, &site->point, &activation, error))
         return false;
     activation.sample = walk->thread->sample;
     frame->code = &code->model;
@@ -75,7 +75,7 @@ static bool step_method(struct jet_vm *vm, const struct jet_code *code, struct j
     struct jitscope_jet_frame caller;
     if (!jet_unwind(&activation, &caller, error))
         return false;
-    /* A method checks for itself that it is at a return address. */
+    /* A caller in generated code is checked by its own step, so check only native callers here. */
     if (!jet_owns(&vm->runtime, caller.ip) &&
         !JS_DECODE(vm->runtime.target, follows_call, caller.ip))
         return js_corrupt(error, "0x%" PRIx64 " is not a return address", caller.ip);
@@ -90,8 +90,8 @@ static bool step_method(struct jet_vm *vm, const struct jet_code *code, struct j
     return true;
 }
 
-static bool step_other(struct jet_vm *vm, const struct jet_code *code, struct js_walk *walk,
-                       struct js_frame *frame, js_error **error)
+static bool step_non_jet(struct jet_vm *vm, const struct jet_code *code, struct js_walk *walk,
+                         struct js_frame *frame, js_error **error)
 {
     frame->code = &code->model;
     frame->base = frame->sp + JS_WORD;
@@ -115,7 +115,7 @@ static bool step(struct js_runtime *runtime, struct js_walk *walk, struct js_fra
         return false;
     frame->kind = code->model.kind;
     if (!code->method)
-        return step_other(vm, code, walk, frame, error);
+        return step_non_jet(vm, code, walk, frame, error);
     step_method(vm, code, walk, frame, error);
     js_error_prefix(error, "%s", code->model.name);
     return !*error;
@@ -164,6 +164,6 @@ struct js_runtime *jet_open(struct js_target *target, js_error **error)
     vm->finder = finder;
     for (unsigned reg = 0; reg < JITSCOPE_JET_REGISTERS; reg++)
         vm->registers[reg] =
-            js_register_by_name(target->arch, jitscope_jet_register_name(jet_own_cpu, reg));
+            js_register_by_name(target->arch, jitscope_jet_register_name(jet_target_cpu, reg));
     return &vm->runtime;
 }

@@ -33,8 +33,8 @@ struct jet_site *jet_site(struct jet_vm *vm, const struct jet_code *code, uint64
     return site;
 }
 
-static struct js_site *position_at(struct jet_vm *vm, const struct jet_code *code, uint64_t pc,
-                                   js_error **error)
+static struct js_site *position_only_site(struct jet_vm *vm, const struct jet_code *code,
+                                          uint64_t pc, js_error **error)
 {
     struct jet_point point = {};
     if (!jet_check(error, jitscope_jet_bci_at(code->method, pc, false, &point.bci)))
@@ -54,15 +54,15 @@ struct js_site *jet_site_at(struct js_runtime *runtime, const struct js_code *mo
         return nullptr;
     }
     for (int is_return_address = 1; is_return_address >= 0; is_return_address--) {
-        g_autoptr(js_error) misfit = nullptr;
-        struct jet_site *site = jet_site(vm, code, pc, is_return_address, &misfit);
+        g_autoptr(js_error) ignored = nullptr;
+        struct jet_site *site = jet_site(vm, code, pc, is_return_address, &ignored);
         if (site)
             return &site->model;
     }
-    return position_at(vm, code, pc, error);
+    return position_only_site(vm, code, pc, error);
 }
 
-/* Finds the first call in [*PC, END), and moves *PC past it. 0 if there is none. */
+/* Returns the address of the first call in [*PC, END) and moves *PC past it, or returns 0. */
 static uint64_t next_call(const jitscope_jet_method *method, uint64_t *pc, uint64_t end,
                           js_error **error)
 {
@@ -85,39 +85,42 @@ bool jet_list_sites(struct js_runtime *, const struct js_code *code, GArray *pcs
     return !*error;
 }
 
-/* One for each bytecode that has code. Their sites give only the position. */
-bool jet_list_pc_ranges(struct js_runtime *runtime, const struct js_code *code, bool, GArray *parts,
-                        js_error **error)
+/* Appends a range for each bytecode that has code. The sites have a position but no variables. */
+bool jet_list_pc_ranges(struct js_runtime *runtime, const struct js_code *code, bool,
+                        GArray *ranges, js_error **error)
 {
     const jitscope_jet_method *method = jet_method_of(code);
     for (uint64_t start = method ? method->addresses[0] : 0;
          method && start < jet_code_end(method);) {
         const struct js_site *site =
-            position_at(jet_vm_of(runtime), (const struct jet_code *)code, start, error);
+            position_only_site(jet_vm_of(runtime), (const struct jet_code *)code, start, error);
         if (!site)
             break;
-        struct js_pc_range part = {
+        struct js_pc_range pc_range = {
             .range = {start, jet_bytecode_end(method, site->scopes->position.bci)}, .site = site};
-        g_array_append_val(parts, part);
-        start = part.range.end;
+        g_array_append_val(ranges, pc_range);
+        start = pc_range.range.end;
     }
     return !*error;
 }
 
-/* Each part is a stop: at its first call if it has one, where every local is known. */
+/*
+ * Each pc range gives one breakpoint location: the range's first call, where every local is known,
+ * or else the range's start.
+ */
 bool jet_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code,
-                               GArray *stops, js_error **error)
+                               GArray *sites, js_error **error)
 {
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct js_pc_range));
-    jet_list_pc_ranges(runtime, code, true, parts, error);
-    for (guint i = 0; i < parts->len && !*error; i++) {
-        struct js_range range = g_array_index(parts, struct js_pc_range, i).range;
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_pc_range));
+    jet_list_pc_ranges(runtime, code, true, ranges, error);
+    for (guint i = 0; i < ranges->len && !*error; i++) {
+        struct js_range range = g_array_index(ranges, struct js_pc_range, i).range;
         uint64_t call = next_call(jet_method_of(code), &(uint64_t){range.start}, range.end, error);
         uint64_t pc = call ? call : range.start;
         struct jet_site *site =
             jet_site(jet_vm_of(runtime), (const struct jet_code *)code, pc, false, error);
         if (site && !site->model.no_variables)
-            g_array_append_vals(stops, &((struct js_pc_site){pc, &site->model}), 1);
+            g_array_append_vals(sites, &((struct js_pc_site){pc, &site->model}), 1);
     }
     return !*error;
 }

@@ -1,4 +1,4 @@
-/* A method's points as the model's sites, with their variables. */
+/* Converts a method's jet_points to js_sites, and describes their variables. */
 #pragma once
 
 #include "jet/vm.h"
@@ -12,7 +12,7 @@ struct js_site *jet_site_at(struct js_runtime *runtime, const struct js_code *co
 bool jet_list_sites(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
                     js_error **error);
 bool jet_list_pc_ranges(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
-                        GArray *parts, js_error **error);
+                        GArray *ranges, js_error **error);
 bool jet_list_breakpoint_sites(struct js_runtime *runtime, const struct js_code *code,
-                               GArray *stops, js_error **error);
+                               GArray *sites, js_error **error);
 void jet_describe_site(struct js_runtime *runtime, struct js_site *site);

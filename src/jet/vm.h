@@ -1,4 +1,10 @@
-/* A process that runs JET's code, as a runtime. */
+/*
+ * The js_runtime for a process that runs code from Jitrino.JET, the baseline compiler of Apache
+ * Harmony's DRLVM.
+ *
+ * The upstream paths in this folder are those of the harmony-drlvm repository in March 2010, where
+ * JET itself is in vm/jitrino/src/jet.
+ */
 #pragma once
 
 #include "jet/finder.h"
@@ -6,20 +12,20 @@
 
 /* What the JET decoder has decoded in one epoch. */
 struct jet_caches {
-    GArray *entries;     /* nullptr until needed */
-    unsigned page_drops; /* the target's, when they were read */
+    GArray *entries;     /* of jet_entry; nullptr until needed */
+    unsigned page_drops; /* the target's count when ENTRIES were read */
     uint64_t null_reference;
-    GHashTable *codes;        /* by start */
-    GHashTable *sites;        /* by pc, and whether it is a return address */
-    GPtrArray *methods;       /* owns those of the codes */
-    const void *stub_records; /* of DRLVM, in the arena; nullptr whenever ENTRIES are read again */
+    GHashTable *codes;      /* jet_codes, by start address */
+    GHashTable *sites;      /* jet_sites, by pc and whether the pc is a return address */
+    GPtrArray *methods;     /* owns the jitscope_jet_method of each jet_code */
+    const void *m2n_frames; /* DRLVM's, in the arena; reset whenever ENTRIES are read again */
 };
 
 struct jet_vm {
     struct js_runtime runtime;
     struct jet_finder *finder;
     struct jitscope_jet_target writer;
-    int registers[JITSCOPE_JET_REGISTERS]; /* the model's numbers, by JET's */
+    int registers[JITSCOPE_JET_REGISTERS]; /* the js_arch register numbers, by JET's numbers */
 };
 
 struct jet_code {
@@ -27,7 +33,7 @@ struct jet_code {
     struct jet_entry entry;
     uint64_t info;
     jitscope_jet_method *method; /* nullptr for a stub, and for another compiler's code */
-    const char *not_jet;         /* the reason, for the latter */
+    const char *not_jet;         /* for another compiler's code, why it cannot be decoded */
 };
 
 struct jet_site {
@@ -51,7 +57,7 @@ static inline struct jet_vm *jet_vm_of(struct js_runtime *runtime)
 
 struct jet_caches *jet_caches(const struct js_runtime *runtime);
 
-/* nullptr unless JET compiled CODE. */
+/* Returns nullptr unless JET compiled CODE. */
 static inline const jitscope_jet_method *jet_method_of(const struct js_code *code)
 {
     return code ? ((const struct jet_code *)code)->method : nullptr;
