@@ -1,4 +1,7 @@
-/* Decodes an HSAILDeoptimizationInfo: a header, then a slot for each work item that gave up. */
+/*
+ * Decodes an HSAILDeoptimizationInfo: a header, then a slot for each work item that deoptimized.
+ * Mirrors gpu_hsail.hpp and gpu_hsail_Frame.hpp, in src/gpu/hsail/vm of Graal's HotSpot of 2014.
+ */
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -6,7 +9,7 @@
 #include "hsail/oop_map.h"
 #include "jitscope_hsail.h"
 
-enum { DEBUG_SHIFT = 8, SKIPPED_ITEM = -1 };
+enum { VTABLE_POINTER_SIZE = 8, SKIPPED_ITEM = -1 };
 
 struct stored_header {
     uint64_t notice_safepoints;
@@ -14,6 +17,7 @@ struct stored_header {
     uint64_t allocation[2], unused, oop_map_handle, never_ran, placeholder;
 };
 
+/* An HSAILKernelDeoptimization and the header of its HSAILFrame. The saved values follow. */
 struct stored_slot {
     int32_t work_item, action_and_reason, pc_offset;
     struct hsail_counts counts;
@@ -65,14 +69,14 @@ static bool read_at(const struct decoder *decoder, uint64_t offset, void *bytes,
     return decoder->memory.read(decoder->memory.context, decoder->address + offset, bytes, size);
 }
 
-/* Takes TEXT. */
+/* Takes ownership of TEXT. The first problem to be noted also becomes the overall problem. */
 static const char *note_problem(const struct decoder *decoder, char *text)
 {
     struct records *records = decoder->records;
-    const char *kept = js_arena_take(&records->arena, text);
+    const char *message = js_arena_take(&records->arena, text);
     if (!records->result.problem)
-        records->result.problem = kept;
-    return kept;
+        records->result.problem = message;
+    return message;
 }
 
 #define PROBLEM(decoder, ...) note_problem(decoder, g_strdup_printf(__VA_ARGS__))
@@ -84,7 +88,7 @@ static bool check_header(const struct stored_header *header, js_error **error)
         return inconsistent(error, "its deoptimization flag is %d", header->deopt_occurred);
     if (header->span < HSAIL_SLOT_HEADER || header->span % 4)
         return inconsistent(error, "a slot cannot have %d bytes", header->span);
-    /* A work item claims its slot before it checks that there is one. */
+    /* A work item increments next_index before the bounds check, so it can pass slot_count. */
     if (header->slot_count < 0 || header->next_index < 0 ||
         (header->next_index > header->slot_count && header->deopt_occurred >= 0))
         return inconsistent(error, "%d of its %d slots are claimed", header->next_index,
@@ -108,7 +112,9 @@ static bool read_header(const struct decoder *decoder, size_t shift, struct stor
     return check_header(header, error);
 }
 
-static bool match_map(struct decoder *decoder, const struct stored_header *header, js_error **error)
+/* Reads the oop map through HEADER's handle, or checks one that was given against HEADER. */
+static bool match_oop_map(struct decoder *decoder, const struct stored_header *header,
+                          js_error **error)
 {
     if (!decoder->map.rows)
         return hsail_oop_map_read(&decoder->memory, header->oop_map_handle, header->span,
@@ -121,8 +127,8 @@ static bool match_map(struct decoder *decoder, const struct stored_header *heade
                         header->span, counts.s, counts.d, counts.stack, hsail_span(counts));
 }
 
-/* With no oop map, the first frame has to say what each one holds. */
-static bool take_first_counts(struct decoder *decoder, const struct stored_header *header)
+/* Without an oop map, the first slot supplies the register and stack counts for all slots. */
+static bool use_first_slot_counts(struct decoder *decoder, const struct stored_header *header)
 {
     struct stored_slot first = {};
     if (header->next_index && (!read_at(decoder, sizeof *header, &first, sizeof first) ||
@@ -135,17 +141,17 @@ static bool take_first_counts(struct decoder *decoder, const struct stored_heade
 static bool find_header(struct decoder *decoder, struct stored_header *header, js_error **error)
 {
     struct jitscope_hsail *result = &decoder->records->result;
-    bool is_sound = read_header(decoder, 0, header, error);
+    bool is_valid = read_header(decoder, 0, header, error);
     result->header_size = sizeof *header;
-    if (!is_sound || !match_map(decoder, header, error)) {
+    if (!is_valid || !match_oop_map(decoder, header, error)) {
         /* A debug build of the VM puts a vtable pointer first. */
         g_autoptr(js_error) ignored = nullptr;
         struct stored_header shifted;
-        if (read_header(decoder, DEBUG_SHIFT, &shifted, &ignored) &&
-            match_map(decoder, &shifted, &ignored)) {
+        if (read_header(decoder, VTABLE_POINTER_SIZE, &shifted, &ignored) &&
+            match_oop_map(decoder, &shifted, &ignored)) {
             *header = shifted;
-            result->header_size += DEBUG_SHIFT;
-        } else if (is_sound && !decoder->map.rows && take_first_counts(decoder, header)) {
+            result->header_size += VTABLE_POINTER_SIZE;
+        } else if (is_valid && !decoder->map.rows && use_first_slot_counts(decoder, header)) {
             PROBLEM(decoder, "references are unknown: %s", (*error)->message);
         } else {
             return false;
@@ -240,7 +246,7 @@ static void decode_items(const struct decoder *decoder)
                 size, items->len, claimed);
 }
 
-/* Clears DECODER's map. */
+/* Frees DECODER's oop map, even on failure. */
 static jitscope_error *decode(struct decoder *decoder, struct jitscope_hsail **records)
 {
     js_error *error = nullptr;

@@ -6,7 +6,8 @@
 
 enum { FIRST_ROW = 2, WORD_BITS = 32 };
 
-struct start {
+/* The array's first two elements. Rows follow, each with a pc offset and then a bitmap. */
+struct map_header {
     struct hsail_counts counts;
     uint32_t row_length;
 };
@@ -24,19 +25,19 @@ int32_t hsail_span(struct hsail_counts counts)
     return HSAIL_SLOT_HEADER + 4 * counts.s + 8 * (counts.d + counts.stack);
 }
 
-static bool check_shape(struct start start, size_t size, js_error **error)
+static bool check_shape(struct map_header header, size_t size, js_error **error)
 {
-    struct hsail_counts counts = start.counts;
+    struct hsail_counts counts = header.counts;
     if (!hsail_span(counts))
         return js_corrupt(error,
                           "the oop map is inconsistent: a count of saved places is negative");
     uint32_t needed = 1 + (counts.d + counts.stack + WORD_BITS - 1) / WORD_BITS;
-    if (start.row_length != needed)
+    if (header.row_length != needed)
         return js_corrupt(error,
                           "the oop map is inconsistent: its rows have %u elements, but %d $d "
                           "registers and %d stack slots need %u",
-                          start.row_length, counts.d, counts.stack, needed);
-    if (size < sizeof start || (size - sizeof start) % (needed * sizeof(uint32_t)))
+                          header.row_length, counts.d, counts.stack, needed);
+    if (size < sizeof header || (size - sizeof header) % (needed * sizeof(uint32_t)))
         return js_corrupt(error, "the oop map is cut short: its %zu bytes end inside a row", size);
     return size <= HSAIL_MAX_BYTES ||
            js_corrupt(error, "the oop map is larger than %d MB", HSAIL_MAX_BYTES >> 20);
@@ -45,25 +46,25 @@ static bool check_shape(struct start start, size_t size, js_error **error)
 bool hsail_oop_map_parse(const void *elements, size_t size, struct hsail_oop_map *map,
                          js_error **error)
 {
-    struct start start;
-    if (size < sizeof start)
+    struct map_header header;
+    if (size < sizeof header)
         return js_corrupt(error,
                           "the oop map is cut short: it has %zu bytes, and needs %zu or more", size,
-                          sizeof start);
-    memcpy(&start, elements, sizeof start);
-    if (!check_shape(start, size, error))
+                          sizeof header);
+    memcpy(&header, elements, sizeof header);
+    if (!check_shape(header, size, error))
         return false;
-    *map = (struct hsail_oop_map){start.counts, g_memdup2(elements, size),
+    *map = (struct hsail_oop_map){header.counts, g_memdup2(elements, size),
                                   g_hash_table_new(nullptr, nullptr)};
-    /* Backwards, because the first of two rows for one pc offset is the one that applies. */
-    for (size_t end = size / sizeof(uint32_t); end > FIRST_ROW; end -= start.row_length) {
-        uint32_t *row = map->elements + end - start.row_length;
+    /* Insert backwards, because the first of two rows for one pc offset is the one that applies. */
+    for (size_t end = size / sizeof(uint32_t); end > FIRST_ROW; end -= header.row_length) {
+        uint32_t *row = map->elements + end - header.row_length;
         g_hash_table_insert(map->rows, js_key(row[0]), row + 1);
     }
     return true;
 }
 
-/* An array's header has one of these layouts, by whether class pointers are compressed. */
+/* The offsets in an array's header, with and without compressed class pointers. */
 static const struct {
     unsigned length, elements;
 } array_layouts[] = {{12, 16}, {16, 24}};
@@ -75,16 +76,16 @@ bool hsail_oop_map_read(const struct js_memory *memory, uint64_t handle, int32_t
     memory->read(memory->context, handle, &array, sizeof array);
     for (size_t i = 0; array && i < G_N_ELEMENTS(array_layouts); i++) {
         uint64_t first = array + array_layouts[i].elements;
-        g_autoptr(js_error) misfit = nullptr;
+        g_autoptr(js_error) ignored = nullptr;
         uint32_t length;
-        struct start start;
+        struct map_header header;
         if (!memory->read(memory->context, array + array_layouts[i].length, &length,
                           sizeof length) ||
-            !memory->read(memory->context, first, &start, sizeof start) ||
-            hsail_span(start.counts) != span)
+            !memory->read(memory->context, first, &header, sizeof header) ||
+            hsail_span(header.counts) != span)
             continue;
         size_t size = length * sizeof(uint32_t);
-        g_autofree void *elements = check_shape(start, size, &misfit) ? g_malloc(size) : nullptr;
+        g_autofree void *elements = check_shape(header, size, &ignored) ? g_malloc(size) : nullptr;
         if (elements && memory->read(memory->context, first, elements, size))
             return hsail_oop_map_parse(elements, size, map, error);
     }

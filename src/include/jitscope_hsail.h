@@ -19,13 +19,16 @@ struct jitscope_hsail_reference {
 };
 
 struct jitscope_hsail_item {
-    uint64_t offset; /* of its slot in the buffer */
+    uint64_t offset; /* of the item's slot in the buffer */
     int32_t work_item, pc_offset, action_and_reason;
     const char *action, *reason; /* NULL if the number has no name */
     unsigned action_number, reason_number, debug_id;
-    bool is_resumed; /* collections no longer update its references */
+    bool is_resumed; /* the GC no longer updates the item's references */
 
-    /* NULL if its frame is damaged. A place that the kernel never uses holds junk. */
+    /*
+     * The saved $s registers, $d registers and stack slots, or NULL if the item's frame is damaged.
+     * A register or stack slot that the kernel never uses holds junk.
+     */
     const int32_t *s;
     const uint64_t *d, *stack;
 
@@ -49,11 +52,14 @@ struct jitscope_hsail {
 jitscope_error *jitscope_hsail_decode(const void *buffer, size_t size, const void *oop_map,
                                       size_t oop_map_size, struct jitscope_hsail **records);
 
-/* The same for two files. */
+/* Like jitscope_hsail_decode(), but reads the buffer and the oop map from files. */
 jitscope_error *jitscope_hsail_open(const char *buffer_path, const char *oop_map_path,
                                     struct jitscope_hsail **records);
 
-/* The same for a buffer at ADDRESS in a target. The oop map is found by the buffer's JNI handle. */
+/*
+ * Like jitscope_hsail_decode(), but for a buffer at ADDRESS in a target. The oop map is found
+ * through the buffer's JNI handle.
+ */
 jitscope_error *
 jitscope_hsail_read(bool (*read)(void *context, uint64_t address, void *buffer, size_t size),
                     void *context, uint64_t address, struct jitscope_hsail **records);
