@@ -13,8 +13,8 @@ bool js_code_revalidate(struct js_runtime *runtime, GPtrArray *codes, GPtrArray 
 static bool list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped,
                       js_error **error)
 {
-    enum { TRIES = 3 }; /* code that is being written looks damaged, for a moment */
-    for (int left = runtime->target->is_live ? TRIES : 1; left-- && !*error;) {
+    enum { MAX_TRIES = 3 }; /* code looks damaged while the JVM is still writing it */
+    for (int left = runtime->target->is_live ? MAX_TRIES : 1; left-- && !*error;) {
         js_target_drop_pages(runtime->target);
         g_ptr_array_set_size(codes, 0);
         *skipped = 0;
@@ -34,22 +34,23 @@ static void clear_list(void *codes)
     g_ptr_array_unref(*(GPtrArray **)codes);
 }
 
-static GPtrArray *last_list(const struct js_runtime *runtime)
+static GPtrArray *cached_list(const struct js_runtime *runtime)
 {
     static const struct js_cache_type type = {sizeof(GPtrArray *), init_list, clear_list};
     return *(GPtrArray **)js_epoch_cache(runtime->epoch, &type);
 }
 
-/* If all of the earlier code is still there, so are the methods and names that were cached. */
+/* If all of the earlier code still exists, then the cached methods and names are valid too. */
 const GPtrArray *js_code_list_refresh(struct js_runtime *runtime, size_t *skipped, js_error **error)
 {
-    constexpr size_t LARGEST_EPOCH = 128 << 20;
-    g_autoptr(GPtrArray) earlier = g_ptr_array_copy(last_list(runtime), nullptr, nullptr);
+    constexpr size_t MAX_EPOCH_SIZE = 128 << 20;
+    g_autoptr(GPtrArray) earlier = g_ptr_array_copy(cached_list(runtime), nullptr, nullptr);
     if (earlier->len && !runtime->epoch->lacks_names &&
-        runtime->epoch->arena.total < LARGEST_EPOCH &&
-        list_code(runtime, last_list(runtime), skipped, error) &&
+        runtime->epoch->arena.total < MAX_EPOCH_SIZE &&
+        list_code(runtime, cached_list(runtime), skipped, error) &&
         js_code_revalidate(runtime, earlier, nullptr))
-        return last_list(runtime);
+        return cached_list(runtime);
     js_epoch_restart(runtime->epoch);
-    return list_code(runtime, last_list(runtime), skipped, error) ? last_list(runtime) : nullptr;
+    return list_code(runtime, cached_list(runtime), skipped, error) ? cached_list(runtime)
+                                                                    : nullptr;
 }

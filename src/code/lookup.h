@@ -3,11 +3,12 @@
 
 #include "model/runtime.h"
 
-/* Whether NAME is all of FULL, or its end from a dot on. */
+/* Whether NAME is all of FULL, or a suffix of FULL that follows a dot. */
 bool js_name_matches(const char *full, const char *name);
 
-/* Appends the js_codes that QUERY means: an address, a name or its end, or with nullptr all of
- * them.
+/*
+ * Appends the js_codes that QUERY selects. QUERY is an address such as 0x7f00, a name as
+ * js_name_matches() takes it, or nullptr for all code.
  */
 bool js_select_code(struct js_runtime *runtime, const char *query, GPtrArray *codes,
                     js_error **error);

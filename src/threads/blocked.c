@@ -5,7 +5,7 @@
 #include "target/syscall.h"
 #include "threads/thread_list.h"
 
-constexpr int FEWEST_BLOCKED = 32;
+constexpr int MIN_BLOCKED_THREADS = 32;
 
 struct blocked_thread {
     struct jitscope_thread *thread;
@@ -16,9 +16,9 @@ struct blocked_thread {
 struct js_blocked_threads {
     struct js_target *target;
     GArray *all;
-    GHashTable *by_tid; /* those that still count */
-    gint64 counted_at;
-    bool has_lost_one;
+    GHashTable *by_tid;     /* the entries of ALL that are not known to have run */
+    gint64 first_read_time; /* when the schedstats were first read, or 0 */
+    bool has_dropped_entry; /* since js_blocked_threads_share_traces() began */
 };
 
 static struct blocked_thread *entry_at(const js_blocked_threads *blocked, guint index)
@@ -31,12 +31,12 @@ static bool is_still_blocked(const js_blocked_threads *blocked, const struct blo
     return g_hash_table_lookup(blocked->by_tid, js_key(entry->thread->tid)) == entry;
 }
 
-static void drop(js_blocked_threads *blocked, const struct blocked_thread *entry)
+static void drop_entry(js_blocked_threads *blocked, const struct blocked_thread *entry)
 {
-    blocked->has_lost_one |= g_hash_table_remove(blocked->by_tid, js_key(entry->thread->tid));
+    blocked->has_dropped_entry |= g_hash_table_remove(blocked->by_tid, js_key(entry->thread->tid));
 }
 
-/* The first call records the counts, and later ones compare them. */
+/* The first call records each thread's schedstat. Later calls drop the threads that have run. */
 static void check_schedstats(js_blocked_threads *blocked)
 {
     guint count = blocked->all->len;
@@ -44,22 +44,26 @@ static void check_schedstats(js_blocked_threads *blocked)
     g_autofree uint64_t *now = g_new(uint64_t, count);
     for (guint i = 0; i < count; i++)
         tids[i] = entry_at(blocked, i)->thread->tid;
-    /* A thread that has kept its CPU since the first call shows it only after a tick. */
-    bool may_be_running = blocked->counted_at && !js_has_ticked_since(blocked->counted_at);
+    /*
+     * The schedstat of a thread that has been on a CPU since the first call changes only at the
+     * next tick. Until then, ask /proc whether each thread is running.
+     */
+    bool may_be_running =
+        blocked->first_read_time && !js_has_ticked_since(blocked->first_read_time);
     for (guint i = 0; may_be_running && i < count; i++) {
         struct js_syscall call;
         if (!js_read_syscall(tids[i], &call))
-            drop(blocked, entry_at(blocked, i));
+            drop_entry(blocked, entry_at(blocked, i));
     }
     js_read_schedstats(blocked->target->pid, tids, now, count);
     for (guint i = 0; i < count; i++) {
         struct blocked_thread *entry = entry_at(blocked, i);
-        if (!now[i] || (blocked->counted_at && now[i] != entry->schedstat))
-            drop(blocked, entry);
+        if (!now[i] || (blocked->first_read_time && now[i] != entry->schedstat))
+            drop_entry(blocked, entry);
         entry->schedstat = now[i];
     }
-    if (!blocked->counted_at)
-        blocked->counted_at = g_get_monotonic_time();
+    if (!blocked->first_read_time)
+        blocked->first_read_time = g_get_monotonic_time();
 }
 
 static GPtrArray *list_blocked(struct js_runtime *runtime)
@@ -67,7 +71,7 @@ static GPtrArray *list_blocked(struct js_runtime *runtime)
     struct js_target *target = runtime->target;
     g_autoptr(js_error) ignored = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    /* Only its registers tell by which number we know a thread in another pid namespace. */
+    /* In another pid namespace, finding our tid for a thread takes its registers, and so a stop. */
     if (!target->ops->pause || !js_proc_shares_our_ids(target->pid) ||
         !js_runtime_threads(runtime, threads, &ignored))
         return nullptr;
@@ -91,7 +95,7 @@ GHashTable *js_blocked_tids(struct js_runtime *runtime)
 js_blocked_threads *js_blocked_threads_find(struct js_runtime *runtime)
 {
     g_autoptr(GPtrArray) waiting = list_blocked(runtime);
-    if (!waiting || waiting->len < FEWEST_BLOCKED)
+    if (!waiting || waiting->len < MIN_BLOCKED_THREADS)
         return nullptr;
     js_blocked_threads *blocked = g_new0(js_blocked_threads, 1);
     blocked->target = runtime->target;
@@ -103,7 +107,7 @@ js_blocked_threads *js_blocked_threads_find(struct js_runtime *runtime)
         entry->thread = waiting->pdata[i];
         g_hash_table_insert(blocked->by_tid, js_key(entry->thread->tid), entry);
     }
-    /* Before any code is read: all that is on these stacks stays alive from here on. */
+    /* Do this before decoding: the code on a stack cannot be freed until its thread has run. */
     check_schedstats(blocked);
     return blocked;
 }
@@ -138,7 +142,7 @@ GHashTable *js_blocked_threads_tids(const js_blocked_threads *blocked)
     return blocked->by_tid;
 }
 
-/* A collection may have moved the objects that its registers point to. */
+/* A collection since the walk may have moved the objects that FRAME's saved registers point to. */
 static void reread_registers(struct js_target *target, const struct js_frame *frame,
                              js_error **error)
 {
@@ -167,7 +171,7 @@ static void share_trace(struct js_target *target, const struct jitscope_thread *
 
 void js_blocked_threads_share_traces(js_blocked_threads *blocked, const GPtrArray *threads)
 {
-    blocked->has_lost_one = false;
+    blocked->has_dropped_entry = false;
     for (guint i = 0; i < threads->len; i++) {
         struct jitscope_thread *thread = threads->pdata[i];
         struct blocked_thread *entry = g_hash_table_lookup(blocked->by_tid, js_key(thread->tid));
@@ -179,7 +183,7 @@ void js_blocked_threads_share_traces(js_blocked_threads *blocked, const GPtrArra
     }
     for (guint i = 0; i < blocked->all->len; i++) {
         if (!entry_at(blocked, i)->was_listed)
-            drop(blocked, entry_at(blocked, i));
+            drop_entry(blocked, entry_at(blocked, i));
         entry_at(blocked, i)->was_listed = false;
     }
 }
@@ -187,5 +191,5 @@ void js_blocked_threads_share_traces(js_blocked_threads *blocked, const GPtrArra
 bool js_blocked_threads_have_not_run(js_blocked_threads *blocked)
 {
     check_schedstats(blocked);
-    return !blocked->has_lost_one;
+    return !blocked->has_dropped_entry;
 }

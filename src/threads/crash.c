@@ -2,7 +2,7 @@
 
 #include "target/module.h"
 
-/* glibc keeps what it printed before it aborted, after the size of the block that holds it. */
+/* glibc's __abort_msg points to a 32-bit size and then the message that it aborted with. */
 static const char *abort_message(struct js_runtime *runtime)
 {
     static const char name[] = "__abort_msg";
@@ -15,8 +15,8 @@ static const char *abort_message(struct js_runtime *runtime)
     return text ? js_arena_take(&runtime->epoch->arena, g_strchomp(g_strdup(text))) : nullptr;
 }
 
-static void take_siginfo(const struct js_target *target, const siginfo_t *info,
-                         struct js_crash *crash)
+static void apply_siginfo(const struct js_target *target, const siginfo_t *info,
+                          struct js_crash *crash)
 {
     /* For a general protection fault, the kernel is given no address. */
     crash->has_address =
@@ -26,8 +26,8 @@ static void take_siginfo(const struct js_target *target, const siginfo_t *info,
         info->si_signo && info->si_code <= 0 && info->si_pid != target->pid ? info->si_pid : 0;
 }
 
-/* The JVM's guard pages are the lowest of the stack. A large frame may step over them. */
-static bool overflows(const struct js_crash *crash)
+/* The JVM's guard pages are at the low end of the stack. A large frame may step over them. */
+static bool is_stack_overflow(const struct js_crash *crash)
 {
     constexpr uint64_t NEAR = 32 << 10;
     uint64_t limit = crash->thread->stack.start;
@@ -43,18 +43,18 @@ const struct js_crash *js_examine_crash(struct js_walker *walker, struct jitscop
     js_walk_thread(walker, thread);
     const struct js_frame *end = thread->walked.machine_frames + thread->walked.machine_frame_count;
     *crash = (struct js_crash){thread, .frames = thread->walked.machine_frames};
-    take_siginfo(runtime->target, &runtime->target->crash_siginfo, crash);
+    apply_siginfo(runtime->target, &runtime->target->crash_siginfo, crash);
     /* The outermost fault came first: the JVM may meet others as it writes its report. */
     for (const struct js_frame *frame = crash->frames; frame < end; frame++) {
         siginfo_t info;
         if (js_is_fault_frame(runtime->target, frame, &info)) {
-            take_siginfo(runtime->target, &info, crash);
+            apply_siginfo(runtime->target, &info, crash);
             crash->frames = frame + 1;
         }
     }
     for (bool is_java = false; !is_java && crash->frames + crash->frame_count < end;)
         is_java = crash->frames[crash->frame_count++].site;
-    crash->is_stack_overflow = crash->frame_count && overflows(crash);
+    crash->is_stack_overflow = crash->frame_count && is_stack_overflow(crash);
     crash->abort_message = abort_message(runtime);
     if (runtime->threads)
         runtime->threads->describe_crash(runtime, crash);

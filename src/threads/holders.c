@@ -8,8 +8,8 @@ struct finder {
     struct js_runtime *runtime;
     GPtrArray *threads;
     bool has_virtual;
-    GHashTable *by_object; /* the Thread's; nullptr until needed */
-    GHashTable *of_lock;   /* GPtrArrays of holders, by the monitor or else the object */
+    GHashTable *by_object;       /* threads by java.lang.Thread; nullptr until needed */
+    GHashTable *holders_by_lock; /* GPtrArrays of holders, by monitor or else by object */
 };
 
 static void add_virtual_threads(struct finder *finder)
@@ -39,8 +39,11 @@ static struct jitscope_thread *listed_thread(struct finder *finder, uint64_t obj
     return g_hash_table_lookup(finder->by_object, js_key(object));
 }
 
-/* The owner of a lock may be virtual, or may have ended without unlocking it. */
-static struct jitscope_thread *thread_of(struct finder *finder, uint64_t address)
+/*
+ * Finds the thread of the java.lang.Thread at ADDRESS. That thread may not be listed: the owner of
+ * a lock may be virtual, or may have ended without unlocking it.
+ */
+static struct jitscope_thread *thread_of_object(struct finder *finder, uint64_t address)
 {
     g_autoptr(js_error) error = nullptr;
     struct js_object object;
@@ -53,15 +56,15 @@ static struct jitscope_thread *thread_of(struct finder *finder, uint64_t address
     return listed_thread(finder, address) ?: thread;
 }
 
-static struct js_holder ask_runtime(const struct finder *finder,
-                                    const struct jitscope_thread *waiter)
+static struct js_holder query_monitor(const struct finder *finder,
+                                      const struct jitscope_thread *waiter)
 {
     return finder->runtime->threads->holder_of(
         finder->runtime, (struct jitscope_thread *const *)finder->threads->pdata,
         finder->threads->len, waiter->wait_object, waiter->wait_monitor);
 }
 
-/* A virtual thread takes its lock stack with it when it unmounts, so only its frames can tell. */
+/* An unmounted virtual thread has no JavaThread to hold its lock stack, so search the frames. */
 static struct jitscope_thread *holder_by_frames(const struct finder *finder, uint64_t object)
 {
     for (guint i = 0; object && i < finder->threads->len; i++) {
@@ -81,11 +84,11 @@ static struct jitscope_thread *monitor_holder(struct finder *finder,
 {
     if (!finder->runtime->threads)
         return holder_by_frames(finder, waiter->wait_object);
-    struct js_holder holder = ask_runtime(finder, waiter);
+    struct js_holder holder = query_monitor(finder, waiter);
     if (holder.thread || !holder.is_locked)
         return holder.is_locked ? holder.thread : nullptr;
     add_virtual_threads(finder);
-    return ask_runtime(finder, waiter).thread ?: holder_by_frames(finder, waiter->wait_object);
+    return query_monitor(finder, waiter).thread ?: holder_by_frames(finder, waiter->wait_object);
 }
 
 static struct jitscope_thread *thread_with_handle(const struct finder *finder, uint64_t handle)
@@ -120,11 +123,11 @@ static void add_readers(struct finder *finder, uint64_t lock, GPtrArray *holders
     }
 }
 
-/* Many threads wait for one lock, so its holders are kept. */
+/* Many threads may wait for one lock, so its holders are cached. */
 static const GPtrArray *holders_of_lock(struct finder *finder, const struct jitscope_thread *waiter)
 {
     uint64_t key = (waiter->wait_monitor ?: waiter->wait_object) | (waiter->wait == JS_PARKED_FOR);
-    GPtrArray *holders = g_hash_table_lookup(finder->of_lock, js_key(key));
+    GPtrArray *holders = g_hash_table_lookup(finder->holders_by_lock, js_key(key));
     if (holders)
         return holders;
     holders = g_ptr_array_new();
@@ -134,21 +137,21 @@ static const GPtrArray *holders_of_lock(struct finder *finder, const struct jits
         add_readers(finder, waiter->wait_object, holders);
     else if (holder)
         g_ptr_array_add(holders, holder);
-    g_hash_table_insert(finder->of_lock, js_key(key), holders);
+    g_hash_table_insert(finder->holders_by_lock, js_key(key), holders);
     return holders;
 }
 
-/* With no writer inside, a reader parks only behind a writer that is first in the queue. */
+/* If no writer holds the lock, a reader parks only behind a writer that is first in the queue. */
 static struct jitscope_thread *writer_ahead_of(struct finder *finder,
                                                const struct jitscope_thread *reader)
 {
     struct js_runtime *runtime = finder->runtime;
     struct jitscope_value head = js_field_of(runtime, js_reference(reader->wait_object), "head");
     struct jitscope_value first = js_field_of(runtime, head, "next");
-    /* JDK 14 renamed the field. */
+    /* JDK 14 renamed the queue node's field from thread to waiter. */
     uint64_t object = js_address_of(js_field_of(runtime, first, "waiter"))
                           ?: js_address_of(js_field_of(runtime, first, "thread"));
-    struct jitscope_thread *writer = object ? thread_of(finder, object) : nullptr;
+    struct jitscope_thread *writer = object ? thread_of_object(finder, object) : nullptr;
     return writer && writer->wait == JS_PARKED_FOR && writer->wait_object == reader->wait_object &&
                    wants_write_lock(finder, writer)
                ? writer
@@ -167,27 +170,30 @@ static bool is_parked_for_read_write_lock(const struct finder *finder,
 
 static void find_holders(struct finder *finder, struct jitscope_thread *waiter)
 {
-    struct jitscope_thread *one = nullptr;
-    const GPtrArray *several = nullptr;
+    struct jitscope_thread *holder = nullptr;
+    const GPtrArray *lock_holders = nullptr;
     if (waiter->is_virtual && waiter->wait && !waiter->wait_object)
         js_find_locks(finder->walker, waiter);
     if (waiter->wait == JS_WAITING_FOR_CLASS)
-        one = thread_with_handle(finder, waiter->initializer);
+        holder = thread_with_handle(finder, waiter->initializer);
     else if (waiter->wait == JS_PARKED_FOR && waiter->park_owner)
-        one = thread_of(finder, waiter->park_owner);
+        holder = thread_of_object(finder, waiter->park_owner);
     else if (is_parked_for_read_write_lock(finder, waiter) && !wants_write_lock(finder, waiter))
-        waiter->is_queued = (one = writer_ahead_of(finder, waiter)) != nullptr;
+        waiter->is_queued = (holder = writer_ahead_of(finder, waiter)) != nullptr;
     else if (is_parked_for_read_write_lock(finder, waiter) ||
              (waiter->wait == JS_WAITING_TO_LOCK && (waiter->wait_object || waiter->wait_monitor)))
-        several = holders_of_lock(finder, waiter);
-    /* A thread that has just got a lock still counts as waiting. But a reader can block itself. */
-    if (several && waiter->wait != JS_PARKED_FOR)
-        one = several->len ? several->pdata[0] : nullptr;
-    bool has_readers = several && waiter->wait == JS_PARKED_FOR;
-    waiter->holder_count = has_readers ? several->len : one && one != waiter;
+        lock_holders = holders_of_lock(finder, waiter);
+    /*
+     * A thread that has just got a lock still counts as waiting, so it is not listed as its own
+     * holder. A reader that wants the write lock is the exception: it does block itself.
+     */
+    if (lock_holders && waiter->wait != JS_PARKED_FOR)
+        holder = lock_holders->len ? lock_holders->pdata[0] : nullptr;
+    bool has_readers = lock_holders && waiter->wait == JS_PARKED_FOR;
+    waiter->holder_count = has_readers ? lock_holders->len : holder && holder != waiter;
     if (waiter->holder_count)
         waiter->holders = js_arena_copy(&finder->runtime->epoch->arena,
-                                        has_readers ? (void *)several->pdata : (void *)&one,
+                                        has_readers ? (void *)lock_holders->pdata : (void *)&holder,
                                         waiter->holder_count * sizeof(gpointer));
 }
 
@@ -196,17 +202,18 @@ void js_find_holders(struct js_walker *walker, const GPtrArray *all, const GPtrA
     g_autoptr(GPtrArray) threads = g_ptr_array_copy((GPtrArray *)all, nullptr, nullptr);
     g_autoptr(GPtrArray) queue = g_ptr_array_copy((GPtrArray *)chosen, nullptr, nullptr);
     g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
-    g_autoptr(GHashTable) of_lock =
+    g_autoptr(GHashTable) holders_by_lock =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_ptr_array_unref);
     bool has_virtual =
         all->len && ((struct jitscope_thread *)all->pdata[0])->options & JITSCOPE_VIRTUAL;
-    struct finder finder = {walker, walker->runtime, threads, has_virtual, nullptr, of_lock};
+    struct finder finder = {walker,      walker->runtime, threads,
+                            has_virtual, nullptr,         holders_by_lock};
     for (guint next = 0; next < queue->len; next++) {
         struct jitscope_thread *thread = queue->pdata[next];
         if (!thread->wait || !g_hash_table_add(seen, thread))
             continue;
         if (next >= chosen->len)
-            js_find_locks(walker, thread); /* which names its wait, should it be in a deadlock */
+            js_find_locks(walker, thread); /* a deadlock report needs the class of its lock */
         find_holders(&finder, thread);
         for (size_t i = 0; i < thread->holder_count; i++)
             g_ptr_array_add(queue, thread->holders[i]);
@@ -227,7 +234,9 @@ static GPtrArray *cycle_from(const GArray *path, guint first)
     return cycle;
 }
 
-/* A depth-first search. DEPTHS has each thread's place on the path plus one, or 0 once it is left.
+/*
+ * A depth-first search for cycles. DEPTHS maps a thread to its index in the path plus one, or to 0
+ * once the search is done with that thread.
  */
 static void search_from(struct jitscope_thread *thread, GHashTable *depths, GPtrArray *cycles)
 {
@@ -239,7 +248,7 @@ static void search_from(struct jitscope_thread *thread, GHashTable *depths, GPtr
             g_hash_table_insert(depths, thread, js_key(path->len));
         } else if (thread && depth) {
             g_ptr_array_add(cycles, cycle_from(path, GPOINTER_TO_UINT(depth) - 1));
-            /* One cycle for each thread is enough, where readers make many. */
+            /* Read locks can make many cycles, so take these threads out of the search. */
             for (guint i = GPOINTER_TO_UINT(depth) - 1; i < path->len; i++)
                 g_hash_table_insert(depths, g_array_index(path, struct visit, i).thread, nullptr);
         }

@@ -1,13 +1,13 @@
-/* Which thread each one waits for, and the deadlocks that follow from that. */
+/* Finds the threads that each waiting thread waits for, and the deadlocks among them. */
 #pragma once
 
 #include "walk/walker.h"
 
 /*
- * Fills in the holders of each of CHOSEN, and of those holders in turn. They are looked for among
- * ALL, which are identified, and if need be among the virtual threads.
+ * Fills in the holders of each thread in CHOSEN, and then those of the holders. The search covers
+ * ALL, whose threads must have been identified, and the unmounted virtual threads if needed.
  */
 void js_find_holders(struct js_walker *walker, const GPtrArray *all, const GPtrArray *chosen);
 
-/* Returns GPtrArrays of threads, in which each waits for the next and the last for the first. */
+/* Returns the cycles. Each is a GPtrArray of threads, in which every thread waits for the next. */
 GPtrArray *js_find_deadlocks(const GPtrArray *threads);

@@ -35,7 +35,7 @@ static void add_lock(const struct finder *finder, size_t index, struct jitscope_
     g_array_append_val(finder->locks, lock);
 }
 
-static void add_listed(struct finder *finder, size_t index, bool is_top)
+static void add_listed_monitors(struct finder *finder, size_t index, bool is_top)
 {
     struct js_runtime *runtime = finder->runtime;
     const struct jitscope_frame *frame = &finder->thread->walked.frames[index];
@@ -52,7 +52,7 @@ static void add_listed(struct finder *finder, size_t index, bool is_top)
         const struct js_monitor *monitor = &g_array_index(monitors, struct js_monitor, i);
         struct jitscope_value owner = js_location_read(runtime, machine, &monitor->owner, "L");
         bool is_free_slot = owner.kind == JITSCOPE_REFERENCE && !owner.as.address;
-        /* A running thread may be halfway into or out of a monitor, so ask the object. */
+        /* A running thread may be halfway into or out of a monitor, so check who holds it. */
         bool is_in_doubt = machine->is_interrupted && !monitor->is_eliminated && runtime->threads &&
                            js_address_of(owner);
         if (is_free_slot || (is_in_doubt && !holder_of(finder, owner.as.address).thread))
@@ -71,8 +71,11 @@ static bool has_lock_on(const GArray *locks, uint64_t address)
     return false;
 }
 
-/* The frame may only refer to an object that a caller has locked. */
-static void add_unlisted(struct finder *finder, size_t index)
+/*
+ * Adds the locked objects in a frame whose site does not list its monitors. The frame may merely
+ * refer to an object that a caller has locked, so callers go first and known locks are skipped.
+ */
+static void add_unlisted_monitors(struct finder *finder, size_t index)
 {
     struct js_runtime *runtime = finder->runtime;
     g_autoptr(GArray) objects = g_array_new(false, false, sizeof(uint64_t));
@@ -112,15 +115,15 @@ static void add_locks(struct finder *finder)
         const struct js_frame *frame = stack->frames[i].machine;
         bool may_hold = frame->site && js_frame_may_hold_monitors(frame);
         if (may_hold && lists_its_monitors(finder->runtime, frame))
-            add_listed(finder, i, is_top);
+            add_listed_monitors(finder, i, is_top);
         else if (may_hold && stack->frames[i].scope == frame->site->locking_scope)
             g_array_append_val(unlisted, i);
         is_top = is_top && !frame->site;
     }
     for (guint i = unlisted->len; i-- > 0;)
-        add_unlisted(finder, g_array_index(unlisted, size_t, i));
+        add_unlisted_monitors(finder, g_array_index(unlisted, size_t, i));
     if (unlisted->len)
-        g_array_sort(finder->locks, compare_frames); /* it is stable */
+        g_array_sort(finder->locks, compare_frames); /* a stable sort */
 }
 
 static bool is_in_object_wait(const struct jitscope_thread *thread)
@@ -134,8 +137,9 @@ static bool is_in_object_wait(const struct jitscope_thread *thread)
 }
 
 /*
- * A virtual thread that waits for a monitor has left its carrier, which was the one to note which.
- * It is the last that its frames list or, in Object.wait, the one that it no longer holds.
+ * Only a JavaThread records which monitor it waits for, and a waiting virtual thread has left its
+ * carrier. So take the innermost monitor of its frames or, in Object.wait, the monitor that it no
+ * longer holds.
  */
 static void find_awaited_monitor(const struct finder *finder)
 {

@@ -1,6 +1,6 @@
 #include "threads/thread_list.h"
 
-/* A thread that was left in a system call has no thread pointer to show, but it has a stack. */
+/* A thread that was left in a system call has only a known pc and sp, so match it by its stack. */
 static uint64_t thread_pointer_of(const struct js_arch *arch, const GPtrArray *threads,
                                   const struct js_registers *registers)
 {
@@ -30,8 +30,9 @@ static GHashTable *tids_by_thread_pointer(struct js_target *target, const GPtrAr
 }
 
 /*
- * A JVM in a container knows its threads by other numbers than we do, but a pthread_t is also the
- * thread's pointer register. Removes from UNCLAIMED each tid that it finds a thread for.
+ * Sets each thread's tid as our pid namespace has it, and removes that tid from UNCLAIMED. A JVM in
+ * a container has other tids, so threads are matched by pthread_t, which is also the value of the
+ * thread pointer register.
  */
 static void match_tids(struct js_target *target, GPtrArray *threads, const GArray *tids,
                        GHashTable *unclaimed)
@@ -94,7 +95,7 @@ bool js_list_threads(struct js_runtime *runtime, unsigned options, GPtrArray *th
     }
     put_crash_first(target, threads);
 
-    /* Without its virtual threads the list is still worth having. */
+    /* The list is still useful if the virtual threads cannot be read. */
     g_autoptr(js_error) problem = nullptr;
     if (options & JITSCOPE_VIRTUAL && !js_runtime_virtual_threads(runtime, threads, &problem)) {
         js_target_warn(target, "%s", problem->message);
@@ -136,18 +137,18 @@ void js_identify_threads(struct js_runtime *runtime, const GPtrArray *threads)
 
 guint js_prefetch_stacks(struct js_target *target, const GPtrArray *threads, guint first)
 {
-    /* A batch stays in the CPU's cache. Above a thread's frames is what libc keeps for it. */
+    /* A batch fits in the CPU's cache. The top of each stack holds libc's data, not frames. */
     constexpr int BATCH_SIZE = 256 << 10;
-    constexpr int MOST_OF_ONE = 8 << 20;
-    constexpr int LIBC_PART = 3 << 10;
+    constexpr int MAX_STACK_SIZE = 8 << 20;
+    constexpr int LIBC_DATA_SIZE = 3 << 10;
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct js_range));
     guint next = first;
     for (uint64_t total = 0; next < threads->len && total < BATCH_SIZE; next++) {
         const struct jitscope_thread *thread = threads->pdata[next];
-        uint64_t size = thread->stack.end - LIBC_PART - thread->anchor.sp;
+        uint64_t size = thread->stack.end - LIBC_DATA_SIZE - thread->anchor.sp;
         if (thread->is_walked || !thread->anchor.sp)
             continue;
-        size = size < MOST_OF_ONE ? size : 0;
+        size = size < MAX_STACK_SIZE ? size : 0;
         js_add_range(ranges, thread->anchor.sp, size);
         total += size;
     }

@@ -11,12 +11,12 @@ int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t ip, un
 struct js_cfi {
     struct js_target *target;
     unw_addr_space_t space;
-    /* libunwind's own cache is small, and blocks signals twice for each frame. */
-    GHashTable *rules; /* its opaque states, by pc */
+    /* We cache the rules, since libunwind's cache is small and blocks signals twice per frame. */
+    GHashTable *rules; /* libunwind's opaque register states, by pc */
     GPtrArray *debug_frames;
-    unsigned module_drops; /* the target's, when those two were last emptied */
+    unsigned module_drops; /* the target's count when those two caches were last emptied */
 
-    /* Of the step in progress. */
+    /* The state of the step in progress. */
     const struct js_walk *walk;
     struct js_target *stack;
     bool lacks_unwind_info;
@@ -24,7 +24,7 @@ struct js_cfi {
     js_error *read_failure;
 };
 
-/* The only form that linkers write: a 4-byte count, then sorted pairs of 4-byte offsets. */
+/* .eh_frame_hdr as linkers write it: a 4-byte count, then sorted pairs of 4-byte offsets. */
 struct eh_frame_header {
     uint8_t version, frame_encoding, count_encoding, table_encoding;
     int32_t frame;
@@ -84,7 +84,8 @@ static int no_dynamic_info(unw_addr_space_t, unw_word_t *, void *)
 static int access_memory(unw_addr_space_t, unw_word_t address, unw_word_t *value, int is_write,
                          void *context)
 {
-    constexpr int MAX_READS = 1 << 17; /* a table is a program, which libunwind would let loop */
+    /* A DWARF expression in a damaged table can loop, and libunwind sets no limit. */
+    constexpr int MAX_READS = 1 << 17;
     struct js_cfi *cfi = context;
     if (is_write)
         return -UNW_EINVAL;
@@ -137,7 +138,8 @@ void js_cfi_destroy(struct js_cfi *cfi)
     g_free(cfi);
 }
 
-static void take_caller(const struct js_arch *arch, unw_cursor_t *cursor, struct js_walk *walk)
+static void load_caller_registers(const struct js_arch *arch, unw_cursor_t *cursor,
+                                  struct js_walk *walk)
 {
     struct js_registers caller;
     caller.known = 0;
@@ -146,44 +148,48 @@ static void take_caller(const struct js_arch *arch, unw_cursor_t *cursor, struct
          left; left &= left - 1) {
         int number = __builtin_ctzg(left);
         unw_word_t value;
-        unw_save_loc_t place = {};
-        unw_get_save_loc(cursor, arch->dwarf_number(number), &place);
-        /* A table still names the slot of a register that was popped, and a sample lacks it. */
-        if (walk->thread->sample && place.type == UNW_SLT_MEMORY &&
-            place.u.addr < walk->registers.value[JS_SP])
+        unw_save_loc_t save_location = {};
+        unw_get_save_loc(cursor, arch->dwarf_number(number), &save_location);
+        /*
+         * In an epilogue, the table still names the slot of a register that has been popped. A
+         * sample has no copy of the stack below sp, so use the register's current value.
+         */
+        if (walk->thread->sample && save_location.type == UNW_SLT_MEMORY &&
+            save_location.u.addr < walk->registers.value[JS_SP])
             value = walk->registers.value[number];
         else if (unw_get_reg(cursor, arch->dwarf_number(number), &value) < 0)
             continue;
         js_registers_restore(&caller, number, value,
-                             place.type == UNW_SLT_MEMORY ? place.u.addr
-                                                          : walk->registers.saved_at[number]);
+                             save_location.type == UNW_SLT_MEMORY
+                                 ? save_location.u.addr
+                                 : walk->registers.saved_at[number]);
     }
     js_registers_replace(&walk->registers, &caller);
 }
 
-static void *rule_for(const struct js_cfi *cfi, const struct js_walk *walk)
+static void *cached_rule(const struct js_cfi *cfi, const struct js_walk *walk)
 {
     return g_hash_table_lookup(cfi->rules, js_key(js_walk_address(walk)));
 }
 
-static int keep_rule(void *context, void *rule, size_t size, unw_word_t start, unw_word_t end)
+static int cache_rule(void *context, void *rule, size_t size, unw_word_t start, unw_word_t end)
 {
     const struct js_cfi *cfi = context;
     uint64_t pc = js_walk_address(cfi->walk);
     if (pc < start || pc >= end)
         return 0;
-    constexpr int MOST_RULES = 1 << 13; /* a long profile meets nearly every instruction */
-    if (g_hash_table_size(cfi->rules) == MOST_RULES)
+    constexpr int MAX_RULES = 1 << 13; /* a long profile meets nearly every instruction */
+    if (g_hash_table_size(cfi->rules) == MAX_RULES)
         g_hash_table_remove_all(cfi->rules);
     g_hash_table_insert(cfi->rules, js_key(pc), g_memdup2(rule, size));
     return -UNW_ESTOPUNWIND;
 }
 
-/* Returns as unw_step() does. */
+/* Applies the rule for the current pc, and caches it. The result is that of unw_step(). */
 static int apply_rule(struct js_cfi *cfi, unw_cursor_t *cursor)
 {
-    int result = rule_for(cfi, cfi->walk) ? 0 : unw_reg_states_iterate(cursor, keep_rule, cfi);
-    void *rule = rule_for(cfi, cfi->walk);
+    int result = cached_rule(cfi, cfi->walk) ? 0 : unw_reg_states_iterate(cursor, cache_rule, cfi);
+    void *rule = cached_rule(cfi, cfi->walk);
     if (!rule)
         return result < 0 ? result : -UNW_ENOINFO;
     unw_word_t caller = 0;
@@ -192,8 +198,8 @@ static int apply_rule(struct js_cfi *cfi, unw_cursor_t *cursor)
 }
 
 /*
- * Of a thread that was left in a system call we know only the pc and the stack pointer. Where the
- * frame pointer is needed, the function's prologue tells where it must be.
+ * A thread that was left in a system call has only a known pc and stack pointer. If its unwind rule
+ * needs the frame pointer, the function's prologue tells how far above sp that must be.
  */
 static bool recover_frame_pointer(struct js_cfi *cfi, struct js_walk *walk)
 {
@@ -226,7 +232,7 @@ static void drop_stale_rules(struct js_cfi *cfi)
 bool js_cfi_has_cached_rule(struct js_cfi *cfi, const struct js_walk *walk)
 {
     drop_stale_rules(cfi);
-    return rule_for(cfi, walk);
+    return cached_rule(cfi, walk);
 }
 
 enum js_cfi_result js_cfi_step(struct js_cfi *cfi, struct js_walk *walk, js_error **error)
@@ -248,7 +254,7 @@ enum js_cfi_result js_cfi_step(struct js_cfi *cfi, struct js_walk *walk, js_erro
     if (result == -UNW_EBADREG && recover_frame_pointer(cfi, walk))
         return js_cfi_step(cfi, walk, error);
     if (result > 0)
-        take_caller(cfi->target->arch, &cursor, walk);
+        load_caller_registers(cfi->target->arch, &cursor, walk);
     g_autoptr(js_error) read_failure = g_steal_pointer(&cfi->read_failure);
     if (result >= 0)
         return result ? JS_CFI_STEPPED : JS_CFI_OUTERMOST;

@@ -3,7 +3,7 @@
 constexpr uint64_t FIRST_ADDRESS = 0x7000'0000'0000'0000;
 constexpr int ADDRESS_BITS = 32;
 
-/* How a CIE or an FDE starts, in the 32-bit format. Only an FDE has a function. */
+/* The start of a CIE or an FDE, in the 32-bit format. Only an FDE has a function. */
 struct entry {
     uint32_t length, cie;
     uint64_t function;
@@ -20,9 +20,11 @@ static int compare_rows(gconstpointer left, gconstpointer right)
     return (a->function > b->function) - (a->function < b->function);
 }
 
-/* In .eh_frame a CIE is marked by 0 and not by -1, and an FDE gives the distance back to its own.
+/*
+ * Rewrites the section in place, and appends its search table. In .eh_frame a CIE's id is 0 instead
+ * of -1, and an FDE gives the distance back to its CIE instead of an offset.
  */
-static void convert(struct js_debug_frame *frame)
+static void convert_to_eh_frame(struct js_debug_frame *frame)
 {
     GByteArray *bytes = frame->bytes;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
@@ -57,7 +59,7 @@ const struct js_debug_frame *js_debug_frame_of(GPtrArray *frames, struct js_targ
     *frame = (struct js_debug_frame){FIRST_ADDRESS + ((uint64_t)frames->len << ADDRESS_BITS),
                                      js_module_debug_frame(target, module), .module = module};
     if (frame->bytes)
-        convert(frame);
+        convert_to_eh_frame(frame);
     g_ptr_array_add(frames, frame);
     return frame;
 }

@@ -7,17 +7,21 @@
 #include "target/module.h"
 
 struct js_debug_frame {
-    uint64_t start;    /* the made-up address of its bytes */
-    GByteArray *bytes; /* the entries, then a table of them as in .eh_frame_hdr */
-    uint64_t table;    /* its functions are relative to the module's bias, its entries to START */
-    size_t count;
+    uint64_t start;    /* the made-up address of BYTES */
+    GByteArray *bytes; /* the CIEs and FDEs, then a search table as in .eh_frame_hdr */
+    /* The table's address. Its rows count functions from the module's bias, and FDEs from START. */
+    uint64_t table;
+    size_t count; /* of rows */
     const struct js_module *module;
 };
 
-/* FRAMES holds those that have been loaded. The count is 0 if MODULE has none. */
+/*
+ * Returns MODULE's js_debug_frame from the cache FRAMES, and loads it on first use. Its count is 0
+ * if MODULE has no .debug_frame.
+ */
 const struct js_debug_frame *js_debug_frame_of(GPtrArray *frames, struct js_target *target,
                                                const struct js_module *module);
 void js_debug_frame_free(gpointer frame);
 
-/* False if ADDRESS is in none of FRAMES. */
+/* Reads a word at a made-up ADDRESS. Returns false if ADDRESS is in none of FRAMES. */
 bool js_debug_frame_word(const GPtrArray *frames, uint64_t address, uint64_t *word);

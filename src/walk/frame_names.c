@@ -3,12 +3,13 @@
 #include "code/pc_ranges.h"
 #include "target/module.h"
 
+/* A return address can lie just past the end of its function. */
 static uint64_t address_inside(const struct js_frame *frame)
 {
     return frame->pc - !frame->is_interrupted;
 }
 
-/* One blob holds hundreds of stubs. */
+/* One blob can hold hundreds of stubs, so the name comes from the pc range. */
 static const char *stub_name(struct js_runtime *runtime, const struct js_frame *frame)
 {
     g_autoptr(js_error) ignored = nullptr;

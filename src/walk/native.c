@@ -31,10 +31,13 @@ static bool is_in_program_start(struct js_target *target, uint64_t pc)
 struct leaf_search {
     struct js_target *target;
     struct js_registers *caller;
-    bool may_have_left_frame; /* it may be about to jump to a function that we cannot tell */
+    bool may_have_left_frame; /* the path ends in a jump, so the frame may be popped already */
 };
 
-/* A call may never return, so only a path to the exit that makes none can be believed. */
+/*
+ * Ends a look-ahead at the function's return or tail call. A call may never return, so only a path
+ * that makes no call is trusted.
+ */
 static enum js_verdict observe_leaf(void *context, const struct js_lookahead *state,
                                     const struct js_event *event)
 {
@@ -76,8 +79,8 @@ static bool step_without_table(struct js_target *target, struct js_target *stack
 }
 
 /* A call through a bad pointer faults before the callee does anything. */
-static bool step_out_of_wild_call(struct js_target *target, struct js_target *stack,
-                                  struct js_walk *walk)
+static bool step_out_of_bad_call(struct js_target *target, struct js_target *stack,
+                                 struct js_walk *walk)
 {
     uint8_t code;
     uint64_t pc = walk->registers.value[JS_PC];
@@ -113,13 +116,15 @@ bool js_native_step(struct js_native_unwinder *unwinder, struct js_walk *walk, j
 {
     struct js_target *target = unwinder->target;
     struct js_target *stack = walk->thread->sample ?: target;
-    /* A pc that has been unwound by a table is neither of the two special cases. */
-    bool is_new = !js_cfi_has_cached_rule(unwinder->cfi, walk);
-    if (is_new && target->arch->unwind_signal_frame(&stack->memory, &walk->registers)) {
+    /*
+     * A pc with a cached unwind rule is neither a signal trampoline nor the target of a bad call.
+     */
+    bool is_uncached = !js_cfi_has_cached_rule(unwinder->cfi, walk);
+    if (is_uncached && target->arch->unwind_signal_frame(&stack->memory, &walk->registers)) {
         walk->arrival = JS_INTERRUPTED;
         return true;
     }
-    if (!(is_new && step_out_of_wild_call(target, stack, walk)) &&
+    if (!(is_uncached && step_out_of_bad_call(target, stack, walk)) &&
         !step_out_of_function(unwinder, stack, walk, error))
         return false;
     walk->arrival = JS_CALLED_OUT;

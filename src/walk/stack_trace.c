@@ -53,7 +53,8 @@ size_t js_saved_frame_count(struct js_epoch *epoch)
     return saved_traces(epoch)->frame_count;
 }
 
-static size_t listed_frames(const struct jitscope_thread *thread, const struct js_frame *frame)
+static size_t visible_frame_count(const struct jitscope_thread *thread,
+                                  const struct js_frame *frame)
 {
     if (frame->site)
         return frame->site->scope_count;
@@ -67,7 +68,7 @@ static void list_frames(struct jitscope_thread *thread, struct js_arena *arena)
     stack->frames = next;
     for (size_t i = 0; i < stack->machine_frame_count; i++) {
         const struct js_frame *frame = &stack->machine_frames[i];
-        for (size_t scope = 0; scope < listed_frames(thread, frame); scope++)
+        for (size_t scope = 0; scope < visible_frame_count(thread, frame); scope++)
             *next++ = (struct jitscope_frame){frame, scope};
     }
 }
@@ -81,7 +82,7 @@ void js_stack_trace_save(struct js_epoch *epoch, struct jitscope_thread *thread,
     *stack = (struct js_stack_trace){.machine_frames = frames, .machine_frame_count = count};
     for (size_t i = 0; i < count; i++) {
         const struct js_frame *frame = &stack->machine_frames[i];
-        stack->frame_count += listed_frames(thread, frame);
+        stack->frame_count += visible_frame_count(thread, frame);
         stack->may_hold_monitors |= js_frame_may_hold_monitors(frame);
         stack->depends_on_heap |= frame->depends_on_heap;
     }

@@ -1,4 +1,4 @@
-/* Turns the frames that a walk has found into the thread's lasting list of them. */
+/* Saves the frames of a finished walk as the thread's stack trace. */
 #pragma once
 
 #include "model/epoch.h"

@@ -10,17 +10,17 @@ struct unwind_state {
     struct js_walk walk;
     bool is_one_segment;
     bool follows_gap;
-    enum jitscope_error_code failure; /* the first, and where it was */
+    enum jitscope_error_code failure; /* the first failure, whose pc and sp follow */
     uint64_t failed_pc, failed_sp;
-    int steps_in_place;  /* since the stack pointer last grew */
-    guint count;         /* of its frames in the walker's scratch */
-    size_t frame_count;  /* with the inlined ones */
-    size_t saved_frames; /* of the threads that were walked before */
-    GHashTable *visited; /* the stack pointers of the first VISITED_COUNT frames, or nullptr */
+    int steps_at_same_sp; /* since the stack pointer last changed */
+    guint count;          /* of machine frames in the walker's scratch */
+    size_t frame_count;   /* of frames, with the inlined ones */
+    size_t saved_frames;  /* of the threads that were walked before */
+    GHashTable *visited;  /* the stack pointers of the first VISITED_COUNT frames, or nullptr */
     guint visited_count;
 
     /* The rest is set only for a sample. */
-    const struct js_span *sampled;
+    const struct js_span *sampled_span;
     js_frame_test *is_last;
     void *context;
 };
@@ -72,7 +72,7 @@ static struct js_frame *frames_of(const struct unwind_state *state)
     return (struct js_frame *)state->walker->scratch->data;
 }
 
-/* The scratch only grows: to append to a GArray costs a division, which shows in every walk. */
+/* The scratch array never shrinks. g_array_append costs a division, which shows in every walk. */
 static void add_frame(struct unwind_state *state, const struct js_frame *frame)
 {
     GArray *scratch = state->walker->scratch;
@@ -115,7 +115,7 @@ static bool is_at_anchored_code(const struct unwind_state *state)
     return code && walk->registers.value[JS_PC] - code->start <= code->end - code->start;
 }
 
-/* Those of a thread that crashed show which signal began it. */
+/* The native frames of a crashed thread are needed to find the signal that began the crash. */
 static bool wants_native_frames(const struct jitscope_thread *thread)
 {
     return thread->options & JITSCOPE_NATIVE || thread->final_signal;
@@ -158,10 +158,13 @@ static bool has_visited(struct unwind_state *state, uint64_t sp)
     return g_hash_table_contains(state->visited, js_key(sp));
 }
 
-/* A signal can move to another stack, and a virtual thread's frames can be in the heap. */
+/*
+ * Detects a loop in a damaged stack. The stack pointer normally grows, but a signal handler can run
+ * on another stack, and a virtual thread's frames can be in the heap.
+ */
 static void check_progress(struct unwind_state *state, uint64_t old_sp, js_error **error)
 {
-    constexpr int MAX_STEPS_IN_PLACE = 4;
+    constexpr int MAX_STEPS_AT_SAME_SP = 4;
     const struct js_walk *walk = &state->walk;
     uint64_t sp = walk->registers.value[JS_SP];
     if (*error || walk->is_over)
@@ -169,8 +172,8 @@ static void check_progress(struct unwind_state *state, uint64_t old_sp, js_error
     bool may_change_stack = walk->arrival == JS_INTERRUPTED || last_frame(state)->is_in_heap;
     bool leads_back =
         sp < old_sp && (may_change_stack ? has_visited(state, sp) : walk->arrival != JS_ANCHORED);
-    state->steps_in_place = sp == old_sp ? state->steps_in_place + 1 : 0;
-    if (leads_back || state->steps_in_place > MAX_STEPS_IN_PLACE)
+    state->steps_at_same_sp = sp == old_sp ? state->steps_at_same_sp + 1 : 0;
+    if (leads_back || state->steps_at_same_sp > MAX_STEPS_AT_SAME_SP)
         js_corrupt(error,
                    "the stack is damaged: the frame at 0x%" PRIx64 " leads back to 0x%" PRIx64,
                    old_sp, sp);
@@ -187,10 +190,10 @@ static void check_size(struct unwind_state *state, js_error **error)
     state->walk.anchor.sp = 0;
 }
 
-/* What lies further up has changed since. */
+/* The thread has run on, so its stack beyond the copy in the sample cannot be trusted. */
 static void check_within_sample(struct unwind_state *state, js_error **error)
 {
-    const struct js_span *stack = state->sampled;
+    const struct js_span *stack = state->sampled_span;
     uint64_t sp = state->walk.registers.value[JS_SP];
     bool is_in_heap = state->walk.runtime_state && sp >= state->runtime->heap_start &&
                       sp < state->runtime->heap_end;
@@ -307,7 +310,7 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_s
     struct unwind_state state = unwind_init(walker, &thread);
     state.is_last = is_last;
     state.context = context;
-    state.sampled = &start->stack;
+    state.sampled_span = &start->stack;
     for (js_register_set left = start->known; left; left &= left - 1) {
         int number = __builtin_ctzg(left);
         js_registers_set(&state.walk.registers, number, start->registers[number]);

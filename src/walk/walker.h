@@ -1,4 +1,7 @@
-/* The one stack walker: it asks the runtime about generated code, and native.c about the rest. */
+/*
+ * The stack walker that the command, GDB and the profiler share. It asks the runtime to unwind
+ * generated code, and native.c to unwind the rest.
+ */
 #pragma once
 
 #include "walk/native.h"
@@ -16,35 +19,38 @@ struct js_walker {
 void js_walker_init(struct js_walker *walker, struct js_runtime *runtime);
 void js_walker_clear(struct js_walker *walker);
 
+/* Fills THREAD->walked, unless THREAD has been walked. A failure sets THREAD->problem. */
 void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread);
 
-/* Walks THREAD from one of its frames, and stops once it is back in native code. */
+/* Walks THREAD from the frame that has REGISTERS, up to the next native frame. */
 void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
                      const struct js_registers *registers, enum js_arrival arrival);
 
 struct js_sample_walk {
-    const struct js_frame *frames; /* good until the next walk */
+    const struct js_frame *frames; /* valid until the next walk */
     size_t count;
-    enum jitscope_error_code failure; /* 0 if it reached the root */
-    uint64_t last_pc;                 /* at which it failed */
+    enum jitscope_error_code failure; /* 0 if the walk reached the root */
+    uint64_t last_pc;                 /* where the walk failed */
     uint64_t return_barrier;          /* as in js_walk */
-    bool is_at_end;                   /* of the copy */
+    bool is_at_end;                   /* it failed near the end of the copied stack */
 };
 
 typedef bool js_frame_test(const struct js_frame *frame, void *context);
 
-/* A walk starts from the registers, from the anchor, or from an unmounted virtual thread's object.
+/*
+ * Where the walk of a sample starts: at REGISTERS if there are any, or else at the unmounted
+ * virtual thread OBJECT, or else at ANCHOR.
  */
 struct js_sample_start {
     const uint64_t *registers; /* by number, or nullptr */
-    js_register_set known;     /* of those */
+    js_register_set known;     /* which of those are set */
     struct js_anchor anchor;
     uint64_t object, handle; /* as in jitscope_thread */
-    struct js_span stack;    /* a copy */
-    bool is_cut;             /* the stack goes on past it */
-    bool is_stale;
+    struct js_span stack;    /* the sample's copy */
+    bool is_cut;             /* the stack goes on past the copy */
+    bool is_stale;           /* as in jitscope_thread */
 };
 
-/* Walks up to the first frame that IS_LAST, which may be nullptr. */
+/* Walks a sample up to the first frame for which IS_LAST is true. IS_LAST may be nullptr. */
 struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_sample_start *start,
                                      js_frame_test *is_last, void *context);
