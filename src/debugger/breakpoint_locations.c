@@ -4,10 +4,10 @@
 
 struct candidate {
     struct js_pc_site at;
-    size_t scope; /* that matches */
+    size_t scope; /* the index of the scope that matches the spec */
 };
 
-/* Cart.java, or shop/Cart.java. */
+/* PATH is such as Cart.java or shop/Cart.java. */
 static bool is_in_file(const struct js_method *method, const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -28,7 +28,7 @@ static bool matches(const struct js_scope *scope, const struct js_location_spec 
                       : js_name_matches(scope->method->full_name, spec->name);
 }
 
-/* Whether both are in one copy of the method: the same calls lead there. */
+/* Whether A and B are in the same copy of a method, which means that the same calls lead there. */
 static bool is_same_copy(const struct candidate *a, const struct candidate *b)
 {
     size_t callers = a->at.site->scope_count - a->scope;
@@ -43,6 +43,7 @@ static bool is_same_copy(const struct candidate *a, const struct candidate *b)
     return true;
 }
 
+/* Orders two candidates in one copy of a method by their bytecode indexes. */
 static bool comes_before(const struct candidate *a, const struct candidate *b)
 {
     for (size_t i = 0; i <= MIN(a->scope, b->scope); i++) {

@@ -1,6 +1,7 @@
 /*
- * Keeps the locations of Java breakpoints as methods are compiled again, and shares the debug
- * registers among them. The VM reads and patches its code, so no software breakpoint may go there.
+ * Tracks the locations of Java breakpoints as methods are recompiled, and shares the debug
+ * registers among them. The VM reads and patches its own code, so a software breakpoint is not safe
+ * there.
  */
 #include "base/escape.h"
 #include "debugger/breakpoint_locations.h"
@@ -76,8 +77,8 @@ static void add_locations(struct breakpoint *breakpoint, const GArray *found)
     g_array_sort(breakpoint->locations, compare_newest_first);
 }
 
-static GArray *search(jitscope_debugger *debugger, const struct js_location_spec *spec,
-                      uint64_t within, js_error **error)
+static GArray *find_locations(jitscope_debugger *debugger, const struct js_location_spec *spec,
+                              uint64_t within, js_error **error)
 {
     GArray *found = new_locations();
     if (debugger && !*error && js_require_pause(debugger->target, error))
@@ -85,12 +86,12 @@ static GArray *search(jitscope_debugger *debugger, const struct js_location_spec
     return found;
 }
 
-/* Its code may have been made not entrant, or freed and its address used again. */
+/* A location's code may have been made not entrant, or freed and its address reused. */
 static bool is_current(jitscope_debugger *debugger, const struct breakpoint *breakpoint,
                        const struct js_breakpoint_location *location)
 {
     g_autoptr(js_error) error = nullptr;
-    g_autoptr(GArray) found = search(debugger, &breakpoint->spec, location->pc, &error);
+    g_autoptr(GArray) found = find_locations(debugger, &breakpoint->spec, location->pc, &error);
     return !error && has_location(found, location);
 }
 
@@ -101,7 +102,7 @@ jitscope_error *jitscope_breakpoints_add(jitscope_breakpoints *breakpoints,
     struct breakpoint *breakpoint = g_new(struct breakpoint, 1);
     *breakpoint = (struct breakpoint){.text = js_printable(spec), .locations = new_locations()};
     js_parse_location_spec(spec, &breakpoint->spec, &error);
-    g_autoptr(GArray) found = search(debugger, &breakpoint->spec, 0, &error);
+    g_autoptr(GArray) found = find_locations(debugger, &breakpoint->spec, 0, &error);
     if (error) {
         free_breakpoint(breakpoint);
         return error;
@@ -143,7 +144,7 @@ size_t jitscope_breakpoints_count(const jitscope_breakpoints *breakpoints)
 
 const char *const *jitscope_new_code_functions(bool is_hotspot)
 {
-    /* These are in nmethod.cpp. Where the VM has both, the second is inlined into the first. */
+    /* Both are in HotSpot's code/nmethod.cpp. Where both exist, the first inlines the second. */
     static const char *const code_installed[] = {
         "nmethod::post_compiled_method", "nmethod::post_compiled_method_load_event", nullptr};
     static const char *const code_linked[] = {"jitscope_jet_linked", nullptr};
@@ -156,7 +157,7 @@ jitscope_error *jitscope_breakpoints_follow(jitscope_breakpoints *breakpoints,
     js_error *error = nullptr;
     for (guint i = 0; i < breakpoints->all->len && !error; i++) {
         struct breakpoint *breakpoint = breakpoints->all->pdata[i];
-        g_autoptr(GArray) found = search(debugger, &breakpoint->spec, code, &error);
+        g_autoptr(GArray) found = find_locations(debugger, &breakpoint->spec, code, &error);
         for (guint j = found->len ? breakpoint->locations->len : 0; j-- > 0;) {
             if (!is_current(debugger, breakpoint, location_at(breakpoint->locations, j)))
                 g_array_remove_index(breakpoint->locations, j);

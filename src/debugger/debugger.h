@@ -1,4 +1,4 @@
-/* What lasts from one of a debugger's stops to the next. */
+/* The state that lasts from one of a debugger's stops to the next. */
 #pragma once
 
 #include "debugger/symbol_set.h"
@@ -13,7 +13,7 @@ struct jitscope_debugger {
     struct js_symbol_set *symbols;
     struct js_thread_cache *thread_cache;
     GPtrArray *stale, *fresh; /* the paths that the last update returned */
-    GHashTable *handles;      /* of threads by tid, as last listed */
+    GHashTable *handles;      /* thread handles by tid, as last listed */
 };
 
 jitscope_debugger *js_debugger_create(struct js_walker *walker, const char *directory);

@@ -1,11 +1,11 @@
 #include "debugger/frame_symbols.h"
 
-/* That of the last frame at a site. The next one mostly has its variables in the same places. */
+/* The symbols of the last frame seen at a site. The next frame there mostly has the same ones. */
 struct last_symbols {
     struct js_frame_symbols *symbols;
-    bool is_for_all;
-    const char *places;
-    size_t places_size;
+    bool is_shared; /* every frame at the site has these symbols */
+    const char *location_key;
+    size_t location_key_size;
 };
 
 static const struct js_cache_type by_site_type = JS_HASH_TABLE_CACHE;
@@ -19,13 +19,13 @@ void js_symbols_table_init(struct js_symbols_table *table, struct js_runtime *ru
         .class_names = g_ptr_array_new_with_free_func(g_free),
         .known_names = g_hash_table_new(g_str_hash, g_str_equal),
         .holders = g_hash_table_new(nullptr, nullptr),
-        .places = g_string_new(nullptr),
+        .location_key = g_string_new(nullptr),
     };
 }
 
 void js_symbols_table_clear(struct js_symbols_table *table)
 {
-    g_string_free(table->places, true);
+    g_string_free(table->location_key, true);
     js_epoch_drop_caches(table->runtime->epoch, &by_site_type);
     g_hash_table_unref(table->holders);
     g_hash_table_unref(table->known_names);
@@ -63,7 +63,7 @@ static struct js_frame_symbols *intern(struct js_symbols_table *table,
     if (!symbols) {
         note_class_names(table, description);
         symbols = g_new0(struct js_frame_symbols, 1);
-        symbols->serial = ++table->made;
+        symbols->serial = ++table->last_serial;
         g_hash_table_insert(table->all, g_steal_pointer(&fingerprint), symbols);
     }
     return symbols;
@@ -75,17 +75,17 @@ struct js_frame_symbols *js_symbols_table_lookup(struct js_symbols_table *table,
     struct js_epoch *epoch = table->runtime->epoch;
     GHashTable *by_site = *(GHashTable **)js_epoch_cache(epoch, &by_site_type);
     struct last_symbols *last = g_hash_table_lookup(by_site, frame->site);
-    if (last && last->is_for_all && !frame->has_field_references)
+    if (last && last->is_shared && !frame->has_field_references)
         return last->symbols;
     struct js_description description = js_describe(table->runtime, frame, &epoch->arena);
-    GString *places = g_string_truncate(table->places, 0);
-    js_description_places(&description, places);
-    if (last && last->places_size == places->len &&
-        memcmp(last->places, places->str, places->len) == 0)
+    GString *location_key = g_string_truncate(table->location_key, 0);
+    js_description_location_key(&description, location_key);
+    if (last && last->location_key_size == location_key->len &&
+        memcmp(last->location_key, location_key->str, location_key->len) == 0)
         return last->symbols;
-    struct last_symbols now = {intern(table, &description),
-                               js_description_is_shared(table->runtime, frame),
-                               js_arena_copy(&epoch->arena, places->str, places->len), places->len};
+    struct last_symbols now = {
+        intern(table, &description), js_description_is_shared(table->runtime, frame),
+        js_arena_copy(&epoch->arena, location_key->str, location_key->len), location_key->len};
     g_hash_table_insert(by_site, frame->site, js_arena_copy(&epoch->arena, &now, sizeof now));
     return now.symbols;
 }

@@ -1,38 +1,39 @@
-/* The distinct descriptions that frames have had, and the classes that those name. */
+/* Interns the descriptions of frames, and collects the names of the classes that they mention. */
 #pragma once
 
 #include "dwarf/description.h"
 
-/* A distinct description. Equal ones are the same object, so they compare by address. */
+/* One distinct description. Equal descriptions share one object, so they compare by address. */
 struct js_frame_symbols {
     uint64_t serial;
 
-    /* While it is on a stack in this look at the target. */
+    /* A frame that has this description, or nullptr. Each symbol update sets these two anew. */
     const struct js_frame *example;
     bool needs_shadow;
 
-    uint64_t shadow; /* its pc, or 0 */
+    uint64_t shadow; /* the shadow frame's pc, or 0 */
     const char *shadow_file;
 };
 
 struct js_symbols_table {
     struct js_runtime *runtime;
-    GHashTable *all; /* by fingerprint */
-    uint64_t made;
+    GHashTable *all; /* js_frame_symbols, by fingerprint */
+    uint64_t last_serial;
 
     GPtrArray *class_names;
-    GHashTable *known_names;
-    GHashTable *holders; /* of the methods met. A new one may be a namesake with other fields */
+    GHashTable *known_names; /* CLASS_NAMES as a set */
+    /* The classes of the methods seen. A new class may reuse a known name with other fields. */
+    GHashTable *holders;
     bool has_new_classes;
 
-    GString *places; /* a buffer that each lookup reuses */
+    GString *location_key; /* a buffer that each lookup reuses */
 };
 
 void js_symbols_table_init(struct js_symbols_table *table, struct js_runtime *runtime);
 void js_symbols_table_clear(struct js_symbols_table *table);
 
-/* FRAME has a site. */
+/* Returns the symbols of FRAME, which must have a site, and creates them if they are new. */
 struct js_frame_symbols *js_symbols_table_lookup(struct js_symbols_table *table,
                                                  const struct js_frame *frame);
-/* Frees those that have no example. */
+/* Frees the js_frame_symbols that have no example. */
 void js_symbols_table_drop_unused(struct js_symbols_table *table);

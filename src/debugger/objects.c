@@ -20,7 +20,7 @@ struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
     return error ? js_failed_value(runtime, error) : js_reference(bits);
 }
 
-/* For a static field, or an element far into an array. */
+/* A guess from the stored value, for a static field or an element far into an array. */
 static bool holds_an_object(struct js_runtime *runtime, uint64_t address)
 {
     g_autoptr(js_error) error = nullptr;

@@ -1,6 +1,6 @@
 /*
- * The symbol files that a debugger has loaded. They describe only what has been on a stack, since
- * all of a code cache would take seconds to write and to load.
+ * Maintains the symbol files that a debugger has loaded. They describe only code that has been on a
+ * stack, since a whole code cache would take seconds to write and to load.
  */
 #pragma once
 
@@ -12,15 +12,15 @@ struct js_symbol_set *js_symbol_set_create(struct js_runtime *runtime, const cha
 void js_symbol_set_destroy(struct js_symbol_set *set);
 
 /*
- * THREADS have been walked. Sets each one's SYMBOLS_HASHES to a hash of the symbols that it needs.
- * Appends the paths of the files to unload and to load. FOCUS is the thread that may be stepped, or
- * nullptr.
+ * Writes the symbols that THREADS need, which must have been walked. Sets SYMBOLS_HASHES[i] to a
+ * hash of the symbols of thread i. Appends the paths to unload to STALE, and those to load to
+ * FRESH. FOCUS is the thread that the user may step, or nullptr.
  */
 bool js_symbol_set_update(struct js_symbol_set *set, const GPtrArray *threads,
                           const struct jitscope_thread *focus, uint64_t *symbols_hashes,
                           GPtrArray *stale, GPtrArray *fresh, js_error **error);
 
-/* The pc of FRAME's shadow, or 0 if its own pc describes it or it has no symbols yet. */
+/* Returns the pc of FRAME's shadow, or 0 if FRAME needs no shadow or has no symbols yet. */
 uint64_t js_symbol_set_shadow(struct js_symbol_set *set, const struct js_frame *frame);
 
 static inline bool js_is_shadow(const struct js_arch *arch, uint64_t pc)

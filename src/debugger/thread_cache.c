@@ -2,11 +2,11 @@
 
 #include "model/heap.h"
 
-enum { LARGEST_STACK = 8 << 20 };
+enum { MAX_STACK_SIZE = 8 << 20 };
 
 struct record {
-    uint64_t contents;     /* a hash of the stack */
-    uint64_t symbols_hash; /* 0 until it has been walked */
+    uint64_t stack_hash;   /* a hash of the stack */
+    uint64_t symbols_hash; /* 0 until the thread has been walked */
 };
 
 struct js_thread_cache {
@@ -29,13 +29,16 @@ void js_thread_cache_destroy(struct js_thread_cache *cache)
     g_free(cache);
 }
 
-/* 0 unless its frames follow from these bytes alone. */
+/*
+ * Returns the size of the stack above the anchor, or 0 if hashing those bytes would not prove that
+ * THREAD's Java frames are unchanged.
+ */
 static uint64_t stack_size(const struct jitscope_thread *thread)
 {
     /* The C library's record of a thread is at the end of its stack, and changes by itself. */
     uint64_t size =
         MIN(thread->stack.end - thread->anchor.sp, thread->thread_pointer - thread->anchor.sp);
-    return thread->has_last_java_frame && size <= LARGEST_STACK ? size : 0;
+    return thread->has_last_java_frame && size <= MAX_STACK_SIZE ? size : 0;
 }
 
 static void prefetch(struct js_target *target, const GPtrArray *threads)
@@ -54,9 +57,9 @@ static struct record read_record(const struct js_thread_cache *cache, struct js_
     g_autoptr(js_error) error = nullptr;
     const struct js_anchor *anchor = &thread->anchor;
     struct record now = {js_read_hash(target, anchor->sp, stack_size(thread), &error), 0};
-    now.contents ^= js_hash(js_hash(anchor->pc) + anchor->fp);
+    now.stack_hash ^= js_hash(js_hash(anchor->pc) + anchor->fp);
     const struct record *before = g_hash_table_lookup(cache->records, js_key(thread->handle));
-    if (before && !error && before->contents == now.contents)
+    if (before && !error && before->stack_hash == now.stack_hash)
         now.symbols_hash = before->symbols_hash;
     return now;
 }
@@ -64,16 +67,16 @@ static struct record read_record(const struct js_thread_cache *cache, struct js_
 void js_thread_cache_select(struct js_thread_cache *cache, struct js_runtime *runtime,
                             const GPtrArray *threads, GPtrArray *chosen)
 {
-    /* While references move, a frame's symbols hold the addresses of its own objects. */
-    bool pays = runtime->target->ops->read_spans && !js_references_move(runtime);
+    /* While references move, a frame's symbols hold object addresses, so they cannot be reused. */
+    bool uses_cache = runtime->target->ops->read_spans && !js_references_move(runtime);
     GHashTable *records = new_records();
     g_autoptr(GHashTable) covered = g_hash_table_new(nullptr, nullptr);
-    if (pays)
+    if (uses_cache)
         prefetch(runtime->target, threads);
     for (guint i = 0; i < threads->len; i++) {
         struct jitscope_thread *thread = threads->pdata[i];
         struct record record = {};
-        if (pays && stack_size(thread)) {
+        if (uses_cache && stack_size(thread)) {
             record = read_record(cache, runtime->target, thread);
             g_hash_table_insert(records, js_key(thread->handle), g_memdup2(&record, sizeof record));
         }
@@ -84,7 +87,7 @@ void js_thread_cache_select(struct js_thread_cache *cache, struct js_runtime *ru
     cache->records = records;
 }
 
-/* One that is known keeps its old number, by which its twins know it. */
+/* An unchanged thread keeps its symbols hash, because other threads were grouped by that value. */
 void js_thread_cache_set_hash(struct js_thread_cache *cache, const struct jitscope_thread *thread,
                               uint64_t symbols_hash)
 {

@@ -1,13 +1,13 @@
-/* Gives a debugger our walks, one frame at a time, and the symbols that go with them. */
+/* Gives a debugger the library's walks, one frame at a time, and the symbols that go with them. */
 #include "debugger/debugger.h"
 #include "target/module.h"
 #include "threads/thread_list.h"
 
-/* What has been walked since the program stopped. */
+/* The walks that were made since the program stopped. */
 struct walks {
     GPtrArray *threads; /* nullptr until needed */
-    bool is_updated;
-    GHashTable *frames; /* by frame_key: those that the debugger can ask about next */
+    bool is_updated;    /* jitscope_debugger_update() has run */
+    GHashTable *frames; /* by frame_key: the js_frames that the debugger can ask about next */
 };
 
 struct frame_key {
@@ -62,21 +62,24 @@ static bool list_threads(jitscope_debugger *debugger, js_error **error)
     return true;
 }
 
-static void expect(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
-                   const struct js_frame *frame)
+static void index_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
+                        const struct js_frame *frame)
 {
     struct frame_key key = {pc, sp};
     g_hash_table_insert(walks_of(debugger)->frames, g_memdup2(&key, sizeof key), (gpointer)frame);
 }
 
-/* The debugger finds by itself a thread's top frame, and the callers of native code. */
+/*
+ * The debugger finds a thread's top frame and each caller of native code by itself, so those frames
+ * are indexed at once. set_caller() indexes the others as the debugger reaches them.
+ */
 static void walk_thread(jitscope_debugger *debugger, struct jitscope_thread *thread)
 {
     js_walk_thread(debugger->walker, thread);
     for (size_t i = 0; i < thread->walked.machine_frame_count; i++) {
         const struct js_frame *frame = &thread->walked.machine_frames[i];
         if (frame->code && (i == 0 || !frame[-1].code))
-            expect(debugger, frame->pc, frame->sp, frame);
+            index_frame(debugger, frame->pc, frame->sp, frame);
     }
 }
 
@@ -84,7 +87,9 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
                                          const char *const **stale, const char *const **fresh)
 {
     js_error *error = nullptr;
-    /* Any earlier walks were made without asking for registers. */
+    /*
+     * Drop earlier walks: made while the debugger was unwinding, they could not ask for registers.
+     */
     js_epoch_drop_caches(debugger->runtime->epoch, &walks_type);
     if (!list_threads(debugger, &error))
         return error;
@@ -131,9 +136,12 @@ static uint64_t handle_of(const jitscope_debugger *debugger, int tid)
     return GPOINTER_TO_SIZE(g_hash_table_lookup(debugger->handles, js_key(tid)));
 }
 
-/* A debugger unwinds several times in each step, and to list all threads would be most of that. */
-static bool confirms_handle(const jitscope_debugger *debugger, int tid,
-                            const struct jitscope_registers *registers)
+/*
+ * Whether the thread register still holds the handle that TID had when threads were last listed. A
+ * debugger unwinds several times in each step, and listing all threads would dominate that time.
+ */
+static bool has_known_handle(const jitscope_debugger *debugger, int tid,
+                             const struct jitscope_registers *registers)
 {
     int number = debugger->runtime->thread_register;
     return handle_of(debugger, tid) && registers->known[number] &&
@@ -145,15 +153,15 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
 {
     js_error *error = nullptr;
     if (!js_require_pause(debugger->target, &error) ||
-        (!confirms_handle(debugger, tid, registers) && !list_threads(debugger, &error)))
+        (!has_known_handle(debugger, tid, registers) && !list_threads(debugger, &error)))
         return error;
-    struct jitscope_thread *copy =
+    struct jitscope_thread *segment =
         js_arena_new(&debugger->runtime->epoch->arena, struct jitscope_thread, 1);
-    copy->options = JS_FOR_DEBUGGER;
-    copy->handle = handle_of(debugger, tid);
+    segment->options = JS_FOR_DEBUGGER;
+    segment->handle = handle_of(debugger, tid);
     for (guint i = 0; walks_of(debugger)->is_updated && i < walks_of(debugger)->threads->len; i++) {
         struct jitscope_thread *thread = walks_of(debugger)->threads->pdata[i];
-        if (thread->tid == tid && !thread->is_walked) /* a twin stood for it */
+        if (thread->tid == tid && !thread->is_walked) /* the thread cache skipped it */
             walk_thread(debugger, thread);
     }
     struct frame_key key = {registers->value[JS_PC], registers->value[JS_SP]};
@@ -161,13 +169,13 @@ jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
         return nullptr;
     struct js_registers start;
     js_registers_import(&start, registers);
-    js_walk_segment(debugger->walker, copy, &start, innermost ? JS_INTERRUPTED : JS_CALLED_OUT);
-    if (copy->walked.machine_frame_count && !copy->walked.machine_frames->code)
+    js_walk_segment(debugger->walker, segment, &start, innermost ? JS_INTERRUPTED : JS_CALLED_OUT);
+    if (segment->walked.machine_frame_count && !segment->walked.machine_frames->code)
         js_fail(&error, JITSCOPE_ERROR_USAGE, "a walk must start in generated code");
-    else if (copy->walked.machine_frame_count)
-        expect(debugger, key.pc, key.sp, copy->walked.machine_frames);
+    else if (segment->walked.machine_frame_count)
+        index_frame(debugger, key.pc, key.sp, segment->walked.machine_frames);
     else
-        js_corrupt(&error, "%s", copy->problem);
+        js_corrupt(&error, "%s", segment->problem);
     return error;
 }
 
@@ -182,10 +190,13 @@ static void set_caller(jitscope_debugger *debugger, const struct js_frame *frame
     }
     info->caller.value[JS_PC] = pc;
     if (frame->code)
-        expect(debugger, pc, frame->sp, frame);
+        index_frame(debugger, pc, frame->sp, frame);
 }
 
-/* GDB wants frames' bases in order, so those in the heap borrow that of the last on the stack. */
+/*
+ * GDB requires frame bases to be in stack order. So a frame in the heap takes the base of the
+ * nearest younger frame that is on the stack.
+ */
 static uint64_t stack_base_of(const struct js_frame *frame)
 {
     while (frame->is_in_heap && frame > frame->thread->walked.machine_frames)
@@ -202,7 +213,10 @@ static void unwind_to_caller(jitscope_debugger *debugger, const struct js_frame 
         info->problem = thread->problem ? thread->problem : "the stack ends here";
         return;
     }
-    /* A frame in the heap has no return address on the stack that would need to be kept true. */
+    /*
+     * A caller in the heap has no return address on the stack that GDB must see, so it needs no raw
+     * frame, only its shadow.
+     */
     uint64_t shadow = caller->is_in_heap ? js_symbol_set_shadow(debugger->symbols, caller) : 0;
     set_caller(debugger, caller, shadow ? shadow : caller->pc, info);
 }

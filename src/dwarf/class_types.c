@@ -14,7 +14,7 @@ struct writer {
 
 struct entry {
     const struct js_class *class;
-    bool is_only_one; /* with its name */
+    bool is_unique; /* no other loaded class has its name */
 };
 
 static bool have_same_fields(const struct js_class *a, const struct js_class *b)
@@ -28,15 +28,18 @@ static bool have_same_fields(const struct js_class *a, const struct js_class *b)
     return a->field_count == b->field_count;
 }
 
-/* Where loaders disagree about a name, it stays undefined and GDB refuses to look inside. */
-static struct entry look_up(struct js_runtime *runtime, const char *name)
+/*
+ * If class loaders have classes of this NAME with different fields, no class is returned. The
+ * struct then stays undefined, so GDB refuses to show its members instead of misreading them.
+ */
+static struct entry find_class(struct js_runtime *runtime, const char *name)
 {
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    bool is_clear = js_find_classes(runtime, name, classes, &error) && classes->len;
-    for (guint i = 1; i < classes->len && is_clear; i++)
-        is_clear = have_same_fields(classes->pdata[0], classes->pdata[i]);
-    return (struct entry){is_clear ? classes->pdata[0] : nullptr, classes->len == 1};
+    bool is_unambiguous = js_find_classes(runtime, name, classes, &error) && classes->len;
+    for (guint i = 1; i < classes->len && is_unambiguous; i++)
+        is_unambiguous = have_same_fields(classes->pdata[0], classes->pdata[i]);
+    return (struct entry){is_unambiguous ? classes->pdata[0] : nullptr, classes->len == 1};
 }
 
 static void enqueue(GPtrArray *queue, GHashTable *seen, const char *type)
@@ -67,7 +70,7 @@ GArray *js_read_classes(struct js_runtime *runtime, const GPtrArray *names)
     for (guint i = 0; i < names->len; i++)
         enqueue(queue, seen, names->pdata[i]);
     for (guint i = 0; i < queue->len && entries->len < names->len + MAX_CLASSES_BEYOND_ROOTS; i++) {
-        struct entry entry = look_up(runtime, queue->pdata[i]);
+        struct entry entry = find_class(runtime, queue->pdata[i]);
         if (!entry.class)
             continue;
         g_array_append_val(entries, entry);
@@ -77,7 +80,11 @@ GArray *js_read_classes(struct js_runtime *runtime, const GPtrArray *names)
     return entries;
 }
 
-/* Pushes the address of the object that holds a field, given the field's own or none. */
+/*
+ * Starts an expression that pushes the address of the object that holds a field. For a static
+ * field, that address is stored at STATICS_SLOT. Otherwise DWARF's object address is the reference,
+ * still compressed, plus OFFSET.
+ */
 static GByteArray *begin_with_holder(const struct writer *writer, uint64_t statics_slot,
                                      uint32_t offset)
 {
@@ -94,7 +101,10 @@ static GByteArray *begin_with_holder(const struct writer *writer, uint64_t stati
     return out;
 }
 
-/* It has no length, or GDB would take the elements for part of the holder and read them all. */
+/*
+ * An array field is a DWARF array whose DW_AT_data_location leads to the elements. The type has no
+ * length, or GDB would take the elements for part of the holder and read them all.
+ */
 static struct js_die *array_field_type(struct writer *writer, const struct js_field *field,
                                        uint64_t statics_slot)
 {
@@ -149,8 +159,12 @@ static void define_struct(struct writer *writer, struct js_die *die, const struc
                           begin_with_holder(writer, statics_slot, 0));
 }
 
-/* Makes NAME a member of its package, or else a variable. Any readable ADDRESS will do. */
-static void publish(struct writer *writer, const char *name, struct js_die *type, uint64_t address)
+/*
+ * Makes NAME a member of its package's struct, or a variable if it has no package. Any readable
+ * ADDRESS will do, since DW_AT_data_location finds the static fields.
+ */
+static void define_qualified_name(struct writer *writer, const char *name, struct js_die *type,
+                                  uint64_t address)
 {
     struct js_producer *producer = writer->types.producer;
     const char *dot = strrchr(name, '.');
@@ -168,7 +182,7 @@ static void publish(struct writer *writer, const char *name, struct js_die *type
     if (!package) {
         package = js_die(producer, producer->unit, DW_TAG_structure_type, nullptr);
         js_die_number(producer, package, DW_AT_byte_size, 1);
-        publish(writer, package_name, package, address);
+        define_qualified_name(writer, package_name, package, address);
         g_hash_table_insert(writer->packages, g_steal_pointer(&package_name), package);
     }
     add_member(producer, package, dot + 1, type, 0);
@@ -181,12 +195,12 @@ static void define_class(struct writer *writer, const struct entry *entry)
     const struct js_class *class = entry->class;
     define_struct(writer, g_hash_table_lookup(writer->types.structs, class->name), class->fields,
                   class->field_count, 0);
-    if (!entry->is_only_one || !class->static_count || !class->statics_slot ||
+    if (!entry->is_unique || !class->static_count || !class->statics_slot ||
         strchr(class->name, '/') || strlen(class->name) > MAX_NAME)
         return;
     struct js_die *statics = js_die(producer, producer->unit, DW_TAG_structure_type, nullptr);
     define_struct(writer, statics, class->statics, class->static_count, class->statics_slot);
-    publish(writer, class->name, statics, class->statics_slot);
+    define_qualified_name(writer, class->name, statics, class->statics_slot);
 }
 
 void js_define_classes(struct js_producer *producer, struct js_runtime *runtime,

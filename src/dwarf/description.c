@@ -6,16 +6,17 @@
 constexpr int MAX_MEMBERS = 4096;
 constexpr int MAX_DEPTH = 16;
 
-struct placer {
+struct builder {
     struct js_runtime *runtime;
     const struct js_frame *frame;
     struct js_arena *arena;
     size_t members_left;
-    const struct js_eliminated *open[MAX_DEPTH];
+    const struct js_eliminated *enclosing[MAX_DEPTH]; /* the objects that are being expanded */
     size_t depth;
 };
 
-static bool is_fixed(const struct js_variable *variable)
+/* Whether VARIABLE has the same placement in every frame at its site. */
+static bool is_frame_independent(const struct js_variable *variable)
 {
     const struct js_location *location = &variable->location;
     switch (location->kind) {
@@ -37,7 +38,7 @@ bool js_description_is_shared(struct js_runtime *runtime, const struct js_frame 
     for (size_t i = 0; i < frame->site->scope_count; i++) {
         const struct js_scope *scope = &frame->site->scopes[i];
         for (size_t j = 0; j < scope->variable_count; j++) {
-            if (!is_fixed(&scope->variables[j]))
+            if (!is_frame_independent(&scope->variables[j]))
                 return false;
         }
     }
@@ -46,10 +47,10 @@ bool js_description_is_shared(struct js_runtime *runtime, const struct js_frame 
 
 /*
  * GDB cannot assign to a register that a Python unwinder restored, nor be told a caller's vector
- * registers. So a primitive that was saved is given as the place of its copy.
+ * registers. So a primitive in a saved register is located in the stack slot that it was saved to.
  */
-static struct js_location place_register(const struct js_arch *arch, const struct js_frame *frame,
-                                         struct js_location location, const char *descriptor)
+static struct js_location locate_register(const struct js_arch *arch, const struct js_frame *frame,
+                                          struct js_location location, const char *descriptor)
 {
     struct js_saved_register saved = {};
     bool is_known = js_frame_register(frame, location.reg, &saved);
@@ -63,10 +64,13 @@ static struct js_location place_register(const struct js_arch *arch, const struc
     return is_readable ? location : js_nowhere(nullptr);
 }
 
-/* An object that code refers to can move as soon as a live JVM runs on. */
-static struct js_location place_in_any_frame(struct js_runtime *runtime,
-                                             const struct js_location *location,
-                                             const char *descriptor)
+/*
+ * With no frame, only locations that stay valid are given. For example, an object that the code
+ * refers to can move as soon as a live JVM runs again.
+ */
+static struct js_location locate_without_frame(struct js_runtime *runtime,
+                                               const struct js_location *location,
+                                               const char *descriptor)
 {
     bool can_move = js_references_move(runtime) ||
                     (location->kind == JS_CONSTANT && location->bits && runtime->target->is_live);
@@ -77,57 +81,59 @@ static struct js_location place_in_any_frame(struct js_runtime *runtime,
     return *location;
 }
 
-static bool can_open(const struct placer *placer, const struct js_eliminated *object)
+/* Eliminated objects can form cycles or be huge, and a DWARF type for them must be finite. */
+static bool can_expand(const struct builder *builder, const struct js_eliminated *object)
 {
-    for (size_t i = 0; i < placer->depth; i++) {
-        if (placer->open[i] == object)
+    for (size_t i = 0; i < builder->depth; i++) {
+        if (builder->enclosing[i] == object)
             return false;
     }
-    return placer->depth < MAX_DEPTH && object->count <= placer->members_left;
+    return builder->depth < MAX_DEPTH && object->count <= builder->members_left;
 }
 
-/* Graal can describe part of a register, or half of a long. A debugger gets a copy of those. */
-static struct js_location place_part(const struct placer *placer, struct js_location location,
-                                     const char *descriptor)
+/* Graal can put a value in part of a register, or half of a long. GDB gets it as a constant. */
+static struct js_location copy_if_partial(const struct builder *builder,
+                                          struct js_location location, const char *descriptor)
 {
     if (location.encoding != JS_LOW_HALF && !(location.kind == JS_IN_REGISTER && location.offset))
         return location;
-    return placer->frame
-               ? js_copy_of(js_location_read(placer->runtime, placer->frame, &location, descriptor))
-               : js_nowhere(nullptr);
+    return builder->frame ? js_copy_of(js_location_read(builder->runtime, builder->frame, &location,
+                                                        descriptor))
+                          : js_nowhere(nullptr);
 }
 
-static struct js_location resolve(const struct placer *placer, const struct js_location *location,
+static struct js_location resolve(const struct builder *builder, const struct js_location *location,
                                   const char *descriptor)
 {
-    return placer->frame ? js_location_resolve(placer->runtime, placer->frame, location, descriptor)
-                         : place_in_any_frame(placer->runtime, location, descriptor);
+    return builder->frame
+               ? js_location_resolve(builder->runtime, builder->frame, location, descriptor)
+               : locate_without_frame(builder->runtime, location, descriptor);
 }
 
-/* LOCATION has been resolved. */
-static struct js_placement place(struct placer *placer, struct js_location location,
-                                 const char *descriptor)
+/* LOCATION is a result of resolve() or js_frame_locate_variable(). */
+static struct js_placement make_placement(struct builder *builder, struct js_location location,
+                                          const char *descriptor)
 {
     if (location.encoding == JS_FLOAT_IN_DOUBLE)
         location = js_nowhere(nullptr);
-    location = place_part(placer, location, descriptor);
-    if (location.kind == JS_IN_REGISTER && placer->frame)
+    location = copy_if_partial(builder, location, descriptor);
+    if (location.kind == JS_IN_REGISTER && builder->frame)
         location =
-            place_register(placer->runtime->target->arch, placer->frame, location, descriptor);
+            locate_register(builder->runtime->target->arch, builder->frame, location, descriptor);
     if (location.kind != JS_ELIMINATED)
         return (struct js_placement){location, nullptr};
 
     const struct js_eliminated *object = location.object;
-    if (!can_open(placer, object))
+    if (!can_expand(builder, object))
         return (struct js_placement){js_nowhere(nullptr), nullptr};
-    struct js_placement *members = js_arena_new(placer->arena, struct js_placement, object->count);
-    placer->members_left -= object->count;
-    placer->open[placer->depth++] = object;
+    struct js_placement *members = js_arena_new(builder->arena, struct js_placement, object->count);
+    builder->members_left -= object->count;
+    builder->enclosing[builder->depth++] = object;
     for (size_t i = 0; i < object->count; i++) {
         const char *type = js_class_member(object->class, i)->descriptor;
-        members[i] = place(placer, resolve(placer, &object->members[i], type), type);
+        members[i] = make_placement(builder, resolve(builder, &object->members[i], type), type);
     }
-    placer->depth--;
+    builder->depth--;
     return (struct js_placement){location, members};
 }
 
@@ -140,15 +146,15 @@ static struct js_description describe(struct js_runtime *runtime, struct js_site
         count += site->scopes[i].variable_count;
     struct js_placement *next = js_arena_new(arena, struct js_placement, count);
     struct js_description description = {site, next};
-    struct placer placer = {.runtime = runtime, .frame = frame, .arena = arena};
+    struct builder builder = {.runtime = runtime, .frame = frame, .arena = arena};
     for (size_t i = 0; i < site->scope_count; i++) {
         for (size_t j = 0; j < site->scopes[i].variable_count; j++) {
             const struct js_variable *variable = &site->scopes[i].variables[j];
-            placer.members_left = MAX_MEMBERS;
+            builder.members_left = MAX_MEMBERS;
             struct js_location location =
                 frame ? js_frame_locate_variable(runtime, frame, variable)
-                      : place_in_any_frame(runtime, &variable->location, variable->descriptor);
-            *next++ = place(&placer, location, variable->descriptor);
+                      : locate_without_frame(runtime, &variable->location, variable->descriptor);
+            *next++ = make_placement(&builder, location, variable->descriptor);
         }
     }
     return description;
@@ -215,7 +221,7 @@ static void append_placement(GString *out, const struct js_placement *placement)
     }
 }
 
-void js_description_places(const struct js_description *description, GString *out)
+void js_description_location_key(const struct js_description *description, GString *out)
 {
     const struct js_placement *placement = description->placements;
     for (size_t i = 0; i < description->site->scope_count; i++) {
@@ -238,5 +244,5 @@ void js_description_fingerprint(const struct js_description *description, GStrin
             append_text(out, scope->variables[j].type);
         }
     }
-    js_description_places(description, out);
+    js_description_location_key(description, out);
 }

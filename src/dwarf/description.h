@@ -1,9 +1,15 @@
-/* A frame's scopes and variables, reduced to what a debugger can evaluate by itself. */
+/*
+ * Reduces a frame's scopes and variables to what DWARF can express, so that a debugger can evaluate
+ * them by itself.
+ */
 #pragma once
 
 #include "model/value.h"
 
-/* The location is nowhere, a constant, a register, memory, or eliminated with its members here. */
+/*
+ * Where a debugger finds one value. LOCATION is never JS_MERGED. If it is JS_ELIMINATED, MEMBERS
+ * has a placement for each field or element.
+ */
 struct js_placement {
     struct js_location location;
     const struct js_placement *members;
@@ -11,23 +17,23 @@ struct js_placement {
 
 struct js_description {
     const struct js_site *site;
-    const struct js_placement *placements; /* of each variable of each scope */
+    const struct js_placement *placements; /* one for each variable of each scope, in order */
 };
 
-/* Whether all frames at FRAME's site have one description. */
+/* Whether all frames at FRAME's site have the same description. */
 bool js_description_is_shared(struct js_runtime *runtime, const struct js_frame *frame);
 
 struct js_description js_describe(struct js_runtime *runtime, const struct js_frame *frame,
                                   struct js_arena *arena);
 
-/* For a frame that has not been seen: it has called something, and only its sp and fp are known. */
+/* Describes any frame that has made a call at SITE. Only its sp and fp are taken to be known. */
 struct js_description js_describe_site(struct js_runtime *runtime, struct js_site *site,
                                        struct js_arena *arena);
 
-/* Adds to the set NAMES the classes that it mentions. */
+/* Adds to the set NAMES the name of each class that DESCRIPTION mentions. */
 void js_description_classes(const struct js_description *description, GHashTable *names);
 
-/* Appends bytes that are equal for equal descriptions, also across looks at the target. */
+/* Appends bytes that are equal for equal descriptions, even if their epochs differ. */
 void js_description_fingerprint(const struct js_description *description, GString *out);
-/* Only the part of them that can differ between frames at one site. */
-void js_description_places(const struct js_description *description, GString *out);
+/* Appends only the part of the fingerprint that can differ between frames at one site. */
+void js_description_location_key(const struct js_description *description, GString *out);

@@ -49,9 +49,10 @@ static bool write_sections(const struct js_producer *producer, Elf *elf)
                      section->bytes->len);
     }
     /*
-     * GDB 18 crashes without an allocated .text. It must be empty: our files overlap, and GDB
-     * would mix them up and read zeros for what a core lacks. dwarfdump wants a section around
-     * the code, and takes .init, which GDB ignores if it is not allocated.
+     * GDB 18 crashes without an allocated .text. That section must be empty: the address ranges of
+     * our files overlap, so GDB would mix the files up, and would read zeros for what a core lacks.
+     * dwarfdump wants some section to cover the code. It accepts .init, which GDB ignores if it is
+     * not allocated.
      */
     uint64_t start = MIN(producer->start, producer->end);
     add_code_section(elf, names, ".text", SHF_ALLOC | SHF_EXECINSTR, start, 0);

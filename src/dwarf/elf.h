@@ -1,4 +1,4 @@
-/* The ELF file around a producer's sections. */
+/* Writes a producer's sections as an ELF file. */
 #pragma once
 
 #include "dwarf/producer.h"

@@ -8,19 +8,19 @@
 #include "dwarf/functions.h"
 
 /* libdwarf takes about 600 bytes for each DIE until its unit is finished. */
-enum { SITES_IN_A_UNIT = 2000 };
+enum { SITES_PER_UNIT = 2000 };
 
 struct js_export {
     struct js_runtime *runtime;
     struct js_arena arena;
     GPtrArray *units;  /* each a GArray of js_functions */
-    size_t site_count; /* in the last */
+    size_t site_count; /* in the last unit */
     GArray *classes;   /* nullptr if a debugger cannot follow references */
 };
 
 static GArray *unit_with_room(js_export *symbols)
 {
-    if (!symbols->units->len || symbols->site_count >= SITES_IN_A_UNIT) {
+    if (!symbols->units->len || symbols->site_count >= SITES_PER_UNIT) {
         g_ptr_array_add(symbols->units, g_array_new(false, false, sizeof(struct js_function)));
         symbols->site_count = 0;
     }
@@ -68,7 +68,7 @@ js_export *js_export_read(struct js_runtime *runtime, size_t *skipped, js_error 
     for (guint i = 0; i < codes->len; i++)
         *skipped += !add_code(symbols, codes->pdata[i], class_names);
     if (js_can_follow_references(runtime)) {
-        js_read_ahead_for_expressions(runtime);
+        js_cache_array_bases(runtime);
         symbols->classes = read_classes(runtime, class_names);
     }
     return symbols;

@@ -20,7 +20,7 @@ void js_append_register_plus(GByteArray *out, const struct js_arch *arch, int re
     js_append_sleb128(out, offset);
 }
 
-/* Null stays null. */
+/* Adds AMOUNT to the top of the DWARF stack, except that a null reference stays null. */
 static void add_unless_zero(GByteArray *out, uint64_t amount)
 {
     if (!amount)
@@ -30,7 +30,7 @@ static void add_unless_zero(GByteArray *out, uint64_t amount)
     g_byte_array_append(out, (guint8[]){DW_OP_mul, DW_OP_plus}, 2);
 }
 
-static void shift(GByteArray *out, const struct js_runtime *runtime, guint8 direction)
+static void append_shift(GByteArray *out, const struct js_runtime *runtime, guint8 direction)
 {
     js_append_with_unsigned(out, DW_OP_constu, runtime->reference_shift);
     js_append_operation(out, direction);
@@ -42,7 +42,7 @@ void js_append_decompression(GByteArray *out, const struct js_runtime *runtime)
         return;
     js_append_with_unsigned(out, DW_OP_constu, UINT32_MAX);
     js_append_operation(out, DW_OP_and);
-    shift(out, runtime, DW_OP_shl);
+    append_shift(out, runtime, DW_OP_shl);
     add_unless_zero(out, runtime->reference_base);
 }
 
@@ -57,7 +57,7 @@ bool js_append_first_element(GByteArray *out, struct js_runtime *runtime,
     return !error;
 }
 
-void js_read_ahead_for_expressions(struct js_runtime *runtime)
+void js_cache_array_bases(struct js_runtime *runtime)
 {
     for (size_t element_size = 1; element_size <= JS_WORD; element_size *= 2) {
         g_autoptr(js_error) ignored = nullptr;
@@ -77,7 +77,10 @@ static void push_value(GByteArray *out, const struct js_runtime *runtime,
         js_append_with_unsigned(out, DW_OP_deref_size, size);
 }
 
-/* A computed value cannot be assigned to, as is right: a store needs the collector's barriers. */
+/*
+ * A reference is a DW_OP_stack_value, so GDB cannot assign to it. That is intended: a store needs
+ * the collector's barriers.
+ */
 static void append_reference(GByteArray *out, struct js_runtime *runtime,
                              const struct js_location *location, const char *descriptor)
 {
@@ -89,7 +92,7 @@ static void append_reference(GByteArray *out, struct js_runtime *runtime,
         js_append_decompression(out, runtime);
     } else if (stays_encoded && !is_encoded) {
         add_unless_zero(out, -runtime->reference_base);
-        shift(out, runtime, DW_OP_shr);
+        append_shift(out, runtime, DW_OP_shr);
     }
     if (js_can_index(runtime, descriptor) && !js_append_first_element(out, runtime, descriptor))
         g_byte_array_set_size(out, start);
@@ -97,7 +100,10 @@ static void append_reference(GByteArray *out, struct js_runtime *runtime,
         js_append_operation(out, DW_OP_stack_value);
 }
 
-/* The parts are read-only too: the compiler may have given one slot to several. */
+/*
+ * An eliminated object is a composite of DW_OP_pieces. A member on the stack is read-only, because
+ * the compiler may have given one slot to several values.
+ */
 static void append_pieces(GByteArray *out, struct js_runtime *runtime,
                           const struct js_placement *placement)
 {

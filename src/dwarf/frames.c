@@ -12,10 +12,10 @@ static void append_block(GByteArray *out, const GByteArray *expression)
 static void append_saved(GByteArray *out, const struct js_arch *arch, int reg, int base,
                          int64_t offset)
 {
-    g_autoptr(GByteArray) place = g_byte_array_new();
-    js_append_register_plus(place, arch, base, offset);
+    g_autoptr(GByteArray) address = g_byte_array_new();
+    js_append_register_plus(address, arch, base, offset);
     js_append_with_unsigned(out, DW_CFA_expression, arch->dwarf_number(reg));
-    append_block(out, place);
+    append_block(out, address);
 }
 
 static void append_saving_rule(GByteArray *out, const struct js_arch *arch,
@@ -38,21 +38,21 @@ static void append_rule(GByteArray *out, const struct js_arch *arch, const struc
         append_saving_rule(out, arch, code);
         return;
     }
-    /* The other kinds end in the saved frame pointer and the return address. */
+    /* Fixed and interpreter frames both end in the saved frame pointer and the return address. */
     bool is_fixed = code->frame_rule == JS_FIXED_FRAME;
     int base = is_fixed ? JS_SP : JS_FP;
-    int64_t link = is_fixed ? code->frame_size - 2 * JS_WORD : 0;
+    int64_t fp_offset = is_fixed ? code->frame_size - 2 * JS_WORD : 0;
     g_autoptr(GByteArray) caller_sp = g_byte_array_new();
     js_append_register_plus(caller_sp, arch, base, is_fixed ? code->frame_size : -JS_WORD);
     if (!is_fixed)
         js_append_operation(caller_sp, DW_OP_deref);
     js_append_operation(out, DW_CFA_def_cfa_expression);
     append_block(out, caller_sp);
-    append_saved(out, arch, JS_FP, base, link);
-    append_saved(out, arch, JS_PC, base, link + JS_WORD);
+    append_saved(out, arch, JS_FP, base, fp_offset);
+    append_saved(out, arch, JS_PC, base, fp_offset + JS_WORD);
 }
 
-/* A register that is not mentioned would show the younger frame's value. */
+/* The CIE marks registers as undefined, or a debugger would show the callee's values for them. */
 static void add_common_entry(struct js_producer *producer)
 {
     const struct js_arch *arch = producer->arch;
@@ -73,7 +73,7 @@ void js_add_frame_rules(struct js_producer *producer, const GArray *functions)
         if (function->code->frame_rule == JS_NO_RULE)
             continue;
         append_rule(g_byte_array_set_size(rule, 0), producer->arch, function->code);
-        /* Only compiled code lists its calls. */
+        /* Compiled code gets an FDE at each site. Other code lists no calls, so one covers it. */
         if (!function->code->compiler)
             js_producer_add_fde(producer, rule, function->start, function->end);
         for (size_t j = 0; j < function->site_count; j++)

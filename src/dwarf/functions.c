@@ -16,7 +16,7 @@ struct writer {
     struct js_arena arena;
 };
 
-/* An argument of the function itself, which has one DIE for all its sites. */
+/* An argument of the outermost method. It has one DIE, with a location list for all the sites. */
 struct argument {
     const struct js_variable *variable;
     GByteArray *locations;
@@ -42,8 +42,8 @@ static bool has_line(const struct js_scope *scope)
 }
 
 /*
- * One sequence, which has no line if SCOPE is nullptr. The line is not marked as a statement, so
- * `break FILE:LINE` cannot land inside an instruction.
+ * Adds one sequence to the line table, with no row if SCOPE is nullptr. The row is not marked as a
+ * statement, so `break FILE:LINE` cannot land inside an instruction.
  */
 static void add_line(struct writer *writer, const struct js_scope *scope, struct js_range span)
 {
@@ -60,7 +60,7 @@ static const GByteArray *expression_for(struct writer *writer, const struct js_v
     return writer->expression;
 }
 
-/* Even an empty list: with no location at all, GDB 18 follows a reference to address 0. */
+/* A reference needs a list even if it is empty: with no location, GDB 18 reads address 0. */
 static void add_location_list(struct js_producer *producer, struct js_die *die,
                               const GByteArray *entries)
 {
@@ -140,7 +140,9 @@ static struct js_die *add_inlined_call(struct writer *writer, struct js_die *par
                                        const struct js_scope *scope, const struct js_scope *caller)
 {
     struct js_producer *producer = writer->producer;
-    /* The name is all that each of GDB's ways to show a frame has in common. */
+    /*
+     * A guess is marked in the name, the only attribute that GDB prints wherever it shows a frame.
+     */
     bool is_guess = scope->position.guess;
     gpointer key = js_key((uintptr_t)scope->method | is_guess);
     struct js_die *origin = g_hash_table_lookup(writer->inlined_methods, key);
@@ -154,7 +156,7 @@ static struct js_die *add_inlined_call(struct writer *writer, struct js_die *par
     }
     struct js_die *die = js_die(producer, parent, DW_TAG_inlined_subroutine, nullptr);
     js_die_reference(producer, die, DW_AT_abstract_origin, origin);
-    /* Without these two GDB shows no frame for the call, so they are 0 where unknown. */
+    /* GDB shows no frame for a call that lacks these two attributes, so they are 0 if unknown. */
     js_die_number(producer, die, DW_AT_call_file,
                   has_line(caller) ? file_number(writer, caller->method) : 0);
     js_die_number(producer, die, DW_AT_call_line, has_line(caller) ? caller->position.line : 0);
@@ -234,31 +236,34 @@ void js_add_functions(struct js_producer *producer, struct js_runtime *runtime,
     js_arena_clear(&writer.arena);
 }
 
-/* A thread in a method's call stubs has left the method, and must not show it twice. */
+/*
+ * A method's call stubs become a function of their own. A thread in them has already left the
+ * method, and its backtrace must not show the method twice.
+ */
 void js_split_code(const struct js_code *code, const GArray *sites, struct js_arena *arena,
                    GArray *functions)
 {
     bool has_stubs = code->stubs_start < code->stubs_end;
-    struct js_function parts[] = {
+    struct js_function candidates[] = {
         {code->start, has_stubs ? code->stubs_start : code->end, code->name,
          .method = code->method},
         {code->stubs_start, code->stubs_end, .name = JS_CALL_STUBS},
         {code->stubs_end, code->end, code->name, .method = code->method},
     };
-    for (struct js_function *part = parts; part < parts + (has_stubs ? G_N_ELEMENTS(parts) : 1);
-         part++) {
+    for (struct js_function *function = candidates;
+         function < candidates + (has_stubs ? G_N_ELEMENTS(candidates) : 1); function++) {
         struct js_described_site *own = js_arena_new(arena, struct js_described_site, sites->len);
-        for (guint i = 0; i < sites->len && part->method; i++) {
+        for (guint i = 0; i < sites->len && function->method; i++) {
             const struct js_described_site *site =
                 &g_array_index(sites, struct js_described_site, i);
-            if (site->pc >= part->start && site->pc <= part->end)
-                own[part->site_count++] = *site;
+            if (site->pc >= function->start && site->pc <= function->end)
+                own[function->site_count++] = *site;
         }
-        part->sites = own;
-        part->code = code;
-        if (!part->method)
-            part->name = js_arena_printf(arena, "<%s>", part->name);
-        if (part->start < part->end)
-            g_array_append_val(functions, *part);
+        function->sites = own;
+        function->code = code;
+        if (!function->method)
+            function->name = js_arena_printf(arena, "<%s>", function->name);
+        if (function->start < function->end)
+            g_array_append_val(functions, *function);
     }
 }

@@ -1,4 +1,4 @@
-/* Functions and their sites, as DWARF. */
+/* Writes the DIEs and line table for functions, their inlined calls and their variables. */
 #pragma once
 
 #include "dwarf/description.h"
@@ -18,14 +18,17 @@ struct js_function {
     const struct js_code *code; /* nullptr for a shadow */
 };
 
-/* Appends the js_functions that CODE consists of, and shares out its js_described_sites. */
+/*
+ * Appends the js_functions that CODE consists of, and divides SITES (js_described_sites) among
+ * them.
+ */
 void js_split_code(const struct js_code *code, const GArray *sites, struct js_arena *arena,
                    GArray *functions);
 
 /*
- * Begins a unit with these js_functions, of which there must be one. A site covers the byte before
- * its pc, where a debugger looks for a caller, and if COVERS_PC also the pc, for a thread stopped
- * there.
+ * Begins a unit with these js_functions, of which there must be at least one. A site covers the
+ * byte before its pc, which is the address that a debugger looks up for a caller. With COVERS_PC it
+ * also covers the pc, for a thread that is stopped there.
  */
 void js_add_functions(struct js_producer *producer, struct js_runtime *runtime,
                       const GArray *functions, bool covers_pc);

@@ -7,7 +7,7 @@
 
 #include "base/escape.h"
 
-/* Makes a libdwarf call, whose last argument is left off, unless there was an error before. */
+/* Calls libdwarf unless there was an earlier error. It supplies the last argument, the error. */
 #define CALL(function, ...)                                                                        \
     do {                                                                                           \
         Dwarf_Error failure = nullptr;                                                             \
@@ -20,13 +20,16 @@ constexpr int MAX_LEB = 10;
 
 struct js_libdwarf_unit {
     Dwarf_P_Debug dwarf;
-    /* libdwarf gives a 4-byte section offset as many bytes as a pointer has: this one has 4. */
+    /*
+     * libdwarf makes a section offset as wide as a pointer, but 32-bit DWARF needs 4 bytes. So such
+     * attributes are added through this second producer, whose pointers have 4.
+     */
     Dwarf_P_Debug narrow_dwarf;
     GByteArray *common_rule; /* libdwarf keeps a pointer to it */
     Dwarf_Unsigned common_entry;
 };
 
-static Dwarf_P_Die native(struct js_die *die)
+static Dwarf_P_Die libdwarf_die(struct js_die *die)
 {
     return (Dwarf_P_Die)die;
 }
@@ -63,7 +66,7 @@ static GByteArray *section_bytes(const struct js_producer *producer, section_num
     return ((struct js_section *)producer->sections->pdata[number - 1])->bytes;
 }
 
-/* A section's symbol is its number. Relocations are applied here, so they get no section. */
+/* A section's symbol is its number. relocate() applies relocations, so they get no section. */
 static int create_section(const char *name, int, Dwarf_Unsigned, Dwarf_Unsigned, Dwarf_Unsigned,
                           Dwarf_Unsigned, Dwarf_Unsigned *symbol, void *producer, int *)
 {
@@ -107,15 +110,15 @@ void js_producer_begin_unit(struct js_producer *producer, bool has_code)
     create_dwarf(producer, DW_DLC_POINTER32, &producer->libdwarf->narrow_dwarf);
     producer->unit_count++;
     producer->unit = js_die(producer, nullptr, DW_TAG_compile_unit, "<Java>");
-    CALL(dwarf_add_die_to_debug_a, producer->libdwarf->dwarf, native(producer->unit));
-    CALL(dwarf_add_AT_producer_a, native(producer->unit), (char *)"jitscope " PACKAGE_VERSION,
+    CALL(dwarf_add_die_to_debug_a, producer->libdwarf->dwarf, libdwarf_die(producer->unit));
+    CALL(dwarf_add_AT_producer_a, libdwarf_die(producer->unit), (char *)"jitscope " PACKAGE_VERSION,
          &attribute);
     /* As C++, GDB would add a signature of its own to each name. */
     js_die_number(producer, producer->unit, DW_AT_language, DW_LANG_C99);
     if (!has_code)
         return;
-    /* With exact ranges, GDB does not take this unit for code that lies between its functions. */
-    CALL(dwarf_add_AT_targ_address_c, producer->libdwarf->dwarf, native(producer->unit),
+    /* With exact ranges, GDB does not attribute code between our functions to this unit. */
+    CALL(dwarf_add_AT_targ_address_c, producer->libdwarf->dwarf, libdwarf_die(producer->unit),
          DW_AT_low_pc, 0, 0, &attribute);
     js_die_section_offset(producer, producer->unit, DW_AT_ranges, producer->ranges->len);
 }
@@ -127,7 +130,10 @@ void js_producer_add_range(struct js_producer *producer, uint64_t start, uint64_
     producer->end = MAX(producer->end, end);
 }
 
-/* The unit's offsets into its sections have to count from where the earlier units end. */
+/*
+ * libdwarf counts the unit's section offsets from 0, but the unit follows earlier ones. STARTS has,
+ * by section number, the offset at which this unit begins.
+ */
 static void relocate(struct js_producer *producer, const uint32_t *starts)
 {
     Dwarf_Unsigned tables = 0;
@@ -142,19 +148,19 @@ static void relocate(struct js_producer *producer, const uint32_t *starts)
         for (Dwarf_Relocation_Data entry = entries; entries && entry < entries + count; entry++) {
             if (!entry->drd_symbol_index || entry->drd_length != sizeof(uint32_t))
                 continue;
-            guint8 *place =
+            guint8 *field =
                 section_bytes(producer, section)->data + starts[section] + entry->drd_offset;
             uint32_t offset;
-            memcpy(&offset, place, sizeof offset);
+            memcpy(&offset, field, sizeof offset);
             offset += starts[entry->drd_symbol_index];
-            memcpy(place, &offset, sizeof offset);
+            memcpy(field, &offset, sizeof offset);
         }
     }
 }
 
 /*
- * dwarfdump takes DW_AT_data_location only in DWARF 4's form for expressions, which libdwarf does
- * not write. A block differs from that form only in its abbreviation.
+ * dwarfdump accepts DW_AT_data_location only as DW_FORM_exprloc, which libdwarf does not write.
+ * DW_FORM_block has the same encoding, so only the abbreviations need to change.
  */
 static void turn_blocks_into_expressions(guint8 *abbreviations)
 {
@@ -169,12 +175,12 @@ static void turn_blocks_into_expressions(guint8 *abbreviations)
 
 void js_producer_end_unit(struct js_producer *producer)
 {
-    section_number pieces = 0;
-    CALL(dwarf_transform_to_disk_form_a, producer->libdwarf->dwarf, &pieces);
+    section_number chunk_count = 0;
+    CALL(dwarf_transform_to_disk_form_a, producer->libdwarf->dwarf, &chunk_count);
     g_autofree uint32_t *starts = g_new0(uint32_t, producer->sections->len + 1);
     for (guint number = 1; number <= producer->sections->len; number++)
         starts[number] = section_bytes(producer, number)->len;
-    for (section_number i = 0; i < pieces; i++) {
+    for (section_number i = 0; i < chunk_count; i++) {
         section_number section = 0;
         Dwarf_Unsigned size = 0;
         Dwarf_Ptr bytes = nullptr;
@@ -202,8 +208,8 @@ struct js_die *js_die(struct js_producer *producer, struct js_die *parent, unsig
 {
     Dwarf_P_Die die = nullptr;
     Dwarf_P_Attribute attribute;
-    CALL(dwarf_new_die_a, producer->libdwarf->dwarf, tag, native(parent), nullptr, nullptr, nullptr,
-         &die);
+    CALL(dwarf_new_die_a, producer->libdwarf->dwarf, tag, libdwarf_die(parent), nullptr, nullptr,
+         nullptr, &die);
     g_autofree char *printable = name && !js_is_plain(name) ? js_printable(name) : nullptr;
     if (name)
         CALL(dwarf_add_AT_name_a, die, printable ? printable : (char *)name, &attribute);
@@ -214,21 +220,21 @@ void js_die_number(struct js_producer *producer, struct js_die *die, unsigned at
                    uint64_t number)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_any_value_uleb_a, native(die), attribute, number, &added);
+    CALL(dwarf_add_AT_any_value_uleb_a, libdwarf_die(die), attribute, number, &added);
 }
 
 void js_die_flag(struct js_producer *producer, struct js_die *die, unsigned attribute)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_flag_a, producer->libdwarf->dwarf, native(die), attribute, 1, &added);
+    CALL(dwarf_add_AT_flag_a, producer->libdwarf->dwarf, libdwarf_die(die), attribute, 1, &added);
 }
 
 void js_die_reference(struct js_producer *producer, struct js_die *die, unsigned attribute,
                       struct js_die *other)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_reference_c, producer->libdwarf->dwarf, native(die), attribute, native(other),
-         &added);
+    CALL(dwarf_add_AT_reference_c, producer->libdwarf->dwarf, libdwarf_die(die), attribute,
+         libdwarf_die(other), &added);
 }
 
 void js_die_type(struct js_producer *producer, struct js_die *die, struct js_die *type)
@@ -240,26 +246,26 @@ void js_die_type(struct js_producer *producer, struct js_die *die, struct js_die
 void js_die_range(struct js_producer *producer, struct js_die *die, uint64_t start, uint64_t end)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_targ_address_c, producer->libdwarf->dwarf, native(die), DW_AT_low_pc, start,
-         0, &added);
-    CALL(dwarf_add_AT_targ_address_c, producer->libdwarf->dwarf, native(die), DW_AT_high_pc, end, 0,
-         &added);
+    CALL(dwarf_add_AT_targ_address_c, producer->libdwarf->dwarf, libdwarf_die(die), DW_AT_low_pc,
+         start, 0, &added);
+    CALL(dwarf_add_AT_targ_address_c, producer->libdwarf->dwarf, libdwarf_die(die), DW_AT_high_pc,
+         end, 0, &added);
 }
 
 void js_die_expression(struct js_producer *producer, struct js_die *die, unsigned attribute,
                        const GByteArray *expression)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_block_a, producer->libdwarf->dwarf, native(die), attribute, expression->data,
-         expression->len, &added);
+    CALL(dwarf_add_AT_block_a, producer->libdwarf->dwarf, libdwarf_die(die), attribute,
+         expression->data, expression->len, &added);
 }
 
 void js_die_section_offset(struct js_producer *producer, struct js_die *die, unsigned attribute,
                            uint64_t offset)
 {
     Dwarf_P_Attribute added;
-    CALL(dwarf_add_AT_dataref_a, producer->libdwarf->narrow_dwarf, native(die), attribute, offset,
-         0, &added);
+    CALL(dwarf_add_AT_dataref_a, producer->libdwarf->narrow_dwarf, libdwarf_die(die), attribute,
+         offset, 0, &added);
 }
 
 void js_append_range(GByteArray *list, uint64_t start, uint64_t end)

@@ -1,4 +1,7 @@
-/* Compilation units by libdwarf's producer, which makes one at a time. Errors are sticky. */
+/*
+ * Wraps libdwarf's producer, which makes one compilation unit at a time, and joins the units'
+ * sections. Errors are sticky: after the first, no more libdwarf calls are made.
+ */
 #pragma once
 
 #include <libdwarf/dwarf.h>
@@ -16,25 +19,25 @@ struct js_die;
 
 struct js_producer {
     const struct js_arch *arch;
-    GPtrArray *sections; /* of js_sections: the finished units */
-    /* Two of those, which libdwarf's producer does not write. */
+    GPtrArray *sections; /* js_sections, which hold the finished units */
+    /* .debug_loc and .debug_ranges, which libdwarf's producer does not write. */
     GByteArray *location_lists, *ranges;
     uint64_t start, end; /* of all the code */
     unsigned file_serial, unit_count;
     js_error **error;
 
-    /* Of the open unit. */
+    /* The state of the open unit. */
     struct js_libdwarf_unit *libdwarf;
     struct js_die *unit;
     bool has_code;
 };
 
-/* FILE_SERIAL must differ from that of any other file in the debugger. */
+/* FILE_SERIAL must differ from that of every other file that the debugger has loaded. */
 void js_producer_init(struct js_producer *producer, const struct js_arch *arch,
                       unsigned file_serial, js_error **error);
 void js_producer_clear(struct js_producer *producer);
 
-/* A unit that HAS_CODE has the ranges that are added until its end. */
+/* A unit that HAS_CODE covers the address ranges that are added before it ends. */
 void js_producer_begin_unit(struct js_producer *producer, bool has_code);
 void js_producer_add_range(struct js_producer *producer, uint64_t start, uint64_t end);
 void js_producer_end_unit(struct js_producer *producer);
@@ -57,7 +60,7 @@ void js_die_section_offset(struct js_producer *producer, struct js_die *die, uns
 
 /* Returns the file's number in the open unit's line table, which is not 0. */
 uint64_t js_producer_add_file(struct js_producer *producer, const char *path);
-/* Adds a sequence of one row, which is no statement. With FILE 0 the sequence is empty. */
+/* Adds a sequence of one row, with is_stmt clear. With FILE 0 the sequence is empty. */
 void js_producer_add_line(struct js_producer *producer, uint64_t file, int line, uint64_t start,
                           uint64_t end);
 

@@ -1,16 +1,18 @@
 /*
- * Java's types in one compilation unit. Each is a typedef with the Java name. What it stands for is
- * named jitscope_KIND_SERIAL, by which the GDB plugin's printers know it.
+ * Writes Java's types for one compilation unit. Each type is a typedef with the Java name. The type
+ * behind the typedef is named jitscope_KIND_SERIAL, by which the plugin's pretty-printers recognize
+ * it.
  */
 #pragma once
 
 #include "dwarf/description.h"
 #include "dwarf/producer.h"
 
+/* Where a value is stored, which decides the size and form of its type. */
 enum js_storage {
-    JS_AS_LOCAL,  /* a slot holds every smaller type as an int, and `set var` must write it all */
-    JS_AS_PART,   /* of an eliminated object */
-    JS_AS_FIELD,  /* or element. An array stored so cannot be followed: see class_types.c */
+    JS_AS_LOCAL,  /* smaller types fill an int slot, and `set var` must write all of it */
+    JS_AS_MEMBER, /* of an eliminated object */
+    JS_AS_FIELD,  /* or element. An array is opaque: see array_field_type() in class_types.c */
     JS_AS_RESULT, /* in a register: a reference is a plain address */
 };
 
@@ -19,15 +21,15 @@ struct js_types {
     struct js_runtime *runtime;
     GHashTable *named;   /* of DIEs, by storage and Java name */
     GHashTable *structs; /* of DIEs, by Java name */
-    GString *key;        /* room for one of NAMED */
-    unsigned private_count;
+    GString *key;        /* a buffer for a key of NAMED */
+    unsigned unique_count;
 };
 
 void js_types_init(struct js_types *types, struct js_producer *producer,
                    struct js_runtime *runtime);
 void js_types_clear(struct js_types *types);
 
-/* nullptr for void. */
+/* The type with this DESCRIPTOR and Java NAME, or nullptr for void. */
 struct js_die *js_declared_type(struct js_types *types, enum js_storage storage,
                                 const char *descriptor, const char *name);
 /* The type of the elements of the array NAME. */
@@ -38,5 +40,5 @@ struct js_die *js_placement_type(struct js_types *types, enum js_storage storage
                                  const struct js_placement *placement, const char *descriptor,
                                  const char *name);
 
-/* The type of a field that is flat. It has no members, so GDB cannot misread it. */
+/* The type of a flattened field. It has no members, so GDB cannot misread it. */
 struct js_die *js_flat_type(struct js_types *types);

@@ -12,16 +12,18 @@
 
 typedef struct jitscope_debugger jitscope_debugger;
 
-/* Symbol files go in DIRECTORY, which should be private. VM may have one debugger, and must outlive
- * it. */
+/*
+ * Symbol files go in DIRECTORY, which should be private. VM may have only one debugger, and must
+ * outlive it.
+ */
 jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directory);
 /* Deletes the symbol files. */
 void jitscope_debugger_destroy(jitscope_debugger *debugger);
 
 /*
- * Writes symbols for what is new on any stack. The debugger must unload the files in
- * STALE, then load those in FRESH. Both lists end in NULL and last until the next update.
- * FOCUS is the thread that stopped.
+ * Writes symbols for what is new on any stack. The debugger must unload the files in STALE, then
+ * load those in FRESH. Both lists end in NULL and last until the next update. FOCUS is the tid of
+ * the thread that stopped.
  */
 jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
                                          const char *const **stale, const char *const **fresh);
@@ -30,53 +32,59 @@ jitscope_error *jitscope_debugger_update(jitscope_debugger *debugger, int focus,
 bool jitscope_debugger_claims(const jitscope_debugger *debugger, uint64_t pc);
 
 /*
- * Where a pc does not tell which Java code a frame runs, as in the interpreter, the frame is
+ * The result of unwinding one frame, from which the plugin makes a gdb.UnwindInfo.
+ *
+ * Where a pc does not tell which Java code a frame runs, as in the interpreter, that raw frame is
  * followed by a shadow: the same frame again, with a made-up pc that has the right symbols.
  */
 struct jitscope_unwind_info {
     uint64_t frame_base, code_start; /* together they identify the frame while it lives */
     bool has_shadow;                 /* CALLER is this frame's shadow */
-    bool is_entry;                   /* the glue by which native code calls Java */
-    bool is_approximate;
+    bool is_entry;                   /* the stub by which native code calls Java */
+    bool is_approximate;             /* as in jitscope_position */
     bool has_variables;
     const char *problem; /* why the walk ends here; CALLER is then empty */
     struct jitscope_registers caller;
 };
 
 /*
- * Unwinds one frame that jitscope_debugger_claims(). Only its pc and stack pointer
- * are needed, unless the result is JITSCOPE_ERROR_NOT_FOUND: then call jitscope_debugger_walk().
+ * Unwinds one frame whose pc jitscope_debugger_claims(). If no walk has met the frame, the error is
+ * JITSCOPE_ERROR_NOT_FOUND: call jitscope_debugger_walk(), and then this function again.
  */
 jitscope_error *jitscope_debugger_unwind(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                                          struct jitscope_unwind_info *info);
 
 /*
- * Walks thread TID from a frame that the debugger found by itself, without asking for registers.
+ * Walks thread TID from a frame that the debugger found by itself, and that has REGISTERS.
  * INNERMOST says that the thread stopped in that frame.
  */
 jitscope_error *jitscope_debugger_walk(jitscope_debugger *debugger, int tid,
                                        const struct jitscope_registers *registers, bool innermost);
 
 /*
- * Unwinds a native frame by the tables in the target's memory, for a debugger that lacks its file.
- * False if it is in no program or library, or is a signal handler's return.
+ * Unwinds a native frame by the tables in the target's memory, for a debugger that lacks the
+ * frame's file. Returns false if the pc is in no program or library, or is a signal trampoline.
  */
 bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
                                      const struct jitscope_registers *registers, bool innermost,
                                      struct jitscope_unwind_info *info);
 
-/* The Java frame that jitscope_debugger_unwind() met at PC and SP, under INLINED others there. */
+/*
+ * Finds a Java frame in the machine frame that jitscope_debugger_unwind() met at PC and SP. INLINED
+ * is the number of inlined frames to skip, from the innermost.
+ */
 jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                                         size_t inlined, const jitscope_frame **frame);
 
-/* The ways in which the symbol files, and JNI, let a debugger hold an object. */
+/* The forms that a reference can have in the debugger, by our symbol files or by JNI. */
 enum jitscope_pointer {
     JITSCOPE_POINTER_ADDRESS,
     JITSCOPE_POINTER_COMPRESSED,
-    JITSCOPE_POINTER_ELEMENTS, /* to the first of an array, whose elements have ELEMENT_SIZE */
+    JITSCOPE_POINTER_ELEMENTS, /* to the first element of an array */
     JITSCOPE_POINTER_JNI,
 };
 
+/* Returns the object that BITS refers to. ELEMENT_SIZE is for JITSCOPE_POINTER_ELEMENTS. */
 struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
                                                enum jitscope_pointer kind, uint64_t bits,
                                                size_t element_size);
@@ -87,18 +95,18 @@ bool jitscope_debugger_is_reference(jitscope_debugger *debugger, uint64_t addres
 struct jitscope_heap {
     uint64_t start, end;      /* as reserved; both 0 if it is not one range */
     uint64_t collecting_flag; /* a byte that is set while a collection stops the world, or 0 */
-    bool is_moving;           /* objects may move without that byte being set anew */
+    bool is_moving;           /* objects may be moving now, with no new write to that byte */
 };
 
 struct jitscope_heap jitscope_debugger_heap(jitscope_debugger *debugger);
 
-/* The INDEXth range of addresses that is set aside for generated code. False past the last. */
+/* Gets the INDEXth address range that is reserved for generated code, or returns false. */
 bool jitscope_debugger_code_range(const jitscope_debugger *debugger, size_t index, uint64_t *start,
                                   uint64_t *end);
 
 /*
- * Java breakpoints. They outlast a JVM, and decide where the debugger sets hardware breakpoints. A
- * DEBUGGER that is passed here must be paused.
+ * Java breakpoints. They outlive a JVM, and decide where the debugger sets hardware breakpoints.
+ * The VM of any DEBUGGER that is passed here must be paused.
  */
 
 typedef struct jitscope_breakpoints jitscope_breakpoints;
@@ -119,8 +127,9 @@ jitscope_error *jitscope_breakpoints_delete(jitscope_breakpoints *breakpoints, c
 size_t jitscope_breakpoints_count(const jitscope_breakpoints *breakpoints);
 
 /*
- * The functions that a VM calls with new code as its first argument, ending in NULL. The debugger
- * stops in the first that it can find, and passes that argument to jitscope_breakpoints_follow().
+ * Returns the names, ending in NULL, of functions that a VM calls with new code as the first
+ * argument. The debugger sets a breakpoint in the first one that it can find, and passes that
+ * argument to jitscope_breakpoints_follow().
  */
 const char *const *jitscope_new_code_functions(bool is_hotspot);
 jitscope_error *jitscope_breakpoints_follow(jitscope_breakpoints *breakpoints,
@@ -132,16 +141,18 @@ void jitscope_breakpoints_drop_code(jitscope_breakpoints *breakpoints);
 struct jitscope_breakpoint_plan {
     uint64_t pcs[JITSCOPE_HARDWARE_BREAKPOINTS];
     size_t count;
-    bool lacks_registers; /* for further locations */
+    bool lacks_registers; /* some locations got no debug register */
 };
 
 struct jitscope_breakpoint_plan jitscope_breakpoints_plan(const jitscope_breakpoints *breakpoints);
 
-/* These two return printable lines, for the caller to free(). */
-/* Names each breakpoint that a stop at PC hits. It is empty if the code there has been replaced. */
+/*
+ * Returns a printable line for each breakpoint that a stop at PC hits, for the caller to free().
+ * The text is empty if the code at PC has been replaced.
+ */
 char *jitscope_breakpoints_hit(const jitscope_breakpoints *breakpoints, jitscope_debugger *debugger,
                                uint64_t pc);
-/* Lists the locations of breakpoint NUMBER, or with 0 of all. */
+/* Lists the locations of breakpoint NUMBER, or with 0 of all. The caller must free() the text. */
 char *jitscope_breakpoints_describe(const jitscope_breakpoints *breakpoints, int number);
 
 #pragma GCC visibility pop

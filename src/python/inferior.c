@@ -27,35 +27,35 @@ PyObject *registers_to_python(const jitscope_vm *vm, const struct jitscope_regis
     return g_steal_pointer(&dictionary);
 }
 
-#define ASK(context, ...)                                                                          \
+#define CALL_METHOD(context, ...)                                                                  \
     (PyErr_Occurred() ? nullptr                                                                    \
                       : PyObject_CallMethod(((struct inferior *)(context))->object, __VA_ARGS__))
 
 static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
 {
-    g_autoptr(PyObject) answer = ASK(context, "read", "Kn", address, size);
-    if (!answer || !PyBytes_Check(answer) || (size_t)PyBytes_Size(answer) != size)
+    g_autoptr(PyObject) result = CALL_METHOD(context, "read", "Kn", address, size);
+    if (!result || !PyBytes_Check(result) || (size_t)PyBytes_Size(result) != size)
         return false;
-    memcpy(buffer, PyBytes_AsString(answer), size);
+    memcpy(buffer, PyBytes_AsString(result), size);
     return true;
 }
 
 static bool read_registers(void *context, int tid, struct jitscope_registers *registers)
 {
-    g_autoptr(PyObject) answer = ASK(context, "registers", "i", tid);
-    return answer && PyDict_Check(answer) &&
-           registers_from_python(((struct inferior *)context)->vm, answer, registers);
+    g_autoptr(PyObject) result = CALL_METHOD(context, "registers", "i", tid);
+    return result && PyDict_Check(result) &&
+           registers_from_python(((struct inferior *)context)->vm, result, registers);
 }
 
 static bool list_threads(void *context, const int **tids, size_t *count)
 {
     struct inferior *inferior = context;
-    g_autoptr(PyObject) answer = ASK(context, "threads", nullptr);
-    if (!answer || !PyList_Check(answer))
+    g_autoptr(PyObject) result = CALL_METHOD(context, "threads", nullptr);
+    if (!result || !PyList_Check(result))
         return false;
-    g_array_set_size(inferior->tids, PyList_Size(answer));
+    g_array_set_size(inferior->tids, PyList_Size(result));
     for (guint i = 0; i < inferior->tids->len; i++)
-        g_array_index(inferior->tids, int, i) = (int)PyLong_AsLong(PyList_GetItem(answer, i));
+        g_array_index(inferior->tids, int, i) = (int)PyLong_AsLong(PyList_GetItem(result, i));
     *tids = (const int *)inferior->tids->data;
     *count = inferior->tids->len;
     return !PyErr_Occurred();
@@ -65,7 +65,7 @@ static bool list_mappings(void *context, const struct jitscope_mapping **mapping
 {
     struct inferior *inferior = context;
     Py_XDECREF(inferior->mapping_rows);
-    PyObject *rows = inferior->mapping_rows = ASK(context, "mappings", nullptr);
+    PyObject *rows = inferior->mapping_rows = CALL_METHOD(context, "mappings", nullptr);
     if (!rows || !PyList_Check(rows))
         return false;
     g_array_set_size(inferior->mappings, PyList_Size(rows));
@@ -86,14 +86,15 @@ const struct jitscope_callbacks inferior_callbacks = {read_memory, read_register
 
 static bool write_memory(void *context, uint64_t address, const void *bytes, size_t size)
 {
-    g_autoptr(PyObject) answer = ASK(context, "write", "Ky#", address, bytes, (Py_ssize_t)size);
-    return answer;
+    g_autoptr(PyObject) result =
+        CALL_METHOD(context, "write", "Ky#", address, bytes, (Py_ssize_t)size);
+    return result;
 }
 
 static bool write_register(void *context, int tid, const char *name, uint64_t value)
 {
-    g_autoptr(PyObject) answer = ASK(context, "write_register", "isK", tid, name, value);
-    return answer;
+    g_autoptr(PyObject) result = CALL_METHOD(context, "write_register", "isK", tid, name, value);
+    return result;
 }
 
 struct jitscope_jet_target inferior_writer(struct inferior *inferior)

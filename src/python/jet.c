@@ -15,15 +15,15 @@ PyObject *session_report_counters(PyObject *self, PyObject *arguments)
 
 PyObject *session_local(PyObject *self, PyObject *arguments)
 {
-    PyObject *place, *bits;
+    PyObject *frame_key, *bits;
     unsigned slot;
     int type;
     const jitscope_frame *frame;
     const jitscope_jet_method *method;
     struct jitscope_jet_frame registers;
     struct jitscope_jet_place found;
-    if (!PyArg_ParseTuple(arguments, "O!ICO", &PyTuple_Type, &place, &slot, &type, &bits) ||
-        !find_frame(self, place, &frame) ||
+    if (!PyArg_ParseTuple(arguments, "O!ICO", &PyTuple_Type, &frame_key, &slot, &type, &bits) ||
+        !find_frame(self, frame_key, &frame) ||
         raised(jitscope_jet_frame_of(session_of(self)->vm, frame, &method, &registers)))
         return nullptr;
     uint64_t value = bits == Py_None ? 0 : PyLong_AsUnsignedLongLongMask(bits);

@@ -1,3 +1,4 @@
+/* The Session methods that answer a user's questions about values, frames, code and threads. */
 #include "python/session.h"
 
 PyObject *text_result(jitscope_error *error, char *text)
@@ -34,25 +35,25 @@ PyObject *session_object_text(PyObject *self, PyObject *arguments)
     return text_result(nullptr, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
 }
 
-bool find_frame(PyObject *self, PyObject *place, const jitscope_frame **frame)
+bool find_frame(PyObject *self, PyObject *frame_key, const jitscope_frame **frame)
 {
     unsigned long long pc, sp, inlined;
     *frame = nullptr;
-    return place == Py_None ||
-           (PyArg_ParseTuple(place, "KKK", &pc, &sp, &inlined) &&
+    return frame_key == Py_None ||
+           (PyArg_ParseTuple(frame_key, "KKK", &pc, &sp, &inlined) &&
             !raised(jitscope_debugger_frame(session_of(self)->debugger, pc, sp, inlined, frame)));
 }
 
 PyObject *session_evaluate(PyObject *self, PyObject *arguments)
 {
-    PyObject *place;
+    PyObject *frame_key;
     const char *expression;
     unsigned depth;
     unsigned long long elements;
     const jitscope_frame *frame;
     struct jitscope_value value;
-    if (!PyArg_ParseTuple(arguments, "Os(IK)", &place, &expression, &depth, &elements) ||
-        !find_frame(self, place, &frame) ||
+    if (!PyArg_ParseTuple(arguments, "Os(IK)", &frame_key, &expression, &depth, &elements) ||
+        !find_frame(self, frame_key, &frame) ||
         raised(jitscope_evaluate(session_of(self)->vm, frame, expression, &value)))
         return nullptr;
     return text_result(nullptr, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
@@ -60,11 +61,11 @@ PyObject *session_evaluate(PyObject *self, PyObject *arguments)
 
 PyObject *session_explain_frame(PyObject *self, PyObject *arguments)
 {
-    PyObject *place;
+    PyObject *frame_key;
     const jitscope_frame *frame;
     char *text = nullptr;
-    if (!PyArg_ParseTuple(arguments, "O!", &PyTuple_Type, &place) ||
-        !find_frame(self, place, &frame))
+    if (!PyArg_ParseTuple(arguments, "O!", &PyTuple_Type, &frame_key) ||
+        !find_frame(self, frame_key, &frame))
         return nullptr;
     jitscope_error *error = jitscope_explain_frame(session_of(self)->vm, frame, &text);
     return text_result(error, text);

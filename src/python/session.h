@@ -18,19 +18,19 @@ static inline struct session *session_of(PyObject *self)
     return (struct session *)self;
 }
 
-/* Returns true, with an exception set, if the call or one of its callbacks failed. */
+/* Frees ERROR. Returns true, with a Python exception set, if a call or its callbacks failed. */
 bool raised(jitscope_error *error);
 PyObject *none_unless_raised(jitscope_error *error);
 /* STRINGS ends in nullptr. */
 PyObject *string_list(const char *const *strings);
-/* Takes ITEM, and on failure clears *LIST. */
+/* Steals the reference to ITEM. On failure it clears *LIST. */
 void append_item(PyObject **list, PyObject *item);
-/* Takes TEXT, which is nullptr if there is an ERROR. */
+/* Returns TEXT as a str, or raises ERROR. It frees both. */
 PyObject *text_result(jitscope_error *error, char *text);
-/* PLACE is (pc, sp, inlined), or None. */
-bool find_frame(PyObject *self, PyObject *place, const jitscope_frame **frame);
+/* FRAME_KEY is (pc, sp, inlined), or None for no frame. */
+bool find_frame(PyObject *self, PyObject *frame_key, const jitscope_frame **frame);
 
-/* The methods that answer the user's questions. */
+/* The Session methods in queries.c and jet.c. */
 PyObject *session_primitive_text(PyObject *self, PyObject *arguments);
 PyObject *session_object_text(PyObject *self, PyObject *arguments);
 PyObject *session_evaluate(PyObject *self, PyObject *arguments);
