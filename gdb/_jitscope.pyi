@@ -21,8 +21,8 @@ OOP_MAP: int
 
 HARDWARE_BREAKPOINTS: int
 
-# A jitscope_unwind_info: the frame's base, its code's start, the caller's registers, and the rest.
-Unwound: TypeAlias = tuple[int, int, dict[str, int], tuple[int, int, int, int, str | None]]
+# A jitscope_unwind_info: frame_base, code_start, caller, and then the other fields in order.
+UnwindResult: TypeAlias = tuple[int, int, dict[str, int], tuple[int, int, int, int, str | None]]
 
 class Error(Exception):
     """Its arguments are the message and the code."""
@@ -37,19 +37,19 @@ class Target(Protocol):
     def write_register(self, tid: int, name: str, value: int) -> None: ...
 
 def report_hsail(target: Target, address: int) -> tuple[str, str | None]:
-    """The text, and what is missing from it."""
+    """The report, and a description of anything that is missing from it."""
 
 class Session:
     def __init__(self, target: Target, symbol_directory: bytes, local_pid: int) -> None: ...
     def refresh(self) -> None:
-        """Forgets what was read."""
+        """Drops all that was read, because the program has run or been changed."""
     def update(self, focus: int) -> tuple[list[str], list[str]]:
         """The symbol files to unload, and those to load."""
     def claims(self, pc: int) -> bool: ...
-    def unwind(self, pc: int, sp: int) -> Unwound | None:
-        """None if walk() has to find the frame first."""
+    def unwind(self, pc: int, sp: int) -> UnwindResult | None:
+        """None if no walk has met the frame: call walk(), and then this again."""
     def walk(self, tid: int, registers: dict[str, int], innermost: bool) -> None: ...
-    def unwind_native(self, registers: dict[str, int], innermost: bool) -> Unwound | None: ...
+    def unwind_native(self, registers: dict[str, int], innermost: bool) -> UnwindResult | None: ...
     def heap(self) -> tuple[int, int, int, int]:
         """The fields of a jitscope_heap."""
     def code_ranges(self) -> list[tuple[int, int]]: ...
@@ -69,12 +69,12 @@ class Session:
     def register_names(self) -> tuple[list[str], str, str, str]:
         """The general registers, the pc, the stack pointer and the first argument."""
     def threads(self) -> list[tuple[int, str | None, str | None]]:
-        """Id, name and state."""
+        """The tid, name and state of each thread."""
     def report_counters(self, query: str | None, patch: bool) -> str: ...
     def local(
         self, frame: tuple[int, int, int], slot: int, descriptor: str, new_bits: int | None
     ) -> tuple[int, int, str | None]:
-        """Its bits, its address or 0, and its register."""
+        """Sets a local unless NEW_BITS is None. Returns its bits, address or 0, and register."""
     def next_warning(self) -> str | None: ...
 
 def new_code_functions(is_hotspot: bool) -> list[str]: ...

@@ -1,6 +1,8 @@
-"""`set var` in the Java heap. A reference that is stored without the collector's barriers corrupts
-it, and GDB says what it has written only afterwards. So the heap is read-only, and this command
-opens just the primitives that it is about to assign to.
+"""Makes `set var` safe in the Java heap.
+
+A reference that is stored without the collector's barriers corrupts the heap, and GDB reports a
+write only after making it. So the heap is marked read-only, and our `set variable` unprotects just
+the primitives that it is about to assign to.
 """
 
 from __future__ import annotations
@@ -16,10 +18,10 @@ import gdb
 from . import jvm
 from .messages import describe
 from .protection import Range
-from .unwinder import selected_place
+from .unwinder import selected_frame_key
 
 ASSIGNMENT = re.compile(r"(?:[-+*/%&|^]|<<|>>)?(?<![=!])=(?!=)")
-STEP = re.compile(r"^\s*(\+\+|--)|(\+\+|--)\s*$")
+INCREMENT = re.compile(r"^\s*(\+\+|--)|(\+\+|--)\s*$")
 ELEMENT = re.compile(r"(.+)\[([^][]+)\]\s*")
 SIDE_EFFECT = re.compile(r"\+\+|--|\w\s*\(")
 PRIMITIVES = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_FLT, gdb.TYPE_CODE_BOOL, gdb.TYPE_CODE_CHAR)
@@ -30,17 +32,21 @@ def _check_bounds(current: jvm.Jvm, text: str) -> None:
     if match := ELEMENT.fullmatch(text):
         try:
             index = int(gdb.parse_and_eval(match[2]))
-            current.current_session().evaluate(selected_place(), f"{match[1]}[{index}]", (0, 0))
+            current.current_session().evaluate(selected_frame_key(), f"{match[1]}[{index}]", (0, 0))
         except (gdb.error, _jitscope.Error) as error:
             if "out of bounds" in str(error):
                 raise
 
 
-def _targets(current: jvm.Jvm, expression: str) -> Iterator[gdb.Value]:
-    """Those that can be evaluated twice. The heap stays read-only for any other."""
+def _assignment_targets(current: jvm.Jvm, expression: str) -> Iterator[gdb.Value]:
+    """Yields the values that EXPRESSION assigns to.
+
+    GDB will evaluate each of them again, so a target with side effects is skipped. The heap stays
+    read-only for such a target.
+    """
     for part in expression.split(","):
         *assigned, last = ASSIGNMENT.split(part)
-        for text in [*assigned, *([STEP.sub("", last)] if STEP.search(last) else [])]:
+        for text in [*assigned, *([INCREMENT.sub("", last)] if INCREMENT.search(last) else [])]:
             if not SIDE_EFFECT.search(text):
                 _check_bounds(current, text)
                 with contextlib.suppress(gdb.error):
@@ -53,8 +59,8 @@ def _is_primitive(value_type: gdb.Type) -> bool:
     return (inner.target().strip_typedefs() if is_array else inner).code in PRIMITIVES
 
 
-def _openings(current: jvm.Jvm, expression: str) -> Iterator[Range]:
-    for value in _targets(current, expression):
+def _writable_ranges(current: jvm.Jvm, expression: str) -> Iterator[Range]:
+    for value in _assignment_targets(current, expression):
         if value.address is None or not current.is_in_heap(address := int(value.address)):
             continue
         if not _is_primitive(value.type) or current.current_session().is_reference(address):
@@ -66,15 +72,15 @@ def _openings(current: jvm.Jvm, expression: str) -> Iterator[Range]:
 
 
 @contextlib.contextmanager
-def _opened(current: jvm.Jvm, openings: list[Range]) -> Iterator[None]:
-    edges = [current.heap_start, *(edge for each in openings for edge in each), current.heap_end]
-    current.heap_protection.lift()
-    current.heap_protection.cover(list(zip(edges[::2], edges[1::2])))  # noqa: B905
+def _unprotected(current: jvm.Jvm, ranges: list[Range]) -> Iterator[None]:
+    edges = [current.heap_start, *(edge for each in ranges for edge in each), current.heap_end]
+    current.heap_protection.unprotect()
+    current.heap_protection.protect(list(zip(edges[::2], edges[1::2])))  # noqa: B905
     try:
         yield
     finally:
-        current.heap_protection.lift()
-        current.heap_protection.cover([(current.heap_start, current.heap_end)])
+        current.heap_protection.unprotect()
+        current.heap_protection.protect([(current.heap_start, current.heap_end)])
 
 
 class SetVariable(gdb.Command):
@@ -88,8 +94,8 @@ class SetVariable(gdb.Command):
     def invoke(self, argument: str, _from_tty: bool) -> None:
         try:
             current = jvm.current()
-            openings = sorted(set(_openings(current, argument))) if current else []
-            with _opened(current, openings) if current and openings else contextlib.nullcontext():
+            ranges = sorted(set(_writable_ranges(current, argument))) if current else []
+            with _unprotected(current, ranges) if current and ranges else contextlib.nullcontext():
                 gdb.execute(f"set ({argument})")
         except Exception as error:
             raise gdb.GdbError(describe(error)) from None
@@ -97,5 +103,5 @@ class SetVariable(gdb.Command):
 
 @functools.cache
 def register() -> None:
-    """It replaces GDB's own command, so call it only once there is a JVM."""
+    """Replaces GDB's own `set variable`, so call this only once there is a JVM."""
     SetVariable()

@@ -1,4 +1,4 @@
-"""Leaves the glue frames out of `bt`: the raw halves of shadowed frames, and the call stub."""
+"""The frame filter for `bt`. It hides the call stub, and each raw frame that has a shadow."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ import gdb
 from gdb.FrameDecorator import FrameDecorator
 
 from .messages import encodable, guarded
-from .unwinder import UNWINDER, Link, link_of
+from .unwinder import UNWINDER, UnwindInfo, unwind_info_of
 
 
 class Variable:
-    """With no value, GDB reads it."""
+    """A variable of a frame decorator. If its value is None, GDB reads the symbol itself."""
 
     def __init__(self, symbol: gdb.Symbol, value: gdb.Value | str | None) -> None:
         self._symbol = symbol
@@ -28,14 +28,14 @@ class Variable:
 
 
 class CheckedVariable(Variable):
-    """Under a filter, GDB gives up on a whole frame at a variable that it cannot read."""
+    """Catches a read error, since under a filter GDB would give up on the whole frame."""
 
     def __init__(self, symbol: gdb.Symbol, frame: gdb.Frame) -> None:
         super().__init__(symbol, None)
         self._frame = frame
 
     def value(self) -> str | None:
-        with contextlib.suppress(gdb.error):  # too large, for one: GDB copes with that
+        with contextlib.suppress(gdb.error):  # GDB copes with the others, such as too large a value
             try:
                 self._frame.read_var(self._symbol).fetch_lazy()
             except gdb.MemoryError as error:
@@ -44,7 +44,7 @@ class CheckedVariable(Variable):
 
 
 def _argument(frame: gdb.Frame, symbol: gdb.Symbol) -> Variable:
-    """Left to read it, GDB also looks for its value at entry, which costs a C++ exception."""
+    """Reads an argument. GDB would also look for its entry value, which costs a C++ exception."""
     try:
         return Variable(symbol, frame.read_var(symbol))
     except gdb.error:
@@ -59,7 +59,10 @@ def _if_optimized_out(frame: gdb.Frame, symbol: gdb.Symbol) -> Variable | None:
 
 
 def _blocks(frame: gdb.Frame) -> Iterator[gdb.Block]:
-    """Up to the function's own. GDB 13's decorator goes on into the one it is inlined in."""
+    """Yields FRAME's blocks, out to that of its function.
+
+    GDB 13's own decorator goes on into the function that this one is inlined in.
+    """
     try:
         block: gdb.Block | None = frame.block()
     except RuntimeError:
@@ -78,25 +81,25 @@ def _symbols(frame: gdb.Frame) -> Iterator[gdb.Symbol]:
     return (each for block in _blocks(frame) for each in block)
 
 
-class Heading:
-    """What is the same for all frames of one method at one pc."""
+class FrameSummary:
+    """The parts of a backtrace line that are the same for all frames of one method at one pc."""
 
-    def __init__(self, frame: gdb.Frame, link: Link) -> None:
-        function, place = frame.function(), frame.find_sal()
+    def __init__(self, frame: gdb.Frame, info: UnwindInfo) -> None:
+        function, sal = frame.function(), frame.find_sal()
         is_guess = function and function.name.endswith(" [guess]")
-        note = " [approximate]" if link.is_approximate and not is_guess else ""
+        note = " [approximate]" if info.is_approximate and not is_guess else ""
         self.function = function and encodable(function.name + note, gdb.host_charset())
-        self.line = place.line or None
+        self.line = sal.line or None
         self.arguments = [
             (each, _if_optimized_out(frame, each)) for each in _symbols(frame) if each.is_argument
         ]
         try:
-            self.file = os.path.basename(place.symtab.filename) if place.symtab else None
+            self.file = os.path.basename(sal.symtab.filename) if sal.symtab else None
         except UnicodeError:
             self.file = "?"
 
 
-class Row(FrameDecorator):
+class CheckedDecorator(FrameDecorator):
     def __init__(self, base: FrameDecorator, frame: gdb.Frame) -> None:
         super().__init__(base)
         self._frame = frame
@@ -116,29 +119,31 @@ class Row(FrameDecorator):
         return self._checked(_is_local)
 
 
-class JavaRow(Row):
-    def __init__(self, base: FrameDecorator, frame: gdb.Frame, heading: Heading, pc: int) -> None:
+class JavaDecorator(CheckedDecorator):
+    def __init__(
+        self, base: FrameDecorator, frame: gdb.Frame, summary: FrameSummary, pc: int
+    ) -> None:
         super().__init__(base, frame)
-        self._heading = heading
+        self._summary = summary
         self._pc = pc
 
     def address(self) -> int:
         return self._pc
 
     def function(self) -> str | int | None:
-        return self._heading.function or super().function()
+        return self._summary.function or super().function()
 
     def filename(self) -> str | None:
-        return self._heading.file
+        return self._summary.file
 
     def line(self) -> int | None:
-        return self._heading.line
+        return self._summary.line
 
     def frame_args(self) -> Iterable[Variable]:
-        return [known or _argument(self._frame, each) for each, known in self._heading.arguments]
+        return [known or _argument(self._frame, each) for each, known in self._summary.arguments]
 
 
-_link_of = guarded(link_of)
+_unwind_info_of = guarded(unwind_info_of)
 
 
 class Filter:
@@ -147,39 +152,43 @@ class Filter:
     enabled = True
 
     def __init__(self) -> None:
-        self._headings: dict[tuple[int, int, int], Heading] = {}  # until the symbols change
+        self._summaries: dict[tuple[int, int, int], FrameSummary] = {}
 
-    def forget(self) -> None:
-        self._headings.clear()
+    def clear_cache(self) -> None:
+        """Call this whenever the symbols may change."""
+        self._summaries.clear()
 
-    def _heading(self, frame: gdb.Frame, link: Link, pc: int, inlined: int) -> Heading:
-        # At the top, GDB may hide inlined frames, and it looks at the pc and not just before it.
+    def _summary(self, frame: gdb.Frame, info: UnwindInfo, pc: int, inlined: int) -> FrameSummary:
+        # The top machine frame is not cached. GDB may hide its inlined frames, and looks up its pc
+        # instead of the byte before.
         if frame.level() <= inlined:
-            return Heading(frame, link)
-        key = pc, inlined, link.is_approximate
-        if key not in self._headings:
-            self._headings[key] = Heading(frame, link)
-        return self._headings[key]
+            return FrameSummary(frame, info)
+        key = pc, inlined, info.is_approximate
+        if key not in self._summaries:
+            self._summaries[key] = FrameSummary(frame, info)
+        return self._summaries[key]
 
     def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
-        real_pc = link = frame = None
-        inlined = 0  # rows so far in this machine frame
+        real_pc = info = frame = None
+        inlined = 0  # inlined frames so far in this machine frame
         for base in frames:
             frame = base.inferior_frame()
             if not inlined:
-                link = _link_of(frame)
-            if not link:
-                yield Row(base, frame)
-            elif link.has_shadow:
+                info = _unwind_info_of(frame)
+            if not info:
+                yield CheckedDecorator(base, frame)
+            elif info.has_shadow:
                 real_pc = frame.pc()
                 continue
-            elif not (link.is_entry and frame.level()):
+            elif not (info.is_entry and frame.level()):
                 pc = frame.pc()
-                yield JavaRow(base, frame, self._heading(frame, link, pc, inlined), real_pc or pc)
+                yield JavaDecorator(
+                    base, frame, self._summary(frame, info, pc, inlined), real_pc or pc
+                )
             inlined = inlined + 1 if frame.type() == gdb.INLINE_FRAME else 0
             real_pc = real_pc if inlined else None
         # With a filter, GDB does not say why a backtrace ends.
-        problem = link.problem if link else frame and UNWINDER.native_problems.get(frame.pc())
+        problem = info.problem if info else frame and UNWINDER.native_problems.get(frame.pc())
         if problem:
             gdb.write(encodable(f"Backtrace stopped: {problem}\n", gdb.host_charset()))
         elif frame and frame.unwind_stop_reason() > gdb.FRAME_UNWIND_OUTERMOST:

@@ -16,13 +16,15 @@ _table = _jitscope.Breakpoints()
 
 def _refreshed_jvm() -> jvm.Jvm | None:
     """GDB asks a breakpoint whether to stop before any event says that the program has moved."""
-    current = jvm.current_slot().open()
+    current = jvm.inferior_state().open()
     if current:
         current.invalidate()
     return current
 
 
-class Location(gdb.Breakpoint):
+class HardwareBreakpoint(gdb.Breakpoint):
+    """A hardware breakpoint at one pc, which any number of Java breakpoints may share."""
+
     def __init__(self, pc: int) -> None:
         super().__init__(f"*{pc:#x}", gdb.BP_HARDWARE_BREAKPOINT, internal=True)
         self.silent = True
@@ -39,7 +41,9 @@ class Location(gdb.Breakpoint):
         return bool(self.hits)
 
 
-class NewCode(gdb.Breakpoint):
+class NewCodeBreakpoint(gdb.Breakpoint):
+    """Tells the library of each method that the VM installs, and lets the program go on."""
+
     def __init__(self, address: str) -> None:
         super().__init__(f"*{address}", internal=True)
         self.silent = True
@@ -56,31 +60,33 @@ class NewCode(gdb.Breakpoint):
         return False
 
 
-_locations: dict[int, Location] = {}
-_watchers: list[NewCode] = []
+_hardware_breakpoints: dict[int, HardwareBreakpoint] = {}
+_new_code_breakpoints: list[NewCodeBreakpoint] = []
 
 
 def _apply_plan() -> None:
     pcs, lacks_registers = _table.plan()
     if lacks_registers:
-        most = _jitscope.HARDWARE_BREAKPOINTS
-        say_once(f"only {most} Java breakpoints can be set at once: `jit break` lists them")
-    for pc in _locations.keys() - set(pcs):
-        _locations.pop(pc).delete()
+        limit = _jitscope.HARDWARE_BREAKPOINTS
+        say_once(f"only {limit} Java breakpoints can be set at once: `jit break` lists them")
+    for pc in _hardware_breakpoints.keys() - set(pcs):
+        _hardware_breakpoints.pop(pc).delete()
     for pc in pcs:
-        if pc not in _locations:
-            _locations[pc] = Location(pc)
+        if pc not in _hardware_breakpoints:
+            _hardware_breakpoints[pc] = HardwareBreakpoint(pc)
 
 
-def start_watching() -> None:
-    if _watchers or not len(_table):
+def follow_new_code() -> None:
+    if _new_code_breakpoints or not len(_table):
         return
     is_hotspot = has_libjvm()
     for name in _jitscope.new_code_functions(is_hotspot):
         with contextlib.suppress(gdb.error):
             address = gdb.parse_and_eval(f"&'{name}'")
             # Another VM's function may be in a program that is not relocated yet.
-            _watchers.append(NewCode(hex(int(address)) if is_hotspot else name))
+            _new_code_breakpoints.append(
+                NewCodeBreakpoint(hex(int(address)) if is_hotspot else name)
+            )
             return
     if is_hotspot:
         say_once(
@@ -93,15 +99,15 @@ def start_watching() -> None:
 def drop_code() -> None:
     _table.drop_code()
     _apply_plan()
-    while _watchers:
-        _watchers.pop().delete()
+    while _new_code_breakpoints:
+        _new_code_breakpoints.pop().delete()
 
 
 def add(spec: str) -> None:
     current = jvm.current()
     number = _table.add(current.current_session() if current else None, spec)
     _apply_plan()
-    start_watching()
+    follow_new_code()
     show(_table.describe(number))
 
 
@@ -121,7 +127,7 @@ def show_all() -> None:
 
 def show_hit(event: gdb.StopEvent) -> bool:
     points = event.breakpoints if isinstance(event, gdb.BreakpointEvent) else []
-    hits = "".join(each.hits for each in points if isinstance(each, Location))
+    hits = "".join(each.hits for each in points if isinstance(each, HardwareBreakpoint))
     if hits:
         show(hits)
     return bool(hits)

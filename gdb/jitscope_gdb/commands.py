@@ -11,18 +11,18 @@ import gdb
 
 from . import breakpoints, guards, jvm, printers, signals, slots
 from .messages import describe, say, show
-from .sync import catch_up
+from .sync import sync_symbols
 from .target import Target, thread_id
-from .unwinder import link_of, selected_place
+from .unwinder import selected_frame_key, unwind_info_of
 
-MOST_STEPS = 5000
+MAX_STEPS = 5000
 
 # `jit safepoint` makes many stops, and only the last needs symbols.
 is_stepping = False
 
 
 def _jvm() -> jvm.Jvm:
-    catch_up()
+    sync_symbols()
     current = jvm.current()
     if current is None:
         raise gdb.GdbError("There is no stopped JVM here.")
@@ -34,12 +34,12 @@ def _session() -> _jitscope.Session:
 
 
 def _real_pc() -> int:
-    """The selected frame's, or that of its raw half."""
+    """The selected frame's pc. For a shadow, whose pc is made up, it is the raw frame's."""
     frame = newer = gdb.selected_frame()
     while (newer := newer.newer()) and newer.type() == gdb.INLINE_FRAME:
         pass
-    link = newer and link_of(newer)
-    return newer.pc() if link and link.has_shadow else frame.pc()
+    info = newer and unwind_info_of(newer)
+    return newer.pc() if info and info.has_shadow else frame.pc()
 
 
 def _address(expression: str) -> int:
@@ -60,7 +60,7 @@ def do_print(argument: str) -> None:
     Usage: jit print EXPRESSION
     It is made of names, .FIELD, .length and [INDEX]. Unlike `print`, it goes by runtime classes,
     checks array bounds, and works under every collector."""
-    show(_session().evaluate(selected_place(), argument, printers.limits(gdb.print_options())))
+    show(_session().evaluate(selected_frame_key(), argument, printers.limits(gdb.print_options())))
 
 
 def do_break(argument: str) -> None:
@@ -68,7 +68,7 @@ def do_break(argument: str) -> None:
     Usage: jit break [shop.Cart.total | Cart.java:41]
     It stops at the first call or poll there, in inlined copies too, and follows recompilation."""
     if argument:
-        catch_up()
+        sync_symbols()
         breakpoints.add(argument)
     else:
         breakpoints.show_all()
@@ -81,8 +81,8 @@ def do_delete(argument: str) -> None:
 
 
 def _has_variables() -> bool:
-    link = link_of(gdb.newest_frame())
-    return bool(link and link.has_variables)
+    info = unwind_info_of(gdb.newest_frame())
+    return bool(info and info.has_variables)
 
 
 def do_safepoint(_: str) -> None:
@@ -94,16 +94,16 @@ def do_safepoint(_: str) -> None:
     is_stepping = True
     try:
         thread = gdb.selected_thread()
-        for _step in range(MOST_STEPS):
+        for _step in range(MAX_STEPS):
             if gdb.selected_thread() != thread or _has_variables():
                 break
             gdb.execute("with suppress-cli-notifications on -- stepi", to_string=True)
     finally:
         is_stepping = False
-    catch_up()
+    sync_symbols()
     gdb.execute("frame 0")
     if not _has_variables():
-        raise gdb.GdbError(f"There is no safepoint within {MOST_STEPS} instructions.")
+        raise gdb.GdbError(f"There is no safepoint within {MAX_STEPS} instructions.")
 
 
 def do_code(argument: str) -> None:
@@ -111,7 +111,7 @@ def do_code(argument: str) -> None:
     Usage: jit code [ADDRESS | METHOD]
     The default is the selected frame's code, or outside Java a list of all code."""
     session = _session()
-    show(session.report_code(_code_query(argument) if argument or selected_place() else None))
+    show(session.report_code(_code_query(argument) if argument or selected_frame_key() else None))
 
 
 def do_disassemble(argument: str) -> None:
@@ -136,10 +136,10 @@ def do_frame(_: str) -> None:
     """Label each slot of the selected frame, and say where an exception raised there would go.
     Usage: jit frame"""
     session = _session()
-    place = selected_place()
-    if place is None:
+    frame_key = selected_frame_key()
+    if frame_key is None:
         raise gdb.GdbError("The selected frame is native code: use `info frame`.")
-    show(session.explain_frame(place))
+    show(session.explain_frame(frame_key))
 
 
 def do_find(argument: str) -> None:
@@ -154,7 +154,7 @@ def do_crash(argument: str) -> None:
     """Select the frame in which the selected thread crashed, under those of the JVM's report.
     Usage: jit crash [-q]
     With -q it says nothing if there is none."""
-    catch_up()
+    sync_symbols()
     current = jvm.current()
     frame = current and signals.crashed_frame()
     if current:
@@ -187,15 +187,15 @@ def do_counters(argument: str) -> None:
     The default is all code. -patch changes the program, and needs every thread to be stopped."""
     first, _, rest = argument.partition(" ")
     patch = first == "-patch"
-    place = rest.strip() if patch else argument
-    query = _code_query(place) if place else None
+    selector = rest.strip() if patch else argument
+    query = _code_query(selector) if selector else None
     if patch and not all(each.is_stopped() for each in gdb.selected_inferior().threads()):
         raise gdb.GdbError("Some threads are running: stop them all first, with `interrupt -a`.")
     current = _jvm()
-    with current.changing():
+    with current.allowing_writes():
         report = current.current_session().report_counters(query, patch)
     show(report)
-    catch_up()
+    sync_symbols()
 
 
 def do_local(argument: str) -> None:
@@ -203,11 +203,11 @@ def do_local(argument: str) -> None:
     Usage: jit local SLOT int|long|float|double|reference [= VALUE]
     It needs no table of names, and it can change a register that `set var` cannot."""
     current = _jvm()
-    place = selected_place()
-    if place is None:
+    frame_key = selected_frame_key()
+    if frame_key is None:
         raise gdb.GdbError("The selected frame is native code.")
-    show(slots.access(current, place, argument))
-    catch_up()
+    show(slots.access(current, frame_key, argument))
+    sync_symbols()
 
 
 def do_hsail(argument: str) -> None:

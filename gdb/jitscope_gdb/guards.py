@@ -8,16 +8,18 @@ import gdb
 
 from . import jvm
 from .messages import guarded, say
-from .unwinder import link_of
+from .unwinder import unwind_info_of
 
 is_finishing = False
 
 
 def select_shadow() -> bool:
-    """Moves from the raw half of a frame to the half that has its symbols."""
+    """If the selected frame is a raw frame, selects its shadow. Returns whether it did."""
     frame: gdb.Frame | None = gdb.selected_frame()
     has_moved = False
-    while frame and (link := link_of(frame)) and link.has_shadow and (frame := frame.older()):
+    while (
+        frame and (info := unwind_info_of(frame)) and info.has_shadow and (frame := frame.older())
+    ):
         frame.select()
         has_moved = True
     return has_moved
@@ -46,7 +48,7 @@ def add_hook(hook: str, function: Callable[[], object]) -> None:
 
 @guarded
 def check_breakpoint(point: gdb.Breakpoint) -> None:
-    """A Java method's symbols can start inside an instruction, where no breakpoint would work."""
+    """Disables a breakpoint on a Java symbol, whose address can be inside an instruction."""
     current = jvm.current()
     if not current or point.type != gdb.BP_BREAKPOINT or (point.location or "*").startswith("*"):
         return

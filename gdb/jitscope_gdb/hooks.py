@@ -1,7 +1,7 @@
-"""Puts the unwinder and the printer where GDB asks first.
+"""Registers the unwinder and the pretty-printer on the first objfile, which GDB asks first.
 
-For each frame and value it goes through the lists of every objfile before its global ones, which
-is a tenth of the time of a long backtrace.
+For each frame and value, GDB goes through the lists of every objfile before its global lists. That
+search would take a tenth of the time of a long backtrace.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from .unwinder import UNWINDER
 
 
 def install() -> None:
-    """Call it whenever objfiles may have come or gone."""
+    """Call this whenever objfiles may have been added or removed."""
     owners: list[gdb.Objfile | gdb.Progspace] = [*gdb.objfiles(), gdb.current_progspace()]
     if not any(UNWINDER in each.frame_unwinders for each in owners):
         owners[0].frame_unwinders.append(UNWINDER)

@@ -1,4 +1,4 @@
-"""The JVM in each inferior, and keeping GDB's symbols in step with its stacks."""
+"""Tracks the JVM in each inferior, and keeps GDB's symbols in step with its stacks."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import gdb
 from . import symbols
 from .messages import say, say_once
 from .protection import Protection
-from .target import RegisterNames, Target, keeping_selection, thread_id
+from .target import RegisterNames, Target, preserving_selection, thread_id
 
 
 class Jvm:
@@ -23,8 +23,8 @@ class Jvm:
         self.session = _jitscope.Session(target, os.fsencode(directory.name), target.local_pid())
         target.names = RegisterNames(*self.session.register_names())
         self.is_running = False
-        self.is_busy = False  # in the library or loading symbols, so the unwinder must keep out
-        self.is_stale = True
+        self.is_busy = False  # in the library or loading symbols, so the unwinder must not run
+        self.is_stale = True  # the session has to be refreshed before its next use
         self.has_symbols = False  # for the stacks as they are now
         self.has_shown_crash = False
         self.loaded: set[str] = set()
@@ -53,7 +53,7 @@ class Jvm:
         return self.session
 
     def claims(self, pc: int) -> bool:
-        """A runtime with no fixed ranges has to look at the methods that it has now."""
+        """Whether PC is generated code or a shadow. With no fixed ranges, that needs fresh data."""
         return (self.session if self.code_ranges else self.current_session()).claims(pc)
 
     @contextlib.contextmanager
@@ -69,15 +69,15 @@ class Jvm:
             gdb.invalidate_cached_frames()
 
     @contextlib.contextmanager
-    def changing(self) -> Iterator[None]:
-        """Around a call in which the library may write to the program."""
-        with keeping_selection(), self._busy():
+    def allowing_writes(self) -> Iterator[None]:
+        """Wraps a call in which the library may write to the program."""
+        with preserving_selection(), self._busy():
             yield
 
     def update_symbols(self, is_at_top: bool) -> bool:
-        """Returns whether any changed."""
+        """Loads the symbols that the stacks need now. Returns whether any file changed."""
         focus = thread_id(gdb.selected_thread())
-        with keeping_selection(is_at_top), self._busy():
+        with preserving_selection(is_at_top), self._busy():
             stale, fresh = self.current_session().update(focus)
             symbols.unload(stale)
             self.loaded = self.loaded.difference(stale).union(fresh)
@@ -89,14 +89,14 @@ class Jvm:
 
     def close(self) -> None:
         self.is_busy = True
-        self.code_protection.lift()
-        self.heap_protection.lift()
+        self.code_protection.unprotect()
+        self.heap_protection.unprotect()
         symbols.unload(list(self.loaded))
         self.directory.cleanup()
 
 
-class Slot:
-    """What is known of one process or core."""
+class InferiorState:
+    """The plugin's state for one process or core, which may not be a JVM."""
 
     def __init__(self, inferior: gdb.Inferior) -> None:
         self.identity = _identity(inferior)
@@ -105,7 +105,7 @@ class Slot:
         self.may_be_jvm = True
 
     def note_new_library(self) -> None:
-        self.target.forget_mappings()
+        self.target.drop_cached_mappings()
         self.may_be_jvm = True
 
     def open(self) -> Jvm | None:
@@ -127,7 +127,7 @@ class Slot:
         return self.jvm
 
 
-_slots: dict[int, Slot] = {}
+_states: dict[int, InferiorState] = {}
 
 
 def _identity(inferior: gdb.Inferior) -> tuple[int, int | None]:
@@ -135,35 +135,35 @@ def _identity(inferior: gdb.Inferior) -> tuple[int, int | None]:
 
 
 def close(inferior: gdb.Inferior) -> None:
-    slot = _slots.pop(inferior.num, None)
-    if slot and slot.jvm:
-        slot.jvm.close()
+    state = _states.pop(inferior.num, None)
+    if state and state.jvm:
+        state.jvm.close()
 
 
 def note_new_thread(inferior: gdb.Inferior) -> None:
-    if slot := _slots.get(inferior.num):
-        slot.target.forget_threads()
+    if state := _states.get(inferior.num):
+        state.target.drop_cached_threads()
 
 
 def delete_files() -> None:
-    for slot in _slots.values():
-        if slot.jvm:
-            slot.jvm.directory.cleanup()
+    for state in _states.values():
+        if state.jvm:
+            state.jvm.directory.cleanup()
 
 
-def current_slot() -> Slot:
+def inferior_state() -> InferiorState:
     inferior = gdb.selected_inferior()
-    if inferior.num in _slots and _slots[inferior.num].identity != _identity(inferior):
+    if inferior.num in _states and _states[inferior.num].identity != _identity(inferior):
         close(inferior)
-    if inferior.num not in _slots:
-        _slots[inferior.num] = Slot(inferior)
-    return _slots[inferior.num]
+    if inferior.num not in _states:
+        _states[inferior.num] = InferiorState(inferior)
+    return _states[inferior.num]
 
 
 def current() -> Jvm | None:
     """The selected inferior's JVM, if it is open. Safe to call while GDB unwinds."""
-    if not _slots:
+    if not _states:
         return None
     inferior = gdb.selected_inferior()
-    slot = _slots.get(inferior.num)
-    return slot.jvm if slot and slot.identity[0] == inferior.pid else None
+    state = _states.get(inferior.num)
+    return state.jvm if state and state.identity[0] == inferior.pid else None

@@ -1,4 +1,4 @@
-"""What the plugin says, and how it keeps tracebacks off the screen."""
+"""Prints the plugin's messages, and keeps tracebacks off the screen."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _said: set[str] = set()
 
 
 def encodable(text: str, charset: str) -> str:
-    """GDB raises an error on a character that its charset lacks."""
+    """Escapes each character that CHARSET lacks, since GDB would raise an error on it."""
     return text.encode(charset, "backslashreplace").decode(charset)
 
 
@@ -36,18 +36,19 @@ def say_once(message: str) -> None:
 
 
 def describe(error: Exception) -> str:
-    """GDB and the library raise their own types for what a user or a target gets wrong.
+    """Returns ERROR as one line.
 
-    Any other exception is a bug here, and is named as one, with its place.
+    GDB and the library raise their own types for what a user or a target gets wrong. Any other
+    exception is a bug in the plugin, so it is reported as an internal error, with its line.
     """
     if isinstance(error, (gdb.error, gdb.GdbError, _jitscope.Error)):
         return str(error.args[0]) if error.args else repr(error)
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"internal error in {os.path.basename(place.filename)}:{place.lineno}: {error!r}"
+    origin = traceback.extract_tb(error.__traceback__)[-1]
+    return f"internal error in {os.path.basename(origin.filename)}:{origin.lineno}: {error!r}"
 
 
 def guarded(function: Callable[Arguments, Result]) -> Callable[Arguments, Result | None]:
-    """For each function that GDB calls: an exception becomes one line, and the result None."""
+    """Wraps a function that GDB calls: an exception is printed as one line, and gives None."""
 
     @functools.wraps(function)
     def wrapper(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result | None:

@@ -1,6 +1,7 @@
-"""Keeps out the unwinder that Debian's JDK has GDB load with libjvm.so.
+"""Disables the unwinder that GDB auto-loads with Debian's libjvm.so.
 
-Without the JDK's debug package it prints a traceback, and with it, it takes our frames.
+Without the JDK's debug package, that unwinder prints a traceback. With the package, it claims the
+frames that we unwind.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ def _hide_scripts() -> None:
     gdb.execute(f"add-auto-load-safe-path {directory.name}")
 
 
-def displace() -> None:
+def disable() -> None:
     _hide_scripts()
     for handler in (*gdb.frame_unwinders, *gdb.frame_filters.values()):
         if handler.name.startswith("OpenJDK"):

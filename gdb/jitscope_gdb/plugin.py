@@ -6,7 +6,7 @@ import gdb
 
 from . import breakpoints, commands, guards, hooks, jvm, openjdk_unwinder, signals, watchpoints
 from .messages import guarded, say
-from .sync import catch_up
+from .sync import sync_symbols
 
 _is_connected = False
 
@@ -14,7 +14,7 @@ _is_connected = False
 @guarded
 def _on_idle(*_: object) -> None:
     is_first = jvm.current() is None
-    if catch_up() and is_first:
+    if sync_symbols() and is_first:
         guards.select_shadow()
 
 
@@ -31,11 +31,11 @@ def _on_stop(event: gdb.StopEvent) -> None:
     guards.is_finishing = False
     if current := jvm.current():
         current.note_stop()
-        gdb.invalidate_cached_frames()  # a frame that GDB has kept may lead to a stale shadow
+        gdb.invalidate_cached_frames()  # a cached frame may lead to a stale shadow
     watchpoints.note_stop(event)
     if commands.is_stepping:
         return
-    has_changed = catch_up(is_at_top=current is not None)
+    has_changed = sync_symbols(is_at_top=current is not None)
     current = jvm.current()
     has_moved = signals.show_crash(event) or breakpoints.show_hit(event)
     if current is None:
@@ -71,10 +71,10 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
     if current and current.is_busy:
         return
     hooks.install()
-    jvm.current_slot().note_new_library()
-    breakpoints.start_watching()
+    jvm.inferior_state().note_new_library()
+    breakpoints.follow_new_code()
     if "/libjvm.so" in (event.new_objfile.filename or ""):
-        signals.watch_if_jvm()
+        signals.detect_crashes_if_jvm()
     # Opening a core sends no other event, and in batch mode there is no prompt.
     if signals.is_core():
         _on_idle()
@@ -84,9 +84,9 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
 def _on_exit(event: gdb.ExitedEvent) -> None:
     jvm.close(event.inferior)
     event.inferior.progspace.frame_filters.pop("jitscope", None)
-    signals.WATCH.stop()
+    signals.DETECTOR.stop()
     breakpoints.drop_code()
-    watchpoints.forget()
+    watchpoints.clear()
 
 
 def _connect() -> None:
@@ -95,7 +95,7 @@ def _connect() -> None:
     for command in set(watchpoints.COMMANDS.values()):
         guards.add_hook(f"hook-{command}", watchpoints.before_command)
         guards.add_hook(f"hookpost-{command}", watchpoints.after_command)
-    openjdk_unwinder.displace()
+    openjdk_unwinder.disable()
     events = gdb.events
     events.stop.connect(_on_stop)
     events.cont.connect(_on_resume)
@@ -120,5 +120,5 @@ def load() -> None:
     if not _is_connected:
         _is_connected = True
         _connect()
-    signals.watch_if_jvm()
+    signals.detect_crashes_if_jvm()
     _on_idle()

@@ -1,4 +1,4 @@
-"""Prints Java values as the library spells them."""
+"""Pretty-prints Java values in the library's format."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ PRIMITIVES = {
     "double": _jitscope.DOUBLE,
 }
 JNI_TARGET = re.compile(r"_j(object|class|throwable|string|\w*[aA]rray)")
-# At GDB's own default of 20, most objects would lead to half the heap.
+# At GDB's default depth of 20, most objects would lead to half the heap. So that default means 2
+# here, and unlimited (-1) means 20.
 GDB_DEFAULT_DEPTH = 20
 DEPTHS = {GDB_DEFAULT_DEPTH: 2, -1: GDB_DEFAULT_DEPTH}
 
@@ -62,7 +63,7 @@ def _pointer(value: gdb.Value, kind: str) -> Pointer | None:
 
 
 def object_address(value: gdb.Value) -> int | None:
-    """Where the object is, if VALUE is a compressed reference."""
+    """The address of the object if VALUE is a compressed reference, or else None."""
     is_compressed = _kind_name(value.type) == "reference" and value.type.sizeof == 4
     return int(value.dereference().address) if is_compressed else None
 
@@ -110,7 +111,7 @@ class Printer:
         self._kind = kind
 
     @guarded
-    def _whole_text(self) -> str:
+    def _format(self) -> str:
         current, options = jvm.current(), gdb.print_options()
         if not current or options.get("format"):
             return self._value.format_string(raw=True)
@@ -119,7 +120,7 @@ class Printer:
         return _text(current, self._value, self._kind, *limits(options))
 
     def to_string(self) -> str:
-        return encodable(self._whole_text() or "<unreadable>", gdb.target_charset())
+        return encodable(self._format() or "<unreadable>", gdb.target_charset())
 
 
 @guarded

@@ -14,16 +14,16 @@ class Protection:
     def __init__(self, ranges: list[Range]) -> None:
         self._starts: list[int] = []
         gdb.execute("set mem inaccessible-by-default off")
-        self.cover(ranges)
+        self.protect(ranges)
 
-    def cover(self, ranges: list[Range]) -> None:
+    def protect(self, ranges: list[Range]) -> None:
         self._starts = [start for start, end in ranges if start < end]
         for start, end in ranges:
             if start < end:
                 with contextlib.suppress(gdb.error):  # the user has a region of their own there
                     gdb.execute(f"mem {start:#x} {end:#x} ro", to_string=True)
 
-    def lift(self) -> None:
+    def unprotect(self) -> None:
         regions = re.findall(
             r"^(\d+)\s+\w\s+(0x\w+)", gdb.execute("info mem", to_string=True), re.M
         )

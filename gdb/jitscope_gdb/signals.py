@@ -12,9 +12,10 @@ from .messages import guarded, say
 from .target import connection_type, has_libjvm, thread_id
 
 FAULTS = "SIGSEGV SIGBUS SIGFPE SIGILL"
-# A closed pipe, a file at its limit, a request for a thread dump, the suspension of a thread for
-# Flight Recorder, and NIO's way to wake a thread whose channel is closed.
-ROUTINE = "SIGPIPE SIGXFSZ SIGQUIT SIGUSR2 SIG62"
+# The JVM handles these too. In order: a closed pipe, a file at its size limit, a request for a
+# thread dump, the suspension of a thread for Flight Recorder, and NIO's way to wake a thread whose
+# channel is closed.
+ROUTINE_SIGNALS = "SIGPIPE SIGXFSZ SIGQUIT SIGUSR2 SIG62"
 HANDLER_DEPTH = 20
 REPORT_DEPTH = 60
 REPORT = re.compile(r"os::abort|VMError::|report_")
@@ -43,7 +44,7 @@ def _faulting_frame() -> gdb.Frame | None:
 
 
 def crashed_frame() -> gdb.Frame | None:
-    """The frame of the first fault or, after an abort, the first that is not part of it."""
+    """The frame of the first fault or, after an abort, the frame that caused the abort."""
     frames = list(itertools.islice(_frames(), REPORT_DEPTH))
     if handlers := [each for each in frames if each.type() == gdb.SIGTRAMP_FRAME]:
         return handlers[-1].older()
@@ -55,7 +56,9 @@ def crashed_frame() -> gdb.Frame | None:
     return next((each for each in causes if not _is_in_vm(each)), causes[0] if causes else None)
 
 
-class Watch:
+class CrashDetector:
+    """Owns the signal settings and the breakpoints that tell a crash from a routine fault."""
+
     def __init__(self) -> None:
         self.crashed: set[int] = set()  # threads that have been reported
         self.breakpoints: list[gdb.Breakpoint] = []
@@ -69,17 +72,17 @@ class Watch:
     def start(self) -> None:
         if self.breakpoints or not SETTING.value:
             return
-        gdb.execute(f"handle {FAULTS} {ROUTINE} nostop noprint pass", to_string=True)
+        gdb.execute(f"handle {FAULTS} {ROUTINE_SIGNALS} nostop noprint pass", to_string=True)
         gdb.execute(f"catch signal {FAULTS}", to_string=True)
         catchpoint = gdb.breakpoints()[-1]
         catchpoint.condition = "$_jit_fault_is_native()"
-        # One for each address: GDB 13 warns about an internal breakpoint that has several.
-        places = gdb.decode_line("sigaction")[1]
-        self.breakpoints = [catchpoint, *(CrashReport(each.pc) for each in places)]
+        # Set one breakpoint for each address: GDB 13 warns about an internal one that has several.
+        locations = gdb.decode_line("sigaction")[1]
+        self.breakpoints = [catchpoint, *(ReportBreakpoint(each.pc) for each in locations)]
 
     def stop(self) -> None:
         if self.breakpoints:
-            gdb.execute(f"handle {FAULTS} {ROUTINE} stop print", to_string=True)
+            gdb.execute(f"handle {FAULTS} {ROUTINE_SIGNALS} stop print", to_string=True)
         for point in self.breakpoints:
             if point.is_valid():
                 point.delete()
@@ -97,25 +100,27 @@ class FaultIsNative(gdb.Function):
         frame = gdb.newest_frame()
         if not gdb.solib_name(frame.pc()) or _is_in_vm(frame):
             return False
-        WATCH.is_new_crash()
+        DETECTOR.is_new_crash()
         return True
 
 
-class CrashReport(gdb.Breakpoint):
-    """The first thing that the VM's crash report does is to replace the signal handlers."""
+class ReportBreakpoint(gdb.Breakpoint):
+    """A breakpoint in sigaction, since the VM's crash report first replaces the signal handlers."""
 
     def __init__(self, address: int) -> None:
         super().__init__(f"*{address:#x}", internal=True)
         self.silent = True
 
     def stop(self) -> bool:
-        return bool(guarded(_faulting_frame)()) and WATCH.is_new_crash()
+        return bool(guarded(_faulting_frame)()) and DETECTOR.is_new_crash()
 
 
 def show_crash(event: gdb.StopEvent) -> bool:
     """If EVENT is the start of a crash report, selects the frame that crashed."""
     points = event.breakpoints if isinstance(event, gdb.BreakpointEvent) else []
-    frame = _faulting_frame() if any(isinstance(each, CrashReport) for each in points) else None
+    frame = (
+        _faulting_frame() if any(isinstance(each, ReportBreakpoint) for each in points) else None
+    )
     if frame:
         say("the JVM has crashed, and is about to write its report")
         frame.select()
@@ -136,8 +141,8 @@ class Setting(gdb.Parameter):
 
     def get_set_string(self) -> str:
         if not self.value:
-            WATCH.stop()
-        watch_if_jvm()
+            DETECTOR.stop()
+        detect_crashes_if_jvm()
         return ""
 
 
@@ -145,11 +150,11 @@ def is_core() -> bool:
     return connection_type(gdb.selected_inferior()) == "core"
 
 
-def watch_if_jvm() -> None:
+def detect_crashes_if_jvm() -> None:
     if gdb.selected_inferior().connection_num and not is_core() and has_libjvm():
-        WATCH.start()
+        DETECTOR.start()
 
 
-WATCH = Watch()
+DETECTOR = CrashDetector()
 SETTING = Setting()
 FaultIsNative()

@@ -45,8 +45,8 @@ def access(current: Jvm, frame: tuple[int, int, int], argument: str) -> str:
         raise gdb.GdbError(f"Usage: jit local SLOT {'|'.join(TYPES)} [= VALUE]")
     slot, name, expression = request.groups()
     new_bits = _bits(name, expression) if expression else None
-    with current.changing():
+    with current.allowing_writes():
         bits, address, register = current.session.local(frame, int(slot), TYPES[name][0], new_bits)
-    places = [f"in {register}"] if register else []
-    places += [f"{'saved ' * bool(register)}at {address:#x}"] if address else []
-    return f"local {slot} = {_text(current.session, name, bits)}, {', '.join(places)}"
+    locations = [f"in {register}"] if register else []
+    locations += [f"{'saved ' * bool(register)}at {address:#x}"] if address else []
+    return f"local {slot} = {_text(current.session, name, bits)}, {', '.join(locations)}"

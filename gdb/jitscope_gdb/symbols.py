@@ -17,7 +17,7 @@ def load(paths: list[str]) -> None:
 
 
 def unload(paths: list[str]) -> None:
-    """Unloading any file deletes the user's `display` expressions, so they are put back."""
+    """Unloads PATHS. GDB then deletes the user's `display` expressions, so they are put back."""
     if not paths:
         return
     displays = DISPLAY.findall(gdb.execute("info display", to_string=True))

@@ -8,20 +8,20 @@ from . import assignment, backtrace, hooks, jvm
 from .unwinder import UNWINDER
 
 
-def catch_up(is_at_top: bool = False) -> bool:
+def sync_symbols(is_at_top: bool = False) -> bool:
     """Brings the symbols up to date if the program is stopped. Returns whether any changed."""
-    slot = jvm.current_slot()
+    state = jvm.inferior_state()
     thread = gdb.selected_thread()
     if thread is None or not thread.is_stopped():
         return False
-    current = slot.open()
+    current = state.open()
     if current is None or current.is_busy or current.has_symbols:
         return False
     assignment.register()
     if current.is_running:
         current.note_stop()
-    gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter()).forget()
-    UNWINDER.links.clear()
+    gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter()).clear_cache()
+    UNWINDER.unwind_infos.clear()
     try:
         return current.update_symbols(is_at_top)
     finally:

@@ -18,7 +18,7 @@ MAPPING = re.compile(
 
 
 def connection_type(inferior: gdb.Inferior) -> str | None:
-    """Once Python has seen `inferior.connection`, GDB 13 aborts when it is sent SIGTERM."""
+    """Parses `info connections`: once Python reads `inferior.connection`, SIGTERM aborts GDB 13."""
     listing = gdb.execute("info connections", to_string=True)
     match = re.search(rf"^[* ] +{inferior.connection_num} +(\S+)", listing, re.M)
     return match[1] if match else None
@@ -34,7 +34,7 @@ def thread_id(thread: gdb.InferiorThread) -> int:
 
 
 class _Registers(dict[str, gdb.RegisterDescriptor]):
-    """Given a name instead of one of these, GDB searches all its registers each time."""
+    """Caches register descriptors. Given a name, GDB would search all its registers each time."""
 
     def __missing__(self, name: str) -> gdb.RegisterDescriptor:
         self[name] = gdb.selected_inferior().architecture().registers().find(name)
@@ -56,8 +56,12 @@ def select_level(level: int) -> None:
 
 
 @contextlib.contextmanager
-def keeping_selection(is_at_top: bool = False) -> Iterator[None]:
-    """To ask GDB for the selected frame makes it unwind, so a caller that knows says so."""
+def preserving_selection(is_at_top: bool = False) -> Iterator[None]:
+    """Restores the selected thread and frame afterwards.
+
+    Asking GDB for the selected frame makes it unwind. A caller that knows that the top frame is
+    selected avoids that with IS_AT_TOP.
+    """
     thread = gdb.selected_thread()
     level = 0 if is_at_top else gdb.selected_frame().level()
     try:
@@ -69,14 +73,14 @@ def keeping_selection(is_at_top: bool = False) -> Iterator[None]:
 
 
 def _program_mapping() -> list[tuple[int, int, int, bytes]]:
-    """A core may list no files. The library finds the others from this one."""
+    """The program's mapping, for a core that lists no files. The library finds the rest from it."""
     headers = re.search(r"AT_PHDR .* (0x\w+)", gdb.execute("info auxv", to_string=True))
     start = int(headers[1], 16) // PAGE * PAGE if headers else 0
     return [(start, start + PAGE, 0, os.fsencode(gdb.current_progspace().filename or "java"))]
 
 
 class Target:
-    names: RegisterNames  # set once the JVM is open, which tells its CPU
+    names: RegisterNames  # set once the JVM is open and its CPU is known
 
     def __init__(self, inferior: gdb.Inferior) -> None:
         self.inferior = inferior
@@ -88,14 +92,14 @@ class Target:
         self._lacks_file: dict[int, bool] = {}
 
     def local_pid(self) -> int:
-        """0 for a core or a remote process."""
+        """The pid of a process on this machine, or 0 for a core or a remote process."""
         return self.inferior.pid if connection_type(self.inferior) == "native" else 0
 
-    def forget_mappings(self) -> None:
+    def drop_cached_mappings(self) -> None:
         self._mappings = None
         self._lacks_file = {}
 
-    def forget_threads(self) -> None:
+    def drop_cached_threads(self) -> None:
         self._threads = {}
 
     def read(self, address: int, size: int) -> bytes | None:
@@ -113,7 +117,7 @@ class Target:
         gdb.parse_and_eval(f"${name} = {value:#x}")
 
     def threads(self) -> list[int]:
-        """GDB asks the kernel about each thread when it lists them, so the list is kept."""
+        """The list is cached, because GDB asks the kernel about each thread when it lists them."""
         if not self._threads or not all(map(gdb.InferiorThread.is_valid, self._threads.values())):
             self._threads = {thread_id(thread): thread for thread in self.inferior.threads()}
         return list(self._threads)
@@ -145,7 +149,7 @@ class Target:
         return self._mappings
 
     def lacks_file_at(self, pc: int) -> bool:
-        """Whether PC is in a library whose file GDB has not read, or has taken another for."""
+        """Whether PC is in a library whose file GDB has not read, or is no longer on disk."""
         if pc not in self._lacks_file:
             mappings = self.mappings()
             index = bisect.bisect(mappings, (pc + 1,))

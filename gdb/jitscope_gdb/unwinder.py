@@ -22,7 +22,9 @@ class FrameId:
         self.pc = gdb.Value(pc)
 
 
-class Link(NamedTuple):
+class UnwindInfo(NamedTuple):
+    """The fields of a jitscope_unwind_info that a gdb.UnwindInfo has no room for."""
+
     has_shadow: int
     is_entry: int
     is_approximate: int
@@ -30,11 +32,11 @@ class Link(NamedTuple):
     problem: str | None
 
 
-# One object for each frame would keep Python's collector busy.
-_shared_link = functools.lru_cache(Link._make)
+# Equal values share one object, since one for each frame would keep Python's collector busy.
+_intern_unwind_info = functools.lru_cache(UnwindInfo._make)
 
 
-def link_of(frame: gdb.Frame) -> Link | None:
+def unwind_info_of(frame: gdb.Frame) -> UnwindInfo | None:
     """How FRAME was unwound, or None if it is native code."""
     current = jvm.current()
     if current is None or frame.type() == gdb.SIGTRAMP_FRAME:
@@ -42,12 +44,14 @@ def link_of(frame: gdb.Frame) -> Link | None:
     pc = frame.pc()
     if not current.session.claims(pc):
         return None
-    return UNWINDER.links.get((pc, int(frame.read_register(REGISTERS[current.target.names.sp]))))
+    sp = int(frame.read_register(REGISTERS[current.target.names.sp]))
+    return UNWINDER.unwind_infos.get((pc, sp))
 
 
-def selected_place() -> tuple[int, int, int] | None:
+def selected_frame_key() -> tuple[int, int, int] | None:
+    """The selected frame as the library names it: (pc, sp, inlined). None if it is native."""
     frame = gdb.selected_frame()
-    if not link_of(frame):
+    if not unwind_info_of(frame):
         return None
     inlined = 0
     newer = frame.newer()
@@ -59,13 +63,16 @@ def selected_place() -> tuple[int, int, int] | None:
 class Unwinder(gdb.unwinder.Unwinder):
     def __init__(self) -> None:
         super().__init__("jitscope")
-        self.links: dict[tuple[int, int], Link] = {}  # by pc and sp
+        self.unwind_infos: dict[tuple[int, int], UnwindInfo] = {}  # by pc and sp
         self.native_problems: dict[int, str | None] = {}  # by pc
         self._last_level = -1
         self._expected_pc: int | None = None
 
     def _starts_at_top(self, frame: gdb.PendingFrame, pc: int) -> bool:
-        """Inlined frames count as levels, so the top frame need not be level 0."""
+        """Whether FRAME is a thread's top machine frame.
+
+        Inlined frames count as levels, so the top machine frame need not be at level 0.
+        """
         level = frame.level()
         is_top = level <= self._last_level or self._expected_pc not in (None, pc)
         self._last_level = level
@@ -86,43 +93,44 @@ class Unwinder(gdb.unwinder.Unwinder):
         if is_top and current.is_running:  # GDB has stopped for a moment, and sends no event
             current.invalidate()
         if current.is_stale:
-            self.links.clear()
+            self.unwind_infos.clear()
         if current.claims(pc):
             sp = int(frame.read_register(REGISTERS[names.sp]))
-            base, start, caller, link = _unwind(current, frame, pc, sp, is_top)
-            self.links[pc, sp] = _shared_link(link)
+            base, start, caller, fields = _unwind(current, frame, pc, sp, is_top)
+            self.unwind_infos[pc, sp] = _intern_unwind_info(fields)
         # With no unwind table, GDB would take any word on the stack for a return address.
         elif current.target.lacks_file_at(pc) and (
-            unwound := current.current_session().unwind_native(
+            unwind_result := current.current_session().unwind_native(
                 current.target.read_registers(frame), is_top
             )
         ):
             sp = int(frame.read_register(REGISTERS[names.sp]))
-            base, start, caller, link = unwound
-            self.native_problems[pc] = link[-1]
+            base, start, caller, fields = unwind_result
+            self.native_problems[pc] = fields[-1]
         else:
             return None
-        info = frame.create_unwind_info(FrameId(base, start))
-        # A frame that is its own caller is the one way to make GDB stop without inventing any.
+        result = frame.create_unwind_info(FrameId(base, start))
+        # With no caller, the frame is made its own caller. That is the only way to end the
+        # backtrace without GDB inventing more frames.
         for name, value in (caller or {names.pc: pc, names.sp: sp}).items():
-            info.add_saved_register(REGISTERS[name], gdb.Value(value))
+            result.add_saved_register(REGISTERS[name], gdb.Value(value))
         self._expected_pc = caller.get(names.pc, pc)
-        return info
+        return result
 
 
 def _unwind(
     current: jvm.Jvm, frame: gdb.PendingFrame, pc: int, sp: int, is_top: bool
-) -> _jitscope.Unwound:
+) -> _jitscope.UnwindResult:
     session = current.current_session()
     try:
-        unwound = session.unwind(pc, sp)
-        if unwound is None:
+        unwind_result = session.unwind(pc, sp)
+        if unwind_result is None:
             session.walk(
                 thread_id(gdb.selected_thread()), current.target.read_registers(frame), is_top
             )
-            unwound = session.unwind(pc, sp)
-        assert unwound
-        return unwound
+            unwind_result = session.unwind(pc, sp)
+        assert unwind_result
+        return unwind_result
     except _jitscope.Error as error:
         return sp + 1, pc, {}, (False, False, False, False, error.args[0])
 

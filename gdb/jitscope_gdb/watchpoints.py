@@ -1,4 +1,8 @@
-"""A watchpoint watches an address, and a collection may move the object that is there."""
+"""Keeps watchpoints on Java values from reporting false changes.
+
+A watchpoint watches an address, and a collection may move the object that is there. So a watchpoint
+in the heap is deleted at the next collection.
+"""
 
 from __future__ import annotations
 
@@ -18,17 +22,21 @@ COMMANDS = {
 }
 
 _is_in_command = False
-_new: list[gdb.Breakpoint] = []
+_pending: list[gdb.Breakpoint] = []
 _in_heap: list[gdb.Breakpoint] = []
-_sentries: list[Sentry] = []
+_collection_watchpoints: list[CollectionWatchpoint] = []
 
 
-def _valid() -> list[gdb.Breakpoint]:
+def _heap_watchpoints() -> list[gdb.Breakpoint]:
     return [each for each in _in_heap if each.is_valid()]
 
 
-class Sentry(gdb.Breakpoint):
-    """Silences those watchpoints as a collection begins, and stops the program as it ends."""
+class CollectionWatchpoint(gdb.Breakpoint):
+    """Watches the VM's flag for a collection.
+
+    It disables the watchpoints in the heap as a collection begins, and stops the program as the
+    collection ends.
+    """
 
     def __init__(self, flag: int) -> None:
         super().__init__(f"*(char *) {flag:#x}", gdb.BP_WATCHPOINT, internal=True)
@@ -37,9 +45,12 @@ class Sentry(gdb.Breakpoint):
 
     @guarded
     def _has_ended(self) -> bool:
-        for point in _valid():
+        for point in _heap_watchpoints():
             point.enabled = False
-        return bool(_valid()) and gdb.selected_inferior().read_memory(self.flag, 1)[0] == b"\0"
+        return (
+            bool(_heap_watchpoints())
+            and gdb.selected_inferior().read_memory(self.flag, 1)[0] == b"\0"
+        )
 
     def stop(self) -> bool:
         return bool(self._has_ended())
@@ -67,12 +78,15 @@ def _is_in_heap(current: jvm.Jvm, expression: str) -> bool:
     address = _address_of(expression)
     if address is not None:
         return current.is_in_heap(address)
-    # Of a sum or a comparison, only the text can tell.
+    # A sum or a comparison has no address, so guess from the text whether it reads the heap.
     return current.claims(gdb.selected_frame().pc()) and any(each in expression for each in ".[")
 
 
-def _replace(current: jvm.Jvm, point: gdb.Breakpoint) -> None:
-    """GDB loses track of a Java frame as it runs, and would claim that it has returned."""
+def _replace_by_address(current: jvm.Jvm, point: gdb.Breakpoint) -> None:
+    """Replaces a watchpoint that names a Java local by one on its address, if that is in the heap.
+
+    GDB loses track of a Java frame as the frame runs, and would claim that it has returned.
+    """
     number, expression = point.number, point.expression or ""
     condition = f" if {point.condition}" if point.condition else ""
     command = f"{COMMANDS[point.type]} -l {expression}{condition}"
@@ -87,14 +101,14 @@ def _replace(current: jvm.Jvm, point: gdb.Breakpoint) -> None:
         )
 
 
-def _guard(current: jvm.Jvm, point: gdb.Breakpoint) -> None:
+def _enable_until_collection(current: jvm.Jvm, point: gdb.Breakpoint) -> None:
     if current.current_session().heap()[-1]:
         say(f"watchpoint {point.number} is disabled: the collector may be moving its object")
         return
     point.enabled = True
     _in_heap.append(point)
-    if not _sentries:
-        _sentries.append(Sentry(current.collecting_flag))
+    if not _collection_watchpoints:
+        _collection_watchpoints.append(CollectionWatchpoint(current.collecting_flag))
     say(f"watchpoint {point.number} lasts until the next collection, which may move its object")
 
 
@@ -105,14 +119,17 @@ def before_command() -> None:
 
 @guarded
 def check(point: gdb.Breakpoint) -> None:
-    """GDB crashes if a watchpoint is made or deleted while it is still making another."""
+    """Disables a new watchpoint on a Java value, and leaves it for after_command() to handle.
+
+    GDB crashes if a watchpoint is made or deleted while it is still making another.
+    """
     current = jvm.current()
     if not current or point.type not in COMMANDS or not point.visible:
         return
     if _is_scoped(current, point.expression or "") or _is_in_heap(current, point.expression or ""):
         point.enabled = False
         if _is_in_command:
-            _new.append(point)
+            _pending.append(point)
         else:
             say(f"watchpoint {point.number} is disabled: in Java, use the console's `watch`")
 
@@ -120,27 +137,31 @@ def check(point: gdb.Breakpoint) -> None:
 @guarded
 def after_command() -> None:
     global _is_in_command
-    while _new and (current := jvm.current()):
-        if (point := _new.pop()).is_valid():
-            (_replace if _is_scoped(current, point.expression or "") else _guard)(current, point)
+    while _pending and (current := jvm.current()):
+        if (point := _pending.pop()).is_valid():
+            (
+                _replace_by_address
+                if _is_scoped(current, point.expression or "")
+                else _enable_until_collection
+            )(current, point)
     _is_in_command = False
 
 
-def forget() -> None:
+def clear() -> None:
     _in_heap.clear()
-    while _sentries:
-        if (sentry := _sentries.pop()).is_valid():
-            sentry.delete()
+    while _collection_watchpoints:
+        if (point := _collection_watchpoints.pop()).is_valid():
+            point.delete()
 
 
 def note_stop(event: gdb.StopEvent) -> None:
     points = event.breakpoints if isinstance(event, gdb.BreakpointEvent) else []
-    if any(isinstance(each, Sentry) for each in points):
-        for point in _valid():
+    if any(isinstance(each, CollectionWatchpoint) for each in points):
+        for point in _heap_watchpoints():
             say(
                 f"a collection may have moved the object, so watchpoint {point.number}"
                 f" ({point.expression}) is deleted. Set it again in its frame"
             )
             point.delete()
-    if not _valid():
-        forget()
+    if not _heap_watchpoints():
+        clear()
