@@ -3,13 +3,13 @@
 #include <string.h>
 
 #define ADDRESS_OF_ARCH(name) &js_arch_##name,
-static const struct js_arch *const all[] = {JS_CPUS(ADDRESS_OF_ARCH)};
+static const struct js_arch *const arches[] = {JS_CPUS(ADDRESS_OF_ARCH)};
 
 const struct js_arch *js_arch_of_elf(const Elf64_Ehdr *header)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
-        if (header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == all[i]->elf_machine)
-            return all[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(arches); i++) {
+        if (header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == arches[i]->elf_machine)
+            return arches[i];
     }
     return nullptr;
 }
@@ -23,9 +23,9 @@ const struct js_arch *js_host_arch(void)
 
 char *js_arch_names(void)
 {
-    const char *names[G_N_ELEMENTS(all) + 1] = {};
-    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-        names[i] = all[i]->name;
+    const char *names[G_N_ELEMENTS(arches) + 1] = {};
+    for (size_t i = 0; i < G_N_ELEMENTS(arches); i++)
+        names[i] = arches[i]->name;
     return g_strjoinv(" and ", (char **)names);
 }
 

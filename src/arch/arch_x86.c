@@ -1,4 +1,4 @@
-/* x86-64's registers, and the forms in which Linux hands them over. */
+/* The js_arch of x86-64: its registers, and their layout in notes, samples and signal frames. */
 #include "arch/x86.h"
 
 #include <asm/perf_regs.h>
@@ -29,7 +29,7 @@ static const char *const names[X86_REGISTER_COUNT] = {
     "xmm22", "xmm23", "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29",   "xmm30", "xmm31",
 };
 
-enum { LEGACY_VECTORS = 16, FXSAVE_VECTORS = 160 };
+enum { LEGACY_VECTORS = 16, FXSAVE_XMM_OFFSET = 160 };
 
 static int dwarf_number(int number)
 {
@@ -59,14 +59,20 @@ static long syscall_in_note(const void *note)
     return MAX((long)word_at(note, offsetof(struct user_regs_struct, orig_rax)), -1);
 }
 
-/* xmm16 and up stay unknown: their place differs by CPU maker, and a core does not name it. */
+/*
+ * xmm16 and up stay unknown. They are in the XSAVE area, at an offset that differs by CPU vendor
+ * and that a core need not record.
+ */
 static void read_vector_note(struct js_registers *registers, const void *note)
 {
     for (size_t i = 0; i < LEGACY_VECTORS; i++)
-        js_registers_set(registers, X86_XMM0 + (int)i, word_at(note, FXSAVE_VECTORS + 16 * i));
+        js_registers_set(registers, X86_XMM0 + (int)i, word_at(note, FXSAVE_XMM_OFFSET + 16 * i));
 }
 
-/* The kernel's order. Its numbers skip from the pc to r8. */
+/*
+ * The order of registers in a perf sample. The flags and segment registers, which would come
+ * between rip and r8, are not requested.
+ */
 static const int perf_order[] = {X86_RAX, X86_RBX, X86_RCX, X86_RDX, X86_RSI, X86_RDI,
                                  X86_RBP, X86_RSP, X86_RIP, X86_R8,  X86_R9,  X86_R10,
                                  X86_R11, X86_R12, X86_R13, X86_R14, X86_R15};
@@ -80,12 +86,14 @@ static const uint64_t *read_perf_registers(uint64_t *values, const uint64_t *sam
 
 static bool siginfo_of_frame(const struct js_memory *memory, uint64_t sp, siginfo_t *info)
 {
+    /* In an rt_sigframe, the siginfo follows the kernel's struct ucontext. */
     constexpr int KERNEL_CONTEXT_SIZE = 304;
     return memory->read(memory->context, sp + KERNEL_CONTEXT_SIZE, info, sizeof *info);
 }
 
 static bool unwind_signal_frame(const struct js_memory *memory, struct js_registers *registers)
 {
+    /* The trampoline is "mov $15, %rax; syscall", and the pc may be at either instruction. */
     static const uint8_t sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
     enum { SYSCALL_OFFSET = 7 };
     uint8_t code[sizeof sigreturn];
@@ -107,7 +115,7 @@ static bool unwind_signal_frame(const struct js_memory *memory, struct js_regist
                              address + (uint64_t)slot * JS_WORD);
     }
     for (size_t i = 0; i < LEGACY_VECTORS; i++) {
-        uint64_t slot = (uintptr_t)context.fpregs + FXSAVE_VECTORS + 16 * i;
+        uint64_t slot = (uintptr_t)context.fpregs + FXSAVE_XMM_OFFSET + 16 * i;
         uint64_t value;
         if (memory->read(memory->context, slot, &value, sizeof value))
             js_registers_restore(registers, X86_XMM0 + (int)i, value, slot);
@@ -140,7 +148,7 @@ const struct js_arch js_arch_x86 = {
     .unwound = JS_BIT(X86_RIP + 1) - 1,
     .callee_saved = X86_CALLEE_SAVED,
     .dwarf_number = dwarf_number,
-    .shadow_base = 0x1000'0000'0000'0000, /* is not canonical */
+    .shadow_base = 0x1000'0000'0000'0000, /* a non-canonical address */
     .general_note_size = sizeof(struct user_regs_struct),
     .vector_note_size = sizeof(struct user_fpregs_struct),
     .read_general_note = read_general_note,

@@ -1,3 +1,4 @@
+/* Decodes one x86-64 instruction with Zydis. */
 #pragma once
 
 #include <Zydis/Zydis.h>
@@ -12,8 +13,8 @@ struct x86_instruction {
 
 bool x86_decode(const struct js_memory *memory, uint64_t pc, struct x86_instruction *instruction);
 
-/* Our number for the register that contains REG, or JS_NO_REGISTER. */
+/* Returns the x86_register that contains REG, or JS_NO_REGISTER. */
 int x86_register(ZydisRegister reg);
 
-/* The target of a direct call or jump, or 0. */
+/* Returns the target of a direct call or jump, or 0. */
 uint64_t x86_direct_target(const struct x86_instruction *instruction);

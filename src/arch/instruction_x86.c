@@ -3,9 +3,12 @@
 
 #include "arch/decode_x86.h"
 
-enum { PAGE = 4096, LONGEST_CALL = 8 };
+enum { PAGE = 4096, MAX_CALL_LENGTH = 8 };
 
-/* With ONLY_FLOW it leaves out the operands that cannot say where a jump goes, which is quicker. */
+/*
+ * ONLY_FLOW saves time by decoding operands only for branches, and for an lea, which may load the
+ * address of a jump table.
+ */
 static bool decode(const struct js_memory *memory, uint64_t pc, bool only_flow,
                    struct x86_instruction *instruction)
 {
@@ -45,13 +48,13 @@ int x86_register(ZydisRegister reg)
 {
     static const int by_encoding[] = {X86_RAX, X86_RCX, X86_RDX, X86_RBX,
                                       X86_RSP, X86_RBP, X86_RSI, X86_RDI};
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-    if (whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_RDI)
-        return by_encoding[whole - ZYDIS_REGISTER_RAX];
-    if (whole >= ZYDIS_REGISTER_R8 && whole <= ZYDIS_REGISTER_R15)
-        return X86_R8 + (int)(whole - ZYDIS_REGISTER_R8);
-    if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM31)
-        return X86_XMM0 + (int)(whole - ZYDIS_REGISTER_ZMM0);
+    ZydisRegister enclosing = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+    if (enclosing >= ZYDIS_REGISTER_RAX && enclosing <= ZYDIS_REGISTER_RDI)
+        return by_encoding[enclosing - ZYDIS_REGISTER_RAX];
+    if (enclosing >= ZYDIS_REGISTER_R8 && enclosing <= ZYDIS_REGISTER_R15)
+        return X86_R8 + (int)(enclosing - ZYDIS_REGISTER_R8);
+    if (enclosing >= ZYDIS_REGISTER_ZMM0 && enclosing <= ZYDIS_REGISTER_ZMM31)
+        return X86_XMM0 + (int)(enclosing - ZYDIS_REGISTER_ZMM0);
     return JS_NO_REGISTER;
 }
 
@@ -67,7 +70,7 @@ uint64_t x86_direct_target(const struct x86_instruction *instruction)
 static bool follows_call(const struct js_memory *memory, uint64_t pc)
 {
     struct x86_instruction call;
-    for (unsigned length = 2; length <= LONGEST_CALL; length++) {
+    for (unsigned length = 2; length <= MAX_CALL_LENGTH; length++) {
         if (x86_decode(memory, pc - length, &call) &&
             call.decoded.mnemonic == ZYDIS_MNEMONIC_CALL && call.next == pc)
             return true;
@@ -95,19 +98,22 @@ static size_t immediate_at(const struct js_memory *memory, uint64_t pc, uint64_t
 static bool may_jump_to(const struct js_memory *memory, uint64_t start, uint64_t end, uint64_t pc)
 {
     struct x86_instruction instruction;
-    bool in_step = false;
+    bool is_boundary = false;
     for (uint64_t at = start; at < end; at = instruction.next) {
         if (!decode(memory, at, true, &instruction))
             return true;
-        in_step |= instruction.next == pc;
+        is_boundary |= instruction.next == pc;
         uint64_t target = x86_direct_target(&instruction);
         if (target == pc || (!target && instruction.decoded.mnemonic == ZYDIS_MNEMONIC_JMP))
             return true;
     }
-    return !in_step;
+    return !is_boundary;
 }
 
-/* A switch's table follows its jump, and holds offsets from its own start. */
+/*
+ * Returns the end of a jump table that is embedded in the code [START, END). Its entries are 32-bit
+ * offsets from TABLE, so it ends at the first one that points outside the code.
+ */
 static uint64_t skip_jump_table(const struct js_memory *memory, uint64_t table, uint64_t start,
                                 uint64_t end)
 {
@@ -118,7 +124,7 @@ static uint64_t skip_jump_table(const struct js_memory *memory, uint64_t table, 
     return at;
 }
 
-static uint64_t fixed_address(const struct x86_instruction *instruction)
+static uint64_t rip_relative_address(const struct x86_instruction *instruction)
 {
     for (unsigned i = 0; i < instruction->decoded.operand_count_visible; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
@@ -128,57 +134,59 @@ static uint64_t fixed_address(const struct x86_instruction *instruction)
     return 0;
 }
 
+/* A linear sweep decodes [START, END) in address order, and skips embedded jump tables. */
 struct sweep {
     const struct js_memory *memory;
     uint64_t start, end;
-    uint64_t table; /* the last address that was taken */
+    uint64_t table; /* the address that the latest rip-relative lea loaded */
     bool only_flow;
-    struct x86_instruction now;
+    struct x86_instruction current;
 };
 
 static struct sweep begin_sweep(const struct js_memory *memory, uint64_t start, uint64_t end)
 {
-    return (struct sweep){memory, start, end, .now.next = start};
+    return (struct sweep){memory, start, end, .current.next = start};
 }
 
-/* False at the end, and at bytes that are no instruction. */
-static bool sweep_on(struct sweep *sweep)
+/* Decodes the next instruction. Returns false at the end, or at bytes that do not decode. */
+static bool sweep_next(struct sweep *sweep)
 {
-    struct x86_instruction *now = &sweep->now;
-    if (now->decoded.mnemonic == ZYDIS_MNEMONIC_LEA && fixed_address(now))
-        sweep->table = fixed_address(now);
-    if (now->decoded.mnemonic == ZYDIS_MNEMONIC_JMP && sweep->table - now->next < JS_WORD)
-        now->next = skip_jump_table(sweep->memory, sweep->table, sweep->start, sweep->end);
-    return now->next < sweep->end && decode(sweep->memory, now->next, sweep->only_flow, now);
+    struct x86_instruction *current = &sweep->current;
+    if (current->decoded.mnemonic == ZYDIS_MNEMONIC_LEA && rip_relative_address(current))
+        sweep->table = rip_relative_address(current);
+    if (current->decoded.mnemonic == ZYDIS_MNEMONIC_JMP && sweep->table - current->next < JS_WORD)
+        current->next = skip_jump_table(sweep->memory, sweep->table, sweep->start, sweep->end);
+    return current->next < sweep->end &&
+           decode(sweep->memory, current->next, sweep->only_flow, current);
 }
 
 static bool may_build_frame(const struct js_memory *memory, uint64_t start, uint64_t end)
 {
     struct sweep sweep = begin_sweep(memory, start, end);
-    while (sweep_on(&sweep)) {
-        for (unsigned i = 0; i < sweep.now.decoded.operand_count; i++) {
-            const ZydisDecodedOperand *operand = &sweep.now.operands[i];
+    while (sweep_next(&sweep)) {
+        for (unsigned i = 0; i < sweep.current.decoded.operand_count; i++) {
+            const ZydisDecodedOperand *operand = &sweep.current.operands[i];
             if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
                 operand->reg.value == ZYDIS_REGISTER_RSP &&
                 operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-                sweep.now.decoded.mnemonic != ZYDIS_MNEMONIC_RET)
+                sweep.current.decoded.mnemonic != ZYDIS_MNEMONIC_RET)
                 return true;
         }
     }
-    return sweep.now.next < end;
+    return sweep.current.next < end;
 }
 
 static bool prologue_stores_constant(const struct js_memory *memory, uint64_t pc, int64_t offset)
 {
     constexpr int MAX_SIZE = 256;
     for (struct sweep sweep = begin_sweep(memory, pc, pc + MAX_SIZE);
-         sweep_on(&sweep) && sweep.now.decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE;) {
-        const ZydisDecodedOperand *to = &sweep.now.operands[0];
-        if (sweep.now.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
+         sweep_next(&sweep) && sweep.current.decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE;) {
+        const ZydisDecodedOperand *to = &sweep.current.operands[0];
+        if (sweep.current.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
             to->type == ZYDIS_OPERAND_TYPE_MEMORY && to->mem.base == ZYDIS_REGISTER_RSP &&
             to->mem.disp.value == offset && to->size == 64 &&
-            sweep.now.operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
-            sweep.now.operands[1].imm.value.s > offset)
+            sweep.current.operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+            sweep.current.operands[1].imm.value.s > offset)
             return true;
     }
     return false;
@@ -187,16 +195,16 @@ static bool prologue_stores_constant(const struct js_memory *memory, uint64_t pc
 static void list_instructions(const struct js_memory *memory, uint64_t start, uint64_t end,
                               GArray *pcs)
 {
-    for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);)
-        g_array_append_val(pcs, sweep.now.address);
+    for (struct sweep sweep = begin_sweep(memory, start, end); sweep_next(&sweep);)
+        g_array_append_val(pcs, sweep.current.address);
 }
 
 static void list_fixed_loads(const struct js_memory *memory, uint64_t start, uint64_t end,
                              GArray *loads)
 {
-    for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);) {
-        struct js_fixed_load load = {sweep.now.address, fixed_address(&sweep.now)};
-        if (load.address && sweep.now.decoded.mnemonic != ZYDIS_MNEMONIC_LEA)
+    for (struct sweep sweep = begin_sweep(memory, start, end); sweep_next(&sweep);) {
+        struct js_fixed_load load = {sweep.current.address, rip_relative_address(&sweep.current)};
+        if (load.address && sweep.current.decoded.mnemonic != ZYDIS_MNEMONIC_LEA)
             g_array_append_val(loads, load);
     }
 }
@@ -224,11 +232,11 @@ static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
 static bool stores_stack_pointer(const struct js_memory *memory, uint64_t start, uint64_t end,
                                  int base, int64_t *offset)
 {
-    for (struct sweep sweep = begin_sweep(memory, start, end); sweep_on(&sweep);) {
-        const ZydisDecodedOperand *to = &sweep.now.operands[0];
-        if (sweep.now.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
+    for (struct sweep sweep = begin_sweep(memory, start, end); sweep_next(&sweep);) {
+        const ZydisDecodedOperand *to = &sweep.current.operands[0];
+        if (sweep.current.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
             to->type == ZYDIS_OPERAND_TYPE_MEMORY && x86_register(to->mem.base) == base &&
-            is_register(&sweep.now.operands[1], ZYDIS_REGISTER_RSP)) {
+            is_register(&sweep.current.operands[1], ZYDIS_REGISTER_RSP)) {
             *offset = to->mem.disp.value;
             return true;
         }
@@ -236,7 +244,7 @@ static bool stores_stack_pointer(const struct js_memory *memory, uint64_t start,
     return false;
 }
 
-/* The bytes by which INSTRUCTION lowers the stack pointer, or -1 if that is not fixed. */
+/* Returns the bytes by which INSTRUCTION lowers the stack pointer, or -1 if that varies. */
 static int64_t stack_growth(const struct x86_instruction *instruction)
 {
     ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
@@ -263,24 +271,24 @@ static bool sets_frame_pointer(const struct x86_instruction *instruction)
 static bool unwind_by_frame_pointer(const struct js_memory *memory, uint64_t start,
                                     struct js_registers *registers)
 {
-    struct x86_instruction push, set;
+    struct x86_instruction push, move;
     if (!x86_decode(memory, start, &push) ||
         (push.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64 &&
          !x86_decode(memory, push.next, &push)) ||
         push.decoded.mnemonic != ZYDIS_MNEMONIC_PUSH ||
         !is_register(&push.operands[0], ZYDIS_REGISTER_RBP) ||
-        !x86_decode(memory, push.next, &set) || !sets_frame_pointer(&set))
+        !x86_decode(memory, push.next, &move) || !sets_frame_pointer(&move))
         return false;
     uint64_t pc = registers->value[JS_PC];
     if (pc < push.next)
         return js_arch_x86.unwind_fresh_call(&(struct js_lookahead){.memory = memory}, registers);
-    int base = pc < set.next ? JS_SP : JS_FP;
+    int base = pc < move.next ? JS_SP : JS_FP;
     uint64_t frame = registers->value[base];
     uint64_t callers_frame;
     if (!js_registers_has(registers, base) || frame < registers->value[JS_SP] ||
         !memory->read(memory->context, frame, &callers_frame, sizeof callers_frame))
         return false;
-    registers->known = 0; /* nothing says where it has saved the others */
+    registers->known = 0; /* where the function saves other registers is unknown */
     js_registers_restore(registers, JS_FP, callers_frame, frame);
     js_registers_set(registers, JS_SP, frame + JS_WORD);
     return js_arch_x86.unwind_fresh_call(&(struct js_lookahead){.memory = memory}, registers);
@@ -289,21 +297,21 @@ static bool unwind_by_frame_pointer(const struct js_memory *memory, uint64_t sta
 static bool frame_pointer_offset(const struct js_memory *memory, uint64_t start, uint64_t end,
                                  int64_t *offset)
 {
-    enum { BEFORE_FRAME, PROLOGUE, BODY } part = BEFORE_FRAME;
+    enum { BEFORE_FRAME, PROLOGUE, BODY } phase = BEFORE_FRAME;
     *offset = 0;
     struct sweep sweep = begin_sweep(memory, start, end);
-    while (sweep_on(&sweep)) {
-        const struct x86_instruction *now = &sweep.now;
-        int64_t growth = part == BEFORE_FRAME ? 0 : stack_growth(now);
-        if (growth < 0 || (growth && part == BODY))
+    while (sweep_next(&sweep)) {
+        const struct x86_instruction *current = &sweep.current;
+        int64_t growth = phase == BEFORE_FRAME ? 0 : stack_growth(current);
+        if (growth < 0 || (growth && phase == BODY))
             return false;
         *offset += growth;
-        if (part == PROLOGUE && now->decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
-            part = BODY;
-        else if (part == BEFORE_FRAME && sets_frame_pointer(now))
-            part = PROLOGUE;
+        if (phase == PROLOGUE && current->decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+            phase = BODY;
+        else if (phase == BEFORE_FRAME && sets_frame_pointer(current))
+            phase = PROLOGUE;
     }
-    return part == BODY && sweep.now.next >= end;
+    return phase == BODY && sweep.current.next >= end;
 }
 
 static bool list_branches(const struct js_memory *memory, uint64_t start, uint64_t end,
@@ -311,10 +319,10 @@ static bool list_branches(const struct js_memory *memory, uint64_t start, uint64
 {
     struct sweep sweep = begin_sweep(memory, start, end);
     sweep.only_flow = true;
-    while (sweep_on(&sweep)) {
-        const ZydisDecodedInstruction *decoded = &sweep.now.decoded;
-        struct js_branch branch = {JS_HALT, sweep.now.address, sweep.now.next,
-                                   x86_direct_target(&sweep.now)};
+    while (sweep_next(&sweep)) {
+        const ZydisDecodedInstruction *decoded = &sweep.current.decoded;
+        struct js_branch branch = {JS_HALT, sweep.current.address, sweep.current.next,
+                                   x86_direct_target(&sweep.current)};
         if (decoded->meta.category == ZYDIS_CATEGORY_CALL)
             branch.kind = JS_CALL;
         else if (decoded->meta.category == ZYDIS_CATEGORY_COND_BR)
@@ -327,7 +335,7 @@ static bool list_branches(const struct js_memory *memory, uint64_t start, uint64
             continue;
         g_array_append_val(branches, branch);
     }
-    return sweep.now.next >= end;
+    return sweep.current.next >= end;
 }
 
 const struct js_instruction_ops x86_instructions = {

@@ -1,4 +1,4 @@
-/* Runs x86-64 instructions for the look-ahead. */
+/* Emulates x86-64 instructions for the look-ahead: see arch/lookahead.h. */
 #include "arch/decode_x86.h"
 #include "base/arena.h"
 
@@ -10,15 +10,15 @@ struct untried_branch {
     guint store_count;
 };
 
-struct run {
+struct emulator {
     struct js_lookahead state;
     uint64_t start, end;
     js_observer *observer;
     void *context;
     GArray *untried;
     GHashTable *branches_seen;
-    uint64_t lost_stacks;
-    struct x86_instruction now;
+    uint64_t unknown_sp_count;
+    struct x86_instruction current;
 };
 
 static const struct js_word unknown = {};
@@ -28,279 +28,288 @@ static struct js_word known(uint64_t value)
     return (struct js_word){true, value, 0};
 }
 
-static struct js_word get(const struct run *run, int number)
+static struct js_word get_register(const struct emulator *emu, int number)
 {
-    const struct js_registers *registers = &run->state.registers;
+    const struct js_registers *registers = &emu->state.registers;
     if (number == JS_NO_REGISTER || !js_registers_has(registers, number))
         return unknown;
     return (struct js_word){true, registers->value[number], registers->saved_at[number]};
 }
 
-static void set(struct run *run, int number, struct js_word word)
+static void set_register(struct emulator *emu, int number, struct js_word word)
 {
     if (number == JS_NO_REGISTER)
         return;
-    /* Code that has moved the stack by an unknown amount still gets back what it pushes. */
+    /*
+     * An unknown stack pointer gets a made-up value, far from any earlier one, so that a later pop
+     * still finds what was pushed.
+     */
     if (number == JS_SP && !word.known)
-        word = known(JS_UNKNOWN_SP_BASE + ++run->lost_stacks * UINT32_MAX * 16);
-    js_registers_assign(&run->state.registers, number, word);
-    run->state.call_results &= ~JS_REGISTER_BIT(number);
+        word = known(JS_UNKNOWN_SP_BASE + ++emu->unknown_sp_count * UINT32_MAX * 16);
+    js_registers_assign(&emu->state.registers, number, word);
+    emu->state.call_results &= ~JS_REGISTER_BIT(number);
 }
 
-static void store(struct run *run, struct js_word address, uint64_t size, struct js_word word)
+static void store(struct emulator *emu, struct js_word address, uint64_t size, struct js_word word)
 {
     struct js_store entry = {address.value, size, word};
     if (address.known)
-        g_array_append_val(run->state.stores, entry);
+        g_array_append_val(emu->state.stores, entry);
 }
 
-static struct js_word address_part(const struct run *run, ZydisRegister reg)
+static struct js_word address_register(const struct emulator *emu, ZydisRegister reg)
 {
     if (reg == ZYDIS_REGISTER_NONE)
         return known(0);
     if (reg == ZYDIS_REGISTER_RIP)
-        return known(run->now.next);
-    return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64 ? get(run, x86_register(reg))
+        return known(emu->current.next);
+    return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64 ? get_register(emu, x86_register(reg))
                                                               : unknown;
 }
 
-static struct js_word address_of(const struct run *run, const ZydisDecodedOperand *operand)
+static struct js_word address_of(const struct emulator *emu, const ZydisDecodedOperand *operand)
 {
-    struct js_word base = address_part(run, operand->mem.base);
-    struct js_word index = address_part(run, operand->mem.index);
+    struct js_word base = address_register(emu, operand->mem.base);
+    struct js_word index = address_register(emu, operand->mem.index);
     if (!base.known || !index.known || operand->mem.segment == ZYDIS_REGISTER_FS)
         return unknown;
     return known(base.value + index.value * operand->mem.scale + operand->mem.disp.value);
 }
 
-static int whole_register(const ZydisDecodedOperand *operand)
+static int full_register(const ZydisDecodedOperand *operand)
 {
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->size == 64
                ? x86_register(operand->reg.value)
                : JS_NO_REGISTER;
 }
 
-static struct js_word read_operand(const struct run *run, const ZydisDecodedOperand *operand)
+static struct js_word read_operand(const struct emulator *emu, const ZydisDecodedOperand *operand)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return known(operand->imm.value.u);
     if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->size != 64)
-        return get(run, whole_register(operand));
-    struct js_word address = address_of(run, operand);
-    return address.known ? js_lookahead_read(&run->state, address.value) : unknown;
+        return get_register(emu, full_register(operand));
+    struct js_word address = address_of(emu, operand);
+    return address.known ? js_lookahead_read(&emu->state, address.value) : unknown;
 }
 
-static void write_operand(struct run *run, const ZydisDecodedOperand *operand, struct js_word word)
+static void write_operand(struct emulator *emu, const ZydisDecodedOperand *operand,
+                          struct js_word word)
 {
     if (operand->size != 64)
         word = unknown;
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-        set(run, x86_register(operand->reg.value), word);
+        set_register(emu, x86_register(operand->reg.value), word);
     else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        store(run, address_of(run, operand), operand->size / 8, word);
+        store(emu, address_of(emu, operand), operand->size / 8, word);
 }
 
-static void push(struct run *run, struct js_word word)
+static void push(struct emulator *emu, struct js_word word)
 {
-    set(run, JS_SP, known(get(run, JS_SP).value - JS_WORD));
-    store(run, get(run, JS_SP), JS_WORD, word);
+    set_register(emu, JS_SP, known(get_register(emu, JS_SP).value - JS_WORD));
+    store(emu, get_register(emu, JS_SP), JS_WORD, word);
 }
 
-static struct js_word pop(struct run *run)
+static struct js_word pop(struct emulator *emu)
 {
-    struct js_word sp = get(run, JS_SP);
-    set(run, JS_SP, known(sp.value + JS_WORD));
-    return js_lookahead_read(&run->state, sp.value);
+    struct js_word sp = get_register(emu, JS_SP);
+    set_register(emu, JS_SP, known(sp.value + JS_WORD));
+    return js_lookahead_read(&emu->state, sp.value);
 }
 
-static enum js_verdict tell(const struct run *run, struct js_event event)
+static enum js_verdict notify(const struct emulator *emu, struct js_event event)
 {
-    return run->observer(run->context, &run->state, &event);
+    return emu->observer(emu->context, &emu->state, &event);
 }
 
-static enum js_verdict tell_end_of_path(const struct run *run, struct js_event event)
+static enum js_verdict notify_end_of_path(const struct emulator *emu, struct js_event event)
 {
-    return tell(run, event) == JS_ARRIVED ? JS_ARRIVED : JS_WRONG_WAY;
+    return notify(emu, event) == JS_ARRIVED ? JS_ARRIVED : JS_WRONG_WAY;
 }
 
-static enum js_verdict move(struct run *run)
+static enum js_verdict move(struct emulator *emu)
 {
-    const ZydisDecodedOperand *to = &run->now.operands[0];
-    const ZydisDecodedOperand *from = &run->now.operands[1];
+    const ZydisDecodedOperand *to = &emu->current.operands[0];
+    const ZydisDecodedOperand *from = &emu->current.operands[1];
     bool is_store = to->type == ZYDIS_OPERAND_TYPE_MEMORY;
     bool is_load = from->type == ZYDIS_OPERAND_TYPE_MEMORY;
-    struct js_word address = is_store || is_load ? address_of(run, is_store ? to : from) : unknown;
-    int source = whole_register(from);
+    struct js_word address = is_store || is_load ? address_of(emu, is_store ? to : from) : unknown;
+    int source = full_register(from);
     bool is_call_result =
-        source != JS_NO_REGISTER && run->state.call_results & JS_REGISTER_BIT(source);
+        source != JS_NO_REGISTER && emu->state.call_results & JS_REGISTER_BIT(source);
 
-    write_operand(run, to, read_operand(run, from));
-    if (is_call_result && whole_register(to) != JS_NO_REGISTER)
-        run->state.call_results |= JS_REGISTER_BIT(whole_register(to));
+    write_operand(emu, to, read_operand(emu, from));
+    if (is_call_result && full_register(to) != JS_NO_REGISTER)
+        emu->state.call_results |= JS_REGISTER_BIT(full_register(to));
     if (!address.known)
         return JS_GO_ON;
-    return tell(run, (struct js_event){.kind = is_store ? JS_EVENT_STORE : JS_EVENT_LOAD,
-                                       .address = address.value,
-                                       .reg = whole_register(is_store ? from : to)});
+    return notify(emu, (struct js_event){.kind = is_store ? JS_EVENT_STORE : JS_EVENT_LOAD,
+                                         .address = address.value,
+                                         .reg = full_register(is_store ? from : to)});
 }
 
-static void calculate(struct run *run)
+static void arithmetic(struct emulator *emu)
 {
-    struct js_word left = read_operand(run, &run->now.operands[0]);
-    struct js_word right = read_operand(run, &run->now.operands[1]);
-    /* A fence adds 0 to the top of the stack, which in a leaf is half of the return address. */
-    if (run->now.decoded.mnemonic == ZYDIS_MNEMONIC_ADD && right.known && !right.value &&
-        run->now.operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY)
+    struct js_word left = read_operand(emu, &emu->current.operands[0]);
+    struct js_word right = read_operand(emu, &emu->current.operands[1]);
+    /*
+     * A memory fence is a locked add of 0 to the stack. In a leaf it may touch half of the return
+     * address, which must not become unknown.
+     */
+    if (emu->current.decoded.mnemonic == ZYDIS_MNEMONIC_ADD && right.known && !right.value &&
+        emu->current.operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY)
         return;
     uint64_t result = left.value & right.value;
-    if (run->now.decoded.mnemonic == ZYDIS_MNEMONIC_ADD)
+    if (emu->current.decoded.mnemonic == ZYDIS_MNEMONIC_ADD)
         result = left.value + right.value;
-    else if (run->now.decoded.mnemonic == ZYDIS_MNEMONIC_SUB)
+    else if (emu->current.decoded.mnemonic == ZYDIS_MNEMONIC_SUB)
         result = left.value - right.value;
-    write_operand(run, &run->now.operands[0], left.known && right.known ? known(result) : unknown);
+    write_operand(emu, &emu->current.operands[0],
+                  left.known && right.known ? known(result) : unknown);
 }
 
-static void forget_results(struct run *run)
+static void clobber_outputs(struct emulator *emu)
 {
-    for (unsigned i = 0; i < run->now.decoded.operand_count; i++) {
-        if (run->now.operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-            write_operand(run, &run->now.operands[i], unknown);
+    for (unsigned i = 0; i < emu->current.decoded.operand_count; i++) {
+        if (emu->current.operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            write_operand(emu, &emu->current.operands[i], unknown);
     }
-    /* These restore the vector registers without naming them. */
-    if (run->now.decoded.mnemonic == ZYDIS_MNEMONIC_FXRSTOR64 ||
-        run->now.decoded.mnemonic == ZYDIS_MNEMONIC_FXRSTOR)
-        run->state.registers.known &= JS_REGISTER_BIT(X86_XMM0) - 1;
+    /* These instructions restore the vector registers, but do not list them as operands. */
+    if (emu->current.decoded.mnemonic == ZYDIS_MNEMONIC_FXRSTOR64 ||
+        emu->current.decoded.mnemonic == ZYDIS_MNEMONIC_FXRSTOR)
+        emu->state.registers.known &= JS_REGISTER_BIT(X86_XMM0) - 1;
 }
 
-static enum js_verdict call(struct run *run)
+static enum js_verdict call(struct emulator *emu)
 {
-    if (x86_direct_target(&run->now) == run->now.next) {
-        push(run, known(run->now.next));
+    /* A call to the next instruction only pushes the pc. */
+    if (x86_direct_target(&emu->current) == emu->current.next) {
+        push(emu, known(emu->current.next));
         return JS_GO_ON;
     }
     enum js_verdict verdict =
-        tell(run, (struct js_event){.kind = JS_EVENT_CALL, .address = run->now.next});
+        notify(emu, (struct js_event){.kind = JS_EVENT_CALL, .address = emu->current.next});
     if (verdict == JS_GO_ON_UNCHANGED)
         return JS_GO_ON;
-    run->state.registers.known &=
+    emu->state.registers.known &=
         X86_CALLEE_SAVED | JS_REGISTER_BIT(JS_SP) | JS_REGISTER_BIT(JS_PC);
-    run->state.call_results =
-        (run->state.call_results & X86_CALLEE_SAVED) | JS_REGISTER_BIT(X86_RAX);
+    emu->state.call_results =
+        (emu->state.call_results & X86_CALLEE_SAVED) | JS_REGISTER_BIT(X86_RAX);
     return verdict;
 }
 
-static bool is_inside(const struct run *run, uint64_t pc)
+static bool is_inside(const struct emulator *emu, uint64_t pc)
 {
-    return pc >= run->start && pc < run->end;
+    return pc >= emu->start && pc < emu->end;
 }
 
-static bool is_first_visit(struct run *run)
+static bool is_first_visit(struct emulator *emu)
 {
-    return g_hash_table_add(run->branches_seen, js_key(run->now.address));
+    return g_hash_table_add(emu->branches_seen, js_key(emu->current.address));
 }
 
-static enum js_verdict jump(struct run *run)
+static enum js_verdict jump(struct emulator *emu)
 {
-    uint64_t target = x86_direct_target(&run->now);
+    uint64_t target = x86_direct_target(&emu->current);
     if (target) {
-        set(run, JS_PC, known(target));
-        return is_first_visit(run) ? JS_GO_ON : JS_WRONG_WAY;
+        set_register(emu, JS_PC, known(target));
+        return is_first_visit(emu) ? JS_GO_ON : JS_WRONG_WAY;
     }
-    const ZydisDecodedOperand *pointer = &run->now.operands[0];
-    struct js_word word = read_operand(run, pointer);
-    return tell_end_of_path(
-        run, (struct js_event){.kind = JS_EVENT_LEAVE,
+    const ZydisDecodedOperand *pointer = &emu->current.operands[0];
+    struct js_word word = read_operand(emu, pointer);
+    return notify_end_of_path(
+        emu, (struct js_event){.kind = JS_EVENT_LEAVE,
                                .address = word.known ? word.value : 0,
-                               .reg = whole_register(pointer),
+                               .reg = full_register(pointer),
                                .is_indirect = true,
                                .is_through_table = pointer->type == ZYDIS_OPERAND_TYPE_MEMORY &&
                                                    pointer->mem.index != ZYDIS_REGISTER_NONE});
 }
 
-static enum js_verdict branch(struct run *run)
+static enum js_verdict branch(struct emulator *emu)
 {
-    if (!is_first_visit(run))
+    if (!is_first_visit(emu))
         return JS_WRONG_WAY;
-    if (tell(run, (struct js_event){.kind = JS_EVENT_BRANCH, .address = run->now.next}) ==
+    if (notify(emu, (struct js_event){.kind = JS_EVENT_BRANCH, .address = emu->current.next}) ==
         JS_ARRIVED)
         return JS_ARRIVED;
-    struct untried_branch taken = {run->state.registers, run->state.call_results,
-                                   run->state.stores->len};
-    js_registers_set(&taken.registers, JS_PC, x86_direct_target(&run->now));
-    g_array_append_val(run->untried, taken);
+    struct untried_branch taken = {emu->state.registers, emu->state.call_results,
+                                   emu->state.stores->len};
+    js_registers_set(&taken.registers, JS_PC, x86_direct_target(&emu->current));
+    g_array_append_val(emu->untried, taken);
     return JS_GO_ON;
 }
 
-static enum js_verdict execute(struct run *run)
+static enum js_verdict execute(struct emulator *emu)
 {
-    const ZydisDecodedOperand *first = &run->now.operands[0];
-    switch (run->now.decoded.mnemonic) {
+    const ZydisDecodedOperand *first = &emu->current.operands[0];
+    switch (emu->current.decoded.mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
-        return move(run);
+        return move(emu);
     case ZYDIS_MNEMONIC_LEA:
-        write_operand(run, first, address_of(run, &run->now.operands[1]));
+        write_operand(emu, first, address_of(emu, &emu->current.operands[1]));
         break;
     case ZYDIS_MNEMONIC_ADD:
     case ZYDIS_MNEMONIC_SUB:
     case ZYDIS_MNEMONIC_AND:
-        calculate(run);
+        arithmetic(emu);
         break;
     case ZYDIS_MNEMONIC_PUSH:
     case ZYDIS_MNEMONIC_PUSHFQ:
-        push(run, first->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN ? unknown
-                                                                       : read_operand(run, first));
+        push(emu, first->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN ? unknown
+                                                                       : read_operand(emu, first));
         break;
     case ZYDIS_MNEMONIC_POP:
-        write_operand(run, first, pop(run));
+        write_operand(emu, first, pop(emu));
         break;
     case ZYDIS_MNEMONIC_POPFQ:
-        pop(run);
+        pop(emu);
         break;
     case ZYDIS_MNEMONIC_LEAVE:
-        set(run, JS_SP, get(run, JS_FP));
-        set(run, JS_FP, pop(run));
+        set_register(emu, JS_SP, get_register(emu, JS_FP));
+        set_register(emu, JS_FP, pop(emu));
         break;
     case ZYDIS_MNEMONIC_CALL:
-        return call(run);
+        return call(emu);
     case ZYDIS_MNEMONIC_RET:
-        set(run, JS_PC, pop(run));
-        return tell_end_of_path(run, (struct js_event){.kind = JS_EVENT_RETURN});
+        set_register(emu, JS_PC, pop(emu));
+        return notify_end_of_path(emu, (struct js_event){.kind = JS_EVENT_RETURN});
     case ZYDIS_MNEMONIC_JMP:
-        return jump(run);
+        return jump(emu);
     case ZYDIS_MNEMONIC_HLT:
     case ZYDIS_MNEMONIC_UD2:
     case ZYDIS_MNEMONIC_INT3:
         return JS_WRONG_WAY;
     default:
-        if (run->now.decoded.meta.category == ZYDIS_CATEGORY_COND_BR)
-            return branch(run);
-        forget_results(run);
+        if (emu->current.decoded.meta.category == ZYDIS_CATEGORY_COND_BR)
+            return branch(emu);
+        clobber_outputs(emu);
     }
     return JS_GO_ON;
 }
 
-static enum js_verdict step(struct run *run)
+static enum js_verdict step(struct emulator *emu)
 {
-    uint64_t pc = run->state.registers.value[JS_PC];
-    if (!is_inside(run, pc))
-        return tell_end_of_path(
-            run, (struct js_event){.kind = JS_EVENT_LEAVE, .address = pc, .reg = JS_NO_REGISTER});
-    if (!x86_decode(run->state.memory, pc, &run->now))
+    uint64_t pc = emu->state.registers.value[JS_PC];
+    if (!is_inside(emu, pc))
+        return notify_end_of_path(
+            emu, (struct js_event){.kind = JS_EVENT_LEAVE, .address = pc, .reg = JS_NO_REGISTER});
+    if (!x86_decode(emu->state.memory, pc, &emu->current))
         return JS_WRONG_WAY;
-    set(run, JS_PC, known(run->now.next));
-    return execute(run);
+    set_register(emu, JS_PC, known(emu->current.next));
+    return execute(emu);
 }
 
-static bool backtrack(struct run *run)
+static bool backtrack(struct emulator *emu)
 {
-    if (run->untried->len == 0)
+    if (emu->untried->len == 0)
         return false;
-    guint last = run->untried->len - 1;
-    const struct untried_branch *branch = &g_array_index(run->untried, struct untried_branch, last);
-    run->state.registers = branch->registers;
-    run->state.call_results = branch->call_results;
-    g_array_set_size(run->state.stores, branch->store_count);
-    g_array_set_size(run->untried, last);
+    guint last = emu->untried->len - 1;
+    const struct untried_branch *branch = &g_array_index(emu->untried, struct untried_branch, last);
+    emu->state.registers = branch->registers;
+    emu->state.call_results = branch->call_results;
+    g_array_set_size(emu->state.stores, branch->store_count);
+    g_array_set_size(emu->untried, last);
     return true;
 }
 
@@ -310,21 +319,21 @@ bool x86_look_ahead(const struct js_memory *memory, const struct js_registers *r
     g_autoptr(GArray) stores = g_array_new(false, false, sizeof(struct js_store));
     g_autoptr(GArray) untried = g_array_new(false, false, sizeof(struct untried_branch));
     g_autoptr(GHashTable) branches_seen = g_hash_table_new(nullptr, nullptr);
-    struct run run = {.state = {.registers = *registers, .memory = memory, .stores = stores},
-                      .start = start,
-                      .end = end,
-                      .observer = observer,
-                      .context = context,
-                      .untried = untried,
-                      .branches_seen = branches_seen};
-    /* A walk that comes back from native code does not know what that code will return. */
+    struct emulator emu = {.state = {.registers = *registers, .memory = memory, .stores = stores},
+                           .start = start,
+                           .end = end,
+                           .observer = observer,
+                           .context = context,
+                           .untried = untried,
+                           .branches_seen = branches_seen};
+    /* After native frames rax is unknown, but it will hold the result of the native call. */
     if (!js_registers_has(registers, X86_RAX))
-        run.state.call_results = JS_REGISTER_BIT(X86_RAX);
+        emu.state.call_results = JS_REGISTER_BIT(X86_RAX);
     for (int count = 0; count < MAX_INSTRUCTIONS; count++) {
-        enum js_verdict verdict = step(&run);
+        enum js_verdict verdict = step(&emu);
         if (verdict == JS_ARRIVED)
             return true;
-        if (verdict == JS_WRONG_WAY && !backtrack(&run))
+        if (verdict == JS_WRONG_WAY && !backtrack(&emu))
             break;
     }
     return false;

@@ -1,4 +1,4 @@
-/* A register set in which each value is known or not. */
+/* A set of register values, any of which may be unknown. */
 #pragma once
 
 #include <stddef.h>
@@ -13,21 +13,21 @@ constexpr int JS_NO_REGISTER = -1;
 
 /*
  * Each CPU numbers its own registers, the general ones first. These three have the same numbers on
- * all of them, so that a walk needs no table. The public API has always given x86-64 these.
+ * every CPU, so that a walk needs no table. The values are x86-64's, which the public API exposes.
  */
 enum { JS_FP = 6, JS_SP = 7, JS_PC = 16 };
 
-/* These are enough for AArch64. */
+/* These limits are large enough for AArch64. */
 enum { JS_MAX_GENERAL_REGISTERS = 34, JS_MAX_REGISTERS = JS_MAX_GENERAL_REGISTERS + 32 };
 
-/* An arena aligns to no more than 8 bytes. */
+/* A bit for each register. The alignment is capped because an arena aligns only to 8 bytes. */
 typedef unsigned _BitInt(128) js_register_set [[gnu::aligned(8)]];
 #define JS_REGISTER_BIT(number) ((js_register_set)1 << (number))
 
 struct js_registers {
     js_register_set known;
     uint64_t value[JS_MAX_REGISTERS];
-    uint64_t saved_at[JS_MAX_REGISTERS]; /* 0 if the value is not in memory */
+    uint64_t saved_at[JS_MAX_REGISTERS]; /* where each value is stored; 0 if not in memory */
 };
 
 static inline bool js_registers_has(const struct js_registers *registers, int number)
@@ -48,7 +48,7 @@ static inline void js_registers_set(struct js_registers *registers, int number, 
     js_registers_restore(registers, number, value, 0);
 }
 
-/* Copies only the known ones: a whole set is large, and a walk does this for every frame. */
+/* Copies only the known registers, since the structure is large and a walk copies it each frame. */
 static inline void js_registers_replace(struct js_registers *registers,
                                         const struct js_registers *from)
 {
@@ -69,9 +69,12 @@ static inline void js_registers_import(struct js_registers *registers,
     }
 }
 
-/* The memory that code in this folder reads. */
+/* The interface by which this folder reads a target's memory. */
 struct js_memory {
     bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
     void *context;
-    uint64_t stale_start, stale_size; /* has changed since the registers were taken */
+    /*
+     * This range has changed since the registers were read, so the look-ahead treats it as unknown.
+     */
+    uint64_t stale_start, stale_size;
 };

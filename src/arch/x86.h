@@ -31,7 +31,7 @@ static_assert((int)X86_RBP == JS_FP && (int)X86_RSP == JS_SP && (int)X86_RIP == 
 constexpr uint64_t X86_CALLEE_SAVED =
     1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15;
 
-/* These are the parts of js_arch_x86 that arch_x86.c does not define itself. */
+/* These members of js_arch_x86 are defined outside arch_x86.c. */
 extern const struct js_instruction_ops x86_instructions;
 bool x86_look_ahead(const struct js_memory *memory, const struct js_registers *registers,
                     uint64_t start, uint64_t end, js_observer *observer, void *context);

@@ -1,9 +1,10 @@
+/* Appends to a GString quickly, for the loops that write large reports. */
 #pragma once
 
 #include <glib.h>
 #include <string.h>
 
-/* As g_string_append_len(), which before GLib 2.76 is several calls deep. */
+/* Does the job of g_string_append_len(), which is not inlined before GLib 2.76. */
 static inline void js_append_bytes(GString *out, const char *bytes, size_t size)
 {
     if (out->allocated_len - out->len <= size) {

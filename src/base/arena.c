@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* AddressSanitizer sees only whole blocks, unless it is told what is in use. */
+/* AddressSanitizer knows only the blocks, so the arena tells it which bytes of each are in use. */
 #ifdef JS_SANITIZED
 #include <sanitizer/asan_interface.h>
 enum { RED_ZONE = 16 };
@@ -29,6 +29,7 @@ static void free_block(struct js_arena_block *block)
         g_aligned_free(block);
 }
 
+/* Returns a spare block of at least SIZE bytes, or nullptr. Frees the smaller ones on the way. */
 static struct js_arena_block *take_spare(struct js_arena *arena, size_t size)
 {
     for (struct js_arena_block *block; (block = arena->spare); free_block(block)) {
@@ -39,7 +40,7 @@ static struct js_arena_block *take_spare(struct js_arena *arena, size_t size)
     return nullptr;
 }
 
-/* Page faults are a large part of reading a big JVM, so big blocks ask for huge pages. */
+/* Page faults take much of the time to read a big JVM, so big blocks ask for huge pages. */
 static char *add_block(struct js_arena *arena, size_t size)
 {
     struct js_arena_block *block = take_spare(arena, size);
@@ -64,8 +65,9 @@ void *js_arena_reserve(struct js_arena *arena, size_t size)
 {
     size_t span = (MAX(size, 1) + RED_ZONE + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (span > arena->left) {
-        size_t usual = arena->total < HUGE_PAGE / 4 ? MAX(arena->total, FIRST_BLOCK) : HUGE_PAGE;
-        arena->next = add_block(arena, MAX(usual, span + sizeof(struct js_arena_block)));
+        size_t block_size =
+            arena->total < HUGE_PAGE / 4 ? MAX(arena->total, FIRST_BLOCK) : HUGE_PAGE;
+        arena->next = add_block(arena, MAX(block_size, span + sizeof(struct js_arena_block)));
     }
     char *memory = arena->next;
     arena->next += span;

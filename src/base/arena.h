@@ -1,4 +1,4 @@
-/* Memory that is freed all at once. A zeroed arena is ready for use. */
+/* An arena allocates memory that is freed all at once. A zeroed arena is ready for use. */
 #pragma once
 
 #include <glib.h>
@@ -9,9 +9,9 @@ struct js_arena {
     size_t left, total;
 };
 
-/* The memory is not initialized. */
+/* Returns uninitialized memory. */
 [[gnu::returns_nonnull]] void *js_arena_reserve(struct js_arena *arena, size_t size);
-/* The memory is zeroed. */
+/* Returns zeroed memory. */
 [[gnu::malloc, gnu::returns_nonnull]] void *js_arena_alloc(struct js_arena *arena, size_t size);
 #define js_arena_new(arena, type, count) ((type *)js_arena_alloc(arena, sizeof(type) * (count)))
 
@@ -21,23 +21,24 @@ const char *js_arena_string(struct js_arena *arena, const char *text);
 const char *js_arena_take(struct js_arena *arena, char *text);
 #define js_arena_printf(arena, ...) js_arena_take(arena, g_strdup_printf(__VA_ARGS__))
 
+/* Frees every allocation and every block. */
 void js_arena_clear(struct js_arena *arena);
-/* The same, but keeps the blocks for what comes next, which saves their page faults. */
+/* Frees every allocation but keeps the blocks for reuse, which saves their page faults. */
 void js_arena_reset(struct js_arena *arena);
 
-/* A copy of a GArray's elements. */
+/* Copies the elements of ARRAY into the arena. */
 static inline void *js_arena_array(struct js_arena *arena, GArray *array)
 {
     return js_arena_copy(arena, array->data, (size_t)array->len * g_array_get_element_size(array));
 }
 
-/* An address or number as a GHashTable key or value. */
+/* Converts an address or number to a GHashTable key or value. */
 static inline gpointer js_key(guint64 number)
 {
     return GSIZE_TO_POINTER(number); // NOLINT(performance-no-int-to-ptr)
 }
 
-/* Its top bits make a good index. */
+/* This is a multiplicative hash, so take a table index from the top bits of the result. */
 static inline guint64 js_hash(guint64 number)
 {
     return number * 0x9E37'79B9'7F4A'7C15;

@@ -1,4 +1,4 @@
-/* Reads untrusted bytes. Past the end it yields zeros and sets OVERRUN, which callers check. */
+/* A cursor reads untrusted bytes. Past the end it yields zeros and sets OVERRUN for the caller. */
 #pragma once
 
 #include <stddef.h>

@@ -75,13 +75,13 @@ char *js_printable(const char *text)
     return g_string_free(out, false);
 }
 
-/* The compiler makes one vector comparison of this. */
+/* The loop has no early exit, so that the compiler can turn it into one vector comparison. */
 static bool is_plain_block(const char *text)
 {
-    guint8 others = 0;
+    guint8 has_unprintable = 0;
     for (int i = 0; i < BLOCK; i++)
-        others |= (guint8)(text[i] - ' ') > '~' - ' ';
-    return !others;
+        has_unprintable |= (guint8)(text[i] - ' ') > '~' - ' ';
+    return !has_unprintable;
 }
 
 void js_make_printable_from(GString *out, gsize start)

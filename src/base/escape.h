@@ -1,4 +1,4 @@
-/* Keeps text from a target from acting on a terminal or breaking a line-based file. */
+/* Escapes text from a target, so that it cannot control a terminal or break a line-based file. */
 #pragma once
 
 #include <glib.h>
@@ -7,7 +7,7 @@
 void js_append_printable(GString *out, const char *text);
 char *js_printable(const char *text);
 
-/* Escapes what OUT holds from START on. */
+/* Escapes, in place, the text that OUT holds from offset START on. */
 void js_make_printable_from(GString *out, gsize start);
 
 /* Appends TEXT as a literal between two QUOTEs. With '"' it is valid in both Java and JSON. */
@@ -16,5 +16,8 @@ void js_append_quoted(GString *out, const char *text, char quote);
 /* Whether TEXT is printable ASCII. */
 bool js_is_plain(const char *text);
 
-/* Takes one character, or an unpaired surrogate, off *TEXT. A bad byte gives U+FFFD. */
+/*
+ * Decodes one character or surrogate of Java's modified UTF-8, and moves *TEXT past it. An invalid
+ * byte gives U+FFFD.
+ */
 gunichar js_next_character(const char **text);

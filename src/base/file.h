@@ -1,13 +1,19 @@
+/* Opens input files safely, and replaces output files atomically. */
 #pragma once
 
 #include <stdio.h>
 
 #include "base/error.h"
 
-/* Paths come from the target, so this never opens a device and never blocks on a FIFO. */
+/*
+ * Opens PATH to read, or returns -1. Paths come from the target, so this never opens a device and
+ * never blocks on a FIFO.
+ */
 int js_open_regular(const char *path, js_error **error);
 
-/* A file that takes its path only once it is whole. A link at that path is replaced, not followed.
+/*
+ * An output file is written under a temporary name, and renamed to PATH once it is complete. A
+ * symbolic link at PATH is replaced, not followed.
  */
 struct js_output {
     FILE *file;
@@ -15,9 +21,9 @@ struct js_output {
 };
 
 bool js_output_open(struct js_output *output, const char *path, js_error **error);
-/* Puts the file in place, unless a write has failed or there is an error already. */
+/* Renames the file to its path, unless a write has failed or *ERROR is set already. */
 bool js_output_commit(struct js_output *output, js_error **error);
-/* Deletes the file if it is not in place. */
+/* Frees OUTPUT's members, and deletes the file if it was not committed. */
 void js_output_clear(struct js_output *output);
 
 typedef struct js_output js_output;

@@ -4,7 +4,10 @@
 
 #include "base/escape.h"
 
-/* json-c would pass on C1 controls and Java's two forms of invalid UTF-8 as they are. */
+/*
+ * json-c does not escape C1 controls, or modified UTF-8's NUL and surrogates, so text that is not
+ * plain ASCII is serialized here.
+ */
 json_object *js_json_text(const char *text)
 {
     if (!text)

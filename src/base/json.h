@@ -1,11 +1,11 @@
-/* All JSON is built with json-c through these functions, which keep a target's text harmless. */
+/* Builds JSON with json-c. All JSON goes through here, so that a target's text is escaped. */
 #pragma once
 
 #include <glib.h>
 #include <json-c/json.h>
 #include <stdint.h>
 
-/* A JSON string, or null for nullptr, that is safe to print whatever TEXT holds. */
+/* Returns a JSON string that is safe to print whatever TEXT holds, or null for nullptr. */
 json_object *js_json_text(const char *text);
 json_object *js_json_address(uint64_t address);
 
@@ -17,5 +17,5 @@ void js_json_add_if_true(json_object *object, const char *key, bool is_true);
 
 /* Appends VALUE, and releases it. */
 void js_append_json(GString *out, json_object *value);
-/* The same without OBJECT's braces, for a caller that streams further members after these. */
+/* Does the same without OBJECT's braces, so that the caller can stream further members. */
 void js_append_json_members(GString *out, json_object *object);
