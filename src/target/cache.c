@@ -1,4 +1,7 @@
-/* Reads a target's memory through a cache of pages and parts of pages. */
+/*
+ * Reads a target's memory through a cache. A miss reads a whole page, but a prefetch reads only the
+ * bytes that are wanted, so the cache holds a list of fragments for each page.
+ */
 #include "target/target.h"
 
 #define XXH_INLINE_ALL
@@ -6,9 +9,9 @@
 
 constexpr int MAX_CACHE_SIZE = 64 << 20;
 
-struct part {
+struct fragment {
     struct js_span span;
-    struct part *older; /* of the same page */
+    struct fragment *older; /* the next fragment of the same page */
 };
 
 void js_target_drop_pages(struct js_target *target)
@@ -19,7 +22,7 @@ void js_target_drop_pages(struct js_target *target)
     memset(target->recent, 0, sizeof target->recent);
 }
 
-static struct part *parts_of(const struct js_target *target, uint64_t address)
+static struct fragment *fragments_of(const struct js_target *target, uint64_t address)
 {
     return g_hash_table_lookup(target->pages, js_key(address / JS_PAGE_SIZE));
 }
@@ -27,21 +30,22 @@ static struct part *parts_of(const struct js_target *target, uint64_t address)
 static const struct js_span *cached_span(const struct js_target *target, uint64_t address,
                                          size_t size)
 {
-    const struct part *part = parts_of(target, address);
-    while (part && !js_span_holds(&part->span, address, size))
-        part = part->older;
-    return part ? &part->span : nullptr;
+    const struct fragment *fragment = fragments_of(target, address);
+    while (fragment && !js_span_holds(&fragment->span, address, size))
+        fragment = fragment->older;
+    return fragment ? &fragment->span : nullptr;
 }
 
-static struct part *add_part(struct js_target *target, struct js_span span)
+static struct fragment *add_fragment(struct js_target *target, struct js_span span)
 {
-    struct part *part = js_arena_copy(
-        &target->page_memory, &(struct part){span, parts_of(target, span.start)}, sizeof *part);
-    g_hash_table_insert(target->pages, js_key(span.start / JS_PAGE_SIZE), part);
-    return part;
+    struct fragment *fragment =
+        js_arena_copy(&target->page_memory,
+                      &(struct fragment){span, fragments_of(target, span.start)}, sizeof *fragment);
+    g_hash_table_insert(target->pages, js_key(span.start / JS_PAGE_SIZE), fragment);
+    return fragment;
 }
 
-static void make_room(struct js_target *target)
+static void drop_pages_if_full(struct js_target *target)
 {
     if (target->page_memory.total >= MAX_CACHE_SIZE)
         js_target_drop_pages(target);
@@ -49,13 +53,13 @@ static void make_room(struct js_target *target)
 
 static const struct js_span *read_page(struct js_target *target, uint64_t start, js_error **error)
 {
-    /* Not into the cache at once: reading a core's page can read others, and drop them all. */
+    /* Read into a local buffer, since reading a core's page can read others and empty the cache. */
     uint8_t bytes[JS_PAGE_SIZE];
     if (!target->ops->read_page(target, start, bytes, error))
         return nullptr;
-    make_room(target);
+    drop_pages_if_full(target);
     const uint8_t *copy = js_arena_copy(&target->page_memory, bytes, sizeof bytes);
-    return &add_part(target, (struct js_span){start, JS_PAGE_SIZE, copy})->span;
+    return &add_fragment(target, (struct js_span){start, JS_PAGE_SIZE, copy})->span;
 }
 
 const struct js_span *js_target_span(struct js_target *target, uint64_t address, size_t size,
@@ -79,7 +83,10 @@ static size_t within_page(uint64_t address, uint64_t size)
     return MIN(size, JS_PAGE_SIZE - address % JS_PAGE_SIZE);
 }
 
-/* As many of the SIZE bytes at ADDRESS as are in its page. They are good until the next read. */
+/*
+ * Returns the bytes at ADDRESS, which are valid until the next read, and cuts *SIZE at the end of
+ * their page.
+ */
 static const uint8_t *bytes_in_page(struct js_target *target, uint64_t address, size_t *size,
                                     js_error **error)
 {
@@ -94,10 +101,11 @@ static const uint8_t *bytes_in_page(struct js_target *target, uint64_t address, 
 bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t size,
              js_error **error)
 {
-    for (size_t done = 0, part = size; done < size && !*error; done += part, part = size - done) {
-        const uint8_t *bytes = bytes_in_page(target, address + done, &part, error);
+    for (size_t done = 0, chunk = size; done < size && !*error;
+         done += chunk, chunk = size - done) {
+        const uint8_t *bytes = bytes_in_page(target, address + done, &chunk, error);
         if (bytes)
-            memcpy((char *)buffer + done, bytes, part);
+            memcpy((char *)buffer + done, bytes, chunk);
     }
     if (*error && size)
         memset(buffer, 0, size);
@@ -107,39 +115,45 @@ bool js_read(struct js_target *target, uint64_t address, void *buffer, size_t si
 uint64_t js_read_hash(struct js_target *target, uint64_t address, uint64_t size, js_error **error)
 {
     uint64_t hash = address;
-    for (size_t done = 0, part = size; done < size && !*error; done += part, part = size - done) {
-        const uint8_t *bytes = bytes_in_page(target, address + done, &part, error);
+    for (size_t done = 0, chunk = size; done < size && !*error;
+         done += chunk, chunk = size - done) {
+        const uint8_t *bytes = bytes_in_page(target, address + done, &chunk, error);
         if (bytes)
-            hash = js_hash(hash) ^ XXH3_64bits(bytes, part);
+            hash = js_hash(hash) ^ XXH3_64bits(bytes, chunk);
     }
     return hash;
 }
 
-/* Each page gets one new part, which grows to cover all that is wanted of it. */
-static void plan_read(struct js_target *target, uint64_t address, size_t size, GPtrArray *unread)
+/*
+ * Adds a range to the prefetch. Each page gets at most one unread fragment, which grows to cover
+ * every range in that page.
+ */
+static void queue_read(struct js_target *target, uint64_t address, size_t size, GPtrArray *unread)
 {
-    struct part *newest = parts_of(target, address);
+    struct fragment *newest = fragments_of(target, address);
     if (newest && !newest->span.bytes) {
         uint64_t end = MAX(newest->span.start + newest->span.size, address + size);
         newest->span.start = MIN(newest->span.start, address);
         newest->span.size = end - newest->span.start;
     } else if (!newest || !cached_span(target, address, size)) {
-        g_ptr_array_add(unread, &add_part(target, (struct js_span){address, size, nullptr})->span);
+        g_ptr_array_add(unread,
+                        &add_fragment(target, (struct js_span){address, size, nullptr})->span);
     }
 }
 
 void js_prefetch(struct js_target *target, const GArray *ranges)
 {
-    constexpr int MAX_PARTS = MAX_CACHE_SIZE / JS_PAGE_SIZE / 2;
+    constexpr int MAX_FRAGMENTS = MAX_CACHE_SIZE / JS_PAGE_SIZE / 2;
     if (!target->ops->read_spans)
         return;
-    make_room(target);
+    drop_pages_if_full(target);
     g_autoptr(GPtrArray) unread = g_ptr_array_new();
     for (guint i = 0; i < ranges->len; i++) {
         struct js_range range = g_array_index(ranges, struct js_range, i);
-        for (size_t size; range.start < range.end && unread->len < MAX_PARTS; range.start += size) {
+        for (size_t size; range.start < range.end && unread->len < MAX_FRAGMENTS;
+             range.start += size) {
             size = within_page(range.start, range.end - range.start);
-            plan_read(target, range.start, size, unread);
+            queue_read(target, range.start, size, unread);
         }
     }
     for (guint i = 0; i < unread->len; i++) {

@@ -1,4 +1,4 @@
-/* A target that the caller reads for us. */
+/* A target that is read through the caller's callbacks, such as those of the GDB plugin. */
 #include "base/file.h"
 #include "target/link_map.h"
 #include "target/module.h"
@@ -17,7 +17,11 @@ static struct delegate *delegate_of(struct js_target *target)
     return (struct delegate *)target;
 }
 
-/* Only the caller can hide its breakpoints. To find a module is to read, by way of the caller. */
+/*
+ * Whether ADDRESS may be read straight from the process. Only the callbacks hide the debugger's
+ * breakpoint instructions. js_module_at() itself reads memory, so the flag is cleared meanwhile, to
+ * send those reads to the callbacks and avoid recursion.
+ */
 static bool is_free_of_breakpoints(struct delegate *delegate, uint64_t address)
 {
     if (!delegate->breaks_only_in_modules)

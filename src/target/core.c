@@ -1,4 +1,7 @@
-/* A core file as a target. Pages that were not dumped come from the mapped files, once verified. */
+/*
+ * A core file as a target. A page that was not dumped is read from its backing file, once that file
+ * is verified to be the one that was mapped.
+ */
 #include <signal.h>
 #include <unistd.h>
 
@@ -12,13 +15,13 @@ struct core {
     struct js_target target;
     struct js_core_file file;
     char *sysroot;
-    GHashTable *threads;   /* by tid */
-    GHashTable *stand_ins; /* by recorded path */
+    GHashTable *threads;       /* by tid */
+    GHashTable *backing_files; /* by the path that the core records */
 };
 
-struct stand_in {
+struct backing_file {
     int fd;
-    js_error *refusal;
+    js_error *failure;
 };
 
 static struct core *core_of(struct js_target *target)
@@ -26,16 +29,19 @@ static struct core *core_of(struct js_target *target)
     return (struct core *)target;
 }
 
-static void free_stand_in(gpointer data)
+static void free_backing_file(gpointer data)
 {
-    struct stand_in *file = data;
+    struct backing_file *file = data;
     if (file->fd >= 0)
         close(file->fd);
-    jitscope_error_free(file->refusal);
+    jitscope_error_free(file->failure);
     g_free(file);
 }
 
-/* A file that was deleted and then put back is as good as any other, if it is the same build. */
+/*
+ * Drops the kernel's " (deleted)" suffix: a file that was put back is usable if it is the same
+ * build.
+ */
 static char *local_path(const struct core *core, const char *recorded)
 {
     static const char deleted[] = " (deleted)";
@@ -61,36 +67,39 @@ static bool starts_with_trusted_header(const struct js_target *target, int fd)
            memcmp(actual, header, size) == 0;
 }
 
-static struct stand_in *find_stand_in(struct core *core, const struct js_mapping *mapping)
+static struct backing_file *find_backing_file(struct core *core, const struct js_mapping *mapping)
 {
-    struct stand_in *file = g_hash_table_lookup(core->stand_ins, mapping->path);
+    struct backing_file *file = g_hash_table_lookup(core->backing_files, mapping->path);
     if (file)
         return file;
-    /* Listed first with no descriptor, so that verifying it reads the core alone. */
-    file = g_new0(struct stand_in, 1);
+    /*
+     * Verifying the file reads the target, which can lead back here. So register the file first,
+     * with no descriptor, and those reads will use the core alone.
+     */
+    file = g_new0(struct backing_file, 1);
     file->fd = -1;
-    g_hash_table_insert(core->stand_ins, g_strdup(mapping->path), file);
+    g_hash_table_insert(core->backing_files, g_strdup(mapping->path), file);
 
-    js_error *refusal = nullptr;
-    int fd = open_file(&core->target, mapping, &refusal);
+    js_error *failure = nullptr;
+    int fd = open_file(&core->target, mapping, &failure);
     if (fd >= 0 && !starts_with_trusted_header(&core->target, fd) &&
-        !js_module_verify_file(&core->target, mapping, fd, &refusal))
+        !js_module_verify_file(&core->target, mapping, fd, &failure))
         close(fd);
-    if (refusal)
-        js_target_warn(&core->target, "%s", refusal->message);
-    file->fd = refusal ? -1 : fd;
-    file->refusal = refusal;
+    if (failure)
+        js_target_warn(&core->target, "%s", failure->message);
+    file->fd = failure ? -1 : fd;
+    file->failure = failure;
     return file;
 }
 
 static bool read_undumped_page(struct core *core, uint64_t address, void *page, js_error **error)
 {
     const struct js_mapping *mapping = js_target_mapping_at(&core->target, address);
-    const struct stand_in *file =
-        mapping && mapping->path[0] == '/' ? find_stand_in(core, mapping) : nullptr;
-    if (file && file->refusal)
+    const struct backing_file *file =
+        mapping && mapping->path[0] == '/' ? find_backing_file(core, mapping) : nullptr;
+    if (file && file->failure)
         return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "it is not in the core, and %s",
-                       file->refusal->message);
+                       file->failure->message);
     /* The last page of a file is padded with zeros. */
     memset(page, 0, JS_PAGE_SIZE);
     if (file && file->fd >= 0 &&
@@ -138,10 +147,10 @@ static bool read_registers(struct js_target *target, int tid, struct js_register
 static bool list_mappings(struct js_target *target, js_error **)
 {
     const struct js_core_file *file = &core_of(target)->file;
-    /* The kernel leaves out a list that would pass kernel.core_file_note_size_limit. */
+    /* The kernel omits the NT_FILE note if it would exceed kernel.core_file_note_size_limit. */
     if (!file->mappings->len) {
-        g_autoptr(js_error) unnamed = nullptr;
-        g_autofree char *program = g_strdup(js_peek_string(target, file->program_name, &unnamed));
+        g_autoptr(js_error) ignored = nullptr;
+        g_autofree char *program = g_strdup(js_peek_string(target, file->program_name, &ignored));
         js_add_mappings_from_link_map(target, file->program_headers / JS_PAGE_SIZE * JS_PAGE_SIZE,
                                       program ? program : "java");
     }
@@ -162,7 +171,7 @@ static void destroy(struct js_target *target)
     struct core *core = core_of(target);
     js_core_file_close(&core->file);
     g_hash_table_unref(core->threads);
-    g_hash_table_unref(core->stand_ins);
+    g_hash_table_unref(core->backing_files);
     g_free(core->sysroot);
 }
 
@@ -182,7 +191,7 @@ char *js_core_program(struct js_target *target)
     return mapping ? local_path(core_of(target), mapping->path) : nullptr;
 }
 
-static bool check_whole(struct core *core, const char *path, js_error **error)
+static bool check_complete(struct core *core, const char *path, js_error **error)
 {
     const struct js_core_file *file = &core->file;
     bool has_notes =
@@ -194,7 +203,7 @@ static bool check_whole(struct core *core, const char *path, js_error **error)
     g_autofree char *message = g_strdup_printf(
         "%s is cut short: expected %s%" PRIu64 " bytes, found %" PRIu64
         ". Check `ulimit -c` and the free disk space where it was written",
-        path, file->lacks_segments ? "at least " : "", file->expected_size, file->size);
+        path, file->has_truncated_headers ? "at least " : "", file->expected_size, file->size);
     core->target.is_truncated = true;
     js_target_warn(&core->target, "%s", message);
     return has_notes || js_fail(error, JITSCOPE_ERROR_UNREADABLE, "%s", message);
@@ -207,7 +216,7 @@ static void index_threads(struct core *core)
             &g_array_index(core->file.threads, struct js_core_thread, i);
         g_hash_table_insert(core->threads, js_key(thread->tid), thread);
     }
-    /* gcore records the signal by which it stopped the thread, which is no crash. */
+    /* gcore records the signal that stopped the thread, which does not mean a crash. */
     const struct js_core_thread *first = (struct js_core_thread *)core->file.threads->data;
     if (first->signal && first->signal != SIGSTOP && first->signal != SIGTRAP &&
         first->signal != SIGINT) {
@@ -223,11 +232,11 @@ struct js_target *js_core_open(const char *path, const char *sysroot, js_error *
     js_target_init(&core->target, &core_ops, g_strdup_printf("the process in %s", path));
     core->sysroot = g_strdup(sysroot ? sysroot : "");
     core->threads = g_hash_table_new(nullptr, nullptr);
-    core->stand_ins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_stand_in);
+    core->backing_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_backing_file);
     if (js_core_file_open(&core->file, path, error) && sysroot &&
         !g_file_test(sysroot, G_FILE_TEST_IS_DIR))
         js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "the sysroot %s is not a directory", sysroot);
-    if (*error || !check_whole(core, path, error)) {
+    if (*error || !check_complete(core, path, error)) {
         js_target_destroy(&core->target);
         return nullptr;
     }

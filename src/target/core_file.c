@@ -12,8 +12,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
-/* On every 64-bit CPU the registers start at the same offset, and one word follows them. */
-static void take_status(struct js_core_file *core, const struct js_cursor *note)
+/* In NT_PRSTATUS, on every 64-bit CPU, the registers start at one offset and one word follows. */
+static void parse_prstatus(struct js_core_file *core, const struct js_cursor *note)
 {
     struct elf_prstatus status;
     constexpr size_t REGISTERS = offsetof(struct elf_prstatus, pr_reg);
@@ -25,7 +25,7 @@ static void take_status(struct js_core_file *core, const struct js_cursor *note)
     g_array_append_val(core->threads, thread);
 }
 
-static void take_vectors(struct js_core_file *core, const struct js_cursor *note)
+static void parse_fpregset(struct js_core_file *core, const struct js_cursor *note)
 {
     if (note->size != core->arch->vector_note_size || core->threads->len == 0)
         return;
@@ -35,7 +35,7 @@ static void take_vectors(struct js_core_file *core, const struct js_cursor *note
     memcpy(thread->vector, note->bytes, note->size);
 }
 
-static void take_auxiliary_vector(struct js_core_file *core, struct js_cursor *note)
+static void parse_auxv(struct js_core_file *core, struct js_cursor *note)
 {
     while (js_cursor_left(note) >= sizeof(Elf64_auxv_t)) {
         uint64_t type = js_cursor_little(note, JS_WORD);
@@ -51,11 +51,11 @@ static void take_auxiliary_vector(struct js_core_file *core, struct js_cursor *n
     }
 }
 
-static void take_mappings(struct js_core_file *core, struct js_cursor *note)
+static void parse_file_note(struct js_core_file *core, struct js_cursor *note)
 {
     enum { ENTRY_SIZE = 3 * JS_WORD };
     uint64_t count = js_cursor_little(note, JS_WORD);
-    uint64_t unit = js_cursor_little(note, JS_WORD);
+    uint64_t page_size = js_cursor_little(note, JS_WORD);
     if (count > js_cursor_left(note) / ENTRY_SIZE)
         return;
     struct js_cursor names = *note;
@@ -68,25 +68,25 @@ static void take_mappings(struct js_core_file *core, struct js_cursor *note)
             .path = g_string_chunk_insert_len(core->paths, name, (gssize)length)};
         mapping.start = js_cursor_little(note, JS_WORD);
         mapping.end = js_cursor_little(note, JS_WORD);
-        mapping.file_offset = js_cursor_little(note, JS_WORD) * unit;
+        mapping.file_offset = js_cursor_little(note, JS_WORD) * page_size;
         if (mapping.start < mapping.end)
             g_array_append_val(core->mappings, mapping);
     }
 }
 
-static void take_note(struct js_core_file *core, unsigned type, struct js_cursor *note)
+static void parse_note(struct js_core_file *core, unsigned type, struct js_cursor *note)
 {
     if (type == NT_PRSTATUS) {
-        take_status(core, note);
+        parse_prstatus(core, note);
     } else if (type == NT_PRFPREG) {
-        take_vectors(core, note);
+        parse_fpregset(core, note);
     } else if (type == NT_AUXV) {
-        take_auxiliary_vector(core, note);
+        parse_auxv(core, note);
     } else if (type == NT_SIGINFO) {
         if (core->threads->len == 1 && note->size == sizeof core->siginfo)
             memcpy(&core->siginfo, note->bytes, note->size);
     } else if (type == NT_FILE) {
-        take_mappings(core, note);
+        parse_file_note(core, note);
     } else if (type == NT_PRPSINFO) {
         note->position = offsetof(struct elf_prpsinfo, pr_pid);
         core->pid = (int)js_cursor_little(note, sizeof(int));
@@ -105,8 +105,8 @@ static void read_notes(struct js_core_file *core, Elf *elf, const GElf_Phdr *hea
     for (size_t at = 0; data && (at = gelf_getnote(data, at, &note, &name, &body));) {
         const uint8_t *bytes = data->d_buf;
         if (note.n_namesz == sizeof "CORE" && memcmp(bytes + name, "CORE", note.n_namesz) == 0)
-            take_note(core, note.n_type,
-                      &(struct js_cursor){.bytes = bytes + body, .size = note.n_descsz});
+            parse_note(core, note.n_type,
+                       &(struct js_cursor){.bytes = bytes + body, .size = note.n_descsz});
     }
 }
 
@@ -162,7 +162,7 @@ static bool check_header(struct js_core_file *core, const char *path, js_error *
                        "%s comes from another CPU: only %s cores can be read", path, cpus);
     expect_bytes(core, 0, sizeof header);
     expect_bytes(core, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
-    core->lacks_segments = core->size < core->expected_size;
+    core->has_truncated_headers = core->size < core->expected_size;
     expect_bytes(core, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
     return true;
 }

@@ -1,4 +1,4 @@
-/* The segments and notes of an ELF core file. */
+/* Parses the segments and notes of an ELF core file. */
 #pragma once
 
 #include "arch/arch.h"
@@ -19,10 +19,11 @@ struct js_core_file {
     int fd;
     const struct js_arch *arch; /* nullptr if the file ends within its header */
     uint64_t size, expected_size;
-    bool lacks_segments; /* their table is cut short, so the file may have been larger still */
-    GArray *segments;    /* of js_core_segment, sorted */
-    GArray *threads;     /* of js_core_thread; the kernel puts one that crashed first */
-    GArray *mappings;    /* of jitscope_mapping */
+    /* The program headers are cut short, so EXPECTED_SIZE is only a lower bound. */
+    bool has_truncated_headers;
+    GArray *segments; /* of js_core_segment, sorted */
+    GArray *threads;  /* of js_core_thread; the kernel puts a crashed thread first */
+    GArray *mappings; /* of jitscope_mapping */
     GStringChunk *paths;
     int pid;
     uint64_t program_entry, program_headers, program_name, vdso;
@@ -32,6 +33,6 @@ struct js_core_file {
 bool js_core_file_open(struct js_core_file *core, const char *path, js_error **error);
 void js_core_file_close(struct js_core_file *core);
 
-/* The segment that holds the page at ADDRESS, or nullptr if that page was not dumped. */
+/* Returns the segment that holds the page at ADDRESS, or nullptr if it was not dumped. */
 const struct js_core_segment *js_core_file_segment(const struct js_core_file *core,
                                                    uint64_t address);

@@ -12,7 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
 struct search {
     struct js_target *target;
-    const char *build_id; /* or nullptr, and then the file must have this CRC */
+    const char *build_id; /* if nullptr, the file must match CRC instead */
     uint32_t crc;
 };
 
@@ -52,7 +52,7 @@ static bool has_crc(int fd, uint32_t expected)
     return crc == expected;
 }
 
-static int keep_if_it_matches(const struct search *search, int fd)
+static int close_unless_matching(const struct search *search, int fd)
 {
     if (fd < 0 ||
         (search->build_id ? has_build_id(fd, search->build_id) : has_crc(fd, search->crc)))
@@ -61,17 +61,21 @@ static int keep_if_it_matches(const struct search *search, int fd)
     return -1;
 }
 
-/* Takes PATH. A container seldom has the debug packages that its host has. */
+/*
+ * Tries PATH in the target's file system and then in the host's, since a container seldom has debug
+ * packages. Frees PATH.
+ */
 static int try_path(const struct search *search, char *path)
 {
     g_autofree char *owned = path;
-    g_autoptr(js_error) theirs = nullptr;
-    g_autoptr(js_error) ours = nullptr;
-    int fd = keep_if_it_matches(search, js_target_open_file(search->target, owned, &theirs));
-    return fd >= 0 ? fd : keep_if_it_matches(search, js_open_regular(owned, &ours));
+    g_autoptr(js_error) target_error = nullptr;
+    g_autoptr(js_error) host_error = nullptr;
+    int fd =
+        close_unless_matching(search, js_target_open_file(search->target, owned, &target_error));
+    return fd >= 0 ? fd : close_unless_matching(search, js_open_regular(owned, &host_error));
 }
 
-/* The section holds a file's name, padding, and the file's CRC. */
+/* A .gnu_debuglink section holds a file's name, padding, and the file's CRC. */
 static int follow_debuglink(struct search *search, const char *library, const Elf_Data *link)
 {
     const char *name = link ? link->d_buf : nullptr;

@@ -1,4 +1,4 @@
-/* Finds the file that a library's symbols were split off into, where GDB would look for it. */
+/* Finds a module's separate debug file, by build ID or .gnu_debuglink, as GDB does. */
 #pragma once
 
 #include <libelf.h>
@@ -8,5 +8,5 @@
 /* STRIPPED is MODULE's own file, or nullptr. Returns a descriptor, or -1. */
 int js_open_debug_file(struct js_target *target, const struct js_module *module, Elf *stripped);
 
-/* ELF may be nullptr, and so is the result if it has no such section with contents. */
+/* Returns nullptr if ELF is nullptr, or has no section of this NAME that has contents. */
 Elf_Scn *js_section_named(Elf *elf, const char *name);

@@ -17,10 +17,10 @@ struct search {
     uint64_t bias;
     struct js_member *members;
     size_t count, missing;
-    int bases_left; /* for the member in hand */
+    int bases_left; /* limits the base classes searched for the current member */
 };
 
-/* With no handler, libdwarf would abort. What cannot be read is simply not found. */
+/* Without an error handler libdwarf aborts. An unreadable DIE just counts as not found. */
 static void ignore_error(Dwarf_Error, Dwarf_Ptr)
 {
 }
@@ -44,7 +44,7 @@ static Dwarf_Attribute attribute_of(Dwarf_Die die, Dwarf_Half name)
     return js_libdwarf()->attr(die, name, &attribute, nullptr) == DW_DLV_OK ? attribute : nullptr;
 }
 
-static Dwarf_Die follow(const struct search *search, Dwarf_Die die, Dwarf_Half name)
+static Dwarf_Die follow_reference(const struct search *search, Dwarf_Die die, Dwarf_Half name)
 {
     g_autoptr(attribute_t) attribute = attribute_of(die, name);
     Dwarf_Off offset;
@@ -60,7 +60,7 @@ static Dwarf_Die first_child(Dwarf_Die die)
     return die && js_libdwarf()->child(die, &child, nullptr) == DW_DLV_OK ? child : nullptr;
 }
 
-/* Takes DIE. After nullptr comes the DIE of the current unit. */
+/* Frees DIE and returns its next sibling. For nullptr it returns the current unit's DIE. */
 static Dwarf_Die next_sibling(const struct search *search, Dwarf_Die die)
 {
     g_autoptr(die_t) previous = die;
@@ -70,17 +70,19 @@ static Dwarf_Die next_sibling(const struct search *search, Dwarf_Die die)
                : nullptr;
 }
 
-/* Of DIE's type, through typedefs and qualifiers. */
+/* Returns the size of DIE's type, following typedefs and qualifiers, or 0. */
 static uint64_t size_of(const struct search *search, Dwarf_Die die, int depth)
 {
-    g_autoptr(die_t) type = depth < MAX_NESTING ? follow(search, die, DW_AT_type) : nullptr;
+    g_autoptr(die_t) type =
+        depth < MAX_NESTING ? follow_reference(search, die, DW_AT_type) : nullptr;
     Dwarf_Unsigned size = 0;
     if (!type || js_libdwarf()->bytesize(type, &size, nullptr) == DW_DLV_OK)
         return size;
     return tag_of(type) == DW_TAG_pointer_type ? JS_WORD : size_of(search, type, depth + 1);
 }
 
-static bool evaluate(Dwarf_Die die, char *bytes, size_t size, Dwarf_Unsigned *value)
+static bool decode_location_expression(Dwarf_Die die, char *bytes, size_t size,
+                                       Dwarf_Unsigned *value)
 {
     Dwarf_Unsigned length;
     uint8_t operation = size ? bytes[0] : 0;
@@ -93,7 +95,7 @@ static bool evaluate(Dwarf_Die die, char *bytes, size_t size, Dwarf_Unsigned *va
            js_libdwarf()->debug_addr_index_to_addr(die, *value, value, nullptr) == DW_DLV_OK;
 }
 
-/* An offset or an address, in any of the forms that DWARF 2 to 5 give to a fixed one. */
+/* Reads a constant offset or address, in any of the forms that DWARF 2 to 5 use for one. */
 static bool read_location(const struct search *search, Dwarf_Die die, Dwarf_Half name,
                           Dwarf_Unsigned *value)
 {
@@ -106,13 +108,13 @@ static bool read_location(const struct search *search, Dwarf_Die die, Dwarf_Half
         return false;
     if (form == DW_FORM_exprloc)
         return js_libdwarf()->formexprloc(attribute, &size, &bytes, nullptr) == DW_DLV_OK &&
-               evaluate(die, bytes, size, value);
+               decode_location_expression(die, bytes, size, value);
     if (form != DW_FORM_block1)
         return name != DW_AT_location &&
                js_libdwarf()->formudata(attribute, value, nullptr) == DW_DLV_OK;
     if (js_libdwarf()->formblock(attribute, &block, nullptr) != DW_DLV_OK)
         return false;
-    bool is_fixed = evaluate(die, block->bl_data, block->bl_len, value);
+    bool is_fixed = decode_location_expression(die, block->bl_data, block->bl_len, value);
     js_libdwarf()->dealloc(search->dwarf, block, DW_DLA_BLOCK);
     return is_fixed;
 }
@@ -124,16 +126,16 @@ static bool find_in_type(struct search *search, Dwarf_Die type, struct js_member
         Dwarf_Half tag = tag_of(child);
         Dwarf_Unsigned offset;
         bool is_base = tag == DW_TAG_inheritance && depth < MAX_NESTING && search->bases_left-- > 0;
-        bool is_it = tag == DW_TAG_member && strcmp(name_of(child), member->name) == 0;
-        if (!(is_base || is_it) ||
+        bool is_match = tag == DW_TAG_member && strcmp(name_of(child), member->name) == 0;
+        if (!(is_base || is_match) ||
             !read_location(search, child, DW_AT_data_member_location, &offset))
             continue;
-        if (is_it) {
+        if (is_match) {
             member->offset = offset;
             member->size = size_of(search, child, 0);
             return true;
         }
-        g_autoptr(die_t) base = follow(search, child, DW_AT_type);
+        g_autoptr(die_t) base = follow_reference(search, child, DW_AT_type);
         if (find_in_type(search, base, member, depth + 1)) {
             member->offset += offset;
             return true;
@@ -159,13 +161,15 @@ static void match_type(struct search *search, Dwarf_Die type)
     }
 }
 
-/* A static member's definition has only its address, and leaves the rest to its declaration. */
+/*
+ * The definition of a static member has only the address. The name and type are in the declaration.
+ */
 static void match_variable(struct search *search, Dwarf_Die variable)
 {
     Dwarf_Unsigned address;
     if (!read_location(search, variable, DW_AT_location, &address))
         return;
-    g_autoptr(die_t) declaration = follow(search, variable, DW_AT_specification);
+    g_autoptr(die_t) declaration = follow_reference(search, variable, DW_AT_specification);
     Dwarf_Die named = declaration ? declaration : variable;
     for (struct js_member *member = search->members; member < search->members + search->count;
          member++) {
@@ -200,7 +204,7 @@ static void search_units(struct search *search)
     }
 }
 
-/* libdwarf dropped a parameter from each of these two after 20210528. */
+/* After release 20210528, dwarf_init_b() and dwarf_finish() each lost a parameter. */
 #ifdef DW_LIBDWARF_VERSION_MAJOR
 #define OPEN_DWARF js_libdwarf()->init_b
 #define CLOSE_DWARF js_libdwarf()->finish

@@ -1,9 +1,12 @@
-/* The layout of a module's C and C++ structures, from the DWARF in its file. */
+/* Reads the layout of a module's C and C++ structures from the DWARF in its file. */
 #pragma once
 
 #include "target/module.h"
 
-/* A member of a structure or of its base classes. With no TYPE, a variable or static member. */
+/*
+ * A member to find in the structure TYPE or its base classes. If TYPE is nullptr, NAME is that of a
+ * global variable or a static member.
+ */
 struct js_member {
     const char *type, *name;
 
@@ -12,7 +15,7 @@ struct js_member {
     uint64_t size, type_size;
 };
 
-/* Fills in all COUNT of MEMBERS, or fails and names one that is missing. */
+/* Fills in every one of MEMBERS, or fails and names one that is missing. */
 bool js_find_members(struct js_target *target, const struct js_module *module,
                      struct js_member *members, size_t count, js_error **error);
 

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-/* Of several names for one function, the shortest with the fewest leading underscores sorts last.
+/*
+ * Sorts by address. Among the aliases of one function the preferred name sorts last: the one with
+ * the fewest leading underscores, and then the shortest.
  */
 static int compare_functions(gconstpointer left, gconstpointer right)
 {
@@ -54,14 +56,17 @@ static const struct js_native_function *bisect(const struct js_native_function *
     return low ? &all[low - 1] : nullptr;
 }
 
-/* A dump asks for a few names, and to sort the JVM's costs as much as a hundred scans. */
+/*
+ * Sorting the JVM's functions costs as much as a hundred linear scans, and a thread dump needs only
+ * a few names. So the table is sorted only after that many searches.
+ */
 const struct js_native_function *js_function_at(struct js_function_table *table, uint64_t address)
 {
-    constexpr int MOST_SCANS = 100;
-    if (table->searches == MOST_SCANS)
+    constexpr int MAX_SCANS = 100;
+    if (table->searches == MAX_SCANS)
         g_array_sort(table->functions, compare_functions);
-    table->searches = MIN(table->searches, MOST_SCANS) + 1;
-    const struct js_native_function *found = (table->searches > MOST_SCANS ? bisect : scan)(
+    table->searches = MIN(table->searches, MAX_SCANS) + 1;
+    const struct js_native_function *found = (table->searches > MAX_SCANS ? bisect : scan)(
         (const struct js_native_function *)table->functions->data, table->functions->len, address);
     return found && address - found->start < found->size ? found : nullptr;
 }

@@ -10,12 +10,12 @@ struct js_native_function {
 };
 
 struct js_function_table {
-    GArray *functions; /* to which its owner appends, before the first search */
+    GArray *functions; /* of js_native_function; the owner fills it before the first search */
     unsigned searches;
 };
 
 void js_function_table_init(struct js_function_table *table);
 void js_function_table_clear(struct js_function_table *table);
 
-/* nullptr if no function holds ADDRESS. */
+/* Returns nullptr if no function contains ADDRESS. */
 const struct js_native_function *js_function_at(struct js_function_table *table, uint64_t address);

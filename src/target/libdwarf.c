@@ -4,14 +4,18 @@
 
 static struct js_libdwarf functions;
 
-/* Returns nullptr, or why it failed. */
+/*
+ * Fills the table, and returns nullptr or an error message. Only libdwarf has dwarf_init_b, but
+ * libdw has a dwarf_child too. If the two resolve to different libraries, a private copy of
+ * libdwarf is loaded into a new namespace.
+ */
 static gpointer load(gpointer)
 {
 #define LINKED(name) functions.name = dwarf_##name;
     JS_LIBDWARF_FUNCTIONS(LINKED)
-    Dl_info own, contested;
-    if (!dladdr(dwarf_init_b, &own) || !dladdr(dwarf_child, &contested) ||
-        own.dli_fbase == contested.dli_fbase)
+    Dl_info own, clashing;
+    if (!dladdr(dwarf_init_b, &own) || !dladdr(dwarf_child, &clashing) ||
+        own.dli_fbase == clashing.dli_fbase)
         return nullptr;
     void *copy = dlmopen(LM_ID_NEWLM, own.dli_fname, RTLD_NOW);
     if (!copy)

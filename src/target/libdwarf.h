@@ -1,6 +1,7 @@
 /*
- * libdwarf's reader. elfutils' libdw, which Debian's GDB loads, has other functions under many of
- * the same names, and they would get our calls and libdwarf's own. So all calls go by this table.
+ * Calls libdwarf's reader through a table. Debian's GDB loads elfutils' libdw, which exports
+ * different functions under many of the same names. Those would capture direct calls, and even
+ * libdwarf's calls to itself.
  */
 #pragma once
 
@@ -23,6 +24,6 @@ struct js_libdwarf {
 #undef JS_DECLARE
 };
 
-/* Must succeed before js_libdwarf() is used. */
+/* This must succeed before js_libdwarf() is used. */
 bool js_load_libdwarf(js_error **error);
 const struct js_libdwarf *js_libdwarf(void);

@@ -1,4 +1,4 @@
-/* A shared library's file as a target: its segments, at the addresses that they have in it. */
+/* A shared library's file as a target, with each segment at its link-time address. */
 #include <gelf.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-/* Finds the loaded files by the dynamic loader's own list, where the kernel's is missing. */
+/* Lists the loaded files from the dynamic loader's link map, if the kernel's list is missing. */
 #pragma once
 
 #include "target/target.h"

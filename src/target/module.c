@@ -15,7 +15,7 @@ static void free_module(gpointer data)
     g_free(module);
 }
 
-/* A caller's callbacks do not say which CPU they read, so the first ELF header decides. */
+/* A target of callbacks does not say which CPU it has, so the first ELF header sets that. */
 static bool is_usable(struct js_target *target, const Elf64_Ehdr *header)
 {
     const struct js_arch *arch =
@@ -65,7 +65,10 @@ static bool read_module(struct js_target *target, const struct js_mapping *mappi
     return true;
 }
 
-/* A small library can have its first page mapped more than once; the lowest is its start. */
+/*
+ * Finds a file's first mapping. A small library may map its first page several times, and starts at
+ * the lowest.
+ */
 static const struct js_mapping *first_mapping(const struct js_target *target,
                                               const struct js_mapping *mapping)
 {
@@ -116,10 +119,10 @@ bool js_target_remap(struct js_target *target)
     g_autoptr(GArray) old = g_steal_pointer(&target->mappings);
     g_autoptr(js_error) ignored = nullptr;
     js_target_mappings(target, &ignored);
-    bool has_lost_one =
+    bool has_dropped =
         old && target->modules && g_hash_table_foreach_remove(target->modules, is_unmapped, target);
-    target->module_drops += has_lost_one;
-    return has_lost_one;
+    target->module_drops += has_dropped;
+    return has_dropped;
 }
 
 static uint64_t dynamic_table(struct js_target *target, const struct js_module *module, int64_t tag,
@@ -130,7 +133,7 @@ static uint64_t dynamic_table(struct js_target *target, const struct js_module *
         js_read(target, module->dynamic + i * sizeof entry, &entry, sizeof entry, error);
         if (entry.d_tag == DT_NULL)
             break;
-        /* glibc relocates these in place; musl does not. */
+        /* glibc relocates these entries in place; musl does not. */
         if (entry.d_tag == tag)
             return entry.d_un.d_ptr + (entry.d_un.d_ptr < module->bias ? module->bias : 0);
     }
@@ -202,8 +205,8 @@ uint64_t js_module_export(struct js_target *target, const struct js_module *modu
 struct js_module *js_find_module(struct js_target *target, const char *name_part,
                                  const char *symbol)
 {
-    g_autoptr(js_error) unlisted = nullptr;
-    const GArray *mappings = js_target_mappings(target, &unlisted);
+    g_autoptr(js_error) list_error = nullptr;
+    const GArray *mappings = js_target_mappings(target, &list_error);
     for (guint i = 0; i < mappings->len; i++) {
         const struct js_mapping *mapping = &g_array_index(mappings, struct js_mapping, i);
         if (mapping->file_offset || !strstr(mapping->path, name_part))
@@ -221,7 +224,7 @@ static uint64_t padded(uint64_t size)
     return (size + 3) & ~UINT64_C(3);
 }
 
-/* The address of the whole build-ID note, or 0. */
+/* Returns the address of the build-ID note, or 0. *SIZE includes the note's header. */
 static uint64_t find_build_id(struct js_target *target, const struct js_module *module,
                               size_t *size)
 {
@@ -255,9 +258,12 @@ char *js_module_build_id(struct js_target *target, const struct js_module *modul
     return g_string_free(text, false);
 }
 
-/* The loader adds the bias to some entries, and fills in DT_DEBUG. */
-static bool holds_entries(struct js_target *target, uint64_t bias, const Elf64_Phdr *dynamic,
-                          int fd)
+/*
+ * Compares the loaded dynamic section with the one in FD. The loader adds the bias to some entries,
+ * and fills in DT_DEBUG.
+ */
+static bool dynamic_entries_match(struct js_target *target, uint64_t bias,
+                                  const Elf64_Phdr *dynamic, int fd)
 {
     g_autoptr(js_error) error = nullptr;
     Elf64_Dyn loaded, stored;
@@ -275,8 +281,9 @@ static bool holds_entries(struct js_target *target, uint64_t bias, const Elf64_P
 }
 
 /*
- * A narrow coredump_filter leaves out the headers, but not the dynamic section, which the loader
- * has written to. That has the sizes of the file's tables, and the places where its code ends.
+ * A narrow coredump_filter omits the ELF headers, but not the dynamic section, because the loader
+ * has written to it. That section identifies the build well enough: it holds the sizes of the
+ * file's tables, and the address where its code ends.
  */
 static bool has_dynamic_section_of(struct js_target *target, uint64_t start, int fd)
 {
@@ -287,12 +294,13 @@ static bool has_dynamic_section_of(struct js_target *target, uint64_t start, int
         return false;
     for (int i = 0; i < header.e_phnum; i++) {
         if (segments[i].p_type == PT_DYNAMIC)
-            return holds_entries(target, header.e_type == ET_DYN ? start : 0, &segments[i], fd);
+            return dynamic_entries_match(target, header.e_type == ET_DYN ? start : 0, &segments[i],
+                                         fd);
     }
     return false;
 }
 
-static bool file_holds(struct js_target *target, uint64_t address, size_t size, int fd)
+static bool file_matches_memory(struct js_target *target, uint64_t address, size_t size, int fd)
 {
     g_autoptr(js_error) error = nullptr;
     const struct js_mapping *mapping = js_target_mapping_at(target, address);
@@ -314,11 +322,11 @@ bool js_module_verify_file(struct js_target *target, const struct js_mapping *ma
                        "%s is not used: the target has no header that matches it. Supply the "
                        "original (see --sysroot), or keep coredump_filter at its default",
                        mapping->path);
-    /* With no build ID, the first page still pins the size and place of every segment. */
+    /* Without a build ID, compare the first page, which has every segment's address and size. */
     size_t size = 0;
     uint64_t build_id = find_build_id(target, &module, &size);
-    if (build_id ? file_holds(target, build_id, size, fd)
-                 : file_holds(target, first->start, JS_PAGE_SIZE, fd))
+    if (build_id ? file_matches_memory(target, build_id, size, fd)
+                 : file_matches_memory(target, first->start, JS_PAGE_SIZE, fd))
         return true;
     return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
                    "%s is not the file that was loaded: its %s differs. Supply the original (see "

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* nullptr if there is none. The caller frees it. */
+/* Returns KEY's value in /proc/ID/status, for the caller to free, or nullptr. */
 static char *status_value(int id, const char *key)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/status", id);
@@ -67,7 +67,7 @@ bool js_proc_is_held_by_jitscope(int tid)
 
 void js_proc_cpu_times(int pid, struct js_cpu_times *times)
 {
-    constexpr int SYSTEM_FIELD = 13; /* counted from the end of the name */
+    constexpr int SYSTEM_FIELD = 13; /* stime, counted from the end of the command's name */
     constexpr int64_t NANOSECONDS = 1'000'000'000;
     g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
     g_autofree char *text = nullptr;
@@ -83,7 +83,7 @@ void js_proc_cpu_times(int pid, struct js_cpu_times *times)
             strtoll(fields[SYSTEM_FIELD], nullptr, 10) * (NANOSECONDS / sysconf(_SC_CLK_TCK));
 }
 
-/* A folder has two links of its own, and one from each folder in it. */
+/* The link count of /proc/PID/task is 2 plus the number of threads, so no listing is needed. */
 unsigned js_proc_thread_count(int pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
@@ -111,14 +111,14 @@ static int yama_scope(void)
     return text ? (int)strtol(text, nullptr, 10) : 0;
 }
 
-static bool may_trace_anything(void)
+static bool has_cap_sys_ptrace(void)
 {
     enum { CAP_SYS_PTRACE = 19 };
     g_autofree char *capabilities = status_value(getpid(), "CapEff");
     return capabilities && strtoull(capabilities, nullptr, 16) >> CAP_SYS_PTRACE & 1;
 }
 
-static char *refusal(int tid)
+static char *refusal_reason(int tid)
 {
     int tracer = js_proc_status_number(tid, "TracerPid");
     int owner = js_proc_status_number(tid, "Uid");
@@ -129,7 +129,7 @@ static char *refusal(int tid)
     if (scope >= 3)
         return g_strdup("Yama forbids all tracing until the next boot (kernel.yama.ptrace_scope is "
                         "3). Read a core file instead");
-    if (may_trace_anything())
+    if (has_cap_sys_ptrace())
         return g_strdup("a security policy (seccomp, AppArmor or SELinux) forbids tracing. Allow "
                         "ptrace there, or read a core file");
     if (owner != (int)getuid())
@@ -146,7 +146,7 @@ static char *refusal(int tid)
 
 bool js_proc_explain_refusal(int pid, int tid, js_error **error)
 {
-    g_autofree char *reason = refusal(tid);
+    g_autofree char *reason = refusal_reason(tid);
     return js_fail(error, JITSCOPE_ERROR_PERMISSION, "no permission to read process %d: %s", pid,
                    reason);
 }

@@ -13,7 +13,8 @@
 
 struct process {
     struct js_target target;
-    int reader; /* a thread that is alive: the first may have ended before the others */
+    /* A live thread through which to read, since the main thread may end before the others. */
+    int live_tid;
     struct js_tracer *tracer;
 };
 
@@ -26,7 +27,7 @@ size_t js_process_read(struct js_target *target, uint64_t address, void *buffer,
 {
     struct iovec local = {buffer, size};
     struct iovec remote = {js_key(address), size};
-    ssize_t done = process_vm_readv(process_of(target)->reader, &local, 1, &remote, 1, 0);
+    ssize_t done = process_vm_readv(process_of(target)->live_tid, &local, 1, &remote, 1, 0);
     return MAX(done, 0);
 }
 
@@ -39,8 +40,8 @@ static bool read_page(struct js_target *target, uint64_t address, void *page, js
     return js_fail(error, JITSCOPE_ERROR_UNREADABLE, "nothing readable is mapped there");
 }
 
-/* The kernel's cost is mostly for each remote range, so those that touch become one. */
-static ssize_t read_batch(int reader, struct js_span *const *spans, size_t count)
+/* process_vm_readv() costs mostly per remote range, so adjacent spans are merged. */
+static ssize_t read_batch(int live_tid, struct js_span *const *spans, size_t count)
 {
     struct iovec local[IOV_MAX];
     struct iovec remote[IOV_MAX];
@@ -52,7 +53,7 @@ static ssize_t read_batch(int reader, struct js_span *const *spans, size_t count
         else
             remote[ranges++] = (struct iovec){js_key(spans[i]->start), spans[i]->size};
     }
-    return process_vm_readv(reader, local, count, remote, ranges, 0);
+    return process_vm_readv(live_tid, local, count, remote, ranges, 0);
 }
 
 void js_process_read_spans(int pid, struct js_span *const *spans, size_t count)
@@ -62,14 +63,14 @@ void js_process_read_spans(int pid, struct js_span *const *spans, size_t count)
         ssize_t left = read_batch(pid, spans + next, end - next);
         while (next < end && left >= (ssize_t)spans[next]->size)
             left -= (ssize_t)spans[next++]->size;
-        if (next < end) /* the kernel gave up at this one */
+        if (next < end) /* the read failed in this span */
             spans[next++]->size = 0;
     }
 }
 
 static void read_spans(struct js_target *target, struct js_span *const *spans, size_t count)
 {
-    js_process_read_spans(process_of(target)->reader, spans, count);
+    js_process_read_spans(process_of(target)->live_tid, spans, count);
 }
 
 static bool write_memory(struct js_target *target, uint64_t address, const void *bytes, size_t size,
@@ -77,7 +78,7 @@ static bool write_memory(struct js_target *target, uint64_t address, const void 
 {
     struct iovec local = {(void *)bytes, size};
     struct iovec remote = {js_key(address), size};
-    return process_vm_writev(process_of(target)->reader, &local, 1, &remote, 1, 0) ==
+    return process_vm_writev(process_of(target)->live_tid, &local, 1, &remote, 1, 0) ==
                (ssize_t)size ||
            js_fail_errno(error, "cannot write at 0x%" PRIx64, address);
 }
@@ -123,7 +124,7 @@ static void add_mapping(struct js_target *target, char *line)
 
 static bool list_mappings(struct js_target *target, js_error **error)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", process_of(target)->reader);
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", process_of(target)->live_tid);
     g_autofree char *maps = nullptr;
     if (!g_file_get_contents(path, &maps, nullptr, nullptr))
         return js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "process %d has ended", target->pid);
@@ -135,36 +136,36 @@ static bool list_mappings(struct js_target *target, js_error **error)
 
 char *js_process_path(struct js_target *target, const char *path)
 {
-    return g_strdup_printf("/proc/%d/root%s", process_of(target)->reader, path);
+    return g_strdup_printf("/proc/%d/root%s", process_of(target)->live_tid, path);
 }
 
-/* The errno of reading where nothing is mapped. */
-static int probe(int reader)
+/* Returns the errno of a read at address 0, which shows if the process is gone or off limits. */
+static int probe_access(int live_tid)
 {
     char byte;
     struct iovec local = {&byte, 1};
     struct iovec nowhere = {nullptr, 1};
-    return process_vm_readv(reader, &local, 1, &nowhere, 1, 0) < 0 ? errno : 0;
+    return process_vm_readv(live_tid, &local, 1, &nowhere, 1, 0) < 0 ? errno : 0;
 }
 
 bool js_process_has_ended(struct js_target *target)
 {
-    return probe(process_of(target)->reader) == ESRCH;
+    return probe_access(process_of(target)->live_tid) == ESRCH;
 }
 
 bool js_process_is_stopped(struct js_target *target)
 {
-    return js_proc_is_stopped(process_of(target)->reader);
+    return js_proc_is_stopped(process_of(target)->live_tid);
 }
 
-/* map_files reaches even a deleted file, but only root may use it. */
+/* /proc/PID/map_files reaches even a deleted file, but only root may use it. */
 static int open_file(struct js_target *target, const struct js_mapping *mapping, js_error **error)
 {
     g_autofree char *link =
-        g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process_of(target)->reader,
+        g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process_of(target)->live_tid,
                         mapping->start, mapping->end);
-    g_autoptr(js_error) refused = nullptr;
-    int fd = js_open_regular(link, &refused);
+    g_autoptr(js_error) ignored = nullptr;
+    int fd = js_open_regular(link, &ignored);
     g_autofree char *path = js_process_path(target, mapping->path);
     return fd >= 0 ? fd : js_open_regular(path, error);
 }
@@ -217,7 +218,7 @@ static const struct js_target_ops process_ops = {
     .resume = resume_process,
 };
 
-static int find_reader(int pid, js_error **error)
+static int find_live_tid(int pid, js_error **error)
 {
     if (!js_proc_is_dead(pid))
         return pid;
@@ -240,9 +241,9 @@ struct js_target *js_process_open(int id, js_error **error)
                 "no such process: %d. Find the JVM's pid with `pgrep -a java`", id);
         return nullptr;
     }
-    int reader = find_reader(pid, error);
-    if (reader && probe(reader) == EPERM)
-        js_proc_explain_refusal(pid, reader, error);
+    int live_tid = find_live_tid(pid, error);
+    if (live_tid && probe_access(live_tid) == EPERM)
+        js_proc_explain_refusal(pid, live_tid, error);
     if (*error)
         return nullptr;
 
@@ -252,6 +253,6 @@ struct js_target *js_process_open(int id, js_error **error)
     process->target.pid = pid;
     process->target.is_live = true;
     process->target.has_cheap_registers = true;
-    process->reader = reader;
+    process->live_tid = live_tid;
     return &process->target;
 }

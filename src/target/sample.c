@@ -7,13 +7,16 @@ struct sample_target {
     bool is_cut;
 };
 
-/* What follows an uncut copy is no stack, and may be the VM's own data. */
+/*
+ * Whether ADDRESS seems to be in the stack just outside the copy, where the process may have newer
+ * contents. Memory past the end of an uncut copy is not stack, and may be the VM's own data.
+ */
 static bool is_uncopied_stack(const struct sample_target *sample, uint64_t address)
 {
-    constexpr uint64_t NEAR = 4 * (uint64_t)JS_PAGE_SIZE;
+    constexpr uint64_t MARGIN = 4 * (uint64_t)JS_PAGE_SIZE;
     const struct js_span *stack = &sample->stack;
     return stack->bytes &&
-           address + NEAR - stack->start < stack->size + (sample->is_cut ? 2 : 1) * NEAR &&
+           address + MARGIN - stack->start < stack->size + (sample->is_cut ? 2 : 1) * MARGIN &&
            !js_target_mapping_at(sample->process, address);
 }
 

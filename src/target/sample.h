@@ -1,6 +1,7 @@
 /*
- * A process as one sample saw it. The thread's stack comes from the sample's copy, since the thread
- * has run on, and all other memory from the process. Only memory can be read from such a target.
+ * A target that shows a process as one sample saw it. The thread's stack comes from the sample's
+ * copy, since the thread has run since, and all other memory comes from the process. Such a
+ * target supports only reads of memory.
  */
 #pragma once
 
@@ -9,5 +10,5 @@
 /* PROCESS must outlive the result. */
 struct js_target *js_sample_target_create(struct js_target *process);
 
-/* Moves TARGET on to another sample. IS_CUT says that the stack goes on past this copy. */
+/* Switches TARGET to another sample. IS_CUT says that the stack continues past the copy. */
 void js_sample_target_set(struct js_target *target, struct js_span stack, bool is_cut);

@@ -5,20 +5,22 @@
 #include <time.h>
 #include <unistd.h>
 
-struct share {
-    int tasks; /* the descriptor of /proc/PID/task */
+struct slice {
+    int task_dir; /* the descriptor of /proc/PID/task */
     const int *tids;
     uint64_t *stamps;
     size_t count;
 };
 
-/* The file has the time on a CPU, the time waiting for one, and the number of runs. All only grow.
+/*
+ * schedstat holds the time on a CPU, the time spent waiting for one, and the number of runs. All
+ * three only grow, so their sum changes if any of them does.
  */
-static uint64_t read_stamp(int tasks, int tid)
+static uint64_t read_stamp(int task_dir, int tid)
 {
     char text[80];
     g_snprintf(text, sizeof text, "%d/schedstat", tid);
-    int fd = tasks < 0 ? -1 : openat(tasks, text, O_RDONLY | O_CLOEXEC);
+    int fd = task_dir < 0 ? -1 : openat(task_dir, text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return 0;
     ssize_t size = read(fd, text, sizeof text - 1);
@@ -31,37 +33,41 @@ static uint64_t read_stamp(int tasks, int tid)
     return sum;
 }
 
-static gpointer read_share(gpointer data)
+static gpointer read_slice(gpointer data)
 {
-    const struct share *share = data;
-    for (size_t i = 0; i < share->count; i++)
-        share->stamps[i] = read_stamp(share->tasks, share->tids[i]);
+    const struct slice *slice = data;
+    for (size_t i = 0; i < slice->count; i++)
+        slice->stamps[i] = read_stamp(slice->task_dir, slice->tids[i]);
     return nullptr;
 }
 
-/* Each takes three system calls, often while the JVM is paused, so many are shared among CPUs. */
+/*
+ * Each stamp takes three system calls, often while the JVM is paused, so a long list is split among
+ * threads.
+ */
 void js_read_schedstats(int pid, const int *tids, uint64_t *stamps, size_t count)
 {
-    constexpr size_t MOST_WORKERS = 4;
-    constexpr size_t SMALLEST_SHARE = 64;
+    constexpr size_t MAX_WORKERS = 4;
+    constexpr size_t MIN_SLICE = 64;
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    int tasks = open(path, O_PATH | O_CLOEXEC);
-    size_t workers = CLAMP(count / SMALLEST_SHARE, 1, MOST_WORKERS);
+    int task_dir = open(path, O_PATH | O_CLOEXEC);
+    size_t workers = CLAMP(count / MIN_SLICE, 1, MAX_WORKERS);
     workers = workers > 1 ? MIN(workers, g_get_num_processors()) : 1;
-    struct share shares[MOST_WORKERS];
-    GThread *helpers[MOST_WORKERS] = {};
+    struct slice slices[MAX_WORKERS];
+    GThread *threads[MAX_WORKERS] = {};
     for (size_t i = workers; i-- > 0;) {
         size_t first = count * i / workers;
-        shares[i] = (struct share){tasks, tids + first, .count = count * (i + 1) / workers - first};
-        shares[i].stamps = stamps + first;
-        helpers[i] = i ? g_thread_try_new("jitscope", read_share, &shares[i], nullptr) : nullptr;
-        if (!helpers[i])
-            read_share(&shares[i]);
+        slices[i] =
+            (struct slice){task_dir, tids + first, .count = count * (i + 1) / workers - first};
+        slices[i].stamps = stamps + first;
+        threads[i] = i ? g_thread_try_new("jitscope", read_slice, &slices[i], nullptr) : nullptr;
+        if (!threads[i])
+            read_slice(&slices[i]);
     }
     for (size_t i = 0; i < workers; i++)
-        g_clear_pointer(&helpers[i], g_thread_join);
-    if (tasks >= 0)
-        close(tasks);
+        g_clear_pointer(&threads[i], g_thread_join);
+    if (task_dir >= 0)
+        close(task_dir);
 }
 
 bool js_has_ticked_since(gint64 time)

@@ -1,4 +1,4 @@
-/* Names native functions by the symbol table in a module's file. */
+/* Reads a module's file for the names of native functions and variables, and for .debug_frame. */
 #include <gelf.h>
 #include <libiberty/demangle.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 
 struct js_symbols {
     Elf *elf;
-    char *image; /* of a module that has no file */
+    char *image; /* a copy of a module that has no file, such as the vDSO */
     struct js_function_table table;
     GHashTable *by_address;
 };
@@ -66,23 +66,25 @@ static bool has_symbol_table(Elf *elf)
     return false;
 }
 
-/* The module's own file or, if that is stripped or gone, its debug file. *FD stays open. */
-static Elf *open_file(struct js_target *target, const struct js_module *module, Elf_Cmd how,
+/*
+ * Opens the module's file or, if that is stripped or gone, its debug file. The caller closes *FD.
+ */
+static Elf *open_file(struct js_target *target, const struct js_module *module, Elf_Cmd command,
                       int *fd, js_error **error)
 {
     elf_version(EV_CURRENT);
     *fd = target->ops->open_file(target, module->mapping, error);
     Elf *elf = *fd >= 0 && js_module_verify_file(target, module->mapping, *fd, error)
-                   ? elf_begin(*fd, how, nullptr)
+                   ? elf_begin(*fd, command, nullptr)
                    : nullptr;
     int debug_fd = has_symbol_table(elf) ? -1 : js_open_debug_file(target, module, elf);
-    Elf *debug = debug_fd >= 0 ? elf_begin(debug_fd, how, nullptr) : nullptr;
-    bool is_better = has_symbol_table(debug);
-    int unused_fd = is_better ? *fd : debug_fd;
-    elf_end(is_better ? elf : debug);
+    Elf *debug = debug_fd >= 0 ? elf_begin(debug_fd, command, nullptr) : nullptr;
+    bool uses_debug_file = has_symbol_table(debug);
+    int unused_fd = uses_debug_file ? *fd : debug_fd;
+    elf_end(uses_debug_file ? elf : debug);
     if (unused_fd >= 0)
         close(unused_fd);
-    if (!is_better)
+    if (!uses_debug_file)
         return elf;
     js_error_clear(error);
     *fd = debug_fd;
@@ -101,7 +103,7 @@ static struct js_symbols *load_symbols(struct js_target *target, const struct js
         open_image(target, mapping, symbols, &error);
     else
         symbols->elf = open_file(target, module, ELF_C_READ, &fd, &error);
-    /* A process that has ended takes its view of the files with it. */
+    /* Files are opened through /proc/PID, so do not warn if the process has just ended. */
     if (error && !(target->ops->pause && js_process_has_ended(target)))
         js_target_warn(target, "%s", error->message);
 
@@ -187,15 +189,15 @@ GByteArray *js_module_debug_frame(struct js_target *target, const struct js_modu
                    ? nullptr
                    : open_file(target, module, ELF_C_READ, &fd, &ignored);
     Elf_Scn *section = js_section_named(elf, ".debug_frame");
-    GElf_Chdr packed = {};
-    if (section && gelf_getchdr(section, &packed) && packed.ch_size <= MAX_SIZE)
+    GElf_Chdr compression = {};
+    if (section && gelf_getchdr(section, &compression) && compression.ch_size <= MAX_SIZE)
         elf_compress(section, 0, 0);
     if (!section) {
         section = js_section_named(elf, ".zdebug_frame");
         elf_compress_gnu(section, 0, 0);
     }
     const Elf_Data *data = elf_getdata(section, nullptr);
-    GByteArray *bytes = data && data->d_buf && MAX(data->d_size, packed.ch_size) <= MAX_SIZE
+    GByteArray *bytes = data && data->d_buf && MAX(data->d_size, compression.ch_size) <= MAX_SIZE
                             ? g_byte_array_append(g_byte_array_new(), data->d_buf, data->d_size)
                             : nullptr;
     elf_end(elf);

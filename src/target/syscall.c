@@ -25,19 +25,23 @@ bool js_read_syscall(int tid, struct js_syscall *call)
     return call->pc;
 }
 
-/* When a restart would not carry on where the call left off. */
-enum disturbed { NEVER, ALWAYS, ON_SOCKET, IF_MILLISECONDS, IF_THIRD, IF_FOURTH };
+/*
+ * The condition under which a restarted call would not continue where it left off. The last three
+ * test for a timeout: an int of milliseconds, or a timespec as the third or fourth argument.
+ */
+enum disturbed { NEVER, ALWAYS, ON_SOCKET, IF_TIMEOUT_MS, IF_TIMESPEC_ARG3, IF_TIMESPEC_ARG4 };
 
-static const struct kind {
+/* The calls that a stop can interrupt. The kernel restarts all others by itself. */
+static const struct interruptible_call {
     long number;
     enum disturbed disturbed;
-} kinds[] = {
-    {SYS_epoll_wait, IF_MILLISECONDS},
-    {SYS_epoll_pwait, IF_MILLISECONDS},
-    {SYS_epoll_pwait2, IF_FOURTH},
+} interruptible_calls[] = {
+    {SYS_epoll_wait, IF_TIMEOUT_MS},
+    {SYS_epoll_pwait, IF_TIMEOUT_MS},
+    {SYS_epoll_pwait2, IF_TIMESPEC_ARG4},
     {SYS_semop, NEVER},
-    {SYS_semtimedop, IF_FOURTH},
-    {SYS_rt_sigtimedwait, IF_THIRD},
+    {SYS_semtimedop, IF_TIMESPEC_ARG4},
+    {SYS_rt_sigtimedwait, IF_TIMESPEC_ARG3},
     {SYS_io_getevents, ALWAYS},
     {SYS_io_uring_enter, ALWAYS},
     /* A socket may have a timeout, which cannot be seen from outside. */
@@ -49,7 +53,7 @@ static const struct kind {
     {SYS_accept, ALWAYS},
     {SYS_accept4, ALWAYS},
     {SYS_connect, ALWAYS},
-    /* These also return early, with the count so far. */
+    /* These calls may also return early, with a short count. */
     {SYS_write, ALWAYS},
     {SYS_writev, ALWAYS},
     {SYS_sendto, ALWAYS},
@@ -59,18 +63,18 @@ static const struct kind {
     {SYS_splice, ALWAYS},
 };
 
-static const struct kind *kind_of(long number)
+static const struct interruptible_call *find_interruptible(long number)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (kinds[i].number == number)
-            return &kinds[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(interruptible_calls); i++) {
+        if (interruptible_calls[i].number == number)
+            return &interruptible_calls[i];
     }
     return nullptr;
 }
 
 bool js_syscall_fails_on_stop(long number)
 {
-    return kind_of(number);
+    return find_interruptible(number);
 }
 
 static bool is_socket(int tid, int fd)
@@ -82,15 +86,15 @@ static bool is_socket(int tid, int fd)
 
 bool js_syscall_is_disturbed_by_stop(int tid, const struct js_syscall *call)
 {
-    const struct kind *kind = kind_of(call->number);
-    switch (kind ? kind->disturbed : NEVER) {
+    const struct interruptible_call *entry = find_interruptible(call->number);
+    switch (entry ? entry->disturbed : NEVER) {
     case ON_SOCKET:
         return is_socket(tid, (int)call->arguments[0]);
-    case IF_MILLISECONDS:
+    case IF_TIMEOUT_MS:
         return (int)call->arguments[3] >= 0;
-    case IF_THIRD:
+    case IF_TIMESPEC_ARG3:
         return call->arguments[2];
-    case IF_FOURTH:
+    case IF_TIMESPEC_ARG4:
         return call->arguments[3];
     case ALWAYS:
         return true;

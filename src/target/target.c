@@ -72,12 +72,12 @@ int js_target_open_file(struct js_target *target, const char *path, js_error **e
 const char *js_peek_string(struct js_target *target, uint64_t address, js_error **error)
 {
     for (size_t length = 0; length < JS_PAGE_SIZE;) {
-        size_t part = JS_TEXT_STEP - (address + length) % JS_TEXT_STEP;
-        if (!js_read(target, address + length, target->text + length, part, error))
+        size_t chunk = JS_STRING_CHUNK - (address + length) % JS_STRING_CHUNK;
+        if (!js_read(target, address + length, target->text + length, chunk, error))
             return nullptr;
-        if (memchr(target->text + length, '\0', part))
+        if (memchr(target->text + length, '\0', chunk))
             return target->text;
-        length += part;
+        length += chunk;
     }
     js_corrupt(error, "the text at 0x%" PRIx64 " does not end", address);
     return nullptr;

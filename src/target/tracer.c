@@ -1,7 +1,8 @@
 /*
- * PTRACE_SEIZE sends no signal, so nothing of ours is left pending if we die, and the kernel puts a
- * stopped process back in its stop. The ptrace calls come from a thread of their own: a tracee that
- * never stopped cannot be detached, but it is let go when its tracing thread ends.
+ * Threads are attached with PTRACE_SEIZE, which sends no signal. So no SIGSTOP is left pending if
+ * jitscope dies, and a process that was already stopped goes back to its group-stop. All ptrace
+ * calls come from a dedicated thread, because a tracee that never stops cannot be detached, but the
+ * kernel releases it when its tracing thread exits.
  */
 #include "target/tracer.h"
 
@@ -18,14 +19,17 @@
 #include "target/schedstat.h"
 #include "target/syscall.h"
 
-enum { STOP_TIMEOUT = 3 * G_USEC_PER_SEC, BUSY_WAIT = 200, NAP = 50, MOST_REFUSALS = 3 };
+/* The times are in microseconds. */
+enum { STOP_TIMEOUT = 3 * G_USEC_PER_SEC, SPIN_TIME = 200, POLL_INTERVAL = 50, MAX_REFUSALS = 3 };
 
 struct tracee {
     int tid;
-    enum { UNSEIZED, BLOCKED, RUNNING, STOPPED, GONE } state; /* a BLOCKED one is not seized */
+    /* A thread that is LEFT_IN_SYSCALL is not seized, since a stop would disturb its call. */
+    enum { UNSEIZED, LEFT_IN_SYSCALL, RUNNING, STOPPED, GONE } state;
     int pending_signal;
-    uint64_t call_pc, call_sp; /* of the call that it is BLOCKED in, or that its code will repeat */
-    uint64_t schedstat;
+    /* The pc and sp of the call that the thread was left in, or that its own code will retry. */
+    uint64_t call_pc, call_sp;
+    uint64_t schedstat; /* the stamp when the thread was left in its call */
     uint8_t general[JS_MAX_GENERAL_NOTE];
     uint8_t *vector;
 };
@@ -35,13 +39,13 @@ struct js_tracer {
     GPtrArray *tracees;
     GHashTable *by_tid;
     GArray *spared; /* of tids */
-    bool has_blocked, is_visiting;
+    bool any_left_in_syscall, is_visiting;
     js_error *error;
     GThread *thread;
     pthread_t creator;
-    sigset_t deferred; /* the signals that we have blocked in that thread */
-    /* The tracing thread takes jobs, or the tracer itself when it is to let go. */
-    GAsyncQueue *requests, *answers;
+    sigset_t deferred; /* the signals that defer_suspension() blocked in CREATOR */
+    /* Each request is a job, or the tracer itself, which tells the tracing thread to exit. */
+    GAsyncQueue *requests, *replies;
 };
 
 struct job {
@@ -62,8 +66,9 @@ static void free_tracee(gpointer tracee)
     g_free(tracee);
 }
 
-static void note_call(struct js_tracer *tracer, struct tracee *tracee,
-                      const struct js_stop_rules *rules)
+/* Marks TRACEE as LEFT_IN_SYSCALL if a stop would disturb its current system call. */
+static void inspect_syscall(struct js_tracer *tracer, struct tracee *tracee,
+                            const struct js_stop_rules *rules)
 {
     int tid = tracee->tid;
     struct js_syscall call, again;
@@ -74,13 +79,13 @@ static void note_call(struct js_tracer *tracer, struct tracee *tracee,
         return;
     bool is_repeated = rules->repeats_call && rules->repeats_call(rules->context, call.pc, call.sp);
     if (!is_repeated) {
-        /* The counts prove something only if the thread is in the call after they are read. */
+        /* The stamp is proof only if the thread is still in the call after the stamp is read. */
         js_read_schedstats(tracer->pid, &tid, &tracee->schedstat, 1);
         if (!tracee->schedstat || !js_read_syscall(tid, &again) || again.sp != call.sp ||
             again.pc != call.pc)
             return;
-        tracee->state = BLOCKED;
-        tracer->has_blocked = true;
+        tracee->state = LEFT_IN_SYSCALL;
+        tracer->any_left_in_syscall = true;
     }
     tracee->call_pc = call.pc;
     tracee->call_sp = call.sp;
@@ -93,55 +98,55 @@ static void add_tracee(struct js_tracer *tracer, int tid, const struct js_stop_r
     g_ptr_array_add(tracer->tracees, tracee);
     g_hash_table_insert(tracer->by_tid, js_key(tid), tracee);
     if (!rules->waiting || !g_hash_table_contains(rules->waiting, js_key(tid)))
-        note_call(tracer, tracee, rules);
+        inspect_syscall(tracer, tracee, rules);
 }
 
 static void seize(struct js_tracer *tracer, struct tracee *tracee)
 {
     int tid = tracee->tid;
-    if (tracee->state == BLOCKED)
+    if (tracee->state == LEFT_IN_SYSCALL)
         tracee->call_pc = tracee->call_sp = 0;
     tracee->state = RUNNING;
     gint64 deadline = g_get_monotonic_time() + STOP_TIMEOUT;
-    /* Another jitscope may have just let go, or be about to. Only a pause waits for it. */
+    /* Another jitscope may be about to detach, so retry. A visit skips the thread instead. */
     for (int refusals = 0; ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) < 0;) {
         bool has_ended = errno == ESRCH || js_proc_is_dead(tid);
-        bool is_held = !has_ended && js_proc_is_held_by_jitscope(tid);
-        refusals = is_held ? 0 : refusals + 1;
-        if (has_ended || (is_held && tracer->is_visiting)) {
+        bool is_traced_by_jitscope = !has_ended && js_proc_is_held_by_jitscope(tid);
+        refusals = is_traced_by_jitscope ? 0 : refusals + 1;
+        if (has_ended || (is_traced_by_jitscope && tracer->is_visiting)) {
             tracee->state = GONE;
             return;
         }
-        if (refusals > MOST_REFUSALS || g_get_monotonic_time() > deadline) {
+        if (refusals > MAX_REFUSALS || g_get_monotonic_time() > deadline) {
             tracee->state = GONE;
             js_proc_explain_refusal(tracer->pid, tid, &tracer->error);
             return;
         }
-        g_usleep(NAP);
+        g_usleep(POLL_INTERVAL);
     }
     ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
 }
 
-static bool fetch(int tid, int note, void *buffer, size_t size)
+static bool get_regset(int tid, int note, void *buffer, size_t size)
 {
     struct iovec vector = {buffer, size};
     return ptrace(PTRACE_GETREGSET, tid, js_key(note), &vector) == 0 && vector.iov_len == size;
 }
 
-static void take_registers(struct tracee *tracee)
+static void read_registers(struct tracee *tracee)
 {
     tracee->state =
-        fetch(tracee->tid, NT_PRSTATUS, tracee->general, js_host_arch()->general_note_size)
+        get_regset(tracee->tid, NT_PRSTATUS, tracee->general, js_host_arch()->general_note_size)
             ? STOPPED
             : GONE;
     if (tracee->state == GONE || js_host_arch()->syscall_in_note(tracee->general) >= 0)
         return;
     tracee->vector = g_malloc(js_host_arch()->vector_note_size);
-    if (!fetch(tracee->tid, NT_PRFPREG, tracee->vector, js_host_arch()->vector_note_size))
+    if (!get_regset(tracee->tid, NT_PRFPREG, tracee->vector, js_host_arch()->vector_note_size))
         g_clear_pointer(&tracee->vector, g_free);
 }
 
-/* Decodes a note in which each word holds its own offset. */
+/* Finds a register in NT_PRSTATUS by decoding a note in which each word holds its own offset. */
 static size_t offset_in_note(int number)
 {
     uint64_t offsets[JS_MAX_GENERAL_NOTE / JS_WORD];
@@ -152,7 +157,7 @@ static size_t offset_in_note(int number)
     return decoded.value[number];
 }
 
-static bool poke(struct tracee *tracee, int number, uint64_t value)
+static bool set_register(struct tracee *tracee, int number, uint64_t value)
 {
     uint8_t changed[sizeof tracee->general];
     memcpy(changed, tracee->general, sizeof changed);
@@ -165,10 +170,11 @@ static bool poke(struct tracee *tracee, int number, uint64_t value)
 }
 
 /*
- * The call has no timeout, or has only just begun. With the kernel's own code for a restart in
- * place of EINTR, it is made again, unless a signal handler is due to run.
+ * Restarts a system call that the stop made fail with EINTR. That is safe, since the call has no
+ * timeout or has only just begun, unless interrupts_syscalls was set. With ERESTARTNOHAND as the
+ * result, the kernel repeats the call unless a signal handler is due to run.
  */
-static void restart_call(struct tracee *tracee)
+static void restart_syscall(struct tracee *tracee)
 {
     constexpr int64_t ERESTARTNOHAND = 514;
     struct js_registers now;
@@ -176,7 +182,7 @@ static void restart_call(struct tracee *tracee)
     bool is_repeated = now.value[JS_PC] == tracee->call_pc && now.value[JS_SP] == tracee->call_sp;
     if ((int64_t)now.value[js_host_arch()->syscall_result] == -EINTR && !is_repeated &&
         js_syscall_fails_on_stop(js_host_arch()->syscall_in_note(tracee->general)))
-        poke(tracee, js_host_arch()->syscall_result, -ERESTARTNOHAND);
+        set_register(tracee, js_host_arch()->syscall_result, -ERESTARTNOHAND);
 }
 
 /* WNOWAIT leaves an intercepted signal with the kernel, which delivers it even if we are killed. */
@@ -188,12 +194,12 @@ static void poll_tracee(const struct js_tracer *tracer, struct tracee *tracee)
     } else if (status.si_pid && status.si_code == CLD_TRAPPED) {
         bool is_event_stop = status.si_status >> 8;
         tracee->pending_signal = is_event_stop ? 0 : status.si_status;
-        take_registers(tracee);
+        read_registers(tracee);
         if (tracee->state == STOPPED && is_event_stop && (status.si_status & 0xFF) == SIGTRAP)
-            restart_call(tracee);
+            restart_syscall(tracee);
     } else if (status.si_pid) {
         tracee->state = GONE;
-        if (tracee->tid != tracer->pid) /* the process's own status is its parent's */
+        if (tracee->tid != tracer->pid) /* the process's exit status is for its parent to collect */
             waitid(P_PID, tracee->tid, &status, WEXITED | WNOHANG | __WALL);
     }
 }
@@ -208,15 +214,15 @@ static void await_stops(const struct js_tracer *tracer)
             gint64 waited = g_get_monotonic_time() - start;
             if (tracee->state != RUNNING || waited > STOP_TIMEOUT)
                 break;
-            if (waited < BUSY_WAIT)
+            if (waited < SPIN_TIME)
                 g_thread_yield();
             else
-                g_usleep(NAP);
+                g_usleep(POLL_INTERVAL);
         }
     }
 }
 
-/* Returns whether any of them was new. */
+/* Stops TIDS as RULES allow. Returns whether any thread was new to the tracer. */
 static bool stop_threads(struct js_tracer *tracer, const GArray *tids,
                          const struct js_stop_rules *rules)
 {
@@ -231,7 +237,8 @@ static bool stop_threads(struct js_tracer *tracer, const GArray *tids,
     }
     for (guint i = 0; i < tracer->tracees->len && !tracer->error; i++) {
         struct tracee *tracee = tracer->tracees->pdata[i];
-        if (tracee->state == UNSEIZED || (tracee->state == BLOCKED && rules->interrupts_syscalls))
+        if (tracee->state == UNSEIZED ||
+            (tracee->state == LEFT_IN_SYSCALL && rules->interrupts_syscalls))
             seize(tracer, tracee);
     }
     await_stops(tracer);
@@ -247,14 +254,14 @@ struct visit {
 static void add_if_woken(const struct js_tracer *tracer, struct tracee *tracee, GPtrArray *woken)
 {
     uint64_t now;
-    if (!tracee || tracee->state != BLOCKED)
+    if (!tracee || tracee->state != LEFT_IN_SYSCALL)
         return;
     js_read_schedstats(tracer->pid, &tracee->tid, &now, 1);
     if (now != tracee->schedstat)
         g_ptr_array_add(woken, tracee);
 }
 
-/* Returns whether it is done with TRACEE. */
+/* Visits TRACEE if it is ready. Returns false if it must be tried again. */
 static bool try_visit(struct js_tracer *tracer, struct tracee *tracee, const struct visit *visit)
 {
     g_autoptr(js_error) error = nullptr;
@@ -278,25 +285,25 @@ static bool try_visit(struct js_tracer *tracer, struct tracee *tracee, const str
 
 static void visit_each(struct js_tracer *tracer, void *data)
 {
-    constexpr guint MOST_PENDING = 64;
-    constexpr gint64 PATIENCE = 500 * G_TIME_SPAN_MILLISECOND;
+    constexpr guint MAX_PENDING = 64;
+    constexpr gint64 VISIT_TIMEOUT = 500 * G_TIME_SPAN_MILLISECOND;
     const struct visit *visit = data;
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     tracer->is_visiting = true;
     gint64 progressed_at = 0;
     for (guint next = 0; !tracer->error && (next < visit->tids->len || pending->len);) {
         gint64 waited = g_get_monotonic_time() - progressed_at;
-        if (next < visit->tids->len && pending->len < MOST_PENDING) {
+        if (next < visit->tids->len && pending->len < MAX_PENDING) {
             add_tracee(tracer, g_array_index(visit->tids, int, next++), &(struct js_stop_rules){});
             struct tracee *tracee = tracer->tracees->pdata[tracer->tracees->len - 1];
             if (tracee->state == UNSEIZED)
                 seize(tracer, tracee);
             g_ptr_array_add(pending, tracee);
             progressed_at = g_get_monotonic_time();
-        } else if (waited > PATIENCE) {
+        } else if (waited > VISIT_TIMEOUT) {
             return;
         } else {
-            g_usleep(waited < G_TIME_SPAN_MILLISECOND ? 1 : 4 * NAP);
+            g_usleep(waited < G_TIME_SPAN_MILLISECOND ? 1 : 4 * POLL_INTERVAL);
         }
         for (guint i = pending->len; i-- > 0;) {
             if (try_visit(tracer, pending->pdata[i], visit))
@@ -310,7 +317,7 @@ static bool knows_every_thread(const struct js_tracer *tracer)
     guint count = tracer->spared->len;
     for (guint i = 0; i < tracer->tracees->len; i++) {
         const struct tracee *tracee = tracer->tracees->pdata[i];
-        count += tracee->state == STOPPED || tracee->state == BLOCKED;
+        count += tracee->state == STOPPED || tracee->state == LEFT_IN_SYSCALL;
     }
     return count == js_proc_thread_count(tracer->pid);
 }
@@ -334,16 +341,16 @@ static void stop_woken(struct js_tracer *tracer, void *woken)
 static void write_register(struct js_tracer *, void *data)
 {
     struct register_write *request = data;
-    if (!poke(request->tracee, request->number, request->value))
+    if (!set_register(request->tracee, request->number, request->value))
         request->failure = errno;
 }
 
-static gpointer hold(gpointer data)
+static gpointer tracing_thread_main(gpointer data)
 {
     struct js_tracer *tracer = data;
     for (struct job *job; (job = g_async_queue_pop(tracer->requests)) != data;) {
         job->run(tracer, job->data);
-        g_async_queue_push(tracer->answers, job);
+        g_async_queue_push(tracer->replies, job);
     }
     for (guint i = 0; i < tracer->tracees->len; i++) {
         const struct tracee *tracee = tracer->tracees->pdata[i];
@@ -353,16 +360,16 @@ static gpointer hold(gpointer data)
     return nullptr;
 }
 
-static bool ask(struct js_tracer *tracer, struct job job, js_error **error)
+static bool run_job(struct js_tracer *tracer, struct job job, js_error **error)
 {
     g_async_queue_push(tracer->requests, &job);
-    g_async_queue_pop(tracer->answers);
+    g_async_queue_pop(tracer->replies);
     if (tracer->error)
         *error = g_steal_pointer(&tracer->error);
     return !*error;
 }
 
-/* If Ctrl-Z suspended us now, the threads that we hold would stay stopped with us. */
+/* If Ctrl-Z suspended jitscope now, the target's threads would stay stopped as well. */
 static void defer_suspension(struct js_tracer *tracer)
 {
     static const int signals[] = {SIGTSTP, SIGTTIN, SIGTTOU};
@@ -385,10 +392,10 @@ struct js_tracer *js_tracer_create(int pid, js_error **error)
     tracer->tracees = g_ptr_array_new_with_free_func(free_tracee);
     tracer->by_tid = g_hash_table_new(nullptr, nullptr);
     tracer->spared = g_array_new(false, false, sizeof(int));
-    tracer->answers = g_async_queue_new();
+    tracer->replies = g_async_queue_new();
     tracer->requests = g_async_queue_new();
     g_autoptr(GError) failure = nullptr;
-    tracer->thread = g_thread_try_new(JS_TRACER_NAME, hold, tracer, &failure);
+    tracer->thread = g_thread_try_new(JS_TRACER_NAME, tracing_thread_main, tracer, &failure);
     if (tracer->thread)
         return tracer;
     js_fail(error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
@@ -401,7 +408,7 @@ bool js_visit_threads(int pid, const GArray *tids, js_thread_visitor *visitor, v
 {
     struct js_tracer *tracer = js_tracer_create(pid, error);
     if (tracer)
-        ask(tracer, (struct job){visit_each, &(struct visit){tids, visitor, context}}, error);
+        run_job(tracer, (struct job){visit_each, &(struct visit){tids, visitor, context}}, error);
     g_clear_pointer(&tracer, js_tracer_release);
     return !*error;
 }
@@ -409,12 +416,12 @@ bool js_visit_threads(int pid, const GArray *tids, js_thread_visitor *visitor, v
 bool js_tracer_stop_all(struct js_tracer *tracer, const struct js_stop_rules *rules,
                         js_error **error)
 {
-    return ask(tracer, (struct job){stop_all, (void *)rules}, error);
+    return run_job(tracer, (struct job){stop_all, (void *)rules}, error);
 }
 
 bool js_tracer_stop_woken(struct js_tracer *tracer, int tid)
 {
-    if (!tracer->has_blocked)
+    if (!tracer->any_left_in_syscall)
         return false;
     g_autoptr(GPtrArray) woken = g_ptr_array_new();
     g_autoptr(js_error) ignored = nullptr;
@@ -422,7 +429,7 @@ bool js_tracer_stop_woken(struct js_tracer *tracer, int tid)
     for (guint i = 0; !tid && i < tracer->tracees->len; i++)
         add_if_woken(tracer, tracer->tracees->pdata[i], woken);
     if (woken->len)
-        ask(tracer, (struct job){stop_woken, woken}, &ignored);
+        run_job(tracer, (struct job){stop_woken, woken}, &ignored);
     return woken->len;
 }
 
@@ -434,7 +441,7 @@ void js_tracer_release(struct js_tracer *tracer)
     }
     if (pthread_equal(tracer->creator, pthread_self()))
         pthread_sigmask(SIG_UNBLOCK, &tracer->deferred, nullptr);
-    g_async_queue_unref(tracer->answers);
+    g_async_queue_unref(tracer->replies);
     g_async_queue_unref(tracer->requests);
     g_hash_table_unref(tracer->by_tid);
     g_ptr_array_unref(tracer->tracees);
@@ -461,7 +468,7 @@ bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_regi
     if (tracee->state == RUNNING)
         return js_fail(error, JITSCOPE_ERROR_UNREADABLE,
                        "thread %d did not stop: it is in an uninterruptible wait", tid);
-    if (tracee->state == BLOCKED) {
+    if (tracee->state == LEFT_IN_SYSCALL) {
         registers->known = 0;
         js_registers_set(registers, JS_PC, tracee->call_pc);
         js_registers_set(registers, JS_SP, tracee->call_sp);
@@ -481,7 +488,7 @@ bool js_tracer_write_register(struct js_tracer *tracer, int tid, int number, uin
         return false;
     struct register_write request = {g_hash_table_lookup(tracer->by_tid, js_key(tid)), number,
                                      value, 0};
-    ask(tracer, (struct job){write_register, &request}, error);
+    run_job(tracer, (struct job){write_register, &request}, error);
     errno = request.failure;
     return !errno || js_fail_errno(error, "cannot change a register of thread %d", tid);
 }

@@ -1,4 +1,4 @@
-/* Holds the threads of a process still, in a way that ends cleanly however we do. */
+/* Stops the threads of a process with ptrace, so that they resume even if jitscope is killed. */
 #pragma once
 
 #include "arch/registers.h"
@@ -7,27 +7,34 @@
 struct js_tracer;
 
 /*
- * Which threads to stop. One that is blocked in a system call which a stop would disturb is left
- * there, and only its pc and stack pointer are known.
+ * The rules for which threads to stop. A thread in a system call that a stop would disturb is left
+ * in that call, and only its pc and stack pointer are known.
  */
 struct js_stop_rules {
-    GHashTable *spared;  /* a set of tids to leave alone, or nullptr */
-    GHashTable *waiting; /* a set of tids that were just seen in a harmless wait, or nullptr */
-    /* Whether the code that made such a call repeats it properly when cut short. Optional. */
+    GHashTable *spared; /* a set of tids to leave alone, or nullptr */
+    /*
+     * A set of tids, or nullptr. These threads were just seen in a wait that a stop cannot disturb,
+     * so their system calls are not inspected.
+     */
+    GHashTable *waiting;
+    /* Optional. Whether the code that made such a call retries it, so that a stop is safe. */
     bool (*repeats_call)(void *context, uint64_t pc, uint64_t sp);
     void *context;
-    bool interrupts_syscalls; /* as a last resort: those calls are restarted, with their whole
-                                 timeouts */
+    /* A last resort: stop those threads too. Their calls restart with the full timeout. */
+    bool interrupts_syscalls;
 };
 
 /* Until the tracer is released, the terminal cannot suspend the calling thread. */
 struct js_tracer *js_tracer_create(int pid, js_error **error);
-/* Lets every thread go, and frees TRACER. */
+/* Detaches from every thread, and frees TRACER. */
 void js_tracer_release(struct js_tracer *tracer);
 
 bool js_tracer_stop_all(struct js_tracer *tracer, const struct js_stop_rules *rules,
                         js_error **error);
-/* Stops TID, or with 0 each thread, if it was left in a call and has run since. Says if any had. */
+/*
+ * Stops thread TID, or with 0 each thread, if it was left in a system call and has run since.
+ * Returns whether any had run.
+ */
 bool js_tracer_stop_woken(struct js_tracer *tracer, int tid);
 
 void js_tracer_threads(const struct js_tracer *tracer, GArray *tids);
@@ -40,9 +47,10 @@ bool js_tracer_write_register(struct js_tracer *tracer, int tid, int number, uin
 typedef void js_thread_visitor(int tid, const struct js_registers *registers, void *context);
 
 /*
- * Calls VISITOR, from another thread, for each of the ints in TIDS, and holds each thread only for
- * its own call. If one is visited twice, the second counts. It leaves out a thread that has ended,
- * that another jitscope holds, or that does not stop in half a second.
+ * Calls VISITOR, on the tracing thread, for each of the ints in TIDS, and stops each thread only
+ * for its own visit. A thread that leaves a system call during its visit is visited again, and the
+ * second visit counts. A thread is skipped if it has ended, if another jitscope is tracing it, or
+ * if it does not stop within half a second.
  */
 bool js_visit_threads(int pid, const GArray *tids, js_thread_visitor *visitor, void *context,
                       js_error **error);
