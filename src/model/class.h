@@ -8,7 +8,7 @@ struct js_field {
     const char *name, *descriptor;
     const char *type; /* java.lang.String */
     uint32_t offset;
-    bool is_flat; /* it holds a value object's own fields instead of a reference */
+    bool is_flat; /* holds a value object's fields inline, instead of a reference */
 };
 
 constexpr char JS_FLAT_VALUE[] = "a flattened value object, which cannot be read yet";
@@ -17,19 +17,19 @@ struct js_class {
     const char *name; /* shop.Cart, int[] */
     const struct js_class *super;
 
-    /* Instance fields: the superclass's, then its own in the order of declaration. */
+    /* The instance fields: inherited ones first, then the class's own in declaration order. */
     const struct js_field *fields;
     size_t field_count;
 
     uint32_t instance_size;
-    bool is_opaque; /* stands for any class, in a runtime that does not describe its objects */
+    bool is_opaque; /* a placeholder class, for a runtime that cannot describe objects */
 
-    /* Its own static fields. Their offsets are in an object whose address is at STATICS_SLOT. */
+    /* The class's own static fields. They are in an object whose address is at STATICS_SLOT. */
     const struct js_field *statics;
     size_t static_count;
     uint64_t statics_slot;
 
-    /* Of an array, where OFFSET is that of the first element. nullptr otherwise. */
+    /* Only an array class has an ELEMENT, whose offset is that of the first element. */
     const struct js_field *element;
     uint32_t element_size;
 };

@@ -1,4 +1,4 @@
-/* What every runtime decodes its generated code to. */
+/* The model of generated code that every runtime decodes to: code, sites, scopes and variables. */
 #pragma once
 
 #include "jitscope.h"
@@ -10,41 +10,41 @@ constexpr char JS_CALL_STUBS[] = "call stubs";
 
 struct js_code {
     uint64_t start, end;
-    enum jitscope_frame_kind kind;   /* of the frames that it runs */
+    enum jitscope_frame_kind kind;   /* of this code's frames */
     const char *name;                /* of the stub, or the method's full name */
-    const char *installed_name;      /* that its compiler gave it, or nullptr */
+    const char *installed_name;      /* the name that a JVMCI compiler gave it, or nullptr */
     const char *compiler;            /* "c1", "graal" and so on; nullptr if no compiler made it */
     const struct js_method *method;  /* of compiled code */
-    uint64_t stubs_start, stubs_end; /* a part of it that runs on behalf of its callees */
+    uint64_t stubs_start, stubs_end; /* the call stubs, which run on behalf of callees */
     int id;                          /* tells apart code that used the same address */
     bool is_osr;
-    bool is_retired; /* no new call enters it */
-    bool is_in_file; /* no process has loaded it */
+    bool is_retired; /* not entrant: no new call enters this code */
+    bool is_in_file; /* read from a library's file, not from a process */
 
-    /* How a frame that has called something leads to its caller. */
+    /* The rule that finds the caller of a frame that is at a call. */
     enum { JS_NO_RULE, JS_FIXED_FRAME, JS_INTERPRETER_FRAME, JS_SAVING_FRAME } frame_rule;
     /*
-     * In a JS_SAVING_FRAME the frame pointer points at the return address. By register, this is the
-     * offset from there of the caller's value, or 0 if a callee-saved one is still in place.
+     * In a JS_SAVING_FRAME the frame pointer points at the return address. For each register, this
+     * gives the offset from there of the caller's value, or 0 if the register was not saved.
      */
     const int32_t *saved_offsets;
-    int64_t frame_size; /* in bytes; not positive if it is not fixed */
+    int64_t frame_size; /* in bytes; not positive if the size varies */
 };
 
 enum js_location_kind {
-    JS_NOWHERE,     /* reason */
-    JS_CONSTANT,    /* bits; a reference is a whole address */
-    JS_IN_REGISTER, /* REG, without its OFFSET low bytes */
-    JS_IN_MEMORY,   /* REG + offset */
-    JS_ELIMINATED,  /* object */
-    JS_MERGED,      /* choice */
+    JS_NOWHERE,     /* unavailable, for REASON */
+    JS_CONSTANT,    /* BITS; a reference is a full address */
+    JS_IN_REGISTER, /* in REG, shifted right by OFFSET bytes */
+    JS_IN_MEMORY,   /* at REG + OFFSET */
+    JS_ELIMINATED,  /* OBJECT, which was scalar replaced */
+    JS_MERGED,      /* one of the options of MERGE */
 };
 
 enum js_encoding {
     JS_PLAIN,
-    JS_FIELD_REFERENCE, /* encoded as in the heap: compressed, for one */
+    JS_FIELD_REFERENCE, /* encoded like a reference in the heap, so perhaps compressed */
     JS_FLOAT_IN_DOUBLE,
-    JS_LOW_HALF, /* of a long whose other half is 0 */
+    JS_LOW_HALF, /* the low 32 bits of a long whose high half is 0 */
 };
 
 struct js_location {
@@ -53,7 +53,10 @@ struct js_location {
     int reg;
     /* The variable is dead, so a zero here may be a deoptimization's filler. */
     bool distrust_zero;
-    /* A constant that was read from one frame in this look. A reference is up to date. */
+    /*
+     * The constant is a value that was read from one frame in this epoch. If it is a reference, it
+     * needs no forwarding.
+     */
     bool is_copy;
     union {
         const char *reason;
@@ -64,14 +67,20 @@ struct js_location {
     };
 };
 
-/* An object that was never allocated: each field or element has a location. Cycles are possible. */
+/*
+ * An object that escape analysis eliminated. Each field or element has a location, which may refer
+ * back to the object.
+ */
 struct js_eliminated {
     const struct js_class *class;
     struct js_location *members; /* in the order of the class's fields */
     size_t count;
 };
 
-/* One of several objects. The int at SELECTOR is -1 for OPTIONS[0], 0 for OPTIONS[1] and so on. */
+/*
+ * A value that is one of several objects. The int at SELECTOR says which: -1 for OPTIONS[0], 0 for
+ * OPTIONS[1] and so on.
+ */
 struct js_merge {
     struct js_location selector;
     struct js_location *options;
@@ -89,16 +98,16 @@ struct js_variable {
 struct js_monitor {
     struct js_location owner;
     bool is_eliminated;
-    struct js_location lock; /* the word that the runtime keeps with it */
+    struct js_location lock; /* the lock record in the frame: HotSpot's BasicLock */
 };
 
 /* One Java frame at a site. */
 struct js_scope {
     struct jitscope_position position;
     const struct js_method *method;
-    bool is_locking; /* at the point where it takes the last of its monitors */
+    bool is_locking; /* the frame is acquiring the last of its monitors */
 
-    /* Filled when the runtime describes the site. */
+    /* js_code_ops.describe fills in the rest. */
     const struct js_variable *variables;
     size_t variable_count;
     const struct js_monitor *monitors; /* outermost first; compiled code only */
@@ -107,13 +116,13 @@ struct js_scope {
     size_t operand_count;
 };
 
-/* What a pc, or in the interpreter a bytecode, stands for. */
+/* A site holds the Java frames that one pc, or in the interpreter one bytecode, stands for. */
 struct js_site {
     struct js_scope *scopes; /* innermost first */
     size_t scope_count;
-    const char *no_variables; /* the reason, if the runtime cannot describe it */
-    bool may_hold_monitors;   /* its scopes list them, unless it has NO_VARIABLES */
-    size_t locking_scope;     /* to which those that are not listed belong */
+    const char *no_variables; /* why the runtime cannot describe the site, or nullptr */
+    bool may_hold_monitors;   /* the scopes list the monitors, unless NO_VARIABLES is set */
+    size_t locking_scope;     /* the scope that unlisted monitors are attributed to */
 };
 
 static inline struct js_location js_nowhere(const char *reason)
@@ -121,14 +130,14 @@ static inline struct js_location js_nowhere(const char *reason)
     return (struct js_location){.kind = JS_NOWHERE, .reason = reason};
 }
 
-/* A location that always gives VALUE. */
+/* Returns a location that always gives VALUE. */
 struct js_location js_copy_of(struct jitscope_value value);
 
 /* Sets SCOPE's method and position. BCI is -1 if there is none. */
 void js_scope_init(struct js_scope *scope, const struct js_method *method, int bci);
 
-/* "[sp+16]", "rbp, compressed", "constant 0x5" and so on. The caller frees it. */
+/* Returns "[rsp+16]", "rbp, compressed", "constant 0x5" and so on, for the caller to free. */
 char *js_location_text(const struct js_arch *arch, const struct js_location *location);
 
-/* "stack", "constant", a register's name and so on; nullptr for JS_NOWHERE. */
+/* Returns "stack", "constant", a register's name and so on, or nullptr for JS_NOWHERE. */
 const char *js_location_name(const struct js_arch *arch, const struct js_location *location);

@@ -1,7 +1,8 @@
 /*
- * An epoch owns all that was decoded from a target over some stretch of time: the arena that holds
- * it, and every cache that points into that arena. So no cache can outlive what it points to. A
- * pause, a report, a perf map and a recorder each have their own, and leave the others' alone.
+ * An epoch owns everything that was decoded from a target over some stretch of time: the arena that
+ * holds the data, and every cache that points into that arena. So no cache can outlive what it
+ * points to. A pause, a report outside a pause, a perf map, a jitdump and a recorder each have
+ * their own epoch, so that none frees another's data.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ struct js_cache_type {
     void (*clear)(void *cache);
 };
 
-/* The type of a cache that is just a pointer to a GHashTable, by pointer or js_key(). */
+/* Initializes a js_cache_type whose cache is a GHashTable *, keyed by pointer or js_key(). */
 #define JS_HASH_TABLE_CACHE                                                                        \
     {sizeof(GHashTable *), js_hash_table_cache_init, js_hash_table_cache_clear}
 void js_hash_table_cache_init(void *table);
@@ -28,7 +29,7 @@ struct js_epoch {
         struct js_cache *next;
         alignas(max_align_t) char contents[];
     } *caches;
-    bool lacks_names; /* some that are in the Java heap were unreadable, perhaps for a moment */
+    bool lacks_names; /* a name in the Java heap was unreadable; a retry may succeed */
 };
 
 void *js_epoch_add_cache(struct js_epoch *epoch, const struct js_cache_type *type);
@@ -46,6 +47,6 @@ static inline void *js_epoch_cache(struct js_epoch *epoch, const struct js_cache
 /* Drops the cache of this TYPE, or with nullptr all of them. What is in the arena stays valid. */
 void js_epoch_drop_caches(struct js_epoch *epoch, const struct js_cache_type *type);
 
-/* Both free all that was decoded. A restart keeps the arena's blocks, which saves page faults. */
+/* Both free all decoded data. A restart keeps the arena's blocks, which saves page faults. */
 void js_epoch_restart(struct js_epoch *epoch);
 void js_epoch_clear(struct js_epoch *epoch);

@@ -7,23 +7,29 @@
 #include "model/runtime.h"
 
 const struct js_class *js_class_of(struct js_runtime *runtime, uint64_t object, js_error **error);
-/* The class of a js_method's HOLDER, or nullptr. */
+/* Returns the class that a js_method's HOLDER refers to, or nullptr. */
 const struct js_class *js_holder_class(struct js_runtime *runtime, uint64_t holder,
                                        js_error **error);
-/* The class that a java.lang.Class stands for. nullptr, with no error, for a primitive type. */
+/*
+ * Returns the class that the java.lang.Class at MIRROR stands for. For a primitive type it returns
+ * nullptr and sets no error.
+ */
 const struct js_class *js_mirrored_class(struct js_runtime *runtime, uint64_t mirror,
                                          js_error **error);
 /* Appends each loaded js_class that has this Java name. */
 bool js_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *classes,
                      js_error **error);
 
-/* The object that holds CLASS's static fields. */
+/* Returns the object that holds CLASS's static fields. */
 uint64_t js_statics_of(struct js_runtime *runtime, const struct js_class *class, js_error **error);
-/* The object that a JNI reference names. */
+/* Returns the object that a JNI reference refers to. */
 uint64_t js_resolve_handle(struct js_runtime *runtime, uint64_t handle, js_error **error);
 size_t js_array_length(struct js_runtime *runtime, uint64_t array, js_error **error);
 
-/* Whether a reference may need more than decompression just now, so that GDB cannot follow it. */
+/*
+ * Whether a reference may now need more than decompression, such as forwarding to a moved object.
+ * GDB cannot follow such a reference by itself.
+ */
 static inline bool js_references_move(struct js_runtime *runtime)
 {
     return !runtime->heap || runtime->heap->references_move(runtime);

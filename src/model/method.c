@@ -1,6 +1,9 @@
 #include "model/method.h"
 
-/* The table is not sorted. Ties go as in HotSpot, so that lines equal those of a stack trace. */
+/*
+ * The line table is not sorted. Ties are broken as in HotSpot's Method::line_number_from_bci
+ * (oops/method.cpp), so that the lines match those of a Java stack trace.
+ */
 int js_method_line(const struct js_method *method, int bci)
 {
     struct js_line best = {};

@@ -19,10 +19,10 @@ struct js_handler {
     uint16_t start_bci, end_bci, handler_bci, catch_type;
 };
 
-/* What only variables need. */
+/* The bytecode and tables of a method, which are read only when its variables are needed. */
 struct js_method_body {
-    const uint8_t *bytecode;        /* may hold private opcodes... */
-    const uint8_t *standard_opcode; /* ...which this table of 256 maps to standard ones */
+    const uint8_t *bytecode;        /* may hold the runtime's private opcodes */
+    const uint8_t *standard_opcode; /* maps each of the 256 opcodes to a standard one */
     const struct js_declared_local *locals;
     size_t local_count;
     const struct js_handler *handlers;
@@ -39,8 +39,8 @@ struct js_method {
     unsigned access, max_locals, code_size;
     const struct js_line *lines;
     size_t line_count;
-    const struct js_method_body *body; /* nullptr until the runtime describes a site in it */
+    const struct js_method_body *body; /* nullptr until a site in the method is described */
 };
 
-/* 0 if unknown. */
+/* Returns the source line of BCI, or 0 if it is unknown. */
 int js_method_line(const struct js_method *method, int bci);

@@ -1,4 +1,7 @@
-/* Building lists of jitscope_notes. Each function takes its TEXT, and makes it printable. */
+/*
+ * Builds the lists of notes and facts that explain code and frames. Each function that has a TEXT
+ * stores a printable copy and frees the original.
+ */
 #pragma once
 
 #include "model/runtime.h"
@@ -6,7 +9,7 @@
 void js_note(struct js_runtime *runtime, GArray *notes, enum jitscope_note_kind kind,
              uint64_t address, char *text);
 
-/* A note on the slot of FRAME or the register that LOCATION is in, if it is in either. */
+/* Adds a note on the register or the slot of FRAME that LOCATION names, if it names either. */
 void js_note_location(struct js_runtime *runtime, GArray *notes, const struct js_frame *frame,
                       const struct js_location *location, char *text);
 
@@ -20,5 +23,5 @@ struct js_fact {
 void js_add_number_fact(GArray *facts, const char *key, int64_t number);
 void js_add_text_fact(struct js_runtime *runtime, GArray *facts, const char *key, char *text);
 
-/* By address, and otherwise as they were. */
+/* Sorts by address. Notes at the same address keep their order. */
 void js_sort_notes(GArray *notes);

@@ -6,29 +6,31 @@
 #include "model/stack.h"
 #include "target/target.h"
 
-/* Where a walk is: about to take the frame that has these registers. */
+/* The state of a stack walk. REGISTERS belong to the frame that it will unwind next. */
 struct js_walk {
     const struct jitscope_thread *thread;
     struct js_registers registers;
+    /* How the walk reached that frame, which limits where its pc can be. */
     enum js_arrival {
         JS_INTERRUPTED, /* the pc can be any instruction */
-        JS_CALLED_OUT,  /* it called native code that the runtime took no note of */
+        JS_CALLED_OUT,  /* it called native code or a stub, and no anchor was used */
         JS_CALLED,      /* it called generated code */
         JS_ANCHORED,    /* the registers are the anchor's */
     } arrival;
-    struct js_anchor anchor; /* the next one that the walk will meet */
+    struct js_anchor anchor; /* the next anchor that the walk will meet */
     bool may_run_java;       /* false if only native frames remain once the anchor is used */
-    bool wants_native; /* all of a native caller's registers, and not only those that unwind it */
+    /* Recover all registers of a native caller, and not only those needed to unwind it. */
+    bool wants_native;
     bool is_over;
-    bool has_java_frame;          /* so far */
+    bool has_java_frame;          /* among the frames so far */
     const char *gap;              /* why frames are missing here, though the walk can go on */
     const struct js_frame *taken; /* the frames so far */
     size_t taken_count;
-    uint64_t return_barrier; /* set if the walk has met the pc that leads to frames in the heap */
-    void *runtime_state;     /* starts as nullptr */
+    uint64_t return_barrier; /* the pc that leads to frames in the heap, if the walk met it */
+    void *runtime_state;     /* private to the runtime; starts as nullptr */
 };
 
-/* An address within WALK's function. A return address can lie just past its function's end. */
+/* Returns an address inside the current function. A return address may lie just past its end. */
 static inline uint64_t js_walk_address(const struct js_walk *walk)
 {
     return walk->registers.value[JS_PC] - (walk->arrival != JS_INTERRUPTED);
@@ -36,20 +38,20 @@ static inline uint64_t js_walk_address(const struct js_walk *walk)
 
 struct js_runtime;
 
-/* A place in compiled code where a debugger can stop and see variables. */
+/* A pc in compiled code where a breakpoint can be set and variables can be read. */
 struct js_pc_site {
     uint64_t pc;
     struct js_site *site;
 };
 
-/* The methods of a site alone, innermost first. */
+/* The chain of inlined methods at a site, innermost first, without bcis or variables. */
 struct js_inlining {
     const struct js_method *method;
     const struct js_inlining *outer;
-    int depth; /* the number of those */
+    int depth; /* the length of the OUTER chain */
 };
 
-/* Either may be nullptr. */
+/* Whether two chains have the same methods. Either may be nullptr. */
 static inline bool js_is_same_inlining(const struct js_inlining *a, const struct js_inlining *b)
 {
     for (; a != b && a && b && a->method == b->method; b = b->outer)
@@ -57,51 +59,60 @@ static inline bool js_is_same_inlining(const struct js_inlining *a, const struct
     return a == b;
 }
 
-/* A stretch of code: one of a stub's routines, or the instructions of one site. */
+/* A pc range covers one routine of a stub, or the instructions that belong to one site. */
 struct js_pc_range {
     struct js_range range;
-    const char *name;                   /* of a routine */
-    const struct js_site *site;         /* of instructions, unless only their methods were wanted */
-    const struct js_inlining *inlining; /* in its place; nullptr if the runtime does not know */
+    const char *name;                   /* set for a stub's routine */
+    const struct js_site *site;         /* set for other code, unless only methods were wanted */
+    const struct js_inlining *inlining; /* replaces SITE then; nullptr if unknown */
 };
 
-/* Who has locked a monitor. */
+/* The thread that has locked a monitor, as far as the runtime can tell. */
 struct js_holder {
-    struct jitscope_thread *thread; /* nullptr if none of those that were offered */
+    struct jitscope_thread *thread; /* nullptr if it is none of the candidate threads */
     bool is_locked;
-    bool is_anonymous; /* the monitor does not say by whom: only its holder knows */
-    bool is_biased;    /* towards THREAD, which may or may not have locked it */
+    bool is_anonymous; /* the monitor does not name its owner; only the owner records it */
+    bool is_biased;    /* the lock is biased towards THREAD, which may or may not hold it */
 };
 
-/* What a profiler reads or writes without the runtime's help. An address or offset may be 0. */
+/* The VM data that a profiler reads or writes directly. An unknown address or offset is 0. */
 struct js_sampling {
     uint64_t anchor_offset; /* from a thread's handle to the three words of its anchor */
     unsigned sp_word, pc_word, fp_word;
-    /* Code that is running cannot be freed until one of these counts has changed by its STEPS. */
+    /*
+     * Code that is running now cannot be freed until one of these counters has advanced by STEPS.
+     */
     struct js_unloading_counter {
         uint64_t address;
         unsigned size, steps;
     } counters[2];
-    bool counts_unloading;    /* so the same holds for the methods of a class */
-    uint64_t debug_info_flag; /* a byte that has new code described between safepoints too */
+    bool counts_unloading; /* the counters also guard methods against class unloading */
+    /*
+     * The address of the flag that makes compilers describe new code between safepoints too:
+     * HotSpot's DebugNonSafepoints.
+     */
+    uint64_t debug_info_flag;
 };
 
 /* Generated code and its debug info. */
 struct js_code_ops {
-    /* Reads nothing if the runtime has code_ranges. Others keep their code anywhere. */
+    /*
+     * Whether PC is in the runtime's generated code. This reads no memory if the runtime has
+     * code_ranges. A runtime without them may have code at any address.
+     */
     bool (*owns)(const struct js_runtime *runtime, uint64_t pc);
     const struct js_code *(*code_at)(struct js_runtime *runtime, uint64_t pc, js_error **error);
     /* Appends js_codes in address order, and counts those that cannot be read. */
     bool (*list_code)(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped,
                       js_error **error);
     /*
-     * For a target that runs on. Reads each of these js_codes and js_methods again, and takes out
-     * those that have been freed or replaced since they were decoded.
+     * Revalidates CODES and METHODS in a running target. Reads each one again, and removes from its
+     * array any that was freed or replaced since it was decoded.
      */
     void (*drop_stale)(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);
     /*
      * Appends js_pc_ranges in address order. They do not overlap, and may leave gaps. Unless
-     * WANTS_LINES, one may stand for several sites that have the same methods.
+     * WANTS_LINES, one range may cover several sites that have the same methods.
      */
     bool (*list_pc_ranges)(struct js_runtime *runtime, const struct js_code *code, bool wants_lines,
                            GArray *ranges, js_error **error);
@@ -109,7 +120,7 @@ struct js_code_ops {
     /* Appends the uint64_t pcs that have exact sites. */
     bool (*list_sites)(struct js_runtime *runtime, const struct js_code *code, GArray *pcs,
                        js_error **error);
-    /* Appends a js_pc_site for each site that the code passes in its normal course. */
+    /* Appends a js_pc_site for each site that normal execution of CODE passes through. */
     bool (*list_breakpoint_sites)(struct js_runtime *runtime, const struct js_code *code,
                                   GArray *sites, js_error **error);
     struct js_site *(*site_at)(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
@@ -127,14 +138,15 @@ struct js_code_ops {
 /* The frames of generated code. */
 struct js_frame_ops {
     /*
-     * Fills FRAME from WALK, whose pc the runtime owns, and moves WALK to the caller. On failure
-     * FRAME still counts if its code is set.
+     * Fills FRAME from WALK, whose pc the runtime owns, and moves WALK to the caller. After a
+     * failure FRAME is still valid if its code is set.
      */
     bool (*step)(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *frame,
                  js_error **error);
     /*
-     * Returns the address that a reference stands for now. BITS is a JS_FIELD_REFERENCE, or a plain
-     * reference from FRAME, or from code if FRAME is nullptr. Fails if that cannot be known.
+     * Returns the current address of the object that a reference refers to, or fails if that cannot
+     * be known. BITS is a JS_FIELD_REFERENCE, or else a plain reference that comes from FRAME or,
+     * if FRAME is nullptr, from code.
      */
     uint64_t (*locate)(struct js_runtime *runtime, uint64_t bits, enum js_encoding encoding,
                        const struct js_frame *frame, js_error **error);
@@ -142,7 +154,7 @@ struct js_frame_ops {
     bool (*explain_frame)(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes,
                           js_error **error);
 
-    /* A runtime whose steps never give an interpreted frame leaves out the last two. */
+    /* A runtime that has no interpreted frames leaves the last two nullptr. */
 
     /* Appends the js_monitors of an interpreted frame, outermost first. */
     bool (*interpreter_monitors)(struct js_runtime *runtime, const struct js_frame *frame,
@@ -162,17 +174,20 @@ struct js_thread_ops {
     bool (*begin_virtual)(struct js_runtime *runtime, struct js_walk *walk, js_error **error);
 
     /*
-     * For a compiled frame whose site does not list its monitors. Appends the uint64_t address of
-     * each object in the frame that its thread has locked. Fails if there may be more.
+     * Appends the uint64_t address of each object in FRAME that its thread has locked, for a
+     * compiled frame whose site does not list its monitors. Fails if the list may be incomplete.
      */
     bool (*locked_objects)(struct js_runtime *runtime, const struct js_frame *frame,
                            GArray *objects, js_error **error);
-    /* MONITOR is the runtime's record of OBJECT's monitor. Either may be 0. */
+    /*
+     * Finds which of THREADS has locked OBJECT. MONITOR is the runtime's record of the object's
+     * monitor. Either OBJECT or MONITOR may be 0.
+     */
     struct js_holder (*holder_of)(struct js_runtime *runtime,
                                   struct jitscope_thread *const *threads, size_t count,
                                   uint64_t object, uint64_t monitor);
 
-    /* Adds what the runtime has noted of a crash. */
+    /* Adds to CRASH what the runtime recorded about it. */
     void (*describe_crash)(struct js_runtime *runtime, struct js_crash *crash);
     void (*describe_sampling)(struct js_runtime *runtime, struct js_sampling *sampling);
 };
@@ -197,30 +212,34 @@ struct js_heap_ops {
 struct js_runtime {
     const struct js_code_ops *code;
     const struct js_frame_ops *frames;
-    const struct js_thread_ops *threads; /* nullptr if it knows only the kernel's threads */
-    const struct js_heap_ops *heap;      /* nullptr if it cannot look into objects */
+    const struct js_thread_ops *threads; /* nullptr if only the kernel's threads are known */
+    const struct js_heap_ops *heap;      /* nullptr if objects cannot be read */
     void (*destroy)(struct js_runtime *runtime);
 
     struct js_target *target;
-    struct js_epoch *epoch; /* receives all that is decoded; PAUSE_EPOCH outside JS_USE_EPOCH */
+    struct js_epoch *epoch; /* owns what is decoded now; PAUSE_EPOCH outside JS_USE_EPOCH */
     struct js_epoch pause_epoch;
-    bool is_partial; /* the latest list of threads or code had to leave some out */
+    bool is_partial; /* some threads, code or variables were unreadable and left out */
 
     int thread_register; /* holds a thread's handle in generated code, if threads have handles */
 
-    /* A JS_FIELD_REFERENCE that is not 0 stands for base + (bits << shift), unless it has moved. */
+    /* A nonzero JS_FIELD_REFERENCE decodes to base + (bits << shift), unless its object moved. */
     size_t reference_size;
     uint64_t reference_base;
     unsigned reference_shift;
-    uint32_t array_bases[4]; /* by log2 of the element size; 0 until needed */
-    bool has_flat_arrays;    /* an array of a class may hold value objects instead of references */
-    uint64_t heap_start, heap_end; /* as reserved */
-    uint64_t collecting_flag;      /* a byte that is set while a collection stops the world, or 0 */
+    /*
+     * The offset of an array's first element, by log2 of the element size. Each is 0 until needed.
+     */
+    uint32_t array_bases[4];
+    bool has_flat_arrays;          /* an object array may hold value objects inline */
+    uint64_t heap_start, heap_end; /* the reserved range */
+    /* The address of a byte that is set during a stop-the-world collection, or 0. */
+    uint64_t collecting_flag;
     struct js_range code_ranges[32];
     size_t code_range_count;
 };
 
-/* The decoder has zeroed RUNTIME, and goes on to set its tables. */
+/* RUNTIME must be zeroed. The decoder sets its tables afterwards. */
 void js_runtime_init(struct js_runtime *runtime, struct js_target *target);
 /* The target stays open. */
 void js_runtime_destroy(struct js_runtime *runtime);
@@ -240,10 +259,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(js_epoch_scope, js_leave_epoch)
 
 /* Appends the runtime's jitscope_threads, or the kernel's if it has no table for threads. */
 bool js_runtime_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
-/* Appends the unmounted virtual threads, of which a runtime with no such table has none. */
+/* Appends the unmounted virtual threads. A runtime with no table for threads has none. */
 bool js_runtime_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
 
-/* Where to read the stack of THREAD, which may be nullptr. */
+/* Returns the target that THREAD's stack is read from. THREAD may be nullptr. */
 static inline struct js_target *js_stack_target(const struct js_runtime *runtime,
                                                 const struct jitscope_thread *thread)
 {

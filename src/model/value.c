@@ -82,8 +82,8 @@ static uint64_t read_bits(struct js_runtime *runtime, const struct js_frame *fra
     return size == JS_WORD ? reg.value : reg.value & (JS_BIT(8 * size) - 1);
 }
 
-static struct js_location choose(struct js_runtime *runtime, const struct js_frame *frame,
-                                 const struct js_merge *merge, js_error **error)
+static struct js_location select_option(struct js_runtime *runtime, const struct js_frame *frame,
+                                        const struct js_merge *merge, js_error **error)
 {
     uint32_t index = (uint32_t)read_bits(runtime, frame, &merge->selector, "I", error) + 1;
     if (index < merge->count && merge->options[index].kind != JS_MERGED)
@@ -96,7 +96,7 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
                                   js_error **error)
 {
     if (location.kind == JS_MERGED)
-        location = choose(runtime, frame, location.merge, error);
+        location = select_option(runtime, frame, location.merge, error);
     if (location.kind == JS_NOWHERE || location.kind == JS_ELIMINATED || location.is_copy)
         return location;
 
@@ -110,7 +110,7 @@ static struct js_location resolve(struct js_runtime *runtime, const struct js_fr
         uint64_t bits = read_bits(runtime, frame, &location, descriptor, error);
         bits = runtime->frames->locate(runtime, bits, location.encoding,
                                        is_constant ? nullptr : frame, error);
-        /* ZGC colours even a null, so it shows only once it has been decoded. */
+        /* ZGC colours even a null, so test for null after decoding. */
         is_suspect = location.distrust_zero && !bits;
         location = (struct js_location){.kind = JS_CONSTANT, .bits = bits};
     }

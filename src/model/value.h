@@ -1,4 +1,4 @@
-/* From locations to values. */
+/* Reads Java values from their locations. */
 #pragma once
 
 #include "model/runtime.h"
@@ -24,16 +24,19 @@ static inline struct jitscope_value js_failed_value(struct js_runtime *runtime,
     return js_unavailable(js_arena_string(&runtime->epoch->arena, error->message));
 }
 
-/* The bytes that a value of this type takes. */
+/* Returns the number of bytes that a value of this type and encoding occupies. */
 size_t js_value_size(const struct js_runtime *runtime, const char *descriptor,
                      enum js_encoding encoding);
 
-/* TYPE is the first letter of a descriptor. A reference is taken as an address. */
+/*
+ * Converts BITS to a value. TYPE is the first letter of a descriptor. For a reference, BITS must be
+ * a plain address.
+ */
 struct jitscope_value js_primitive(uint64_t bits, char type, enum js_encoding encoding);
 
 /*
- * Makes the decisions that depend on FRAME and that a debugger cannot make. The result is never a
- * choice, and has no zero to distrust and no reference to forward.
+ * Resolves whatever in LOCATION depends on FRAME and cannot be left to a debugger. The result is
+ * never JS_MERGED, never has distrust_zero set, and needs no forwarding if it is a reference.
  */
 struct js_location js_location_resolve(struct js_runtime *runtime, const struct js_frame *frame,
                                        const struct js_location *location, const char *descriptor);
@@ -42,9 +45,9 @@ struct jitscope_value js_location_read_resolved(struct js_runtime *runtime,
                                                 const struct js_frame *frame,
                                                 const struct js_location *location,
                                                 const char *descriptor);
-/* Both steps at once. For a variable, call js_frame_read_variable() instead. */
+/* Resolves LOCATION and reads it. For a variable, call js_frame_read_variable() instead. */
 struct jitscope_value js_location_read(struct js_runtime *runtime, const struct js_frame *frame,
                                        const struct js_location *location, const char *descriptor);
 
-/* The field or element that is stored at ADDRESS. */
+/* Reads the field or element that is stored at ADDRESS. */
 struct jitscope_value js_load(struct js_runtime *runtime, uint64_t address, const char *descriptor);

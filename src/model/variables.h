@@ -1,6 +1,7 @@
 /*
- * The one way from a frame's variable to its value. A site is shared by many frames, so whatever
- * depends on one frame, or on its neighbours in its thread's stack, is decided here and not stored.
+ * Every read of a frame's variable goes through here. A site is shared by many frames, so whatever
+ * depends on one frame, or on its neighbours in the stack, is computed here and never stored in the
+ * site.
  */
 #pragma once
 
@@ -11,7 +12,7 @@ const struct js_variable *js_frame_find_variable(struct js_runtime *runtime,
                                                  const struct jitscope_frame *frame,
                                                  const char *name);
 
-/* Where VARIABLE is in FRAME, as js_location_resolve() gives it. A debugger reads it from there. */
+/* Returns the resolved location of VARIABLE in FRAME, from which a debugger can read it. */
 struct js_location js_frame_locate_variable(struct js_runtime *runtime,
                                             const struct js_frame *frame,
                                             const struct js_variable *variable);
@@ -20,5 +21,5 @@ struct jitscope_value js_frame_read_variable(struct js_runtime *runtime,
                                              const struct js_frame *frame,
                                              const struct js_variable *variable);
 
-/* The address of the memory that holds LOCATION of FRAME, or 0 if there is none. */
+/* Returns the address of the memory that holds LOCATION of FRAME, or 0 if there is none. */
 uint64_t js_frame_address_of(const struct js_frame *frame, const struct js_location *location);
