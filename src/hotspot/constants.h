@@ -1,11 +1,13 @@
 /*
- * The constants that HotSpot exports in vmStructs.cpp. Each row has the largest value that can be
- * right, the value in the tested releases that do not export it, and its names, newest first.
+ * The constants that HotSpot exports in runtime/vmStructs.cpp. Each row has an id, the largest
+ * plausible value, the default for tested releases that do not export the constant, and the
+ * constant's names, newest first.
  */
 #pragma once
 
 #include <stdint.h>
 
+/* In place of a default: the constant counts as missing if the JVM does not export it. */
 constexpr int64_t HS_ALWAYS_EXPORTED = INT64_MIN;
 
 // clang-format off
@@ -67,7 +69,7 @@ constexpr int64_t HS_ALWAYS_EXPORTED = INT64_MIN;
     C(ELEMENT_SIZE_MASK, 255, HS_ALWAYS_EXPORTED, "Klass::_lh_log2_element_size_mask")             \
     C(ARRAY_HEADER_SHIFT, 31, HS_ALWAYS_EXPORTED, "Klass::_lh_header_size_shift")                  \
     C(ARRAY_HEADER_MASK, 255, HS_ALWAYS_EXPORTED, "Klass::_lh_header_size_mask")                   \
-    /* Value classes, from 28 on. Before that no field or class has these numbers. */              \
+    /* Value classes, from JDK 28 on. The defaults match no field or class of older JDKs. */       \
     C(FIELD_FLAT_BIT, 31, 31, "FieldInfo::FieldFlags::_ff_flat")                                   \
     C(FIELD_NULL_MARKER_BIT, 31, 31, "FieldInfo::FieldFlags::_ff_null_marker")                     \
     C(FLAT_ARRAY_KIND, 255, -1, "Klass::KlassKind::FlatArrayKlassKind")                            \

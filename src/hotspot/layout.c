@@ -14,26 +14,50 @@ struct constant {
 #define CONSTANT(id, largest, if_absent, ...) {largest, if_absent, {__VA_ARGS__}},
 static const struct constant constants[] = {HS_CONSTANTS(CONSTANT)};
 
+/*
+ * Each comment gives the first JDK release that had a change, and then the change itself. JDK 19
+ * and 20 are not tested, and some rules are wrong for them.
+ */
 static struct hs_rules rules_for(int release)
 {
     return (struct hs_rules){
+        /* 9: JDK-8151956 inserted the state not_used before not_entrant and zombie. */
         .first_dead_state = release >= 9 ? 3 : 2,
+        /* 9: JDK-8154580 saved the mirror in interpreted frames. */
         .interpreter_mirror_words = release >= 9,
+        /* 9: JDK-8004128 stopped the collector from turning bytecode pointers into indexes. */
         .saves_bytecode_index = release < 9,
+        /* 16: JDK-8244997 (threads) and JDK-8247281 (monitors) moved the oops to OopStorage. */
         .has_handles = release >= 16,
+        /* 20: JDK-8292758 made the UNSIGNED5 encoding avoid zero bytes. */
         .stream_excess = release >= 20,
+        /*
+         * 19: JDK-8284161 (virtual threads) took one bit of the offset for the type.
+         * 21: JDK-8307058 (generational ZGC) took another for the format.
+         */
         .relocation_offset_bits = release >= 20 ? 8 : 10,
         .relocation_type_bits = release >= 20 ? 5 : 4,
+        /* 17: JDK-8261250 removed unused dependency types, and JDK-8266074 added one. */
         .has_old_dependencies = release < 17,
+        /* 10: JDK-8171392 moved the Klass pointers out of the constant pool's entries. */
         .pool_holds_classes = release < 10,
+        /* 9: JDK-8149741 removed StubCodeDesc::_index. */
         .stubs_are_numbered = release < 9,
+        /* 10: JDK-8186777 made Klass::_java_mirror an OopHandle. */
         .mirror_is_handle = release >= 10,
+        /* 22: JDK-8287061 added is_root, to describe merges of eliminated objects. */
         .objects_have_root_byte = release >= 22,
-        .fields_in_declared_order = release >= 25, /* JDK-8350892 */
+        /* 25: JDK-8350892 gave the fields the order of Class.getDeclaredFields. */
+        .fields_in_declared_order = release >= 25,
+        /* 21: JDK-8299229 (ZGC for JVMCI) added the entry barrier's offset. */
         .jvmci_header_may_be_short = release <= 19,
-        .classes_have_init_monitor = release >= 19 && release <= 22, /* JDK-8288064 */
+        /* 20: JDK-8288064 added InstanceKlass::_init_monitor. 23: JDK-8333542 removed it. */
+        .classes_have_init_monitor = release >= 19 && release <= 22,
+        /* 22: JDK-8318609 shrank upcall stubs, and removed their exception handler. */
         .upcall_stubs_have_handler = release <= 21,
-        .safepoints_block_in_wait = release<13, .is_untested = release> HS_NEWEST_TESTED_RELEASE,
+        /* 13: JDK-8203469 made threads wait out a safepoint on a barrier, not on Threads_lock. */
+        .safepoints_block_in_wait = (release < 13),
+        .is_untested = (release > HS_NEWEST_TESTED_RELEASE),
     };
 }
 
@@ -55,7 +79,10 @@ static struct hs_field find_size(const struct hs_vmstructs *vmstructs, const cha
     return (struct hs_field){.name = names[0], .is_present = size, .offset = size};
 }
 
-/* Only numbers of slots and bytecodes are negative. A value out of range counts as missing. */
+/*
+ * A value out of range counts as missing. Only a constant whose largest value is 0, or whose
+ * default is negative, may be negative.
+ */
 static struct hs_field find_constant(const struct hs_vmstructs *vmstructs, enum hs_constant_id id,
                                      bool is_untested)
 {
@@ -69,6 +96,7 @@ static struct hs_field find_constant(const struct hs_vmstructs *vmstructs, enum 
     return (struct hs_field){constant->names[0], is_valid, .offset = is_valid ? value : 0};
 }
 
+/* Defines field ID as the WIDTH bytes at DISTANCE from the exported field NEIGHBOUR. */
 static void place_beside(struct hs_layout *layout, enum hs_field_id id, enum hs_field_id neighbour,
                          int distance, uint8_t width)
 {
@@ -77,30 +105,44 @@ static void place_beside(struct hs_layout *layout, enum hs_field_id id, enum hs_
         (struct hs_field){known->name, known->is_present, width, known->offset + distance};
 }
 
+/* Locates the fields that the JVM does not export. Comments cite changes as in rules_for(). */
 static void place_unexported(struct hs_layout *layout)
 {
     const struct hs_field *fields = layout->fields;
     for (int id = HS_EXPORTED_COUNT; id < HS_FIELD_COUNT; id++)
         layout->fields[id] = (struct hs_field){.name = "JVMCI's fields"};
-    /* 21 to 26 do not export it. */
+    /*
+     * 19: JDK-8284161 (virtual threads) added ContinuationEntry. JDK 21 to 26 do not export its
+     * _parent, which is the second word: see runtime/continuationEntry.hpp.
+     */
     if (!fields[HS_ENTRY_PARENT].is_present && !layout->rules.is_untested)
         layout->fields[HS_ENTRY_PARENT] =
             (struct hs_field){.is_present = true, .width = JS_WORD, .offset = JS_WORD};
-    if (layout->release < 9 || layout->release >= 27) /* these have no JVMCI */
+    /* 9: JDK-8136421 added JVMCI. 27: JDK-8382582 removed it. Only JVMCI needs the rest. */
+    if (layout->release < 9 || layout->release >= 27)
         return;
-    if (fields[HS_NMETHOD_IMMUTABLE_DATA].is_present)
-        place_beside(layout, HS_BLOB_COMPILER, HS_NMETHOD_LEVEL, 1, 1);
-    else if (fields[HS_BLOB_SIZE].offset == 12) /* it is all that comes before the size */
-        place_beside(layout, HS_BLOB_COMPILER, HS_BLOB_SIZE, -4, 1);
-    else if (layout->release >= 21)
-        place_beside(layout, HS_BLOB_COMPILER, HS_BLOB_FRAME_WORDS, 6, 1);
 
-    if (fields[HS_BLOB_MUTABLE_DATA].is_present)
+    if (fields[HS_NMETHOD_IMMUTABLE_DATA].is_present) {
+        /* 23: JDK-8329433 put nmethod::_compiler_type right after _comp_level. */
+        place_beside(layout, HS_BLOB_COMPILER, HS_NMETHOD_LEVEL, 1, 1);
+    } else if (fields[HS_BLOB_SIZE].offset == 12) {
+        /* 9: JDK-8166377 added CodeBlob::_type, between the vtable pointer and _size. */
+        place_beside(layout, HS_BLOB_COMPILER, HS_BLOB_SIZE, -4, 1);
+    } else if (layout->release >= 21) {
+        /* 20: JDK-8288477 reordered CodeBlob. In 21, _type follows _frame_size and two bools. */
+        place_beside(layout, HS_BLOB_COMPILER, HS_BLOB_FRAME_WORDS, 6, 1);
+    }
+
+    if (fields[HS_BLOB_MUTABLE_DATA].is_present) {
+        /* 25: JDK-8343789 moved JVMCI's data to the C heap; JDK-8355896 added _metadata_size. */
         place_beside(layout, HS_JVMCI_METADATA_SIZE, HS_NMETHOD_NULL_TABLE, -2, 2);
-    else if (fields[HS_NMETHOD_END].offset - fields[HS_NMETHOD_NULL_TABLE].offset == 4)
+    } else if (fields[HS_NMETHOD_END].offset - fields[HS_NMETHOD_NULL_TABLE].offset == 4) {
+        /* 10: JDK-8188102 made nmethod::_jvmci_installed_code a weak handle. */
         place_beside(layout, HS_JVMCI_INSTALLED_CODE, HS_NMETHOD_ENTRY_BCI, 8, JS_WORD);
-    else
+    } else {
+        /* 13: JDK-8220623 (libgraal) put _jvmci_data_offset just before _nmethod_end_offset. */
         place_beside(layout, HS_JVMCI_DATA, HS_NMETHOD_END, -4, 4);
+    }
 }
 
 void hs_layout_init_for_library(struct hs_layout *layout)
@@ -127,12 +169,14 @@ bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
     if (!release->is_present)
         return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "the JVM does not export %s",
                        release->name);
-    /* JDK 8 reports HotSpot's own version, 25. */
+    /* JDK 8 reports HotSpot's own version, 25, so recognize it by the old name of JVMFlag. */
     layout->release =
         hs_vmstructs_size(vmstructs, "Flag") ? 8 : js_read_i32(target, release->offset, error);
     layout->rules = rules_for(layout->release);
+    /* 28: JDK-8390603 removed the transition states. */
     layout->rules.threads_have_transitions =
         hs_vmstructs_constant(vmstructs, "_thread_new_trans", 0);
+    /* 28: JDK-8389219 added value objects (JEP 401). */
     layout->rules.objects_have_properties = hs_vmstructs_size(vmstructs, "ValueKlass");
     for (int id = 0; id < HS_CONSTANT_COUNT; id++)
         layout->constants[id] = find_constant(vmstructs, id, layout->rules.is_untested);

@@ -1,13 +1,15 @@
 /*
- * Everything that differs between HotSpot releases. Vendors backport, so wherever the tables can
- * tell, a layout is chosen by which fields are present and not by the release number.
+ * The layout of HotSpot's structures, and the rules that differ between releases. Fields and types
+ * are found by name in the tables of runtime/vmStructs.cpp. Vendors backport changes, so wherever
+ * those tables can tell, a layout is chosen by which fields are present and not by the release
+ * number.
  */
 #pragma once
 
 #include "hotspot/constants.h"
 #include "hotspot/vmstructs.h"
 
-/* Each field with its names, newest first. */
+/* Each row has a field's id, less the HS_ prefix, and its names in HotSpot, newest first. */
 #define HS_FIELDS(F)                                                                               \
     F(RELEASE, "Abstract_VM_Version::_vm_major_version")                                           \
     F(FLAGS, "JVMFlag::flags", "Flag::flags")                                                      \
@@ -18,7 +20,7 @@
     F(ARCHIVE_HEADER, "FileMapInfo::_header")                                                      \
     F(REGISTER_NAMES, "VMRegImpl::regName[0]")                                                     \
     F(FIRST_STACK_SLOT, "VMRegImpl::stack0")                                                       \
-    /* Threads. 8 and 11 link them; later releases keep an array. */                               \
+    /* Threads. JDK 8 and 11 have a linked list of threads; later releases an array. */            \
     F(FIRST_THREAD, "Threads::_thread_list")                                                       \
     F(THREAD_NEXT, "JavaThread::_next")                                                            \
     F(THREAD_LIST, "ThreadsSMRSupport::_java_thread_list")                                         \
@@ -55,7 +57,7 @@
     F(LOCK_BASIC, "BasicObjectLock::_lock")                                                        \
     F(LOCK_OBJECT, "BasicObjectLock::_obj")                                                        \
     F(ENTRY_PARENT, "ContinuationEntry::_parent")                                                  \
-    /* The code cache. 8 has one heap. */                                                          \
+    /* The code cache. JDK 8 has only one heap. */                                                 \
     F(CODE_HEAP, "CodeCache::_heap")                                                               \
     F(CODE_HEAPS, "CodeCache::_heaps")                                                             \
     F(GROWABLE_DATA, "GrowableArray<int>::_data")                                                  \
@@ -73,7 +75,7 @@
     F(CODELET_NAME, "InterpreterCodelet::_description")                                            \
     F(CODELET_OPCODE, "InterpreterCodelet::_bytecode")                                             \
     F(CALL_STUB_RETURN, "StubRoutines::_call_stub_return_address")                                 \
-    /* Blobs. 11 to 22 hold addresses where the others hold offsets. */                            \
+    /* Blobs. JDK 11 to 22 hold addresses where other releases hold offsets. */                    \
     F(BLOB_NAME, "CodeBlob::_name")                                                                \
     F(BLOB_SIZE, "CodeBlob::_size")                                                                \
     F(BLOB_FRAME_WORDS, "CodeBlob::_frame_size")                                                   \
@@ -110,7 +112,7 @@
     F(NMETHOD_DEOPT_OFFSET, "nmethod::_deopt_handler_offset", "nmethod::_deoptimize_offset")       \
     F(NMETHOD_DEOPT_MH_OFFSET, "nmethod::_deopt_mh_handler_offset",                                \
       "nmethod::_deoptimize_mh_offset")                                                            \
-    /* 23 moved the debug info to the C heap, and 25 the metadata. */                              \
+    /* JDK 23 moved the debug info to the C heap, and JDK 25 moved the metadata. */                \
     F(NMETHOD_IMMUTABLE_DATA, "nmethod::_immutable_data")                                          \
     F(NMETHOD_IMMUTABLE_SIZE, "nmethod::_immutable_data_size")                                     \
     F(NMETHOD_IMMUTABLE_COUNT, "nmethod::_immutable_data_ref_count_offset")                        \
@@ -126,7 +128,7 @@
     F(PC_DESC_PC, "PcDesc::_pc_offset")                                                            \
     F(PC_DESC_SCOPE, "PcDesc::_scope_decode_offset")                                               \
     F(PC_DESC_OBJECTS, "PcDesc::_obj_decode_offset")                                               \
-    /* Oop maps. 8 has them in their mutable form. */                                              \
+    /* Oop maps. JDK 8 has OopMap where later releases have ImmutableOopMap. */                    \
     F(OOP_MAP_SET_COUNT, "ImmutableOopMapSet::_count", "OopMapSet::_om_count")                     \
     F(OOP_MAP_SET_MAPS, "OopMapSet::_om_data")                                                     \
     F(OOP_MAP_COUNT, "ImmutableOopMap::_count", "OopMap::_omv_count")                              \
@@ -195,6 +197,7 @@
     F(KLASS_SHIFT, "CompressedKlassPointers::_shift",                                              \
       "CompressedKlassPointers::_narrow_klass._shift", "Universe::_narrow_klass._shift")
 
+/* The types whose sizes are needed, in the same form as HS_FIELDS. */
 #define HS_TYPES(T)                                                                                \
     T(FLAG, "JVMFlag", "Flag")                                                                     \
     T(HEAP_BLOCK, "HeapBlock")                                                                     \
@@ -215,51 +218,75 @@
 #define HS_TYPE_ID(id, ...) HS_SIZEOF_##id,
 enum hs_field_id {
     HS_FIELDS(HS_FIELD_ID) HS_EXPORTED_COUNT,
-    /* These are not exported, and are found by their neighbours. */
-    HS_BLOB_COMPILER = HS_EXPORTED_COUNT,
-    HS_JVMCI_INSTALLED_CODE, /* 11: a weak handle */
-    HS_JVMCI_DATA,           /* 17 to 22: an offset in the nmethod */
-    HS_JVMCI_METADATA_SIZE,  /* 25: the data follows the metadata */
+    /* The remaining fields are not exported: see place_unexported() in layout.c. */
+    HS_BLOB_COMPILER = HS_EXPORTED_COUNT, /* the CompilerType */
+    HS_JVMCI_INSTALLED_CODE,              /* JDK 11: a weak handle to the InstalledCode */
+    HS_JVMCI_DATA,                        /* JDK 13 to 22: the offset of JVMCINMethodData */
+    HS_JVMCI_METADATA_SIZE,               /* JDK 25 and 26: JVMCINMethodData follows the metadata */
     HS_FIELD_COUNT
 };
 enum hs_type_id { HS_TYPES(HS_TYPE_ID) HS_TYPE_COUNT };
 
-/* What the tables cannot tell. */
+/* Differences that no exported field describes. layout.c cites the JDK change behind each. */
 struct hs_rules {
-    int first_dead_state;         /* of an nmethod whose metadata may be gone */
-    int interpreter_mirror_words; /* 1 if an interpreter frame holds its class's mirror */
-    bool saves_bytecode_index;    /* an interpreter frame may hold it in place of a pointer */
-    bool has_handles;             /* a thread or monitor points at a slot that holds its object */
-    unsigned stream_excess;       /* added to each byte of a compressed integer */
+    /* The lowest nmethod::_state in which the nmethod's metadata may have been freed. */
+    int first_dead_state;
+    /* 1 if an interpreted frame has a slot for the mirror of its method's class, or else 0. */
+    int interpreter_mirror_words;
+    /* During a collection, an interpreted frame may hold a bci in place of its bytecode pointer. */
+    bool saves_bytecode_index;
+    /* A JavaThread or ObjectMonitor refers to its object through a handle, not directly. */
+    bool has_handles;
+    /* The amount added to each byte of a compressed integer, so that no byte is 0. */
+    unsigned stream_excess;
+    /* The widths of the low (pc offset) and high (type) fields of a 16-bit relocInfo. */
     unsigned relocation_offset_bits, relocation_type_bits;
-    bool has_old_dependencies; /* numbered as before 17 */
-    bool pool_holds_classes;   /* instead of indexes to their names */
+    /* Dependencies::DepType is numbered as it was before JDK 17. */
+    bool has_old_dependencies;
+    /* A class entry in a constant pool points at a Klass or a Symbol, and is not an index pair. */
+    bool pool_holds_classes;
+    /* Klass::_java_mirror is an OopHandle, not a direct reference. */
     bool mirror_is_handle;
-    bool stubs_are_numbered; /* a StubCodeDesc has an index after its name */
+    /* A StubCodeDesc has an index between its name and its address range. */
+    bool stubs_are_numbered;
+    /* In the debug info, an eliminated object has an is_root byte after its id. */
     bool objects_have_root_byte;
-    bool fields_in_declared_order; /* those of an eliminated object; otherwise by offset */
+    /* The debug info lists an eliminated object's fields as declared, not by offset. */
+    bool fields_in_declared_order;
+    /* JVMCINMethodData may lack the entry barrier's offset, so the code's name may start sooner. */
     bool jvmci_header_may_be_short;
-    bool classes_have_init_monitor; /* in place of an int[] to wait on */
-    bool threads_have_transitions;  /* each state is followed by one for the way out of it */
-    bool objects_have_properties; /* an eliminated object has a null marker, or an array's layout */
-    /* What the VM does not export must be checked against it before it is used. */
+    /* A thread waits for a class's initialization on a VM Monitor, not on an int[]. */
+    bool classes_have_init_monitor;
+    /* Each JavaThreadState is even, and the next odd number is the transition out of it. */
+    bool threads_have_transitions;
+    /*
+     * In the debug info, an eliminated object has one more value after its class: a null marker, or
+     * an array's layout.
+     */
+    bool objects_have_properties;
+    /* An UpcallStub has an exception handler's address among its own fields. */
     bool upcall_stubs_have_handler;
+    /* A thread at a safepoint blocks on a VM lock, just as in any other wait. */
     bool safepoints_block_in_wait;
+    /*
+     * The release is newer than HS_NEWEST_TESTED_RELEASE. A decoder must then check whatever the
+     * JVM does not export before relying on it, or refuse with hs_fail_untested().
+     */
     bool is_untested;
 };
 
 constexpr int HS_NEWEST_TESTED_RELEASE = 28;
-constexpr int HS_AOT_RELEASE = 11; /* the one whose jaotc libraries can be read */
+constexpr int HS_AOT_RELEASE = 11; /* the release whose jaotc libraries can be read */
 
 struct hs_layout {
     int release;
     struct hs_rules rules;
     struct hs_field fields[HS_FIELD_COUNT];
-    struct hs_field sizes[HS_TYPE_COUNT];         /* the size is the offset */
-    struct hs_field constants[HS_CONSTANT_COUNT]; /* and so is the value */
+    struct hs_field sizes[HS_TYPE_COUNT];         /* the offset member holds the size */
+    struct hs_field constants[HS_CONSTANT_COUNT]; /* the offset member holds the value */
 };
 
 bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
                     const struct hs_vmstructs *vmstructs, js_error **error);
-/* As much as a jaotc library needs, where there is no JVM to ask. */
+/* Sets only what is needed to read a jaotc library from its file, with no JVM to ask. */
 void hs_layout_init_for_library(struct hs_layout *layout);
