@@ -1,7 +1,8 @@
 /*
- * The VM describes only calls and polls, and the next one may be in a method that is yet to be
- * entered. So we follow the jumps to the nearest safepoints behind and ahead. An inlined call is
- * under way if one on each side lies in it.
+ * By default HotSpot records scopes only at calls and polls, and the next of those may be in an
+ * inlined method that has not been entered yet. So we follow the control flow to the nearest
+ * safepoints behind and ahead of the instruction. An inlined call is in progress if it contains a
+ * safepoint on each side.
  */
 #include "hotspot/between_safepoints.h"
 
@@ -9,12 +10,12 @@
 
 constexpr int MAX_VISITS = 256;
 
-/* A branch or a poll. The straight code that leads up to it is its block. */
+/* A branch or a safepoint poll. A node's block is the straight-line code that ends with it. */
 struct node {
     struct js_branch branch;
-    uint64_t safepoint; /* its pc, or 0 */
+    uint64_t safepoint; /* the safepoint's pc, or 0 if the node is not one */
     bool is_poll, is_trap;
-    const struct node *first_jump, *next_jump; /* the list of those that jump into a block */
+    const struct node *first_jump, *next_jump; /* a linked list of the jumps into a block */
 };
 
 struct flow_graph {
@@ -28,7 +29,7 @@ struct search {
     const struct hs_code *code;
     const struct flow_graph *graph;
     GHashTable *visited;
-    GPtrArray *found; /* of nodes; nullptr stands for the method's entry or exit, or for unknown */
+    GPtrArray *found; /* safepoint nodes; nullptr is the method's entry or exit, or unknown */
 };
 
 static bool is_uncommon_trap(struct hs_vm *vm, uint64_t target)
@@ -57,8 +58,8 @@ static void add_nodes(struct hs_vm *vm, const GArray *branches, const GArray *pc
     }
 }
 
-/* The node whose block holds ADDRESS, or nullptr. */
-static struct node *node_in(const struct flow_graph *graph, uint64_t address)
+/* Returns the node whose block contains ADDRESS, or nullptr. */
+static struct node *node_at(const struct flow_graph *graph, uint64_t address)
 {
     size_t low = 0;
     for (size_t high = graph->count; low < high;) {
@@ -76,7 +77,7 @@ static void link_jumps(const struct flow_graph *graph)
     for (size_t i = graph->count; i-- > 0;) {
         struct node *from = &graph->nodes[i];
         struct node *to =
-            from->branch.kind == JS_CALL ? nullptr : node_in(graph, from->branch.target);
+            from->branch.kind == JS_CALL ? nullptr : node_at(graph, from->branch.target);
         if (to) {
             from->next_jump = to->first_jump;
             to->first_jump = from;
@@ -84,7 +85,7 @@ static void link_jumps(const struct flow_graph *graph)
     }
 }
 
-/* It is empty if the code cannot be decoded. */
+/* The graph is empty if the code cannot be decoded. */
 static const struct flow_graph *graph_of(struct hs_vm *vm, const struct hs_code *code)
 {
     struct flow_graph *graph = hs_cache_lookup(hs_caches(vm)->flow_graphs, code->blob);
@@ -106,11 +107,14 @@ static const struct flow_graph *graph_of(struct hs_vm *vm, const struct hs_code 
     return graph;
 }
 
-/* An uncommon trap has the state at the test that leads to it, so it describes that test too. */
+/*
+ * An uncommon trap records the state at the test that leads to it, so the trap also serves as that
+ * test's safepoint.
+ */
 static const struct node *safepoint_of(const struct search *search, const struct node *node)
 {
     const struct node *taken = node->branch.kind == JS_CONDITIONAL_JUMP
-                                   ? node_in(search->graph, node->branch.target)
+                                   ? node_at(search->graph, node->branch.target)
                                    : nullptr;
     if (taken && taken->is_trap)
         return taken;
@@ -129,12 +133,12 @@ static void add_found(const struct search *search, const struct node *node)
         g_ptr_array_add(search->found, (gpointer)node);
 }
 
-/* Returns whether the search goes on through NODE. */
-static bool pass(const struct search *search, const struct node *node)
+/* Records the safepoint at NODE, if any. Returns whether the search should continue past NODE. */
+static bool visit(const struct search *search, const struct node *node)
 {
-    bool is_lost = !node || g_hash_table_size(search->visited) > MAX_VISITS;
-    const struct node *safepoint = is_lost ? nullptr : safepoint_of(search, node);
-    if (!is_lost && !safepoint)
+    bool must_give_up = !node || g_hash_table_size(search->visited) > MAX_VISITS;
+    const struct node *safepoint = must_give_up ? nullptr : safepoint_of(search, node);
+    if (!must_give_up && !safepoint)
         return g_hash_table_add(search->visited, (gpointer)node);
     add_found(search, safepoint);
     return false;
@@ -142,8 +146,8 @@ static bool pass(const struct search *search, const struct node *node)
 
 static void search_ahead(const struct search *search, uint64_t address)
 {
-    const struct node *node = node_in(search->graph, address);
-    if (!pass(search, node))
+    const struct node *node = node_at(search->graph, address);
+    if (!visit(search, node))
         return;
     if (falls_through(node))
         search_ahead(search, node->branch.next);
@@ -155,17 +159,17 @@ static void search_behind(const struct search *search, uint64_t address)
 {
     const struct flow_graph *graph = search->graph;
     const struct hs_code *code = search->code;
-    const struct node *node = node_in(search->graph, address);
+    const struct node *node = node_at(search->graph, address);
     const struct node *before = node && node > graph->nodes ? node - 1 : nullptr;
     struct js_range block = {before ? before->branch.next : code->model.start, address + 1};
     if (!before || hs_range_has(block, code->verified_entry) ||
         hs_range_has(block, code->osr_entry))
         add_found(search, nullptr);
-    else if (falls_through(before) && pass(search, before))
+    else if (falls_through(before) && visit(search, before))
         search_behind(search, before->branch.pc);
     for (const struct node *from = node ? node->first_jump : nullptr; from;
          from = from->next_jump) {
-        if (hs_range_has(block, from->branch.target) && pass(search, from))
+        if (hs_range_has(block, from->branch.target) && visit(search, from))
             search_behind(search, from->branch.pc);
     }
 }
@@ -175,7 +179,7 @@ static const struct js_scope *scope_at_depth(const struct js_site *site, size_t 
     return &site->scopes[site->scope_count - 1 - depth];
 }
 
-/* How many scopes, from the outermost in, are the same call in both. */
+/* Counts the scopes, from the outermost inwards, that are the same call in both sites. */
 static size_t shared_depth(const struct js_site *one, const struct js_site *other)
 {
     size_t depth = 0;
@@ -189,7 +193,7 @@ static size_t shared_depth(const struct js_site *one, const struct js_site *othe
 
 struct proof {
     const struct js_site *site;
-    size_t depth; /* of its scopes that are proved */
+    size_t depth; /* how many of SITE's scopes are proved, from the outermost inwards */
 };
 
 static const struct js_site *site_of(const struct search *search, const struct node *node)
@@ -200,10 +204,12 @@ static const struct js_site *site_of(const struct search *search, const struct n
 }
 
 /*
- * Where the bytecode index does not grow from one side to the other, a loop lies between them, and
- * the call may have been left and made again. Only the loop's poll tells which scope it is in.
+ * Finds the deepest call that a safepoint behind and a safepoint ahead have in common. The first
+ * AHEAD_COUNT nodes found are those ahead. If the bytecode index does not grow from behind to
+ * ahead, a loop lies between the two, and the call may have returned and been made again. Then only
+ * the loop's poll tells which scope contains the loop.
  */
-static struct proof prove(const struct search *search, guint ahead_count)
+static struct proof prove_scopes(const struct search *search, guint ahead_count)
 {
     struct proof best = {};
     bool has_loop = false;
@@ -245,7 +251,7 @@ static struct proof search_neighbours(struct hs_vm *vm, const struct hs_code *co
         pcs[i] = ahead->pdata[i] ? ((const struct node *)ahead->pdata[i])->safepoint : 0;
     site->neighbours = pcs;
     site->neighbour_count = ahead->len;
-    return prove(&search, site->ahead_count);
+    return prove_scopes(&search, site->ahead_count);
 }
 
 static void mark_guesses(struct hs_site *site, size_t proved)
@@ -267,10 +273,10 @@ static void mark_guesses(struct hs_site *site, size_t proved)
 struct js_site *hs_site_between(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
                                 js_error **error)
 {
-    struct js_site *known = hs_cache_lookup(hs_caches(vm)->approximate_sites, address);
-    const struct js_site *next = known ? known : hs_approximate_site(vm, code, address, error);
-    if (known || !next)
-        return known;
+    struct js_site *cached = hs_cache_lookup(hs_caches(vm)->approximate_sites, address);
+    const struct js_site *next = cached ? cached : hs_approximate_site(vm, code, address, error);
+    if (cached || !next)
+        return cached;
     struct hs_site found = {};
     struct proof proof = search_neighbours(vm, code, address, &found);
     if (hs_describes_instruction(vm, code, address))

@@ -5,7 +5,7 @@
 
 constexpr int MAX_TABLE_SIZE = 1 << 28;
 
-static enum hs_code_kind kind_named(const char *name)
+static enum hs_code_kind kind_from_name(const char *name)
 {
     static const struct {
         const char *prefix;
@@ -40,7 +40,7 @@ static uint64_t get(const struct blob_reader *reader, enum hs_field_id id)
     return hs_get(reader->vm, reader->blob, id, reader->error);
 }
 
-static uint64_t inside(const struct blob_reader *reader, enum hs_field_id offset)
+static uint64_t address_in_blob(const struct blob_reader *reader, enum hs_field_id offset)
 {
     return reader->blob + get(reader, offset);
 }
@@ -48,10 +48,10 @@ static uint64_t inside(const struct blob_reader *reader, enum hs_field_id offset
 static uint64_t address_or_offset(const struct blob_reader *reader, enum hs_field_id address,
                                   enum hs_field_id offset)
 {
-    return hs_has(reader->vm, address) ? get(reader, address) : inside(reader, offset);
+    return hs_has(reader->vm, address) ? get(reader, address) : address_in_blob(reader, offset);
 }
 
-static struct js_range table(const struct blob_reader *reader, uint64_t start, uint64_t end)
+static struct js_range table_range(const struct blob_reader *reader, uint64_t start, uint64_t end)
 {
     if (end - start > MAX_TABLE_SIZE)
         js_corrupt(reader->error, "its tables are out of order");
@@ -61,43 +61,44 @@ static struct js_range table(const struct blob_reader *reader, uint64_t start, u
 static void find_debug_info_in_blob(const struct blob_reader *reader, struct hs_code *code)
 {
     uint64_t scopes = address_or_offset(reader, HS_NMETHOD_SCOPES_BEGIN, HS_NMETHOD_SCOPES);
-    uint64_t pcs = inside(reader, HS_NMETHOD_PCS);
-    uint64_t metadata = inside(reader, HS_NMETHOD_METADATA);
-    code->oops = table(reader, inside(reader, HS_NMETHOD_OOPS), metadata);
-    code->metadata = table(reader, metadata, scopes);
-    code->scopes = table(reader, scopes, pcs);
-    code->pc_descs = table(reader, pcs, inside(reader, HS_NMETHOD_DEPENDENCIES));
-    uint64_t null_checks = inside(reader, HS_NMETHOD_NULL_TABLE);
+    uint64_t pcs = address_in_blob(reader, HS_NMETHOD_PCS);
+    uint64_t metadata = address_in_blob(reader, HS_NMETHOD_METADATA);
+    code->oops = table_range(reader, address_in_blob(reader, HS_NMETHOD_OOPS), metadata);
+    code->metadata = table_range(reader, metadata, scopes);
+    code->scopes = table_range(reader, scopes, pcs);
+    code->pc_descs = table_range(reader, pcs, address_in_blob(reader, HS_NMETHOD_DEPENDENCIES));
+    uint64_t null_checks = address_in_blob(reader, HS_NMETHOD_NULL_TABLE);
     code->dependencies =
-        table(reader, code->pc_descs.end, inside(reader, HS_NMETHOD_HANDLER_TABLE));
-    code->handlers = table(reader, inside(reader, HS_NMETHOD_HANDLER_TABLE), null_checks);
-    code->null_checks = table(reader, null_checks, inside(reader, HS_NMETHOD_END));
+        table_range(reader, code->pc_descs.end, address_in_blob(reader, HS_NMETHOD_HANDLER_TABLE));
+    code->handlers =
+        table_range(reader, address_in_blob(reader, HS_NMETHOD_HANDLER_TABLE), null_checks);
+    code->null_checks = table_range(reader, null_checks, address_in_blob(reader, HS_NMETHOD_END));
 }
 
-static void find_debug_info_outside(const struct blob_reader *reader, struct hs_code *code)
+static void find_debug_info_in_c_heap(const struct blob_reader *reader, struct hs_code *code)
 {
     uint64_t data = get(reader, HS_NMETHOD_IMMUTABLE_DATA);
     uint64_t pcs = data + get(reader, HS_NMETHOD_PCS);
     uint64_t scopes = data + get(reader, HS_NMETHOD_SCOPES);
-    uint64_t oops = inside(reader, HS_BLOB_DATA_OFFSET);
-    uint64_t end = inside(reader, HS_BLOB_SIZE);
+    uint64_t oops = address_in_blob(reader, HS_BLOB_DATA_OFFSET);
+    uint64_t end = address_in_blob(reader, HS_BLOB_SIZE);
     uint64_t handlers = data + get(reader, HS_NMETHOD_HANDLER_TABLE);
-    code->null_checks = table(reader, data + get(reader, HS_NMETHOD_NULL_TABLE), handlers);
-    code->dependencies = table(reader, data, code->null_checks.start);
-    code->handlers = table(reader, handlers, pcs);
-    code->pc_descs = table(reader, pcs, scopes);
-    /* From 26 on, a reference count follows the scopes. */
-    bool is_counted = hs_has(reader->vm, HS_NMETHOD_IMMUTABLE_COUNT);
-    code->scopes = table(
+    code->null_checks = table_range(reader, data + get(reader, HS_NMETHOD_NULL_TABLE), handlers);
+    code->dependencies = table_range(reader, data, code->null_checks.start);
+    code->handlers = table_range(reader, handlers, pcs);
+    code->pc_descs = table_range(reader, pcs, scopes);
+    /* From JDK 26 on, a reference count follows the scopes. */
+    bool has_ref_count = hs_has(reader->vm, HS_NMETHOD_IMMUTABLE_COUNT);
+    code->scopes = table_range(
         reader, scopes,
-        data + get(reader, is_counted ? HS_NMETHOD_IMMUTABLE_COUNT : HS_NMETHOD_IMMUTABLE_SIZE));
-    code->oops = table(reader, oops, end);
+        data + get(reader, has_ref_count ? HS_NMETHOD_IMMUTABLE_COUNT : HS_NMETHOD_IMMUTABLE_SIZE));
+    code->oops = table_range(reader, oops, end);
     if (hs_has(reader->vm, HS_NMETHOD_METADATA)) {
-        code->metadata = table(reader, oops + get(reader, HS_NMETHOD_METADATA), end);
+        code->metadata = table_range(reader, oops + get(reader, HS_NMETHOD_METADATA), end);
     } else {
         uint64_t mutable_data = get(reader, HS_BLOB_MUTABLE_DATA);
-        code->metadata = table(reader, mutable_data + get(reader, HS_BLOB_RELOCATION_SIZE),
-                               mutable_data + get(reader, HS_BLOB_MUTABLE_SIZE));
+        code->metadata = table_range(reader, mutable_data + get(reader, HS_BLOB_RELOCATION_SIZE),
+                                     mutable_data + get(reader, HS_BLOB_MUTABLE_SIZE));
     }
 }
 
@@ -105,9 +106,12 @@ static void find_handlers(const struct blob_reader *reader, struct hs_code *code
 {
     struct hs_vm *vm = reader->vm;
     struct js_code *model = &code->model;
-    /* From 26 on, the handler is a call, and its entry is the jump back to it that follows. */
+    /*
+     * From JDK 26 on, the deopt handler is a call followed by a jump back to that call. The
+     * handler's entry point is the jump.
+     */
     if (hs_has(vm, HS_NMETHOD_DEOPT_ENTRY)) {
-        code->deopt_handlers[0] = inside(reader, HS_NMETHOD_DEOPT_ENTRY);
+        code->deopt_handlers[0] = address_in_blob(reader, HS_NMETHOD_DEOPT_ENTRY);
         code->deopt_call = code->deopt_handlers[0] - vm->cpu->direct_call_size;
     } else {
         code->deopt_handlers[0] =
@@ -116,21 +120,21 @@ static void find_handlers(const struct blob_reader *reader, struct hs_code *code
     if (hs_has(vm, HS_NMETHOD_DEOPT_MH) || hs_has(vm, HS_NMETHOD_DEOPT_MH_OFFSET))
         code->deopt_handlers[1] =
             address_or_offset(reader, HS_NMETHOD_DEOPT_MH, HS_NMETHOD_DEOPT_MH_OFFSET);
-    /* From 26 on, C2's code has none (JDK-8365047). */
+    /* From JDK 26 on, C2's code has no exception handler (JDK-8365047, redone as JDK-8371458). */
     int64_t exception =
         hs_get_signed(vm, reader->blob, HS_NMETHOD_EXCEPTION_HANDLER, reader->error);
     code->exception_handler = exception < 0 ? model->end : reader->blob + exception;
     /* The handlers follow the call stubs, except in JVMCI code. */
     uint64_t deopt = code->deopt_call ? code->deopt_call : code->deopt_handlers[0];
     uint64_t handlers = code->is_jvmci ? model->end : MIN(code->exception_handler, deopt);
-    model->stubs_start = CLAMP(inside(reader, HS_NMETHOD_STUBS), model->start, model->end);
+    model->stubs_start = CLAMP(address_in_blob(reader, HS_NMETHOD_STUBS), model->start, model->end);
     model->stubs_end = CLAMP(handlers, model->stubs_start, model->end);
 }
 
 /*
  * A method that takes value objects may extend the stack to unpack them. Its prologue then stores
- * the real size of the frame: see MacroAssembler::remove_frame. The flag that says so is not
- * exported, so the store is looked for.
+ * the real size of the frame: see MacroAssembler::remove_frame. The nmethod's flag for this is not
+ * exported, so we search the prologue for the store.
  */
 static void check_stack_repair(const struct hs_vm *vm, struct hs_code *code)
 {
@@ -158,7 +162,7 @@ static void read_compiled(const struct blob_reader *reader, struct hs_code *code
     if (vm->flags.passes_fields)
         check_stack_repair(vm, code);
     if (hs_has(vm, HS_NMETHOD_IMMUTABLE_DATA))
-        find_debug_info_outside(reader, code);
+        find_debug_info_in_c_heap(reader, code);
     else
         find_debug_info_in_blob(reader, code);
     if (code->is_jvmci && !*reader->error) {
@@ -221,7 +225,7 @@ static void read_blob(const struct blob_reader *reader, struct hs_code *code)
     code->identity =
         hs_blob_identity(vm, code->blob, g_str_has_suffix(name, "nmethod"), reader->error);
     code->model.name = js_arena_string(&vm->runtime.epoch->arena, name);
-    code->kind = kind_named(code->model.name);
+    code->kind = kind_from_name(code->model.name);
     code->is_jvmci = hs_is_jvmci_stub(code->model.name);
     code->oop_maps = get(reader, HS_BLOB_OOP_MAPS);
     code->model.kind =
@@ -230,7 +234,7 @@ static void read_blob(const struct blob_reader *reader, struct hs_code *code)
     code->model.end = address_or_offset(reader, HS_BLOB_CODE_END, HS_BLOB_DATA_OFFSET);
     code->model.frame_size = JS_WORD * (int64_t)(int32_t)get(reader, HS_BLOB_FRAME_WORDS);
     if (code->model.start < code->blob || code->model.end < code->model.start ||
-        code->model.end > inside(reader, HS_BLOB_SIZE) ||
+        code->model.end > address_in_blob(reader, HS_BLOB_SIZE) ||
         code->model.frame_size > HS_MAX_FRAME_SIZE)
         js_corrupt(reader->error, "its header is damaged");
     if (code->kind == HS_INTERPRETER_CODE)
@@ -251,7 +255,10 @@ const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
     code = hs_new(vm, struct hs_code, 1);
     read_blob(&(struct blob_reader){vm, blob, error}, code);
     js_error_prefix(error, "the code at 0x%" PRIx64, blob);
-    /* Nothing would notice that these have changed while the JVM runs on. */
+    /*
+     * Do not cache a dead or unfinished nmethod. Its state can change while the JVM runs, and
+     * revalidation would not notice, since the identity stays the same.
+     */
     if (!*error && (code->kind == HS_DEAD || code->is_unfinished))
         return code;
     return hs_cache_insert(hs_caches(vm)->blobs, blob, code, error);

@@ -1,4 +1,7 @@
-/* A code blob: compiled method, interpreter or stub. */
+/*
+ * Decodes the header of a code blob: a compiled method, the interpreter or a stub. Mirrors
+ * code/codeBlob.hpp and code/nmethod.hpp.
+ */
 #pragma once
 
 #include "hotspot/method.h"
@@ -12,7 +15,7 @@ enum hs_code_kind {
     HS_DEOPTIMIZER,
     HS_EXCEPTION_BLOB,
     HS_UPCALL,
-    HS_DISPATCH_STUBS, /* of virtual and interface calls */
+    HS_DISPATCH_STUBS, /* vtable and itable stubs */
     HS_OTHER_STUB,
     HS_DEAD, /* compiled code that is not yet, or no longer, in use */
 };
@@ -22,32 +25,36 @@ constexpr int HS_MAX_FRAME_SIZE = 1 << 24;
 struct hs_code {
     struct js_code model;
     enum hs_code_kind kind;
-    uint64_t blob;                    /* of AOT code, which has no header, its start */
-    const struct hs_library *library; /* of AOT code */
+    uint64_t blob;                    /* the CodeBlob; AOT code has none, so its start */
+    const struct hs_library *library; /* nullptr unless the code is AOT */
     uint64_t oop_maps;
     bool is_jvmci;
-    bool hides_fp; /* its caller's frame pointer need not be in the usual slot */
-    uint64_t identity;
-    bool is_unfinished; /* a compiler is still filling it */
+    bool hides_fp;      /* the caller's frame pointer may not be in the usual slot */
+    uint64_t identity;  /* see hs_blob_identity() */
+    bool is_unfinished; /* a compiler is still installing the nmethod */
 
-    /* Of compiled code and wrappers. */
+    /* Set for compiled code and native wrappers. */
     struct hs_method *method;
     uint64_t entry, verified_entry, osr_entry;
-    /* Of compiled code. */
-    uint64_t exception_handler, deopt_handlers[2];
-    uint64_t deopt_call; /* where the first of those starts, if that is before its entry; or 0 */
-    bool needs_stack_repair;    /* its frames may be larger than the frame size */
-    uint64_t entry_barrier;     /* of JVMCI code, or 0 */
-    int64_t original_pc_offset; /* where a deoptimized frame has its pc */
+    /* Set for compiled code only. */
+    uint64_t exception_handler;
+    uint64_t deopt_handlers[2]; /* the second is for method handle calls */
+    uint64_t deopt_call;        /* start of deopt_handlers[0] if before its entry; else 0 */
+    bool needs_stack_repair;    /* a frame may be larger than model.frame_size */
+    uint64_t entry_barrier;     /* set for JVMCI code only */
+    int64_t original_pc_offset; /* from sp to the original pc of a deoptimized frame */
     struct js_range pc_descs, scopes, oops, metadata, handlers, null_checks, dependencies;
 };
 
 const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error);
 
-/* Adds the blob's header, and that of its block, to the js_ranges of a prefetch. */
+/* Adds the header of the blob and of its HeapBlock to the js_ranges of a prefetch. */
 void hs_add_blob_range(const struct hs_vm *vm, uint64_t blob, GArray *ranges);
 
-/* Tells apart the blobs that use an address in turn. A method's includes its compile id. */
+/*
+ * Returns a hash that tells apart successive blobs at one address. For an nmethod, the hash
+ * includes the compile id and the Method.
+ */
 uint64_t hs_blob_identity(const struct hs_vm *vm, uint64_t blob, bool is_method, js_error **error);
 
 static inline bool hs_is_deopt_handler(const struct hs_code *code, uint64_t pc)
@@ -56,7 +63,10 @@ static inline bool hs_is_deopt_handler(const struct hs_code *code, uint64_t pc)
            (pc == code->deopt_handlers[0] || pc == code->deopt_handlers[1]);
 }
 
-/* Where a frame that needs stack repair keeps its size, less the two words that link it. */
+/*
+ * The offset from sp at which a frame that needs stack repair stores its real size. That size
+ * excludes the return address and the saved frame pointer.
+ */
 static inline int64_t hs_stack_repair_offset(const struct hs_code *code)
 {
     return code->model.frame_size - 3 * JS_WORD;

@@ -1,6 +1,6 @@
 #include "hotspot/caches.h"
 
-#define TABLES_BY_NUMBER(caches)                                                                   \
+#define ADDRESS_KEYED_TABLES(caches)                                                               \
     &(caches)->symbols, &(caches)->classes, &(caches)->methods, &(caches)->blobs,                  \
         &(caches)->class_names, &(caches)->pc_infos, &(caches)->approximate_sites,                 \
         &(caches)->interpreter_sites, &(caches)->variable_lists,                                   \
@@ -9,7 +9,7 @@
 static void init(void *data)
 {
     struct hs_caches *caches = data;
-    GHashTable **tables[] = {TABLES_BY_NUMBER(caches)};
+    GHashTable **tables[] = {ADDRESS_KEYED_TABLES(caches)};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         *tables[i] = g_hash_table_new(nullptr, nullptr);
 }
@@ -17,7 +17,7 @@ static void init(void *data)
 static void clear(void *data)
 {
     struct hs_caches *caches = data;
-    GHashTable **tables[] = {TABLES_BY_NUMBER(caches), &caches->class_index, &caches->monitors,
+    GHashTable **tables[] = {ADDRESS_KEYED_TABLES(caches), &caches->class_index, &caches->monitors,
                              &caches->guests};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_clear_pointer(tables[i], g_hash_table_unref);

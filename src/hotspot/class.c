@@ -7,7 +7,7 @@
 
 constexpr int MAX_ANCESTORS = 1000;
 constexpr int MAX_CLASSES = 2 * 1000 * 1000;
-constexpr int ARRAY_DATA = 4;
+constexpr int ARRAY_DATA = 4; /* offset of the elements in an Array<u1> or Array<u2> */
 
 struct field_lists {
     struct hs_vm *vm;
@@ -47,7 +47,10 @@ static void add_field(const struct field_lists *lists, uint32_t name, uint32_t d
     g_array_append_val(is_injected ? lists->injected : declared, field);
 }
 
-/* The injected fields follow the declared ones, and then comes each generic signature. */
+/*
+ * Reads InstanceKlass::_fields. The array holds the declared fields, then the injected fields, then
+ * one index for each field that has a generic signature.
+ */
 static void read_field_array(const struct field_lists *lists, uint64_t klass)
 {
     constexpr int MAX_FIELDS = 1 << 17;
@@ -78,10 +81,10 @@ static uint32_t field_flag(const struct field_lists *lists, enum hs_constant_id 
     return UINT32_C(1) << hs_constant(lists->vm, bit, lists->error);
 }
 
-/* See FieldInfoReader::read_field_info. */
+/* Reads InstanceKlass::_fieldinfo_stream: see FieldInfoReader::read_field_info. */
 static void read_field_stream(const struct field_lists *lists, uint64_t klass)
 {
-    uint32_t with_extra_item =
+    uint32_t optional_item_flags =
         field_flag(lists, HS_FIELD_INITIALIZED_BIT) | field_flag(lists, HS_FIELD_GENERIC_BIT) |
         field_flag(lists, HS_FIELD_CONTENDED_BIT) | field_flag(lists, HS_FIELD_FLAT_BIT) |
         field_flag(lists, HS_FIELD_NULL_MARKER_BIT);
@@ -97,13 +100,13 @@ static void read_field_stream(const struct field_lists *lists, uint64_t klass)
         uint32_t offset = hs_stream_unsigned(&stream);
         uint32_t access = hs_stream_unsigned(&stream);
         uint32_t flags = hs_stream_unsigned(&stream);
-        for (int extra = __builtin_popcountg(flags & with_extra_item); extra > 0; extra--)
+        for (int extra = __builtin_popcountg(flags & optional_item_flags); extra > 0; extra--)
             hs_stream_unsigned(&stream);
         add_field(lists, name, descriptor, offset, access,
                   flags & field_flag(lists, HS_FIELD_INJECTED_BIT),
                   flags & field_flag(lists, HS_FIELD_FLAT_BIT));
     }
-    /* Only a terminating byte is left if each record had the items that were expected. */
+    /* If each record had the expected items, at most a terminating byte is left. */
     if (lists->vm->layout.rules.is_untested && stream.end - stream.at > 1)
         hs_fail_untested(lists->vm, "the fields of classes", lists->error);
 }
@@ -145,9 +148,9 @@ static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **err
 }
 
 static void read_array_class(struct hs_vm *vm, struct hs_class *class, const char *descriptor,
-                             uint32_t layout, js_error **error)
+                             uint32_t layout_helper, js_error **error)
 {
-    uint32_t log2_size = layout >> hs_constant(vm, HS_ELEMENT_SIZE_SHIFT, error) &
+    uint32_t log2_size = layout_helper >> hs_constant(vm, HS_ELEMENT_SIZE_SHIFT, error) &
                          hs_constant(vm, HS_ELEMENT_SIZE_MASK, error);
     class->model.element_size = 1U << log2_size % 32;
     bool is_flat =
@@ -162,7 +165,7 @@ static void read_array_class(struct hs_vm *vm, struct hs_class *class, const cha
     struct js_field *element = hs_new(vm, struct js_field, 1);
     element->descriptor = descriptor + 1;
     element->type = js_type_name(&vm->runtime.epoch->arena, element->descriptor);
-    element->offset = layout >> hs_constant(vm, HS_ARRAY_HEADER_SHIFT, error) &
+    element->offset = layout_helper >> hs_constant(vm, HS_ARRAY_HEADER_SHIFT, error) &
                       hs_constant(vm, HS_ARRAY_HEADER_MASK, error);
     element->is_flat = is_flat;
     class->model.element = element;
@@ -179,16 +182,16 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
     struct hs_class *class = hs_cache_lookup_hot(vm, hs_caches(vm)->classes, klass);
     if (class)
         return class;
-    int32_t layout = (int32_t)hs_get(vm, klass, HS_KLASS_LAYOUT, error);
+    int32_t layout_helper = (int32_t)hs_get(vm, klass, HS_KLASS_LAYOUT, error);
     const char *name = hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error);
     uint64_t super = hs_get(vm, klass, HS_KLASS_SUPER, error);
     class = hs_new(vm, struct hs_class, 1);
     class->klass = klass;
-    if (layout < 0) {
-        read_array_class(vm, class, name, layout, error);
+    if (layout_helper < 0) {
+        read_array_class(vm, class, name, layout_helper, error);
     } else {
         class->model.name = js_class_name(&vm->runtime.epoch->arena, name);
-        class->model.instance_size = layout & ~7;
+        class->model.instance_size = layout_helper & ~7;
         class->model.super =
             super ? (const struct js_class *)read_class(vm, super, depth + 1, error) : nullptr;
         read_fields(vm, class, error);
@@ -201,8 +204,8 @@ const struct hs_class *hs_class(struct hs_vm *vm, uint64_t klass, js_error **err
     return read_class(vm, klass, 0, error);
 }
 
-static const struct js_field *last_named(const struct js_field *fields, size_t count,
-                                         const char *name)
+static const struct js_field *find_last_field(const struct js_field *fields, size_t count,
+                                              const char *name)
 {
     while (count--) {
         if (strcmp(fields[count].name, name) == 0)
@@ -213,8 +216,8 @@ static const struct js_field *last_named(const struct js_field *fields, size_t c
 
 const struct js_field *hs_class_field(const struct hs_class *class, const char *name)
 {
-    const struct js_field *field = last_named(class->injected, class->injected_count, name);
-    return field ? field : last_named(class->model.fields, class->model.field_count, name);
+    const struct js_field *field = find_last_field(class->injected, class->injected_count, name);
+    return field ? field : find_last_field(class->model.fields, class->model.field_count, name);
 }
 
 const struct js_class *hs_holder_class(struct js_runtime *runtime, uint64_t klass, js_error **error)
@@ -222,9 +225,10 @@ const struct js_class *hs_holder_class(struct js_runtime *runtime, uint64_t klas
     return (const struct js_class *)hs_class(hs_vm_of(runtime), klass, error);
 }
 
-struct namesake {
+/* Classes from different loaders can share a name, so the index holds a list for each name. */
+struct index_entry {
     uint64_t klass;
-    const struct namesake *next;
+    const struct index_entry *next;
 };
 
 static void index_class(struct hs_vm *vm, GHashTable *index, uint64_t klass, js_error **error)
@@ -233,27 +237,27 @@ static void index_class(struct hs_vm *vm, GHashTable *index, uint64_t klass, js_
     const char *symbol = hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error);
     bool is_array = symbol[0] == '[' && js_is_type_descriptor(symbol);
     const char *name = is_array ? js_type_name(arena, symbol) : js_class_name(arena, symbol);
-    struct namesake entry = {klass, g_hash_table_lookup(index, name)};
+    struct index_entry entry = {klass, g_hash_table_lookup(index, name)};
     g_hash_table_insert(index, (char *)name, js_arena_copy(arena, &entry, sizeof entry));
 }
 
-/* Goes through the tree of all classes, from Object, parents first. */
+/* Indexes all classes by name, in a preorder walk of the subclass tree from java.lang.Object. */
 static GHashTable *index_classes(struct hs_vm *vm, js_error **error)
 {
     g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
     uint64_t klass = hs_get_static(vm, HS_OBJECT_KLASS, error);
     g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
-    bool is_new = true;
+    bool is_first_visit = true;
     for (int steps = 0; klass; steps++) {
-        /* Each class is met once on the way down, and once at most on the way up. */
-        if (steps > 2 * MAX_CLASSES || !g_hash_table_add(seen, js_key(klass << 1 | is_new)))
+        /* The walk visits each class once on the way down, and at most once on the way up. */
+        if (steps > 2 * MAX_CLASSES || !g_hash_table_add(seen, js_key(klass << 1 | is_first_visit)))
             js_corrupt(error, "the tree of classes does not end");
-        if (is_new)
+        if (is_first_visit)
             index_class(vm, index, klass, error);
-        uint64_t next = is_new ? hs_get(vm, klass, HS_KLASS_SUBCLASS, error) : 0;
+        uint64_t next = is_first_visit ? hs_get(vm, klass, HS_KLASS_SUBCLASS, error) : 0;
         if (!next)
             next = hs_get(vm, klass, HS_KLASS_SIBLING, error);
-        is_new = next;
+        is_first_visit = next;
         klass = next ? next : hs_get(vm, klass, HS_KLASS_SUPER, error);
     }
     return *error ? nullptr : g_steal_pointer(&index);
@@ -265,9 +269,9 @@ bool hs_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *cl
     struct hs_vm *vm = hs_vm_of(runtime);
     if (!hs_caches(vm)->class_index)
         hs_caches(vm)->class_index = index_classes(vm, error);
-    const struct namesake *entry = hs_caches(vm)->class_index
-                                       ? g_hash_table_lookup(hs_caches(vm)->class_index, name)
-                                       : nullptr;
+    const struct index_entry *entry = hs_caches(vm)->class_index
+                                          ? g_hash_table_lookup(hs_caches(vm)->class_index, name)
+                                          : nullptr;
     for (; entry; entry = entry->next) {
         const struct hs_class *class = hs_class(vm, entry->klass, error);
         if (class)

@@ -1,3 +1,7 @@
+/*
+ * Decodes a Klass and its fields, and finds classes by name. Mirrors oops/klass.hpp,
+ * oops/instanceKlass.hpp and oops/fieldInfo.hpp.
+ */
 #pragma once
 
 #include "hotspot/vm.h"
@@ -11,7 +15,7 @@ struct hs_class {
 
 const struct hs_class *hs_class(struct hs_vm *vm, uint64_t klass, js_error **error);
 
-/* Any field of CLASS, injected ones included, or nullptr. */
+/* Returns the instance field or injected field of CLASS that has this NAME, or nullptr. */
 const struct js_field *hs_class_field(const struct hs_class *class, const char *name);
 
 const struct js_class *hs_holder_class(struct js_runtime *runtime, uint64_t klass,
@@ -19,5 +23,8 @@ const struct js_class *hs_holder_class(struct js_runtime *runtime, uint64_t klas
 bool hs_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *classes,
                      js_error **error);
 
-/* Where the VM keeps the address of KLASS's java.lang.Class, which holds its static fields. */
+/*
+ * Returns the address of the slot that points at KLASS's mirror. The mirror is the java.lang.Class
+ * object, which holds the static fields.
+ */
 uint64_t hs_mirror_slot(const struct hs_vm *vm, uint64_t klass, js_error **error);

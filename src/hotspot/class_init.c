@@ -1,8 +1,8 @@
 /*
- * See InstanceKlass::initialize_impl. The thread waits on an int[] that the class's mirror holds
- * or, in 19 to 22, on a lock of the VM's. JavaThread::_class_to_be_initialized is not exported, and
- * 8 and 11 lack it, so we look for a pointer to such a class in the JavaThread and in its C++
- * frames.
+ * The thread waits on an int[] that the class's mirror holds or, in JDK 20 to 22, on a VM Monitor.
+ * JavaThread::_class_to_be_initialized is not exported, and JDK 8 and 11 lack it. So we scan the
+ * JavaThread, and then the thread's C++ frames, for a pointer to a class that another thread is
+ * initializing.
  */
 #include "hotspot/class_init.h"
 
@@ -12,7 +12,7 @@
 
 constexpr int VM_FRAMES_SIZE = 4096;
 
-static bool has_lock(struct hs_vm *vm, uint64_t klass, uint64_t lock, js_error **error)
+static bool is_init_lock(struct hs_vm *vm, uint64_t klass, uint64_t lock, js_error **error)
 {
     static const char *const names[] = {"init_lock", "<init_lock>", "componentType"};
     struct js_object mirror;
@@ -28,7 +28,7 @@ static bool has_lock(struct hs_vm *vm, uint64_t klass, uint64_t lock, js_error *
     return false;
 }
 
-static bool try_class(struct hs_vm *vm, struct jitscope_thread *thread, uint64_t klass)
+static bool try_awaited_class(struct hs_vm *vm, struct jitscope_thread *thread, uint64_t klass)
 {
     g_autoptr(js_error) error = nullptr;
     if (klass < JS_PAGE_SIZE || klass % JS_WORD ||
@@ -39,7 +39,7 @@ static bool try_class(struct hs_vm *vm, struct jitscope_thread *thread, uint64_t
     const struct hs_class *class =
         initializer && initializer != thread->handle ? hs_class(vm, klass, &error) : nullptr;
     if (!class || class->model.element ||
-        (thread->wait && !has_lock(vm, klass, thread->wait_object, &error)))
+        (thread->wait && !is_init_lock(vm, klass, thread->wait_object, &error)))
         return false;
     thread->wait = JS_WAITING_FOR_CLASS;
     thread->wait_object = thread->wait_monitor = 0;
@@ -48,11 +48,12 @@ static bool try_class(struct hs_vm *vm, struct jitscope_thread *thread, uint64_t
     return true;
 }
 
-static bool search(struct hs_vm *vm, struct jitscope_thread *thread, uint64_t start, uint64_t size)
+static bool scan_for_class(struct hs_vm *vm, struct jitscope_thread *thread, uint64_t start,
+                           uint64_t size)
 {
     g_autoptr(js_error) error = nullptr;
     for (uint64_t at = 0; at < MIN(size, VM_FRAMES_SIZE) && !error; at += JS_WORD) {
-        if (try_class(vm, thread, js_read_word(vm->target, start + at, &error)))
+        if (try_awaited_class(vm, thread, js_read_word(vm->target, start + at, &error)))
             return true;
     }
     return false;
@@ -69,7 +70,7 @@ void hs_find_awaited_class(struct hs_vm *vm, struct jitscope_thread *thread)
                        !thread->wait &&
                        (thread->mounted || g_strcmp0(thread->state, "RUNNABLE") == 0);
     if ((waits_on_lock || waits_in_vm) &&
-        !search(vm, thread, thread->handle, hs_sizeof(vm, HS_SIZEOF_THREAD, &error)) &&
+        !scan_for_class(vm, thread, thread->handle, hs_sizeof(vm, HS_SIZEOF_THREAD, &error)) &&
         waits_on_lock)
-        search(vm, thread, thread->anchor.sp - VM_FRAMES_SIZE, VM_FRAMES_SIZE);
+        scan_for_class(vm, thread, thread->anchor.sp - VM_FRAMES_SIZE, VM_FRAMES_SIZE);
 }

@@ -14,7 +14,7 @@ static void add_heap(struct hs_vm *vm, uint64_t heap, js_error **error)
     uint64_t segments = heap + hs_offset(vm, HS_HEAP_SEGMENT_MAP, error);
     struct js_range range = {hs_get(vm, memory, HS_SPACE_LOW, error),
                              hs_get(vm, memory, HS_SPACE_LIMIT, error)};
-    /* A jaotc library poses as a heap, with no blobs in it. */
+    /* HotSpot registers a jaotc library as a CodeHeap that has no segment map and no blobs. */
     bool is_library = !hs_get(vm, segments, HS_SPACE_HIGH, error);
     if (is_library && !*error)
         hs_add_library(vm, heap, range);
@@ -89,7 +89,10 @@ static uint64_t segment_map(const struct hs_vm *vm, const struct hs_code_heap *h
                   error);
 }
 
-/* Each segment's mark says how far to go back towards the start of its block. */
+/*
+ * Returns the used HeapBlock that contains PC, or 0. Each byte of the segment map says how many
+ * segments to go back towards the start of the block: see CodeHeap::find_block_for.
+ */
 static uint64_t block_at(const struct hs_vm *vm, const struct hs_code_heap *heap, uint64_t pc,
                          js_error **error)
 {
@@ -129,7 +132,7 @@ const struct js_code *hs_model_code_at(struct js_runtime *runtime, uint64_t pc, 
     return (const struct js_code *)hs_code_at(hs_vm_of(runtime), pc, error);
 }
 
-/* Appends the address of each block's blob. Some blocks are free. */
+/* Appends the blob address of every block, including the free blocks. */
 static void find_blobs(struct hs_vm *vm, const struct hs_code_heap *heap, GArray *blobs,
                        js_error **error)
 {
@@ -151,8 +154,8 @@ static void find_blobs(struct hs_vm *vm, const struct hs_code_heap *heap, GArray
         js_corrupt(error, "the code cache has more than %d pieces of code", MAX_BLOBS);
 }
 
-/* nullptr if the block is free. */
-static const struct hs_code *listed_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
+/* Returns nullptr if the block is free. */
+static const struct hs_code *blob_if_used(struct hs_vm *vm, uint64_t blob, js_error **error)
 {
     uint64_t block = blob - hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, error);
     return hs_cache_lookup(hs_caches(vm)->blobs, blob) || hs_get(vm, block, HS_BLOCK_USED, error)
@@ -168,19 +171,19 @@ static void list_heap(struct hs_vm *vm, const struct hs_code_heap *heap, GPtrArr
     find_blobs(vm, heap, list, error);
     js_error_prefix(error, "the map of the code heap at 0x%" PRIx64, heap->start);
     const uint64_t *blobs = (const uint64_t *)list->data;
-    uint64_t covered = 0;
+    uint64_t previous_end = 0;
     for (guint i = 0; i < list->len; i++) {
         if (i % BATCH == 0)
             hs_prefetch_blobs(vm, blobs + i, MIN(list->len - i, BATCH));
-        g_autoptr(js_error) damage = nullptr;
+        g_autoptr(js_error) blob_error = nullptr;
         const struct hs_code *code =
-            blobs[i] < covered ? nullptr : listed_blob(vm, blobs[i], &damage);
-        *skipped += damage != nullptr;
+            blobs[i] < previous_end ? nullptr : blob_if_used(vm, blobs[i], &blob_error);
+        *skipped += blob_error != nullptr;
         if (!code || code->model.end == code->model.start)
             continue;
         if (code->kind != HS_DEAD && !code->is_unfinished)
             g_ptr_array_add(codes, (gpointer)code);
-        covered = code->model.end;
+        previous_end = code->model.end;
     }
 }
 
@@ -198,7 +201,7 @@ bool hs_list_code(struct js_runtime *runtime, GPtrArray *codes, size_t *skipped,
         list_heap(vm, &vm->heaps[i], codes, skipped, error);
         if (!*error || (!codes->len && i + 1 == vm->heap_count))
             continue;
-        /* The other heaps are still worth having. */
+        /* Warn of a damaged heap and go on, so that the code in the other heaps is listed. */
         js_target_warn(vm->target, "%s", (*error)->message);
         js_error_clear(error);
         ++*skipped;

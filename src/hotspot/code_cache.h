@@ -1,4 +1,4 @@
-/* Finding blobs in the code heaps. */
+/* Finds and lists the blobs in the code heaps. Mirrors code/codeCache.cpp and memory/heap.cpp. */
 #pragma once
 
 #include "hotspot/blob.h"

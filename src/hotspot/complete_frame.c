@@ -26,13 +26,16 @@ int64_t hs_frame_size(const struct hs_vm *vm, const struct js_lookahead *stack,
                  code->model.frame_size, HS_MAX_FRAME_SIZE);
 }
 
-/* Compiled code may keep any value in the frame pointer, but saves it in the usual place. */
+/*
+ * Compiled code may use the frame pointer register for any value, but saves the caller's value in
+ * the usual slot.
+ */
 bool hs_sender_for_compiled_frame(const struct hs_vm *vm, const struct js_lookahead *stack,
                                   const struct hs_pc_info *pc_info, uint64_t sp,
                                   struct js_registers *caller)
 {
-    uint64_t link = hs_fp_of_frame(vm, sp + hs_frame_size(vm, stack, pc_info->code, sp));
-    bool has_pc = hs_sender_by_frame_pointer(vm, stack, link, caller);
+    uint64_t fp = hs_fp_of_frame(vm, sp + hs_frame_size(vm, stack, pc_info->code, sp));
+    bool has_pc = hs_sender_by_frame_pointer(vm, stack, fp, caller);
     if (pc_info->code->hides_fp)
         caller->known &= ~JS_REGISTER_BIT(JS_FP);
     for (size_t i = 0; i < pc_info->oop_map.saved_count; i++) {
@@ -53,7 +56,10 @@ bool hs_is_sender_of_complete_frame(const struct hs_vm *vm, const struct js_regi
            caller->saved_at[JS_FP] == hs_slot_address(vm, fp, HS_SLOT_SAVED_FP);
 }
 
-/* The interpreter extends its caller's frame to hold its locals, and records the old end. */
+/*
+ * The interpreter extends the caller's frame to hold the callee's locals, and saves the caller's
+ * original sp in HS_SLOT_SENDER_SP.
+ */
 bool hs_sender_for_interpreter_frame(const struct hs_vm *vm, const struct js_lookahead *stack,
                                      uint64_t fp, struct js_registers *caller)
 {

@@ -1,6 +1,8 @@
 /*
- * How each kind of whole frame leads to its caller. STACK is the thread's memory, either as it is
- * or as a look-ahead expects it to be. Each returns false if the caller's pc is unknown.
+ * Finds the sender (the caller) of a complete frame: one that is fully built and not yet being
+ * removed. Mirrors the frame::sender_for_* functions in cpu/x86/frame_x86.cpp and
+ * frame_x86.inline.hpp. STACK is the thread's memory, either as it is now or as a look-ahead
+ * predicts it. Each function that fills CALLER returns false if the caller's pc is unknown.
  */
 #pragma once
 
@@ -12,15 +14,15 @@ bool hs_sender_for_compiled_frame(const struct hs_vm *vm, const struct js_lookah
                                   struct js_registers *caller);
 bool hs_sender_for_interpreter_frame(const struct hs_vm *vm, const struct js_lookahead *stack,
                                      uint64_t fp, struct js_registers *caller);
-/* For any frame that links the frame pointer. */
+/* Works for any frame in which FP points at the caller's saved frame pointer. */
 bool hs_sender_by_frame_pointer(const struct hs_vm *vm, const struct js_lookahead *stack,
                                 uint64_t fp, struct js_registers *caller);
 
-/* The size of the whole frame of CODE at SP. */
+/* Returns the size in bytes of the complete frame of CODE at SP, including any stack repair. */
 int64_t hs_frame_size(const struct hs_vm *vm, const struct js_lookahead *stack,
                       const struct hs_code *code, uint64_t sp);
 
-/* Whether CALLER is where CODE's fixed frame would have it, were that whole and at SP. */
+/* Whether CALLER matches the sender of a complete, fixed-size frame of CODE at SP. */
 bool hs_is_sender_of_complete_frame(const struct hs_vm *vm, const struct js_registers *caller,
                                     const struct hs_code *code, uint64_t sp);
 

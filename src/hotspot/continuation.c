@@ -7,20 +7,27 @@
 #include "hotspot/interpreter.h"
 #include "java/object.h"
 
-/* A ContinuationEntry lies in the frame of Continuation.enterSpecial. Its _cont is not exported. */
+/*
+ * A ContinuationEntry lies in the frame of Continuation.enterSpecial. Its _cont field is not
+ * exported, but follows _parent.
+ */
 constexpr int CONTINUATION_AFTER_PARENT = JS_WORD;
 constexpr char ENTER_SPECIAL[] = "jdk.internal.vm.Continuation.enterSpecial";
 constexpr int MAX_CHAIN = 100000;
-constexpr int LINK_SIZE = 2 * JS_WORD;
-/* A collector that has seen a chunk has coloured its references (ZGC), or compressed them. */
+constexpr int LINK_SIZE = 2 * JS_WORD; /* the saved frame pointer and the return address */
+/*
+ * The FLAG_* bits of stackChunkOopDesc. Once a collector has visited a chunk, the references in the
+ * chunk are coloured (ZGC) or compressed.
+ */
 enum { CHUNK_IS_IN_GC_MODE = 0x8, CHUNK_HAS_BITMAP = 0x10, CHUNK_FLAGS = 0x7F };
 
+/* A walk's runtime_state once it has reached a continuation's frozen frames. */
 struct frozen_frames {
-    bool is_active;
+    bool is_active; /* the walk is in CHUNK */
     struct js_object chunk;
-    uint64_t bottom;
+    uint64_t bottom; /* the address where CHUNK's frames end */
     bool has_field_references;
-    uint64_t entry; /* where the carrier's stack goes on; 0 if the thread is not mounted */
+    uint64_t entry; /* the ContinuationEntry on the carrier's stack; 0 if unmounted */
     int chunks_seen;
 };
 
@@ -43,7 +50,7 @@ static int64_t chunk_field(const struct js_object *chunk, const char *name, js_e
     return *error ? 0 : value.as.integer;
 }
 
-/* In a chunk, an interpreter frame's pointer is saved as a distance in words. */
+/* In a chunk, an interpreted frame's fp is saved as a distance in words from the slot itself. */
 static bool relocate_frame_pointer(struct hs_vm *vm, struct js_registers *registers,
                                    js_error **error)
 {
@@ -53,7 +60,7 @@ static bool relocate_frame_pointer(struct hs_vm *vm, struct js_registers *regist
     return code;
 }
 
-/* nullptr if no continuation has run yet. */
+/* Returns nullptr if no continuation has run yet. */
 static const struct hs_code *find_enter_special(struct hs_vm *vm, js_error **error)
 {
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
@@ -70,16 +77,16 @@ static const struct hs_code *find_enter_special(struct hs_vm *vm, js_error **err
 
 static bool leave_frozen_frames(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
-    struct frozen_frames *saved = walk->runtime_state;
-    saved->is_active = false;
-    walk->is_over = !saved->entry;
-    const struct hs_code *code = saved->entry ? find_enter_special(vm, error) : nullptr;
-    if (saved->entry && !code)
+    struct frozen_frames *frozen = walk->runtime_state;
+    frozen->is_active = false;
+    walk->is_over = !frozen->entry;
+    const struct hs_code *code = frozen->entry ? find_enter_special(vm, error) : nullptr;
+    if (frozen->entry && !code)
         js_corrupt(error, "there is no code for Continuation.enterSpecial");
     if (code) {
         walk->registers.known = 0;
         js_registers_set(&walk->registers, JS_PC, code->verified_entry + 1);
-        js_registers_set(&walk->registers, JS_SP, saved->entry);
+        js_registers_set(&walk->registers, JS_SP, frozen->entry);
         walk->arrival = JS_ANCHORED;
     }
     return !*error;
@@ -94,27 +101,30 @@ static bool are_known_flags(int64_t flags)
 static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_value chunk,
                         js_error **error)
 {
-    struct frozen_frames *saved = walk->runtime_state;
+    struct frozen_frames *frozen = walk->runtime_state;
     for (; chunk.kind != JITSCOPE_REFERENCE || chunk.as.address;
-         chunk = js_object_field(&saved->chunk, "parent")) {
-        if (++saved->chunks_seen > MAX_CHAIN)
+         chunk = js_object_field(&frozen->chunk, "parent")) {
+        if (++frozen->chunks_seen > MAX_CHAIN)
             js_corrupt(error, "its stack chunks do not end");
-        if (*error || !js_object_open(&vm->runtime, chunk, &saved->chunk, error))
+        if (*error || !js_object_open(&vm->runtime, chunk, &frozen->chunk, error))
             break;
-        const struct hs_class *class = (const struct hs_class *)saved->chunk.class;
-        uint64_t start = saved->chunk.address + class->model.instance_size;
-        uint64_t sp = start + chunk_field(&saved->chunk, "sp", error) * JS_WORD;
-        /* Early builds of 21 give the size of the arguments below the frames instead. */
+        const struct hs_class *class = (const struct hs_class *)frozen->chunk.class;
+        uint64_t start = frozen->chunk.address + class->model.instance_size;
+        uint64_t sp = start + chunk_field(&frozen->chunk, "sp", error) * JS_WORD;
+        /*
+         * Before JDK-8329088, which reached JDK 21 in an update, a chunk had the size of its bottom
+         * frame's arguments instead of a bottom field.
+         */
         int64_t bottom = hs_class_field(class, "bottom")
-                             ? chunk_field(&saved->chunk, "bottom", error)
-                             : chunk_field(&saved->chunk, "size", error) -
-                                   chunk_field(&saved->chunk, "argsize", error);
-        saved->bottom = start + bottom * JS_WORD;
-        int64_t flags = chunk_field(&saved->chunk, "flags", error);
-        saved->has_field_references = flags & (vm->zgc ? CHUNK_IS_IN_GC_MODE : CHUNK_HAS_BITMAP);
+                             ? chunk_field(&frozen->chunk, "bottom", error)
+                             : chunk_field(&frozen->chunk, "size", error) -
+                                   chunk_field(&frozen->chunk, "argsize", error);
+        frozen->bottom = start + bottom * JS_WORD;
+        int64_t flags = chunk_field(&frozen->chunk, "flags", error);
+        frozen->has_field_references = flags & (vm->zgc ? CHUNK_IS_IN_GC_MODE : CHUNK_HAS_BITMAP);
         if (vm->layout.rules.is_untested && !are_known_flags(flags))
             hs_fail_untested(vm, "a stack chunk's flags", error);
-        if (sp >= saved->bottom)
+        if (sp >= frozen->bottom)
             continue;
         struct js_registers *registers = &walk->registers;
         registers->known = 0;
@@ -123,7 +133,7 @@ static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_
         js_registers_restore(registers, JS_FP, js_read_word(vm->target, sp - LINK_SIZE, error),
                              sp - LINK_SIZE);
         walk->arrival = JS_ANCHORED;
-        saved->is_active = true;
+        frozen->is_active = true;
         return relocate_frame_pointer(vm, registers, error);
     }
     js_error_prefix(error, "the virtual thread's saved frames are unavailable");
@@ -133,9 +143,9 @@ static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_
 static bool enter_continuation(struct hs_vm *vm, struct js_walk *walk,
                                struct jitscope_value continuation, uint64_t entry, js_error **error)
 {
-    struct frozen_frames *saved = hs_new(vm, struct frozen_frames, 1);
-    saved->entry = entry;
-    walk->runtime_state = saved;
+    struct frozen_frames *frozen = hs_new(vm, struct frozen_frames, 1);
+    frozen->entry = entry;
+    walk->runtime_state = frozen;
     return enter_chunk(vm, walk, js_field_of(&vm->runtime, continuation, "tail"), error);
 }
 
@@ -148,14 +158,17 @@ static struct jitscope_value continuation_of(struct hs_vm *vm, const struct jits
     return js_location_read(&vm->runtime, &holder, &slot, "L");
 }
 
-/* By now the thread may have another entry. The sample's lies past the bottom frame's arguments. */
+/*
+ * Finds the ContinuationEntry in a sample's copy of the stack, since the live thread may have
+ * another entry by now. The entry lies past the arguments of the sample's bottom frame.
+ */
 static uint64_t find_sampled_entry(struct hs_vm *vm, const struct js_walk *walk,
                                    struct jitscope_value *continuation)
 {
-    constexpr int MOST_ARGUMENTS = 256;
-    g_autoptr(js_error) missing = nullptr;
-    const struct hs_code *code = find_enter_special(vm, &missing);
-    for (int i = -2; code && i < MOST_ARGUMENTS; i++) {
+    constexpr int MAX_ARGUMENT_WORDS = 256;
+    g_autoptr(js_error) ignored = nullptr;
+    const struct hs_code *code = find_enter_special(vm, &ignored);
+    for (int i = -2; code && i < MAX_ARGUMENT_WORDS; i++) {
         g_autoptr(js_error) error = nullptr;
         struct js_object object;
         uint64_t entry = walk->registers.value[JS_SP] + (int64_t)i * JS_WORD;
@@ -176,14 +189,17 @@ static const struct js_method *method_of(const struct js_frame *frame)
     return frame->site ? frame->site->scopes[frame->site->scope_count - 1].method : nullptr;
 }
 
-/* A frame that has been thawed is still there to be seen, just under the chunk's top one at SP. */
+/*
+ * Whether FRAME is the last frame that was thawed from the chunk whose top frame is at SP. Thawing
+ * does not erase a frame, so its bytes are still in the chunk, just below SP.
+ */
 static bool was_thawed_last(struct hs_vm *vm, const struct js_frame *frame, uint64_t sp)
 {
-    constexpr uint64_t MOST_LOCALS = 256;
+    constexpr uint64_t MAX_LOCALS = 256;
     g_autoptr(js_error) error = nullptr;
     if (frame->kind != JITSCOPE_FRAME_INTERPRETED) {
-        /* After an interpreted caller, its arguments and some padding lie between. */
-        for (uint64_t i = 0; i < MOST_LOCALS && !error; i++) {
+        /* If the caller is interpreted, arguments and padding lie between the two frames. */
+        for (uint64_t i = 0; i < MAX_LOCALS && !error; i++) {
             uint64_t slot = sp - i * JS_WORD - frame->code->frame_size - JS_WORD;
             uint64_t pc = js_read_word(vm->target, slot, &error);
             if (hs_owns(&vm->runtime, pc))
@@ -191,9 +207,9 @@ static bool was_thawed_last(struct hs_vm *vm, const struct js_frame *frame, uint
         }
         return false;
     }
-    /* Its caller's pc is saved both at the chunk's top and in its own frame, over the method. */
+    /* The caller's pc is both at the chunk's top and in the thawed frame, so it locates the fp. */
     uint64_t caller = js_read_word(vm->target, sp - JS_WORD, &error);
-    for (uint64_t i = 0; i < MOST_LOCALS && !error; i++) {
+    for (uint64_t i = 0; i < MAX_LOCALS && !error; i++) {
         uint64_t fp = sp - i * JS_WORD - LINK_SIZE;
         if (js_read_word(vm->target, fp + JS_WORD, &error) == caller &&
             js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_METHOD), &error) ==
@@ -204,8 +220,10 @@ static bool was_thawed_last(struct hs_vm *vm, const struct js_frame *frame, uint
 }
 
 /*
- * The thread has run on since its sample. If it has thawed nothing more, the chunk's top frame is
- * the caller of the sample's bottom one. If it has yielded, that frame is now in the chunk itself.
+ * Joins a sample's frames to the frozen frames, though the thread has run since the sample was
+ * taken. If the thread has thawed nothing more, the chunk's top frame is the caller of the sample's
+ * bottom frame. If the thread has yielded, that bottom frame is now in the chunk too, and the walk
+ * skips past it.
  */
 static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
@@ -216,13 +234,13 @@ static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error
     uint64_t entry = find_sampled_entry(vm, walk, &continuation);
     if (!entry || !enter_continuation(vm, walk, continuation, entry, error))
         return false;
-    const struct frozen_frames *saved = walk->runtime_state;
-    if (saved->is_active && was_thawed_last(vm, bottom, walk->registers.value[JS_SP]))
+    const struct frozen_frames *frozen = walk->runtime_state;
+    if (frozen->is_active && was_thawed_last(vm, bottom, walk->registers.value[JS_SP]))
         return true;
-    size_t calls = 0; /* of that method, which may be recursive */
+    size_t calls = 0; /* of the bottom frame's method, which may be recursive */
     for (size_t i = 0; i < walk->taken_count; i++)
         calls += method_of(&walk->taken[i]) == method_of(bottom);
-    for (int i = 0; saved->is_active && i < MAX_CHAIN; i++) {
+    for (int i = 0; frozen->is_active && i < MAX_CHAIN; i++) {
         struct js_frame frame = {.thread = walk->thread};
         if (!hs_step(&vm->runtime, walk, &frame, error))
             return false;
@@ -256,7 +274,10 @@ bool hs_enter_frozen_frames(struct hs_vm *vm, struct js_walk *walk, js_error **e
                               error);
 }
 
-/* Before 26 the field is not exported, but enterSpecial's compiled entry stores its sp there. */
+/*
+ * Before JDK 26, JavaThread::_cont_entry is not exported. The compiled entry of enterSpecial stores
+ * its sp in that field, so the store reveals the offset.
+ */
 static uint64_t newest_entry(struct hs_vm *vm, const struct jitscope_thread *thread,
                              js_error **error)
 {
@@ -279,7 +300,7 @@ uint64_t hs_outermost_continuation(struct hs_vm *vm, const struct jitscope_threa
     return entry ? js_address_of(continuation_of(vm, thread, entry, error)) : 0;
 }
 
-/* While a continuation is frozen or thawed, its frames are in neither place whole, or in both. */
+/* During a freeze or thaw, a frame may be on the stack, in the chunk, in both, or half copied. */
 void hs_check_freeze_or_thaw(struct js_walk *walk, const struct js_frame *frame)
 {
     const char *name = frame->site->scopes->method->full_name;
@@ -298,15 +319,15 @@ bool hs_begin_virtual(struct js_runtime *runtime, struct js_walk *walk, js_error
 
 void hs_mark_frozen_frame(const struct js_walk *walk, struct js_frame *frame)
 {
-    const struct frozen_frames *saved = walk->runtime_state;
-    frame->is_in_heap = saved && saved->is_active;
-    frame->has_field_references = frame->is_in_heap && saved->has_field_references;
+    const struct frozen_frames *frozen = walk->runtime_state;
+    frame->is_in_heap = frozen && frozen->is_active;
+    frame->has_field_references = frame->is_in_heap && frozen->has_field_references;
 }
 
 bool hs_next_frozen_frame(struct hs_vm *vm, struct js_walk *walk, const struct js_frame *frame,
                           js_error **error)
 {
-    const struct frozen_frames *saved = walk->runtime_state;
+    const struct frozen_frames *frozen = walk->runtime_state;
     struct js_registers *registers = &walk->registers;
     uint64_t end = frame->base + LINK_SIZE;
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED) {
@@ -314,9 +335,9 @@ bool hs_next_frozen_frame(struct hs_vm *vm, struct js_walk *walk, const struct j
         end = hs_slot_pointer(vm, vm->target, fp, HS_SLOT_LOCALS, error) + JS_WORD;
         registers->value[JS_SP] = hs_slot_pointer(vm, vm->target, fp, HS_SLOT_SENDER_SP, error);
     }
-    if (end >= saved->bottom) {
-        js_error_clear(error); /* the last frame's link to its caller is not kept up */
-        return enter_chunk(vm, walk, js_object_field(&saved->chunk, "parent"), error);
+    if (end >= frozen->bottom) {
+        js_error_clear(error); /* HotSpot does not maintain the bottom frame's sender sp */
+        return enter_chunk(vm, walk, js_object_field(&frozen->chunk, "parent"), error);
     }
     if (registers->value[JS_SP] <= frame->sp)
         js_corrupt(error, "the virtual thread's saved frames are damaged");

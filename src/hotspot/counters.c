@@ -2,10 +2,13 @@
 
 #include "hotspot/method.h"
 
-/* Even the forced inlining of method handles ends well short of this. */
-constexpr int DEEPEST_INLINING = 256;
+/* Even the forced inlining of method handles stays well below this depth. */
+constexpr int MAX_INLINING_DEPTH = 256;
 
-/* The carry bit is set on overflow and, without tiered compilation, when a compile is asked for. */
+/*
+ * Returns INT32_MAX if the carry bit is set. HotSpot sets that bit on overflow and, without tiered
+ * compilation, when it requests a compilation.
+ */
 static int64_t read_count(const struct hs_vm *vm, uint64_t counters, enum hs_field_id id,
                           js_error **error)
 {
@@ -22,7 +25,10 @@ static bool has_own_thresholds(const struct hs_vm *vm, uint64_t counters, js_err
                vm->flags.thresholds.notify_log;
 }
 
-/* Mirrors CallPredicate and LoopPredicate in compilationPolicy.cpp. Load only raises the bar. */
+/*
+ * Mirrors CallPredicate and LoopPredicate. HotSpot scales the thresholds up when the compilers are
+ * busy, so the unscaled ones are a safe lower bound.
+ */
 static bool may_have_been_compiled(const struct hs_vm *vm, const struct hs_method *method)
 {
     g_autoptr(js_error) error = nullptr;
@@ -46,7 +52,9 @@ static bool compiles_cold_methods(const struct hs_vm *vm)
            vm->library_count || (vm->flags.jvmci && !vm->flags.graal);
 }
 
-/* A deoptimization makes a run of interpreted frames, whose last is the method that was compiled.
+/*
+ * Deoptimization replaces a compiled frame by a run of interpreted frames, and only the outermost
+ * of those runs the method that was compiled. So check FRAME and its interpreted callers.
  */
 bool hs_may_be_deoptimized(struct js_runtime *runtime, const struct js_frame *frame)
 {
@@ -55,7 +63,7 @@ bool hs_may_be_deoptimized(struct js_runtime *runtime, const struct js_frame *fr
     size_t index = ((uintptr_t)frame - (uintptr_t)stack->machine_frames) / sizeof *frame;
     if (compiles_cold_methods(vm) || index >= stack->machine_frame_count)
         return true;
-    for (int depth = 0; depth < DEEPEST_INLINING; depth++, frame++) {
+    for (int depth = 0; depth < MAX_INLINING_DEPTH; depth++, frame++) {
         if (index + depth == stack->machine_frame_count)
             return stack->machine_frames->thread->problem;
         if (frame->kind != JITSCOPE_FRAME_INTERPRETED)

@@ -1,4 +1,7 @@
-/* What a method's counters prove about whether it has ever been compiled. */
+/*
+ * Uses a method's invocation and backedge counters to prove that it was never compiled, and so
+ * never deoptimized. Mirrors interpreter/invocationCounter.hpp and compiler/compilationPolicy.cpp.
+ */
 #pragma once
 
 #include "hotspot/vm.h"

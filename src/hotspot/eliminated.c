@@ -6,17 +6,17 @@
 /* A field as the debug info lists it. */
 struct listed_field {
     const struct js_field *field;
-    size_t member; /* SIZE_MAX for one that the VM added */
+    size_t member; /* index in js_eliminated.members; SIZE_MAX for an injected field */
 };
 
-static void list_declared(const struct hs_class *class, const struct js_class *whole,
+static void list_declared(const struct hs_class *class, const struct js_class *object_class,
                           bool with_injected, GArray *fields)
 {
     const struct js_class *super = class->model.super;
     if (super)
-        list_declared((const struct hs_class *)super, whole, with_injected, fields);
+        list_declared((const struct hs_class *)super, object_class, with_injected, fields);
     for (size_t i = super ? super->field_count : 0; i < class->model.field_count; i++) {
-        struct listed_field listed = {&whole->fields[i], i};
+        struct listed_field listed = {&object_class->fields[i], i};
         g_array_append_val(fields, listed);
     }
     for (size_t i = 0; with_injected && i < class->injected_count; i++) {
@@ -67,7 +67,10 @@ struct js_eliminated *hs_create_eliminated(struct hs_vm *vm, const struct hs_cod
         if (listed[i].field->is_flat)
             js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "its field %s is %s", listed[i].field->name,
                     JS_FLAT_VALUE);
-        /* HotSpot has listed fields by offset or as declared. Where those agree, both hold. */
+        /*
+         * Known releases list fields either by offset or as declared. On an untested release,
+         * accept only a class for which the two orders agree.
+         */
         if (vm->layout.rules.is_untested && i && compare_offsets(&listed[i - 1], &listed[i]) > 0)
             hs_fail_untested(vm, "the order of its fields", error);
     }
@@ -86,21 +89,24 @@ static const struct hs_value *item_at(const GArray *values, size_t index)
     return index < values->len ? &g_array_index(values, struct hs_value, index) : &absent;
 }
 
-/* What is left of a primitive without its SKIPPED low bytes. */
-static struct js_location part_of(const struct hs_value *value, size_t skipped)
+/* Returns the location of a primitive VALUE without its SKIPPED low bytes. */
+static struct js_location skip_low_bytes(const struct hs_value *value, size_t skipped)
 {
-    struct js_location part = value->location;
+    struct js_location location = value->location;
     if (skipped >= (value->shape == HS_64_BITS ? 8 : 4) || value->shape == HS_REFERENCE ||
-        part.encoding != JS_PLAIN)
+        location.encoding != JS_PLAIN)
         return js_nowhere("the debug info gives it another type");
-    if (part.kind == JS_CONSTANT)
-        part.bits >>= 8 * skipped;
-    else if (part.kind != JS_NOWHERE)
-        part.offset += (int64_t)skipped;
-    return part;
+    if (location.kind == JS_CONSTANT)
+        location.bits >>= 8 * skipped;
+    else if (location.kind != JS_NOWHERE)
+        location.offset += (int64_t)skipped;
+    return location;
 }
 
-/* Graal can put a long in two ints. Like any long it has a copy of itself, or a filler, first. */
+/*
+ * Graal can store one long across two int fields or elements. As with any long, the second item
+ * holds the value, and the first is a copy or a filler.
+ */
 static bool is_long_in_ints(const GArray *values, size_t item)
 {
     const struct hs_value *first = item_at(values, item);
@@ -120,13 +126,13 @@ static struct js_location long_element(const GArray *values, size_t item)
     return location;
 }
 
-/* A value that is wider than a byte is followed by a marker for each further byte. */
+/* In a byte[], a value wider than a byte is followed by a marker for each further byte. */
 static void assign_bytes(struct js_eliminated *array, const GArray *values)
 {
     for (size_t i = 0, first = 0; i < array->count; i++) {
         if (item_at(values, i)->shape != HS_MARKER)
             first = i;
-        array->members[i] = part_of(item_at(values, first), i - first);
+        array->members[i] = skip_low_bytes(item_at(values, first), i - first);
     }
 }
 
@@ -135,8 +141,8 @@ static void assign_elements(struct js_eliminated *array, const GArray *values)
     const char *descriptor = array->class->element->descriptor;
     for (size_t i = 0; i < array->count; i++) {
         if (*descriptor == 'I' && is_long_in_ints(values, i)) {
-            array->members[i] = part_of(item_at(values, i + 1), 0);
-            array->members[i + 1] = part_of(item_at(values, i + 1), sizeof(int32_t));
+            array->members[i] = skip_low_bytes(item_at(values, i + 1), 0);
+            array->members[i + 1] = skip_low_bytes(item_at(values, i + 1), sizeof(int32_t));
             i++;
         } else if (*descriptor == 'J') {
             array->members[i] = long_element(values, 2 * i);
@@ -161,9 +167,9 @@ static void assign_fields(struct js_eliminated *object, const GArray *fields, co
         const char *descriptor = listed[i].field->descriptor;
         if (strchr("IF", *descriptor) && i + 1 < fields->len &&
             *listed[i + 1].field->descriptor == 'I' && is_long_in_ints(values, item)) {
-            const struct hs_value *both = item_at(values, ++item);
-            assign_field(object, &listed[i], part_of(both, 0));
-            assign_field(object, &listed[++i], part_of(both, sizeof(int32_t)));
+            const struct hs_value *long_value = item_at(values, ++item);
+            assign_field(object, &listed[i], skip_low_bytes(long_value, 0));
+            assign_field(object, &listed[++i], skip_low_bytes(long_value, sizeof(int32_t)));
         } else {
             assign_field(object, &listed[i], hs_typed_location(values, item, descriptor));
         }

@@ -1,4 +1,4 @@
-/* What only HotSpot's own records say of a piece of code, a frame or an address. */
+/* Explains a piece of code, a frame or an address from HotSpot's own records. */
 #pragma once
 
 #include "hotspot/oop_map.h"
@@ -10,7 +10,7 @@ bool hs_explain_frame(struct js_runtime *runtime, const struct js_frame *frame, 
                       js_error **error);
 const char *hs_explain_address(struct js_runtime *runtime, uint64_t address);
 
-/* "class shop.Cart" or "method shop.Cart.total", or nullptr if ADDRESS is neither. */
+/* Returns "class shop.Cart" or "method shop.Cart.total", or nullptr if ADDRESS is neither. */
 const char *hs_metadata_name(struct hs_vm *vm, uint64_t address);
 const char *hs_root_name(const struct hs_vm *vm, const struct hs_root *root);
 

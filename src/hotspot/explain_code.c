@@ -1,3 +1,7 @@
+/*
+ * Annotates a blob with its entry points, oop maps, exception handlers, relocations and
+ * dependencies. The decoding of dependencies mirrors code/dependencies.cpp.
+ */
 #include "hotspot/code_cache.h"
 #include "hotspot/explain.h"
 #include "hotspot/gc/heap.h"
@@ -84,9 +88,10 @@ static void note_oop_maps(const struct explainer *explainer)
                       explainer->error);
         for (guint j = 0; j < roots->len; j++) {
             const struct hs_root *root = &g_array_index(roots, struct hs_root, j);
-            g_autofree char *place = js_location_text(explainer->vm->target->arch, &root->location);
+            g_autofree char *location =
+                js_location_text(explainer->vm->target->arch, &root->location);
             g_string_append_printf(text, "%s%s in %s", j ? ", " : "",
-                                   hs_root_name(explainer->vm, root), place);
+                                   hs_root_name(explainer->vm, root), location);
         }
         NOTE(explainer, OOP_MAP, pc, "%s", roots->len ? text->str : "no references");
     }
@@ -132,7 +137,7 @@ static const char *callee_name(const struct explainer *explainer, uint64_t targe
 static void note_call(const struct explainer *explainer, uint64_t pc, const char *kind)
 {
     uint64_t target;
-    /* A far call loads its target first. */
+    /* A far call starts by loading its target into a register. */
     if (JS_DECODE(explainer->vm->target, call_at, pc, &target)
             ? target
             : JS_DECODE(explainer->vm->target, immediate_at, pc, &target) == JS_WORD)
@@ -160,7 +165,7 @@ static void note_embedded(const struct explainer *explainer, uint64_t pc, bool i
     uint64_t bits;
     bool is_narrow = JS_DECODE(vm->target, immediate_at, pc, &bits) < JS_WORD;
     if (!bits)
-        return; /* it is not resolved yet */
+        return; /* the constant is not resolved yet */
     const char *name =
         is_object
             ? object_name(vm, bits, is_narrow ? JS_FIELD_REFERENCE : JS_PLAIN)
@@ -178,16 +183,18 @@ static void note_relocations(const struct explainer *explainer)
     g_autoptr(GArray) relocations = g_array_new(false, false, sizeof(struct hs_relocation));
     hs_list_relocations(explainer->vm, explainer->code, relocations, explainer->error);
     for (guint i = 0; i < relocations->len; i++) {
-        const struct hs_relocation *each = &g_array_index(relocations, struct hs_relocation, i);
-        if (each->pc < explainer->code->model.start)
-            continue; /* among the constants */
-        if (each->type < G_N_ELEMENTS(calls) && calls[each->type])
-            note_call(explainer, each->pc, calls[each->type]);
-        else if (each->type == HS_RELOCATE_OOP || each->type == HS_RELOCATE_METADATA)
-            note_embedded(explainer, each->pc, each->type == HS_RELOCATE_OOP);
-        else if (each->type == HS_RELOCATE_POLL || each->type == HS_RELOCATE_RETURN_POLL)
-            NOTE(explainer, MARK, each->pc, "%s poll",
-                 each->type == HS_RELOCATE_POLL ? "safepoint" : "return");
+        const struct hs_relocation *relocation =
+            &g_array_index(relocations, struct hs_relocation, i);
+        if (relocation->pc < explainer->code->model.start)
+            continue; /* in the constants section, which precedes the code */
+        if (relocation->type < G_N_ELEMENTS(calls) && calls[relocation->type])
+            note_call(explainer, relocation->pc, calls[relocation->type]);
+        else if (relocation->type == HS_RELOCATE_OOP || relocation->type == HS_RELOCATE_METADATA)
+            note_embedded(explainer, relocation->pc, relocation->type == HS_RELOCATE_OOP);
+        else if (relocation->type == HS_RELOCATE_POLL ||
+                 relocation->type == HS_RELOCATE_RETURN_POLL)
+            NOTE(explainer, MARK, relocation->pc, "%s poll",
+                 relocation->type == HS_RELOCATE_POLL ? "safepoint" : "return");
     }
 }
 
@@ -197,8 +204,8 @@ struct dependency {
     bool names_objects;
 };
 
-/* nullptr if it is unknown. */
-static const struct dependency *dependency_tagged(const struct hs_vm *vm, unsigned tag)
+/* Returns nullptr if TAG is not a known Dependencies::DepType. */
+static const struct dependency *dependency_for_tag(const struct hs_vm *vm, unsigned tag)
 {
     static const struct dependency unchanged = {"is not redefined", 1, false};
     static const struct dependency leaf = {"has no subclass", 1, false};
@@ -239,14 +246,14 @@ static void note_dependencies(const struct explainer *explainer)
     enum { CONTEXT_IS_IMPLIED = 16 };
     struct js_range range = explainer->code->dependencies;
     struct hs_stream stream = {explainer->vm, range.start, range.end, explainer->error};
-    g_autoptr(js_error) refusal = nullptr;
+    g_autoptr(js_error) unsupported = nullptr;
     if (explainer->vm->layout.rules.is_untested) {
-        hs_fail_untested(explainer->vm, "the kinds of dependency", &refusal);
-        NOTE(explainer, ASSUMPTION, 0, "%s", refusal->message);
+        hs_fail_untested(explainer->vm, "the kinds of dependency", &unsupported);
+        NOTE(explainer, ASSUMPTION, 0, "%s", unsupported->message);
         return;
     }
     for (unsigned tag; stream.at < stream.end && (tag = hs_stream_byte(&stream));) {
-        const struct dependency *kind = dependency_tagged(explainer->vm, tag);
+        const struct dependency *kind = dependency_for_tag(explainer->vm, tag);
         if (!kind) {
             NOTE(explainer, ASSUMPTION, 0, "one of the unknown kind %u, and perhaps more", tag);
             return;
@@ -281,7 +288,7 @@ bool hs_explain_code(struct js_runtime *runtime, const struct js_code *code, GAr
         return !*error;
     note_entries(&explainer);
     note_handlers(&explainer);
-    if (!code->is_in_file) /* only a JVM can say which register has which number */
+    if (!code->is_in_file) /* only a JVM exports the numbering of its registers */
         note_oop_maps(&explainer);
     if (!library) {
         note_header(&explainer);

@@ -1,3 +1,7 @@
+/*
+ * Labels the slots of a frame, lists the exception handlers that cover it, and names addresses. The
+ * interpreter's slots mirror cpu/x86/frame_x86.hpp.
+ */
 #include "hotspot/code_cache.h"
 #include "hotspot/explain.h"
 #include "hotspot/gc/heap.h"
@@ -58,13 +62,13 @@ static const char *caught_class(struct hs_vm *vm, const struct hs_method *method
     const char *name;
     if (!vm->layout.rules.pool_holds_classes)
         name = hs_pool_symbol(vm, pool, (uint16_t)(entry >> 16), error);
-    else /* an odd entry is the name of a class that is not resolved yet */
+    else /* an odd entry is the tagged Symbol of an unresolved class */
         name =
             hs_symbol(vm, entry & 1 ? entry - 1 : hs_get(vm, entry, HS_KLASS_NAME, error), error);
     return js_class_name(&vm->runtime.epoch->arena, name);
 }
 
-/* Returns whether one of them catches anything. */
+/* Notes the handlers that cover SCOPE's bci. Returns whether one catches every exception. */
 static bool note_handlers(struct hs_vm *vm, const struct js_scope *scope, GArray *notes,
                           js_error **error)
 {

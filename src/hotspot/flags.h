@@ -1,4 +1,4 @@
-/* The -XX flags that decide how the VM's memory is to be read. */
+/* Reads the -XX flags that affect decoding. Mirrors runtime/flags/jvmFlag.hpp. */
 #pragma once
 
 #include "hotspot/vm.h"

@@ -15,8 +15,8 @@ struct step {
     uint64_t pc, sp;
     const struct hs_pc_info *pc_info;
     struct js_target *stack_target;
-    struct js_lookahead stack; /* as it is now */
-    struct hs_sender found;
+    struct js_lookahead stack; /* the stack as it is now, with no predicted stores */
+    struct hs_sender sender;
     js_error **error;
 };
 
@@ -33,7 +33,7 @@ bool hs_read_anchor(const struct hs_vm *vm, struct js_target *target, uint64_t a
     return !*error;
 }
 
-/* From here on the frame counts, even if its caller cannot be found. */
+/* After this call the walk reports the frame, even if its caller cannot be found. */
 static void accept_frame(struct step *step)
 {
     const struct hs_site *site = (const struct hs_site *)step->frame->site;
@@ -42,18 +42,18 @@ static void accept_frame(struct step *step)
     js_frame_keep_registers(step->frame, &step->walk->registers, &step->vm->runtime.epoch->arena);
 }
 
-static bool fail_lost(const struct step *step)
+static bool fail_no_sender(const struct step *step)
 {
     return js_corrupt(step->error, "cannot find the caller of %s at 0x%" PRIx64,
                       step->pc_info->code->model.name, step->pc);
 }
 
-/* Says which word is missing. */
-static bool fail_unreadable(const struct step *step, uint64_t link)
+/* Repeats the read of the two words at FP, so that the error names the unreadable address. */
+static bool fail_unreadable(const struct step *step, uint64_t fp)
 {
     uint64_t words[2];
-    js_read(step->stack_target, link, words, sizeof words, step->error);
-    return fail_lost(step);
+    js_read(step->stack_target, fp, words, sizeof words, step->error);
+    return fail_no_sender(step);
 }
 
 static bool step_fixed_frame(struct step *step, uint64_t sp)
@@ -61,25 +61,28 @@ static bool step_fixed_frame(struct step *step, uint64_t sp)
     step->frame->base = sp + hs_frame_size(step->vm, &step->stack, step->pc_info->code, sp);
     accept_frame(step);
     return hs_sender_for_compiled_frame(step->vm, &step->stack, step->pc_info, sp,
-                                        &step->found.caller) ||
+                                        &step->sender.caller) ||
            fail_unreadable(step, hs_fp_of_frame(step->vm, step->frame->base));
 }
 
 static void find_sender(struct step *step)
 {
-    step->vm->cpu->find_sender(step->vm, step->pc_info->code, step->walk, &step->found);
+    step->vm->cpu->find_sender(step->vm, step->pc_info->code, step->walk, &step->sender);
 }
 
 static bool step_to_found_sender(struct step *step)
 {
-    struct js_registers *caller = &step->found.caller;
-    bool has_caller = step->found.outcome == HS_HAS_SENDER;
-    /* An adapter that is about to grow the stack leaves a caller that needs only its fp. */
+    struct js_registers *caller = &step->sender.caller;
+    bool has_caller = step->sender.outcome == HS_HAS_SENDER;
+    /*
+     * An adapter that is about to grow the stack can yield a caller's sp below its own. That caller
+     * is found by its fp alone, so raise the sp to keep the frames in order.
+     */
     if (has_caller && caller->value[JS_SP] < step->sp)
         caller->value[JS_SP] = step->sp;
     step->frame->base = has_caller ? caller->value[JS_SP] : step->sp + JS_WORD;
     accept_frame(step);
-    return has_caller || fail_lost(step);
+    return has_caller || fail_no_sender(step);
 }
 
 static bool step_interpreter(struct step *step)
@@ -87,24 +90,27 @@ static bool step_interpreter(struct step *step)
     struct js_walk *walk = step->walk;
     bool is_complete = walk->arrival == JS_ANCHORED ||
                        (walk->arrival != JS_INTERRUPTED && step->pc_info->is_interpreter_return);
-    step->found.live_bytecode = 0;
+    step->sender.live_bytecode = 0;
     if (!is_complete && walk->arrival == JS_CALLED)
         return js_corrupt(step->error, "0x%" PRIx64 " is not a return address", step->pc);
     if (!is_complete) {
         find_sender(step);
-        if (step->found.outcome != HS_IS_COMPLETE)
+        if (step->sender.outcome != HS_IS_COMPLETE)
             return step_to_found_sender(step);
     }
-    if (!hs_read_interpreter_frame(step->vm, &walk->registers, step->found.live_bytecode,
+    if (!hs_read_interpreter_frame(step->vm, &walk->registers, step->sender.live_bytecode,
                                    step->frame, step->error))
         return false;
     accept_frame(step);
     uint64_t fp = walk->registers.value[JS_FP];
-    return hs_sender_for_interpreter_frame(step->vm, &step->stack, fp, &step->found.caller) ||
+    return hs_sender_for_interpreter_frame(step->vm, &step->stack, fp, &step->sender.caller) ||
            fail_unreadable(step, fp);
 }
 
-/* The frame is unchanged, but its return address was replaced and put aside in it. */
+/*
+ * Deoptimization leaves a frame intact, but redirects the return into it to the deopt handler and
+ * saves the original pc in the frame.
+ */
 static bool step_deoptimized(struct step *step, uint64_t sp)
 {
     const struct hs_code *code = step->pc_info->code;
@@ -127,30 +133,36 @@ static bool step_between_safepoints(struct step *step)
     const struct hs_code *code = step->pc_info->code;
     struct js_frame *frame = step->frame;
     find_sender(step);
-    if (step->found.outcome == HS_IS_DEOPTIMIZED)
-        return step_deoptimized(step, step->found.sp);
-    if (step->found.outcome == HS_NO_SENDER) {
-        /* Every way ends in a switch, a trap or an endless loop, and those are in the body. */
-        step->found.sp = step->sp;
+    if (step->sender.outcome == HS_IS_DEOPTIMIZED)
+        return step_deoptimized(step, step->sender.sp);
+    if (step->sender.outcome == HS_NO_SENDER) {
+        /*
+         * The look-ahead fails if every path ends in a switch, a trap or an endless loop. Those
+         * occur only in the method's body, where the frame is complete.
+         */
+        step->sender.sp = step->sp;
         if (step->pc > code->verified_entry &&
             hs_sender_for_compiled_frame(step->vm, &step->stack, step->pc_info, step->sp,
-                                         &step->found.caller) &&
-            hs_is_return_address(step->vm, step->found.caller.value[JS_PC]))
-            step->found.outcome = HS_IS_COMPLETE;
+                                         &step->sender.caller) &&
+            hs_is_return_address(step->vm, step->sender.caller.value[JS_PC]))
+            step->sender.outcome = HS_IS_COMPLETE;
     }
-    bool is_complete = step->found.outcome == HS_IS_COMPLETE;
-    bool is_in_body = is_complete || (step->found.outcome == HS_HAS_SENDER &&
-                                      step->found.caller.value[JS_SP] - step->sp >=
+    bool is_complete = step->sender.outcome == HS_IS_COMPLETE;
+    bool is_in_body = is_complete || (step->sender.outcome == HS_HAS_SENDER &&
+                                      step->sender.caller.value[JS_SP] - step->sp >=
                                           (uint64_t)code->model.frame_size);
     frame->site =
         is_in_body ? hs_site_between(step->vm, code, step->pc - !frame->is_interrupted, step->error)
                    : hs_method_site(step->vm, code);
     if (!frame->site)
         return false;
-    return is_complete ? step_fixed_frame(step, step->found.sp) : step_to_found_sender(step);
+    return is_complete ? step_fixed_frame(step, step->sender.sp) : step_to_found_sender(step);
 }
 
-/* Graal's handlers are calls, so a frame that has entered one is due to return to its end. */
+/*
+ * Graal's handlers are call instructions, so a frame that has entered a handler is either
+ * interrupted at that call or due to return just after it.
+ */
 static bool is_in_handler(const struct step *step, uint64_t handler)
 {
     return step->pc_info->code->is_jvmci &&
@@ -163,12 +175,15 @@ static bool step_compiled(struct step *step)
 {
     const struct hs_pc_info *pc_info = step->pc_info;
     enum js_arrival arrival = step->walk->arrival;
-    /* A stub that leads to the interpreter: the call was made, and its callee has no frame yet. */
+    /*
+     * In a stub that leads to the interpreter, the call has been made but the callee has no frame.
+     */
     if (arrival == JS_INTERRUPTED && step->pc >= pc_info->code->model.stubs_start &&
         step->pc < pc_info->code->model.stubs_end) {
-        step->found.caller = step->walk->registers;
-        bool has_caller = step->vm->cpu->arch->unwind_fresh_call(&step->stack, &step->found.caller);
-        step->found.outcome = has_caller ? HS_HAS_SENDER : HS_NO_SENDER;
+        step->sender.caller = step->walk->registers;
+        bool has_caller =
+            step->vm->cpu->arch->unwind_fresh_call(&step->stack, &step->sender.caller);
+        step->sender.outcome = has_caller ? HS_HAS_SENDER : HS_NO_SENDER;
         return step_to_found_sender(step);
     }
     step->frame->kind = JITSCOPE_FRAME_COMPILED;
@@ -198,7 +213,10 @@ static uint64_t older_anchor_address(const struct step *step)
     struct hs_vm *vm = step->vm;
     const struct hs_code *code = step->pc_info->code;
     if (code->kind == HS_UPCALL) {
-        /* 21 to 23 do not export the offset. It follows a JNI handle, and in 21 a handler too. */
+        /*
+         * JDK 21 to 23 do not export UpcallStub::_frame_data_offset (JDK-8339307 added it). The
+         * field follows the receiver's JNI handle, and in JDK 21 an exception handler too.
+         */
         uint64_t words_before = 1 + vm->layout.rules.upcall_stubs_have_handler;
         uint64_t offset =
             hs_has(vm, HS_UPCALL_FRAME_DATA)
@@ -212,7 +230,7 @@ static uint64_t older_anchor_address(const struct step *step)
            hs_offset(vm, HS_CALL_WRAPPER_ANCHOR, step->error);
 }
 
-/* Native code called Java here, and put aside the anchor of any older Java frames. */
+/* Steps an entry frame, where native code called Java and saved the anchor of older frames. */
 static bool step_entry(struct step *step)
 {
     struct js_walk *walk = step->walk;
@@ -228,20 +246,23 @@ static bool step_entry(struct step *step)
     if (walk->anchor.sp && walk->anchor.sp <= fp)
         return js_corrupt(step->error, "the entry frame at 0x%" PRIx64 " is damaged", step->sp);
     walk->may_run_java = false;
-    /* Running on to its return restores the registers that C code expects to keep. */
-    step->found.outcome = HS_NO_SENDER;
+    /* A look-ahead to the stub's return recovers the native caller's callee-saved registers. */
+    step->sender.outcome = HS_NO_SENDER;
     if (walk->wants_native)
         find_sender(step);
-    return step->found.outcome == HS_HAS_SENDER ||
-           hs_sender_by_frame_pointer(step->vm, &step->stack, fp, &step->found.caller) ||
+    return step->sender.outcome == HS_HAS_SENDER ||
+           hs_sender_by_frame_pointer(step->vm, &step->stack, fp, &step->sender.caller) ||
            fail_unreadable(step, fp);
 }
 
-/* Once the deoptimizer has removed the compiled frame, it is building new ones in its place. */
+/*
+ * Fails unless the deoptimizer's caller is still the compiled frame. Once that frame is removed,
+ * the interpreted frames that replace it are only partly built.
+ */
 static bool check_deoptimizer(struct step *step)
 {
     g_autoptr(js_error) ignored = nullptr;
-    const struct hs_code *caller = hs_code_at(step->vm, step->found.caller.value[JS_PC], &ignored);
+    const struct hs_code *caller = hs_code_at(step->vm, step->sender.caller.value[JS_PC], &ignored);
     if (!*step->error && caller && caller->kind == HS_COMPILED)
         return true;
     js_error_clear(step->error);
@@ -272,7 +293,10 @@ static bool step_stub(struct step *step)
     return pc_info->code->kind == HS_DEOPTIMIZER ? check_deoptimizer(step) : !*step->error;
 }
 
-/* Samples meet the same instructions again and again, and looking ahead is most of their cost. */
+/*
+ * Samples hit the same instructions repeatedly, and the look-ahead is most of their cost. So
+ * remember each pc at which the frame was found to be complete.
+ */
 static bool step_sampled_top(struct step *step)
 {
     struct hs_pc_info *pc_info = (struct hs_pc_info *)step->pc_info;
@@ -284,25 +308,28 @@ static bool step_sampled_top(struct step *step)
     if (!step_compiled(step))
         return false;
     if (!step->frame->is_pc_ambiguous &&
-        hs_is_sender_of_complete_frame(step->vm, &step->found.caller, pc_info->code, step->sp))
+        hs_is_sender_of_complete_frame(step->vm, &step->sender.caller, pc_info->code, step->sp))
         pc_info->sampled_site = step->frame->site;
     return !*step->error;
 }
 
-/* Likewise for the stubs by which virtual calls find their method. */
+/*
+ * Saves the look-ahead in vtable and itable stubs, by remembering each pc at which the return
+ * address was on top of the stack.
+ */
 static bool step_sampled_stub(struct step *step)
 {
     struct hs_pc_info *pc_info = (struct hs_pc_info *)step->pc_info;
-    struct js_registers *caller = &step->found.caller;
+    struct js_registers *caller = &step->sender.caller;
     if (pc_info->is_frameless) {
         *caller = step->walk->registers;
-        step->found.outcome = HS_HAS_SENDER;
+        step->sender.outcome = HS_HAS_SENDER;
         if (step->vm->cpu->arch->unwind_fresh_call(&step->stack, caller))
             return step_to_found_sender(step);
     }
     if (!step_stub(step))
         return false;
-    pc_info->is_frameless = js_registers_has(caller, JS_PC) && !step->found.caller_is_at_handler &&
+    pc_info->is_frameless = js_registers_has(caller, JS_PC) && !step->sender.caller_is_at_handler &&
                             caller->saved_at[JS_PC] == step->sp;
     return true;
 }
@@ -323,7 +350,7 @@ static bool step_frame(struct step *step)
 bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *frame,
              js_error **error)
 {
-    struct step step; /* not cleared: it is large, and this runs for every frame */
+    struct step step; /* not zeroed: the struct is large, and this runs for every frame */
     step.vm = hs_vm_of(runtime);
     step.walk = walk;
     step.frame = frame;
@@ -331,9 +358,9 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     step.stack_target = js_stack_target(runtime, walk->thread);
     step.stack.memory = &step.stack_target->memory;
     step.stack.stores = nullptr;
-    step.found.caller.value[JS_PC] = 0;
-    step.found.caller.known = 0;
-    step.found.caller_is_at_handler = false;
+    step.sender.caller.value[JS_PC] = 0;
+    step.sender.caller.known = 0;
+    step.sender.caller_is_at_handler = false;
     step.pc_info = hs_pc_info_at(step.vm, walk->registers.value[JS_PC], error);
     if (step.pc_info &&
         hs_is_return_barrier(step.vm, step.pc_info->code, walk->registers.value[JS_PC]))
@@ -354,11 +381,11 @@ bool hs_step(struct js_runtime *runtime, struct js_walk *walk, struct js_frame *
     if (!has_caller)
         return false;
 
-    /* A stub can be called from anywhere; Java code only from a place that the VM describes. */
+    /* A stub can be called from any pc, but Java code only from a pc that the VM describes. */
     walk->arrival = frame->site ? JS_CALLED : JS_CALLED_OUT;
-    if (step.found.caller_is_at_handler && step.found.outcome == HS_HAS_SENDER)
+    if (step.sender.caller_is_at_handler && step.sender.outcome == HS_HAS_SENDER)
         walk->arrival = JS_INTERRUPTED;
-    js_registers_replace(&walk->registers, &step.found.caller);
+    js_registers_replace(&walk->registers, &step.sender.caller);
     if (frame->is_in_heap)
         return hs_next_frozen_frame(step.vm, walk, frame, error);
     if (frame->site && !hs_owns(runtime, walk->registers.value[JS_PC]))

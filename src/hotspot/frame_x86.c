@@ -1,7 +1,9 @@
 /*
- * Looks ahead to the next point that says where the caller is: a safepoint, a return, or a jump to
- * other code. That needs no knowledge of any release's prologues, adapters or stubs, only of the
- * conventions by which they hand over:
+ * HotSpot's conventions on x86-64. The slot offsets mirror cpu/x86/frame_x86.hpp.
+ *
+ * To find the sender of a frame at an arbitrary pc, we look ahead to the next point that says where
+ * the caller is: a safepoint, a return, or a jump to other code. That needs no knowledge of any
+ * release's prologues, adapters or stubs, only of the conventions by which they transfer control:
  *
  *   return      the target is the return address, and the stack pointer is the caller's
  *   tail call   the return address is on top of the stack; the interpreter also expects the
@@ -27,9 +29,10 @@ struct search {
     const struct js_registers *start;
     bool in_method_entry;
     struct hs_sender *result;
-    struct js_registers *last_resort; /* a caller; its pc is unknown until there is one */
-    GArray
-        *branches; /* that were passed at the first stack pointer. nullptr unless they are kept */
+    /* The caller to use if no path arrives. Its pc is unknown until one is recorded. */
+    struct js_registers *fallback;
+    /* The branches passed while sp had its starting value; nullptr if they will not be cached. */
+    GArray *branches;
 };
 
 static const struct hs_code *code_at(const struct search *search, uint64_t pc)
@@ -53,19 +56,19 @@ static bool is_exception_handler(const struct search *search, uint64_t pc)
         return pc > code->verified_entry && pc != code->osr_entry;
     if (code && code->kind == HS_INTERPRETER_CODE)
         return !is_method_entry_codelet(search, code, pc);
-    /* By JDK 27, C2's methods have no handler of their own that leads to the exception blob. */
+    /* From JDK 26 on, C2's code has no handler stub, so the handler can be the exception blob. */
     return code && (code->kind == HS_STUB_ROUTINES || code->kind == HS_DEOPTIMIZER ||
                     code->kind == HS_UPCALL || code->kind == HS_EXCEPTION_BLOB);
 }
 
-static bool is_plausible(const struct search *search, const struct js_registers *caller)
+static bool is_plausible_caller(const struct search *search, const struct js_registers *caller)
 {
     return js_registers_has(caller, JS_PC) && js_has_real_sp(caller) &&
            hs_is_return_address(search->vm, caller->value[JS_PC]);
 }
 
-static void leave_by_tail_call(const struct search *search, const struct js_lookahead *state,
-                               uint64_t target, struct js_registers *caller)
+static void caller_after_tail_call(const struct search *search, const struct js_lookahead *state,
+                                   uint64_t target, struct js_registers *caller)
 {
     uint64_t sp = caller->value[JS_SP];
     if (!js_has_real_sp(caller) || !js_lookahead_load(state, sp, caller, JS_PC))
@@ -78,25 +81,32 @@ static void leave_by_tail_call(const struct search *search, const struct js_look
     caller->value[JS_SP] = has_caller_sp ? caller->value[CALLER_SP] : sp + JS_WORD;
 }
 
-/* Once the handler is known, the throwing pc may be gone; but both are in the same frame. */
-static bool leave_by_exception(const struct search *search, uint64_t handler,
-                               struct js_registers *caller)
+/*
+ * Once the handler has been found, rdx may no longer hold the throwing pc. The handler is in the
+ * same frame, so its address serves as the caller's pc.
+ */
+static bool caller_after_exception(const struct search *search, uint64_t handler,
+                                   struct js_registers *caller)
 {
     const struct hs_code *code = code_at(search, handler);
     bool is_in_frame = code && (code->kind == HS_COMPILED || code->kind == HS_INTERPRETER_CODE);
     js_registers_set(caller, JS_PC, is_in_frame ? handler : caller->value[THROWING_PC]);
     search->result->caller_is_at_handler = is_in_frame && js_has_real_sp(caller);
-    return is_in_frame ? search->result->caller_is_at_handler
-                       : js_registers_has(caller, THROWING_PC) && is_plausible(search, caller);
+    return is_in_frame
+               ? search->result->caller_is_at_handler
+               : js_registers_has(caller, THROWING_PC) && is_plausible_caller(search, caller);
 }
 
-/* The state of the caller, once the code has left as EVENT says. Its pc may be unknown. */
-static void leave(const struct search *search, const struct js_lookahead *state,
-                  const struct js_event *event, struct js_registers *caller)
+/* Sets CALLER to the state after the return or jump in EVENT. The caller's pc may be unknown. */
+static void caller_after_exit(const struct search *search, const struct js_lookahead *state,
+                              const struct js_event *event, struct js_registers *caller)
 {
     *caller = state->registers;
     search->result->caller_is_at_handler = false;
-    /* C1's stubs put a handler that is not known yet where the throwing pc still is. */
+    /*
+     * C1's handle_exception stubs overwrite their return address with a handler that the look-ahead
+     * cannot know. The slot still holds the throwing pc now, so read it from memory.
+     */
     bool is_unknown =
         event->kind == JS_EVENT_RETURN ? !js_registers_has(caller, JS_PC) : !event->address;
     if (is_unknown && !search->code->method &&
@@ -110,31 +120,36 @@ static void leave(const struct search *search, const struct js_lookahead *state,
         if (search->code->is_jvmci && !search->code->method &&
             strstr(search->code->model.name, "exceptionHandler") && js_registers_has(caller, JS_PC))
             search->result->caller_is_at_handler =
-                is_exception_handler(search, caller->value[JS_PC]) && !is_plausible(search, caller);
+                is_exception_handler(search, caller->value[JS_PC]) &&
+                !is_plausible_caller(search, caller);
         return;
     }
     if (event->reg != JS_NO_REGISTER) {
         js_registers_set(caller, JS_PC, event->address);
         bool may_return = search->code->kind == HS_INTERPRETER_CODE;
-        if (may_return && event->address && is_plausible(search, caller))
+        if (may_return && event->address && is_plausible_caller(search, caller))
             return;
-        /* In a sample, the handler and the throwing pc are unknown, but that pc was just popped. */
+        /*
+         * In a sample, the handler and the throwing pc are unknown, because both are loaded from
+         * the JavaThread. But the throwing pc was also the last word popped off the stack.
+         */
         bool is_dispatch = search->code->kind == HS_EXCEPTION_BLOB && !event->address;
         if (is_dispatch)
             js_lookahead_load(state, caller->value[JS_SP] - JS_WORD, caller, THROWING_PC);
         if ((is_dispatch || state->call_results & JS_REGISTER_BIT(event->reg) ||
              is_exception_handler(search, event->address)) &&
-            leave_by_exception(search, event->address, caller))
+            caller_after_exception(search, event->address, caller))
             return;
     }
-    leave_by_tail_call(search, state, event->address, caller);
+    caller_after_tail_call(search, state, event->address, caller);
     if (!hs_owns(&search->vm->runtime, caller->value[JS_PC]))
         caller->known &= ~JS_REGISTER_BIT(JS_PC);
 }
 
 static enum js_verdict found_caller(const struct search *search)
 {
-    if (!search->result->caller_is_at_handler && !is_plausible(search, &search->result->caller))
+    if (!search->result->caller_is_at_handler &&
+        !is_plausible_caller(search, &search->result->caller))
         return JS_WRONG_WAY;
     search->result->outcome = HS_HAS_SENDER;
     return JS_ARRIVED;
@@ -167,8 +182,9 @@ static uint64_t anchored_pc(const struct search *search, const struct js_lookahe
 }
 
 /*
- * Graal makes every call from a whole frame, but where that is no safepoint it can keep its
- * caller's frame pointer anywhere that the callee spares. The way to a return shows where.
+ * Graal makes every call from a complete frame. But if the call is not a safepoint, the caller's
+ * frame pointer may be in any location that the callee preserves. So record only a fallback here,
+ * and continue to a return, which shows where that frame pointer is.
  */
 static enum js_verdict observe_jvmci_call(const struct search *search,
                                           const struct js_lookahead *state)
@@ -176,15 +192,15 @@ static enum js_verdict observe_jvmci_call(const struct search *search,
     const struct js_registers *registers = &state->registers;
     struct js_registers caller = {};
     struct hs_pc_info pc_info = {.code = search->code};
-    if (js_has_real_sp(registers) && !js_registers_has(search->last_resort, JS_PC) &&
+    if (js_has_real_sp(registers) && !js_registers_has(search->fallback, JS_PC) &&
         hs_sender_for_compiled_frame(search->vm, state, &pc_info, registers->value[JS_SP],
                                      &caller) &&
-        is_plausible(search, &caller)) {
+        is_plausible_caller(search, &caller)) {
         bool is_unchanged =
             js_registers_has(registers, JS_FP) && registers->value[JS_FP] == caller.value[JS_FP];
         if (!search->code->method && !is_unchanged)
             caller.known &= ~JS_REGISTER_BIT(JS_FP);
-        *search->last_resort = caller;
+        *search->fallback = caller;
     }
     return search->code->hides_fp ? JS_GO_ON_UNCHANGED : JS_GO_ON;
 }
@@ -209,7 +225,10 @@ static enum js_verdict observe_call(const struct search *search, const struct js
     return JS_GO_ON; /* the oop map may be that of a poll after a leaf call */
 }
 
-/* Samples start all over a method, and their ways soon join one that was followed before. */
+/*
+ * Samples start all over a method, but their paths soon join one that was followed before. So stop
+ * at a branch where an earlier look-ahead found the frame complete.
+ */
 static enum js_verdict observe_branch(const struct search *search, const struct js_lookahead *state,
                                       uint64_t address)
 {
@@ -225,7 +244,7 @@ static enum js_verdict observe_branch(const struct search *search, const struct 
     return JS_GO_ON;
 }
 
-static void keep_branches(const struct search *search)
+static void cache_branches(const struct search *search)
 {
     if (search->result->outcome != HS_HAS_SENDER ||
         !hs_is_sender_of_complete_frame(search->vm, &search->result->caller, search->code,
@@ -267,7 +286,7 @@ static enum js_verdict observe_blob(void *context, const struct js_lookahead *st
         code_at(search, event->address) &&
         strstr(code_at(search, event->address)->model.name, "forward_exception"))
         return JS_WRONG_WAY;
-    leave(search, state, event, &search->result->caller);
+    caller_after_exit(search, state, event, &search->result->caller);
     return found_caller(search);
 }
 
@@ -296,7 +315,7 @@ static enum js_verdict observe_interpreter_exit(const struct search *search,
                                                 const struct js_event *event)
 {
     struct js_registers *caller = &search->result->caller;
-    leave(search, state, event, caller);
+    caller_after_exit(search, state, event, caller);
     if (!has_same_fp(search, caller)) {
         bool has_left_this_frame = js_registers_has(caller, JS_FP) &&
                                    caller->saved_at[JS_FP] == search->start->value[JS_FP];
@@ -305,14 +324,14 @@ static enum js_verdict observe_interpreter_exit(const struct search *search,
         return fixed_slots_are_pushed(search) ? found_complete_interpreter(search, true)
                                               : found_caller(search);
     }
-    /* The frame is about to call, or to go on after a callee that has gone already. */
+    /* The frame is about to make a call, or to resume after a callee that has removed its frame. */
     if (!search->in_method_entry &&
         (!js_registers_has(caller, JS_PC) || code_at(search, caller->value[JS_PC]) == search->code))
         return found_complete_interpreter(search, false);
     return found_caller(search);
 }
 
-/* Saving or reloading the bytecode pointer, or dispatching on it, all need a whole frame. */
+/* Saving, reloading or dispatching on the bytecode pointer all imply a complete frame. */
 static enum js_verdict observe_interpreter(void *context, const struct js_lookahead *state,
                                            const struct js_event *event)
 {
@@ -336,14 +355,14 @@ static enum js_verdict observe_interpreter(void *context, const struct js_lookah
 static void find_sender(struct hs_vm *vm, const struct hs_code *code, const struct js_walk *walk,
                         struct hs_sender *sender)
 {
-    struct js_registers last_resort;
-    last_resort.known = 0;
+    struct js_registers fallback;
+    fallback.known = 0;
     const struct js_registers *registers = &walk->registers;
     bool is_sampled = walk->thread->sample;
     g_autoptr(GArray) branches = is_sampled && code->kind == HS_COMPILED && !code->is_jvmci
                                      ? g_array_new(false, false, sizeof(uint64_t))
                                      : nullptr;
-    struct search search = {vm, code, registers, false, sender, &last_resort, branches};
+    struct search search = {vm, code, registers, false, sender, &fallback, branches};
     search.in_method_entry = is_method_entry_codelet(&search, code, registers->value[JS_PC]);
     sender->outcome = HS_NO_SENDER;
     sender->live_bytecode = 0;
@@ -356,17 +375,17 @@ static void find_sender(struct hs_vm *vm, const struct hs_code *code, const stru
     x86_look_ahead(&memory, registers, code->model.start, code->model.end,
                    code->kind == HS_INTERPRETER_CODE ? observe_interpreter : observe_blob, &search);
     if (branches)
-        keep_branches(&search);
-    if (sender->outcome == HS_NO_SENDER && js_registers_has(&last_resort, JS_PC)) {
+        cache_branches(&search);
+    if (sender->outcome == HS_NO_SENDER && js_registers_has(&fallback, JS_PC)) {
         sender->outcome = HS_HAS_SENDER;
-        sender->caller = last_resort;
+        sender->caller = fallback;
         sender->caller_is_at_handler = false;
     }
 }
 
 /*
- * These are the *_offset constants of frame_x86.hpp. JDK 9 added a mirror slot after the method,
- * which moves the locals and those below them down by one.
+ * Word offsets from rbp: see the *_offset constants in frame_x86.hpp. JDK 9 added a mirror slot
+ * after the method, which moves HS_SLOT_LOCALS and the slots below it down by one.
  */
 static void place_slots(const struct hs_rules *rules, int slots[static HS_SLOT_COUNT])
 {

@@ -4,7 +4,9 @@ bool hs_list_handlers(const struct hs_vm *vm, const struct hs_code *code, GArray
                       js_error **error)
 {
     uint64_t start = code->model.start;
-    /* Each call has a row with its number of handlers, then a row for each. */
+    /*
+     * ExceptionHandlerTable: each call has a row with its number of handlers, then a row for each.
+     */
     struct {
         int32_t count_or_bci, pc_offset, depth;
     } row, call = {};
@@ -21,6 +23,7 @@ bool hs_list_handlers(const struct hs_vm *vm, const struct hs_code *code, GArray
         g_array_append_val(handlers, handler);
     }
 
+    /* ImplicitExceptionTable: a count, then pairs of faulting and continuation pc offsets. */
     int32_t pair[2];
     uint64_t at = code->null_checks.start;
     uint32_t left = at < code->null_checks.end ? js_read_i32(vm->target, at, error) : 0;

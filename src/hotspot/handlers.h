@@ -1,11 +1,14 @@
-/* The places that compiled code goes on at after an exception, or after a null check faults. */
+/*
+ * Lists where compiled code continues after an exception or a faulting implicit null check. Mirrors
+ * code/exceptionHandlerTable.hpp.
+ */
 #pragma once
 
 #include "hotspot/blob.h"
 
 struct hs_handler {
-    uint64_t from, to; /* a call's return address or a faulting pc, and where it leads */
-    int bci;           /* of the Java handler; -1 if the frame is left */
+    uint64_t from, to; /* a call's return address or a faulting pc, and where to continue */
+    int bci;           /* of the Java handler; -1 for a null check or for any other exception */
     bool is_null_check;
 };
 

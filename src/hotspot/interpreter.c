@@ -17,7 +17,7 @@ uint64_t hs_slot_pointer(const struct hs_vm *vm, struct js_target *stack, uint64
     return pointer;
 }
 
-static enum hs_codelet_kind kind_named(const char *name)
+static enum hs_codelet_kind kind_from_name(const char *name)
 {
     if (strstr(name, "method entry point"))
         return HS_METHOD_ENTRY_CODELET;
@@ -36,7 +36,7 @@ static GArray *read_codelets(struct hs_vm *vm, uint64_t at, uint64_t end, js_err
         if (!name)
             break;
         struct hs_codelet codelet = {{at, at + hs_get(vm, at, HS_CODELET_SIZE, error)},
-                                     kind_named(name),
+                                     kind_from_name(name),
                                      js_arena_string(&vm->codelet_names, name),
                                      (int)hs_get_signed(vm, at, HS_CODELET_OPCODE, error)};
         g_array_append_val(codelets, codelet);
@@ -45,7 +45,7 @@ static GArray *read_codelets(struct hs_vm *vm, uint64_t at, uint64_t end, js_err
     return *error ? nullptr : g_steal_pointer(&codelets);
 }
 
-static int locate_in_codelet(gconstpointer element, gconstpointer key)
+static int compare_codelet_to_pc(gconstpointer element, gconstpointer key)
 {
     const struct hs_codelet *codelet = element;
     uint64_t pc = *(const uint64_t *)key;
@@ -71,7 +71,7 @@ const struct hs_codelet *hs_codelet_at(struct hs_vm *vm, uint64_t pc, js_error *
 {
     guint index;
     if (hs_codelets(vm, error) &&
-        g_array_binary_search(vm->codelets, &pc, locate_in_codelet, &index))
+        g_array_binary_search(vm->codelets, &pc, compare_codelet_to_pc, &index))
         return &g_array_index(vm->codelets, struct hs_codelet, index);
     return nullptr;
 }
@@ -105,8 +105,9 @@ static bool has_monitors(const struct hs_vm *vm, struct js_target *stack, uint64
 }
 
 /*
- * Most slots are not exported. If the constant pool cache is where it is expected, none has been
- * added or removed between the method and the locals, and the two below those are checked by use.
+ * Checks the frame layout on an untested release, since most slot offsets are not exported. If the
+ * constant pool cache is in the expected slot, no slot has been added or removed between the method
+ * and the locals. The two slots below the locals are checked when they are used.
  */
 static bool check_slots(const struct hs_vm *vm, struct js_target *stack, uint64_t fp,
                         const struct hs_method *method, js_error **error)
@@ -134,7 +135,9 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
 
     uint64_t bci = live_bytecode - method->bytecode;
     if (bci >= method->model.code_size) {
-        /* During a collection, JDK 8 keeps the index there instead of the address. */
+        /*
+         * During a collection, JDK 8 stores the bytecode index in this slot instead of a pointer.
+         */
         uint64_t saved = js_read_word(stack, hs_slot_address(vm, fp, HS_SLOT_BYTECODE), error);
         bci = saved <= UINT16_MAX && vm->layout.rules.saves_bytecode_index
                   ? saved

@@ -1,9 +1,15 @@
-/* The template interpreter's code and frames. */
+/*
+ * Decodes the template interpreter's code and frames. Mirrors InterpreterCodelet in
+ * interpreter/interpreter.hpp, and the frame layout in cpu/x86/frame_x86.hpp.
+ */
 #pragma once
 
 #include "hotspot/site.h"
 
-/* A slot that points into the stack. From JDK 21 on, some hold a count of words from FP instead. */
+/*
+ * Reads a slot that points into the stack, and returns the address. In stack chunks, and from JDK
+ * 21 on in some slots on the stack too, the slot holds a number of words from FP instead.
+ */
 uint64_t hs_slot_pointer(const struct hs_vm *vm, struct js_target *stack, uint64_t fp,
                          enum hs_slot slot, js_error **error);
 
@@ -14,7 +20,7 @@ struct hs_codelet {
     struct js_range range;
     enum hs_codelet_kind kind;
     const char *name;
-    int opcode; /* negative if it is not for a bytecode */
+    int opcode; /* negative if the codelet is not for a bytecode */
 };
 
 const GArray *hs_codelets(struct hs_vm *vm, js_error **error);
@@ -22,8 +28,9 @@ const struct hs_codelet *hs_codelet_at(struct hs_vm *vm, uint64_t pc, js_error *
 enum hs_codelet_kind hs_codelet_kind(struct hs_vm *vm, uint64_t pc, js_error **error);
 
 /*
- * Fills FRAME for the whole interpreter frame in REGISTERS. LIVE_BYTECODE is what a running thread
- * holds in a register, or 0; it counts only if it is in the frame's method.
+ * Fills FRAME from the complete interpreted frame in REGISTERS. LIVE_BYTECODE is the bytecode
+ * pointer that a running thread holds in a register, or 0. It overrides the pointer saved in the
+ * frame, but only if it points into the frame's method.
  */
 bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
                                uint64_t live_bytecode, struct js_frame *frame, js_error **error);
