@@ -10,8 +10,8 @@
 #include "perf/map.h"
 
 constexpr int MAGIC = 0x4A695444;
-constexpr int CODE_LOAD = 0;
-constexpr int DEBUG_INFO = 2;
+constexpr int JIT_CODE_LOAD = 0;
+constexpr int JIT_CODE_DEBUG_INFO = 2;
 constexpr int MAX_CODE_SIZE = 1 << 28;
 
 struct file_header {
@@ -40,7 +40,7 @@ struct debug_line {
     uint32_t line, discriminator; /* then its file */
 };
 
-/* Outlives the look that it came from. */
+/* Identifies code that is in the file. Unlike a js_code, it survives a restart of the epoch. */
 struct known_code {
     struct js_range range;
     int id;
@@ -53,8 +53,8 @@ struct js_jitdump {
     int fd;
     void *marker;
     struct js_epoch epoch;
-    GArray *known;      /* the known_codes of the last list that are in the file */
-    uint64_t listed_at; /* when that list was begun */
+    GArray *known;      /* known_codes of the last listing, in address order */
+    uint64_t listed_at; /* when that listing began */
     uint64_t records;
 };
 
@@ -75,12 +75,12 @@ static void set_record_size(GString *out, gsize start)
     memcpy(out->str + start + offsetof(struct record_header, size), &size, sizeof size);
 }
 
-/* A last row at the end of the code closes the one before. */
+/* An extra row at the end of the code marks where the last range ends. */
 static void append_lines(GString *out, const struct js_code *code, const GArray *ranges,
                          uint64_t time)
 {
     gsize start = out->len;
-    struct debug_info info = {{DEBUG_INFO, 0, time}, code->start, ranges->len + 1};
+    struct debug_info info = {{JIT_CODE_DEBUG_INFO, 0, time}, code->start, ranges->len + 1};
     append_bytes(out, &info, sizeof info);
     for (guint i = 0; i <= ranges->len; i++) {
         const struct js_pc_range *pc_range =
@@ -104,7 +104,7 @@ static void append_load(struct js_jitdump *dump, GString *out, const struct js_c
     uint32_t pid = dump->runtime->target->pid;
     uint64_t size = MIN(pc_range->range.end - pc_range->range.start, MAX_CODE_SIZE);
     struct code_load load = {
-        {CODE_LOAD, 0, time}, pid, pid, pc_range->range.start, pc_range->range.start, size,
+        {JIT_CODE_LOAD, 0, time}, pid, pid, pc_range->range.start, pc_range->range.start, size,
         dump->records++};
     append_bytes(out, &load, sizeof load);
     js_append_perf_name(out, code, pc_range->name);
@@ -121,8 +121,9 @@ static bool overlaps_known(const struct js_jitdump *dump, guint first, const str
 }
 
 /*
- * New code came at some time since the last look, so it is dated from then. Where other code was
- * there at the last look, nobody can tell whose the samples in between are.
+ * New code appeared at some time since the last listing, so it is dated from that listing. If it
+ * REPLACES other code, samples in between could belong to either, so a "[replaced code]" record
+ * covers that time. Returns an empty string if the code cannot be read.
  */
 static GString *records_of(struct js_jitdump *dump, const struct js_code *code, bool replaces,
                            uint64_t found_at)
@@ -167,8 +168,8 @@ static void free_records(gpointer records)
     g_string_free(records, true);
 }
 
-/* Gives the records of each code that the file lacks. */
-static void read_new_code(struct js_jitdump *dump, const GPtrArray *codes, GPtrArray *fresh,
+/* Appends to NEW_CODES each code that the file lacks, and maps it to its bytes in RECORDS. */
+static void read_new_code(struct js_jitdump *dump, const GPtrArray *codes, GPtrArray *new_codes,
                           GHashTable *records)
 {
     uint64_t found_at = now();
@@ -181,7 +182,7 @@ static void read_new_code(struct js_jitdump *dump, const GPtrArray *codes, GPtrA
         bool overlaps = overlaps_known(dump, next, code);
         if (overlaps && memcmp(&known[next], &summary, sizeof summary) == 0)
             continue;
-        g_ptr_array_add(fresh, code);
+        g_ptr_array_add(new_codes, code);
         g_hash_table_insert(records, code, records_of(dump, code, overlaps, found_at));
     }
 }
@@ -194,15 +195,15 @@ bool js_jitdump_update(struct js_jitdump *dump, js_error **error)
     const GPtrArray *codes = js_code_list_refresh(dump->runtime, &skipped, error);
     if (!codes)
         return false;
-    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    g_autoptr(GPtrArray) new_codes = g_ptr_array_new();
     g_autoptr(GHashTable) unwritten =
         g_hash_table_new_full(nullptr, nullptr, nullptr, free_records);
-    read_new_code(dump, codes, fresh, unwritten);
-    js_code_revalidate(dump->runtime, fresh, nullptr);
-    for (guint i = 0; i < fresh->len; i++) {
-        const GString *bytes = g_hash_table_lookup(unwritten, fresh->pdata[i]);
+    read_new_code(dump, codes, new_codes, unwritten);
+    js_code_revalidate(dump->runtime, new_codes, nullptr);
+    for (guint i = 0; i < new_codes->len; i++) {
+        const GString *bytes = g_hash_table_lookup(unwritten, new_codes->pdata[i]);
         if (bytes->len && write_all(dump, bytes->str, bytes->len, error))
-            g_hash_table_remove(unwritten, fresh->pdata[i]);
+            g_hash_table_remove(unwritten, new_codes->pdata[i]);
     }
     g_array_set_size(dump->known, 0);
     for (guint i = 0; i < codes->len; i++) {
@@ -214,7 +215,7 @@ bool js_jitdump_update(struct js_jitdump *dump, js_error **error)
     return !*error;
 }
 
-/* perf finds the file by the event of its mapping, and wants the mapper's pid in its name. */
+/* perf finds the file by its mmap event, and expects the mapping process's pid in its name. */
 struct js_jitdump *js_jitdump_create(struct js_runtime *runtime, const char *directory,
                                      js_error **error)
 {

@@ -11,17 +11,17 @@
 #include "target/proc.h"
 
 /* Methods are spelled as in the JVM's own map, so that tools made for that one work. */
-void js_append_perf_name(GString *out, const struct js_code *code, const char *part_name)
+void js_append_perf_name(GString *out, const struct js_code *code, const char *range_name)
 {
     gsize start = out->len;
-    if (code->method && !part_name)
+    if (code->method && !range_name)
         js_append_signature(out, code->name, code->method->descriptor);
     else
-        g_string_append(out, part_name ? part_name : code->name);
+        g_string_append(out, range_name ? range_name : code->name);
     js_make_printable_from(out, start);
 }
 
-/* nullptr where nothing is inlined. */
+/* Returns the methods of PC_RANGE, or nullptr if nothing is inlined there. */
 static const struct js_inlining *inlining_of(struct js_arena *arena,
                                              const struct js_pc_range *pc_range)
 {
@@ -34,7 +34,9 @@ static const struct js_inlining *inlining_of(struct js_arena *arena,
     return inlining && inlining->outer ? inlining : nullptr;
 }
 
-/* Outermost first, with the arrow at which FlameGraph's scripts split a name into frames. */
+/*
+ * Appends the methods outermost first, joined by "->", at which FlameGraph's scripts split frames.
+ */
 static void append_chain(GString *out, const struct js_code *code,
                          const struct js_inlining *inlining)
 {
@@ -91,7 +93,7 @@ static void append_chains(GString *out, struct js_arena *arena, const struct js_
     }
 }
 
-/* What the text holds of one code. */
+/* Where the rows of one js_code are in the text. */
 struct rows {
     gsize start, end;
     bool is_partial;
@@ -125,12 +127,12 @@ void js_append_perf_map(GString *out, struct js_runtime *runtime, const GPtrArra
     for (guint i = 0; i < codes->len; i++)
         rows[i] = append_code(out, runtime, codes->pdata[i], shows_inlining, ranges);
 
-    g_autoptr(GPtrArray) confirmed = g_ptr_array_copy((GPtrArray *)codes, nullptr, nullptr);
-    js_code_revalidate(runtime, confirmed, nullptr);
-    for (guint i = 0, kept = 0; i < codes->len && kept < confirmed->len; i++) {
-        if (codes->pdata[i] != confirmed->pdata[kept])
+    g_autoptr(GPtrArray) valid = g_ptr_array_copy((GPtrArray *)codes, nullptr, nullptr);
+    js_code_revalidate(runtime, valid, nullptr);
+    for (guint i = 0, next_valid = 0; i < codes->len && next_valid < valid->len; i++) {
+        if (codes->pdata[i] != valid->pdata[next_valid])
             continue;
-        kept++;
+        next_valid++;
         memmove(out->str + length, out->str + rows[i].start, rows[i].end - rows[i].start);
         length += rows[i].end - rows[i].start;
         *skipped += rows[i].is_partial;
@@ -154,9 +156,9 @@ char *js_perf_map_path(struct js_target *target, js_error **error)
     if (stat("/tmp", &ours) == 0 && stat(directory, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
         ours.st_ino == theirs.st_ino)
         return map_in("/tmp", pid);
-    /* A link there would be resolved against our root, not the container's. */
+    /* A symbolic link would be resolved against our root, not the container's. */
     if (lstat(directory, &theirs) == 0 && S_ISDIR(theirs.st_mode))
-        /* Where perf finds no map in the container, it looks in our /tmp, under our pid for it. */
+        /* If the container has no map, perf tries our /tmp, with the pid in our namespace. */
         return access(directory, W_OK) == 0 ? map_in(directory, pid) : map_in("/tmp", target->pid);
     js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "%s is not a directory. Name a file with -o",
             directory);

@@ -12,7 +12,7 @@ struct section {
     uint64_t offset, size;
 };
 
-/* The data is followed by a section for each feature bit, and then by their contents. */
+/* After the data comes a struct section for each feature bit that is set, then their contents. */
 struct file_header {
     char magic[8];
     uint64_t size, attribute_size;
@@ -20,8 +20,8 @@ struct file_header {
     uint64_t features[FEATURE_WORDS];
 };
 
-/* Its path follows, padded, and then the fields that the recording adds to every event. */
-struct mapping_event {
+/* PERF_RECORD_MMAP2. The padded path follows, and then the sample_id fields of every event. */
+struct mmap2_event {
     struct perf_event_header header;
     uint32_t pid, tid;
     uint64_t start, size, file_offset;
@@ -41,28 +41,27 @@ static size_t padded_size(size_t length)
     return (length + ALIGNMENT) & ~(size_t)(ALIGNMENT - 1);
 }
 
-/* MODEL is any mapping event. Its closing fields serve as they are. */
-static void write_marker(struct rewrite *rewrite, struct mapping_event model, const char *ending,
-                         size_t ending_size)
+/* Writes the event that maps the jitdump. EXISTING is any mmap event, whose SAMPLE_ID is reused. */
+static void write_marker(struct rewrite *rewrite, struct mmap2_event existing,
+                         const char *sample_id, size_t sample_id_size)
 {
     size_t path_size = padded_size(strlen(rewrite->dump_path));
     g_autofree char *path = g_strndup(rewrite->dump_path, path_size);
-    struct mapping_event marker = {.header = {PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER,
-                                              sizeof marker + path_size + ending_size},
-                                   .pid = getpid(),
-                                   .tid = getpid(),
-                                   .start = model.start,
-                                   .size = JS_PAGE_SIZE,
-                                   .protection = model.protection,
-                                   .flags = model.flags};
+    struct mmap2_event marker = {.header = {PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER,
+                                            sizeof marker + path_size + sample_id_size},
+                                 .pid = getpid(),
+                                 .tid = getpid(),
+                                 .start = existing.start,
+                                 .size = JS_PAGE_SIZE,
+                                 .protection = existing.protection,
+                                 .flags = existing.flags};
     fwrite(&marker, sizeof marker, 1, rewrite->out);
     fwrite(path, 1, path_size, rewrite->out);
-    fwrite(ending, 1, ending_size, rewrite->out);
+    fwrite(sample_id, 1, sample_id_size, rewrite->out);
     rewrite->has_marker = true;
 }
 
-static bool holds_generated_code(const struct js_runtime *runtime,
-                                 const struct mapping_event *event)
+static bool holds_generated_code(const struct js_runtime *runtime, const struct mmap2_event *event)
 {
     for (size_t i = 0; i < runtime->code_range_count; i++) {
         if (event->start < runtime->code_ranges[i].end &&
@@ -72,10 +71,10 @@ static bool holds_generated_code(const struct js_runtime *runtime,
     return false;
 }
 
-/* Returns whether to keep it. */
-static bool meet_mapping(struct rewrite *rewrite, const char *bytes, size_t size)
+/* Returns whether to copy this event. It writes the marker before the JVM's first mmap event. */
+static bool filter_mapping(struct rewrite *rewrite, const char *bytes, size_t size)
 {
-    struct mapping_event event;
+    struct mmap2_event event;
     memcpy(&event, bytes, sizeof event);
     const char *path = bytes + sizeof event;
     size_t used = sizeof event + padded_size(strnlen(path, size - sizeof event));
@@ -95,8 +94,8 @@ static bool copy_events(struct rewrite *rewrite, const char *data, size_t size)
         memcpy(&header, data + at, sizeof header);
         if (header.size < sizeof header || header.size > size - at)
             return false;
-        if (header.type != PERF_RECORD_MMAP2 || header.size <= sizeof(struct mapping_event) ||
-            meet_mapping(rewrite, data + at, header.size))
+        if (header.type != PERF_RECORD_MMAP2 || header.size <= sizeof(struct mmap2_event) ||
+            filter_mapping(rewrite, data + at, header.size))
             fwrite(data + at, 1, header.size, rewrite->out);
     }
     return true;
@@ -144,7 +143,7 @@ bool js_link_recording(const struct js_runtime *runtime, const char *path, const
     g_auto(js_output) output = {};
     if (!js_output_open(&output, path, error))
         return false;
-    fchmod(fileno(output.file), 0600); /* as perf makes it: samples can hold stacks */
+    fchmod(fileno(output.file), 0600); /* as perf does, since samples can hold stack memory */
     struct rewrite rewrite = {runtime, dump_path, output.file, false};
     if (!copy_recording(&rewrite, g_mapped_file_get_contents(original),
                         g_mapped_file_get_length(original)))

@@ -1,8 +1,11 @@
-/* One HTML page that holds its libraries, its script and the profile's tree of calls. */
+/* Writes a flame graph: one HTML page that embeds its libraries, its script and the call tree. */
 #include "base/json.h"
 #include "profile/writers.h"
 
-/* A browser slows to a crawl beyond these. What is left out is narrower than a pixel, or far up. */
+/*
+ * A browser slows to a crawl beyond these limits. The nodes that are left out are narrower than a
+ * pixel, or in the middle of a very deep stack.
+ */
 constexpr int MAX_NODES = 60000;
 constexpr int MAX_DEPTH = 1500;
 
@@ -27,7 +30,7 @@ struct tree {
     GArray *nodes;        /* the root first, and each parent before its children */
     GHashTable *children; /* by parent and name */
     GArray *lines;
-    bool is_cut; /* some stack is deeper than is drawn */
+    bool is_cut; /* some stack is deeper than MAX_DEPTH */
 };
 
 static struct node *node_at(const struct tree *tree, guint index)
@@ -37,7 +40,7 @@ static struct node *node_at(const struct tree *tree, guint index)
 
 static guint child_of(struct tree *tree, guint parent, uint32_t name)
 {
-    /* GLib hashes a pointer's low half, so both go into that. */
+    /* GLib hashes only a pointer's low half, so the name is mixed into that half too. */
     gpointer key = js_key((uint64_t)name << 32 | (parent ^ name * 0x9E3779B1U));
     guint child = GPOINTER_TO_UINT(g_hash_table_lookup(tree->children, key));
     if (child)
@@ -53,7 +56,7 @@ static void add_stack(const struct js_counted_stack *stack, void *context)
     js_profile_expand(tree->profile, stack, tree->lines);
     node_at(tree, 0)->total += stack->count;
     tree->is_cut |= tree->lines->len > MAX_DEPTH;
-    /* The end of a stack tells most, so it is the middle that goes. */
+    /* The two ends of a stack tell the most, so replace its middle by one unnamed label. */
     if (tree->lines->len > MAX_DEPTH) {
         g_array_remove_range(tree->lines, MAX_DEPTH / 2, tree->lines->len - MAX_DEPTH);
         g_array_index(tree->lines, struct js_profile_line, MAX_DEPTH / 2) =
@@ -67,14 +70,14 @@ static void add_stack(const struct js_counted_stack *stack, void *context)
     }
 }
 
-static uint64_t least_total_shown(const struct tree *tree)
+static uint64_t min_total_shown(const struct tree *tree)
 {
-    for (uint64_t least = 1;; least += least / 4 + 1) {
+    for (uint64_t min_total = 1;; min_total += min_total / 4 + 1) {
         size_t shown = 0;
         for (guint i = 0; i < tree->nodes->len; i++)
-            shown += node_at(tree, i)->total >= least;
+            shown += node_at(tree, i)->total >= min_total;
         if (shown <= MAX_NODES)
-            return least;
+            return min_total;
     }
 }
 
@@ -90,15 +93,15 @@ static json_object *node_row(const struct node *node, guint id)
     return row;
 }
 
-static json_object *describe(const struct tree *tree)
+static json_object *profile_object(const struct tree *tree)
 {
     const struct js_profile *profile = tree->profile;
-    uint64_t least = least_total_shown(tree);
+    uint64_t min_total = min_total_shown(tree);
     json_object *names = json_object_new_array();
     json_object *nodes = json_object_new_array();
     for (guint i = 1; i < tree->nodes->len; i++) {
         const struct node *node = node_at(tree, i);
-        if (node->total < least)
+        if (node->total < min_total)
             continue;
         json_object_array_add(nodes, node_row(node, i));
         json_object_array_put_idx(names, node->name,
@@ -113,7 +116,7 @@ static json_object *describe(const struct tree *tree)
     js_json_add(result, "samples", json_object_new_uint64(profile->samples + profile->lost));
     js_json_add(result, "lost", json_object_new_uint64(profile->lost));
     js_json_add(result, "cut", json_object_new_boolean(tree->is_cut));
-    js_json_add(result, "least", json_object_new_uint64(least));
+    js_json_add(result, "least", json_object_new_uint64(min_total));
     return result;
 }
 
@@ -126,8 +129,8 @@ bool js_write_flame_graph(const struct js_profile *profile, FILE *file, js_error
     if (!js_stack_counts_visit(profile->stacks, add_stack, &tree, error))
         return false;
     g_autoptr(GString) data = g_string_new(nullptr);
-    js_append_json(data, describe(&tree));
-    /* With no "<" in it, no name can end the script element or open a comment. */
+    js_append_json(data, profile_object(&tree));
+    /* Escape every "<", so that no name can end the script element or open an HTML comment. */
     g_auto(GStrv) pieces = g_strsplit(data->str, "<", 0);
     g_autofree char *text = g_strjoinv("\\u003c", pieces);
     fprintf(file,

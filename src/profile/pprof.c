@@ -1,19 +1,21 @@
-/* Protocol buffers that follow each other are read as one, so the profile is written piece by
- * piece. */
+/*
+ * Writes a gzipped pprof profile: see pprof.proto. Concatenated protocol buffers are parsed as one
+ * message, so the profile is written piece by piece and is never in memory as a whole.
+ */
 #include <unistd.h>
 #include <zlib.h>
 
 #include "profile/pprof.pb-c.h"
 #include "profile/writers.h"
 
-enum { THE_MAPPING = 1 };
+enum { MAPPING_ID = 1 };
 
 struct writer {
     const struct js_profile *profile;
     gzFile file;
     GByteArray *packed;
     GArray *ids;
-    GHashTable *functions; /* their ids, by name and file */
+    GHashTable *functions; /* function ids, by name and file */
 };
 
 static void write_piece(const struct writer *writer, const Pprof__Profile *piece)
@@ -71,7 +73,7 @@ static void write_location(const struct writer *writer, guint index)
     }
     Pprof__Location location = PPROF__LOCATION__INIT;
     location.id = index + 1;
-    location.mapping_id = THE_MAPPING;
+    location.mapping_id = MAPPING_ID;
     location.line = pointers;
     location.n_line = source->line_count;
     Pprof__Profile piece = PPROF__PROFILE__INIT;
@@ -96,9 +98,9 @@ static void write_header(const struct writer *writer)
     g_autoptr(GPtrArray) strings = g_ptr_array_copy(profile->strings, nullptr, nullptr);
     Pprof__ValueType count = value_type(strings, "samples", "count");
     Pprof__ValueType time = value_type(strings, profile->kind->name, profile->kind->unit);
-    /* It tells readers that there is nothing left for them to symbolize. */
+    /* The only mapping tells readers that there is nothing left for them to symbolize. */
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-    mapping.id = THE_MAPPING;
+    mapping.id = MAPPING_ID;
     mapping.has_functions = mapping.has_filenames = true;
     mapping.has_line_numbers = mapping.has_inline_frames = true;
     Pprof__Profile piece = PPROF__PROFILE__INIT;

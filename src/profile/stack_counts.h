@@ -1,5 +1,4 @@
-/* Counts stacks in constant memory: past a limit, what has been counted moves to a temporary file.
- */
+/* Counts stacks in bounded memory. Past a limit, the counts so far spill to a temporary file. */
 #pragma once
 
 #include "base/error.h"
@@ -13,15 +12,17 @@ struct js_counted_stack {
 };
 
 struct js_stack_counts *js_stack_counts_create(size_t memory_limit);
-void js_stack_counts_destroy(struct js_stack_counts *tally);
+void js_stack_counts_destroy(struct js_stack_counts *counts);
 
 typedef struct js_stack_counts js_stack_counts;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_stack_counts, js_stack_counts_destroy)
 
-void js_stack_counts_add(struct js_stack_counts *tally, const uint32_t *ids, size_t depth,
+void js_stack_counts_add(struct js_stack_counts *counts, const uint32_t *ids, size_t depth,
                          uint64_t count);
 
-/* A stack that was counted both before and after a move comes more than once. */
-bool js_stack_counts_visit(const struct js_stack_counts *tally,
+/*
+ * Visits each stack. A stack that was counted before and after a spill is visited more than once.
+ */
+bool js_stack_counts_visit(const struct js_stack_counts *counts,
                            void (*visit)(const struct js_counted_stack *stack, void *context),
                            void *context, js_error **error);

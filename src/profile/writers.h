@@ -1,4 +1,4 @@
-/* The formats of a profile. A write that fails shows in the FILE's error flag. */
+/* Writes a profile in each output format. A failed write shows in the FILE's error flag. */
 #pragma once
 
 #include <stdio.h>

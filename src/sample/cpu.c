@@ -1,6 +1,7 @@
 /*
- * Samples by perf_event_open. A thread of our own takes each record as it comes, however long the
- * decoding of earlier ones takes: what a sample lacks must be read before the JVM changes it.
+ * Samples CPU time with perf_event_open. A reader thread takes each record as it arrives, however
+ * long earlier samples take to decode, because what a sample lacks must be read before the JVM
+ * changes it.
  */
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -10,18 +11,18 @@
 #include "sample/timers.h"
 #include "target/proc.h"
 
-constexpr int STACK_COPY = 63 * 1024; /* a whole record has less than 64 KB */
-constexpr gint64 SHORTEST_TICK = G_TIME_SPAN_MILLISECOND;
-constexpr gint64 CATCH_UP_PERIOD = G_TIME_SPAN_SECOND;
+constexpr int STACK_COPY_SIZE = 63 * 1024; /* a whole perf record must be under 64 KB */
+constexpr gint64 MIN_TICK = G_TIME_SPAN_MILLISECOND;
+constexpr gint64 RESCAN_PERIOD = G_TIME_SPAN_SECOND;
 
 struct cpu_source {
     struct js_source source;
     struct js_live_stacks *stacks;
     int64_t period;
     GThread *thread;
-    int ready_fd, quit_fd; /* by which that thread wakes its creator, and is ended */
+    int ready_fd, quit_fd; /* eventfds: the reader has a batch ready; the reader must exit */
 
-    GMutex mutex; /* for all below */
+    GMutex mutex; /* guards all the fields below */
     struct js_timers timers;
     struct js_batch pending;
     GArray *ended; /* tids whose last samples may still be in a ring */
@@ -29,7 +30,7 @@ struct cpu_source {
     bool was_lost, was_throttled;
     int64_t missed; /* the sum of the js_missed_times so far */
     struct js_cpu_times first_times, last_times;
-    gint64 forked_at, caught_up_at;
+    gint64 forked_at, rescanned_at;
 };
 
 static void add_sample(struct cpu_source *source, struct js_sample *sample, const uint64_t *field)
@@ -47,9 +48,9 @@ static void add_sample(struct cpu_source *source, struct js_sample *sample, cons
         field = arch->read_perf_registers(sample->registers, field);
         sample->known = arch->unwound;
     }
-    size_t room = *field++;
-    size_t size = room ? field[room / sizeof *field] : 0;
-    sample->is_cut = size && size == room;
+    size_t requested_size = *field++;
+    size_t size = requested_size ? field[requested_size / sizeof *field] : 0;
+    sample->is_cut = size && size == requested_size;
     sample->stack = (struct js_span){sample->registers[JS_SP], size, (const uint8_t *)field};
     source->is_ready |= js_complete_sample(source->stacks, sample, &batch->memory) ||
                         batch->memory.total > JS_FULL_BATCH;
@@ -100,7 +101,8 @@ static void take_record(struct js_ring *ring, const struct perf_event_header *he
     switch (header->type) {
     case PERF_RECORD_SAMPLE:
         take_sample(source, ring->cpu, (const uint64_t *)ids);
-        if (source->timers.attributes.context_switch) /* it may not have switched since we began */
+        /* A thread that has been running since before we attached has had no switch record. */
+        if (source->timers.attributes.context_switch)
             note_switch(ring, 0, ids[1], ((const int64_t *)ids)[1]);
         break;
     case PERF_RECORD_FORK:
@@ -131,6 +133,7 @@ static void detach(struct cpu_source *source, int tid)
     }
 }
 
+/* Threads are detached one drain after they end, by when their last samples have been taken. */
 static void drain(struct cpu_source *source)
 {
     guint known = source->ended->len;
@@ -140,21 +143,27 @@ static void drain(struct cpu_source *source)
     g_array_remove_range(source->ended, 0, known);
 }
 
-/* The kernel drops the samples that fall in its own code, but the Java stack shows who called it.
+/*
+ * With exclude_kernel, time in the kernel gets no samples. So read the Java stack of each running
+ * thread that is in a call out of Java code, from which kernel_time.c attributes that time.
  */
 static void sample_calls(struct cpu_source *source, gint64 due, gint64 now)
 {
-    constexpr uint64_t WAKING_TIME = 200;          /* in microseconds */
-    constexpr int64_t LONGEST_SHARE = 100'000'000; /* of more than this, one look says little */
+    constexpr uint64_t WAKEUP_LATENCY = 200; /* in microseconds */
+    /* In nanoseconds. One call sample says little about a longer time than this. */
+    constexpr int64_t MAX_CALL_WEIGHT = 100'000'000;
     const GPtrArray *rings = source->timers.rings.by_cpu;
     for (guint i = 0; i < rings->len && source->pending.memory.total < JS_FULL_BATCH; i++) {
         struct js_ring *ring = rings->pdata[i];
-        /* The scheduler preempts at places of its liking. Only our own waking comes at random. */
+        /*
+         * A preempted thread counts only if our own wakeup preempted it, which happens at a random
+         * point. The points at which the scheduler preempts are biased.
+         */
         if (!ring || !ring->running ||
-            (!ring->busy_since && (uint64_t)(ring->switched_at / 1000 - due) > WAKING_TIME))
+            (!ring->busy_since && (uint64_t)(ring->switched_at / 1000 - due) > WAKEUP_LATENCY))
             continue;
         add_busy_time(ring, now * 1000);
-        int64_t count = MIN(ring->busy, MAX(LONGEST_SHARE, source->period)) / source->period;
+        int64_t count = MIN(ring->busy, MAX(MAX_CALL_WEIGHT, source->period)) / source->period;
         ring->busy %= source->period;
         struct js_sample sample = {JS_SAMPLE_CALL, ring->running, count, .time = now};
         if (count && js_sample_call(source->stacks, &sample, &source->pending.memory))
@@ -162,48 +171,51 @@ static void sample_calls(struct cpu_source *source, gint64 due, gint64 now)
     }
 }
 
-/* A thread may be started by one that is not attached yet, and records may be lost. */
-static void catch_up(struct cpu_source *source)
+/* A fork record is missed if the parent thread is not attached yet, or if records are lost. */
+static void rescan_threads(struct cpu_source *source)
 {
     g_autoptr(js_error) ignored = nullptr;
     guint known = g_hash_table_size(source->timers.threads);
-    js_timers_catch_up(&source->timers, source->ended, &ignored);
+    js_timers_rescan(&source->timers, source->ended, &ignored);
     source->pending.has_new_threads |= g_hash_table_size(source->timers.threads) > known;
 }
 
-/* Returns the microseconds until more is due. The record of a new thread does not wake us. */
-static gint64 serve(struct cpu_source *source, gint64 *next_tick)
+/*
+ * Returns the microseconds until more work is due. A fork record does not wake the reader, so it
+ * polls more often while threads are being created.
+ */
+static gint64 do_due_work(struct cpu_source *source, gint64 *next_tick)
 {
-    constexpr gint64 WHILE_FORKING = 500;
-    constexpr gint64 LONGEST_TICK = 10 * G_TIME_SPAN_MILLISECOND;
+    constexpr gint64 POLL_WHILE_FORKING = 500;
+    constexpr gint64 MAX_TICK = 10 * G_TIME_SPAN_MILLISECOND;
     drain(source);
     gint64 now = g_get_monotonic_time();
     if (now >= *next_tick) {
         sample_calls(source, *next_tick, now);
-        /* At random, so as to keep step neither with the samples nor with the program. */
+        /* A random interval keeps step with neither the samples nor the program. */
         gint64 tick = source->timers.attributes.exclude_kernel
-                          ? CLAMP(source->period / 1000, SHORTEST_TICK, LONGEST_TICK)
-                          : LONGEST_TICK;
+                          ? CLAMP(source->period / 1000, MIN_TICK, MAX_TICK)
+                          : MAX_TICK;
         *next_tick = now + g_random_int_range((int)tick / 2, (int)tick * 3 / 2);
     }
-    if (now - source->caught_up_at > CATCH_UP_PERIOD) {
-        source->caught_up_at = now;
-        catch_up(source);
+    if (now - source->rescanned_at > RESCAN_PERIOD) {
+        source->rescanned_at = now;
+        rescan_threads(source);
     }
     if (source->is_ready)
         eventfd_write(source->ready_fd, 1);
     bool is_forking = now - source->forked_at < 100 * G_TIME_SPAN_MILLISECOND;
-    return is_forking ? MIN(*next_tick - now, WHILE_FORKING) : *next_tick - now;
+    return is_forking ? MIN(*next_tick - now, POLL_WHILE_FORKING) : *next_tick - now;
 }
 
-static gpointer take_records(gpointer data)
+static gpointer run_reader(gpointer data)
 {
     struct cpu_source *source = data;
     g_autoptr(GArray) waits = g_array_new(false, false, sizeof(struct pollfd));
     g_array_append_vals(waits, &(struct pollfd){source->quit_fd, POLLIN, 0}, 1);
     for (gint64 next_tick = 0; !g_array_index(waits, struct pollfd, 0).revents;) {
         g_mutex_lock(&source->mutex);
-        struct timespec timeout = {0, serve(source, &next_tick) * 1000};
+        struct timespec timeout = {0, do_due_work(source, &next_tick) * 1000};
         const GPtrArray *rings = source->timers.rings.by_cpu;
         g_array_set_size(waits, 1);
         for (guint i = 0; i < rings->len; i++) {
@@ -231,17 +243,18 @@ static void end_thread(struct cpu_source *source)
     g_clear_pointer(&source->thread, g_thread_join);
 }
 
-/* The process's own clock shows how much time no sample stands for, whatever the cause. */
-static void settle_accounts(struct cpu_source *source)
+/* The process's CPU clock shows how much time no sample stands for, whatever the cause. */
+static void count_unsampled_time(struct cpu_source *source)
 {
     struct js_batch *batch = &source->pending;
     g_autoptr(GList) tids = g_hash_table_get_keys(source->timers.threads);
     for (const GList *each = tids; each; each = each->next)
         detach(source, GPOINTER_TO_INT(each->data));
-    int64_t left = source->last_times.total - source->first_times.total - source->timers.weighed;
+    int64_t left =
+        source->last_times.total - source->first_times.total - source->timers.sampled_time;
     int64_t in_kernel = MAX(source->missed, 0);
     source->was_lost |= source->timers.rings.has_overflowed;
-    /* A sample that was lost looks like one that fell in the kernel. */
+    /* A lost sample looks like kernel time, so cap that at the system time of the process. */
     if (source->was_lost || source->was_throttled)
         in_kernel = MIN(in_kernel, source->last_times.system - source->first_times.system);
     g_array_append_vals(batch->missed,
@@ -264,7 +277,7 @@ static void collect(struct js_source *base, struct js_batch *batch, bool is_last
     js_batch_reset(batch);
     drain(source);
     if (is_last)
-        settle_accounts(source);
+        count_unsampled_time(source);
     struct js_batch empty = *batch;
     *batch = source->pending;
     source->pending = empty;
@@ -300,14 +313,14 @@ static void destroy(struct js_source *base)
     g_free(source);
 }
 
-/* Signals are for the caller's threads. */
+/* The reader blocks every signal, so that signals go to the caller's threads. */
 static bool start_thread(struct cpu_source *source, js_error **error)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     g_autoptr(GError) failure = nullptr;
-    source->thread = g_thread_try_new("jitscope-sample", take_records, source, &failure);
+    source->thread = g_thread_try_new("jitscope-sample", run_reader, source, &failure);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return source->thread || js_fail(error, JITSCOPE_ERROR_SYSTEM, "%s", failure->message);
 }
@@ -325,7 +338,7 @@ static struct js_source *open_source(struct js_live_stacks *stacks, int64_t peri
         .exclude_callchain_user = 1,
         .wakeup_events = 1,
         .sample_regs_user = stacks->target->arch->perf_register_mask,
-        .sample_stack_user = STACK_COPY,
+        .sample_stack_user = STACK_COPY_SIZE,
     };
     struct cpu_source *source = g_new0(struct cpu_source, 1);
     source->source = (struct js_source){await_samples, collect, restart, destroy};

@@ -1,13 +1,15 @@
 /*
- * The JVM runs on, and what was decoded for earlier samples is kept. So a batch counts only once
- * the code and methods that it used are confirmed to be there still. If any is not, all is
- * forgotten and the batch is traced again.
+ * The JVM runs while we decode, and the epoch caches the code and methods of earlier samples. So a
+ * batch is accepted only once each record (js_code or js_method) that it used has been revalidated.
+ * If any is stale, the epoch is restarted and the batch is walked again.
  *
- * What a batch meets for the first time could be the successor of what its sample ran. The VM's
- * counts of the passes that free code prove that it is not. If they have changed, only what was
- * proved before is trusted. A stripped VM hides them, and an old one does not count the unloading
- * of classes. There the sign is that some of the last batches' code or methods have gone, since
- * both are freed in bulk.
+ * Code that a batch meets for the first time may have replaced, at the same address, the code that
+ * the sample ran. The VM counts its passes that free code, and unchanged counters prove that this
+ * did not happen. If they have changed, only records that were proved earlier are trusted.
+ *
+ * A stripped VM hides those counters, and an old VM does not count class unloading. Code and
+ * methods are freed in bulk, so there we assume reuse if any that recent batches used have been
+ * freed.
  */
 #include "sample/decoder.h"
 
@@ -15,16 +17,17 @@
 #include "target/module.h"
 
 enum {
-    LARGEST_EPOCH = 32 << 20,
+    MAX_EPOCH_SIZE = 32 << 20,
     REFRESH_PERIOD = G_TIME_SPAN_SECOND,
-    LONGEST_WAIT = G_TIME_SPAN_SECOND,
-    ENOUGH_EARLIER = 200, /* a batch may have a single sample, so those of several add up */
+    MAX_BATCH_AGE = G_TIME_SPAN_SECOND,
+    /* A batch may have a single sample, so the records of several batches are accumulated. */
+    MAX_EARLIER_RECORDS = 200,
 };
 
 /* Sets of the js_codes and js_methods that the samples of this epoch have used. */
 struct history {
-    GHashTable *proved;                          /* were there before the current batch's samples */
-    GHashTable *earlier_codes, *earlier_methods; /* were revalidated by the last batches */
+    GHashTable *proved; /* known to be older than the current batch's samples */
+    GHashTable *earlier_codes, *earlier_methods; /* revalidated by recent batches */
 };
 
 static void init_history(void *history)
@@ -79,21 +82,21 @@ static void restart_epoch(struct js_decoder *decoder)
     js_epoch_restart(decoder->runtime->epoch);
 }
 
-void js_decoder_bound_memory(struct js_decoder *decoder)
+void js_decoder_limit_memory(struct js_decoder *decoder)
 {
-    if (decoder->runtime->epoch->arena.total > LARGEST_EPOCH)
+    if (decoder->runtime->epoch->arena.total > MAX_EPOCH_SIZE)
         restart_epoch(decoder);
 }
 
-/* Libraries come and go. */
-static void refresh(struct js_decoder *decoder)
+/* Rereads the mappings, since the JVM may have loaded or unloaded a library. */
+static void refresh_mappings(struct js_decoder *decoder)
 {
     decoder->refreshed_at = decoder->now;
     if (js_target_remap(decoder->runtime->target) || decoder->traces.has_unknown_code)
         js_naming_drop_native_names(&decoder->naming);
 }
 
-static GPtrArray *members_of_either(GHashTable *one, GHashTable *other)
+static GPtrArray *union_of(GHashTable *one, GHashTable *other)
 {
     GPtrArray *members = g_ptr_array_sized_new(g_hash_table_size(one) + g_hash_table_size(other));
     GHashTableIter iterator;
@@ -109,15 +112,15 @@ static GPtrArray *members_of_either(GHashTable *one, GHashTable *other)
     return members;
 }
 
-static guint count_among(const GPtrArray *holding, GHashTable *earlier)
+static guint count_among(const GPtrArray *records, GHashTable *earlier)
 {
     guint count = 0;
-    for (guint i = 0; i < holding->len; i++)
-        count += g_hash_table_contains(earlier, holding->pdata[i]);
+    for (guint i = 0; i < records->len; i++)
+        count += g_hash_table_contains(earlier, records->pdata[i]);
     return count;
 }
 
-/* FILTER may be nullptr. */
+/* Adds to SET those MEMBERS that are in FILTER, or all of them if FILTER is nullptr. */
 static void add_members(GHashTable *set, const GPtrArray *members, GHashTable *filter)
 {
     for (guint i = 0; i < members->len; i++) {
@@ -126,7 +129,10 @@ static void add_members(GHashTable *set, const GPtrArray *members, GHashTable *f
     }
 }
 
-/* A stale record may have run in this batch, or its successor may: neither can be shown. */
+/*
+ * Cuts each trace at its first frame whose code or method is not in TRUSTED. An nmethod or Method
+ * may have been freed and its address reused, and we cannot tell which one the sample ran.
+ */
 static void cut_traces(struct js_decoder *decoder, GHashTable *trusted, bool is_in_doubt)
 {
     for (guint i = 0; i < decoder->trusted_depths->len; i++) {
@@ -136,38 +142,43 @@ static void cut_traces(struct js_decoder *decoder, GHashTable *trusted, bool is_
         while (depth < trace->depth &&
                (!frames[depth].record || g_hash_table_contains(trusted, frames[depth].record)))
             depth++;
-        /* A broken walk may get further when it is tried again, by way of a successor. */
+        /* A retry of a broken walk may get further through replaced code, so cap its depth too. */
         guint *trusted_depth = &g_array_index(decoder->trusted_depths, guint, i);
         if (depth < trace->depth || (is_in_doubt && trace->label))
             *trusted_depth = MIN(*trusted_depth, depth);
     }
 }
 
-/* Returns whether all that was used, or confirmed earlier, still holds. */
-static bool confirm(struct js_decoder *decoder, const struct js_batch *batch, bool is_proved,
-                    bool *was_in_doubt)
+/*
+ * Revalidates the records that this batch and recent ones used, and cuts the traces that may have
+ * run replaced code. Returns whether all the records are still valid.
+ */
+static bool revalidate(struct js_decoder *decoder, const struct js_batch *batch, bool is_proved,
+                       bool *was_in_doubt)
 {
-    bool is_late = g_get_monotonic_time() - batch->since > LONGEST_WAIT;
+    bool is_late = g_get_monotonic_time() - batch->since > MAX_BATCH_AGE;
     GHashTable *earlier_codes = history(decoder)->earlier_codes;
     GHashTable *earlier_methods = history(decoder)->earlier_methods;
-    g_autoptr(GPtrArray) codes = members_of_either(decoder->traces.codes, earlier_codes);
-    g_autoptr(GPtrArray) methods = members_of_either(decoder->traces.methods, earlier_methods);
+    g_autoptr(GPtrArray) codes = union_of(decoder->traces.codes, earlier_codes);
+    g_autoptr(GPtrArray) methods = union_of(decoder->traces.methods, earlier_methods);
     guint method_count = methods->len;
-    bool all_hold = js_code_revalidate(decoder->runtime, codes, methods);
-    bool needs_no_sign = decoder->sampling->counts_unloading;
-    if (!is_late && (all_hold || (is_proved && (needs_no_sign || methods->len == method_count))))
-        return all_hold;
-    bool has_sign = count_among(codes, earlier_codes) < g_hash_table_size(earlier_codes) ||
-                    count_among(methods, earlier_methods) < g_hash_table_size(earlier_methods);
-    bool is_in_doubt = is_late || (has_sign && !needs_no_sign);
-    GHashTable *known_codes = needs_no_sign ? history(decoder)->proved : earlier_codes;
-    GHashTable *known_methods = needs_no_sign ? history(decoder)->proved : earlier_methods;
+    bool all_valid = js_code_revalidate(decoder->runtime, codes, methods);
+    bool counters_cover_methods = decoder->sampling->counts_unloading;
+    if (!is_late &&
+        (all_valid || (is_proved && (counters_cover_methods || methods->len == method_count))))
+        return all_valid;
+    bool earlier_was_freed =
+        count_among(codes, earlier_codes) < g_hash_table_size(earlier_codes) ||
+        count_among(methods, earlier_methods) < g_hash_table_size(earlier_methods);
+    bool is_in_doubt = is_late || (earlier_was_freed && !counters_cover_methods);
+    GHashTable *known_codes = counters_cover_methods ? history(decoder)->proved : earlier_codes;
+    GHashTable *known_methods = counters_cover_methods ? history(decoder)->proved : earlier_methods;
     g_autoptr(GHashTable) trusted = g_hash_table_new(nullptr, nullptr);
     add_members(trusted, codes, is_in_doubt ? known_codes : nullptr);
     add_members(trusted, methods, is_in_doubt ? known_methods : nullptr);
     cut_traces(decoder, trusted, is_in_doubt);
     *was_in_doubt |= is_in_doubt;
-    return all_hold;
+    return all_valid;
 }
 
 static void add_to_set(gpointer member, gpointer, gpointer set)
@@ -175,11 +186,11 @@ static void add_to_set(gpointer member, gpointer, gpointer set)
     g_hash_table_add(set, member);
 }
 
-static void keep_as_earlier(struct js_decoder *decoder)
+static void add_to_earlier(struct js_decoder *decoder)
 {
     if (g_hash_table_size(history(decoder)->earlier_codes) +
             g_hash_table_size(history(decoder)->earlier_methods) >
-        ENOUGH_EARLIER)
+        MAX_EARLIER_RECORDS)
         drop_earlier(decoder);
     g_hash_table_foreach(decoder->traces.codes, add_to_set, history(decoder)->earlier_codes);
     g_hash_table_foreach(decoder->traces.methods, add_to_set, history(decoder)->earlier_methods);
@@ -197,8 +208,11 @@ struct js_unloading_counts js_read_unloading_counts(const struct js_decoder *dec
     return counts;
 }
 
-/* The counts put only compiled code in doubt, and methods if they cover those. */
-static void add_lasting(struct js_decoder *decoder)
+/*
+ * Changed counters cast no doubt on code that belongs to no method, such as stubs. Nor do they say
+ * anything of methods unless they count class unloading.
+ */
+static void mark_unaffected_as_proved(struct js_decoder *decoder)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, decoder->traces.codes);
@@ -210,13 +224,16 @@ static void add_lasting(struct js_decoder *decoder)
         g_hash_table_foreach(decoder->traces.methods, add_to_set, history(decoder)->proved);
 }
 
-/* Returns whether no code that has run since THEN can have been freed. */
-static bool prove(struct js_decoder *decoder, struct js_unloading_counts then)
+/*
+ * Returns whether the counters prove that no code that has run since BEFORE has been freed. If they
+ * have advanced too far, it cuts each trace at its first record that was not proved earlier.
+ */
+static bool check_unloading_counts(struct js_decoder *decoder, struct js_unloading_counts before)
 {
     struct js_unloading_counts now = js_read_unloading_counts(decoder);
     for (size_t i = 0; i < G_N_ELEMENTS(now.counts); i++) {
-        if (now.counts[i] - then.counts[i] >= MAX(decoder->sampling->counters[i].steps, 1)) {
-            add_lasting(decoder);
+        if (now.counts[i] - before.counts[i] >= MAX(decoder->sampling->counters[i].steps, 1)) {
+            mark_unaffected_as_proved(decoder);
             cut_traces(decoder, history(decoder)->proved, true);
             return false;
         }
@@ -233,24 +250,24 @@ enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_bat
     const struct js_traces *traces = &decoder->traces;
     decoder->now = g_get_monotonic_time();
     if (decoder->now - decoder->refreshed_at > REFRESH_PERIOD)
-        refresh(decoder);
+        refresh_mappings(decoder);
     g_array_set_size(decoder->trusted_depths, batch->samples->len);
     memset(decoder->trusted_depths->data, UINT8_MAX, batch->samples->len * sizeof(guint));
     bool was_in_doubt = false;
     for (int left = TRIES; left--;) {
         js_trace_batch(&decoder->traces, batch);
         if (traces->has_unknown_code && decoder->refreshed_at != decoder->now) {
-            refresh(decoder);
+            refresh_mappings(decoder);
             continue;
         }
         if (js_process_has_ended(decoder->runtime->target))
             break;
-        bool is_proved = prove(decoder, counts);
-        bool doubts_methods =
+        bool is_proved = check_unloading_counts(decoder, counts);
+        bool may_have_stale_methods =
             traces->broke_in_interpreter && decoder->now - decoder->restarted_at > REFRESH_PERIOD;
-        if (confirm(decoder, batch, is_proved, &was_in_doubt) && !doubts_methods) {
+        if (revalidate(decoder, batch, is_proved, &was_in_doubt) && !may_have_stale_methods) {
             if (!decoder->sampling->counts_unloading)
-                keep_as_earlier(decoder);
+                add_to_earlier(decoder);
             return was_in_doubt ? JS_DECODED_IN_DOUBT : JS_DECODED;
         }
         restart_epoch(decoder);

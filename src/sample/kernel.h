@@ -1,4 +1,4 @@
-/* Names the kernel's functions by /proc/kallsyms. */
+/* Looks up the kernel's function names in /proc/kallsyms. */
 #pragma once
 
 #include <stdint.h>
@@ -8,5 +8,5 @@ struct js_kernel_symbols;
 struct js_kernel_symbols *js_kernel_symbols_read(void);
 void js_kernel_symbols_free(struct js_kernel_symbols *symbols);
 
-/* nullptr if the kernel hides its addresses from us. */
+/* Returns nullptr if the kernel hides its addresses from us. */
 const char *js_kernel_function(struct js_kernel_symbols *symbols, uint64_t address);

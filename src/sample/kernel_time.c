@@ -2,12 +2,14 @@
 
 constexpr size_t CALL_MEMORY = 1 << 20;
 
-/* The nanoseconds of one long-running thread, or of all the short ones that have one owner. */
+/* The kernel time, in nanoseconds, of one long-running thread or of an owner's short threads. */
 struct account {
     double measured, estimated;
 };
 
-/* Of a Java frame, in periods. */
+/*
+ * The periods that one Java frame spent in calls out of Java code, and in user space within them.
+ */
 struct caller {
     double in_calls, in_native;
 };
@@ -18,8 +20,8 @@ struct js_kernel_time {
     GArray *stack;
 
     struct js_profile *profile;
-    double scale; /* makes the accounts that are above zero add up to the sum of all */
-    double owed;  /* the part of a period that is yet to be counted */
+    double scale;    /* makes the positive accounts add up to the sum of all accounts */
+    double fraction; /* of a period, carried over to the next stack */
 };
 
 struct js_kernel_time *js_kernel_time_create(void)
@@ -90,7 +92,11 @@ void js_kernel_time_add(struct js_kernel_time *time, uint32_t owner, int tid, in
     account->measured += (double)nanoseconds;
 }
 
-/* In nanoseconds. A small difference may be chance or the scheduler's doing, and not the kernel. */
+/*
+ * Estimates the nanoseconds that CALL spent in the kernel, from the excess of its caller's call
+ * samples over its native samples. A small excess may be due to chance or the scheduler, so it
+ * counts as none.
+ */
 static double estimate(const struct js_kernel_time *time, const struct js_counted_stack *call)
 {
     const struct caller *caller = caller_at(time, call->ids[0]);
@@ -106,21 +112,21 @@ static void add_estimate(const struct js_counted_stack *call, void *context)
     account_of(time, call)->estimated += estimate(time, call);
 }
 
-static double due(const struct js_kernel_time *time, const struct account *account)
+static double scaled_time(const struct js_kernel_time *time, const struct account *account)
 {
     return MAX(account->measured, 0) * time->scale;
 }
 
-/* IDS ends in the owner. */
-static void count(struct js_kernel_time *time, const char *leaf, const uint32_t *ids, size_t depth,
-                  double nanoseconds)
+/* Adds NANOSECONDS to the profile, in a frame LEAF on top of IDS. The last of IDS is the owner. */
+static void count_time(struct js_kernel_time *time, const char *leaf, const uint32_t *ids,
+                       size_t depth, double nanoseconds)
 {
     struct js_profile *profile = time->profile;
-    time->owed += nanoseconds / (double)profile->period;
-    uint64_t periods = (uint64_t)time->owed;
+    time->fraction += nanoseconds / (double)profile->period;
+    uint64_t periods = (uint64_t)time->fraction;
     if (!periods)
         return;
-    time->owed -= (double)periods;
+    time->fraction -= (double)periods;
     uint32_t location = js_profile_plain_location(profile, leaf, JS_LINE_KERNEL);
     g_array_append_val(g_array_set_size(time->stack, 0), location);
     g_array_append_vals(time->stack, ids, depth - (ids[depth - 1] == JS_NO_OWNER));
@@ -133,33 +139,34 @@ static void count_call(const struct js_counted_stack *call, void *context)
 {
     struct js_kernel_time *time = context;
     const struct account *account = account_of(time, call);
-    double share = account->estimated > 0 ? MIN(due(time, account) / account->estimated, 1) : 0;
-    count(time, "[kernel]", call->ids, call->depth - 1, estimate(time, call) * share);
+    double share =
+        account->estimated > 0 ? MIN(scaled_time(time, account) / account->estimated, 1) : 0;
+    count_time(time, "[kernel]", call->ids, call->depth - 1, estimate(time, call) * share);
 }
 
-static void count_rest(gpointer key, gpointer data, gpointer time)
+static void count_unattributed(gpointer key, gpointer data, gpointer time)
 {
     const struct account *account = data;
     uint32_t owner = (uint32_t)GPOINTER_TO_SIZE(key);
-    count(time, "[kernel, caller unknown]", &owner, 1,
-          MAX(due(time, account) - account->estimated, 0));
+    count_time(time, "[kernel, caller unknown]", &owner, 1,
+               MAX(scaled_time(time, account) - account->estimated, 0));
 }
 
 bool js_kernel_time_distribute(struct js_kernel_time *time, struct js_profile *profile,
                                js_error **error)
 {
     double sum = 0;
-    double above_zero = 0;
+    double positive_sum = 0;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, time->accounts);
     for (gpointer account; g_hash_table_iter_next(&iterator, nullptr, &account);) {
         sum += ((struct account *)account)->measured;
-        above_zero += MAX(((struct account *)account)->measured, 0);
+        positive_sum += MAX(((struct account *)account)->measured, 0);
     }
     time->profile = profile;
-    time->scale = sum > 0 ? sum / above_zero : 0;
+    time->scale = sum > 0 ? sum / positive_sum : 0;
     if (js_stack_counts_visit(time->calls, add_estimate, time, error) &&
         js_stack_counts_visit(time->calls, count_call, time, error))
-        g_hash_table_foreach(time->accounts, count_rest, time);
+        g_hash_table_foreach(time->accounts, count_unattributed, time);
     return !*error;
 }

@@ -2,8 +2,8 @@
 
 #include "target/proc.h"
 
-constexpr size_t LARGEST_STACK = 8 << 20;
-constexpr size_t LINK_SIZE = 2 * (size_t)JS_WORD;
+constexpr size_t MAX_STACK_SIZE = 8 << 20;
+constexpr size_t LINK_SIZE = 2 * (size_t)JS_WORD; /* a return address and a saved frame pointer */
 
 struct live_thread {
     uint64_t handle;
@@ -26,7 +26,7 @@ void js_live_stacks_clear(struct js_live_stacks *stacks)
     g_mutex_clear(&stacks->mutex);
 }
 
-/* nullptr if the JVM knows its threads by the same numbers as we do. */
+/* Maps tids in the JVM's pid namespace to tids in ours. Returns nullptr if they are the same. */
 static GHashTable *tids_by_inner_id(int pid)
 {
     if (js_proc_shares_our_ids(pid))
@@ -46,7 +46,7 @@ void js_live_stacks_update(struct js_live_stacks *stacks, struct js_runtime *run
 {
     g_autoptr(js_error) ignored = nullptr; /* the list may be changing */
     g_autoptr(GPtrArray) listed = g_ptr_array_new();
-    g_autoptr(GHashTable) ours = tids_by_inner_id(stacks->target->pid);
+    g_autoptr(GHashTable) outer_tids = tids_by_inner_id(stacks->target->pid);
     GHashTable *threads = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     js_target_drop_pages(stacks->target);
     js_runtime_threads(runtime, listed, &ignored);
@@ -54,7 +54,7 @@ void js_live_stacks_update(struct js_live_stacks *stacks, struct js_runtime *run
         const struct jitscope_thread *thread = listed->pdata[i];
         struct live_thread live = {thread->handle, thread->stack};
         gpointer tid = js_key(thread->tid);
-        g_hash_table_insert(threads, ours ? g_hash_table_lookup(ours, tid) : tid,
+        g_hash_table_insert(threads, outer_tids ? g_hash_table_lookup(outer_tids, tid) : tid,
                             g_memdup2(&live, sizeof live));
     }
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&stacks->mutex);
@@ -72,7 +72,7 @@ static struct live_thread find_thread(struct js_live_stacks *stacks, int tid)
 static bool is_on_stack(const struct live_thread *thread, uint64_t address)
 {
     return address >= thread->stack.start && address < thread->stack.end &&
-           thread->stack.end - address <= LARGEST_STACK;
+           thread->stack.end - address <= MAX_STACK_SIZE;
 }
 
 static struct js_anchor read_anchor(const struct js_live_stacks *stacks,
@@ -89,7 +89,9 @@ static struct js_anchor read_anchor(const struct js_live_stacks *stacks,
                               words[sampling->fp_word]};
 }
 
-/* The frames under an anchor stay as they are for as long as it does. */
+/*
+ * The Java frames do not change while the anchor is set, so an unchanged anchor validates a copy.
+ */
 static bool copy_java_stack(const struct js_live_stacks *stacks, const struct live_thread *thread,
                             struct js_sample *sample, struct js_arena *memory)
 {
@@ -99,10 +101,10 @@ static bool copy_java_stack(const struct js_live_stacks *stacks, const struct li
     uint64_t start = before.sp - LINK_SIZE;
     uint8_t *bytes = js_arena_reserve(memory, thread->stack.end - start);
     size_t size = js_process_read(stacks->target, start, bytes, thread->stack.end - start);
-    /* A thread that makes one call again and again has no anchor in between. */
-    constexpr int MOST_LOOKS = 8;
+    /* A thread that repeats one call has no anchor between calls, so read it several times. */
+    constexpr int MAX_READS = 8;
     struct js_anchor after = {};
-    for (int i = 0; i < MOST_LOOKS && memcmp(&before, &after, sizeof before) != 0; i++)
+    for (int i = 0; i < MAX_READS && memcmp(&before, &after, sizeof before) != 0; i++)
         after = read_anchor(stacks, thread);
     if (memcmp(&before, &after, sizeof before) != 0)
         return false;
@@ -119,22 +121,25 @@ bool js_sample_call(struct js_live_stacks *stacks, struct js_sample *sample,
     return copy_java_stack(stacks, &thread, sample, memory);
 }
 
-/* The thread has run on, so the two parts fit only if it has not touched where they meet. */
+/*
+ * Reads the rest of a stack whose copy was cut. The thread has run since the sample, so the two
+ * pieces are joined only if the bytes where they overlap are unchanged.
+ */
 static bool extend_stack(const struct js_live_stacks *stacks, uint64_t end,
                          struct js_sample *sample, struct js_arena *memory)
 {
     constexpr size_t OVERLAP = 2048;
     struct js_span *stack = &sample->stack;
-    if (stack->size < OVERLAP || g_get_monotonic_time() - sample->time > JS_FRESH_TIME)
+    if (stack->size < OVERLAP || g_get_monotonic_time() - sample->time > JS_MAX_SAMPLE_AGE)
         return false;
-    size_t joint = stack->size - OVERLAP;
+    size_t overlap_start = stack->size - OVERLAP;
     size_t size = end - stack->start;
     uint8_t *bytes = js_arena_reserve(memory, size);
-    if (js_process_read(stacks->target, stack->start + joint, bytes + joint, size - joint) !=
-            size - joint ||
-        memcmp(bytes + joint, stack->bytes + joint, OVERLAP) != 0)
+    if (js_process_read(stacks->target, stack->start + overlap_start, bytes + overlap_start,
+                        size - overlap_start) != size - overlap_start ||
+        memcmp(bytes + overlap_start, stack->bytes + overlap_start, OVERLAP) != 0)
         return false;
-    *stack = (struct js_span){stack->start, size, memcpy(bytes, stack->bytes, joint)};
+    *stack = (struct js_span){stack->start, size, memcpy(bytes, stack->bytes, overlap_start)};
     sample->is_cut = false;
     return true;
 }
@@ -163,14 +168,14 @@ bool js_complete_sample(struct js_live_stacks *stacks, struct js_sample *sample,
     if (!is_own_stack || !sample->is_cut || !extend_stack(stacks, thread.stack.end, sample, memory))
         stack->bytes = js_arena_copy(memory, stack->bytes, stack->size);
 
-    /* Only a walk that starts in native code may need the anchor. */
+    /* Only a walk that starts outside generated code may need the anchor. */
     bool may_need_anchor = !is_generated(stacks, sample->registers[JS_PC]) &&
-                           g_get_monotonic_time() - sample->time <= JS_FRESH_TIME;
+                           g_get_monotonic_time() - sample->time <= JS_MAX_SAMPLE_AGE;
     if (may_need_anchor && is_own_stack) {
         sample->anchor = read_anchor(stacks, &thread);
         sample->java_stack = *stack;
     } else if (may_need_anchor && stack->start) {
-        copy_java_stack(stacks, &thread, sample, memory); /* Go's code has stacks of its own */
+        copy_java_stack(stacks, &thread, sample, memory); /* on another stack, as in Go code */
     }
     char *name = stacks->wants_names && !thread.handle
                      ? stacks->target->ops->thread_name(stacks->target, sample->tid)

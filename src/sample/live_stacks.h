@@ -1,23 +1,23 @@
 /*
- * Reads from a running thread what its sample lacks, before it changes. All but the first three
- * functions decode nothing, so that a source's own thread may call them.
+ * Reads from a running thread what its sample lacks, before the thread changes it.
+ * js_complete_sample() and js_sample_call() decode nothing, so a source's own thread may call them.
  */
 #pragma once
 
 #include "model/runtime.h"
 #include "sample/sample.h"
 
-/* What is read this much later than a sample no longer counts as part of it. */
-constexpr gint64 JS_FRESH_TIME = 10 * G_TIME_SPAN_MILLISECOND;
+/* Memory that is read more than this long after a sample is too new to be joined to it. */
+constexpr gint64 JS_MAX_SAMPLE_AGE = 10 * G_TIME_SPAN_MILLISECOND;
 
 struct js_live_stacks {
     struct js_target *target;
     struct js_sampling sampling;
-    struct js_range code[4]; /* the first of the runtime's code_ranges */
+    struct js_range code[4]; /* the first few of the runtime's code_ranges */
     bool wants_names;
-    GMutex mutex;
-    GHashTable *threads;             /* the Java ones, by the tid that we know them by */
-    _Atomic uint64_t return_barrier; /* 0 until a sample has met it */
+    GMutex mutex;                    /* guards THREADS */
+    GHashTable *threads;             /* Java threads, by their tid in our pid namespace */
+    _Atomic uint64_t return_barrier; /* as in js_walk; 0 until a walk has met it */
 };
 
 void js_live_stacks_init(struct js_live_stacks *stacks, struct js_runtime *runtime);
@@ -26,12 +26,15 @@ void js_live_stacks_clear(struct js_live_stacks *stacks);
 void js_live_stacks_update(struct js_live_stacks *stacks, struct js_runtime *runtime);
 
 /*
- * Moves SAMPLE's stack into MEMORY, and adds its anchor and the rest of a stack that is cut.
- * Returns whether it has frames in the heap, which must be decoded at once.
+ * Copies SAMPLE's stack into MEMORY, reads the rest of it if it was cut, and adds the anchor.
+ * Returns whether the thread has frames in the heap, which must be decoded at once.
  */
 bool js_complete_sample(struct js_live_stacks *stacks, struct js_sample *sample,
                         struct js_arena *memory);
 
-/* Fills in SAMPLE's Java stack, if its thread stays in one call out of Java code meanwhile. */
+/*
+ * Fills in SAMPLE's anchor and Java stack. Returns false unless the thread is in a call out of Java
+ * code, with the same anchor before and after the copy.
+ */
 bool js_sample_call(struct js_live_stacks *stacks, struct js_sample *sample,
                     struct js_arena *memory);

@@ -4,35 +4,35 @@
 #include "sample/kernel.h"
 #include "walk/frame_names.h"
 
-struct known_names {
-    GHashTable *by_site, *by_pc; /* locations */
+struct name_cache {
+    GHashTable *by_site, *by_pc; /* location indexes, plus one */
     GHashTable *by_method;       /* named_methods */
 };
 
 static void init_names(void *names)
 {
-    *(struct known_names *)names =
-        (struct known_names){g_hash_table_new(nullptr, nullptr), g_hash_table_new(nullptr, nullptr),
-                             g_hash_table_new_full(nullptr, nullptr, nullptr, g_free)};
+    *(struct name_cache *)names =
+        (struct name_cache){g_hash_table_new(nullptr, nullptr), g_hash_table_new(nullptr, nullptr),
+                            g_hash_table_new_full(nullptr, nullptr, nullptr, g_free)};
 }
 
 static void clear_names(void *data)
 {
-    struct known_names *names = data;
+    struct name_cache *names = data;
     g_hash_table_unref(names->by_site);
     g_hash_table_unref(names->by_pc);
     g_hash_table_unref(names->by_method);
 }
 
-static struct known_names *known_names(const struct js_naming *naming)
+static struct name_cache *name_cache(const struct js_naming *naming)
 {
-    static const struct js_cache_type type = {sizeof(struct known_names), init_names, clear_names};
+    static const struct js_cache_type type = {sizeof(struct name_cache), init_names, clear_names};
     return js_epoch_cache(naming->runtime->epoch, &type);
 }
 
 void js_naming_drop_native_names(const struct js_naming *naming)
 {
-    g_hash_table_remove_all(known_names(naming)->by_pc);
+    g_hash_table_remove_all(name_cache(naming)->by_pc);
 }
 
 void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
@@ -52,18 +52,18 @@ void js_naming_clear(struct js_naming *naming)
     g_array_unref(naming->lines);
 }
 
-/* A table holds each index plus one. */
-static bool recall(GHashTable *table, gconstpointer key, uint32_t *location)
+/* A table holds each index plus one, since a failed lookup gives 0. */
+static bool find_location(GHashTable *table, gconstpointer key, uint32_t *location)
 {
     gpointer value = g_hash_table_lookup(table, key);
     *location = GPOINTER_TO_UINT(value) - 1;
     return value;
 }
 
-static uint32_t remember(GHashTable *table, gconstpointer key, uint32_t location)
+static uint32_t cache_location(GHashTable *table, gconstpointer key, uint32_t location)
 {
-    constexpr int MOST_KEYS = 1 << 15; /* a long profile meets nearly every instruction */
-    if (g_hash_table_size(table) == MOST_KEYS)
+    constexpr int MAX_KEYS = 1 << 15; /* a long profile meets nearly every instruction */
+    if (g_hash_table_size(table) == MAX_KEYS)
         g_hash_table_remove_all(table);
     g_hash_table_insert(table, (gpointer)key, js_key(location + 1));
     return location;
@@ -71,10 +71,10 @@ static uint32_t remember(GHashTable *table, gconstpointer key, uint32_t location
 
 struct named_method {
     uint32_t name, guessed_name, file;
-    const struct js_code *pinned_by; /* the last code with which it was to be confirmed */
+    const struct js_code *revalidated_with; /* the last code for which it was added to METHODS */
 };
 
-/* A generated class is named by its address or by a count, which differ from run to run. */
+/* Strips the address or serial number from a generated class's name: they differ between runs. */
 static char *stable_name(const char *name)
 {
     static GRegex *varying;
@@ -91,7 +91,7 @@ static char *stable_name(const char *name)
 static struct named_method *name_method(const struct js_naming *naming,
                                         const struct js_method *method)
 {
-    struct named_method *named = g_hash_table_lookup(known_names(naming)->by_method, method);
+    struct named_method *named = g_hash_table_lookup(name_cache(naming)->by_method, method);
     if (named)
         return named;
     g_autofree char *path = js_source_path(method->class_name, method->source_file);
@@ -99,7 +99,7 @@ static struct named_method *name_method(const struct js_naming *naming,
     g_autofree char *name = stable_name(method->full_name);
     named->name = js_profile_string(naming->profile, name);
     named->file = js_profile_string(naming->profile, path);
-    g_hash_table_insert(known_names(naming)->by_method, (gpointer)method, named);
+    g_hash_table_insert(name_cache(naming)->by_method, (gpointer)method, named);
     return named;
 }
 
@@ -126,9 +126,9 @@ static uint32_t name_site(const struct js_naming *naming, const struct js_frame 
             scope->position.guess ? guessed_name(naming, named) : named->name, named->file,
             scope->position.line, scope->position.inlined ? JS_LINE_INLINED : outermost};
         g_array_append_val(naming->lines, line);
-        if (named->pinned_by != frame->code)
+        if (named->revalidated_with != frame->code)
             g_hash_table_add(methods, (gpointer)scope->method);
-        named->pinned_by = frame->code;
+        named->revalidated_with = frame->code;
     }
     return js_profile_location(naming->profile, (const struct js_profile_line *)naming->lines->data,
                                naming->lines->len);
@@ -150,28 +150,28 @@ static uint32_t name_address(const struct js_naming *naming, const struct js_fra
 uint32_t js_name_frame(struct js_naming *naming, const struct js_frame *frame, GHashTable *methods)
 {
     uint32_t location;
-    const struct known_names *names = known_names(naming);
+    const struct name_cache *names = name_cache(naming);
     uint64_t pc = frame->pc - !frame->is_interrupted;
     if (!frame->site)
-        return recall(names->by_pc, js_key(pc), &location)
+        return find_location(names->by_pc, js_key(pc), &location)
                    ? location
-                   : remember(names->by_pc, js_key(pc), name_address(naming, frame));
+                   : cache_location(names->by_pc, js_key(pc), name_address(naming, frame));
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED)
         g_hash_table_add(methods, (gpointer)frame->site->scopes->method);
-    return recall(names->by_site, frame->site, &location)
+    return find_location(names->by_site, frame->site, &location)
                ? location
-               : remember(names->by_site, frame->site, name_site(naming, frame, methods));
+               : cache_location(names->by_site, frame->site, name_site(naming, frame, methods));
 }
 
 uint32_t js_name_kernel_frame(struct js_naming *naming, uint64_t pc)
 {
     uint32_t location;
-    if (recall(naming->by_kernel_pc, js_key(pc), &location))
+    if (find_location(naming->by_kernel_pc, js_key(pc), &location))
         return location;
     if (!naming->kernel)
         naming->kernel = js_kernel_symbols_read();
     const char *name = js_kernel_function(naming->kernel, pc);
-    return remember(
+    return cache_location(
         naming->by_kernel_pc, js_key(pc),
         js_profile_plain_location(naming->profile, name ? name : "[kernel]", JS_LINE_KERNEL));
 }

@@ -1,4 +1,4 @@
-/* Turns frames into a profile's locations. Each function returns a location's index. */
+/* Turns frames into a profile's locations. Each js_name_ function returns a location's index. */
 #pragma once
 
 #include "model/runtime.h"
@@ -14,11 +14,14 @@ struct js_naming {
 
 void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
                     struct js_profile *profile);
-/* Call it when a library has been loaded or unloaded. */
+/* Drops the names that are cached by pc. Call it when a library has been loaded or unloaded. */
 void js_naming_drop_native_names(const struct js_naming *naming);
 void js_naming_clear(struct js_naming *naming);
 
-/* Adds to METHODS each js_method that a name came from and that the frame's code does not pin. */
+/*
+ * Adds to METHODS the js_methods that the caller must revalidate. A compiled frame's methods are
+ * added only when they are first named for its code: after that, revalidating the code suffices.
+ */
 uint32_t js_name_frame(struct js_naming *naming, const struct js_frame *frame, GHashTable *methods);
 uint32_t js_name_kernel_frame(struct js_naming *naming, uint64_t pc);
 uint32_t js_name_label(struct js_naming *naming, const char *text);

@@ -1,4 +1,3 @@
-/* Takes batches of samples, and counts their stacks. */
 #include "sample/recorder.h"
 
 #include "sample/decoder.h"
@@ -6,17 +5,18 @@
 #include "sample/thread_names.h"
 
 enum {
-    SHORTEST_BATCH = 5 * G_TIME_SPAN_MILLISECOND,
-    /* Each time that the JVM frees code, the new code in one batch cannot be named. */
-    LONGEST_BATCH = 30 * G_TIME_SPAN_MILLISECOND,
-    /* The batch in which the JVM exits is lost, so a batch is a small part of the time so far. */
-    BATCHES_SO_FAR = 50,
+    MIN_BATCH_TIME = 5 * G_TIME_SPAN_MILLISECOND,
+    /* Whenever the JVM frees code, one batch cannot name its new code, so batches are short. */
+    MAX_BATCH_TIME = 30 * G_TIME_SPAN_MILLISECOND,
+    /* The batch in which the JVM exits is lost, so each is a small fraction of the time so far. */
+    ELAPSED_PER_BATCH = 50,
     NAME_PERIOD = G_TIME_SPAN_SECOND,
     IDLE_TIME = 10 * G_TIME_SPAN_SECOND,
-    /* A thread is in the JVM's list only some time after it has started. */
+    /* A new thread enters the JVM's list only after a while, so the list is read several times. */
     LISTINGS_PER_THREAD = 3,
-    RESTS_PER_LISTING = 50,
-    RESTS_PER_SWEEP = 4,
+    /* The delay after a thread listing or a virtual thread scan, as a multiple of its duration. */
+    LISTING_DELAY_FACTOR = 50,
+    SCAN_DELAY_FACTOR = 4,
 };
 
 struct sampled_thread {
@@ -39,10 +39,10 @@ struct js_recorder {
     bool splits_by_thread;
     GHashTable *threads;
     GArray *stack;
-    struct js_unloading_counts counts; /* from before the samples that are still to be collected */
+    struct js_unloading_counts counts; /* read before the samples that are not yet collected */
     int listings_due;
-    guint unmounted; /* the virtual threads in the last sweep */
-    gint64 start, now, tidied_at, next_listing, ticked_at, swept_at, next_sweep;
+    guint unmounted; /* the number of virtual threads in the last scan */
+    gint64 start, now, pruned_at, next_listing, ticked_at, scanned_at, next_scan;
 };
 
 static void free_thread(gpointer thread)
@@ -69,7 +69,7 @@ static struct sampled_thread *thread_for(struct js_recorder *recorder, int tid)
     return thread;
 }
 
-/* The location of the thread's label, or JS_NO_OWNER. Unmounted virtual threads have tid 0. */
+/* Returns the location of the thread's label, or JS_NO_OWNER. Unmounted threads have tid 0. */
 static uint32_t owner_of(struct js_recorder *recorder, int tid, const char *kernel_name)
 {
     if (!recorder->splits_by_thread)
@@ -85,7 +85,9 @@ static uint32_t owner_of(struct js_recorder *recorder, int tid, const char *kern
     return label ? thread->label = js_name_label(&recorder->decoder.naming, label) : thread->label;
 }
 
-/* The location of the Java frame whose call out of Java code a sample is in, or nullptr. */
+/*
+ * For a sample in native code, returns the location of the calling Java frame. Otherwise nullptr.
+ */
 static const uint32_t *native_caller(const struct js_traces *traces, guint index)
 {
     const struct js_trace *trace = js_trace_at(traces, index);
@@ -176,14 +178,17 @@ static void take_batch(struct js_recorder *recorder, bool is_last)
     count_batch(recorder, earlier);
 }
 
-/* There may be millions, so a sweep stands for all the ticks since the last, however many. */
-static void sweep_virtual_threads(struct js_recorder *recorder)
+/*
+ * Samples the unmounted virtual threads. There may be millions, so scans are rationed, and each
+ * stands for all the periods since the previous scan.
+ */
+static void scan_virtual_threads(struct js_recorder *recorder)
 {
     struct js_runtime *runtime = recorder->runtime;
     gint64 period = recorder->profile->period / 1000;
     gint64 start = g_get_monotonic_time();
-    gint64 count = (recorder->ticked_at - recorder->swept_at) / period;
-    if (!count || start < recorder->next_sweep || !runtime->threads)
+    gint64 count = (recorder->ticked_at - recorder->scanned_at) / period;
+    if (!count || start < recorder->next_scan || !runtime->threads)
         return;
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
@@ -201,36 +206,38 @@ static void sweep_virtual_threads(struct js_recorder *recorder)
     }
     count_batch(recorder, counts);
     recorder->unmounted = is_listed ? recorder->batch.samples->len : recorder->unmounted;
-    recorder->swept_at += is_listed ? count * period : 0;
-    recorder->next_sweep = start + (g_get_monotonic_time() - start) * (1 + RESTS_PER_SWEEP);
+    recorder->scanned_at += is_listed ? count * period : 0;
+    recorder->next_scan = start + (g_get_monotonic_time() - start) * (1 + SCAN_DELAY_FACTOR);
 }
 
-static void tidy(struct js_recorder *recorder)
+/* Between batches, updates the thread list and frees memory that is no longer needed. */
+static void maintain(struct js_recorder *recorder)
 {
     gint64 start = g_get_monotonic_time();
     if (recorder->listings_due && start >= recorder->next_listing) {
         recorder->listings_due--;
         js_live_stacks_update(&recorder->stacks, recorder->runtime);
-        recorder->next_listing = start + (g_get_monotonic_time() - start) * RESTS_PER_LISTING;
+        recorder->next_listing = start + (g_get_monotonic_time() - start) * LISTING_DELAY_FACTOR;
     }
-    if (start - recorder->tidied_at > IDLE_TIME) {
-        recorder->tidied_at = start;
+    if (start - recorder->pruned_at > IDLE_TIME) {
+        recorder->pruned_at = start;
         g_hash_table_foreach_remove(recorder->threads, is_idle, recorder);
     }
-    js_decoder_bound_memory(&recorder->decoder);
+    js_decoder_limit_memory(&recorder->decoder);
 }
 
-bool js_recorder_step(struct js_recorder *recorder, gint64 most, js_error **error)
+bool js_recorder_step(struct js_recorder *recorder, gint64 max_time, js_error **error)
 {
     JS_USE_EPOCH(recorder->runtime, &recorder->epoch);
     gint64 now = g_get_monotonic_time();
-    gint64 length = CLAMP((now - recorder->start) / BATCHES_SO_FAR, SHORTEST_BATCH, LONGEST_BATCH);
-    recorder->source->wait(recorder->source, now + MIN(length, most), error);
+    gint64 length =
+        CLAMP((now - recorder->start) / ELAPSED_PER_BATCH, MIN_BATCH_TIME, MAX_BATCH_TIME);
+    recorder->source->wait(recorder->source, now + MIN(length, max_time), error);
     recorder->ticked_at = g_get_monotonic_time();
     take_batch(recorder, false);
     if (recorder->type->samples_waiting_threads)
-        sweep_virtual_threads(recorder);
-    tidy(recorder);
+        scan_virtual_threads(recorder);
+    maintain(recorder);
     if (js_recorder_has_ended(recorder))
         js_error_clear(error);
     return !*error;
@@ -246,11 +253,11 @@ bool js_recorder_finish(struct js_recorder *recorder, js_error **error)
     JS_USE_EPOCH(recorder->runtime, &recorder->epoch);
     take_batch(recorder, true);
     if (recorder->type->samples_waiting_threads) {
-        recorder->next_sweep = 0;
-        sweep_virtual_threads(recorder);
-        gint64 unswept =
-            (recorder->ticked_at - recorder->swept_at) * 1000 / recorder->profile->period;
-        js_profile_add_lost(recorder->profile, "[lost]", unswept * recorder->unmounted);
+        recorder->next_scan = 0;
+        scan_virtual_threads(recorder);
+        gint64 unscanned =
+            (recorder->ticked_at - recorder->scanned_at) * 1000 / recorder->profile->period;
+        js_profile_add_lost(recorder->profile, "[lost]", unscanned * recorder->unmounted);
     }
     return js_kernel_time_distribute(recorder->kernel_time, recorder->profile, error);
 }
@@ -278,7 +285,7 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, const struct js
     const struct js_sampling *sampling = &recorder->stacks.sampling;
     js_decoder_init(&recorder->decoder, walker, sampling, profile);
     recorder->counts = js_read_unloading_counts(&recorder->decoder);
-    recorder->start = recorder->ticked_at = recorder->swept_at = g_get_monotonic_time();
+    recorder->start = recorder->ticked_at = recorder->scanned_at = g_get_monotonic_time();
     if (!(options & JITSCOPE_RECORD_DEBUG_INFO && sampling->debug_info_flag) ||
         js_write(walker->runtime->target, sampling->debug_info_flag, &(bool){true}, 1, error))
         recorder->source = type->open(&recorder->stacks, profile->period, error);

@@ -8,9 +8,9 @@
 
 #include "target/target.h"
 
-constexpr size_t SMALLEST_RING = 128 << 10; /* two samples */
-constexpr size_t FREE_RING = 512 << 10;     /* kernel.perf_event_mlock_kb grants it for each CPU */
-constexpr size_t ALL_RINGS = 32 << 20;
+constexpr size_t MIN_RING_SIZE = 128 << 10;     /* two samples */
+constexpr size_t GRANTED_RING_SIZE = 512 << 10; /* by kernel.perf_event_mlock_kb, for each CPU */
+constexpr size_t MAX_TOTAL_SIZE = 32 << 20;
 
 int js_perf_event_open(struct perf_event_attr *attributes, int tid, int cpu)
 {
@@ -50,15 +50,15 @@ void js_rings_clear(struct js_rings *rings)
     g_ptr_array_unref(rings->by_cpu);
 }
 
-/* The ring belongs to an idle event of our own, which outlives every thread of the JVM. */
+/* The ring belongs to a dummy event on our own process, so it outlives every thread of the JVM. */
 static struct js_ring *open_ring(size_t size, int cpu, js_error **error)
 {
-    struct perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE,
-                                   .config = PERF_COUNT_SW_DUMMY,
-                                   .exclude_kernel = 1,
-                                   .watermark = 1,
-                                   .wakeup_watermark = size / 4};
-    int fd = js_perf_event_open(&idle, getpid(), cpu);
+    struct perf_event_attr dummy = {.type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_DUMMY,
+                                    .exclude_kernel = 1,
+                                    .watermark = 1,
+                                    .wakeup_watermark = size / 4};
+    int fd = js_perf_event_open(&dummy, getpid(), cpu);
     if (fd < 0) {
         js_explain_perf_failure(error);
         return nullptr;
@@ -81,20 +81,23 @@ struct js_ring *js_ring_for(struct js_rings *rings, int cpu, js_error **error)
     return rings->by_cpu->pdata[cpu];
 }
 
-/* A user may lock only so much memory. Half of it is left for other JVMs, and they may have more.
+/*
+ * Rings count against RLIMIT_MEMLOCK. Take at most half of that, to leave room for other JVMs.
+ * Those may have taken more already, so halve the size until the rings can be mapped.
  */
 bool js_rings_open(struct js_rings *rings, const GArray *cpus, js_error **error)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    size_t budget = geteuid() ? MIN(limit.rlim_cur / 2, ALL_RINGS) : ALL_RINGS;
+    size_t budget = geteuid() ? MIN(limit.rlim_cur / 2, MAX_TOTAL_SIZE) : MAX_TOTAL_SIZE;
     rings->by_cpu = g_ptr_array_new_with_free_func(free_ring);
-    for (rings->size = ALL_RINGS / 2; rings->size > FREE_RING && rings->size * cpus->len > budget;)
+    for (rings->size = MAX_TOTAL_SIZE / 2;
+         rings->size > GRANTED_RING_SIZE && rings->size * cpus->len > budget;)
         rings->size /= 2;
     for (;; rings->size /= 2) {
         for (guint i = 0; i < cpus->len && !*error; i++)
             js_ring_for(rings, g_array_index(cpus, int, i), error);
-        if (!*error || (*error)->code != JITSCOPE_ERROR_SYSTEM || rings->size == SMALLEST_RING)
+        if (!*error || (*error)->code != JITSCOPE_ERROR_SYSTEM || rings->size == MIN_RING_SIZE)
             return !*error;
         js_error_clear(error);
         g_ptr_array_set_size(rings->by_cpu, 0);

@@ -1,4 +1,6 @@
-/* The buffers through which the kernel hands over perf records: one for each processor in use. */
+/*
+ * The perf ring buffers through which the kernel delivers records: one for each processor in use.
+ */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -10,25 +12,25 @@ struct js_ring {
     struct perf_event_mmap_page *control;
     size_t size;
 
-    /* What the JVM has done on this processor, by the records of its context switches. */
-    int running;        /* the thread that has it or was preempted there last, or 0 */
-    int64_t busy_since; /* in nanoseconds; 0 if none of its threads has it */
+    /* The JVM's use of this processor, from PERF_RECORD_SWITCH. Times are in nanoseconds. */
+    int running;        /* the tid that is running or was preempted last, or 0 */
+    int64_t busy_since; /* 0 if no thread of the JVM is running */
     int64_t switched_at;
-    int64_t busy; /* that no sample of a call stands for yet */
+    int64_t busy; /* running time that no call sample stands for yet */
 };
 
 struct js_rings {
-    GPtrArray *by_cpu; /* nullptr where there is none yet */
-    size_t size;       /* of each */
+    GPtrArray *by_cpu; /* a js_ring for each processor, or nullptr if it has none yet */
+    size_t size;       /* of each ring's data, in bytes */
     bool has_overflowed;
-    alignas(uint64_t) uint8_t record[1 << 16]; /* for one that wraps around its ring */
+    alignas(uint64_t) uint8_t record[1 << 16]; /* a copy of a record that wraps around its ring */
 };
 
 int js_perf_event_open(struct perf_event_attr *attributes, int tid, int cpu);
-/* Fails with the cause that errno stands for. */
+/* Sets ERROR from the errno of a failed js_perf_event_open(), and returns false. */
 bool js_explain_perf_failure(js_error **error);
 
-/* Opens one for each of the ints in CPUS. Clear RINGS even if it fails. */
+/* Opens a ring for each of the ints in CPUS. The caller must clear RINGS even on failure. */
 bool js_rings_open(struct js_rings *rings, const GArray *cpus, js_error **error);
 void js_rings_clear(struct js_rings *rings);
 struct js_ring *js_ring_for(struct js_rings *rings, int cpu, js_error **error);

@@ -1,4 +1,4 @@
-/* One thread at one moment, as a source hands it over. */
+/* A sample is the state of one thread at one moment, as a source delivers it. */
 #pragma once
 
 #include "model/stack.h"
@@ -14,17 +14,18 @@ enum js_sample_kind {
 struct js_sample {
     enum js_sample_kind kind;
     int tid;
-    uint64_t count;  /* the periods that it stands for */
-    gint64 time;     /* of g_get_monotonic_time() */
-    uint64_t handle; /* the runtime's record of the thread, an unmounted one's object, or 0 */
-    bool is_cut;     /* the stack goes on past the copy */
+    uint64_t count; /* the periods that it stands for */
+    gint64 time;    /* by g_get_monotonic_time() */
+    /* The runtime's record of the thread, or 0. In a JS_SAMPLE_UNMOUNTED, the Thread object. */
+    uint64_t handle;
+    bool is_cut; /* the stack goes on past the copy */
     uint64_t registers[JS_MAX_GENERAL_REGISTERS];
-    js_register_set known; /* of those */
+    js_register_set known; /* which of REGISTERS are valid */
     struct js_span stack;
-    /* The way to the Java frames, should the native ones not lead there. */
+    /* These two lead to the Java frames if the native frames cannot be unwound. */
     struct js_anchor anchor;
     struct js_span java_stack;
-    const char *kernel_name;    /* of a thread that may end before it is named; or nullptr */
+    const char *kernel_name;    /* the thread's comm, in case it ends before decoding; or nullptr */
     const uint64_t *kernel_pcs; /* innermost first */
     size_t kernel_depth;
 };

@@ -1,23 +1,24 @@
-/* Where samples come from: the kernel's timer, or looking at every thread in turn. */
+/* The interface of a source of samples: perf events in cpu.c, or ptrace in wall.c. */
 #pragma once
 
 #include "profile/profile.h"
 #include "sample/live_stacks.h"
 
-/* CPU time that a thread used and that none of its samples stands for. It may be below zero. */
+/* CPU time that a thread used and that none of its samples stands for. It may be negative. */
 struct js_missed_time {
     int tid;
     int64_t nanoseconds;
     bool is_long_running;
 };
 
+/* The samples that are collected and decoded together. */
 struct js_batch {
     GArray *samples;
-    GArray *missed;         /* js_missed_times in the kernel, where we may not sample */
-    struct js_arena memory; /* of the samples' stacks */
+    GArray *missed;         /* js_missed_times, if we may not sample the kernel */
+    struct js_arena memory; /* holds the samples' stack copies */
     uint64_t lost;          /* periods for which there is no sample */
-    const char *loss;       /* the label for those */
-    gint64 since;           /* no sample was taken before */
+    const char *loss;       /* the label under which LOST is counted */
+    gint64 since;           /* no sample is older than this time */
     bool has_new_threads;
 };
 
@@ -26,22 +27,25 @@ void js_batch_reset(struct js_batch *batch);
 void js_batch_clear(struct js_batch *batch);
 
 struct js_source {
-    /* Samples until DEADLINE of g_get_monotonic_time(), a signal, or a sample that cannot wait. */
+    /*
+     * Takes samples until DEADLINE, a time of g_get_monotonic_time(). Returns early on a signal, or
+     * if the batch must be decoded at once.
+     */
     bool (*wait)(struct js_source *source, gint64 deadline, js_error **error);
-    /* Replaces BATCH by all samples so far. After the last call there are no more. */
+    /* Replaces BATCH by the samples since the previous call. IS_LAST also ends the sampling. */
     void (*collect)(struct js_source *source, struct js_batch *batch, bool is_last);
-    /* No later sample will be older than this call, or repeat one that is. */
+    /* After this call, the source delivers no older sample, and no repeat of one. */
     void (*restart)(struct js_source *source);
     void (*destroy)(struct js_source *source);
 };
 
-/* A batch ends early once it is this large. */
+/* A batch ends early once its stack copies take this many bytes. */
 constexpr size_t JS_FULL_BATCH = 16 << 20;
 
 /* One way to take samples, and the kind of profile that it gives. */
 struct js_source_type {
     struct js_profile_kind kind;
-    bool samples_waiting_threads; /* so unmounted virtual threads belong in the profile too */
+    bool samples_waiting_threads; /* if so, unmounted virtual threads are sampled too */
     /* PERIOD is in the unit of KIND. */
     struct js_source *(*open)(struct js_live_stacks *stacks, int64_t period, js_error **error);
 };

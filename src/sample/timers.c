@@ -8,29 +8,30 @@
 #include "base/arena.h"
 #include "target/proc.h"
 
-constexpr int MOST_CPUS = 8192; /* as in the kernel; a cpu_set_t holds only 1024 */
-constexpr int SAMPLES_PER_PERIOD = 8;
+constexpr int MAX_CPUS = 8192; /* as in the kernel; a cpu_set_t holds only 1024 */
+constexpr int SAMPLES_BEFORE_DOUBLING = 8;
 constexpr int64_t NANOSECONDS = 1'000'000'000;
 
 struct timer {
     int cpu, fd;
     int64_t period;
-    int64_t advance; /* what its next sample stands for, beyond its period */
-    int samples;     /* at this period */
+    int64_t extra_weight; /* time that its next sample stands for, beyond the period */
+    int samples;          /* at this period */
 };
 
 struct timed_thread {
     GArray *timers;
-    int64_t head_start; /* the CPU time of a new thread before it was attached */
-    int64_t weighed;
+    int64_t time_before_attach; /* a new thread's CPU time, added to its first sample */
+    int64_t sampled_time;
     int64_t remainder; /* of its time, short of a whole period */
 };
 
-/* The ints of those that it may run on, which leaves out any that are offline or not in its cpuset.
+/*
+ * Returns the CPUs, as ints, that TID may run on. They exclude any offline or outside its cpuset.
  */
-static GArray *cpus_of(int tid)
+static GArray *allowed_cpus(int tid)
 {
-    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE] = {};
+    cpu_set_t sets[MAX_CPUS / CPU_SETSIZE] = {};
     GArray *cpus = g_array_new(false, false, sizeof(int));
     sched_getaffinity(tid, sizeof sets, sets);
     for (int cpu = 0, count = CPU_COUNT_S(sizeof sets, sets); (int)cpus->len < count; cpu++) {
@@ -49,7 +50,7 @@ static void free_thread(gpointer data)
     g_free(thread);
 }
 
-static int64_t number_in(const char *path)
+static int64_t read_number(const char *path)
 {
     g_autofree char *text = nullptr;
     return g_file_get_contents(path, &text, nullptr, nullptr) ? g_ascii_strtoll(text, nullptr, 10)
@@ -63,7 +64,7 @@ static int open_timer(struct js_timers *timers, int tid, int cpu, int64_t period
     int fd = js_perf_event_open(attributes, tid, cpu);
     if (fd >= 0 || errno != EACCES || attributes->exclude_kernel || timers->has_started)
         return fd;
-    /* Time in the kernel then has no samples, and we need to know who is running to find it. */
+    /* Kernel time now gets no samples. To attribute it, we need to know which thread is running. */
     attributes->exclude_kernel = attributes->exclude_callchain_kernel = 1;
     attributes->context_switch = 1;
     return js_perf_event_open(attributes, tid, cpu);
@@ -75,10 +76,10 @@ static bool add_timer(struct js_timers *timers, struct timed_thread *thread, int
     const struct js_ring *ring = js_ring_for(&timers->rings, cpu, error);
     if (!ring)
         return false;
-    /* Equal periods would keep step with threads that all do the same. */
-    int64_t period = (int64_t)((double)timers->shortest * g_random_double_range(1, 1.5));
+    /* With equal periods, threads that do the same work would all be sampled at the same points. */
+    int64_t period = (int64_t)((double)timers->initial_period * g_random_double_range(1, 1.5));
     period = MIN(period, timers->period);
-    /* On average, half a period is left over when it ends. */
+    /* On average half a period goes unsampled when a thread ends, so the first sample adds that. */
     struct timer timer = {cpu, open_timer(timers, tid, cpu, period), period, period / 2, 0};
     if (timer.fd < 0)
         return errno != ESRCH && js_explain_perf_failure(error);
@@ -93,23 +94,23 @@ bool js_timers_attach(struct js_timers *timers, int tid, js_error **error)
         return true;
     struct timed_thread *thread = g_new0(struct timed_thread, 1);
     thread->timers = g_array_new(false, false, sizeof(struct timer));
-    thread->remainder = timers->asked_period / 2; /* so that its count is rounded, not cut */
+    thread->remainder = timers->requested_period / 2; /* rounds its count to the nearest */
     g_hash_table_insert(timers->threads, js_key(tid), thread);
-    g_autoptr(GArray) cpus = cpus_of(tid);
+    g_autoptr(GArray) cpus = allowed_cpus(tid);
     for (guint i = 0;
          i < cpus->len && add_timer(timers, thread, tid, g_array_index(cpus, int, i), error);)
         i++;
     if (timers->has_started) {
-        /* Only a moment's work is like enough to what the first sample will find. */
-        constexpr int64_t LONGEST_HEAD_START = 2'000'000;
+        /* The first sample stands for this time too, but is typical of only a short stretch. */
+        constexpr int64_t MAX_TIME_BEFORE_ATTACH = 2'000'000;
         g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", tid);
-        int64_t used = number_in(path);
-        thread->head_start = MIN(used, LONGEST_HEAD_START);
+        int64_t used = read_number(path);
+        thread->time_before_attach = MIN(used, MAX_TIME_BEFORE_ATTACH);
     }
     return !*error;
 }
 
-bool js_timers_catch_up(struct js_timers *timers, GArray *ended, js_error **error)
+bool js_timers_rescan(struct js_timers *timers, GArray *ended, js_error **error)
 {
     g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     g_autoptr(GHashTable) alive = g_hash_table_new(nullptr, nullptr);
@@ -132,20 +133,20 @@ bool js_timers_catch_up(struct js_timers *timers, GArray *ended, js_error **erro
 bool js_timers_start(struct js_timers *timers, int pid, int64_t period,
                      struct perf_event_attr attributes, js_error **error)
 {
-    constexpr int64_t SHORTEST_PERIOD = 250'000;
-    constexpr int MOST_SPEEDUP = 16;
-    /* The kernel throttles by the samples in one tick, so keep well under its limit. */
-    int64_t most_rate = number_in("/proc/sys/kernel/perf_event_max_sample_rate");
-    int64_t least = most_rate > 0 ? 2 * NANOSECONDS / most_rate : 0;
-    g_autoptr(GArray) cpus = cpus_of(pid);
+    constexpr int64_t MIN_PERIOD = 250'000;
+    constexpr int MAX_SPEEDUP = 16;
+    /* The kernel throttles by the number of samples in one tick, so stay well under its limit. */
+    int64_t max_rate = read_number("/proc/sys/kernel/perf_event_max_sample_rate");
+    int64_t min_period = max_rate > 0 ? 2 * NANOSECONDS / max_rate : 0;
+    g_autoptr(GArray) cpus = allowed_cpus(pid);
     timers->pid = pid;
-    timers->asked_period = period;
-    timers->period = MAX(period, least);
-    timers->shortest = MAX(MAX(period / MOST_SPEEDUP, SHORTEST_PERIOD), least);
+    timers->requested_period = period;
+    timers->period = MAX(period, min_period);
+    timers->initial_period = MAX(MAX(period / MAX_SPEEDUP, MIN_PERIOD), min_period);
     timers->attributes = attributes;
     timers->threads = g_hash_table_new_full(nullptr, nullptr, nullptr, free_thread);
     return timers->has_started = js_rings_open(&timers->rings, cpus, error) &&
-                                 js_timers_catch_up(timers, nullptr, error);
+                                 js_timers_rescan(timers, nullptr, error);
 }
 
 void js_timers_clear(struct js_timers *timers)
@@ -159,50 +160,51 @@ static int compare_cpu(gconstpointer timer, gconstpointer cpu)
     return ((const struct timer *)timer)->cpu - *(const int *)cpu;
 }
 
-static int64_t weigh(const struct js_timers *timers, struct timed_thread *thread, int cpu)
+static int64_t take_sample_weight(const struct js_timers *timers, struct timed_thread *thread,
+                                  int cpu)
 {
     guint index;
     if (!g_array_binary_search(thread->timers, &cpu, compare_cpu, &index))
         return 0;
     struct timer *timer = &g_array_index(thread->timers, struct timer, index);
-    int64_t weight = timer->period + timer->advance;
-    timer->advance = 0;
-    if (timer->period < timers->period && ++timer->samples == SAMPLES_PER_PERIOD) {
-        /* This starts a period afresh, a moment after the sample. */
+    int64_t weight = timer->period + timer->extra_weight;
+    timer->extra_weight = 0;
+    if (timer->period < timers->period && ++timer->samples == SAMPLES_BEFORE_DOUBLING) {
+        /* The ioctl starts a new period, a moment after the sample. */
         int64_t longer = MIN(2 * timer->period, timers->period);
         ioctl(timer->fd, PERF_EVENT_IOC_PERIOD, &longer);
         weight += (longer - timer->period) / 2;
         *timer = (struct timer){cpu, timer->fd, longer, 0, 0};
     }
-    thread->weighed += weight;
-    weight += thread->head_start;
-    thread->head_start = 0;
+    thread->sampled_time += weight;
+    weight += thread->time_before_attach;
+    thread->time_before_attach = 0;
     return weight;
 }
 
 /*
  * Samples have different weights, so each counts for the periods that its weight completes. Threads
- * that have run for less than a period pool their time. The others keep their own remainder: in a
- * common one, chance would move counts between threads that run side by side.
+ * that have run for less than a period pool their remainders. Every other thread has its own, since
+ * a shared remainder would move counts at random between threads that run side by side.
  */
 int64_t js_timers_count(struct js_timers *timers, int tid, int cpu)
 {
     struct timed_thread *thread = g_hash_table_lookup(timers->threads, js_key(tid));
     if (!thread)
         return 0;
-    int64_t *remainder =
-        thread->weighed < timers->asked_period ? &timers->shared_remainder : &thread->remainder;
-    int64_t weight = weigh(timers, thread, cpu);
-    int64_t count = (*remainder + weight) / timers->asked_period;
-    *remainder = (*remainder + weight) % timers->asked_period;
-    timers->weighed += weight;
+    int64_t *remainder = thread->sampled_time < timers->requested_period ? &timers->shared_remainder
+                                                                         : &thread->remainder;
+    int64_t weight = take_sample_weight(timers, thread, cpu);
+    int64_t count = (*remainder + weight) / timers->requested_period;
+    *remainder = (*remainder + weight) % timers->requested_period;
+    timers->sampled_time += weight;
     return count;
 }
 
 int64_t js_timers_detach(struct js_timers *timers, int tid, int64_t *total)
 {
     const struct timed_thread *thread = g_hash_table_lookup(timers->threads, js_key(tid));
-    int64_t weighed = thread ? thread->weighed : 0;
+    int64_t sampled_time = thread ? thread->sampled_time : 0;
     *total = 0;
     for (guint i = 0; thread && i < thread->timers->len; i++) {
         int64_t count;
@@ -210,5 +212,5 @@ int64_t js_timers_detach(struct js_timers *timers, int tid, int64_t *total)
             *total += count;
     }
     g_hash_table_remove(timers->threads, js_key(tid));
-    return *total - weighed;
+    return *total - sampled_time;
 }

@@ -1,6 +1,9 @@
 #include "sample/traces.h"
 
-/* The outer frames of a thread's last sample, as far in as its stack has not changed since. */
+/*
+ * The outer frames of a thread's last trace whose stack bytes have not changed since. A walk that
+ * reaches one of them stops there, and the rest are copied.
+ */
 struct unchanged {
     const struct js_traced_frame *next, *end;
     bool is_reached; /* NEXT is the last frame that was walked */
@@ -15,7 +18,7 @@ void js_traces_init(struct js_traces *traces, struct js_walker *walker, struct j
         .frames = g_array_sized_new(false, false, sizeof(struct js_traced_frame), 1),
         .codes = g_hash_table_new(nullptr, nullptr),
         .methods = g_hash_table_new(nullptr, nullptr),
-        .latest = g_hash_table_new(nullptr, nullptr),
+        .last_by_tid = g_hash_table_new(nullptr, nullptr),
     };
 }
 
@@ -25,10 +28,10 @@ void js_traces_clear(struct js_traces *traces)
     g_array_unref(traces->frames);
     g_hash_table_unref(traces->codes);
     g_hash_table_unref(traces->methods);
-    g_hash_table_unref(traces->latest);
+    g_hash_table_unref(traces->last_by_tid);
 }
 
-/* No walk of this stack reads beyond it. 0 if the trace does not show that. */
+/* Returns an address above all that the walk of TRACE read, or 0 if TRACE is incomplete. */
 static uint64_t stack_end(const struct js_traces *traces, const struct js_trace *trace)
 {
     enum { ROOT_FRAME = 256 };
@@ -37,8 +40,9 @@ static uint64_t stack_end(const struct js_traces *traces, const struct js_trace 
                : js_frames_of(traces, trace)[trace->depth - 1].sp + ROOT_FRAME;
 }
 
-/* The lowest address, give or take a block, from which two copies are the same up to END. */
-static uint64_t same_from(const struct js_span *one, const struct js_span *other, uint64_t end)
+/* Returns the lowest address, to within a block, from which two copies are equal up to END. */
+static uint64_t common_suffix_start(const struct js_span *one, const struct js_span *other,
+                                    uint64_t end)
 {
     enum { BLOCK = 64 };
     while (js_span_holds(one, end - BLOCK, BLOCK) && js_span_holds(other, end - BLOCK, BLOCK) &&
@@ -52,15 +56,15 @@ static struct unchanged find_unchanged(const struct js_traces *traces,
                                        const struct js_sample *samples, guint index)
 {
     guint latest =
-        GPOINTER_TO_UINT(g_hash_table_lookup(traces->latest, js_key(samples[index].tid)));
+        GPOINTER_TO_UINT(g_hash_table_lookup(traces->last_by_tid, js_key(samples[index].tid)));
     if (!latest--)
         return (struct unchanged){};
     const struct js_trace *trace = js_trace_at(traces, latest);
-    uint64_t lowest =
-        same_from(&samples[latest].stack, &samples[index].stack, stack_end(traces, trace));
+    uint64_t lowest = common_suffix_start(&samples[latest].stack, &samples[index].stack,
+                                          stack_end(traces, trace));
     const struct js_traced_frame *first = js_frames_of(traces, trace);
     struct unchanged unchanged = {first + trace->depth, first + trace->depth, false};
-    /* A signal's handler may have had another stack. */
+    /* Stop where sp is out of order: a signal handler may have run on another stack. */
     for (uint64_t above = UINT64_MAX; unchanged.next > first && unchanged.next[-1].sp >= lowest &&
                                       unchanged.next[-1].sp <= above;)
         above = (--unchanged.next)->sp;
@@ -84,8 +88,8 @@ static bool is_unchanged(const struct js_frame *frame, void *context)
     return unchanged->is_reached;
 }
 
-/* A walk may have broken at PC only because what we know of that place is out of date. */
-static void doubt(struct js_traces *traces, uint64_t pc)
+/* A walk may have broken at PC only because our caches are stale. Note what to check again. */
+static void note_broken_walk(struct js_traces *traces, uint64_t pc)
 {
     struct js_runtime *runtime = traces->walker->runtime;
     g_autoptr(js_error) ignored = nullptr;
@@ -109,7 +113,7 @@ static const char *label_for(struct js_traces *traces, const struct js_sample *s
         return "[frames in the heap]";
     if (sample->is_cut && walk->is_at_end)
         return "[stack too deep]";
-    doubt(traces, walk->last_pc);
+    note_broken_walk(traces, walk->last_pc);
     return "[broken stack]";
 }
 
@@ -145,10 +149,10 @@ static struct js_sample_start start_of(const struct js_sample *sample)
     return (struct js_sample_start){.handle = sample->handle,
                                     .is_cut = sample->is_cut,
                                     .is_stale =
-                                        g_get_monotonic_time() - sample->time > JS_FRESH_TIME};
+                                        g_get_monotonic_time() - sample->time > JS_MAX_SAMPLE_AGE};
 }
 
-/* The frames are good until the next walk. */
+/* The frames are valid until the next walk. */
 static struct js_sample_walk walk_from_anchor(struct js_traces *traces,
                                               const struct js_sample *sample)
 {
@@ -163,7 +167,10 @@ static struct js_sample_walk walk_from_anchor(struct js_traces *traces,
     return js_walk_sample(traces->walker, &start, nullptr, nullptr);
 }
 
-/* Where native frames lead nowhere, or lie on another stack, the Java ones can still be had. */
+/*
+ * If the walk found only native frames, because they cannot be unwound or lie on another stack,
+ * this appends a label and then the Java frames from the anchor.
+ */
 static void bridge_native_frames(struct js_traces *traces, const struct js_sample *sample,
                                  struct js_trace *trace)
 {
@@ -187,7 +194,7 @@ static void bridge_native_frames(struct js_traces *traces, const struct js_sampl
     trace->has_gap = true;
 }
 
-static bool is_as_sampled(struct js_target *target, const struct js_span *stack)
+static bool is_stack_unchanged(struct js_target *target, const struct js_span *stack)
 {
     g_autofree uint8_t *bytes = g_malloc(stack->size);
     return js_process_read(target, stack->start, bytes, stack->size) == stack->size &&
@@ -204,9 +211,9 @@ static void trace_stack(struct js_traces *traces, const struct js_sample *sample
     start.known = sample->known;
     start.stack = sample->stack;
     struct js_sample_walk walk = js_walk_sample(traces->walker, &start, is_unchanged, &unchanged);
-    /* However old the sample of a thread that is blocked, its frames in the heap still fit. */
+    /* A thread whose stack is unchanged is blocked, so even an old sample fits its heap frames. */
     if (walk.return_barrier && start.is_stale &&
-        is_as_sampled(traces->walker->runtime->target, &sample->stack)) {
+        is_stack_unchanged(traces->walker->runtime->target, &sample->stack)) {
         start.is_stale = false;
         walk = js_walk_sample(traces->walker, &start, nullptr, nullptr);
     }
@@ -220,9 +227,9 @@ static void trace_stack(struct js_traces *traces, const struct js_sample *sample
     trace->label = label_for(traces, sample, &walk);
     if (sample->anchor.sp && (trace->label || sample->java_stack.start != sample->stack.start))
         bridge_native_frames(traces, sample, trace);
-    /* Frames in the heap may change while the stack does not. */
+    /* Frames in the heap may change while the stack does not, so such a trace is not reused. */
     if (!trace->label && !trace->has_gap && !walk.return_barrier)
-        g_hash_table_insert(traces->latest, js_key(sample->tid), js_key(index + 1));
+        g_hash_table_insert(traces->last_by_tid, js_key(sample->tid), js_key(index + 1));
 }
 
 static void trace_sample(struct js_traces *traces, const struct js_sample *samples, guint index,
@@ -250,7 +257,7 @@ void js_trace_batch(struct js_traces *traces, const struct js_batch *batch)
     g_array_set_size(traces->frames, 0);
     g_hash_table_remove_all(traces->codes);
     g_hash_table_remove_all(traces->methods);
-    g_hash_table_remove_all(traces->latest);
+    g_hash_table_remove_all(traces->last_by_tid);
     traces->has_unknown_code = traces->broke_in_interpreter = false;
     js_target_drop_pages(traces->walker->runtime->target);
     for (guint i = 0; i < batch->samples->len; i++) {

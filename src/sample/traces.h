@@ -1,4 +1,4 @@
-/* Walks and names the samples of a batch, trusting all that was decoded before. */
+/* Walks and names the samples of a batch. It trusts the epoch, which decoder.c then revalidates. */
 #pragma once
 
 #include "sample/naming.h"
@@ -7,15 +7,15 @@
 
 struct js_traced_frame {
     uint64_t pc, sp, base;
-    const void *record; /* the js_code that it runs, in the interpreter the js_method, or nullptr */
+    const void *record; /* its js_code, its js_method if it is interpreted, or nullptr */
     uint32_t location;
     bool is_java, is_native;
-    bool is_java_call; /* so its callers follow from its place and the stack alone */
+    bool is_java_call; /* its callers depend only on its pc, sp, base and the stack */
 };
 
 struct js_trace {
-    guint first, depth; /* among the frames */
-    const char *label;  /* says why it ends early; nullptr if it reaches the root */
+    guint first, depth; /* its range within js_traces.frames */
+    const char *label;  /* why the trace ends early; nullptr if it reaches the root */
     bool has_gap;       /* a label stands for some of its native frames */
 };
 
@@ -23,11 +23,11 @@ struct js_traces {
     struct js_walker *walker;
     struct js_naming *naming;
     GArray *traces, *frames;     /* a trace for each sample, and their frames, innermost first */
-    GHashTable *codes, *methods; /* that the frames and their names rest on */
-    GHashTable *latest;          /* by tid: the index, plus one, of its last whole trace */
+    GHashTable *codes, *methods; /* sets of the records that the traces depend on */
+    GHashTable *last_by_tid;     /* the index, plus one, of each thread's last complete trace */
     uint64_t return_barrier;     /* 0 until a walk has met it */
     bool has_unknown_code;       /* a walk broke in what may be a new library */
-    bool broke_in_interpreter;   /* perhaps over a method that has been replaced */
+    bool broke_in_interpreter;   /* perhaps because a cached method is stale */
 };
 
 void js_traces_init(struct js_traces *traces, struct js_walker *walker, struct js_naming *naming);

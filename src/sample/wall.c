@@ -1,6 +1,7 @@
 /*
- * Samples every thread at each tick. A thread is stopped only if it has moved: one that has not
- * run, or that waits in the same call over the same stack, repeats its last sample.
+ * Samples wall-clock time: every thread at each tick. A thread is stopped only if it has moved. A
+ * thread that has not run, or that waits in the same system call with the same stack, repeats its
+ * last sample.
  */
 #include <time.h>
 
@@ -13,9 +14,9 @@
 constexpr int MAX_STACK = 1 << 20;
 
 struct watched_thread {
-    uint64_t tick;      /* at which it was last seen */
-    uint64_t schedstat; /* if it was waiting then, or 0 */
-    guint index;        /* of that tick's sample */
+    uint64_t tick;      /* the last tick at which it was seen */
+    uint64_t schedstat; /* its schedstat if it was waiting then, or 0 */
+    guint index;        /* of that tick's sample in the pending batch */
     uint64_t pc, sp;
     GBytes *stack; /* of the last sample */
 };
@@ -39,7 +40,7 @@ static void free_thread(gpointer data)
     g_free(thread);
 }
 
-static struct watched_thread *watch(struct wall_source *source, int tid)
+static struct watched_thread *mark_seen(struct wall_source *source, int tid)
 {
     struct watched_thread *thread = g_hash_table_lookup(source->threads, js_key(tid));
     if (!thread) {
@@ -73,7 +74,10 @@ static bool has_moved(struct wall_source *source, int tid, struct watched_thread
     return !is_waiting;
 }
 
-/* The C library puts a thread's own record right above its stack, and a guard above that. */
+/*
+ * The C library puts a thread's control block right above its stack, and a guard above that. So the
+ * thread pointer bounds the copy.
+ */
 static size_t stack_size(const struct js_registers *registers)
 {
     if (!js_registers_has(registers, js_host_arch()->thread_pointer))
@@ -85,7 +89,7 @@ static size_t stack_size(const struct js_registers *registers)
 static void copy_thread(int tid, const struct js_registers *registers, void *context)
 {
     struct wall_source *source = context;
-    struct watched_thread *thread = watch(source, tid);
+    struct watched_thread *thread = mark_seen(source, tid);
     thread->pc = registers->value[JS_PC];
     thread->sp = registers->value[JS_SP];
     size_t size = js_process_read(source->target, thread->sp, source->stack, stack_size(registers));
@@ -115,10 +119,10 @@ static void sample_threads(struct wall_source *source, const GArray *tids, js_er
     js_read_schedstats(source->target->pid, (const int *)tids->data, schedstats, tids->len);
     for (guint i = 0; i < tids->len; i++) {
         int tid = g_array_index(tids, int, i);
-        struct watched_thread *thread = watch(source, tid);
+        struct watched_thread *thread = mark_seen(source, tid);
         bool is_repeat = !has_moved(source, tid, thread, schedstats[i]);
         thread->index = samples->len;
-        /* One that has moved and cannot be stopped keeps a sample with no stack, which is lost. */
+        /* If a thread that has moved cannot be stopped, this empty sample counts as lost. */
         struct js_sample sample = {is_repeat ? JS_SAMPLE_REPEAT : JS_SAMPLE_STACK, .tid = tid};
         g_array_append_val(samples, sample);
         if (!is_repeat) {
@@ -130,25 +134,27 @@ static void sample_threads(struct wall_source *source, const GArray *tids, js_er
         js_visit_threads(source->target->pid, moved, copy_thread, source, error);
 }
 
-/* Ticks take longest, and come latest, when the program is busy. So each stands for its delay too.
+/*
+ * Ticks are slowest and latest when the program is busy. To avoid a bias towards idle times, each
+ * tick also counts for the periods by which it was delayed.
  */
 static bool tick(struct wall_source *source, js_error **error)
 {
-    constexpr gint64 LONGEST_LATENESS = G_TIME_SPAN_SECOND; /* beyond it, we were suspended */
+    constexpr gint64 MAX_DELAY = G_TIME_SPAN_SECOND; /* longer means that we were suspended */
     GArray *samples = source->pending.samples;
     g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     guint first = samples->len;
-    gint64 late = g_get_monotonic_time() - source->next_tick;
-    gint64 unseen = late > LONGEST_LATENESS ? late / source->period : 0;
+    gint64 delay = g_get_monotonic_time() - source->next_tick;
+    gint64 missed_ticks = delay > MAX_DELAY ? delay / source->period : 0;
     source->tick++;
     js_proc_threads(source->target->pid, tids, error);
     sample_threads(source, tids, error);
     g_hash_table_foreach_remove(source->threads, has_ended, source);
     gint64 count = (g_get_monotonic_time() - source->next_tick) / source->period + 1;
     source->next_tick += count * source->period;
-    source->pending.lost += unseen * tids->len;
+    source->pending.lost += missed_ticks * tids->len;
     for (guint i = first; i < samples->len; i++)
-        g_array_index(samples, struct js_sample, i).count = count - unseen;
+        g_array_index(samples, struct js_sample, i).count = count - missed_ticks;
     return !*error;
 }
 

@@ -1,3 +1,4 @@
+// Draws the profile that flame.c embeds in the page, with d3-flame-graph.
 "use strict";
 
 // In the order of js_line_kind.
@@ -41,9 +42,9 @@ function describe({ data }) {
 
 const tree = buildTree();
 let zoomed = tree;
-let matches = null; // the set of names, or null if nothing is searched for
+let matches = null; // the set of names that match the search, or null if there is no search
 
-// A frame that matches counts whole, so recursion is not counted twice.
+// A matching frame counts with all its callees, which are not searched: recursion would count twice.
 function matchedIn(node) {
   if (node !== tree && matches.has(node.name)) return node.value;
   return d3.sum(node.children, matchedIn);
@@ -69,19 +70,20 @@ function colourOf({ data }) {
   return KINDS.at(d3.maxIndex(data.kinds))[1];
 }
 
-function testFor(text) {
+function matcherFor(text) {
   if (!element("regex").checked) return (name) => name.toLowerCase().includes(text.toLowerCase());
   const pattern = new RegExp(text, "i");
   return (name) => pattern.test(name);
 }
 
-// The chart's own search lays the whole graph out again, which takes seconds on a large one.
+// Recolours the frames in place. The chart's own search lays the whole graph out again, which takes
+// seconds for a large profile.
 function search() {
   const text = element("search").value;
   matches = null;
   element("matched").textContent = "";
   try {
-    if (text) matches = new Set(profile.names.filter(Boolean).filter(testFor(text)));
+    if (text) matches = new Set(profile.names.filter(Boolean).filter(matcherFor(text)));
   } catch (error) {
     element("matched").textContent = error.message;
   }
