@@ -1,4 +1,4 @@
-/* Compiled code, and what frames and addresses mean. */
+/* Public functions that find compiled code, and explain code, frames and addresses. */
 #include "text/code.h"
 #include "api/vm.h"
 #include "code/lookup.h"
@@ -133,7 +133,7 @@ jitscope_error *jitscope_explain_address(jitscope_vm *vm, uint64_t address, char
     if (!js_require_pause(vm->target, &error))
         return error;
     GString *out = g_string_new(nullptr);
-    js_append_address_meaning(out, &vm->walker, address);
+    js_append_address_explanation(out, &vm->walker, address);
     *text = g_string_free(out, false);
     return nullptr;
 }

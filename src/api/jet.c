@@ -1,4 +1,4 @@
-/* What only a VM that runs Jitrino.JET's code can do. */
+/* Public functions that work only on a VM that runs Jitrino.JET's code. */
 #include "api/vm.h"
 #include "code/lookup.h"
 #include "text/counters.h"
@@ -33,7 +33,7 @@ void jitscope_jet_allow_writes(jitscope_vm *vm, const struct jitscope_jet_target
         jet_vm_of(vm->runtime)->writer = *writer;
 }
 
-/* A thread that could not be stopped may wake in the middle of a write. */
+/* Fails unless every thread is stopped, since any other could wake in the middle of a patch. */
 static bool check_stopped(struct js_target *target, js_error **error)
 {
     g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
@@ -64,13 +64,13 @@ jitscope_error *jitscope_jet_report_counters(jitscope_vm *vm, unsigned options, 
     if (!require_jet(vm, &error))
         return error;
     JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
-    bool is_ours = js_pause_for_report(vm, &error);
+    bool must_resume = js_pause_for_report(vm, &error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     g_autoptr(GString) out = g_string_new(nullptr);
     if (!error && js_select_code(vm->runtime, query, codes, &error) &&
         (!patch || (check_stopped(vm->target, &error) && patch_counters(codes, &error))) &&
         js_append_counters(out, vm->runtime, codes, options, &error))
         *report = g_string_free(g_steal_pointer(&out), false);
-    js_resume_if(vm, is_ours);
+    js_resume_after_report(vm, must_resume);
     return error;
 }

@@ -1,9 +1,9 @@
-/* Pausing a JVM without harming it, and how long what was decoded lasts. */
+/* Pauses and resumes a JVM without harming it, and chooses the epoch that a report decodes into. */
 #include "api/vm.h"
 #include "target/tracer.h"
 #include "threads/blocked.h"
 
-constexpr int LONGEST_COLLECTION = 5 * G_USEC_PER_SEC;
+constexpr int MAX_COLLECTION_WAIT = 5 * G_USEC_PER_SEC;
 constexpr int POLL_PERIOD = 100;
 
 struct js_epoch *js_report_epoch(jitscope_vm *vm)
@@ -33,20 +33,23 @@ static bool is_in_library(struct js_target *target, uint64_t pc, const char *con
     return false;
 }
 
-/* The JDK interrupts its own I/O with signals, so its code expects EINTR and short counts. */
-static bool is_call_of_jdk(void *context, uint64_t pc, uint64_t sp)
+/*
+ * Whether the JDK made the system call at PC, directly or through libc. The JDK interrupts its own
+ * I/O with signals, so its code expects EINTR and short counts.
+ */
+static bool is_jdk_syscall(void *context, uint64_t pc, uint64_t sp)
 {
     static const char *const jdk[] = {"/libnio.so", "/libnet.so", "/libjava.so", "/libjvm.so",
                                       nullptr};
     static const char *const libc[] = {"/libc.so", "/libc-", "/libpthread", "/ld-musl", nullptr};
-    constexpr int MOST_LIBC_FRAMES = 8;
+    constexpr int MAX_LIBC_FRAMES = 8;
     jitscope_vm *vm = context;
     g_autoptr(js_error) error = nullptr;
     struct js_walk walk = {.thread = &(struct jitscope_thread){}, .arrival = JS_CALLED_OUT};
     js_registers_set(&walk.registers, JS_PC, pc);
     js_registers_set(&walk.registers, JS_SP, sp);
     for (int i = 0;
-         i < MOST_LIBC_FRAMES && is_in_library(vm->target, walk.registers.value[JS_PC], libc) &&
+         i < MAX_LIBC_FRAMES && is_in_library(vm->target, walk.registers.value[JS_PC], libc) &&
          js_native_step(vm->walker.native, &walk, &error);
          i++)
         continue;
@@ -75,9 +78,9 @@ bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, bool interrupts_sysca
 {
     struct js_target *target = vm->target;
     g_autoptr(GHashTable) waiting = spared ? nullptr : js_blocked_tids(vm->runtime);
-    struct js_stop_rules rules = {spared, waiting, is_call_of_jdk, vm, interrupts_syscalls};
-    gint64 deadline = g_get_monotonic_time() + LONGEST_COLLECTION;
-    /* No object can be read during a collection, and another may begin just before we stop. */
+    struct js_stop_rules rules = {spared, waiting, is_jdk_syscall, vm, interrupts_syscalls};
+    gint64 deadline = g_get_monotonic_time() + MAX_COLLECTION_WAIT;
+    /* Objects cannot be read during a collection. Retry if another began just before the pause. */
     for (bool is_done = !target->ops->pause; !is_done;) {
         bool is_last_try = vm->target->is_paused || !await_collection(vm, deadline);
         vm->target->is_paused = target->ops->pause(target, &rules, error);
@@ -118,18 +121,18 @@ bool js_pause_for_report(jitscope_vm *vm, js_error **error)
     return true;
 }
 
-void js_resume_if(jitscope_vm *vm, bool is_ours)
+void js_resume_after_report(jitscope_vm *vm, bool must_resume)
 {
-    if (is_ours)
+    if (must_resume)
         jitscope_resume(vm);
 }
 
 bool js_check_thread_unmoved(jitscope_vm *vm, const struct jitscope_thread *thread,
                              js_error **error)
 {
-    struct jitscope_thread *same = (struct jitscope_thread *)thread;
+    struct jitscope_thread *writable = (struct jitscope_thread *)thread;
     if (thread && thread->tid && js_target_stop_woken(vm->target, thread->tid))
-        same->has_moved = true;
+        writable->has_moved = true;
     return !thread || !thread->has_moved ||
            js_fail(error, JITSCOPE_ERROR_UNREADABLE,
                    "the thread has left the system call that it was walked in: pause again");

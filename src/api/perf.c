@@ -1,4 +1,4 @@
-/* What perf needs to name generated code: maps and jitdumps. */
+/* Public functions for perf maps and jitdumps, by which perf names generated code. */
 #include "api/vm.h"
 #include "code/code_list.h"
 #include "jitscope_profile.h"
@@ -27,7 +27,7 @@ static jitscope_error *report_map(jitscope_vm *vm, bool shows_inlining, char **m
     size_t unreadable;
     g_autoptr(GString) out = g_string_new(nullptr);
     JS_USE_EPOCH(vm->runtime, &vm->perf_map_epoch);
-    if (!vm->target->is_live) /* only a process can show which of its code has changed */
+    if (!vm->target->is_live) /* only the code of a live process can be revalidated */
         js_epoch_restart(&vm->perf_map_epoch);
     for (int left = vm->target->is_live && !vm->target->is_paused ? TRIES : 1;;) {
         if (!make_map(vm, shows_inlining, g_string_truncate(out, 0), &unreadable, &error))

@@ -1,4 +1,4 @@
-/* Sampling, and saving the profile. */
+/* Public functions that sample JVMs and save the profile. */
 #include "api/vm.h"
 #include "base/file.h"
 #include "jitscope_profile.h"
@@ -9,7 +9,7 @@ struct jitscope_recorder {
     struct js_profile profile;
     const struct js_source_type *type;
     unsigned options;
-    GPtrArray *sampling; /* a js_recorder for each JVM that still runs */
+    GPtrArray *jvms; /* a js_recorder for each JVM that still runs */
     gint64 start;
     bool has_stopped;
 };
@@ -22,13 +22,13 @@ static bool check_running(const jitscope_recorder *recorder, js_error **error)
 jitscope_error *jitscope_recorder_add(jitscope_recorder *recorder, jitscope_vm *vm)
 {
     js_error *error = nullptr;
-    struct js_recorder *sampling =
+    struct js_recorder *jvm =
         check_running(recorder, &error) && js_begin_following(vm, &error)
             ? js_recorder_create(&vm->walker, recorder->type, &recorder->profile, recorder->options,
                                  &error)
             : nullptr;
-    if (sampling)
-        g_ptr_array_add(recorder->sampling, sampling);
+    if (jvm)
+        g_ptr_array_add(recorder->jvms, jvm);
     return error;
 }
 
@@ -48,7 +48,7 @@ jitscope_error *jitscope_recorder_create(jitscope_vm *vm, unsigned rate, unsigne
     recorder->profile.period = (int64_t)G_USEC_PER_SEC * 1000 / rate;
     recorder->profile.pid = vm->target->pid;
     recorder->options = options;
-    recorder->sampling = g_ptr_array_new_with_free_func((GDestroyNotify)js_recorder_destroy);
+    recorder->jvms = g_ptr_array_new_with_free_func((GDestroyNotify)js_recorder_destroy);
     error = jitscope_recorder_add(recorder, vm);
     recorder->start = g_get_monotonic_time();
     recorder->profile.start = g_get_real_time() * 1000;
@@ -63,15 +63,15 @@ void jitscope_recorder_destroy(jitscope_recorder *recorder)
 {
     if (!recorder)
         return;
-    g_ptr_array_unref(recorder->sampling);
+    g_ptr_array_unref(recorder->jvms);
     js_profile_clear(&recorder->profile);
     g_free(recorder);
 }
 
 static void finish_jvm(jitscope_recorder *recorder, guint index, js_error **error)
 {
-    js_recorder_finish(recorder->sampling->pdata[index], error);
-    g_ptr_array_remove_index(recorder->sampling, index);
+    js_recorder_finish(recorder->jvms->pdata[index], error);
+    g_ptr_array_remove_index(recorder->jvms, index);
 }
 
 static struct jitscope_record_counts counts_of(const struct js_profile *profile)
@@ -82,16 +82,16 @@ static struct jitscope_record_counts counts_of(const struct js_profile *profile)
 jitscope_error *jitscope_recorder_step(jitscope_recorder *recorder, double seconds,
                                        struct jitscope_record_counts *counts)
 {
-    constexpr double LONGEST_STEP = 0.1;
+    constexpr double MAX_STEP_SECONDS = 0.1;
     js_error *error = nullptr;
-    guint count = check_running(recorder, &error) ? recorder->sampling->len : 0;
-    double each = CLAMP(seconds, 0, LONGEST_STEP) / MAX(count, 1);
+    guint count = check_running(recorder, &error) ? recorder->jvms->len : 0;
+    double seconds_per_jvm = CLAMP(seconds, 0, MAX_STEP_SECONDS) / MAX(count, 1);
     for (guint i = count; i-- > 0 && !error;) {
-        struct js_recorder *sampling = recorder->sampling->pdata[i];
-        if (js_recorder_has_ended(sampling))
+        struct js_recorder *jvm = recorder->jvms->pdata[i];
+        if (js_recorder_has_ended(jvm))
             finish_jvm(recorder, i, &error);
         else
-            js_recorder_step(sampling, (gint64)(each * G_USEC_PER_SEC), &error);
+            js_recorder_step(jvm, (gint64)(seconds_per_jvm * G_USEC_PER_SEC), &error);
         recorder->profile.duration = (g_get_monotonic_time() - recorder->start) * 1000;
     }
     *counts = counts_of(&recorder->profile);
@@ -103,9 +103,9 @@ jitscope_error *jitscope_recorder_stop(jitscope_recorder *recorder,
 {
     js_error *error = nullptr;
     recorder->has_stopped = true;
-    while (recorder->sampling->len && !error)
+    while (recorder->jvms->len && !error)
         finish_jvm(recorder, 0, &error);
-    g_ptr_array_set_size(recorder->sampling, 0);
+    g_ptr_array_set_size(recorder->jvms, 0);
     *counts = counts_of(&recorder->profile);
     return error;
 }

@@ -1,4 +1,4 @@
-/* The names and roles of registers. */
+/* Public functions for the names and roles of registers. */
 #include "api/vm.h"
 
 static const struct js_arch *arch_of(const jitscope_vm *vm)

@@ -1,4 +1,7 @@
-/* Whole outputs. Each holds the JVM still only while it reads, and formats afterwards. */
+/*
+ * Public functions for the code report and the symbol file. Each pauses the JVM only while it
+ * reads, and does the rest of its work afterwards.
+ */
 #include "api/vm.h"
 #include "base/file.h"
 #include "code/lookup.h"
@@ -10,12 +13,12 @@ jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const ch
 {
     js_error *error = nullptr;
     JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
-    bool is_ours = js_pause_for_report(vm, &error);
+    bool must_resume = js_pause_for_report(vm, &error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     g_autoptr(GString) out = g_string_new(nullptr);
     if (!error && js_select_code(vm->runtime, query, codes, &error) && query)
         js_append_code_blocks(out, vm->runtime, codes, options, &error);
-    js_resume_if(vm, is_ours);
+    js_resume_after_report(vm, must_resume);
     if (!error && !query)
         js_append_code_list(out, codes, options);
     if (!error)
@@ -27,11 +30,11 @@ jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t
 {
     js_error *error = nullptr;
     JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
-    bool is_ours = js_pause_for_report(vm, &error);
+    bool must_resume = js_pause_for_report(vm, &error);
     size_t unreadable = 0;
     g_autoptr(js_export) symbols =
         error ? nullptr : js_export_read(vm->runtime, &unreadable, &error);
-    js_resume_if(vm, is_ours);
+    js_resume_after_report(vm, must_resume);
     if (symbols && js_export_write(symbols, path, &error))
         *skipped = unreadable;
     return error;

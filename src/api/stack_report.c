@@ -1,4 +1,6 @@
-/* The output of `jitscope stack`. It holds the JVM still for as short a time as it can. */
+/*
+ * Public functions for the output of `jitscope stack`. They pause the JVM as briefly as they can.
+ */
 #include "api/vm.h"
 #include "text/stacks.h"
 #include "threads/blocked.h"
@@ -13,11 +15,11 @@ struct request {
     unsigned options;
     const char *const *selectors; /* nullptr for all threads */
     GPtrArray *chosen;
-    guint walked, fetched; /* of those */
-    FILE *file;            /* nullptr if the text is wanted whole */
+    guint walked, fetched; /* how many of CHOSEN are walked, and how many prefetched */
+    FILE *file;            /* nullptr if the text is returned as a string */
     GString *out;          /* with a FILE, only a buffer on the way to it */
-    GArray *held;          /* js_spans of the text, until the JVM runs again */
-    struct js_arena text;
+    GArray *deferred;      /* js_spans of text to write once the JVM is resumed */
+    struct js_arena text;  /* holds the bytes of DEFERRED */
     js_error **error;
 };
 
@@ -70,14 +72,17 @@ static void walk_up_to(struct request *request, guint end)
     for (; request->walked < end; request->walked++) {
         if (request->walked == request->fetched) {
             if (request->walked && request->options & JITSCOPE_LOCALS)
-                js_target_drop_pages(vm->target); /* so that the same memory serves again */
+                js_target_drop_pages(vm->target); /* so that their memory is reused */
             request->fetched = js_prefetch_stacks(vm->target, request->chosen, request->walked);
         }
         js_find_locks(&vm->walker, request->chosen->pdata[request->walked]);
     }
 }
 
-/* Says whether one was caught halfway through something, such as a deoptimization. */
+/*
+ * Walks the chosen threads that are neither blocked nor in native code. Returns whether any walk is
+ * incomplete, as when a thread is caught halfway through a deoptimization.
+ */
 static bool walk_busy_threads(const struct request *request)
 {
     bool has_gap = false;
@@ -92,8 +97,9 @@ static bool walk_busy_threads(const struct request *request)
 }
 
 /*
- * Locals are read as they are written, so then each stack is walked just before, and read once.
- * Returns false on an error, or if it is worth another pause and IS_FUSSY.
+ * Lists, chooses and walks the threads. With JITSCOPE_LOCALS most walks are left to
+ * prepare_thread(), so that each stack is fetched once for both its frames and its locals. Returns
+ * false on an error, or if MAY_RETRY and another pause may give a more complete stack.
  */
 static bool read_threads(struct request *request, js_blocked_threads *blocked, bool may_retry)
 {
@@ -119,7 +125,7 @@ static bool read_threads(struct request *request, js_blocked_threads *blocked, b
 static void drop_text(struct request *request)
 {
     g_string_truncate(request->out, 0);
-    g_array_set_size(request->held, 0);
+    g_array_set_size(request->deferred, 0);
     js_arena_reset(&request->text);
 }
 
@@ -132,13 +138,17 @@ static void make_text(struct request *request)
         js_append_stacks_text(request->out, &request->stacks);
 }
 
-/* A thread that was not stopped and has run may have changed anything, so all is read again. */
+/*
+ * Pauses the JVM and reads its threads. A thread that was not stopped and has run may have changed
+ * anything, so then everything is read again in a new round. After MAX_ROUNDS, blocked threads are
+ * stopped too, and one round later so are threads whose system calls a stop disturbs.
+ */
 static void pause_and_read(struct request *request, bool needs_pause_for_text)
 {
     constexpr int MAX_ROUNDS = 3;
     constexpr int MAX_RETRIES = 30;
-    constexpr int RETRY_TIME = G_USEC_PER_SEC;
-    constexpr int TIME_TO_MOVE_ON = 200;
+    constexpr int MAX_TOTAL_PAUSE = G_USEC_PER_SEC;
+    constexpr int RETRY_DELAY = 200;
     jitscope_vm *vm = request->vm;
     bool is_plain = !(request->options & (JITSCOPE_NATIVE | JITSCOPE_VIRTUAL | JITSCOPE_LOCALS));
     bool can_run = js_vm_can_run(vm);
@@ -154,7 +164,7 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
         if (!js_pause_threads(vm, blocked ? js_blocked_threads_tids(blocked) : nullptr,
                               round > MAX_ROUNDS, request->error))
             return;
-        bool may_retry = can_run && retries < MAX_RETRIES && paused_for < RETRY_TIME &&
+        bool may_retry = can_run && retries < MAX_RETRIES && paused_for < MAX_TOTAL_PAUSE &&
                          !js_is_collecting(vm->runtime);
         if (!read_threads(request, blocked, may_retry)) {
             if (*request->error)
@@ -162,7 +172,7 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
             jitscope_resume(vm);
             retries++;
             paused_for += g_get_monotonic_time() - start;
-            g_usleep(TIME_TO_MOVE_ON);
+            g_usleep(RETRY_DELAY);
             continue;
         }
         if (needs_pause_for_text)
@@ -174,25 +184,28 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
     }
 }
 
-/* A slow reader of our output must not keep the JVM waiting. A failure stays in the FILE. */
-static void prepare(const struct js_stacks *stacks, guint index, GString *out)
+/*
+ * Walks thread INDEX, and flushes the text so far. A slow reader must not prolong the pause, so the
+ * text is deferred while the JVM is paused. A failed write shows in the FILE's error flag.
+ */
+static void prepare_thread(const struct js_stacks *stacks, guint index, GString *out)
 {
-    enum { ENOUGH = 64 << 10 };
+    enum { FLUSH_SIZE = 64 << 10 };
     struct request *request = (struct request *)stacks;
     jitscope_vm *vm = request->vm;
     walk_up_to(request, index + 1);
-    if (!request->file || out->len < ENOUGH)
+    if (!request->file || out->len < FLUSH_SIZE)
         return;
     if (vm->target->is_paused && vm->target->is_live) {
         struct js_span text = {0, out->len, js_arena_copy(&request->text, out->str, out->len)};
-        g_array_append_val(request->held, text);
+        g_array_append_val(request->deferred, text);
     } else {
         fwrite(out->str, 1, out->len, request->file);
     }
     g_string_truncate(out, 0);
 }
 
-/* The caller has paused the JVM. Each round stops at least one more thread, so this ends. */
+/* The caller has paused the JVM. Each round stops at least one more thread, so the loop ends. */
 static void read_in_callers_pause(struct request *request)
 {
     struct js_target *target = request->vm->target;
@@ -205,22 +218,22 @@ static void read_in_callers_pause(struct request *request)
     } while (!*request->error && js_target_stop_woken(target, 0));
 }
 
-/* OUT ends with the text that has not gone to FILE. */
+/* On return, OUT holds the text that has not been written to FILE. */
 static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *const *selectors,
                               GString *out, FILE *file, size_t *incomplete)
 {
     js_error *error = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    g_autoptr(GArray) held = g_array_new(false, false, sizeof(struct js_span));
+    g_autoptr(GArray) deferred = g_array_new(false, false, sizeof(struct js_span));
     bool has_locals = options & JITSCOPE_LOCALS;
-    struct request request = {.stacks = {vm->runtime, options, threads, prepare, nullptr},
+    struct request request = {.stacks = {vm->runtime, options, threads, prepare_thread, nullptr},
                               .vm = vm,
                               .options = options | (has_locals ? 0 : JS_NAMES_ONLY),
                               .selectors = selectors && *selectors ? selectors : nullptr,
                               .chosen = threads,
                               .file = file,
                               .out = out,
-                              .held = held,
+                              .deferred = deferred,
                               .error = &error};
     JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
     if (vm->target->is_paused) {
@@ -231,8 +244,8 @@ static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *con
         if (!error && !has_locals)
             make_text(&request);
     }
-    for (guint i = 0; file && i < held->len && !error; i++) {
-        const struct js_span *text = &g_array_index(held, struct js_span, i);
+    for (guint i = 0; file && i < deferred->len && !error; i++) {
+        const struct js_span *text = &g_array_index(deferred, struct js_span, i);
         fwrite(text->bytes, 1, text->size, file);
     }
     js_arena_clear(&request.text);

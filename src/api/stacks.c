@@ -1,4 +1,4 @@
-/* Threads and frames. */
+/* Public functions for threads and frames. */
 #include "api/vm.h"
 #include "threads/thread_list.h"
 #include "walk/frame_names.h"
@@ -34,7 +34,7 @@ const char *jitscope_thread_state(const jitscope_thread *thread)
     return thread->state;
 }
 
-/* THREAD has run since it was listed, and is stopped now. */
+/* Lists and walks THREAD again. It has run since it was listed, and is stopped now. */
 static void walk_again(jitscope_vm *vm, jitscope_thread *thread)
 {
     g_autoptr(js_error) error = nullptr;
@@ -94,7 +94,7 @@ const struct jitscope_position *jitscope_frame_position(const jitscope_frame *fr
 const char *jitscope_frame_symbol(jitscope_vm *vm, const jitscope_frame *frame)
 {
     const char *symbol = js_frame_name(vm->runtime, frame);
-    /* A native function's name belongs to its module, which the next report drops. */
+    /* Copy a native function's name: it belongs to a module, which the next report drops. */
     return symbol && !frame->machine->site ? js_arena_string(&vm->runtime->epoch->arena, symbol)
                                            : symbol;
 }

@@ -1,4 +1,4 @@
-/* Variables and objects. */
+/* Public functions that read and assign variables and objects. */
 #include "api/vm.h"
 #include "java/assign.h"
 #include "java/evaluate.h"

@@ -1,4 +1,4 @@
-/* Opens a target and picks its runtime. */
+/* Public functions that open a target, pick its runtime and close it. */
 #include "api/vm.h"
 
 #include "base/escape.h"
@@ -25,11 +25,11 @@ jitscope_vm *js_vm_create(struct js_runtime *runtime)
     return vm;
 }
 
-/* HotSpot comes first, so that it never waits for the others. */
+/* HotSpot is tried first, so that opening it never pays for the search for another runtime. */
 static struct js_runtime *open_runtime(struct js_target *target, js_error **error)
 {
     struct js_runtime *runtime = hs_open(target, error);
-    /* DRLVM's launcher is named java, so it passes for a HotSpot that is starting. */
+    /* DRLVM's launcher is also named java, so it can be mistaken for a HotSpot that is starting. */
     if (runtime ||
         ((*error)->code != JITSCOPE_ERROR_NOT_A_JVM && (*error)->code != JITSCOPE_ERROR_NOT_READY))
         return runtime;
@@ -82,7 +82,10 @@ jitscope_debugger *jitscope_debugger_create(jitscope_vm *vm, const char *directo
 
 bool jitscope_read_ahead_from(jitscope_vm *vm, int pid)
 {
-    /* A runtime with code ranges patches and frees that code, so no breakpoint is written there. */
+    /*
+     * A runtime with code ranges patches and frees that code, so a debugger writes no breakpoint
+     * into it. There is then nothing for the callbacks to hide, and the code can be read directly.
+     */
     return js_callbacks_prefetch_from(vm->target, pid, vm->runtime->code_range_count);
 }
 

@@ -1,3 +1,4 @@
+/* The definition of jitscope_vm, and the pause handling that the public functions share. */
 #pragma once
 
 #include "walk/walker.h"
@@ -13,22 +14,25 @@ struct jitscope_vm {
 /* The result owns RUNTIME and its target. */
 jitscope_vm *js_vm_create(struct js_runtime *runtime);
 
-/* Returns the pause's epoch if VM is paused, and otherwise a fresh one. */
+/*
+ * Returns the pause's epoch if VM is paused. Otherwise it restarts the report epoch and returns it.
+ */
 struct js_epoch *js_report_epoch(jitscope_vm *vm);
-/* Pauses VM unless the caller has. Returns whether it is ours to resume. */
+/* Pauses VM unless it is paused already. Pass the result to js_resume_after_report(). */
 bool js_pause_for_report(jitscope_vm *vm, js_error **error);
-void js_resume_if(jitscope_vm *vm, bool is_ours);
+void js_resume_after_report(jitscope_vm *vm, bool must_resume);
 
 /*
- * Waits for a collection to end, and stops each thread that is not in the set SPARED. All is read
- * anew from here on, but what was decoded before stays in memory. See also js_stop_rules.
+ * Waits for a collection to end, and stops each thread that is not in the set SPARED. It drops the
+ * cached pages and the epoch's caches, but what is in the epoch's arena stays valid. See
+ * js_stop_rules for INTERRUPTS_SYSCALLS.
  */
 bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, bool interrupts_syscalls,
                       js_error **error);
-/* Whether a later pause could find the JVM, which is not paused, in another state. */
+/* Whether the JVM is running, so that a later pause could differ. VM must not be paused. */
 bool js_vm_can_run(const jitscope_vm *vm);
-/* Fails if THREAD was left in a system call, and has run since it was walked. */
+/* Fails if the pause left THREAD in a system call, and the thread has run since it was walked. */
 bool js_check_thread_unmoved(jitscope_vm *vm, const struct jitscope_thread *thread,
                              js_error **error);
-/* Resumes a process that is to be followed as it runs. Fails for any other kind of target. */
+/* Resumes a process that a recorder or jitdump will follow. Fails for any other kind of target. */
 bool js_begin_following(jitscope_vm *vm, js_error **error);

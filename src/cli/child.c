@@ -34,11 +34,11 @@ int cli_await(GPid child, const char *name)
     return WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-GArray *cli_family_of(GPid child)
+GArray *cli_process_tree(GPid child)
 {
-    GArray *family = g_array_append_val(g_array_new(false, false, sizeof(GPid)), child);
-    for (guint i = 0; i < family->len; i++) {
-        g_autofree char *tasks = g_strdup_printf("/proc/%d/task", g_array_index(family, GPid, i));
+    GArray *tree = g_array_append_val(g_array_new(false, false, sizeof(GPid)), child);
+    for (guint i = 0; i < tree->len; i++) {
+        g_autofree char *tasks = g_strdup_printf("/proc/%d/task", g_array_index(tree, GPid, i));
         g_autoptr(GDir) directory = g_dir_open(tasks, 0, nullptr);
         for (const char *tid; directory && (tid = g_dir_read_name(directory));) {
             g_autofree char *path = g_build_filename(tasks, tid, "children", nullptr);
@@ -46,20 +46,20 @@ GArray *cli_family_of(GPid child)
             g_file_get_contents(path, &text, nullptr, nullptr);
             GPid pid;
             for (char *rest = text; rest && (pid = (GPid)strtol(rest, &rest, 10));)
-                g_array_append_val(family, pid);
+                g_array_append_val(tree, pid);
         }
     }
-    return family;
+    return tree;
 }
 
-double cli_family_seconds(GPid child)
+double cli_process_tree_seconds(GPid child)
 {
-    constexpr guint FIRST_TIME = 12; /* among the fields, counted from the end of the name */
-    constexpr guint TIMES = 4;
-    g_autoptr(GArray) family = cli_family_of(child);
+    constexpr guint FIRST_TIME = 12; /* utime's index, counted from the end of comm */
+    constexpr guint TIMES = 4;       /* utime, stime, cutime and cstime */
+    g_autoptr(GArray) tree = cli_process_tree(child);
     double ticks = 0;
-    for (guint i = 0; i < family->len; i++) {
-        g_autofree char *path = g_strdup_printf("/proc/%d/stat", g_array_index(family, GPid, i));
+    for (guint i = 0; i < tree->len; i++) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/stat", g_array_index(tree, GPid, i));
         g_autofree char *text = nullptr;
         const char *rest =
             g_file_get_contents(path, &text, nullptr, nullptr) ? strrchr(text, ')') : nullptr;

@@ -1,3 +1,4 @@
+/* The entry point of each command, and the helpers in common.c that they share. */
 #pragma once
 
 #include <glib.h>
@@ -20,7 +21,7 @@ int cli_dwarf(char **arguments);
 int cli_counters(char **arguments);
 int cli_hsail(char **arguments);
 
-/* These print their message and return the exit status. The second frees ERROR. */
+/* These print a message. The first two return the exit status, and cli_fail() frees ERROR. */
 int cli_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int cli_fail(jitscope_error *error);
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -30,7 +31,9 @@ int cli_print(const char *text);
 
 /* Ends ARGUMENTS at the first "--". Returns what follows it, or nullptr if there is none. */
 char **cli_split_off_command(char **arguments);
-/* Returns 0 or the exit status, and exits after --help. OPERANDS stays nullptr if there are none.
+/*
+ * Parses the options. Returns 0 or the exit status, and exits after --help. *OPERANDS stays nullptr
+ * if there are none.
  */
 int cli_parse(char **arguments, const char *summary, const GOptionEntry *options,
               const char *operand_names, char ***operands);
@@ -38,20 +41,20 @@ int cli_parse(char **arguments, const char *summary, const GOptionEntry *options
 struct cli_syntax {
     const char *summary;
     const GOptionEntry *options;
-    const char *operand_name; /* of one that may follow the target, or nullptr */
+    const char *operand_name; /* of an optional operand after the target, or nullptr */
     char **operand;
     char **required_output; /* the value of -o, if that must be given */
-    /* Opens a TARGET that is no core, or nullptr. It fails with NOT_A_CORE if it cannot either. */
+    /* Optional. Opens a file that is not a core, or fails with JITSCOPE_ERROR_NOT_A_CORE. */
     jitscope_error *(*open_other)(const char *path, jitscope_vm **vm);
 };
 
 /* Parses the options, --sysroot and one TARGET, and opens it. Returns 0 or the exit status. */
 int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm);
-/* 0 unless TARGET is a pid. */
+/* Returns TARGET as a pid, or 0 if it is not one. */
 int cli_pid(const char *target);
 int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm);
 
-/* Prints VM's warnings and TEXT. Returns the exit status: at best partial if IS_PARTIAL. */
+/* Prints TEXT and VM's warnings. Returns the exit status, at best EXIT_PARTIAL if IS_PARTIAL. */
 int cli_finish(jitscope_vm *vm, const char *text, bool is_partial);
-/* Prints VM's warnings and ERROR. */
+/* Prints VM's warnings and ERROR, which it frees. Returns the exit status. */
 int cli_give_up(jitscope_vm *vm, jitscope_error *error);

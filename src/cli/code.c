@@ -1,3 +1,4 @@
+/* `jitscope code` lists the compiled code, or prints what the JVM knows of one method. */
 #include "cli/cli.h"
 
 int cli_code(char **arguments)

@@ -102,7 +102,8 @@ static int parse(char **arguments, const char *summary, const GOptionEntry *opti
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
-    g_option_context_set_help_enabled(context, false); /* it would ignore a failed write */
+    /* GLib's own --help would ignore a failed write. */
+    g_option_context_set_help_enabled(context, false);
     g_option_context_set_summary(context, summary);
     g_option_context_add_main_entries(context, options, nullptr);
     if (more_options)
@@ -140,10 +141,10 @@ int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm
         return status;
     if (!targets)
         return cli_usage_error("%s needs a target: a pid or a core file", arguments[0]);
-    guint most = syntax->operand ? 2 : 1;
-    if (g_strv_length(targets) > most)
+    guint max_operands = syntax->operand ? 2 : 1;
+    if (g_strv_length(targets) > max_operands)
         return cli_usage_error("%s takes %s, so \"%s\" is one too many", arguments[0], operands,
-                               targets[most]);
+                               targets[max_operands]);
     if (syntax->required_output && !*syntax->required_output)
         return cli_usage_error("%s needs -o FILE", arguments[0]);
     if (syntax->required_output && strcmp(*syntax->required_output, "-") == 0)

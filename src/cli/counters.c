@@ -1,3 +1,4 @@
+/* `jitscope counters` lists Jitrino.JET's profile counters, or patches them out. */
 #include <jitscope_jet.h>
 
 #include "cli/cli.h"

@@ -1,3 +1,4 @@
+/* `jitscope dwarf` writes a symbol file for the code cache. */
 #include "cli/cli.h"
 
 int cli_dwarf(char **arguments)

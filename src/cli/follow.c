@@ -4,23 +4,23 @@
 #include <poll.h>
 #include <signal.h>
 
-static volatile sig_atomic_t was_interrupted, sent_to_us, heir;
+static volatile sig_atomic_t was_interrupted, signal_to_forward, forward_to;
 
 static void note_interrupt(int number, siginfo_t *details, void *)
 {
     was_interrupted = true;
     if (details->si_code == SI_KERNEL)
         return;
-    sent_to_us = number;
-    if (heir)
-        kill(heir, number);
+    signal_to_forward = number;
+    if (forward_to)
+        kill(forward_to, number);
 }
 
 void cli_pass_on_interrupts(GPid child)
 {
-    heir = child;
-    if (sent_to_us)
-        kill(child, sent_to_us);
+    forward_to = child;
+    if (signal_to_forward)
+        kill(child, signal_to_forward);
 }
 
 void cli_catch_interrupts(void)
@@ -62,10 +62,10 @@ double cli_seconds_left(const struct cli_run *run)
 
 void cli_sleep(const struct cli_run *run, gint64 began)
 {
-    enum { RESTS_PER_WORK = 20, SHORTEST = 50, LONGEST = 1000 }; /* in milliseconds */
+    enum { SLEEP_FACTOR = 20, MIN_SLEEP = 50, MAX_SLEEP = 1000 }; /* bounds in ms */
     double work = (double)(g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND;
-    double rest = CLAMP(work * RESTS_PER_WORK, SHORTEST, MAX(LONGEST, work));
-    poll(nullptr, 0, (int)MIN(rest, cli_seconds_left(run) * 1000 + 1));
+    double delay = CLAMP(work * SLEEP_FACTOR, MIN_SLEEP, MAX(MAX_SLEEP, work));
+    poll(nullptr, 0, (int)MIN(delay, cli_seconds_left(run) * 1000 + 1));
 }
 
 int cli_check_seconds(double seconds)

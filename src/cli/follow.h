@@ -1,4 +1,6 @@
-/* For the commands that run until the JVM exits, the time is up or the user interrupts them. */
+/*
+ * Timing and signals for commands that run until the JVM exits, time is up or the user interrupts.
+ */
 #pragma once
 
 #include "cli/cli.h"
@@ -12,16 +14,19 @@ struct cli_run {
 /* From here on SIGINT, SIGTERM and SIGHUP end the run, not the program. */
 void cli_catch_interrupts(void);
 bool cli_was_interrupted(void);
-/* CHILD gets those that were or will be sent to us alone. A terminal sends its own to both. */
+/*
+ * Forwards to CHILD the signals that were or will be sent to us alone. A signal from the terminal
+ * reaches both processes, so it is not forwarded.
+ */
 void cli_pass_on_interrupts(GPid child);
 
 struct cli_run cli_begin_run(jitscope_vm *vm, double seconds);
 double cli_seconds_so_far(const struct cli_run *run);
-/* 0 once the run is over. */
+/* Returns 0 once the run is over. */
 double cli_seconds_left(const struct cli_run *run);
 
-/* Waits between two rounds of work that BEGAN then, for long enough that the work stays cheap. */
+/* Sleeps after a round of work that started at BEGAN, long enough to keep our CPU use low. */
 void cli_sleep(const struct cli_run *run, gint64 began);
 
-/* Returns 0 or the exit status. */
+/* Checks the value of -d. Returns 0 or the exit status. */
 int cli_check_seconds(double seconds);

@@ -1,3 +1,4 @@
+/* `jitscope gdb` builds a command line that loads the plugin, and executes GDB. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,7 +17,9 @@ static const char usage[] = "Usage:\n"
                             "Options:\n"
                             "  --sysroot=DIR  " CLI_SYSROOT_HELP "\n";
 
-/* Relative to this program, so that a build tree or a moved prefix uses its own. */
+/*
+ * Searches relative to this program first, so that a build tree or moved prefix uses its own copy.
+ */
 static char *find_plugin(void)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", nullptr);
@@ -34,7 +37,7 @@ static void add(GPtrArray *command, const char *first, const char *second)
         g_ptr_array_add(command, g_strdup(second));
 }
 
-/* A JVM that is still starting is worth a debugger; anything else that we cannot read is not. */
+/* GDB may attach to a JVM that is still starting. Any other failure to open it is an error. */
 static int add_process(GPtrArray *command, const char *target)
 {
     g_autoptr(jitscope_vm) vm = nullptr;
@@ -53,12 +56,12 @@ static int add_core(GPtrArray *command, const char *target, const char *sysroot)
     int status = cli_open_target(target, sysroot, &vm);
     if (status)
         return status;
-    cli_finish(vm, "", false); /* only here is a short core's expected size known */
+    cli_finish(vm, "", false); /* warns of a truncated core, which the plugin cannot measure */
     jitscope_error_free(jitscope_core_program(target, sysroot, &program));
     if (sysroot) {
         g_autofree char *setting = g_strconcat("set sysroot ", sysroot, nullptr);
         add(command, "-iex", setting);
-        /* The loader may know as /lib what the kernel, and so the copy, has as /usr/lib. */
+        /* The loader may say /lib where the kernel, and so the sysroot, has /usr/lib. */
         g_autofree char *search = g_strdup_printf(
             "set solib-search-path %s/usr/lib/x86_64-linux-gnu:%s/usr/lib64:%s/usr/lib", sysroot,
             sysroot, sysroot);
@@ -70,7 +73,7 @@ static int add_core(GPtrArray *command, const char *target, const char *sysroot)
         cli_say("warning: the core's program is missing, so native frames have no names (see "
                 "--sysroot)");
     add(command, "-c", target);
-    /* Commands run in the order given, and the user's own have been added already. */
+    /* GDB runs commands in order, so insert this one before the user's. */
     g_ptr_array_insert(command, 1, g_strdup("--eval-command=jit crash -q"));
     return 0;
 }

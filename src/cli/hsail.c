@@ -1,3 +1,4 @@
+/* `jitscope hsail` decodes a GPU deoptimization buffer from two files. */
 #include <jitscope_hsail.h>
 
 #include "cli/cli.h"

@@ -1,3 +1,4 @@
+/* `jitscope jitdump` writes a jitdump while `perf record` runs, and then runs `perf inject`. */
 #include <errno.h>
 #include <jitscope_profile.h>
 #include <signal.h>
@@ -15,14 +16,14 @@ struct request {
     char **perf_options;
 };
 
-/* perf passes on the signal that ends its recording. */
+/* perf finishes its recording on SIGINT and then dies of that signal, which counts as success. */
 static bool has_succeeded(GPid perf, const char *name)
 {
     int status = cli_await(perf, name);
     return !status || status == EXIT_BY_SIGNAL + SIGINT;
 }
 
-/* PERF is 0 if there is none. */
+/* Updates DUMP until the run is over or PERF exits. PERF is 0 if we did not start perf. */
 static jitscope_error *follow(jitscope_vm *vm, jitscope_jitdump *dump, double seconds, GPid perf)
 {
     struct cli_run run = cli_begin_run(vm, seconds);
@@ -76,7 +77,7 @@ static int record_and_inject(jitscope_vm *vm, jitscope_jitdump *dump, const stru
 
 static int dump_code(jitscope_vm *vm, const struct request *request)
 {
-    /* A new folder, so that no earlier recording is overwritten and no link is waiting in it. */
+    /* The folder must be new, so that it holds no earlier recording and no planted symlink. */
     if (mkdir(request->directory, 0700) != 0) {
         cli_say("cannot create the folder %s: %s. Name a new one with -o", request->directory,
                 g_strerror(errno));
@@ -121,8 +122,8 @@ int cli_jitdump(char **arguments)
         return status;
     if (!operands || g_strv_length(operands) != 1 || !cli_pid(operands[0]))
         return cli_usage_error("jitdump takes one pid");
-    g_autofree char *usual = g_strconcat("jitdump-", operands[0], nullptr);
-    request.directory = chosen ? chosen : usual;
+    g_autofree char *default_directory = g_strconcat("jitdump-", operands[0], nullptr);
+    request.directory = chosen ? chosen : default_directory;
     request.pid = operands[0];
     g_autoptr(jitscope_vm) vm = nullptr;
     status = cli_open_target(request.pid, nullptr, &vm);

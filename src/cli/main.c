@@ -1,3 +1,4 @@
+/* The `jitscope` program: prints the help or the version, or dispatches to a command. */
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -55,7 +56,7 @@ static int run(char **arguments)
 
 int main(int argc, char **argv)
 {
-    setlocale(LC_CTYPE, "C.UTF-8"); /* GLib's help text */
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for GLib's help text */
     if (argc < 2) {
         fputs(usage, stderr);
         return EXIT_USAGE;

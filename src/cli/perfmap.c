@@ -1,3 +1,4 @@
+/* `jitscope perfmap` writes a perf map, and with --watch keeps it current. */
 #include <string.h>
 
 #include "cli/follow.h"
@@ -14,7 +15,7 @@ static jitscope_error *read_map(jitscope_vm *vm, const struct request *request, 
                             : jitscope_report_perf_map(vm, map, skipped);
 }
 
-/* What is read while the JVM exits is not a map, so the last one stays. */
+/* A map that is read while the JVM exits is unreliable, so the previous one stays in the file. */
 static int watch(jitscope_vm *vm, const struct request *request, char **map)
 {
     struct cli_run run = cli_begin_run(vm, 0);

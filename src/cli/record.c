@@ -1,9 +1,10 @@
+/* Parses and checks the options of `jitscope record`. recording.c does the work. */
 #include <jitscope_profile.h>
 
 #include "cli/follow.h"
 #include "cli/recording.h"
 
-/* Not round, so as not to keep step with the program's timers. */
+/* The default rates are not round numbers, so as not to keep step with the program's timers. */
 enum { CPU_RATE = 99, WALL_RATE = 19 };
 
 static int check(struct cli_recording_options *request)

@@ -13,8 +13,8 @@ struct recording {
     const struct cli_recording_options *options;
     GPid child;                  /* 0 if we were given a JVM's pid */
     jitscope_recorder *recorder; /* nullptr until there is a JVM */
-    GHashTable *jvms;            /* by pid; nullptr for a process that cannot be sampled */
-    guint running;               /* of those */
+    GHashTable *jvms;            /* jitscope_vms by pid; nullptr if one cannot be sampled */
+    guint running;               /* how many of JVMS are being sampled */
     struct cli_run run;
     struct jitscope_record_counts counts;
     gint64 next_search, next_report;
@@ -26,7 +26,7 @@ static gpointer key_of(int pid)
     return GINT_TO_POINTER(pid); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void allow_many_files(void)
+static void raise_file_limit(void)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -39,7 +39,7 @@ static void note_failure(struct recording *recording, jitscope_error *error)
     recording->is_partial |= error && cli_fail(error);
 }
 
-/* Takes VM. */
+/* Takes ownership of VM. */
 static void add_jvm(struct recording *recording, int pid, jitscope_vm *vm)
 {
     const struct cli_recording_options *options = recording->options;
@@ -47,7 +47,7 @@ static void add_jvm(struct recording *recording, int pid, jitscope_vm *vm)
                      (options->threads ? JITSCOPE_RECORD_THREADS : 0) |
                      (recording->child ? JITSCOPE_RECORD_DEBUG_INFO : 0);
     bool is_first = !recording->recorder;
-    allow_many_files();
+    raise_file_limit();
     jitscope_error *error =
         is_first ? jitscope_recorder_create(vm, options->rate, flags, &recording->recorder)
                  : jitscope_recorder_add(recording->recorder, vm);
@@ -63,16 +63,19 @@ static void add_jvm(struct recording *recording, int pid, jitscope_vm *vm)
     g_hash_table_insert(recording->jvms, key_of(pid), vm);
 }
 
-/* A process that is no JVM may yet become one, and a JVM takes a moment to start. */
+/*
+ * Searches the child's process tree for new JVMs. A process that is not a JVM is tried again each
+ * time, since it may yet exec one or be a JVM that is still starting.
+ */
 static void find_jvms(struct recording *recording)
 {
     gint64 start = g_get_monotonic_time();
     if (!recording->child || start < recording->next_search)
         return;
-    g_autoptr(GArray) family = cli_family_of(recording->child);
-    gint64 adding = 0;
-    for (guint i = 0; i < family->len; i++) {
-        GPid pid = g_array_index(family, GPid, i);
+    g_autoptr(GArray) tree = cli_process_tree(recording->child);
+    gint64 time_adding = 0;
+    for (guint i = 0; i < tree->len; i++) {
+        GPid pid = g_array_index(tree, GPid, i);
         if (g_hash_table_contains(recording->jvms, key_of(pid)))
             continue;
         jitscope_vm *vm = nullptr;
@@ -80,7 +83,7 @@ static void find_jvms(struct recording *recording)
         jitscope_error *error = jitscope_open_process(pid, &vm);
         if (!error) {
             add_jvm(recording, pid, vm);
-            adding += g_get_monotonic_time() - before;
+            time_adding += g_get_monotonic_time() - before;
         } else if (jitscope_error_code(error) == JITSCOPE_ERROR_PERMISSION) {
             g_hash_table_insert(recording->jvms, key_of(pid), nullptr);
             note_failure(recording, error);
@@ -88,10 +91,10 @@ static void find_jvms(struct recording *recording)
             jitscope_error_free(error);
         }
     }
-    /* The search costs more with each thread, so it takes only a fixed share of our time. */
-    int rests = recording->running ? 20 : 4;
+    /* The search costs more with each thread, so limit it to a fixed share of our time. */
+    int delay_factor = recording->running ? 20 : 4;
     gint64 now = g_get_monotonic_time();
-    recording->next_search = now + (now - start - adding) * rests;
+    recording->next_search = now + (now - start - time_adding) * delay_factor;
 }
 
 static void close_jvm(struct recording *recording, gpointer pid)
@@ -105,7 +108,7 @@ static void close_jvm(struct recording *recording, gpointer pid)
     g_hash_table_remove(recording->jvms, pid);
 }
 
-static char *describe(const struct recording *recording)
+static char *summarize(const struct recording *recording)
 {
     const struct jitscope_record_counts *counts = &recording->counts;
     return g_strdup_printf(
@@ -133,7 +136,7 @@ static jitscope_error *step(struct recording *recording, double seconds)
     for (guint i = 0; i < ended->len && !error; i++)
         close_jvm(recording, ended->pdata[i]);
     if (shows_progress(recording) && g_get_monotonic_time() >= recording->next_report) {
-        g_autofree char *progress = describe(recording);
+        g_autofree char *progress = summarize(recording);
         fprintf(stderr, "\r\033[K%s. Ctrl-C ends it\r", progress);
         recording->next_report = g_get_monotonic_time() + G_TIME_SPAN_SECOND / 4;
     }
@@ -142,7 +145,7 @@ static jitscope_error *step(struct recording *recording, double seconds)
 
 static void sample(struct recording *recording)
 {
-    constexpr gint64 NAP = 2 * G_TIME_SPAN_MILLISECOND;
+    constexpr gint64 IDLE_DELAY = 2 * G_TIME_SPAN_MILLISECOND;
     jitscope_error *error = nullptr;
     for (double left;
          !error && (left = cli_seconds_left(&recording->run)) > 0 &&
@@ -151,7 +154,7 @@ static void sample(struct recording *recording)
         if (recording->running)
             error = step(recording, left);
         else
-            g_usleep(NAP);
+            g_usleep(IDLE_DELAY);
     }
     if (shows_progress(recording))
         fputs("\r\033[K", stderr);
@@ -161,19 +164,20 @@ static void sample(struct recording *recording)
 /* Returns whether every file was written. */
 static bool save(struct recording *recording)
 {
-    double total = recording->child ? cli_family_seconds(recording->child) : 0;
+    double total = recording->child ? cli_process_tree_seconds(recording->child) : 0;
     note_failure(recording, jitscope_recorder_stop(recording->recorder, &recording->counts));
     jitscope_recorder_set_total(recording->recorder, total, &recording->counts);
-    g_autofree char *summary = describe(recording);
+    g_autofree char *summary = summarize(recording);
     cli_say("%s", summary);
-    g_autofree char *own = g_strdup_printf("jitscope-%d.html", getpid());
+    g_autofree char *default_path = g_strdup_printf("jitscope-%d.html", getpid());
     bool is_saved = true;
-    for (char **path = recording->options->paths ?: (char *[]){own, nullptr}; *path; path++) {
+    for (char **path = recording->options->paths ?: (char *[]){default_path, nullptr}; *path;
+         path++) {
         jitscope_error *error = jitscope_recorder_save(recording->recorder, *path);
         is_saved &= !(error && cli_fail(error));
     }
     if (is_saved && !recording->options->paths)
-        cli_say("the profile is in %s", own);
+        cli_say("the profile is in %s", default_path);
     return is_saved;
 }
 

@@ -1,3 +1,4 @@
+/* `jitscope stack` prints every thread's stack. */
 #include "cli/cli.h"
 
 int cli_stack(char **arguments)

@@ -1,3 +1,4 @@
+/* Says what is at an address: code, a thread or its stack, a library, or a Java object. */
 #include "base/escape.h"
 #include "target/module.h"
 #include "text/code.h"
@@ -97,7 +98,7 @@ static bool explain_object(GString *out, struct js_runtime *runtime, uint64_t ad
     return true;
 }
 
-void js_append_address_meaning(GString *out, struct js_walker *walker, uint64_t address)
+void js_append_address_explanation(GString *out, struct js_walker *walker, uint64_t address)
 {
     struct js_runtime *runtime = walker->runtime;
     g_autoptr(GString) text = g_string_new(runtime->code->explain_address(runtime, address));

@@ -10,7 +10,7 @@ static const struct {
 } sections[] = {
     [JITSCOPE_NOTE_ENTRY] = {"Entries", "entries"},
     [JITSCOPE_NOTE_SITE] = {"Sites", "sites"},
-    [JITSCOPE_NOTE_OOP_MAP] = {nullptr, "oop_maps"}, /* the text has them with their sites */
+    [JITSCOPE_NOTE_OOP_MAP] = {nullptr, "oop_maps"}, /* text shows them with their sites */
     [JITSCOPE_NOTE_HANDLER] = {"Exception handlers", "handlers"},
     [JITSCOPE_NOTE_NULL_CHECK] = {"Implicit null checks", "null_checks"},
     [JITSCOPE_NOTE_CALL] = {"Calls", "calls"},
@@ -45,18 +45,18 @@ static char *name_of(const struct js_code *code)
     return js_printable(name->str);
 }
 
-static const char *maker_of(const struct js_code *code)
+static const char *producer_of(const struct js_code *code)
 {
     const char *other = code->method ? "wrapper" : "stub";
     return code->compiler ? code->compiler : other;
 }
 
-static void note_place(struct js_runtime *runtime, GArray *notes, uint64_t pc, const char *what,
+static void note_value(struct js_runtime *runtime, GArray *notes, uint64_t pc, const char *what,
                        const char *name, const struct js_location *location)
 {
-    g_autofree char *place = js_location_text(runtime->target->arch, location);
+    g_autofree char *where = js_location_text(runtime->target->arch, location);
     js_note(runtime, notes, JITSCOPE_NOTE_SITE, pc,
-            g_strdup_printf("  %s %s: %s", what, name, place));
+            g_strdup_printf("  %s %s: %s", what, name, where));
 }
 
 static void note_site(struct js_runtime *runtime, GArray *notes, uint64_t pc,
@@ -66,13 +66,13 @@ static void note_site(struct js_runtime *runtime, GArray *notes, uint64_t pc,
          scope++) {
         js_note(runtime, notes, JITSCOPE_NOTE_SITE, pc, js_scope_text(scope));
         for (size_t i = 0; i < scope->variable_count; i++)
-            note_place(runtime, notes, pc, scope->variables[i].type, scope->variables[i].name,
+            note_value(runtime, notes, pc, scope->variables[i].type, scope->variables[i].name,
                        &scope->variables[i].location);
         for (size_t i = 0; i < scope->operand_count; i++)
-            note_place(runtime, notes, pc, "operand",
+            note_value(runtime, notes, pc, "operand",
                        js_arena_printf(&runtime->epoch->arena, "%zu", i), &scope->operands[i]);
         for (size_t i = 0; i < scope->monitor_count; i++)
-            note_place(runtime, notes, pc, "monitor",
+            note_value(runtime, notes, pc, "monitor",
                        scope->monitors[i].is_eliminated ? "(eliminated)" : "owner",
                        &scope->monitors[i].owner);
     }
@@ -81,7 +81,7 @@ static void note_site(struct js_runtime *runtime, GArray *notes, uint64_t pc,
                 g_strdup_printf("  %s", site->no_variables));
 }
 
-/* Appends js_pc_sites: each exact site, described. */
+/* Appends a js_pc_site for each exact site, with its variables and monitors decoded. */
 static void read_sites(struct js_runtime *runtime, const struct js_code *code, GArray *sites,
                        js_error **error)
 {
@@ -90,7 +90,7 @@ static void read_sites(struct js_runtime *runtime, const struct js_code *code, G
         runtime->code->describe(runtime, g_array_index(sites, struct js_pc_site, i).site);
 }
 
-/* Each of FACTS also becomes a note. */
+/* Fills FACTS and NOTES for CODE. Each fact is also added as a note. */
 static bool explain(struct js_runtime *runtime, const struct js_code *code, GArray *facts,
                     GArray *notes, js_error **error)
 {
@@ -157,7 +157,7 @@ void js_append_code_list(GString *out, const GPtrArray *codes, unsigned options)
         }
         g_autofree char *name = name_of(code);
         g_string_append_printf(out, "0x%012" PRIx64 " %7" PRIu64 " %6.0d %-7s %-11s %s%s\n",
-                               code->start, code->end - code->start, code->id, maker_of(code),
+                               code->start, code->end - code->start, code->id, producer_of(code),
                                state_of(code), name, code->is_osr ? " (osr)" : "");
     }
     if (list)
@@ -171,11 +171,11 @@ static json_object *site_object(const struct js_arch *arch, const struct js_pc_s
          scope < site->site->scopes + site->site->scope_count; scope++) {
         json_object *locals = json_object_new_array();
         for (size_t i = 0; i < scope->variable_count; i++) {
-            g_autofree char *place = js_location_text(arch, &scope->variables[i].location);
+            g_autofree char *where = js_location_text(arch, &scope->variables[i].location);
             json_object *local = json_object_new_object();
             js_json_add_text(local, "name", scope->variables[i].name);
             js_json_add_text(local, "type", scope->variables[i].type);
-            js_json_add_text(local, "location", place);
+            js_json_add_text(local, "location", where);
             json_object_array_add(locals, local);
         }
         json_object *each = json_object_new_object();
@@ -253,7 +253,7 @@ static void append_block(GString *out, const struct js_code *code, const GArray 
         code->start, code->end, MAX(code->frame_size, 0));
     if (code->method)
         g_string_append_printf(out, "  compiler: %s\n  compile id: %d\n  state: %s\n",
-                               maker_of(code), code->id, state_of(code));
+                               producer_of(code), code->id, state_of(code));
     if (code->installed_name) {
         js_append_printable(g_string_append(out, "  installed name: "), code->installed_name);
         g_string_append_c(out, '\n');

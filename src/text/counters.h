@@ -1,4 +1,4 @@
-/* The two forms of `jitscope counters`. */
+/* The output of `jitscope counters`, as text or JSON. */
 #pragma once
 
 #include "jet/vm.h"

@@ -1,3 +1,4 @@
+/* Lists the stack slots and registers of one frame, each with a label for what it holds. */
 #include "text/code.h"
 #include "text/explain.h"
 
@@ -25,7 +26,8 @@ static void label_scope(struct js_runtime *runtime, const struct js_frame *frame
     }
 }
 
-static void label_link(struct js_runtime *runtime, const struct js_frame *frame, GArray *notes)
+static void label_frame_link(struct js_runtime *runtime, const struct js_frame *frame,
+                             GArray *notes)
 {
     if (frame->site && frame->site->scopes->position.approximate)
         return;
@@ -49,7 +51,7 @@ static void append_notes_without_address(GString *out, const GArray *notes,
     }
 }
 
-/* The slots can reach beyond the frame, to arguments and locals in its caller's. */
+/* The slots can extend beyond the frame, to arguments and locals in the caller's frame. */
 static void append_slots(GString *out, struct js_runtime *runtime, const struct js_frame *frame,
                          const GArray *notes, js_error **error)
 {
@@ -81,7 +83,7 @@ bool js_append_frame_layout(GString *out, struct js_runtime *runtime, const stru
         js_note(runtime, notes, JITSCOPE_NOTE_FACT, 0, js_scope_text(&frame->site->scopes[i]));
         label_scope(runtime, frame, &frame->site->scopes[i], notes, error);
     }
-    label_link(runtime, frame, notes);
+    label_frame_link(runtime, frame, notes);
     runtime->frames->explain_frame(runtime, frame, notes, error);
     js_sort_notes(notes);
     append_notes_without_address(out, notes, JITSCOPE_NOTE_FACT, "Frame of:\n");

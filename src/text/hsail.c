@@ -1,9 +1,9 @@
-/* The two forms of `jitscope hsail`. */
+/* The output of `jitscope hsail`, as text or JSON. */
 #include "jitscope_hsail.h"
 #include "text/value_json.h"
 
-/* "$d3" or "stack+16". The caller frees it. */
-static char *place_of(const struct jitscope_hsail *records, unsigned bit)
+/* Returns "$d3" or "stack+16" for an oop map BIT. The caller frees the text. */
+static char *location_name(const struct jitscope_hsail *records, unsigned bit)
 {
     return bit < records->d_count ? g_strdup_printf("$d%u", bit)
                                   : g_strdup_printf("stack+%u", 8 * (bit - records->d_count));
@@ -23,17 +23,17 @@ static void append_named(GString *out, const char *label, const char *name, unsi
         g_string_append_printf(out, ", %s: number %u", label, number);
 }
 
-static void append_places(GString *out, const struct jitscope_hsail *records,
-                          const struct jitscope_hsail_item *item)
+static void append_saved_values(GString *out, const struct jitscope_hsail *records,
+                                const struct jitscope_hsail_item *item)
 {
     for (unsigned i = 0; i < records->s_count; i++)
         g_string_append_printf(out, "  $s%-8u 0x%08x  %d\n", i, item->s[i], item->s[i]);
     size_t next = 0;
     for (unsigned bit = 0; bit < records->d_count + records->stack_count; bit++) {
-        g_autofree char *place = place_of(records, bit);
+        g_autofree char *location = location_name(records, bit);
         bool is_reference = next < item->reference_count && item->references[next].bit == bit;
         const char *mark = item->is_resumed ? "  reference, may be stale" : "  reference";
-        g_string_append_printf(out, "  %-10s 0x%016" PRIx64 "%s\n", place,
+        g_string_append_printf(out, "  %-10s 0x%016" PRIx64 "%s\n", location,
                                word_at(records, item, bit), is_reference ? mark : "");
         next += is_reference;
     }
@@ -58,7 +58,7 @@ static void append_text(GString *out, const struct jitscope_hsail *records)
         }
         g_string_append(out, item->is_resumed ? ", resumed\n" : "\n");
         if (item->s)
-            append_places(out, records, item);
+            append_saved_values(out, records, item);
         if (item->problem)
             g_string_append_printf(out, "  incomplete: %s\n", item->problem);
     }
@@ -94,9 +94,9 @@ static json_object *reference_list(const struct jitscope_hsail *records,
     json_object *list = json_object_new_array();
     for (size_t i = 0; i < item->reference_count; i++) {
         const struct jitscope_hsail_reference *reference = &item->references[i];
-        g_autofree char *place = place_of(records, reference->bit);
+        g_autofree char *location = location_name(records, reference->bit);
         json_object *each = json_object_new_object();
-        js_json_add_text(each, "place", place);
+        js_json_add_text(each, "place", location);
         add_number(each, "bit", reference->bit);
         add_number(each, "offset", (int64_t)reference->offset);
         js_json_add(each, "value", js_json_address(reference->value));

@@ -8,7 +8,7 @@ struct js_local_memo {
     struct entry {
         const struct js_variable *variable;
         struct jitscope_value value;
-        GString *made;
+        GString *text;
     } entries[1 << INDEX_BITS];
 };
 
@@ -17,17 +17,17 @@ void js_free_text(gpointer text)
     g_string_free(text, true);
 }
 
-void js_append_once(GString *out, GHashTable *known, const struct jitscope_thread *thread,
-                    js_frames_writer *write, const void *context)
+void js_append_frames_cached(GString *out, GHashTable *cache, const struct jitscope_thread *thread,
+                             js_frames_writer *write, const void *context)
 {
     gsize start = out->len;
-    const GString *text = g_hash_table_lookup(known, thread->walked.frames);
+    const GString *text = g_hash_table_lookup(cache, thread->walked.frames);
     if (text)
         js_append_text(out, text);
     else
         write(context, thread);
     if (!text && thread->walked.is_shared)
-        g_hash_table_insert(known, (gpointer)thread->walked.frames, g_string_new(out->str + start));
+        g_hash_table_insert(cache, (gpointer)thread->walked.frames, g_string_new(out->str + start));
 }
 
 struct js_local_memo *js_local_memo_create(void)
@@ -38,7 +38,7 @@ struct js_local_memo *js_local_memo_create(void)
 void js_local_memo_destroy(struct js_local_memo *memo)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(memo->entries); i++)
-        g_clear_pointer(&memo->entries[i].made, js_free_text);
+        g_clear_pointer(&memo->entries[i].text, js_free_text);
     g_free(memo);
 }
 
@@ -49,8 +49,8 @@ GString **js_local_memo_slot(struct js_local_memo *memo, const struct js_variabl
     struct entry *entry = &memo->entries[hash >> (64 - INDEX_BITS)];
     if (entry->variable != variable || entry->value.kind != value.kind ||
         entry->value.as.address != value.as.address) {
-        g_clear_pointer(&entry->made, js_free_text);
+        g_clear_pointer(&entry->text, js_free_text);
         *entry = (struct entry){variable, value, nullptr};
     }
-    return &entry->made;
+    return &entry->text;
 }

@@ -1,4 +1,4 @@
-/* Most stacks and locals of a large JVM repeat, so their text is made once. */
+/* Caches the text of stacks and locals, since most of them repeat in a large JVM. */
 #pragma once
 
 #include "base/append.h"
@@ -9,17 +9,22 @@ void js_free_text(gpointer text);
 
 typedef void js_frames_writer(const void *context, const struct jitscope_thread *thread);
 
-/* Has WRITE append THREAD's frames to OUT, unless KNOWN, a table of GStrings, has their text. */
-void js_append_once(GString *out, GHashTable *known, const struct jitscope_thread *thread,
-                    js_frames_writer *write, const void *context);
+/*
+ * Appends THREAD's frames to OUT. The text comes from CACHE, a table of GStrings, or else from
+ * WRITE, and is cached if threads share those frames.
+ */
+void js_append_frames_cached(GString *out, GHashTable *cache, const struct jitscope_thread *thread,
+                             js_frames_writer *write, const void *context);
 
-/* Keeps the text of recent locals. Its size is fixed. */
+/* A fixed-size cache of the text of recent locals. */
 typedef struct js_local_memo js_local_memo;
 
 js_local_memo *js_local_memo_create(void);
 void js_local_memo_destroy(js_local_memo *memo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_local_memo, js_local_memo_destroy)
 
-/* Where the text of VARIABLE with VALUE is kept. If that is nullptr, the caller fills it. */
+/*
+ * Returns the slot for the text of VARIABLE with VALUE. If it holds nullptr, the caller fills it.
+ */
 GString **js_local_memo_slot(js_local_memo *memo, const struct js_variable *variable,
                              struct jitscope_value value);

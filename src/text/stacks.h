@@ -1,4 +1,4 @@
-/* The two forms of `jitscope stack`. Only JITSCOPE_LOCALS needs the target to be still. */
+/* Formats `jitscope stack` as text or JSON. Only JITSCOPE_LOCALS needs the target to be paused. */
 #pragma once
 
 #include "model/runtime.h"
@@ -6,15 +6,18 @@
 struct js_stacks {
     struct js_runtime *runtime;
     unsigned options;
-    const GPtrArray *threads; /* identified */
-    /* Walks a thread and finds its locks. It may take the text so far from OUT. */
+    const GPtrArray *threads; /* jitscope_threads, already identified */
+    /* Called before thread INDEX is written, to walk it and find its locks. It may flush OUT. */
     void (*prepare)(const struct js_stacks *stacks, guint index, GString *out);
     const struct js_crash *crash; /* or nullptr */
 };
 
 constexpr size_t JS_MAX_CRASH_FRAMES = 24;
 
-/* The index of the next one to show. Of a stack overflow's thousands, only the two ends tell. */
+/*
+ * Returns the index of the crash frame to show after INDEX. A stack overflow has thousands of
+ * frames, so only the two ends of a long stack are shown.
+ */
 static inline size_t js_next_crash_frame(const struct js_crash *crash, size_t index)
 {
     constexpr size_t HALF = JS_MAX_CRASH_FRAMES / 2;
@@ -56,7 +59,7 @@ static inline bool js_is_deoptimized(const struct js_frame *frame)
     return frame->is_pc_ambiguous && frame->kind == JITSCOPE_FRAME_COMPILED;
 }
 
-/* Without the SIG. */
+/* Returns the name without its "SIG" prefix. */
 static inline const char *js_signal_name(int number)
 {
     const char *name = sigabbrev_np(number);

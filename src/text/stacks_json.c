@@ -1,3 +1,4 @@
+/* Formats thread stacks, locks, deadlocks and a crash as JSON. */
 #include "model/variables.h"
 #include "text/memo.h"
 #include "text/stacks.h"
@@ -8,10 +9,10 @@
 struct writer {
     GString *out;
     const struct js_stacks *stacks;
-    /* Most frames of a large JVM repeat, so their text is made once. */
-    GHashTable *frames;  /* by frame_key */
-    GHashTable *objects; /* by address */
-    GHashTable *lists;   /* by their frames */
+    /* Most frames of a large JVM repeat, so these cache their text. */
+    GHashTable *frames;      /* by frame_key */
+    GHashTable *objects;     /* by address */
+    GHashTable *stack_texts; /* by the address of the frames */
     js_local_memo *locals;
 };
 
@@ -270,16 +271,17 @@ static json_object *crash_object(const struct writer *writer, const struct js_cr
     return result;
 }
 
-/* One thread at a time and to a line, so that the whole tree is never in memory. */
+/* Writes one thread at a time, each on its own line, so that the whole tree is never in memory. */
 void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
 {
     g_autoptr(GHashTable) frames =
         g_hash_table_new_full(hash_frame, equal_frames, g_free, js_free_text);
     g_autoptr(GHashTable) objects = g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
-    g_autoptr(GHashTable) lists = g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
+    g_autoptr(GHashTable) stack_texts =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
     g_autoptr(js_local_memo) locals =
         stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : nullptr;
-    struct writer writer = {out, stacks, frames, objects, lists, locals};
+    struct writer writer = {out, stacks, frames, objects, stack_texts, locals};
     g_string_append_c(out, '{');
     if (stacks->crash) {
         js_append_json(g_string_append(out, "\"crash\":"), crash_object(&writer, stacks->crash));
@@ -291,7 +293,7 @@ void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
         stacks->prepare(stacks, i, out);
         js_append_json_members(g_string_append(out, i ? ",\n{" : "\n{"), thread_object(thread));
         g_string_append(out, ",\"frames\":[");
-        js_append_once(out, lists, thread, append_frames, &writer);
+        js_append_frames_cached(out, stack_texts, thread, append_frames, &writer);
         g_string_append(out, "]}");
     }
     g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(stacks->threads);

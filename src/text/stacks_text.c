@@ -1,3 +1,4 @@
+/* Formats thread stacks, locks, deadlocks and a crash as text. */
 #include "base/escape.h"
 #include "model/variables.h"
 #include "text/memo.h"
@@ -11,12 +12,12 @@
 struct writer {
     GString *out;
     const struct js_stacks *stacks;
-    /* Most frames of a large JVM repeat, so their text is made once. */
+    /* Most frames of a large JVM repeat, so these cache their text. */
     GHashTable *descriptions; /* by scope, or by pc */
     GHashTable *objects;      /* by address */
-    GHashTable *stacks_met;   /* by their frames */
+    GHashTable *stack_texts;  /* by the address of the frames */
     js_local_memo *local_lines;
-    GPtrArray *numbers; /* by frame index */
+    GPtrArray *numbers; /* the "#N" prefixes, by frame index */
 };
 
 static void append_thread_name(GString *out, const struct jitscope_thread *thread)
@@ -46,7 +47,7 @@ static void append_wait(GString *out, const struct jitscope_thread *thread)
     append_lock_object(out, thread->wait_class_name, thread->wait_object);
 }
 
-/* A lock that a carrier holds is its virtual thread's. */
+/* A lock that a carrier holds belongs to its virtual thread, so both are named. */
 static void append_holder(GString *out, const struct jitscope_thread *holder)
 {
     append_thread_name(out, holder);
@@ -125,7 +126,7 @@ static void append_other_frame(GString *out, struct js_runtime *runtime,
     g_string_append_printf(out, " [%s]", js_frame_kind_name(frame->machine->kind));
 }
 
-static const GString *describe(const struct writer *writer, const struct jitscope_frame *frame)
+static const GString *frame_text(const struct writer *writer, const struct jitscope_frame *frame)
 {
     const struct js_frame *machine = frame->machine;
     uint64_t subject = machine->site ? (uintptr_t)js_frame_scope(frame) : machine->pc;
@@ -210,7 +211,7 @@ static void append_frames(const void *context, const struct jitscope_thread *thr
         if (i == writer->numbers->len)
             g_ptr_array_add(writer->numbers, number_text(i));
         js_append_text(out, writer->numbers->pdata[i]);
-        js_append_text(out, describe(writer, frame));
+        js_append_text(out, frame_text(writer, frame));
         for (; lock < thread->locks + thread->lock_count && lock->frame == i; lock++)
             append_lock(out, lock);
         if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
@@ -222,7 +223,7 @@ static void append_thread(const struct writer *writer, const struct jitscope_thr
 {
     GString *out = writer->out;
     append_heading(out, thread);
-    js_append_once(out, writer->stacks_met, thread, append_frames, writer);
+    js_append_frames_cached(out, writer->stack_texts, thread, append_frames, writer);
     if (thread->problem)
         g_string_append_printf(out, "  incomplete: %s\n", thread->problem);
 }
@@ -258,7 +259,7 @@ static void append_crash_frames(const struct writer *writer, const struct js_cra
         next = js_next_crash_frame(crash, i);
         for (size_t scope = 0; scope < (frame->site ? frame->site->scope_count : 1); scope++)
             js_append_text(g_string_append(writer->out, "  at "),
-                           describe(writer, &(struct jitscope_frame){frame, scope}));
+                           frame_text(writer, &(struct jitscope_frame){frame, scope}));
         if (next > i + 1)
             g_string_append_printf(writer->out, "  and %zu more: see --native\n", next - i - 1);
     }
@@ -293,11 +294,11 @@ void js_append_stacks_text(GString *out, const struct js_stacks *stacks)
         g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
     g_autoptr(GHashTable) objects = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(js_free_text);
-    g_autoptr(GHashTable) stacks_met =
+    g_autoptr(GHashTable) stack_texts =
         g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
     g_autoptr(js_local_memo) local_lines =
         stacks->options & JITSCOPE_LOCALS ? js_local_memo_create() : nullptr;
-    struct writer writer = {out, stacks, descriptions, objects, stacks_met, local_lines, numbers};
+    struct writer writer = {out, stacks, descriptions, objects, stack_texts, local_lines, numbers};
     if (stacks->crash)
         append_crash(&writer, stacks->crash);
     for (guint i = 0; i < stacks->threads->len; i++) {

@@ -12,7 +12,7 @@ static json_object *unavailable(const char *reason)
     return result;
 }
 
-static json_object *heading(const struct js_object *object)
+static json_object *object_heading(const struct js_object *object)
 {
     json_object *result = json_object_new_object();
     js_json_add(result, "class", js_json_text(object->class->name));
@@ -32,7 +32,7 @@ static bool is_hidden(const struct js_class *class, size_t index)
     return false;
 }
 
-/* A field that a subclass hides is super.NAME. */
+/* A field that a subclass hides gets the key super.NAME. */
 static void add_field(json_object *fields, const struct js_class *class, size_t index,
                       json_object *value)
 {
@@ -43,7 +43,8 @@ static void add_field(json_object *fields, const struct js_class *class, size_t 
     json_object_object_add(fields, key->str, value);
 }
 
-static json_object *item(struct js_view *view, const struct js_contents *contents, size_t index)
+static json_object *item_value(struct js_view *view, const struct js_contents *contents,
+                               size_t index)
 {
     if (contents->kind != JS_MAPPING)
         return js_json_value(view, js_contents_item(contents, index));
@@ -53,7 +54,7 @@ static json_object *item(struct js_view *view, const struct js_contents *content
     return entry;
 }
 
-/* Returns whether all of them are there. */
+/* Returns whether every member was added. */
 static bool add_members(json_object *result, struct js_view *view, const struct js_object *object,
                         const struct js_contents *contents)
 {
@@ -61,7 +62,7 @@ static bool add_members(json_object *result, struct js_view *view, const struct 
     if (js_contents_has_length(contents)) {
         json_object *items = json_object_new_array();
         for (; index < js_contents_count(contents) && js_view_take_member(view); index++)
-            json_object_array_add(items, item(view, contents, index));
+            json_object_array_add(items, item_value(view, contents, index));
         js_json_add(result, contents->kind == JS_MAPPING ? "entries" : "elements", items);
         return index == contents->length;
     }
@@ -81,12 +82,12 @@ static json_object *object_value(struct js_view *view, struct jitscope_value val
         return unavailable(error->message);
     g_auto(js_contents) contents = {};
     js_view_read(view, &object, &contents);
-    /* Part of a string must not pass for all of it, so one that is too long stays an object. */
+    /* A prefix must not pass for the whole string, so a string that is too long stays an object. */
     bool is_whole_text = contents.kind == JS_TEXT && contents.length <= view->characters;
     if (is_whole_text && js_object_is_string(&object))
         return js_json_text(contents.text->str);
 
-    json_object *result = heading(&object);
+    json_object *result = object_heading(&object);
     if (contents.kind == JS_TEXT || js_contents_has_length(&contents))
         js_json_add(result, "length", json_object_new_uint64(contents.length));
     if (contents.kind == JS_TEXT || contents.kind == JS_NAMED) {
@@ -95,11 +96,11 @@ static json_object *object_value(struct js_view *view, struct jitscope_value val
         return result;
     }
     if (contents.kind == JS_BOX)
-        js_json_add(result, "value", item(view, &contents, 0));
+        js_json_add(result, "value", item_value(view, &contents, 0));
     for (size_t i = 0;
          contents.kind == JS_PROPERTIES && i < contents.items->len && js_view_enter(view, &object);
          i++) {
-        js_json_add(result, contents.names[i], item(view, &contents, i));
+        js_json_add(result, contents.names[i], item_value(view, &contents, i));
         js_view_leave(view, &object);
     }
     if (js_view_enter(view, &object)) {

@@ -1,4 +1,4 @@
-/* Java values and positions as JSON. */
+/* Formats Java values and positions as JSON. */
 #pragma once
 
 #include "base/json.h"
