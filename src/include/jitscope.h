@@ -26,7 +26,7 @@ extern "C" {
 
 const char *jitscope_version(void);
 
-/* TEXT with its control characters escaped, for the caller to free(). */
+/* Returns TEXT with its control characters escaped. The caller must free() the result. */
 char *jitscope_printable(const char *text);
 
 /* Errors */
@@ -49,7 +49,7 @@ enum jitscope_error_code {
 };
 
 enum jitscope_error_code jitscope_error_code(const jitscope_error *error);
-/* One printable line that names the cause and, where there is one, the remedy. */
+/* Returns one printable line that names the cause and, where there is one, the remedy. */
 const char *jitscope_error_message(const jitscope_error *error);
 void jitscope_error_free(jitscope_error *error);
 
@@ -59,14 +59,14 @@ void jitscope_error_free(jitscope_error *error);
 
 typedef struct jitscope_vm jitscope_vm;
 
-/* The name GDB uses for register NUMBER of VM's CPU, or NULL past the last one. */
+/* Returns GDB's name for register NUMBER of VM's CPU, or NULL past the last register. */
 const char *jitscope_vm_register_name(const jitscope_vm *vm, unsigned number);
-/* Whether NUMBER is a vector register. Only the low 64 bits of those are ever passed. */
+/* Whether NUMBER is a vector register. Only the low 64 bits of such a register are ever passed. */
 bool jitscope_vm_register_is_vector(const jitscope_vm *vm, unsigned number);
-/* The register that holds the first argument in a call to native code. */
+/* Returns the register that holds the first argument in a call to native code. */
 unsigned jitscope_vm_argument_register(const jitscope_vm *vm);
 
-/* The same three for the CPU of this machine. */
+/* The same three functions for the CPU of this machine. */
 const char *jitscope_register_name(unsigned number);
 bool jitscope_register_is_vector(unsigned number);
 unsigned jitscope_argument_register(void);
@@ -89,12 +89,12 @@ jitscope_error *jitscope_open_process(int pid, jitscope_vm **vm);
 jitscope_error *jitscope_open_core(const char *path, const char *sysroot, jitscope_vm **vm);
 
 /*
- * A library that jaotc made, with no process: it has code, at its addresses in the file, and no
- * threads. Fails with JITSCOPE_ERROR_NOT_A_CORE if PATH is not a shared library at all.
+ * Opens a library that jaotc compiled, with no process. VM has code, at its addresses in the file,
+ * and no threads. Fails with JITSCOPE_ERROR_NOT_A_CORE if PATH is not a shared library at all.
  */
 jitscope_error *jitscope_open_library(const char *path, jitscope_vm **vm);
 
-/* The program that a core came from, under SYSROOT. The core need not be a JVM's. */
+/* Gives the path, under SYSROOT, of the program that dumped a core. It need not be a JVM. */
 jitscope_error *jitscope_core_program(const char *path, const char *sysroot, char **program);
 
 struct jitscope_mapping {
@@ -102,13 +102,17 @@ struct jitscope_mapping {
     const char *path;
 };
 
-/* A target that the caller holds still. Each callback returns false if it cannot answer. */
+/*
+ * A target that the caller reads for the library, and keeps from running meanwhile. Each callback
+ * returns false if it cannot answer.
+ */
 struct jitscope_callbacks {
     bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
     bool (*registers)(void *context, int tid, struct jitscope_registers *registers);
     /*
-     * The arrays need to last only until the next callback. If the only mapping is the program's
-     * first, the others are found by the dynamic loader's list.
+     * The arrays that these two give need to last only until the next callback. MAPPINGS may give
+     * just the program's first mapping, and the library then finds the rest in the dynamic loader's
+     * list.
      */
     bool (*threads)(void *context, const int **tids, size_t *count);
     bool (*mappings)(void *context, const struct jitscope_mapping **mappings, size_t *count);
@@ -118,9 +122,9 @@ jitscope_error *jitscope_open_callbacks(const struct jitscope_callbacks *callbac
                                         jitscope_vm **vm);
 
 /*
- * Says that the callbacks read process PID of this machine. Stacks, other data and HotSpot's
- * generated code are then read straight from it, which is much quicker. False if VM has no
- * callbacks.
+ * Declares that the callbacks read process PID of this machine. Stacks, other data and HotSpot's
+ * generated code are then read straight from that process, which is much quicker. Returns false if
+ * VM was not opened with callbacks.
  */
 bool jitscope_read_ahead_from(jitscope_vm *vm, int pid);
 
@@ -128,22 +132,27 @@ bool jitscope_read_ahead_from(jitscope_vm *vm, int pid);
 void jitscope_close(jitscope_vm *vm);
 
 /*
- * Starts a new look at the target: forgets all that was read and, for a process, stops every
- * thread. Call it before the functions below, and again whenever the target may have changed.
+ * Stops the threads of a process and, for every kind of target, frees all the threads, frames and
+ * names decoded so far. Call it before reading threads, values or code, and again whenever the
+ * target may have changed.
  *
- * It waits up to five seconds for a collection to end. It leaves alone a thread whose system call
- * a stop would disturb: if that one wakes after its walk, its variables are refused. Until the
- * process is resumed, SIGTSTP, SIGTTIN and SIGTTOU are blocked in the calling thread.
+ * It waits up to five seconds for a garbage collection to end. It does not stop a thread whose
+ * system call a stop would disturb. If such a thread wakes after it was walked, reading its
+ * variables fails. Until the process is resumed, SIGTSTP, SIGTTIN and SIGTTOU are blocked in the
+ * calling thread.
  */
 jitscope_error *jitscope_pause(jitscope_vm *vm);
 
 /* Lets a process run on. Stacks already walked stay usable; values can no longer be read. */
 void jitscope_resume(jitscope_vm *vm);
 
-/* The next printable remark about the target, such as a missing file, or NULL. Each comes once. */
+/*
+ * Returns the next printable warning about the target, such as a missing file, or NULL if there is
+ * none. Each warning is returned once.
+ */
 const char *jitscope_next_warning(jitscope_vm *vm);
 
-/* Whether a core was cut short, or a list of threads or code had to leave some out. */
+/* Whether the core is truncated, or a list of threads or code had to leave some out. */
 bool jitscope_is_partial(const jitscope_vm *vm);
 
 /* Whether the process has exited. True for any other kind of target. */
@@ -161,25 +170,25 @@ enum jitscope_option {
     JITSCOPE_JSON = 1 << 3,    /* reports only: JSON instead of text */
 };
 
-/* OPTIONS is a set of jitscope_option. A thread that crashed comes first. */
+/* Lists the threads. OPTIONS is a set of jitscope_option. A thread that crashed comes first. */
 jitscope_error *jitscope_threads(jitscope_vm *vm, unsigned options,
                                  jitscope_thread *const **threads, size_t *count);
 
-/* 0 for a thread that has no kernel thread: one that is starting, or virtual and unmounted. */
+/* Returns the kernel's thread id, or 0 for a thread that is starting, or virtual and unmounted. */
 int jitscope_thread_id(const jitscope_thread *thread);
-/* NULL if the thread has no name yet, or if it cannot be read. */
+/* Returns NULL if the thread has no name yet, or if the name cannot be read. */
 const char *jitscope_thread_name(const jitscope_thread *thread);
-/* As java.lang.Thread.State spells it, or NULL. */
+/* Returns the state as java.lang.Thread.State spells it, or NULL if it is unknown. */
 const char *jitscope_thread_state(const jitscope_thread *thread);
 
 /*
- * Walks THREAD's stack with the options that listed it, and returns its number of frames. A walk
- * that cannot go on keeps its frames: see jitscope_thread_problem().
+ * Walks THREAD's stack with the options that were passed to jitscope_threads(), and returns its
+ * number of frames. A walk that fails keeps the frames found so far: see jitscope_thread_problem().
  */
 size_t jitscope_thread_walk(jitscope_vm *vm, jitscope_thread *thread);
-/* Frame 0 is the innermost. NULL past the last. */
+/* Frame 0 is the innermost. Returns NULL past the last frame. */
 const jitscope_frame *jitscope_thread_frame(const jitscope_thread *thread, size_t index);
-/* Why frames are missing from the walk, or NULL if it is complete. */
+/* Returns the reason why frames are missing from the walk, or NULL if it is complete. */
 const char *jitscope_thread_problem(const jitscope_thread *thread);
 
 enum jitscope_frame_kind {
@@ -189,7 +198,7 @@ enum jitscope_frame_kind {
     JITSCOPE_FRAME_NATIVE,
 };
 
-/* A place in Java code. */
+/* A position in Java code. */
 struct jitscope_position {
     const char *class_name; /* shop.Cart */
     const char *method;     /* total */
@@ -198,22 +207,23 @@ struct jitscope_position {
     int bci;                /* -1 if unknown, as in a native method */
     int line;               /* 0 if unknown */
     bool inlined;           /* into the next position */
-    bool approximate;       /* the code is between safepoints: this is the nearest one's place */
-    bool guest;             /* a function of a Truffle language: its class is "guest" */
-    bool guess;             /* approximate, and this inlined method may not be running at all */
+    bool approximate; /* the pc is between safepoints, so this is the nearest one's position */
+    bool guest;       /* a function of a Truffle language: its class is "guest" */
+    bool guess;       /* approximate, and this inlined method may not be running at all */
 };
 
 enum jitscope_frame_kind jitscope_frame_kind(const jitscope_frame *frame);
 uint64_t jitscope_frame_pc(const jitscope_frame *frame);
-/* NULL for stub and native frames. */
+/* Returns NULL for stub and native frames. */
 const struct jitscope_position *jitscope_frame_position(const jitscope_frame *frame);
-/* The name of a method, stub or native function, or NULL. */
+/* Returns the name of the frame's method, stub or native function, or NULL if it is unknown. */
 const char *jitscope_frame_symbol(jitscope_vm *vm, const jitscope_frame *frame);
 
 /* Values */
 
 typedef struct jitscope_eliminated jitscope_eliminated;
 
+/* The comment on each kind names the member of jitscope_value.as that it uses. */
 enum jitscope_value_kind {
     JITSCOPE_UNAVAILABLE, /* reason */
     JITSCOPE_BOOLEAN,     /* integer, as are the next five */
@@ -247,39 +257,39 @@ struct jitscope_variable {
     struct jitscope_value value;
 };
 
-/* Fails with the reason if FRAME has no description of its variables at this pc. */
+/* Gives FRAME's arguments and locals. Fails, with the reason, if none are described at its pc. */
 jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *frame,
                                          const struct jitscope_variable **variables, size_t *count);
 
-/* The runtime class of OBJECT, and its number of fields or elements. */
+/* Gives the runtime class of OBJECT, and its number of fields or elements. */
 jitscope_error *jitscope_object_inspect(jitscope_vm *vm, const struct jitscope_value *object,
                                         const char **class_name, size_t *count);
 jitscope_error *jitscope_object_member(jitscope_vm *vm, const struct jitscope_value *object,
                                        size_t index, struct jitscope_variable *member);
 
-/* The whole text of a java.lang.String. */
+/* Gives the whole text of a java.lang.String. */
 jitscope_error *jitscope_object_string(jitscope_vm *vm, const struct jitscope_value *object,
                                        char **text);
 
 /*
- * VALUE as printable text, for the caller to free(). Objects are opened DEPTH levels deep, and at
- * most ELEMENTS elements or characters of each array or string are shown.
+ * Returns VALUE as printable text, which the caller must free(). Objects are expanded DEPTH levels
+ * deep, and at most ELEMENTS elements or characters of each array or string are shown.
  */
 char *jitscope_value_text(jitscope_vm *vm, const struct jitscope_value *value, unsigned depth,
                           size_t elements);
 
 /*
- * The value of a Java expression made of names, `.field`, `.length` and `[index]`. It goes by
- * runtime classes, and checks bounds. FRAME may be NULL if the expression starts with a class's
- * full name.
+ * Evaluates a Java expression made of names, `.field`, `.length` and `[index]`. Fields are looked
+ * up in each object's runtime class, and indexes are checked against bounds. FRAME may be NULL if
+ * the expression starts with a class's full name.
  */
 jitscope_error *jitscope_evaluate(jitscope_vm *vm, const jitscope_frame *frame,
                                   const char *expression, struct jitscope_value *value);
 
 /*
- * These change a primitive in a paused process; VALUE must be of its kind. They refuse a reference,
- * which needs the collector's barriers, and what has no storage of its own. Compiled code may hold
- * other copies of a value, and those stay as they are.
+ * These two change a primitive in a paused process. VALUE must be of the same kind as that
+ * primitive. They refuse a reference, which would need the collector's barriers, and a value that
+ * has no storage of its own. Compiled code may hold other copies of a value, which do not change.
  */
 jitscope_error *jitscope_frame_assign(jitscope_vm *vm, const jitscope_frame *frame,
                                       const char *name, const struct jitscope_value *value);
@@ -288,13 +298,13 @@ jitscope_error *jitscope_object_assign(jitscope_vm *vm, const struct jitscope_va
 
 /* Code */
 
-/* The positions, innermost first, of the compiled code at PC. */
+/* Gives the positions, innermost first, of the compiled code at PC. */
 jitscope_error *jitscope_positions_at(jitscope_vm *vm, uint64_t pc,
                                       const struct jitscope_position **positions, size_t *count);
 
 /*
- * The safepoints and return addresses of compiled code, inlined copies included, that belong to
- * METHOD (shop.Cart.total) and have this BCI and LINE. Pass -1 to leave either open.
+ * Gives the safepoints and return addresses in compiled code, inlined copies included, that belong
+ * to METHOD (shop.Cart.total) and have this BCI and LINE. Pass -1 for either to match any value.
  */
 jitscope_error *jitscope_addresses_of(jitscope_vm *vm, const char *method, int bci, int line,
                                       const uint64_t **pcs, size_t *count);
@@ -313,61 +323,72 @@ enum jitscope_note_kind {
     JITSCOPE_NOTE_MARK, /* a poll, a barrier, or a load from a GOT slot */
 };
 
-/* A printable line about an address, or about none if that is 0. */
+/* A printable line about the code at ADDRESS. ADDRESS is 0 if the note is about no address. */
 struct jitscope_note {
     enum jitscope_note_kind kind;
     uint64_t address;
     const char *text;
 };
 
-/* Where each piece of code starts that QUERY means: an address, or a method's name or its end. */
+/*
+ * Gives the start of each piece of code that matches QUERY. QUERY is an address (0x...), a full
+ * name (shop.Cart.total), or the end of a name after a dot (Cart.total).
+ */
 jitscope_error *jitscope_find_code(jitscope_vm *vm, const char *query, const uint64_t **starts,
                                    size_t *count);
-/* All that the VM knows of the code at PC, in address order. END is where that code ends. */
+/* Gives all that the VM knows of the code at PC, in address order. END is where that code ends. */
 jitscope_error *jitscope_code_notes(jitscope_vm *vm, uint64_t pc, uint64_t *end,
                                     const struct jitscope_note **notes, size_t *count);
 
-/* Printable text: what each slot of FRAME holds, and where an exception raised there would go. */
+/* Gives printable text: what each slot of FRAME holds, and where an exception there would go. */
 jitscope_error *jitscope_explain_frame(jitscope_vm *vm, const jitscope_frame *frame, char **text);
-/* Printable text: what is at ADDRESS. */
+/* Gives printable text that says what is at ADDRESS. */
 jitscope_error *jitscope_explain_address(jitscope_vm *vm, uint64_t address, char **text);
 
 /* Reports. If the JVM is not paused, these pause it for as long as they need. */
 
-/* The output of `jitscope code`: the info blocks that QUERY means, or with NULL a list of all code.
+/*
+ * Gives the output of `jitscope code`: the info block of each piece of code that matches QUERY, as
+ * in jitscope_find_code(), or a list of all code if QUERY is NULL.
  */
 jitscope_error *jitscope_report_code(jitscope_vm *vm, unsigned options, const char *query,
                                      char **report);
 
-/* Replaces PATH with a symbol file for the code cache, for a debugger that has no plugin. */
+/*
+ * Replaces PATH with a symbol file for the code cache, for a debugger that has no plugin. SKIPPED
+ * counts the pieces of code that could not be read.
+ */
 jitscope_error *jitscope_write_symbols(jitscope_vm *vm, const char *path, size_t *skipped);
 
 /*
- * The output of `jitscope stack`. THREAD is a name or a decimal thread id, or NULL for all.
- * INCOMPLETE counts the threads that have a problem.
+ * Gives the output of `jitscope stack`. THREAD is a name or a decimal thread id, or NULL for all
+ * threads. INCOMPLETE counts the threads that have a jitscope_thread_problem().
  */
 jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                        char **text, size_t *incomplete);
-/* The same, written to FILE as it is made. A FILE that blocks never keeps the JVM paused. */
+/* Writes the same output to FILE as it is made. A FILE that blocks never keeps the JVM paused. */
 jitscope_error *jitscope_print_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                       FILE *file, size_t *incomplete);
-/* The same for several THREADS. The list ends in NULL, and if it is NULL or empty it means all. */
+/* The same for several THREADS. The list ends in NULL. A NULL or empty list selects all threads. */
 jitscope_error *jitscope_print_chosen_stacks(jitscope_vm *vm, unsigned options,
                                              const char *const *threads, FILE *file,
                                              size_t *incomplete);
 
 /*
- * The text of a perf map. These two never pause the JVM, and a later call decodes only new code.
- * SKIPPED counts the pieces of code that could not be read.
+ * Gives the text of a perf map. This function and the next never pause the JVM, and a later call
+ * decodes only new code. SKIPPED counts the pieces of code that could not be read.
  */
 jitscope_error *jitscope_report_perf_map(jitscope_vm *vm, char **map, size_t *skipped);
 /* The same, with a row for each chain of inlined methods. */
 jitscope_error *jitscope_report_inlined_perf_map(jitscope_vm *vm, char **map, size_t *skipped);
 
-/* Where perf looks for this JVM's map. */
+/* Gives the path at which perf looks for this JVM's map. */
 jitscope_error *jitscope_perf_map_path(jitscope_vm *vm, char **path);
 
-/* Replaces PATH atomically. A failure leaves the old file whole, and a link is never followed. */
+/*
+ * Replaces PATH by REPORT, atomically. A failure leaves the old file intact, and a symbolic link at
+ * PATH is never followed.
+ */
 jitscope_error *jitscope_save_report(const char *path, const char *report);
 
 #pragma GCC visibility pop
