@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Exiting lets a paused JVM go on. */
+/* It is safe to exit during a pause: the JVM resumes when its tracer ends. */
 static void exit_on(jitscope_error *error)
 {
     if (!error)
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
     exit_on(jitscope_threads(vm, 0, &threads, &count));
     for (size_t i = 0; i < count; i++)
         jitscope_thread_walk(vm, threads[i]);
-    jitscope_resume(vm); /* before printing, which may block */
+    jitscope_resume(vm); /* Resume first, because printing may block. */
 
     for (size_t i = 0; i < count; i++)
         print_stack(threads[i]);
