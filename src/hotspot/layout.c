@@ -14,10 +14,7 @@ struct constant {
 #define CONSTANT(id, largest, if_absent, ...) {largest, if_absent, {__VA_ARGS__}},
 static const struct constant constants[] = {HS_CONSTANTS(CONSTANT)};
 
-/*
- * Each comment gives the first JDK release that had a change, and then the change itself. JDK 19
- * and 20 are not tested, and some rules are wrong for them.
- */
+/* Each comment gives the first JDK release that had a change, and then the change itself. */
 static struct hs_rules rules_for(int release)
 {
     return (struct hs_rules){
@@ -35,8 +32,8 @@ static struct hs_rules rules_for(int release)
          * 19: JDK-8284161 (virtual threads) took one bit of the offset for the type.
          * 21: JDK-8307058 (generational ZGC) took another for the format.
          */
-        .relocation_offset_bits = release >= 20 ? 8 : 10,
-        .relocation_type_bits = release >= 20 ? 5 : 4,
+        .relocation_offset_bits = 10 - (release >= 19) - (release >= 21),
+        .relocation_type_bits = release >= 19 ? 5 : 4,
         /* 17: JDK-8261250 removed unused dependency types, and JDK-8266074 added one. */
         .has_old_dependencies = release < 17,
         /* 10: JDK-8171392 moved the Klass pointers out of the constant pool's entries. */
@@ -50,13 +47,17 @@ static struct hs_rules rules_for(int release)
         /* 25: JDK-8350892 gave the fields the order of Class.getDeclaredFields. */
         .fields_in_declared_order = release >= 25,
         /* 21: JDK-8299229 (ZGC for JVMCI) added the entry barrier's offset. */
-        .jvmci_header_may_be_short = release <= 19,
+        .jvmci_header_may_be_short = release <= 20,
         /* 20: JDK-8288064 added InstanceKlass::_init_monitor. 23: JDK-8333542 removed it. */
-        .classes_have_init_monitor = release >= 19 && release <= 22,
+        .classes_have_init_monitor = release >= 20 && release <= 22,
         /* 22: JDK-8318609 shrank upcall stubs, and removed their exception handler. */
         .upcall_stubs_have_handler = release <= 21,
         /* 13: JDK-8203469 made threads wait out a safepoint on a barrier, not on Threads_lock. */
         .safepoints_block_in_wait = (release < 13),
+        /* 20: JDK-8290025 removed the sweeper. */
+        .has_sweeper = (release < 20),
+        /* 9: JDK-8136978 made the fields of VMError static. */
+        .vm_error_is_instance = (release < 9),
         .is_untested = (release > HS_NEWEST_TESTED_RELEASE),
     };
 }
@@ -128,14 +129,18 @@ static void place_unexported(struct hs_layout *layout)
     } else if (fields[HS_BLOB_SIZE].offset == 12) {
         /* 9: JDK-8166377 added CodeBlob::_type, between the vtable pointer and _size. */
         place_beside(layout, HS_BLOB_COMPILER, HS_BLOB_SIZE, -4, 1);
-    } else if (layout->release >= 21) {
-        /* 20: JDK-8288477 reordered CodeBlob. In 21, _type follows _frame_size and two bools. */
+    } else if (layout->release >= 20) {
+        /* 20: JDK-8288477 reordered CodeBlob. Now _type follows _frame_size and two bools. */
         place_beside(layout, HS_BLOB_COMPILER, HS_BLOB_FRAME_WORDS, 6, 1);
     }
 
     if (fields[HS_BLOB_MUTABLE_DATA].is_present) {
         /* 25: JDK-8343789 moved JVMCI's data to the C heap; JDK-8355896 added _metadata_size. */
         place_beside(layout, HS_JVMCI_METADATA_SIZE, HS_NMETHOD_NULL_TABLE, -2, 2);
+    } else if (fields[HS_NMETHOD_IMMUTABLE_DATA].is_present) {
+        /* 23: JDK-8331087 left JVMCI's data last in the blob, and its offset after the metadata's.
+         */
+        place_beside(layout, HS_JVMCI_DATA, HS_NMETHOD_METADATA, 2, 2);
     } else if (fields[HS_NMETHOD_END].offset - fields[HS_NMETHOD_NULL_TABLE].offset == 4) {
         /* 10: JDK-8188102 made nmethod::_jvmci_installed_code a weak handle. */
         place_beside(layout, HS_JVMCI_INSTALLED_CODE, HS_NMETHOD_ENTRY_BCI, 8, JS_WORD);
@@ -169,9 +174,11 @@ bool hs_layout_init(struct hs_layout *layout, struct js_target *target,
     if (!release->is_present)
         return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "the JVM does not export %s",
                        release->name);
-    /* JDK 8 reports HotSpot's own version, 25, so recognize it by the old name of JVMFlag. */
+    /* JDK 8 reports HotSpot's own version, 25. It is the last with a single code heap. */
     layout->release =
-        hs_vmstructs_size(vmstructs, "Flag") ? 8 : js_read_i32(target, release->offset, error);
+        !layout->fields[HS_CODE_HEAPS].is_present && hs_vmstructs_size(vmstructs, "Flag")
+            ? 8
+            : js_read_i32(target, release->offset, error);
     layout->rules = rules_for(layout->release);
     /* 28: JDK-8390603 removed the transition states. */
     layout->rules.threads_have_transitions =

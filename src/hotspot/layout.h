@@ -221,7 +221,7 @@ enum hs_field_id {
     /* The remaining fields are not exported: see place_unexported() in layout.c. */
     HS_BLOB_COMPILER = HS_EXPORTED_COUNT, /* the CompilerType */
     HS_JVMCI_INSTALLED_CODE,              /* JDK 11: a weak handle to the InstalledCode */
-    HS_JVMCI_DATA,                        /* JDK 13 to 22: the offset of JVMCINMethodData */
+    HS_JVMCI_DATA,                        /* JDK 13 to 24: the offset of JVMCINMethodData */
     HS_JVMCI_METADATA_SIZE,               /* JDK 25 and 26: JVMCINMethodData follows the metadata */
     HS_FIELD_COUNT
 };
@@ -268,6 +268,10 @@ struct hs_rules {
     bool upcall_stubs_have_handler;
     /* A thread at a safepoint blocks on a VM lock, just as in any other wait. */
     bool safepoints_block_in_wait;
+    /* NMethodSweeper frees compiled code, where later the collector does. */
+    bool has_sweeper;
+    /* The details of a fatal error are in an instance of VMError, not in static fields. */
+    bool vm_error_is_instance;
     /*
      * The release is newer than HS_NEWEST_TESTED_RELEASE. A decoder must then check whatever the
      * JVM does not export before relying on it, or refuse with hs_fail_untested().

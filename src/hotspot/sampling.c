@@ -24,7 +24,7 @@ static void find_unloading_counters(const struct hs_vm *vm, struct js_sampling *
     const struct js_module *libjvm = js_find_module(vm->target, "/libjvm", nullptr);
     if (!libjvm)
         return;
-    bool has_sweeper = vm->layout.release < 20;
+    bool has_sweeper = vm->layout.rules.has_sweeper;
     const char *name =
         has_sweeper ? "_ZN14NMethodSweeper11_traversalsE" : "_ZN9CodeCache9_gc_epochE";
     uint64_t unloading =

@@ -25,7 +25,7 @@ static bool find_fields(struct hs_vm *vm, uint64_t addresses[static FIELD_COUNT]
 {
     struct js_target *target = vm->target;
     const struct js_module *libjvm = js_module_at(target, hs_get_static(vm, HS_FLAGS, error));
-    uint64_t first = libjvm && vm->layout.release == 8
+    uint64_t first = libjvm && vm->layout.rules.vm_error_is_instance
                          ? js_module_variable(target, libjvm, "_ZN7VMError11first_errorE")
                          : 0;
     uint64_t instance = first ? js_read_word(target, first, error) : 0;

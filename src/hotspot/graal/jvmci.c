@@ -30,6 +30,10 @@ static const char *name_in_heap(struct hs_vm *vm, uint64_t blob, js_error **erro
 
 static struct js_range find_jvmci_data(const struct hs_vm *vm, uint64_t blob, js_error **error)
 {
+    if (hs_has(vm, HS_JVMCI_DATA) && hs_has(vm, HS_NMETHOD_IMMUTABLE_DATA))
+        return (struct js_range){blob + hs_get(vm, blob, HS_BLOB_DATA_OFFSET, error) +
+                                     hs_get(vm, blob, HS_JVMCI_DATA, error),
+                                 blob + hs_get(vm, blob, HS_BLOB_SIZE, error)};
     if (hs_has(vm, HS_JVMCI_DATA))
         return (struct js_range){blob + hs_get(vm, blob, HS_JVMCI_DATA, error),
                                  blob + hs_get(vm, blob, HS_NMETHOD_END, error)};
