@@ -94,6 +94,7 @@ class Unwinder(gdb.unwinder.Unwinder):
             current.invalidate()
         if current.is_stale:
             self.unwind_infos.clear()
+            self.native_problems.clear()
         if current.claims(pc):
             sp = int(frame.read_register(REGISTERS[names.sp]))
             base, start, caller, fields = _unwind(current, frame, pc, sp, is_top)

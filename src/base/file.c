@@ -32,7 +32,11 @@ bool js_output_open(struct js_output *output, const char *path, js_error **error
     if (fd < 0)
         return js_fail_errno(error, "cannot write %s", path);
     *output = (struct js_output){fdopen(fd, "w"), g_strdup(path), g_steal_pointer(&temporary)};
-    return true;
+    if (output->file)
+        return true;
+    js_fail_errno(error, "cannot write %s", path);
+    close(fd);
+    return false;
 }
 
 bool js_output_commit(struct js_output *output, js_error **error)

@@ -13,7 +13,8 @@ static int check(struct cli_recording_options *request)
         request->rate = request->wall ? WALL_RATE : CPU_RATE;
     if (request->rate < 1 || request->rate > JITSCOPE_MAX_RATE)
         return cli_usage_error("-F takes a rate from 1 to %d", JITSCOPE_MAX_RATE);
-    for (char **path = request->paths ?: (char *[]){"jitscope.html", nullptr}; *path; path++) {
+    g_autofree char *default_path = cli_default_profile_path();
+    for (char **path = request->paths ?: (char *[]){default_path, nullptr}; *path; path++) {
         jitscope_error *error = jitscope_check_profile_path(*path);
         bool is_usage = error && jitscope_error_code(error) == JITSCOPE_ERROR_USAGE;
         if (error && cli_fail(error))

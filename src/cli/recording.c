@@ -169,7 +169,7 @@ static bool save(struct recording *recording)
     jitscope_recorder_set_total(recording->recorder, total, &recording->counts);
     g_autofree char *summary = summarize(recording);
     cli_say("%s", summary);
-    g_autofree char *default_path = g_strdup_printf("jitscope-%d.html", getpid());
+    g_autofree char *default_path = cli_default_profile_path();
     bool is_saved = true;
     for (char **path = recording->options->paths ?: (char *[]){default_path, nullptr}; *path;
          path++) {
@@ -218,4 +218,9 @@ int cli_record_program(char **command, const struct cli_recording_options *optio
         cli_say("%s never ran a JVM for long enough to be sampled", command[0]);
     cli_pass_on_interrupts(recording.child);
     return cli_await(recording.child, command[0]) ?: status;
+}
+
+char *cli_default_profile_path(void)
+{
+    return g_strdup_printf("jitscope-%d.html", getpid());
 }

@@ -14,7 +14,6 @@
 constexpr int CONTINUATION_AFTER_PARENT = JS_WORD;
 constexpr char ENTER_SPECIAL[] = "jdk.internal.vm.Continuation.enterSpecial";
 constexpr int MAX_CHAIN = 100000;
-constexpr int LINK_SIZE = 2 * JS_WORD; /* the saved frame pointer and the return address */
 /*
  * The FLAG_* bits of stackChunkOopDesc. Once a collector has visited a chunk, the references in the
  * chunk are coloured (ZGC) or compressed.
@@ -129,9 +128,10 @@ static bool enter_chunk(struct hs_vm *vm, struct js_walk *walk, struct jitscope_
         struct js_registers *registers = &walk->registers;
         registers->known = 0;
         js_registers_set(registers, JS_SP, sp);
-        js_registers_set(registers, JS_PC, js_read_word(vm->target, sp - JS_WORD, error));
-        js_registers_restore(registers, JS_FP, js_read_word(vm->target, sp - LINK_SIZE, error),
-                             sp - LINK_SIZE);
+        js_registers_set(registers, JS_PC,
+                         js_read_word(vm->target, hs_return_address_slot(vm, sp), error));
+        uint64_t saved_fp = hs_slot_address(vm, hs_fp_of_frame(vm, sp), HS_SLOT_SAVED_FP);
+        js_registers_restore(registers, JS_FP, js_read_word(vm->target, saved_fp, error), saved_fp);
         walk->arrival = JS_ANCHORED;
         frozen->is_active = true;
         return relocate_frame_pointer(vm, registers, error);
@@ -173,7 +173,8 @@ static uint64_t find_sampled_entry(struct hs_vm *vm, const struct js_walk *walk,
         struct js_object object;
         uint64_t entry = walk->registers.value[JS_SP] + (int64_t)i * JS_WORD;
         uint64_t caller =
-            js_read_word(walk->thread->sample, entry + code->model.frame_size - JS_WORD, &error);
+            js_read_word(walk->thread->sample,
+                         hs_return_address_slot(vm, entry + code->model.frame_size), &error);
         if (error || !hs_is_return_address(vm, caller))
             continue;
         *continuation = continuation_of(vm, walk->thread, entry, &error);
@@ -200,7 +201,7 @@ static bool was_thawed_last(struct hs_vm *vm, const struct js_frame *frame, uint
     if (frame->kind != JITSCOPE_FRAME_INTERPRETED) {
         /* If the caller is interpreted, arguments and padding lie between the two frames. */
         for (uint64_t i = 0; i < MAX_LOCALS && !error; i++) {
-            uint64_t slot = sp - i * JS_WORD - frame->code->frame_size - JS_WORD;
+            uint64_t slot = hs_return_address_slot(vm, sp - i * JS_WORD - frame->code->frame_size);
             uint64_t pc = js_read_word(vm->target, slot, &error);
             if (hs_owns(&vm->runtime, pc))
                 return pc > frame->code->start && pc <= frame->code->end;
@@ -208,10 +209,11 @@ static bool was_thawed_last(struct hs_vm *vm, const struct js_frame *frame, uint
         return false;
     }
     /* The caller's pc is both at the chunk's top and in the thawed frame, so it locates the fp. */
-    uint64_t caller = js_read_word(vm->target, sp - JS_WORD, &error);
+    uint64_t caller = js_read_word(vm->target, hs_return_address_slot(vm, sp), &error);
     for (uint64_t i = 0; i < MAX_LOCALS && !error; i++) {
-        uint64_t fp = sp - i * JS_WORD - LINK_SIZE;
-        if (js_read_word(vm->target, fp + JS_WORD, &error) == caller &&
+        uint64_t fp = hs_fp_of_frame(vm, sp - i * JS_WORD);
+        if (js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_RETURN_ADDRESS), &error) ==
+                caller &&
             js_read_word(vm->target, hs_slot_address(vm, fp, HS_SLOT_METHOD), &error) ==
                 ((const struct hs_method *)method_of(frame))->address)
             return true;
@@ -265,9 +267,9 @@ bool hs_enter_frozen_frames(struct hs_vm *vm, struct js_walk *walk, js_error **e
               vm->cpu->thread_register, &entry_offset);
     uint64_t sp = walk->registers.value[JS_SP];
     uint64_t entry = js_read_word(vm->target, walk->thread->handle + entry_offset, error);
-    for (int nested = 0; entry && entry + LINK_SIZE < sp && nested < MAX_CHAIN; nested++)
+    for (int nested = 0; entry && entry < hs_fp_of_frame(vm, sp) && nested < MAX_CHAIN; nested++)
         entry = hs_get(vm, entry, HS_ENTRY_PARENT, error);
-    if (entry + LINK_SIZE < sp)
+    if (entry < hs_fp_of_frame(vm, sp))
         return js_corrupt(error, "the virtual thread has no entry on its carrier's stack");
 
     return enter_continuation(vm, walk, continuation_of(vm, walk->thread, entry, error), entry,
@@ -329,9 +331,9 @@ bool hs_next_frozen_frame(struct hs_vm *vm, struct js_walk *walk, const struct j
 {
     const struct frozen_frames *frozen = walk->runtime_state;
     struct js_registers *registers = &walk->registers;
-    uint64_t end = frame->base + LINK_SIZE;
+    uint64_t end = hs_slot_address(vm, frame->base, HS_SLOT_FRAME_END);
     if (frame->kind == JITSCOPE_FRAME_INTERPRETED) {
-        uint64_t fp = frame->base - LINK_SIZE;
+        uint64_t fp = hs_fp_of_frame(vm, frame->base);
         end = hs_slot_pointer(vm, vm->target, fp, HS_SLOT_LOCALS, error) + JS_WORD;
         registers->value[JS_SP] = hs_slot_pointer(vm, vm->target, fp, HS_SLOT_SENDER_SP, error);
     }

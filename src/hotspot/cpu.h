@@ -23,7 +23,11 @@ enum hs_slot {
 
     /* Only interpreted frames have the rest. */
     HS_SLOT_SENDER_SP, /* the caller's sp before the interpreter extended its frame */
+    HS_SLOT_LAST_SP,
     HS_SLOT_METHOD,
+    HS_SLOT_MIRROR, /* is 0 in a release that has none */
+    HS_SLOT_PROFILE,
+    HS_SLOT_POOL_CACHE,
     HS_SLOT_LOCALS,   /* points at the first local */
     HS_SLOT_BYTECODE, /* the saved bytecode pointer (bcp) */
     HS_SLOT_MONITORS, /* points at the newest monitor; the lowest fixed slot */

@@ -17,23 +17,25 @@ static void label(struct hs_vm *vm, GArray *notes, uint64_t address, const char 
 static void label_interpreter_slots(struct hs_vm *vm, const struct js_frame *frame, GArray *notes,
                                     js_error **error)
 {
-    static const char *const below_method[] = {"class",
-                                               "profile",
-                                               "constant pool cache",
-                                               "pointer to the locals",
-                                               "bytecode pointer",
-                                               "top of the monitors"};
-    uint64_t fp = frame->base - 2 * JS_WORD;
-    label(vm, notes, hs_slot_address(vm, fp, HS_SLOT_SENDER_SP), "caller's stack pointer");
-    label(vm, notes, hs_slot_address(vm, fp, HS_SLOT_SENDER_SP) - JS_WORD,
-          "stack pointer at the last call");
-    uint64_t at = hs_slot_address(vm, fp, HS_SLOT_METHOD);
-    label(vm, notes, at, "method");
-    for (size_t i = !vm->layout.rules.interpreter_mirror_words; i < G_N_ELEMENTS(below_method); i++)
-        label(vm, notes, at -= JS_WORD, below_method[i]);
+    static const char *const names[HS_SLOT_COUNT] = {
+        [HS_SLOT_SENDER_SP] = "caller's stack pointer",
+        [HS_SLOT_LAST_SP] = "stack pointer at the last call",
+        [HS_SLOT_METHOD] = "method",
+        [HS_SLOT_MIRROR] = "class",
+        [HS_SLOT_PROFILE] = "profile",
+        [HS_SLOT_POOL_CACHE] = "constant pool cache",
+        [HS_SLOT_LOCALS] = "pointer to the locals",
+        [HS_SLOT_BYTECODE] = "bytecode pointer",
+        [HS_SLOT_MONITORS] = "top of the monitors",
+    };
+    uint64_t fp = hs_fp_of_frame(vm, frame->base);
+    for (enum hs_slot slot = HS_SLOT_SENDER_SP; slot < HS_SLOT_COUNT; slot++) {
+        if (vm->slots[slot])
+            label(vm, notes, hs_slot_address(vm, fp, slot), names[slot]);
+    }
     if (frame->site->scopes->method->access & JS_ACCESS_NATIVE)
         return;
-    at = hs_slot_pointer(vm, vm->target, fp, HS_SLOT_MONITORS, error);
+    uint64_t at = hs_slot_pointer(vm, vm->target, fp, HS_SLOT_MONITORS, error);
     for (int depth = 0; !*error && (at -= JS_WORD) >= frame->sp; depth++)
         js_note(&vm->runtime, notes, JITSCOPE_NOTE_SLOT, at, g_strdup_printf("operand %d", depth));
 }

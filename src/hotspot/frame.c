@@ -27,7 +27,7 @@ bool hs_read_anchor(const struct hs_vm *vm, struct js_target *target, uint64_t a
     anchor->pc = js_read_word(target, address + hs_offset(vm, HS_ANCHOR_PC, error), error);
     anchor->fp = js_read_word(target, address + hs_offset(vm, HS_ANCHOR_FP, error), error);
     if (anchor->sp && !anchor->pc)
-        anchor->pc = js_read_word(target, anchor->sp - JS_WORD, error);
+        anchor->pc = js_read_word(target, hs_return_address_slot(vm, anchor->sp), error);
     if (*error)
         *anchor = (struct js_anchor){};
     return !*error;

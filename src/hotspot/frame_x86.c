@@ -393,8 +393,12 @@ static void place_slots(const struct hs_rules *rules, int slots[static HS_SLOT_C
     slots[HS_SLOT_RETURN_ADDRESS] = 1;
     slots[HS_SLOT_SAVED_FP] = 0;
     slots[HS_SLOT_SENDER_SP] = -1;
+    slots[HS_SLOT_LAST_SP] = -2;
     slots[HS_SLOT_METHOD] = -3;
-    slots[HS_SLOT_LOCALS] = -6 - (int)rules->interpreter_mirror_words;
+    slots[HS_SLOT_MIRROR] = rules->interpreter_mirror_words ? -4 : 0;
+    slots[HS_SLOT_PROFILE] = -4 - (int)rules->interpreter_mirror_words;
+    slots[HS_SLOT_POOL_CACHE] = slots[HS_SLOT_PROFILE] - 1;
+    slots[HS_SLOT_LOCALS] = slots[HS_SLOT_PROFILE] - 2;
     slots[HS_SLOT_BYTECODE] = slots[HS_SLOT_LOCALS] - 1;
     slots[HS_SLOT_MONITORS] = slots[HS_SLOT_LOCALS] - 2;
 }

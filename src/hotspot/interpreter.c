@@ -113,7 +113,7 @@ static bool check_slots(const struct hs_vm *vm, struct js_target *stack, uint64_
                         const struct hs_method *method, js_error **error)
 {
     uint64_t cache = hs_get(vm, method->links[HS_TO_POOL].value, HS_POOL_CACHE, error);
-    uint64_t slot = hs_slot_address(vm, fp, HS_SLOT_LOCALS) + JS_WORD;
+    uint64_t slot = hs_slot_address(vm, fp, HS_SLOT_POOL_CACHE);
     return (js_read_word(stack, slot, error) == cache &&
             hs_constant(vm, HS_SENDER_SP_SLOT, error) == vm->slots[HS_SLOT_SENDER_SP]) ||
            hs_fail_untested(vm, "interpreted frames", error);

@@ -56,7 +56,7 @@ static struct hs_rules rules_for(int release)
         .safepoints_block_in_wait = (release < 13),
         /* 20: JDK-8290025 removed the sweeper. */
         .has_sweeper = (release < 20),
-        /* 9: JDK-8136978 made the fields of VMError static. */
+        /* 9: JDK-8080775 made the fields of VMError static. */
         .vm_error_is_instance = (release < 9),
         .is_untested = (release > HS_NEWEST_TESTED_RELEASE),
     };

@@ -136,6 +136,12 @@ static inline uint64_t hs_fp_of_frame(const struct hs_vm *vm, uint64_t end)
     return end - vm->slots[HS_SLOT_FRAME_END] * JS_WORD;
 }
 
+/* Where the return address is in a frame that ends at END, which is its sender's stack pointer. */
+static inline uint64_t hs_return_address_slot(const struct hs_vm *vm, uint64_t end)
+{
+    return hs_slot_address(vm, hs_fp_of_frame(vm, end), HS_SLOT_RETURN_ADDRESS);
+}
+
 static inline struct hs_caches *hs_caches(const struct hs_vm *vm)
 {
     return js_epoch_cache(vm->runtime.epoch, &hs_cache_type);

@@ -83,7 +83,8 @@ static int extract_to_memfd(const struct jar *jar, const char *name)
 {
     g_autoptr(GBytes) bytes = read_entry(jar, name, MAX_INNER_JAR);
     int fd = bytes ? memfd_create("jar", MFD_CLOEXEC) : -1;
-    if (fd < 0 || write(fd, g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes)) >= 0)
+    if (fd < 0 || write(fd, g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes)) ==
+                      (ssize_t)g_bytes_get_size(bytes))
         return fd;
     close(fd);
     return -1;
