@@ -137,7 +137,7 @@ final class Code {
 
     /** Leaves the polling page in rax. */
     void loadPollingPage() {
-        String holder = RELEASE >= 25 ? "Thread" : "JavaThread";
+        String holder = RELEASE >= 24 ? "Thread" : "JavaThread";
         int offset = RELEASE == 11
                 ? CONFIG.getFieldOffset("Thread::_polling_page", Integer.class)
                 : CONFIG.getFieldOffset(holder + "::_poll_data", Integer.class) + 8;
