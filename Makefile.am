@@ -55,15 +55,18 @@ uninstall-hook:
 
 check_PROGRAMS = \
 	tests/drivers/assign \
+	tests/drivers/breakpoints \
 	tests/drivers/hold \
 	tests/drivers/inspect \
 	tests/drivers/jet_frames \
 	tests/drivers/lifetimes \
 	tests/drivers/random_pauses \
+	tests/drivers/registers \
 	tests/drivers/stepper \
 	tests/drivers/walk_all
 LDADD = libjitscope.la $(GLIB_LIBS)
 include tests/fuzz/sources.am
+include tests/units/sources.am
 
 print-lint-flags:
 	@echo $(C_STANDARD) $(libjitscope_la_CPPFLAGS) $(_jitscope_la_CPPFLAGS) $(AM_CFLAGS) \
