@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import tools
+from conftest import need_gdb
+from harness import debugger, tools
 from harness.jvm import Process, wait_until
 
 
@@ -185,4 +186,20 @@ def test_frames_outlast_reports(launch, jdk):
     assert lines[:2] == ["deep", deep["frames"][0]["symbol"] or "??"]
     assert [each for each in lines[2:] if "Lambda" not in each] == [
         each for each in expected if "Lambda" not in each
+    ]
+
+
+def test_register_names(launch, system_jdk):
+    jvm = launch(system_jdk, "Warmed")
+    of_jvm, of_host = (line.split() for line in tools.driver("registers", jvm.pid).splitlines())
+    assert of_jvm == of_host
+    names = [each.partition(":")[0] for each in of_jvm]
+    assert len(set(names)) == len(names) and {"rip", "rsp", "r15", "xmm15"} <= set(names)
+    # GDB has the upper vector registers only on a CPU with AVX-512.
+    names = names[: names.index("xmm15") + 1]
+    sizes = f"[gdb.selected_frame().read_register(each).type.sizeof for each in {names}]"
+    # The System V ABI passes the first argument in rdi.
+    assert of_jvm[: len(names)] == [
+        name + ":vector" * (size > 8) + ":argument" * (name == "rdi")
+        for name, size in zip(names, debugger.evaluate(need_gdb(), debugger.attached(jvm), sizes))
     ]

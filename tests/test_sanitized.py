@@ -5,7 +5,13 @@ from harness import graal, sanitized, tools
 
 # These run again here.
 # ruff: noqa: F401
-from test_command import test_c_api, test_frames_outlast_reports
+from test_breakpoints import (
+    breakpoints,
+    test_breakpoints_follow_new_code,
+    test_breakpoints_share_the_debug_registers,
+    test_breakpoints_with_no_jvm,
+)
+from test_command import test_c_api, test_frames_outlast_reports, test_register_names
 from test_crashes import test_a_core_with_no_list_of_files, test_the_jvms_own_error
 from test_gdb_session import test_assignment_through_the_library
 from test_hangs import test_holders_and_mixed_deadlocks, test_locks_of_a_running_thread
@@ -14,7 +20,7 @@ from test_jet import test_counters, test_setting_locals, test_stacks_and_locals
 from test_kotlin import test_class_in_a_jar_in_a_jar
 from test_native_files import start, test_debuglink
 
-pytest_plugins = ["harness.jet", "harness.sanitized"]
+pytest_plugins = "harness.sanitized"
 pytestmark = sanitized.MARKS
 
 
