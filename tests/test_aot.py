@@ -7,7 +7,7 @@ import struct
 
 import pytest
 from conftest import SEED, need_gdb, need_jdk
-from harness import debugger, graal, tools
+from harness import complete_stacks, debugger, graal, tools
 from harness.jvm import commands
 from test_known_values import COMMON, check_command, check_gdb, known_classes  # noqa: F401
 
@@ -42,6 +42,7 @@ def library(build_once, classes):
     return build_once("aot", build) / "lib.so"
 
 
+@pytest.mark.matrix
 def test_known_values(launch, known_classes, tmp_path):  # noqa: F811
     classes = known_classes("-g")
     flags = ["-XX:+UseParallelGC"]  # and handshakes, as by default
@@ -129,7 +130,7 @@ def start_busy(launch, library):
 @pytest.mark.matrix
 def test_busy_code_at_random_stops_and_at_every_instruction(start_busy):
     busy = start_busy()
-    stops = graal.check_random_stops(busy, "Busy.main", SEED)
+    stops = complete_stacks.check_random_stops(busy, "Busy.main", graal.STOPS, SEED)
     graal.check_busy_callers(stack for _, stack in stops)
     graal.check_profile_of_busy(busy)
     graal.check_steps_through_busy(busy, start_busy, "AOT jumps into the JVM")

@@ -1,12 +1,10 @@
 """A thread can be stopped anywhere: in a prologue, an adapter, a stub or the VM."""
 
-import collections
-import os
 import re
 
 import pytest
 from conftest import SEED, need_gdb
-from harness import debugger, tools
+from harness import complete_stacks, debugger, tools
 from harness.jvm import commands
 
 SOURCE = (tools.PROGRAMS / "Steps.java").read_text().splitlines()
@@ -19,8 +17,7 @@ WHOLE_ROUND = SHORT_ROUND | {
     *("c_catch", "i_pass", "c_pass", "c_throw"),
 }
 COMPILERS = {"c1": "-XX:TieredStopAtLevel=1", "c2": "-XX:-TieredCompilation"}
-# JITSCOPE_STOPS=10000 is the full version.
-STOPS = int(os.environ.get("JITSCOPE_STOPS", "400"))
+STOPS = complete_stacks.stop_count(400)
 
 
 def start_steps(launch, jdk, compiler, which):
@@ -57,7 +54,11 @@ def check_callers(stacks, methods):
 @pytest.mark.parametrize(
     ("jdk", "compiler"),
     [
-        pytest.param(release, name, marks=[pytest.mark.thorough] * (name == "c1" and release != 17))
+        pytest.param(
+            release,
+            name,
+            marks=[pytest.mark.matrix, *[pytest.mark.thorough] * (release != 17)] * (name == "c1"),
+        )
         for release in tools.RELEASES
         for name in COMPILERS
     ],
@@ -124,18 +125,10 @@ def test_each_instruction_of_a_deoptimization_handler(launch, jdk, compiler):
     assert all([name for name, _ in each] == [name for name, _ in expected] for each in stacks)
 
 
-@pytest.mark.parametrize("program", ["CompilerLoop", "LibraryLoop"])
+@pytest.mark.parametrize(
+    "program", ["CompilerLoop", pytest.param("LibraryLoop", marks=pytest.mark.matrix)]
+)
 def test_random_stops_reach_the_root(launch, jdk, program):
     options = ["-Xmx256m", "-XX:ReservedCodeCacheSize=128m", "-XX:CompressedClassSpaceSize=64m"]
     jvm = launch(jdk, *options, f"-Dwarmup={STOPS // 1000}", program)
-    tid = tools.stacks(jvm.pid, check=False)["main"]["tid"]
-    stops = tools.driver_stacks("random_pauses", jvm.pid, tid, STOPS, SEED % 2**31, timeout=600)
-    problems = collections.Counter()
-    for problem, top, stack in stops:
-        if problem:
-            problems[re.sub(r"0x\w+", "", problem) + top.split(" ", 1)[1]] += 1
-        else:
-            assert stack[-1][0] == f"{program}.main", (top, stack)
-    print(f"{len(stops) - sum(problems.values())} of {len(stops)} reach the root: {problems}")
-    # Three more are allowed for chance, which matters only in the short version.
-    assert sum(problems.values()) <= max(STOPS // 1000, 4), problems
+    complete_stacks.check_random_stops(jvm, f"{program}.main", STOPS, SEED)

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from conftest import SEED, need_gdb, need_graalvm, need_jdk
-from harness import debugger, graal, tools
+from harness import complete_stacks, debugger, graal, tools
 from harness.graal import graal_only
 from harness.jvm import commands, java_stacks, wait_until
 from test_known_values import COMMON, check_command, check_gdb, known_classes  # noqa: F401
@@ -124,7 +124,7 @@ def test_busy_code_at_random_stops_and_at_every_instruction(launch, host):
     assert code["Busy.crowdedLeaf"]["compiler"] == "graal"
     # JDK 11 records a frame of two words for a leaf that has none.
     assert (code["Busy.leaf"]["frame_size"] == 8) == (host.release == 11)
-    stops = graal.check_random_stops(jvm, "Busy.main", SEED)
+    stops = complete_stacks.check_random_stops(jvm, "Busy.main", graal.STOPS, SEED)
     graal.check_busy_callers(stack for _, stack in stops)
     assert sum(top.startswith(("Busy.", "Stub<")) for top, _ in stops) > len(stops) / 5
     graal.check_profile_of_busy(jvm)
@@ -132,6 +132,7 @@ def test_busy_code_at_random_stops_and_at_every_instruction(launch, host):
     graal.check_steps_through_busy(jvm, lambda: launch(host, *BUSY), *leaves)
 
 
+@pytest.mark.matrix
 def test_values_at_every_instruction(launch, host):
     only = graal_only("Watched*::*", "*Object::<init>", "*String::*")
     rules = commands("dontinline,Watched::*", "exclude,Watched::main")
@@ -150,11 +151,12 @@ def test_random_stops_of_a_large_program(launch):
         return {each["name"] for each in tools.code(jvm.pid) if each.get("compiler") == "graal"}
 
     wait_until(lambda: time.sleep(0.3) or len(compiled()) >= 100, timeout=120)
-    stops = graal.check_random_stops(jvm, "CompilerLoop.main", SEED)
+    stops = complete_stacks.check_random_stops(jvm, "CompilerLoop.main", graal.STOPS, SEED)
     names = compiled()
     assert sum(top in names for top, _ in stops) > len(stops) / 50
 
 
+@pytest.mark.matrix
 def test_a_healthy_graalvm_is_complete(launch):
     """Its compiler threads run Java code of their own, in a library."""
     jvm = launch(need_graalvm(), "-Xmx256m", "-XX:ReservedCodeCacheSize=128m", "LibraryLoop")

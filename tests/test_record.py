@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from conftest import need_jdk
-from harness import tools
+from harness import complete_stacks, tools
 from harness.jvm import SMALL, wait_until
 from harness.profiles import (
     PHASES,
@@ -19,10 +19,12 @@ from harness.profiles import (
     phase,
     read_folded,
     record,
+    record_enough,
     run_phases,
     running,
     samples_in,
 )
+from harness.shares import has_started
 
 SHARES = {"Split.seventy": 70, "Split.twenty": 20, "Split.ten": 10}
 
@@ -57,19 +59,43 @@ def test_a_known_split(launch, jdk, form):
     assert is_subsequence(path, commonest(stacks, "Split.seventy"))
 
 
+def is_in_javac(stack):
+    return any(".javac." in name for name in stack)
+
+
+def reaches_compiler_loop(stack):
+    return is_subsequence(["JavaMain", "CompilerLoop.main"], stack)
+
+
 def test_real_code_reaches_the_root(launch, jdk):
-    stacks = record(launch(jdk, "-XX:ReservedCodeCacheSize=240m", "-Dwarmup=0", "CompilerLoop"), 3)
-    in_java = {
-        stack: count for stack, count in stacks.items() if any(".javac." in name for name in stack)
-    }
-    whole = sum(
-        count
-        for stack, count in in_java.items()
-        if is_subsequence(["JavaMain", "CompilerLoop.main"], stack)
-    )
-    # While a JVM starts, some code is freed before its samples are decoded.
-    assert whole >= 0.97 * sum(in_java.values()) > 200
+    # javac goes on replacing its code for far longer than a test can wait, and a sample is lost
+    # if its code is freed before it is decoded. So this JVM frees none, like one that has settled.
+    options = ["-XX:ReservedCodeCacheSize=240m", "-XX:-MethodFlushing", "-Dwarmup=0"]
+    jvm = launch(jdk, *options, "CompilerLoop")
+    # The warm-up is in CPU time, so that a busy machine does not cut it short.
+    wait_until(lambda: cpu_seconds(jvm.pid) >= 3, timeout=120)
+    name = "com.sun.tools.javac.main.JavaCompiler.compile"
+    stacks = record_enough(jvm, name, complete_stacks.ENOUGH, seconds=1)
+    complete_stacks.check_profile(stacks, is_in_javac, reaches_compiler_loop)
     assert samples_in(stacks, "CompileBroker::compiler_thread_loop") > 20
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize(
+    "jdk",
+    [
+        each if each in (8, 25) else pytest.param(each, marks=pytest.mark.thorough)
+        for each in tools.RELEASES
+    ],
+    indirect=True,
+)
+def test_real_code_while_the_jvm_starts(launch, jdk):
+    jvm = launch(jdk, "-XX:ReservedCodeCacheSize=240m", "-Dwarmup=0", "CompilerLoop")
+    stacks = record_enough(jvm, "CompilerLoop.main", 1000, seconds=1)
+    in_javac = {stack: count for stack, count in stacks.items() if is_in_javac(stack)}
+    complete = sum(count for stack, count in in_javac.items() if reaches_compiler_loop(stack))
+    # While a JVM starts, some code is freed before its samples are decoded.
+    assert complete >= 0.97 * sum(in_javac.values()) > 200
 
 
 def test_kernel_frames_follow_native_and_java_ones(launch, system_jdk, root):
@@ -164,6 +190,7 @@ def test_wall_on_10000_threads_with_few_descriptors(launch, system_jdk, tmp_path
     assert len({stack[0] for stack in read_folded(path) if "[crowd-" in stack[0]}) == 10000
 
 
+@pytest.mark.matrix
 def test_wall_and_stack_at_once(launch, system_jdk, tmp_path):
     jvm = launch(system_jdk, "Restless", "restless")
     options = ["--wall", "-F", 199, "-o", tmp_path / "out.folded"]
@@ -200,7 +227,9 @@ def copies_in_their_phases(path):
 @pytest.mark.parametrize("mode", [PHASES, ["-Xint"]], ids=["compiled", "interpreted"])
 def test_a_reused_address_never_shows_the_earlier_method(launch, tmp_path, mode):
     jvm = launch(need_jdk(25), *mode, "Phases")
-    with running("record", jvm.pid, "-F", 1000, "--threads", "-o", tmp_path / "out.folded"):
+    options = ["-F", 1000, "--threads", "-o", tmp_path / "out.folded"]
+    # The first phase is short, so it must not begin while the recorder is still starting.
+    with running("record", jvm.pid, *options, is_ready=has_started):
         assert run_phases(jvm, 5) or mode != PHASES
     assert copies_in_their_phases(tmp_path / "out.folded") == set("01234")
 

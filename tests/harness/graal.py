@@ -1,14 +1,12 @@
 """The two JVMs that have Graal, and what the tests of Graal, Truffle and jaotc share."""
 
 import collections
-import os
 import re
 
-from . import debugger, profiles, tools
+from . import complete_stacks, debugger, profiles, tools
 from .jvm import commands
 
-# JITSCOPE_STOPS=10000 is the full version.
-STOPS = int(os.environ.get("JITSCOPE_STOPS", "1000"))
+STOPS = complete_stacks.stop_count(1000)
 EXPERIMENTAL = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions"]
 # JDK 11 does not wait for a compilation until its Graal has started.
 USE_GRAAL = [*EXPERIMENTAL, "-XX:+UseJVMCICompiler", "-XX:+EagerJVMCI", "-XX:+UseG1GC"]
@@ -24,22 +22,6 @@ def tid_of(jvm, name="main"):
     return tools.stacks(jvm.pid, check=False)[name]["tid"]
 
 
-def check_random_stops(jvm, root, seed):
-    """Returns the stacks of the stops that reached ROOT, which 99.9% must."""
-    stops = tools.driver_stacks(
-        "random_pauses", jvm.pid, tid_of(jvm), STOPS, seed % 2**31, timeout=600
-    )
-    problems = collections.Counter(
-        re.sub(r"0x\w+", "", problem) + top.split(" ", 1)[1] for problem, top, _ in stops if problem
-    )
-    print(f"{len(stops) - problems.total()} of {len(stops)} reach the root: {problems}")
-    # Three more are allowed for chance, which matters only in the short version.
-    assert problems.total() <= max(STOPS // 1000, 4), problems
-    whole = [(top.split(" ", 1)[1], stack) for problem, top, stack in stops if not problem]
-    assert {stack[-1][0] for _, stack in whole} == {root}
-    return whole
-
-
 def check_busy_callers(stacks):
     """Each of Busy's methods is called from where its source says."""
     callers = {
@@ -53,11 +35,11 @@ def check_busy_callers(stacks):
 
 
 def check_profile_of_busy(jvm):
-    counts = collections.Counter()
-    for stack, count in profiles.record_enough(jvm, "Busy.main", 500).items():
-        if any(name.startswith(("Busy", "Stub<")) for name in stack):
-            counts["Busy.main;Busy.rounds" in ";".join(stack) or stack[-1] == "Busy.main"] += count
-    assert counts[True] > 100 * counts[False], counts
+    complete_stacks.check_profile(
+        profiles.record_enough(jvm, "Busy.main", complete_stacks.ENOUGH),
+        lambda stack: any(name.startswith(("Busy", "Stub<")) for name in stack),
+        lambda stack: "Busy.main;Busy.rounds" in ";".join(stack) or stack[-1] == "Busy.main",
+    )
 
 
 def check_steps_through_busy(jvm, restart, *stubs):
