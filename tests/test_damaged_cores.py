@@ -22,6 +22,7 @@ DAMAGES = int(os.environ.get("JITSCOPE_DAMAGES", "0"))
 SAMPLES = ALL if DAMAGES else QUICK
 WAYS = -(-DAMAGES // len(SAMPLES)) or 40
 WAYS_FOR_EACH_IN_GDB = 30
+LEAST_WAYS_IN_GDB = 4
 PLAIN = tools.JITSCOPE
 # Many times what a whole core needs. ASan reserves too much for such a limit, and has its own.
 NO_HANG = ["prlimit", "--cpu=60", "--core=0"]
@@ -132,21 +133,27 @@ def test_random_damage(sample_core, tmp_path, monkeypatch, name):
     assert counts["status 0"] + counts["status 1"] > WAYS / 5
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_random_damage_in_gdb(sample_core, gdb, name):
-    core, chance = CoreFile(sample_core(name)), random.Random(f"{SEED} {name} {gdb}")
+def java_frames_after_each_damage(core, gdb, chance):
     aim = Aim(core, EVERYTHING)
     script = ["thread apply all -c bt -full 200", "thread apply all -s frame apply 6 -s jit frame"]
     # This is how GDB itself reports a Java argument whose slot is not in the core.
     options = {"tolerated": "Python Exception <class 'gdb.MemoryError'>"}
     options |= {"timeout": 900, "preexec_fn": limit_gdb}
-    target, java_frames = [core.program(), core.path], 0
-    for _ in range(max(WAYS // WAYS_FOR_EACH_IN_GDB // len(tools.GDBS), 1)):
+    for _ in range(max(WAYS // WAYS_FOR_EACH_IN_GDB // len(tools.GDBS), LEAST_WAYS_IN_GDB)):
         with core.changed(aim.edits(chance)):
-            transcript = debugger.session(gdb, target, script, **options)
+            transcript = debugger.session(gdb, [core.program(), core.path], script, **options)
         assert len(transcript) == len(script)
-        java_frames += len(re.findall(r"\.java:\d+$", transcript[0], re.M))
-    print(name, java_frames, "Java frames")
+        yield len(re.findall(r"\.java:\d+$", transcript[0], re.M))
+
+
+def test_random_damage_in_gdb(sample_core, gdb):
+    counts = []
+    for name in SAMPLES:
+        core, chance = CoreFile(sample_core(name)), random.Random(f"{SEED} {name} {gdb}")
+        counts += java_frames_after_each_damage(core, gdb, chance)
+    print(counts, "Java frames")
+    # About one damage in four hides every Java frame. The rest must test the plugin's Java side.
+    assert sum(each > 0 for each in counts) >= len(counts) / 8
 
 
 def survives(cut, whole):

@@ -3,6 +3,7 @@
 import random
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from conftest import SEED, need_gdb, need_jdk
@@ -75,26 +76,27 @@ def known_frames(target):
     return {tools.frame_name(frame): frame for frame in frames if frame["class"] == "Known"}
 
 
-def each_expected(shown):
+def each_expected(shown, lost=()):
     for method, variables in KNOWN.expected.items():
         for name, expected in variables.items():
             assert name in shown[method], f"{method} has no {name}: {shown[method]}"
-            yield f"{name} in {method}", expected, shown[method][name]
+            if (place := f"{name} in {method}") not in lost:
+                yield place, expected, shown[method][name]
 
 
-def check_command(target):
+def check_command(target, lost=()):
     frames = known_frames(target)
     shown = {method: tools.locals_of(frame) for method, frame in frames.items()}
-    for place, expected, local in each_expected(shown):
+    for place, expected, local in each_expected(shown, lost):
         assert "value" in local, f"{place}: {local}"
         assert local["type"] == expected.type, place
         expected.check_json(local["value"])
     return frames
 
 
-def check_gdb(gdb, target):
+def check_gdb(gdb, target, lost=()):
     shown = debugger.evaluate(gdb, target, "variables_by_function('Known.')")
-    for _, expected, text in each_expected(shown):
+    for _, expected, text in each_expected(shown, lost):
         check_text(expected, text)
     for method, variables in KNOWN.expected.items():
         for name, expected in variables.items():
@@ -187,7 +189,7 @@ def test_known_values_in_early_access(launch, known_classes, mode):
 
 
 def configurations():
-    quick = ("g1", "shenandoah", "zgc", "wide-references", "compact-headers")
+    quick = ("shenandoah", "zgc", "compact-headers")
     for name, (possible, _) in CONFIGURATIONS.items():
         releases = [each for each in tools.RELEASES if each in possible]
         for release in releases:
@@ -196,23 +198,44 @@ def configurations():
             yield pytest.param(release, name, marks=marks)
 
 
+def unwritten_memory(jvm):
+    """The writable mappings that have no file and no page of their own, by the kernel's account."""
+    smaps = Path(f"/proc/{jvm.pid}/smaps").read_text()
+    rows = re.findall(r"^(\w+)-(\w+) rw-p \w+ 00:00 0 *\n(?:.*\n)*?Anonymous: +(\d+)", smaps, re.M)
+    return [range(int(start, 16), int(end, 16)) for start, end, size in rows if size == "0"]
+
+
+def lost_with_forwarding_table(core, unwritten):
+    """The variables that fall in the gap of doc/support.md, which must be all that they lack.
+
+    The kernel leaves out a table that ZGC has never written to, unless it has merged the table's
+    mapping with a neighbour. That depends on where the table happens to lie.
+    """
+    shown = {method: tools.locals_of(frame) for method, frame in known_frames(core).items()}
+    lost = set()
+    for place, expected, local in each_expected(shown):
+        for address in re.findall(r"(0x\w+): it is not in the core", str(local)):
+            assert expected.type not in PRIMITIVES, (place, local)
+            assert any(int(address, 16) in each for each in unwritten), (place, local)
+            lost.add(place)
+    print(f"{len(lost)} variables need a forwarding table that is not in the core")
+    return lost
+
+
 @pytest.mark.parametrize(("release", "name"), list(configurations()))
 def test_configuration(launch, known_classes, tmp_path, release, name):
     jdk = need_jdk(release)
     options = CONFIGURATIONS[name][1]
     if name == "cds-on":
         tools.run(jdk.tool("java"), "-Xmx64m", COMMON[1], options[1], "-Xshare:dump", cwd=tmp_path)
-    # By the luck of its address, the kernel may leave out a table that ZGC has never written to.
-    for tries_left in reversed(range(8 if "zgc" in name else 1)):
-        jvm = launch(jdk, *COMMON, *MODES["c2"], *options, "Launch", classpath=known_classes("-g"))
-        check_command(jvm.pid)
-        check_gdb(need_gdb(), debugger.attached(jvm))
-        core = jvm.final_core()
-        if not tries_left or "not in the core" not in str(known_frames(core)["Known.stack"]):
-            break
-        core.unlink()
-    check_command(core)
-    check_gdb(need_gdb(), debugger.from_core(jvm, core))
+    jvm = launch(jdk, *COMMON, *MODES["c2"], *options, "Launch", classpath=known_classes("-g"))
+    check_command(jvm.pid)
+    check_gdb(need_gdb(), debugger.attached(jvm))
+    unwritten = unwritten_memory(jvm)
+    core = jvm.final_core()
+    lost = lost_with_forwarding_table(core, unwritten) if "zgc" in name else ()
+    check_command(core, lost)
+    check_gdb(need_gdb(), debugger.from_core(jvm, core), lost)
     (tmp_path / "classes.jsa").unlink(missing_ok=True)
 
 

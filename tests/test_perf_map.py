@@ -120,6 +120,7 @@ def test_watching_follows_new_and_freed_code_until_the_exit(launch, tmp_path):
     assert "Interpreter: iload" in path.read_text()
 
 
+@pytest.mark.matrix
 def test_maps_of_a_jvm_that_keeps_freeing_code_are_whole(launch, jdk):
     jvm = launch(
         jdk, "-XX:ReservedCodeCacheSize=5m", "-XX:TieredStopAtLevel=1", "-Dwarmup=1", "CompilerLoop"
@@ -127,6 +128,9 @@ def test_maps_of_a_jvm_that_keeps_freeing_code_are_whole(launch, jdk):
     for _ in range(10):
         rows = printed_map(jvm, "--inlined")
         assert all(start + size <= after for (start, size, _), (after, *_) in zip(rows, rows[1:]))
+        # The interpreter is always there, and so is compiled code of the program's own work.
+        names = [name for *_, name in rows]
+        assert "Interpreter: iload" in names and any(".javac." in name for name in names)
         assert all(name.isascii() and "\\" not in name for *_, name in rows)
 
 
