@@ -151,6 +151,7 @@ def test_nested_continuations(modern):
     assert ours == [*inner, "Stalled.continuation", *outer, "Stalled.continuation", "Stalled.main"]
 
 
+@pytest.mark.matrix
 def test_a_dump_is_one_moment_whatever_the_c_library(launch, system_jdk, classes, monkeypatch):
     """With these condition variables, two waits in a row leave the same bytes on a stack."""
     options = [

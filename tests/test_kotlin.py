@@ -83,6 +83,7 @@ def test_class_in_a_jar(launch, system_jdk, tmp_path, inner):
     assert lines(jvm) == [("Main.kt", 4), ("Main.kt", 3)]
 
 
+@pytest.mark.matrix
 def test_class_in_a_jar_in_a_jar(launch, system_jdk, tmp_path):
     library, jar = tmp_path / "library.jar", tmp_path / "app.jar"
     with zipfile.ZipFile(library, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -34,7 +34,11 @@ def await_pause(jvm, job):
 
 
 @pytest.mark.parametrize(
-    "command", [["stack", "--locals"], ["record", "--wall", "-d", 9, "-o", "wall.folded"]]
+    "command",
+    [
+        ["stack", "--locals"],
+        pytest.param(["record", "--wall", "-d", 9, "-o", "wall.folded"], marks=pytest.mark.matrix),
+    ],
 )
 def test_ctrl_z_never_leaves_the_jvm_frozen(launch, system_jdk, tmp_path, command):
     jvm = launch(system_jdk, "Restless", "restless")

@@ -136,6 +136,7 @@ def test_search_takes_a_name_as_it_is(launch, system_jdk, browser, tmp_path):
         assert browser.find_element(By.ID, "matched").text == f"Matched: {share:.2f}%" and share
 
 
+@pytest.mark.matrix
 def test_the_page_keeps_the_top_of_a_deep_stack(launch, system_jdk, browser, tmp_path):
     record_all(launch(system_jdk, "-Xint", "Tricky", "deep"), 0.3)
     browser.get((tmp_path / "profile.html").as_uri())

@@ -50,7 +50,7 @@ def locks_of(thread):
     return parked + [("locked", each["class"]) for each in held if not each.get("eliminated")]
 
 
-@pytest.mark.parametrize("dumps", [40, pytest.param(300, marks=pytest.mark.matrix)])
+@pytest.mark.parametrize("dumps", [10, pytest.param(300, marks=pytest.mark.matrix)])
 @pytest.mark.parametrize("release", [17, 25])
 def test_dumps_under_load(build_once, tmp_path, release, dumps):
     jdk, source = need_jdk(release), tools.PROGRAMS / "server/Orders.java"

@@ -9,7 +9,7 @@ from harness.profiles import read_folded, record, samples_in
 from harness.shares import UNPRIVILEGED, measure
 
 
-@pytest.fixture(params=["root", "user"])
+@pytest.fixture
 def launcher(request):
     if request.param == "root":
         request.getfixturevalue("root")
@@ -19,7 +19,18 @@ def launcher(request):
     return UNPRIVILEGED * (os.geteuid() == 0)
 
 
-@pytest.mark.parametrize("kind", ["kernel", "pool", "tasks"])
+@pytest.mark.parametrize(
+    ("launcher", "kind"),
+    [
+        ("root", "kernel"),
+        ("user", "pool"),
+        pytest.param("root", "pool", marks=pytest.mark.matrix),
+        pytest.param("root", "tasks", marks=pytest.mark.matrix),
+        pytest.param("user", "kernel", marks=pytest.mark.matrix),
+        ("user", "tasks"),
+    ],
+    indirect=["launcher"],
+)
 def test_cpu_shares(launch, system_jdk, launcher, kind):
     shares = measure(launch(system_jdk, "Shares", kind, launcher=launcher), kind, launcher)
     first, second = (samples_in(shares.stacks, f"Shares.{each}") for each in ("first", "second"))

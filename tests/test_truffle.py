@@ -210,6 +210,7 @@ def test_gdb_at_every_instruction_of_the_tail_call(guests):
     assert tops[:6] == ["callBoundary"] * 6 and set(tops[6:]) in ({"outer"}, {"middle"})
 
 
+@pytest.mark.matrix
 def test_inlined_guests_in_maps(guests):
     """Their names are in the heap, which is often being collected."""
     jvm = guests("collect")
