@@ -1,4 +1,4 @@
-"""A plain dump leaves sleeping threads alone, and is still a picture of one moment."""
+"""A plain dump does not wake blocked threads, and all its stacks are still of one moment."""
 
 import re
 from pathlib import Path
@@ -17,9 +17,9 @@ def monitors(thread):
     return [each for frame in thread["frames"] for each in frame.get("monitors", [])]
 
 
-def test_sleepers_are_not_woken_and_match_jstack(launch, jdk):
+def test_blocked_threads_are_not_woken_and_match_jstack(launch, jdk):
     jvm = launch(jdk, "Restless")
-    expected = {name: stack for name, stack in jvm.jstack().items() if name.startswith("sleeper")}
+    expected = {name: stack for name, stack in jvm.jstack().items() if name.startswith("blocked-")}
     tids = [
         each["tid"]
         for each in tools.dump(jvm.pid, check=False)["threads"]

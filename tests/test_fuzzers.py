@@ -12,7 +12,7 @@ from sample_cores import ALL, QUICK
 from test_aot import compile_ahead
 from test_jet_blocks import CODE, Compiled
 
-pytest_plugins = ["harness.jet", "harness.sanitized", "sample_cores"]
+pytest_plugins = ["harness.sanitized", "sample_cores"]
 pytestmark = sanitized.MARKS
 
 SECONDS = int(os.environ.get("JITSCOPE_FUZZ_SECONDS", "0"))

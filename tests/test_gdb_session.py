@@ -207,9 +207,9 @@ def test_the_info_block(java, jdk, gdb):
 
 def test_a_reused_address_has_no_stale_name(java, gdb):
     options = ["-XX:TieredStopAtLevel=1", "-XX:-Inline", *commands("compileonly,Reuse$*::accept")]
-    look = ["bt", "python select(next(name for name, _ in java_stack() if 'accept' in name))"]
-    look += ["print/x $pc"]
-    script = [*TO_WORK[:3], *look, "continue", *look]
+    inspect = ["bt", "python select(next(name for name, _ in java_stack() if 'accept' in name))"]
+    inspect += ["print/x $pc"]
+    script = [*TO_WORK[:3], *inspect, "continue", *inspect]
     transcript = session(gdb, java(need_jdk(25), *options, "Reuse"), script)
     assert transcript[5].split()[-1] == transcript[9].split()[-1]
     assert "First.accept" in transcript[3]

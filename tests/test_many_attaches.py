@@ -19,11 +19,11 @@ def progress(jvm):
     return (jvm.directory / "gc.log").read_text().count("Pause Full"), newest
 
 
-# With many sleeping threads, only the others are stopped.
+# With many blocked threads, only the others are stopped.
 @pytest.mark.matrix
-@pytest.mark.parametrize("sleepers", [0, 60])
-def test_many_attaches(launch, system_jdk, tmp_path, sleepers):
-    options = ["-XX:+UseG1GC", "-Xlog:gc:gc.log", f"-Dsleepers={sleepers}"]
+@pytest.mark.parametrize("blocked", [0, 60])
+def test_many_attaches(launch, system_jdk, tmp_path, blocked):
+    options = ["-XX:+UseG1GC", "-Xlog:gc:gc.log", f"-Dblocked={blocked}"]
     jvm = launch(system_jdk, *options, "Trouble", "churn")
     before, printed = progress(jvm), jvm.output
     forms = [[], ["--locals"], ["--native"], ["--locals", "--native", "--json"]]

@@ -9,8 +9,6 @@ import pytest
 from harness import debugger, hsail, tools
 from harness.jvm import Process
 
-pytest_plugins = "harness.jet"
-
 EARLIER = "an earlier file\n"
 # Each is followed by the path of its output.
 WRITERS = {

@@ -1,4 +1,4 @@
-/* What the test drivers share. They use the installed API alone. */
+/* What the test drivers share. They call only what the library exports. */
 #pragma once
 
 #include <jitscope.h>
@@ -20,7 +20,7 @@ static inline int number(const char *text)
     return (int)strtol(text, nullptr, 10);
 }
 
-/* Takes a new look at the JVM, and walks one thread. */
+/* Pauses the JVM anew, and walks one thread. */
 static inline jitscope_thread *walk_thread(jitscope_vm *vm, int tid, unsigned options)
 {
     jitscope_thread *const *threads;

@@ -1,5 +1,7 @@
-/* Stops a JVM at random moments and prints one thread's stack. Usage: random_pauses PID TID COUNT
- * SEED */
+/*
+ * Stops a JVM at random moments and prints one thread's stack.
+ * Usage: random_pauses PID TID COUNT SEED
+ */
 #include <glib.h>
 
 #include "driver.h"

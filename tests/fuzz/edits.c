@@ -59,7 +59,7 @@ bool on_read(uint64_t address, uint8_t *bytes, size_t size)
     return is_near;
 }
 
-/* Less than a new look, which would also read the libraries' symbols again. */
+/* This does less than a new pause, which would also read the libraries' symbols again. */
 static void decode_afresh(const struct core *core, size_t subject)
 {
     jitscope_vm *vm = core->vm;

@@ -77,7 +77,7 @@ public final class Restless {
         Gate gate = new Gate();
         start("keeper", () -> keep(gate), Thread.State.WAITING);
         for (int i = 0; i < 50; i++) {
-            start("sleeper-" + i, () -> { while (true) LockSupport.park(); }, Thread.State.WAITING);
+            start("blocked-" + i, () -> { while (true) LockSupport.park(); }, Thread.State.WAITING);
             start("queuer-" + i, () -> keep(gate), Thread.State.BLOCKED);
         }
         for (int i = 0; i < 4 && args.length > 0; i++) {

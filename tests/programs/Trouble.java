@@ -121,7 +121,7 @@ public final class Trouble {
 
     /** Threads come and go and the collector never rests, while one thread holds a known object. */
     static void churn() throws InterruptedException {
-        for (int i = Integer.getInteger("sleepers", 0); i > 0; i--) {
+        for (int i = Integer.getInteger("blocked", 0); i > 0; i--) {
             long nanos = i * 5000000L;
             new Thread(() -> {
                 while (true) {
