@@ -71,7 +71,8 @@ def test_real_code_reaches_the_root(launch, jdk):
     # javac goes on replacing its code for far longer than a test can wait, and a sample is lost
     # if its code is freed before it is decoded. So this JVM frees none, like one that has settled.
     options = ["-XX:ReservedCodeCacheSize=240m", "-XX:-MethodFlushing", "-Dwarmup=0"]
-    jvm = launch(jdk, *options, "CompilerLoop")
+    # In a small heap G1 marks all the time, and the recorder must assume that each pass frees code.
+    jvm = launch(jdk, "-Xms256m", "-Xmx256m", *options, "CompilerLoop")
     # The warm-up is in CPU time, so that a busy machine does not cut it short.
     wait_until(lambda: cpu_seconds(jvm.pid) >= 3, timeout=120)
     name = "com.sun.tools.javac.main.JavaCompiler.compile"
