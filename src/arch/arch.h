@@ -58,7 +58,7 @@ struct js_arch {
      */
     bool (*unwind_fresh_call)(const struct js_lookahead *stack, struct js_registers *registers);
 
-    /* Emulates the code in [START, END). Returns whether OBSERVER answered JS_ARRIVED. */
+    /* Emulates the code in [START, END). Returns whether OBSERVER answered JS_FOUND. */
     bool (*look_ahead)(const struct js_memory *memory, const struct js_registers *registers,
                        uint64_t start, uint64_t end, js_observer *observer, void *context);
     const struct js_instruction_ops *instructions;

@@ -6,7 +6,7 @@
 #include "arch/registers.h"
 
 /* The instruction at PC has a pc-relative memory operand, which refers to ADDRESS. */
-struct js_fixed_load {
+struct js_pc_relative_load {
     uint64_t pc, address;
 };
 
@@ -48,9 +48,9 @@ struct js_instruction_ops {
     void (*list_instructions)(const struct js_memory *memory, uint64_t start, uint64_t end,
                               GArray *pcs);
 
-    /* Appends a js_fixed_load for each pc-relative memory access in [START, END). */
-    void (*list_fixed_loads)(const struct js_memory *memory, uint64_t start, uint64_t end,
-                             GArray *loads);
+    /* Appends a js_pc_relative_load for each pc-relative memory access in [START, END). */
+    void (*list_pc_relative_loads)(const struct js_memory *memory, uint64_t start, uint64_t end,
+                                   GArray *loads);
 
     /* Whether the instruction at PC loads the stack pointer from BASE + *OFFSET. */
     bool (*loads_stack_pointer)(const struct js_memory *memory, uint64_t pc, int base,

@@ -199,11 +199,12 @@ static void list_instructions(const struct js_memory *memory, uint64_t start, ui
         g_array_append_val(pcs, sweep.current.address);
 }
 
-static void list_fixed_loads(const struct js_memory *memory, uint64_t start, uint64_t end,
-                             GArray *loads)
+static void list_pc_relative_loads(const struct js_memory *memory, uint64_t start, uint64_t end,
+                                   GArray *loads)
 {
     for (struct sweep sweep = begin_sweep(memory, start, end); sweep_next(&sweep);) {
-        struct js_fixed_load load = {sweep.current.address, rip_relative_address(&sweep.current)};
+        struct js_pc_relative_load load = {sweep.current.address,
+                                           rip_relative_address(&sweep.current)};
         if (load.address && sweep.current.decoded.mnemonic != ZYDIS_MNEMONIC_LEA)
             g_array_append_val(loads, load);
     }
@@ -346,7 +347,7 @@ const struct js_instruction_ops x86_instructions = {
     .may_build_frame = may_build_frame,
     .prologue_stores_constant = prologue_stores_constant,
     .list_instructions = list_instructions,
-    .list_fixed_loads = list_fixed_loads,
+    .list_pc_relative_loads = list_pc_relative_loads,
     .loads_stack_pointer = loads_stack_pointer,
     .stores_stack_pointer = stores_stack_pointer,
     .frame_pointer_offset = frame_pointer_offset,

@@ -47,15 +47,15 @@ struct js_event {
 };
 
 enum js_verdict {
-    JS_GO_ON,
-    JS_GO_ON_UNCHANGED, /* skip this call, and assume that it preserves all registers */
-    JS_WRONG_WAY,       /* abandon this path, and try another */
-    JS_ARRIVED,         /* end the look-ahead with success */
+    JS_CONTINUE,
+    JS_CONTINUE_PRESERVING, /* skip this call, and assume that it preserves all registers */
+    JS_ABANDON_PATH,        /* abandon this path, and try another */
+    JS_FOUND,               /* end the look-ahead with success */
 };
 
 /*
- * If the observer answers JS_GO_ON to a call, the call is skipped and the caller-saved registers
- * become unknown. A return or a leave ends its path, unless the answer is JS_ARRIVED.
+ * If the observer answers JS_CONTINUE to a call, the call is skipped and the caller-saved registers
+ * become unknown. A return or a leave ends its path, unless the answer is JS_FOUND.
  */
 typedef enum js_verdict js_observer(void *context, const struct js_lookahead *state,
                                     const struct js_event *event);

@@ -124,7 +124,7 @@ static enum js_verdict notify(const struct emulator *emu, struct js_event event)
 
 static enum js_verdict notify_end_of_path(const struct emulator *emu, struct js_event event)
 {
-    return notify(emu, event) == JS_ARRIVED ? JS_ARRIVED : JS_WRONG_WAY;
+    return notify(emu, event) == JS_FOUND ? JS_FOUND : JS_ABANDON_PATH;
 }
 
 static enum js_verdict move(struct emulator *emu)
@@ -142,7 +142,7 @@ static enum js_verdict move(struct emulator *emu)
     if (is_call_result && full_register(to) != JS_NO_REGISTER)
         emu->state.call_results |= JS_REGISTER_BIT(full_register(to));
     if (!address.known)
-        return JS_GO_ON;
+        return JS_CONTINUE;
     return notify(emu, (struct js_event){.kind = is_store ? JS_EVENT_STORE : JS_EVENT_LOAD,
                                          .address = address.value,
                                          .reg = full_register(is_store ? from : to)});
@@ -185,12 +185,12 @@ static enum js_verdict call(struct emulator *emu)
     /* A call to the next instruction only pushes the pc. */
     if (x86_direct_target(&emu->current) == emu->current.next) {
         push(emu, known(emu->current.next));
-        return JS_GO_ON;
+        return JS_CONTINUE;
     }
     enum js_verdict verdict =
         notify(emu, (struct js_event){.kind = JS_EVENT_CALL, .address = emu->current.next});
-    if (verdict == JS_GO_ON_UNCHANGED)
-        return JS_GO_ON;
+    if (verdict == JS_CONTINUE_PRESERVING)
+        return JS_CONTINUE;
     emu->state.registers.known &=
         X86_CALLEE_SAVED | JS_REGISTER_BIT(JS_SP) | JS_REGISTER_BIT(JS_PC);
     emu->state.call_results =
@@ -213,7 +213,7 @@ static enum js_verdict jump(struct emulator *emu)
     uint64_t target = x86_direct_target(&emu->current);
     if (target) {
         set_register(emu, JS_PC, known(target));
-        return is_first_visit(emu) ? JS_GO_ON : JS_WRONG_WAY;
+        return is_first_visit(emu) ? JS_CONTINUE : JS_ABANDON_PATH;
     }
     const ZydisDecodedOperand *pointer = &emu->current.operands[0];
     struct js_word word = read_operand(emu, pointer);
@@ -229,15 +229,15 @@ static enum js_verdict jump(struct emulator *emu)
 static enum js_verdict branch(struct emulator *emu)
 {
     if (!is_first_visit(emu))
-        return JS_WRONG_WAY;
+        return JS_ABANDON_PATH;
     if (notify(emu, (struct js_event){.kind = JS_EVENT_BRANCH, .address = emu->current.next}) ==
-        JS_ARRIVED)
-        return JS_ARRIVED;
+        JS_FOUND)
+        return JS_FOUND;
     struct untried_branch taken = {emu->state.registers, emu->state.call_results,
                                    emu->state.stores->len};
     js_registers_set(&taken.registers, JS_PC, x86_direct_target(&emu->current));
     g_array_append_val(emu->untried, taken);
-    return JS_GO_ON;
+    return JS_CONTINUE;
 }
 
 static enum js_verdict execute(struct emulator *emu)
@@ -279,13 +279,13 @@ static enum js_verdict execute(struct emulator *emu)
     case ZYDIS_MNEMONIC_HLT:
     case ZYDIS_MNEMONIC_UD2:
     case ZYDIS_MNEMONIC_INT3:
-        return JS_WRONG_WAY;
+        return JS_ABANDON_PATH;
     default:
         if (emu->current.decoded.meta.category == ZYDIS_CATEGORY_COND_BR)
             return branch(emu);
         clobber_outputs(emu);
     }
-    return JS_GO_ON;
+    return JS_CONTINUE;
 }
 
 static enum js_verdict step(struct emulator *emu)
@@ -295,7 +295,7 @@ static enum js_verdict step(struct emulator *emu)
         return notify_end_of_path(
             emu, (struct js_event){.kind = JS_EVENT_LEAVE, .address = pc, .reg = JS_NO_REGISTER});
     if (!x86_decode(emu->state.memory, pc, &emu->current))
-        return JS_WRONG_WAY;
+        return JS_ABANDON_PATH;
     set_register(emu, JS_PC, known(emu->current.next));
     return execute(emu);
 }
@@ -331,9 +331,9 @@ bool x86_look_ahead(const struct js_memory *memory, const struct js_registers *r
         emu.state.call_results = JS_REGISTER_BIT(X86_RAX);
     for (int count = 0; count < MAX_INSTRUCTIONS; count++) {
         enum js_verdict verdict = step(&emu);
-        if (verdict == JS_ARRIVED)
+        if (verdict == JS_FOUND)
             return true;
-        if (verdict == JS_WRONG_WAY && !backtrack(&emu))
+        if (verdict == JS_ABANDON_PATH && !backtrack(&emu))
             break;
     }
     return false;

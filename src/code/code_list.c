@@ -6,7 +6,7 @@ bool js_code_revalidate(struct js_runtime *runtime, GPtrArray *codes, GPtrArray 
     methods = methods ? methods : none;
     guint before = codes->len + methods->len;
     if (runtime->target->is_live)
-        runtime->code->drop_stale(runtime, codes, methods);
+        runtime->code->revalidate(runtime, codes, methods);
     return codes->len + methods->len == before;
 }
 

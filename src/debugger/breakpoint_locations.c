@@ -104,7 +104,7 @@ bool js_find_breakpoint_locations(struct js_runtime *runtime, const struct js_lo
         js_select_code(runtime, nullptr, codes, error);
     for (guint i = 0; i < codes->len && !*error; i++) {
         const struct js_code *code = codes->pdata[i];
-        if (code->compiler && !code->is_retired)
+        if (code->compiler && !code->is_not_entrant)
             search_code(runtime, code, spec, found, error);
     }
     return !*error;

@@ -36,7 +36,7 @@ bool jitscope_debugger_is_reference(jitscope_debugger *debugger, uint64_t addres
     if (!debugger->target->is_paused || address < runtime->heap_start ||
         address >= runtime->heap_end)
         return false;
-    if (!js_object_around(runtime, address, &object))
+    if (!js_object_containing(runtime, address, &object))
         return holds_an_object(runtime, address);
     size_t index = js_object_index_at(&object, address);
     return index < object.count &&

@@ -186,7 +186,7 @@ static void read_nmethod(const struct blob_reader *reader, struct hs_code *code)
     code->model.kind = JITSCOPE_FRAME_COMPILED;
     code->model.method = &code->method->model;
     code->model.name = code->method->model.full_name;
-    code->model.is_retired = (int8_t)get(reader, HS_NMETHOD_STATE) > 0;
+    code->model.is_not_entrant = (int8_t)get(reader, HS_NMETHOD_STATE) > 0;
     code->is_unfinished = (int8_t)get(reader, HS_NMETHOD_STATE) < 0;
     code->model.id = (int)get(reader, HS_NMETHOD_ID);
     code->entry = hs_has(vm, HS_NMETHOD_ENTRY)

@@ -29,9 +29,9 @@ struct hs_code {
     const struct hs_library *library; /* nullptr unless the code is AOT */
     uint64_t oop_maps;
     bool is_jvmci;
-    bool hides_fp;      /* the caller's frame pointer may not be in the usual slot */
-    uint64_t identity;  /* see hs_blob_identity() */
-    bool is_unfinished; /* a compiler is still installing the nmethod */
+    bool may_not_save_fp; /* the caller's frame pointer may not be in the usual slot */
+    uint64_t identity;    /* see hs_blob_identity() */
+    bool is_unfinished;   /* a compiler is still installing the nmethod */
 
     /* Set for compiled code and native wrappers. */
     struct hs_method *method;

@@ -29,7 +29,7 @@ struct hs_caches {
         gpointer value;
     } hits[256]; /* the latest results of hs_cache_lookup_hot() */
     /* Whether a garbage collection is in progress. */
-    enum { HS_UNCHECKED, HS_AT_REST, HS_COLLECTING } heap_state;
+    enum { HS_UNCHECKED, HS_NOT_COLLECTING, HS_COLLECTING } heap_state;
 };
 
 extern const struct js_cache_type hs_cache_type;

@@ -36,7 +36,7 @@ bool hs_sender_for_compiled_frame(const struct hs_vm *vm, const struct js_lookah
 {
     uint64_t fp = hs_fp_of_frame(vm, sp + hs_frame_size(vm, stack, pc_info->code, sp));
     bool has_pc = hs_sender_by_frame_pointer(vm, stack, fp, caller);
-    if (pc_info->code->hides_fp)
+    if (pc_info->code->may_not_save_fp)
         caller->known &= ~JS_REGISTER_BIT(JS_FP);
     for (size_t i = 0; i < pc_info->oop_map.saved_count; i++) {
         const struct hs_saved_register *saved = &pc_info->oop_map.saved[i];

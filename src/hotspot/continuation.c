@@ -230,7 +230,7 @@ static bool was_thawed_last(struct hs_vm *vm, const struct js_frame *frame, uint
 static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
     struct jitscope_value continuation;
-    const struct js_frame *bottom = &walk->taken[walk->taken_count - 1];
+    const struct js_frame *bottom = &walk->frames[walk->frame_count - 1];
     if (!bottom->site || bottom->is_in_heap)
         return false;
     uint64_t entry = find_sampled_entry(vm, walk, &continuation);
@@ -240,8 +240,8 @@ static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error
     if (frozen->is_active && was_thawed_last(vm, bottom, walk->registers.value[JS_SP]))
         return true;
     size_t calls = 0; /* of the bottom frame's method, which may be recursive */
-    for (size_t i = 0; i < walk->taken_count; i++)
-        calls += method_of(&walk->taken[i]) == method_of(bottom);
+    for (size_t i = 0; i < walk->frame_count; i++)
+        calls += method_of(&walk->frames[i]) == method_of(bottom);
     for (int i = 0; frozen->is_active && i < MAX_CHAIN; i++) {
         struct js_frame frame = {.thread = walk->thread};
         if (!hs_step(&vm->runtime, walk, &frame, error))
@@ -257,7 +257,7 @@ bool hs_enter_frozen_frames(struct hs_vm *vm, struct js_walk *walk, js_error **e
 {
     if (walk->thread->sample) {
         g_autoptr(js_error) ignored = nullptr;
-        bool may_join = !walk->thread->is_stale && walk->taken_count;
+        bool may_join = !walk->thread->is_stale && walk->frame_count;
         walk->return_barrier = walk->registers.value[JS_PC];
         return (may_join && join_sample(vm, walk, &ignored)) ||
                js_fail(error, JITSCOPE_ERROR_UNSUPPORTED, "the frames in the heap have changed");

@@ -41,7 +41,7 @@ struct hs_cpu {
     int direct_call_size; /* of the instruction, in bytes */
 
     /* Sets the offset of each hs_slot in words. */
-    void (*place_slots)(const struct hs_rules *rules, int slots[static HS_SLOT_COUNT]);
+    void (*init_slots)(const struct hs_rules *rules, int slots[static HS_SLOT_COUNT]);
     /* Finds the sender of a frame in CODE that may be incomplete, since its pc is arbitrary. */
     void (*find_sender)(struct hs_vm *vm, const struct hs_code *code, const struct js_walk *walk,
                         struct hs_sender *sender);

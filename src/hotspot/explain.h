@@ -12,7 +12,7 @@ const char *hs_explain_address(struct js_runtime *runtime, uint64_t address);
 
 /* Returns "class shop.Cart" or "method shop.Cart.total", or nullptr if ADDRESS is neither. */
 const char *hs_metadata_name(struct hs_vm *vm, uint64_t address);
-const char *hs_root_name(const struct hs_vm *vm, const struct hs_root *root);
+const char *hs_root_name(const struct hs_vm *vm, const struct hs_oop_map_value *root);
 
 /* Appends a note for each load in AOT code from a slot that stands for one of Graal's marks. */
 void hs_note_aot_marks(struct hs_vm *vm, const struct hs_code *code, GArray *notes,

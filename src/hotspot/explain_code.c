@@ -67,7 +67,7 @@ static void note_entries(const struct explainer *explainer)
         NOTE(explainer, MARK, code->entry_barrier, "entry barrier");
 }
 
-const char *hs_root_name(const struct hs_vm *vm, const struct hs_root *root)
+const char *hs_root_name(const struct hs_vm *vm, const struct hs_oop_map_value *root)
 {
     static const char *const names[] = {[HS_OOP] = "reference",
                                         [HS_NARROW_OOP] = "compressed reference",
@@ -79,7 +79,7 @@ const char *hs_root_name(const struct hs_vm *vm, const struct hs_root *root)
 static void note_oop_maps(const struct explainer *explainer)
 {
     g_autoptr(GArray) pcs = g_array_new(false, false, sizeof(uint64_t));
-    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct hs_root));
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct hs_oop_map_value));
     hs_list_sites(&explainer->vm->runtime, &explainer->code->model, pcs, explainer->error);
     for (guint i = 0; i < pcs->len; i++) {
         uint64_t pc = g_array_index(pcs, uint64_t, i);
@@ -87,7 +87,7 @@ static void note_oop_maps(const struct explainer *explainer)
         hs_list_roots(explainer->vm, explainer->code, pc, g_array_set_size(roots, 0),
                       explainer->error);
         for (guint j = 0; j < roots->len; j++) {
-            const struct hs_root *root = &g_array_index(roots, struct hs_root, j);
+            const struct hs_oop_map_value *root = &g_array_index(roots, struct hs_oop_map_value, j);
             g_autofree char *location =
                 js_location_text(explainer->vm->target->arch, &root->location);
             g_string_append_printf(text, "%s%s in %s", j ? ", " : "",
@@ -177,7 +177,7 @@ static void note_embedded(const struct explainer *explainer, uint64_t pc, bool i
 static void note_relocations(const struct explainer *explainer)
 {
     static const char *const calls[] = {[HS_RELOCATE_VIRTUAL_CALL] = "virtual",
-                                        [HS_RELOCATE_BOUND_CALL] = "bound virtual",
+                                        [HS_RELOCATE_OPT_VIRTUAL_CALL] = "bound virtual",
                                         [HS_RELOCATE_STATIC_CALL] = "static",
                                         [HS_RELOCATE_RUNTIME_CALL] = "runtime"};
     g_autoptr(GArray) relocations = g_array_new(false, false, sizeof(struct hs_relocation));

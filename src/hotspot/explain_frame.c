@@ -43,10 +43,10 @@ static void label_interpreter_slots(struct hs_vm *vm, const struct js_frame *fra
 static void label_roots(struct hs_vm *vm, const struct js_frame *frame, uint64_t pc, GArray *notes,
                         js_error **error)
 {
-    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct hs_root));
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct hs_oop_map_value));
     hs_list_roots(vm, (const struct hs_code *)frame->code, pc, roots, error);
     for (guint i = 0; i < roots->len; i++) {
-        const struct hs_root *root = &g_array_index(roots, struct hs_root, i);
+        const struct hs_oop_map_value *root = &g_array_index(roots, struct hs_oop_map_value, i);
         js_note_location(
             &vm->runtime, notes, frame, &root->location,
             g_strdup_printf(root->kind == HS_SAVED_REGISTER ? "saved %s" : "GC root: %s",
@@ -62,7 +62,7 @@ static const char *caught_class(struct hs_vm *vm, const struct hs_method *method
     uint64_t pool = hs_get(vm, method->const_method, HS_CONST_POOL, error);
     uint64_t entry = js_read_word(vm->target, hs_pool_slot(vm, pool, index, error), error);
     const char *name;
-    if (!vm->layout.rules.pool_holds_classes)
+    if (!vm->layout.rules.pool_holds_klass_pointers)
         name = hs_pool_symbol(vm, pool, (uint16_t)(entry >> 16), error);
     else /* an odd entry is the tagged Symbol of an unresolved class */
         name =

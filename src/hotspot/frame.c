@@ -39,7 +39,7 @@ static void accept_frame(struct step *step)
     const struct hs_site *site = (const struct hs_site *)step->frame->site;
     step->frame->code = &step->pc_info->code->model;
     step->frame->depends_on_heap = step->frame->is_in_heap || (site && site->has_guests);
-    js_frame_keep_registers(step->frame, &step->walk->registers, &step->vm->runtime.epoch->arena);
+    js_frame_save_registers(step->frame, &step->walk->registers, &step->vm->runtime.epoch->arena);
 }
 
 static bool fail_no_sender(const struct step *step)
@@ -90,7 +90,7 @@ static bool step_interpreter(struct step *step)
     struct js_walk *walk = step->walk;
     bool is_complete = walk->arrival == JS_ANCHORED ||
                        (walk->arrival != JS_INTERRUPTED && step->pc_info->is_interpreter_return);
-    step->sender.live_bytecode = 0;
+    step->sender.live_bcp = 0;
     if (!is_complete && walk->arrival == JS_CALLED)
         return js_corrupt(step->error, "0x%" PRIx64 " is not a return address", step->pc);
     if (!is_complete) {
@@ -98,8 +98,8 @@ static bool step_interpreter(struct step *step)
         if (step->sender.outcome != HS_IS_COMPLETE)
             return step_to_found_sender(step);
     }
-    if (!hs_read_interpreter_frame(step->vm, &walk->registers, step->sender.live_bytecode,
-                                   step->frame, step->error))
+    if (!hs_read_interpreter_frame(step->vm, &walk->registers, step->sender.live_bcp, step->frame,
+                                   step->error))
         return false;
     accept_frame(step);
     uint64_t fp = walk->registers.value[JS_FP];
@@ -191,7 +191,7 @@ static bool step_compiled(struct step *step)
         (arrival == JS_INTERRUPTED && step->pc == pc_info->code->deopt_call) ||
         is_in_handler(step, pc_info->code->deopt_handlers[0]))
         return step_deoptimized(step, step->sp);
-    if (is_in_handler(step, pc_info->code->exception_handler) && !pc_info->code->hides_fp) {
+    if (is_in_handler(step, pc_info->code->exception_handler) && !pc_info->code->may_not_save_fp) {
         step->frame->site = hs_method_site(step->vm, pc_info->code);
         return step_fixed_frame(step, step->sp);
     }

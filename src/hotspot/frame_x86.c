@@ -150,16 +150,16 @@ static enum js_verdict found_caller(const struct search *search)
 {
     if (!search->result->caller_is_at_handler &&
         !is_plausible_caller(search, &search->result->caller))
-        return JS_WRONG_WAY;
+        return JS_ABANDON_PATH;
     search->result->outcome = HS_HAS_SENDER;
-    return JS_ARRIVED;
+    return JS_FOUND;
 }
 
 static enum js_verdict found_complete(const struct search *search, uint64_t sp)
 {
     search->result->outcome = HS_IS_COMPLETE;
     search->result->sp = sp;
-    return JS_ARRIVED;
+    return JS_FOUND;
 }
 
 /* A call's oop map is at its return address, or at the pc that the code put in the anchor. */
@@ -202,7 +202,7 @@ static enum js_verdict observe_jvmci_call(const struct search *search,
             caller.known &= ~JS_REGISTER_BIT(JS_FP);
         *search->fallback = caller;
     }
-    return search->code->hides_fp ? JS_GO_ON_UNCHANGED : JS_GO_ON;
+    return search->code->may_not_save_fp ? JS_CONTINUE_PRESERVING : JS_CONTINUE;
 }
 
 static enum js_verdict observe_call(const struct search *search, const struct js_lookahead *state,
@@ -218,11 +218,11 @@ static enum js_verdict observe_call(const struct search *search, const struct js
         !hs_find_oop_map(search->vm, search->code, pc ? pc : return_address, &pc_info.oop_map,
                          &ignored) ||
         !pc_info.oop_map.is_present)
-        return search->code->is_jvmci ? observe_jvmci_call(search, state) : JS_GO_ON;
+        return search->code->is_jvmci ? observe_jvmci_call(search, state) : JS_CONTINUE;
     if (hs_sender_for_compiled_frame(search->vm, state, &pc_info, sp, caller) &&
-        found_caller(search) == JS_ARRIVED)
-        return JS_ARRIVED;
-    return JS_GO_ON; /* the oop map may be that of a poll after a leaf call */
+        found_caller(search) == JS_FOUND)
+        return JS_FOUND;
+    return JS_CONTINUE; /* the oop map may be that of a poll after a leaf call */
 }
 
 /*
@@ -237,11 +237,11 @@ static enum js_verdict observe_branch(const struct search *search, const struct 
     if (hs_cache_lookup(hs_caches(search->vm)->complete_frame_branches, address) &&
         js_has_real_sp(&state->registers) &&
         hs_sender_for_compiled_frame(search->vm, state, &pc_info, sp, &search->result->caller) &&
-        found_caller(search) == JS_ARRIVED)
-        return JS_ARRIVED;
+        found_caller(search) == JS_FOUND)
+        return JS_FOUND;
     if (sp == search->start->value[JS_SP])
         g_array_append_val(search->branches, address);
-    return JS_GO_ON;
+    return JS_CONTINUE;
 }
 
 static void cache_branches(const struct search *search)
@@ -264,28 +264,28 @@ static enum js_verdict observe_blob(void *context, const struct js_lookahead *st
     if (event->kind == JS_EVENT_BRANCH && search->branches)
         return observe_branch(search, state, event->address);
     if (event->kind != JS_EVENT_RETURN && event->kind != JS_EVENT_LEAVE)
-        return JS_GO_ON;
+        return JS_CONTINUE;
 
     if (event->kind == JS_EVENT_LEAVE && search->code->kind == HS_COMPILED) {
         const struct hs_code *target = code_at(search, event->address);
         uint64_t sp = state->registers.value[JS_SP];
         if (!target || target == search->code || !js_has_real_sp(&state->registers))
-            return JS_WRONG_WAY; /* a switch */
+            return JS_ABANDON_PATH; /* a switch */
         if (target->kind == HS_EXCEPTION_BLOB)
             return found_complete(search, sp);
         if (target->kind == HS_DEOPTIMIZER) {
             found_complete(search, sp + JS_WORD); /* the handler pushes its own address */
             search->result->outcome = HS_IS_DEOPTIMIZED;
-            return JS_ARRIVED;
+            return JS_FOUND;
         }
     }
     if (event->is_through_table && search->code->kind == HS_STUB_ROUTINES)
-        return JS_WRONG_WAY;
+        return JS_ABANDON_PATH;
     /* C1's stubs pass on a pending exception with their frame still in place. */
     if (event->kind == JS_EVENT_LEAVE && !event->is_indirect && !search->code->method &&
         code_at(search, event->address) &&
         strstr(code_at(search, event->address)->model.name, "forward_exception"))
-        return JS_WRONG_WAY;
+        return JS_ABANDON_PATH;
     caller_after_exit(search, state, event, &search->result->caller);
     return found_caller(search);
 }
@@ -306,7 +306,7 @@ static enum js_verdict found_complete_interpreter(const struct search *search,
                                                   bool register_is_live)
 {
     if (register_is_live && js_registers_has(search->start, BYTECODE_POINTER))
-        search->result->live_bytecode = search->start->value[BYTECODE_POINTER];
+        search->result->live_bcp = search->start->value[BYTECODE_POINTER];
     return found_complete(search, search->start->value[JS_SP]);
 }
 
@@ -320,7 +320,7 @@ static enum js_verdict observe_interpreter_exit(const struct search *search,
         bool has_left_this_frame = js_registers_has(caller, JS_FP) &&
                                    caller->saved_at[JS_FP] == search->start->value[JS_FP];
         if (!has_left_this_frame)
-            return JS_WRONG_WAY;
+            return JS_ABANDON_PATH;
         return fixed_slots_are_pushed(search) ? found_complete_interpreter(search, true)
                                               : found_caller(search);
     }
@@ -345,7 +345,7 @@ static enum js_verdict observe_interpreter(void *context, const struct js_lookah
                        event->reg == BYTECODE_POINTER &&
                        event->address == hs_slot_address(search->vm, fp, HS_SLOT_BYTECODE));
     if (!uses_frame || !js_registers_has(&state->registers, JS_FP))
-        return JS_GO_ON;
+        return JS_CONTINUE;
     if (has_same_fp(search, &state->registers) && fixed_slots_are_pushed(search))
         return found_complete_interpreter(search, event->kind != JS_EVENT_LOAD);
     hs_sender_for_interpreter_frame(search->vm, state, fp, &search->result->caller);
@@ -365,7 +365,7 @@ static void find_sender(struct hs_vm *vm, const struct hs_code *code, const stru
     struct search search = {vm, code, registers, false, sender, &fallback, branches};
     search.in_method_entry = is_method_entry_codelet(&search, code, registers->value[JS_PC]);
     sender->outcome = HS_NO_SENDER;
-    sender->live_bytecode = 0;
+    sender->live_bcp = 0;
     sender->caller_is_at_handler = false;
     struct js_memory memory = js_stack_target(&vm->runtime, walk->thread)->memory;
     if (is_sampled && js_registers_has(registers, JAVA_THREAD)) {
@@ -387,7 +387,7 @@ static void find_sender(struct hs_vm *vm, const struct hs_code *code, const stru
  * Word offsets from rbp: see the *_offset constants in frame_x86.hpp. JDK 9 added a mirror slot
  * after the method, which moves HS_SLOT_LOCALS and the slots below it down by one.
  */
-static void place_slots(const struct hs_rules *rules, int slots[static HS_SLOT_COUNT])
+static void init_slots(const struct hs_rules *rules, int slots[static HS_SLOT_COUNT])
 {
     slots[HS_SLOT_FRAME_END] = 2;
     slots[HS_SLOT_RETURN_ADDRESS] = 1;
@@ -408,6 +408,6 @@ const struct hs_cpu hs_cpu_x86 = {
     .thread_register = JAVA_THREAD,
     .locals_register = X86_R14,
     .direct_call_size = 5,
-    .place_slots = place_slots,
+    .init_slots = init_slots,
     .find_sender = find_sender,
 };

@@ -119,8 +119,8 @@ static bool check_slots(const struct hs_vm *vm, struct js_target *stack, uint64_
            hs_fail_untested(vm, "interpreted frames", error);
 }
 
-bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
-                               uint64_t live_bytecode, struct js_frame *frame, js_error **error)
+bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers, uint64_t live_bcp,
+                               struct js_frame *frame, js_error **error)
 {
     struct js_target *stack = js_stack_target(&vm->runtime, frame->thread);
     uint64_t fp = registers->value[JS_FP];
@@ -133,7 +133,7 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
     if (!method || (vm->layout.rules.is_untested && !check_slots(vm, stack, fp, method, error)))
         return false;
 
-    uint64_t bci = live_bytecode - method->bytecode;
+    uint64_t bci = live_bcp - method->bytecode;
     if (bci >= method->model.code_size) {
         /*
          * During a collection, JDK 8 stores the bytecode index in this slot instead of a pointer.
@@ -149,7 +149,7 @@ bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
                           method->model.full_name);
     js_registers_set(registers, vm->cpu->locals_register,
                      hs_slot_pointer(vm, stack, fp, HS_SLOT_LOCALS, error));
-    frame->site = site_for(vm, method, is_native ? -1 : (int)bci, live_bytecode != 0, error);
+    frame->site = site_for(vm, method, is_native ? -1 : (int)bci, live_bcp != 0, error);
     frame->kind = JITSCOPE_FRAME_INTERPRETED;
     frame->is_pc_ambiguous = true;
     frame->has_monitors = has_monitors(vm, stack, fp);

@@ -28,12 +28,12 @@ const struct hs_codelet *hs_codelet_at(struct hs_vm *vm, uint64_t pc, js_error *
 enum hs_codelet_kind hs_codelet_kind(struct hs_vm *vm, uint64_t pc, js_error **error);
 
 /*
- * Fills FRAME from the complete interpreted frame in REGISTERS. LIVE_BYTECODE is the bytecode
+ * Fills FRAME from the complete interpreted frame in REGISTERS. LIVE_BCP is the bytecode
  * pointer that a running thread holds in a register, or 0. It overrides the pointer saved in the
  * frame, but only if it points into the frame's method.
  */
-bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers,
-                               uint64_t live_bytecode, struct js_frame *frame, js_error **error);
+bool hs_read_interpreter_frame(struct hs_vm *vm, struct js_registers *registers, uint64_t live_bcp,
+                               struct js_frame *frame, js_error **error);
 
 bool hs_interpreter_monitors(struct js_runtime *runtime, const struct js_frame *frame,
                              GArray *monitors, js_error **error);

@@ -25,7 +25,7 @@ static struct hs_rules rules_for(int release)
         /* 9: JDK-8004128 stopped the collector from turning bytecode pointers into indexes. */
         .saves_bytecode_index = release < 9,
         /* 16: JDK-8244997 (threads) and JDK-8247281 (monitors) moved the oops to OopStorage. */
-        .has_handles = release >= 16,
+        .objects_are_in_handles = release >= 16,
         /* 20: JDK-8292758 made the UNSIGNED5 encoding avoid zero bytes. */
         .stream_excess = release >= 20,
         /*
@@ -37,9 +37,9 @@ static struct hs_rules rules_for(int release)
         /* 17: JDK-8261250 removed unused dependency types, and JDK-8266074 added one. */
         .has_old_dependencies = release < 17,
         /* 10: JDK-8171392 moved the Klass pointers out of the constant pool's entries. */
-        .pool_holds_classes = release < 10,
+        .pool_holds_klass_pointers = release < 10,
         /* 9: JDK-8149741 removed StubCodeDesc::_index. */
-        .stubs_are_numbered = release < 9,
+        .stub_descs_have_index = release < 9,
         /* 10: JDK-8186777 made Klass::_java_mirror an OopHandle. */
         .mirror_is_handle = release >= 10,
         /* 22: JDK-8287061 added is_root, to describe merges of eliminated objects. */

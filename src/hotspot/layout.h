@@ -236,7 +236,7 @@ struct hs_rules {
     /* During a collection, an interpreted frame may hold a bci in place of its bytecode pointer. */
     bool saves_bytecode_index;
     /* A JavaThread or ObjectMonitor refers to its object through a handle, not directly. */
-    bool has_handles;
+    bool objects_are_in_handles;
     /* The amount added to each byte of a compressed integer, so that no byte is 0. */
     unsigned stream_excess;
     /* The widths of the low (pc offset) and high (type) fields of a 16-bit relocInfo. */
@@ -244,11 +244,11 @@ struct hs_rules {
     /* Dependencies::DepType is numbered as it was before JDK 17. */
     bool has_old_dependencies;
     /* A class entry in a constant pool points at a Klass or a Symbol, and is not an index pair. */
-    bool pool_holds_classes;
+    bool pool_holds_klass_pointers;
     /* Klass::_java_mirror is an OopHandle, not a direct reference. */
     bool mirror_is_handle;
     /* A StubCodeDesc has an index between its name and its address range. */
-    bool stubs_are_numbered;
+    bool stub_descs_have_index;
     /* In the debug info, an eliminated object has an is_root byte after its id. */
     bool objects_have_root_byte;
     /* The debug info lists an eliminated object's fields as declared, not by offset. */

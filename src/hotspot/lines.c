@@ -84,7 +84,7 @@ void hs_map_lines(struct hs_vm *vm, const struct hs_method *read_only)
     struct js_line *lines = (struct js_line *)model->lines;
     for (struct js_line *each = lines; each < lines + model->line_count; each++) {
         if (file && file->smap)
-            each->line = js_smap_own_line(file->smap, each->line);
+            each->line = js_smap_call_site_line(file->smap, each->line);
         else if (has_markers && is_marked_as_inlined(model->body, each->bci))
             each->line = 0;
     }

@@ -78,7 +78,7 @@ static struct js_location locate_vm_reg(struct hs_vm *vm, uint32_t vm_reg, js_er
                                     : (struct js_location){.kind = JS_IN_REGISTER, .reg = number};
 }
 
-static struct hs_root read_root(struct hs_vm *vm, struct hs_stream *stream)
+static struct hs_oop_map_value read_root(struct hs_vm *vm, struct hs_stream *stream)
 {
     static const enum hs_constant_id types[] = {[HS_OOP] = HS_OOP_MAP_OOP,
                                                 [HS_NARROW_OOP] = HS_OOP_MAP_NARROW_OOP,
@@ -88,7 +88,7 @@ static struct hs_root read_root(struct hs_vm *vm, struct hs_stream *stream)
     uint32_t entry = hs_stream_unsigned(stream);
     int64_t type = entry & hs_constant(vm, HS_OOP_MAP_TYPE_MASK, error);
     uint32_t vm_reg = entry >> hs_constant(vm, HS_OOP_MAP_REGISTER_SHIFT, error);
-    struct hs_root root = {HS_OOP, locate_vm_reg(vm, vm_reg, error), JS_NO_REGISTER};
+    struct hs_oop_map_value root = {HS_OOP, locate_vm_reg(vm, vm_reg, error), JS_NO_REGISTER};
     while (root.kind < HS_NO_ROOT && type != hs_constant(vm, types[root.kind], error))
         root.kind++;
     uint32_t content = root.kind == HS_SAVED_REGISTER || root.kind == HS_DERIVED_OOP
@@ -111,7 +111,7 @@ bool hs_list_roots(struct hs_vm *vm, const struct hs_code *code, uint64_t pc, GA
                                         : address + hs_sizeof(vm, HS_SIZEOF_OOP_MAP, error);
     struct hs_stream stream = {vm, data, data + MAX_MAP_SIZE, error};
     for (uint64_t left = hs_get(vm, address, HS_OOP_MAP_COUNT, error); left && !*error; left--) {
-        struct hs_root root = read_root(vm, &stream);
+        struct hs_oop_map_value root = read_root(vm, &stream);
         if (root.kind != HS_NO_ROOT && !*error)
             g_array_append_val(roots, root);
     }
@@ -124,11 +124,11 @@ bool hs_find_oop_map(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
     *map = (struct hs_oop_map){.is_present = search_maps(vm, code, pc, error)};
     if (!map->is_present || code->method)
         return !*error;
-    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct hs_root));
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct hs_oop_map_value));
     hs_list_roots(vm, code, pc, roots, error);
     struct hs_saved_register *saved = hs_new(vm, struct hs_saved_register, roots->len);
     for (guint i = 0; i < roots->len; i++) {
-        const struct hs_root *root = &g_array_index(roots, struct hs_root, i);
+        const struct hs_oop_map_value *root = &g_array_index(roots, struct hs_oop_map_value, i);
         if (root->kind == HS_SAVED_REGISTER && root->location.kind == JS_IN_MEMORY)
             saved[map->saved_count++] =
                 (struct hs_saved_register){root->saved_register, root->location.offset};

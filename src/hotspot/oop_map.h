@@ -22,13 +22,13 @@ bool hs_find_oop_map(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                      struct hs_oop_map *map, js_error **error);
 
 /* One entry of an oop map: an OopMapValue. */
-struct hs_root {
+struct hs_oop_map_value {
     enum { HS_OOP, HS_NARROW_OOP, HS_SAVED_REGISTER, HS_DERIVED_OOP, HS_NO_ROOT } kind;
     struct js_location location;
     int saved_register;
 };
 
-/* Appends the hs_roots of the map at PC, if there is one. */
+/* Appends the hs_oop_map_values of the map at PC, if there is one. */
 bool hs_list_roots(struct hs_vm *vm, const struct hs_code *code, uint64_t pc, GArray *roots,
                    js_error **error);
 

@@ -40,7 +40,7 @@ static GArray *read_routines(struct hs_vm *vm)
     const struct js_module *libjvm = js_module_at(target, hs_get_static(vm, HS_FLAGS, &error));
     uint64_t desc = libjvm ? js_module_variable(target, libjvm, "_ZN12StubCodeDesc5_listE") : 0;
     while (desc && (desc = js_read_word(target, desc, &error)) && routines->len < MAX_ROUTINES) {
-        uint64_t range = desc + (3 + vm->layout.rules.stubs_are_numbered) * JS_WORD;
+        uint64_t range = desc + (3 + vm->layout.rules.stub_descs_have_index) * JS_WORD;
         struct js_pc_range routine = {.range = {js_read_word(target, range, &error),
                                                 js_read_word(target, range + JS_WORD, &error)}};
         const char *name =

@@ -11,9 +11,9 @@
 #include "hotspot/interpreter.h"
 #include "hotspot/monitors.h"
 #include "hotspot/pc_ranges.h"
+#include "hotspot/revalidate.h"
 #include "hotspot/sampling.h"
 #include "hotspot/site.h"
-#include "hotspot/stale.h"
 #include "hotspot/threads.h"
 #include "hotspot/variables.h"
 #include "hotspot/virtual_threads.h"
@@ -40,7 +40,7 @@ static const struct js_code_ops code_ops = {
     .owns = hs_owns,
     .code_at = hs_model_code_at,
     .list_code = hs_list_code,
-    .drop_stale = hs_drop_stale,
+    .revalidate = hs_revalidate,
     .list_pc_ranges = hs_list_pc_ranges,
     .list_sites = hs_list_sites,
     .list_breakpoint_sites = hs_list_breakpoint_sites,
@@ -113,7 +113,7 @@ static void choose_cpu(struct hs_vm *vm)
     while (cpu + 1 < all + G_N_ELEMENTS(all) && (*cpu)->arch != vm->target->arch)
         cpu++;
     vm->cpu = *cpu;
-    vm->cpu->place_slots(&vm->layout.rules, vm->slots);
+    vm->cpu->init_slots(&vm->layout.rules, vm->slots);
     vm->runtime.thread_register = vm->cpu->thread_register;
 }
 

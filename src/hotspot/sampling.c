@@ -33,7 +33,7 @@ static void find_unloading_counters(const struct hs_vm *vm, struct js_sampling *
     counters[0] = (struct js_unloading_counter){js_module_variable(vm->target, libjvm, name),
                                                 sizeof(uint32_t), 2};
     counters[1] = (struct js_unloading_counter){unloading, sizeof(uint8_t), 1};
-    sampling->counts_unloading = counters[0].address && (unloading || !has_sweeper);
+    sampling->counters_cover_methods = counters[0].address && (unloading || !has_sweeper);
 }
 
 void hs_describe_sampling(struct js_runtime *runtime, struct js_sampling *sampling)

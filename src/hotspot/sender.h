@@ -17,5 +17,5 @@ struct hs_sender {
     bool caller_is_at_handler; /* CALLER's pc is an exception handler, not a return address */
     uint64_t sp;
     /* A complete interpreter frame's bytecode pointer, or 0 if the one in the frame is current. */
-    uint64_t live_bytecode;
+    uint64_t live_bcp;
 };

@@ -169,7 +169,7 @@ void hs_identify_thread(struct js_runtime *runtime, struct jitscope_thread *thre
     if (hs_has(vm, HS_THREAD_MOUNTED) &&
         open_thread_object(vm, thread->handle, HS_THREAD_MOUNTED, &object) &&
         object.address != thread->object)
-        js_set_mounted(thread, js_thread_of(&object));
+        js_set_mounted(thread, js_thread_from_object(&object));
     g_autoptr(js_error) ignored = nullptr;
     if (hs_has(vm, HS_THREAD_OWNER_ID))
         thread->owner_id = hs_get_signed(vm, thread->handle, HS_THREAD_OWNER_ID, &ignored);

@@ -63,9 +63,9 @@ bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_
         struct jitscope_thread *carrier =
             hs_cache_lookup(carriers, js_address_of(js_object_field(&object, "cont")));
         if (!carrier)
-            g_ptr_array_add(threads, js_thread_of(&object));
+            g_ptr_array_add(threads, js_thread_from_object(&object));
         else if (!carrier->mounted)
-            js_set_mounted(carrier, js_thread_of(&object));
+            js_set_mounted(carrier, js_thread_from_object(&object));
     }
     js_error_prefix(error, "cannot list the virtual threads");
     return !*error;

@@ -135,7 +135,7 @@ size_t js_object_index_at(const struct js_object *object, uint64_t address)
     return index;
 }
 
-bool js_object_around(struct js_runtime *runtime, uint64_t address, struct js_object *object)
+bool js_object_containing(struct js_runtime *runtime, uint64_t address, struct js_object *object)
 {
     constexpr int MAX_DISTANCE = 32 * 1024;
     for (uint64_t start = address & ~(uint64_t)(JS_WORD - 1);

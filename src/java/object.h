@@ -47,7 +47,7 @@ bool js_object_as(struct js_object *object, const char *name);
 bool js_object_has(const struct js_object *object, const char *name);
 
 /* Finds the heap object that contains ADDRESS, by scanning a limited way back for its header. */
-bool js_object_around(struct js_runtime *runtime, uint64_t address, struct js_object *object);
+bool js_object_containing(struct js_runtime *runtime, uint64_t address, struct js_object *object);
 /* Returns the index of the member that contains ADDRESS, or OBJECT's count if there is none. */
 size_t js_object_index_at(const struct js_object *object, uint64_t address);
 /* Where a member of an object in the heap is stored. */

@@ -35,7 +35,7 @@ static bool find_row(const char *smap, const char *stratum, int line, struct row
 }
 
 /* The Kotlin stratum says where each line was written, and KotlinDebug where it was inlined. */
-int js_smap_own_line(const char *smap, int line)
+int js_smap_call_site_line(const char *smap, int line)
 {
     constexpr int OWN_FILE = 1;
     struct row written, inlined;

@@ -8,4 +8,4 @@
  * Maps LINE to the class's own source file: an inlined line gives the line of its call site.
  * Returns 0 if SMAP does not say.
  */
-int js_smap_own_line(const char *smap, int line);
+int js_smap_call_site_line(const char *smap, int line);

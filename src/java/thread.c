@@ -106,7 +106,7 @@ void js_read_thread_object(const struct js_object *object, struct jitscope_threa
     thread->is_daemon = daemon.kind == JITSCOPE_BOOLEAN && daemon.as.integer;
 }
 
-struct jitscope_thread *js_thread_of(const struct js_object *object)
+struct jitscope_thread *js_thread_from_object(const struct js_object *object)
 {
     struct jitscope_thread *thread =
         js_arena_new(&object->runtime->epoch->arena, struct jitscope_thread, 1);

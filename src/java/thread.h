@@ -16,7 +16,7 @@ void js_read_thread_object(const struct js_object *object, struct jitscope_threa
 void js_find_virtual_threads(struct js_runtime *runtime, const GArray *roots, GArray *found);
 
 /* Creates a thread from its Thread object alone, for a virtual thread or one that has ended. */
-struct jitscope_thread *js_thread_of(const struct js_object *object);
+struct jitscope_thread *js_thread_from_object(const struct js_object *object);
 /*
  * Records that CARRIER runs MOUNTED, which may be nullptr. Unless CARRIER is in another kind of
  * wait, it is shown as parked for whatever MOUNTED is parked for.

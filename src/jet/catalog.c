@@ -171,7 +171,7 @@ static bool revalidate(struct jet_vm *vm, const struct jet_code *code)
 }
 
 /* A JET method lasts as long as its code, so only the codes need checking. */
-void jet_drop_stale(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *)
+void jet_revalidate(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *)
 {
     for (guint i = codes->len; i-- > 0;) {
         if (!revalidate(jet_vm_of(runtime), codes->pdata[i]))

@@ -85,7 +85,7 @@ bool jet_explain_code(struct js_runtime *runtime, const struct js_code *code, GA
     }
     struct jitscope_jet_counter counter;
     for (size_t i = 0; i < method->block.counter_count &&
-                       jet_check(error, jitscope_jet_counter(method, i, &counter));
+                       jet_propagate_error(error, jitscope_jet_counter(method, i, &counter));
          i++)
         NOTE(explainer, ENTRY, counter.address, "backedge counter, %s",
              jet_counter_state_name(&counter));

@@ -76,7 +76,7 @@ static inline bool jet_stays_in_register(const jitscope_jet_method *method, unsi
 }
 
 /* Stores a public function's RESULT in the sticky *ERROR. Returns true if there is no error. */
-static inline bool jet_check(js_error **error, jitscope_error *result)
+static inline bool jet_propagate_error(js_error **error, jitscope_error *result)
 {
     if (*error)
         jitscope_error_free(result);

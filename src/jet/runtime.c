@@ -108,7 +108,7 @@ static bool step(struct js_runtime *runtime, struct js_walk *walk, struct js_fra
                  js_error **error)
 {
     struct jet_vm *vm = jet_vm_of(runtime);
-    js_frame_keep_registers(frame, &walk->registers, &runtime->epoch->arena);
+    js_frame_save_registers(frame, &walk->registers, &runtime->epoch->arena);
     const struct jet_code *code =
         (const struct jet_code *)jet_code_at(runtime, frame->pc - !frame->is_interrupted, error);
     if (!code)
@@ -125,7 +125,7 @@ static const struct js_code_ops code_ops = {
     .owns = jet_owns,
     .code_at = jet_code_at,
     .list_code = jet_list_code,
-    .drop_stale = jet_drop_stale,
+    .revalidate = jet_revalidate,
     .list_pc_ranges = jet_list_pc_ranges,
     .list_sites = jet_list_sites,
     .list_breakpoint_sites = jet_list_breakpoint_sites,

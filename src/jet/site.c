@@ -37,7 +37,7 @@ static struct js_site *position_only_site(struct jet_vm *vm, const struct jet_co
                                           uint64_t pc, js_error **error)
 {
     struct jet_point point = {};
-    if (!jet_check(error, jitscope_jet_bci_at(code->method, pc, false, &point.bci)))
+    if (!jet_propagate_error(error, jitscope_jet_bci_at(code->method, pc, false, &point.bci)))
         return nullptr;
     struct jet_site *site = new_site(vm, code, &point);
     site->model.no_variables = "only its bytecode is known";

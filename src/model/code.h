@@ -18,8 +18,8 @@ struct js_code {
     uint64_t stubs_start, stubs_end; /* the call stubs, which run on behalf of callees */
     int id;                          /* tells apart code that used the same address */
     bool is_osr;
-    bool is_retired; /* not entrant: no new call enters this code */
-    bool is_in_file; /* read from a library's file, not from a process */
+    bool is_not_entrant; /* not entrant: no new call enters this code */
+    bool is_in_file;     /* read from a library's file, not from a process */
 
     /* The rule that finds the caller of a frame that is at a call. */
     enum { JS_NO_RULE, JS_FIXED_FRAME, JS_INTERPRETER_FRAME, JS_SAVING_FRAME } frame_rule;

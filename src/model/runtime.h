@@ -22,10 +22,10 @@ struct js_walk {
     /* Recover all registers of a native caller, and not only those needed to unwind it. */
     bool wants_native;
     bool is_over;
-    bool has_java_frame;          /* among the frames so far */
-    const char *gap;              /* why frames are missing here, though the walk can go on */
-    const struct js_frame *taken; /* the frames so far */
-    size_t taken_count;
+    bool has_java_frame;           /* among the frames so far */
+    const char *gap;               /* why frames are missing here, though the walk can go on */
+    const struct js_frame *frames; /* the frames so far */
+    size_t frame_count;
     uint64_t return_barrier; /* the pc that leads to frames in the heap, if the walk met it */
     void *runtime_state;     /* private to the runtime; starts as nullptr */
 };
@@ -86,7 +86,7 @@ struct js_sampling {
         uint64_t address;
         unsigned size, steps;
     } counters[2];
-    bool counts_unloading; /* the counters also guard methods against class unloading */
+    bool counters_cover_methods; /* the counters also guard methods against class unloading */
     /*
      * The address of the flag that makes compilers describe new code between safepoints too:
      * HotSpot's DebugNonSafepoints.
@@ -109,7 +109,7 @@ struct js_code_ops {
      * Revalidates CODES and METHODS in a running target. Reads each one again, and removes from its
      * array any that was freed or replaced since it was decoded.
      */
-    void (*drop_stale)(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);
+    void (*revalidate)(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);
     /*
      * Appends js_pc_ranges in address order. They do not overlap, and may leave gaps. Unless
      * WANTS_LINES, one range may cover several sites that have the same methods.

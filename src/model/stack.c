@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *registers,
+void js_frame_save_registers(struct js_frame *frame, const struct js_registers *registers,
                              struct js_arena *arena)
 {
     frame->pc = registers->value[JS_PC];

@@ -142,7 +142,7 @@ struct jitscope_thread {
  * Sets FRAME's pc and sp, and copies the other known registers into ARENA unless nothing will read
  * them.
  */
-void js_frame_keep_registers(struct js_frame *frame, const struct js_registers *registers,
+void js_frame_save_registers(struct js_frame *frame, const struct js_registers *registers,
                              struct js_arena *arena);
 /* After a write to ADDRESS, updates any register of FRAME that was saved there. */
 void js_frame_reload_registers(const struct js_frame *frame, uint64_t address, const void *bytes,

@@ -163,7 +163,7 @@ static bool revalidate(struct js_decoder *decoder, const struct js_batch *batch,
     g_autoptr(GPtrArray) methods = union_of(decoder->traces.methods, earlier_methods);
     guint method_count = methods->len;
     bool all_valid = js_code_revalidate(decoder->runtime, codes, methods);
-    bool counters_cover_methods = decoder->sampling->counts_unloading;
+    bool counters_cover_methods = decoder->sampling->counters_cover_methods;
     if (!is_late &&
         (all_valid || (is_proved && (counters_cover_methods || methods->len == method_count))))
         return all_valid;
@@ -220,7 +220,7 @@ static void mark_unaffected_as_proved(struct js_decoder *decoder)
         if (!((const struct js_code *)code)->method)
             g_hash_table_add(history(decoder)->proved, code);
     }
-    if (!decoder->sampling->counts_unloading)
+    if (!decoder->sampling->counters_cover_methods)
         g_hash_table_foreach(decoder->traces.methods, add_to_set, history(decoder)->proved);
 }
 
@@ -266,7 +266,7 @@ enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_bat
         bool may_have_stale_methods =
             traces->broke_in_interpreter && decoder->now - decoder->restarted_at > REFRESH_PERIOD;
         if (revalidate(decoder, batch, is_proved, &was_in_doubt) && !may_have_stale_methods) {
-            if (!decoder->sampling->counts_unloading)
+            if (!decoder->sampling->counters_cover_methods)
                 add_to_earlier(decoder);
             return was_in_doubt ? JS_DECODED_IN_DOUBT : JS_DECODED;
         }

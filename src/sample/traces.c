@@ -111,7 +111,7 @@ static const char *label_for(struct js_traces *traces, const struct js_sample *s
         return nullptr;
     if (walk->failure == JITSCOPE_ERROR_UNSUPPORTED)
         return "[frames in the heap]";
-    if (sample->is_cut && walk->is_at_end)
+    if (sample->is_cut && walk->failed_at_end_of_copy)
         return "[stack too deep]";
     note_broken_walk(traces, walk->last_pc);
     return "[broken stack]";

@@ -77,7 +77,7 @@ static void inspect_syscall(struct js_tracer *tracer, struct tracee *tracee,
           (tracer->is_visiting && js_proc_is_uninterruptible(tid))) ||
         js_proc_is_stopped(tid))
         return;
-    bool is_repeated = rules->repeats_call && rules->repeats_call(rules->context, call.pc, call.sp);
+    bool is_repeated = rules->retries_call && rules->retries_call(rules->context, call.pc, call.sp);
     if (!is_repeated) {
         /* The stamp is proof only if the thread is still in the call after the stamp is read. */
         js_read_schedstats(tracer->pid, &tid, &tracee->schedstat, 1);

@@ -18,7 +18,7 @@ struct js_stop_rules {
      */
     GHashTable *waiting;
     /* Optional. Whether the code that made such a call retries it, so that a stop is safe. */
-    bool (*repeats_call)(void *context, uint64_t pc, uint64_t sp);
+    bool (*retries_call)(void *context, uint64_t pc, uint64_t sp);
     void *context;
     /* A last resort: stop those threads too. Their calls restart with the full timeout. */
     bool interrupts_syscalls;

@@ -23,7 +23,7 @@ static bool explain_code(GString *out, struct js_runtime *runtime, uint64_t addr
     }
     g_string_append_printf(out, "%s+%" PRIu64 ", %s%s code", code->name, address - code->start,
                            code->compiler ? code->compiler : "generated",
-                           code->is_retired ? " (not entrant)" : "");
+                           code->is_not_entrant ? " (not entrant)" : "");
     const struct js_site *site =
         code->compiler ? runtime->code->site_at(runtime, code, address, &error) : nullptr;
     for (size_t i = 0; site && i < site->scope_count; i++) {
@@ -84,7 +84,7 @@ static bool explain_module(GString *out, struct js_target *target, uint64_t addr
 static bool explain_object(GString *out, struct js_runtime *runtime, uint64_t address)
 {
     struct js_object object;
-    if (!js_object_around(runtime, address, &object))
+    if (!js_object_containing(runtime, address, &object))
         return false;
     size_t index = js_object_index_at(&object, address);
     if (index < object.count && object.class->element)

@@ -34,7 +34,7 @@ static const char *state_of(const struct js_code *code)
 {
     if (code->is_in_file)
         return "not loaded";
-    return code->is_retired ? "not entrant" : "in use";
+    return code->is_not_entrant ? "not entrant" : "in use";
 }
 
 static char *name_of(const struct js_code *code)

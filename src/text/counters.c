@@ -17,8 +17,9 @@ static bool read_row(struct js_runtime *runtime, const struct js_code *code, siz
 {
     const jitscope_jet_method *method = jet_method_of(code);
     *row = (struct row){.code = code, .count = -1};
-    if (!jet_check(error, jitscope_jet_counter(method, index, &row->counter)) ||
-        !jet_check(error, jitscope_jet_bci_at(method, row->counter.address, false, &row->bci))) {
+    if (!jet_propagate_error(error, jitscope_jet_counter(method, index, &row->counter)) ||
+        !jet_propagate_error(error,
+                             jitscope_jet_bci_at(method, row->counter.address, false, &row->bci))) {
         js_error_prefix(error, "%s", code->name);
         return false;
     }

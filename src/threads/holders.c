@@ -50,7 +50,7 @@ static struct jitscope_thread *thread_of_object(struct finder *finder, uint64_t 
     if (listed_thread(finder, address) ||
         !js_object_open(finder->runtime, js_reference(address), &object, &error))
         return listed_thread(finder, address);
-    struct jitscope_thread *thread = js_thread_of(&object);
+    struct jitscope_thread *thread = js_thread_from_object(&object);
     if (thread->is_virtual)
         add_virtual_threads(finder);
     return listed_thread(finder, address) ?: thread;

@@ -46,17 +46,17 @@ static enum js_verdict observe_leaf(void *context, const struct js_lookahead *st
     struct js_registers caller = state->registers;
     if (event->kind == JS_EVENT_LOAD || event->kind == JS_EVENT_STORE ||
         event->kind == JS_EVENT_BRANCH)
-        return JS_GO_ON;
+        return JS_CONTINUE;
     bool is_jump = event->kind == JS_EVENT_LEAVE && !event->is_through_table;
     search->may_have_left_frame |= is_jump;
     bool has_left = event->kind == JS_EVENT_RETURN || (is_jump && event->reg == JS_NO_REGISTER &&
                                                        arch->unwind_fresh_call(state, &caller));
     if (!has_left || !js_has_real_sp(&caller) || !js_registers_has(&caller, JS_PC) ||
         !JS_DECODE(search->target, follows_call, caller.value[JS_PC]))
-        return JS_WRONG_WAY;
+        return JS_ABANDON_PATH;
     caller.known &= arch->callee_saved | JS_REGISTER_BIT(JS_SP) | JS_REGISTER_BIT(JS_PC);
     *search->caller = caller;
-    return JS_ARRIVED;
+    return JS_FOUND;
 }
 
 /* PLT stubs, hand-written leaves and GraalVM's compiler have no unwind table. */

@@ -92,8 +92,8 @@ static void step_generated(struct unwind_state *state, js_error **error)
 {
     struct js_walk *walk = &state->walk;
     struct js_frame frame = new_frame(state);
-    walk->taken = frames_of(state);
-    walk->taken_count = state->count;
+    walk->frames = frames_of(state);
+    walk->frame_count = state->count;
     state->runtime->frames->step(state->runtime, walk, &frame, error);
     if (frame.code)
         add_frame(state, &frame);
@@ -126,7 +126,7 @@ static void step_native(struct unwind_state *state, js_error **error)
     struct js_walker *walker = state->walker;
     struct js_walk *walk = &state->walk;
     struct js_frame frame = new_frame(state);
-    js_frame_keep_registers(&frame, &walk->registers, &state->runtime->epoch->arena);
+    js_frame_save_registers(&frame, &walk->registers, &state->runtime->epoch->arena);
     add_frame(state, &frame);
     bool is_wanted = wants_native_frames(state->thread);
     walk->is_over =

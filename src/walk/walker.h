@@ -32,7 +32,7 @@ struct js_sample_walk {
     enum jitscope_error_code failure; /* 0 if the walk reached the root */
     uint64_t last_pc;                 /* where the walk failed */
     uint64_t return_barrier;          /* as in js_walk */
-    bool is_at_end;                   /* it failed near the end of the copied stack */
+    bool failed_at_end_of_copy;       /* it failed near the end of the copied stack */
 };
 
 typedef bool js_frame_test(const struct js_frame *frame, void *context);

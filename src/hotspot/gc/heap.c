@@ -51,7 +51,7 @@ bool hs_is_collecting(struct hs_vm *vm)
     if (hs_caches(vm)->heap_state == HS_UNCHECKED) {
         g_autoptr(js_error) error = nullptr;
         bool is_set = hs_get(vm, hs_get_static(vm, HS_HEAP, &error), HS_HEAP_IS_COLLECTING, &error);
-        hs_caches(vm)->heap_state = is_set || error ? HS_COLLECTING : HS_AT_REST;
+        hs_caches(vm)->heap_state = is_set || error ? HS_COLLECTING : HS_NOT_COLLECTING;
     }
     return hs_caches(vm)->heap_state == HS_COLLECTING;
 }
@@ -105,7 +105,7 @@ static uint64_t locate_vm_root(struct hs_vm *vm, uint64_t bits, js_error **error
 uint64_t hs_get_object(struct hs_vm *vm, uint64_t holder, enum hs_field_id id, js_error **error)
 {
     uint64_t bits = hs_get(vm, holder, id, error);
-    if (bits && vm->layout.rules.has_handles)
+    if (bits && vm->layout.rules.objects_are_in_handles)
         bits = js_read_word(vm->target, bits, error);
     return locate_vm_root(vm, bits, error);
 }

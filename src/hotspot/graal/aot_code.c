@@ -103,7 +103,7 @@ static void find_method(struct hs_vm *vm, struct hs_code *code, const struct hs_
         code->method = hs_method(vm, hs_get(vm, record, HS_NMETHOD_METHOD, error), error);
     uint64_t state = hs_section_address(code->library, HS_STATES,
                                         (uint64_t)code->model.id * JS_WORD, JS_WORD, error);
-    code->model.is_retired = js_read_word(vm->target, state, error);
+    code->model.is_not_entrant = js_read_word(vm->target, state, error);
 }
 
 static void read_method(struct hs_vm *vm, struct hs_code *code, const struct aot_metadata *meta,

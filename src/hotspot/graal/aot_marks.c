@@ -24,13 +24,14 @@ static const struct {
 void hs_note_aot_marks(struct hs_vm *vm, const struct hs_code *code, GArray *notes,
                        js_error **error)
 {
-    g_autoptr(GArray) loads = g_array_new(false, false, sizeof(struct js_fixed_load));
+    g_autoptr(GArray) loads = g_array_new(false, false, sizeof(struct js_pc_relative_load));
     uint64_t end = code->method ? code->model.stubs_start : code->model.end;
-    JS_DECODE(vm->target, list_fixed_loads, code->model.start, end, loads);
+    JS_DECODE(vm->target, list_pc_relative_loads, code->model.start, end, loads);
     for (size_t mark = 0; mark < G_N_ELEMENTS(marks); mark++) {
         uint64_t slot = hs_library_symbol(vm, code->library, marks[mark].symbol);
         for (guint i = 0; slot && i < loads->len; i++) {
-            const struct js_fixed_load *load = &g_array_index(loads, struct js_fixed_load, i);
+            const struct js_pc_relative_load *load =
+                &g_array_index(loads, struct js_pc_relative_load, i);
             if (load->address != slot)
                 continue;
             GString *text = g_string_new(nullptr);

@@ -97,8 +97,8 @@ void hs_read_jvmci_data(struct hs_vm *vm, struct hs_code *code)
  */
 void hs_check_jvmci_frame(const struct hs_vm *vm, struct hs_code *code)
 {
-    code->hides_fp = !hs_has_sites(vm, code);
-    if (!code->hides_fp)
+    code->may_not_save_fp = !hs_has_sites(vm, code);
+    if (!code->may_not_save_fp)
         return;
     code->model.frame_rule = JS_NO_RULE;
     uint64_t body_end = CLAMP(code->exception_handler, code->verified_entry, code->model.end);

@@ -3,4 +3,4 @@
 
 #include "hotspot/vm.h"
 
-void hs_drop_stale(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);
+void hs_revalidate(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods);

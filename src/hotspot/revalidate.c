@@ -1,4 +1,4 @@
-#include "hotspot/stale.h"
+#include "hotspot/revalidate.h"
 
 #include "hotspot/code_cache.h"
 #include "hotspot/symbol.h"
@@ -64,7 +64,7 @@ static void prefetch(struct hs_vm *vm, const GPtrArray *codes, const GPtrArray *
     js_prefetch(vm->target, ranges);
 }
 
-void hs_drop_stale(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods)
+void hs_revalidate(struct js_runtime *runtime, GPtrArray *codes, GPtrArray *methods)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     js_target_drop_pages(vm->target);
