@@ -33,7 +33,10 @@ struct js_instruction {
 /* A method's control-flow graph, with the cached results of queries on it. */
 struct js_flow;
 
-/* Returns nullptr if the bytecode is malformed. METHOD's body must be loaded. */
+/*
+ * Returns nullptr if the bytecode cannot be split into instructions. A jump that leads to no
+ * instruction is ignored. METHOD's body must be loaded.
+ */
 struct js_flow *js_flow_create(const struct js_method *method);
 void js_flow_free(struct js_flow *flow);
 typedef struct js_flow js_flow;
