@@ -19,7 +19,7 @@ SECONDS = int(os.environ.get("JITSCOPE_FUZZ_SECONDS", "0"))
 # How many inputs a quick run tries, and functions that it must reach.
 FUZZERS = {
     "aot": (300, "hs_library_records hs_note_aot_marks hs_aot_method hs_list_handlers"),
-    "core": (3000, "js_registers_from_vector_note js_module_verify_file js_function_at"),
+    "core": (3000, "read_vector_note js_module_verify_file js_function_at"),
     "debug_info": (200, "hs_read_values hs_read_monitors hs_list_roots hs_list_relocations"),
     "hsail": (10000, "jitscope_hsail_decode jitscope_hsail_read jitscope_hsail_report"),
     "jet": (10000, "jitscope_jet_unwind jitscope_jet_roots jitscope_jet_patch_counters"),

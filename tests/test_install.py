@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from harness import debugger, tools
 
+PLUGIN_HEADER = tools.ROOT / "src/include/jitscope_debugger.h"
 pytestmark = pytest.mark.xdist_group("install")
 
 QUICK = ["--disable-dependency-tracking", "CFLAGS=-O0"]
@@ -118,7 +119,8 @@ def test_from_the_build(debug_the_crash, tmp_path):
 @pytest.mark.matrix
 def test_headers_compile_alone(prefix):
     headers = sorted(prefix.glob("include/*"))
-    assert [each.name for each in headers] == sorted(os.listdir(tools.ROOT / "src/include"))
+    public = set(os.listdir(tools.ROOT / "src/include")) - {PLUGIN_HEADER.name}
+    assert {each.name for each in headers} == public
     strict = ["-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{prefix}/include"]
     for standard in ("c11", "c23", "c++11", "c++23"):
         tools.run("gcc", f"-x{standard[:-2]}", f"-std={standard}", *strict, *headers)
@@ -156,7 +158,8 @@ def test_exports_are_the_declared_functions(prefix):
     def exports(library):
         return set(tools.run("nm", "-Dj", "--defined-only", prefix / library).stdout.split())
 
-    code = tools.run("gcc", "-E", "-P", f"-I{prefix}/include", *prefix.glob("include/*")).stdout
+    headers = [*prefix.glob("include/*"), PLUGIN_HEADER]
+    code = tools.run("gcc", "-E", "-P", f"-I{prefix}/include", *headers).stdout
     declared = set(re.findall(r"\b(jitscope_\w+)\(", code))
     assert exports("lib/libjitscope.so") == declared - {"jitscope_jet_linked"}  # a JIT defines it
     assert exports("lib/jitscope/_jitscope.so") == {"PyInit__jitscope"}

@@ -26,7 +26,7 @@ enum x86_register {
     X86_REGISTER_COUNT = X86_XMM0 + 32,
 };
 
-static_assert((int)X86_RBP == JS_FP && (int)X86_RSP == JS_SP && (int)X86_RIP == JS_PC);
+static_assert(X86_RBP - JS_FP == 0 && X86_RSP - JS_SP == 0 && X86_RIP - JS_PC == 0);
 
 constexpr uint64_t X86_CALLEE_SAVED =
     1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15;

@@ -157,7 +157,8 @@ static bool check_header(struct js_core_file *core, const char *path, js_error *
         return js_fail(error, JITSCOPE_ERROR_NOT_A_CORE, "%s is not a core file: %s", path,
                        problem);
     g_autofree char *cpus = js_arch_names();
-    if (size == sizeof header && !(core->arch = js_arch_of_elf(&header)))
+    core->arch = size == sizeof header ? js_arch_of_elf(&header) : nullptr;
+    if (size == sizeof header && !core->arch)
         return js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
                        "%s comes from another CPU: only %s cores can be read", path, cpus);
     expect_bytes(core, 0, sizeof header);

@@ -216,7 +216,7 @@ static void unwind_frames(struct unwind_state *state)
             step_native(state, &error);
         check_progress(state, sp, &error);
         check_size(state, &error);
-        if (state->thread->sample)
+        if (state->sampled_span)
             check_within_sample(state, &error);
         if (state->is_last && !error && !state->failure &&
             state->is_last(last_frame(state), state->context))
