@@ -76,7 +76,7 @@ def test_real_code_reaches_the_root(launch, jdk):
     # The warm-up is in CPU time, so that a busy machine does not cut it short.
     wait_until(lambda: cpu_seconds(jvm.pid) >= 3, timeout=120)
     name = "com.sun.tools.javac.main.JavaCompiler.compile"
-    stacks = record_enough(jvm, name, complete_stacks.ENOUGH, seconds=1)
+    stacks = record_enough(jvm, name, complete_stacks.ENOUGH, seconds=3, rate=2000)
     complete_stacks.check_profile(stacks, is_in_javac, reaches_compiler_loop)
     assert samples_in(stacks, "CompileBroker::compiler_thread_loop") > 20
 

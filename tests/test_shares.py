@@ -46,6 +46,11 @@ def test_shares_of_virtual_threads(launch, modern_classes):
     jvm = launch(modern_classes[0], "Shares", "virtual")
     shares = measure(jvm, "virtual")
     assert shares.measured == pytest.approx(shares.true, abs=3)
+
+
+def test_stacks_of_virtual_threads_reach_the_root(launch, modern_classes):
+    """At the default rate. At the shares' rate, two busy cores leave too little time to decode."""
+    shares = measure(launch(modern_classes[0], "Shares", "virtual"), "virtual", options=[])
     mixing = {stack: count for stack, count in shares.stacks.items() if "Shares.serve" in stack}
     whole = sum(count for stack, count in mixing.items() if "java.lang.VirtualThread.run" in stack)
     assert whole >= 0.9 * sum(mixing.values())

@@ -15,6 +15,7 @@ static enum hs_code_kind kind_from_name(const char *name)
         {"native nmethod", HS_NATIVE_WRAPPER},
         {"Interpreter", HS_INTERPRETER_CODE},
         {"MethodHandles adapters", HS_METHOD_HANDLE_ADAPTERS},
+        {"I2C/C2I adapters", HS_CALL_ADAPTERS},
         {"StubRoutines", HS_STUB_ROUTINES},
         {"DeoptimizationBlob", HS_DEOPTIMIZER},
         {"UncommonTrapBlob", HS_DEOPTIMIZER},

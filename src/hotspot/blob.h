@@ -16,6 +16,7 @@ enum hs_code_kind {
     HS_EXCEPTION_BLOB,
     HS_UPCALL,
     HS_DISPATCH_STUBS, /* vtable and itable stubs */
+    HS_CALL_ADAPTERS,  /* between interpreted and compiled code */
     HS_OTHER_STUB,
     HS_DEAD, /* compiled code that is not yet, or no longer, in use */
 };

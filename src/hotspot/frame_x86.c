@@ -136,7 +136,10 @@ static void caller_after_exit(const struct search *search, const struct js_looka
         bool is_dispatch = search->code->kind == HS_EXCEPTION_BLOB && !event->address;
         if (is_dispatch)
             js_lookahead_load(state, caller->value[JS_SP] - JS_WORD, caller, THROWING_PC);
-        if ((is_dispatch || state->call_results & JS_REGISTER_BIT(event->reg) ||
+        /* An adapter only calls. A method that takes value objects has entries past the first. */
+        bool may_throw = search->code->kind != HS_CALL_ADAPTERS;
+        if (may_throw &&
+            (is_dispatch || state->call_results & JS_REGISTER_BIT(event->reg) ||
              is_exception_handler(search, event->address)) &&
             caller_after_exception(search, event->address, caller))
             return;

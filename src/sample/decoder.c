@@ -156,14 +156,16 @@ static void cut_traces(struct js_decoder *decoder, GHashTable *trusted, bool is_
 static bool revalidate(struct js_decoder *decoder, const struct js_batch *batch, bool is_proved,
                        bool *was_in_doubt)
 {
-    bool is_late = g_get_monotonic_time() - batch->since > MAX_BATCH_AGE;
+    bool counters_cover_methods = decoder->sampling->counters_cover_methods;
+    /* The age of a batch casts doubt only on what the counters do not prove. */
+    bool is_late = !(is_proved && counters_cover_methods) &&
+                   g_get_monotonic_time() - batch->since > MAX_BATCH_AGE;
     GHashTable *earlier_codes = history(decoder)->earlier_codes;
     GHashTable *earlier_methods = history(decoder)->earlier_methods;
     g_autoptr(GPtrArray) codes = union_of(decoder->traces.codes, earlier_codes);
     g_autoptr(GPtrArray) methods = union_of(decoder->traces.methods, earlier_methods);
     guint method_count = methods->len;
     bool all_valid = js_code_revalidate(decoder->runtime, codes, methods);
-    bool counters_cover_methods = decoder->sampling->counters_cover_methods;
     if (!is_late &&
         (all_valid || (is_proved && (counters_cover_methods || methods->len == method_count))))
         return all_valid;
@@ -174,7 +176,7 @@ static bool revalidate(struct js_decoder *decoder, const struct js_batch *batch,
     GHashTable *known_codes = counters_cover_methods ? history(decoder)->proved : earlier_codes;
     GHashTable *known_methods = counters_cover_methods ? history(decoder)->proved : earlier_methods;
     g_autoptr(GHashTable) trusted = g_hash_table_new(nullptr, nullptr);
-    add_members(trusted, codes, is_in_doubt ? known_codes : nullptr);
+    add_members(trusted, codes, is_in_doubt && !is_proved ? known_codes : nullptr);
     add_members(trusted, methods, is_in_doubt ? known_methods : nullptr);
     cut_traces(decoder, trusted, is_in_doubt);
     *was_in_doubt |= is_in_doubt;

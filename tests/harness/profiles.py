@@ -53,12 +53,12 @@ def record(jvm, seconds, *options, rate=1000):
     return read_folded(path)
 
 
-def record_enough(jvm, name, count, *options, seconds=0.3):
+def record_enough(jvm, name, count, *options, seconds=0.3, rate=4000):
     """COUNT samples or more in the method NAME, however busy the machine is."""
     stacks = collections.Counter()
 
     def has_enough():
-        stacks.update(record(jvm, seconds, *options, rate=4000))
+        stacks.update(record(jvm, seconds, *options, rate=rate))
         return samples_in(stacks, name) >= count
 
     wait_until(has_enough, timeout=120)

@@ -36,11 +36,12 @@ def has_started(child):
     )
 
 
-def measure(jvm, kind, launcher=()):
+def measure(jvm, kind, launcher=(), options=None):
     path = jvm.directory / "shares.folded"
-    is_ready = (lambda _: not time.sleep(0.5)) if "--wall" in OPTIONS[kind] else has_started
+    options = OPTIONS[kind] if options is None else options
+    is_ready = (lambda _: not time.sleep(0.5)) if "--wall" in options else has_started
     with running(
-        "record", jvm.pid, *OPTIONS[kind], "-o", path, is_ready=is_ready, launcher=launcher
+        "record", jvm.pid, *options, "-o", path, is_ready=is_ready, launcher=launcher
     ):
         jvm.tell("")
         first, second = map(int, jvm.expect(r"TIMES (\d+) (\d+)\.").groups())
