@@ -29,6 +29,14 @@ def test_nexti_returns_through_every_kind_of_frame(java, jdk, gdb):
     assert "result 1043 of 20" in transcript[4]
 
 
+@pytest.mark.parametrize("steps", [["stepi"], ["stepi"] * 3, ["stepi 3"]], ids=" ".join)
+def test_steps_leave_no_trap_flag_behind(java, system_jdk, gdb, steps):
+    script = ["set breakpoint pending on", "tbreak chosen_path", "run", "tbreak *save_flags"]
+    script += ["continue", *steps, "continue"]
+    transcript = session(gdb, java(system_jdk, "Finish"), script)
+    assert "result 1043 of 20" in transcript[len(script) - 1]
+
+
 def test_stepi_enters_every_kind_of_frame(java, system_jdk, gdb):
     script = ["set breakpoint pending on", "tbreak chosen_path", "run", *["finish"] * 7]
     script += ["python print(json.dumps(step_until('stepi', 'Java_Finish_bottom')))"]

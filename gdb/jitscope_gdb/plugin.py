@@ -4,7 +4,17 @@ from __future__ import annotations
 
 import gdb
 
-from . import breakpoints, commands, guards, hooks, jvm, openjdk_unwinder, signals, watchpoints
+from . import (
+    breakpoints,
+    commands,
+    guards,
+    hooks,
+    jvm,
+    openjdk_unwinder,
+    signals,
+    trap_flag,
+    watchpoints,
+)
 from .messages import guarded, say
 from .sync import sync_symbols
 
@@ -32,6 +42,8 @@ def _on_stop(event: gdb.StopEvent) -> None:
     if current := jvm.current():
         current.note_stop()
         gdb.invalidate_cached_frames()  # a cached frame may lead to a stale shadow
+        if is_step and not signals.is_core():
+            trap_flag.clear_after_step(current.target)
     watchpoints.note_stop(event)
     if commands.is_stepping:
         return
