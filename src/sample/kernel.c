@@ -28,6 +28,7 @@ struct js_kernel_symbols *js_kernel_symbols_read(void)
     }
     if (file)
         fclose(file);
+    js_function_table_sort(&symbols->table);
     return symbols;
 }
 

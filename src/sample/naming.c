@@ -163,13 +163,18 @@ uint32_t js_name_frame(struct js_naming *naming, const struct js_frame *frame, G
                : cache_location(names->by_site, frame->site, name_site(naming, frame, methods));
 }
 
+void js_naming_load_kernel(struct js_naming *naming)
+{
+    if (!naming->kernel)
+        naming->kernel = js_kernel_symbols_read();
+}
+
 uint32_t js_name_kernel_frame(struct js_naming *naming, uint64_t pc)
 {
     uint32_t location;
     if (find_location(naming->by_kernel_pc, js_key(pc), &location))
         return location;
-    if (!naming->kernel)
-        naming->kernel = js_kernel_symbols_read();
+    js_naming_load_kernel(naming);
     const char *name = js_kernel_function(naming->kernel, pc);
     return cache_location(
         naming->by_kernel_pc, js_key(pc),

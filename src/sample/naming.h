@@ -16,6 +16,8 @@ void js_naming_init(struct js_naming *naming, struct js_runtime *runtime,
                     struct js_profile *profile);
 /* Drops the names that are cached by pc. Call it when a library has been loaded or unloaded. */
 void js_naming_drop_native_names(const struct js_naming *naming);
+/* Reads the kernel's symbols now, and not at the first kernel frame. */
+void js_naming_load_kernel(struct js_naming *naming);
 void js_naming_clear(struct js_naming *naming);
 
 /*

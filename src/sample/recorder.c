@@ -1,5 +1,7 @@
 #include "sample/recorder.h"
 
+#include <unistd.h>
+
 #include "sample/decoder.h"
 #include "sample/kernel_time.h"
 #include "sample/thread_names.h"
@@ -284,6 +286,12 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, const struct js
     recorder->stacks.wants_names = recorder->splits_by_thread;
     const struct js_sampling *sampling = &recorder->stacks.sampling;
     js_decoder_init(&recorder->decoder, walker, sampling, profile);
+    /*
+     * Reading the kernel's symbols takes a tenth of a second, and samples that wait so long lose
+     * their frames in the heap. So it comes first, unless the JVM is followed from its start.
+     */
+    if (type == &js_cpu_source && geteuid() == 0 && !(options & JITSCOPE_RECORD_DEBUG_INFO))
+        js_naming_load_kernel(&recorder->decoder.naming);
     recorder->counts = js_read_unloading_counts(&recorder->decoder);
     recorder->start = recorder->ticked_at = recorder->scanned_at = g_get_monotonic_time();
     if (!(options & JITSCOPE_RECORD_DEBUG_INFO && sampling->debug_info_flag) ||

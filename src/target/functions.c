@@ -18,13 +18,19 @@ static int compare_functions(gconstpointer left, gconstpointer right)
 
 void js_function_table_init(struct js_function_table *table)
 {
-    *table =
-        (struct js_function_table){g_array_new(false, false, sizeof(struct js_native_function)), 0};
+    *table = (struct js_function_table){
+        g_array_new(false, false, sizeof(struct js_native_function)), 0, false};
 }
 
 void js_function_table_clear(struct js_function_table *table)
 {
     g_array_unref(table->functions);
+}
+
+void js_function_table_sort(struct js_function_table *table)
+{
+    g_array_sort(table->functions, compare_functions);
+    table->is_sorted = true;
 }
 
 static const struct js_native_function *scan(const struct js_native_function *all, size_t count,
@@ -63,10 +69,9 @@ static const struct js_native_function *bisect(const struct js_native_function *
 const struct js_native_function *js_function_at(struct js_function_table *table, uint64_t address)
 {
     constexpr int MAX_SCANS = 100;
-    if (table->searches == MAX_SCANS)
-        g_array_sort(table->functions, compare_functions);
-    table->searches = MIN(table->searches, MAX_SCANS) + 1;
-    const struct js_native_function *found = (table->searches > MAX_SCANS ? bisect : scan)(
+    if (!table->is_sorted && ++table->searches > MAX_SCANS)
+        js_function_table_sort(table);
+    const struct js_native_function *found = (table->is_sorted ? bisect : scan)(
         (const struct js_native_function *)table->functions->data, table->functions->len, address);
     return found && address - found->start < found->size ? found : nullptr;
 }

@@ -40,9 +40,7 @@ def measure(jvm, kind, launcher=(), options=None):
     path = jvm.directory / "shares.folded"
     options = OPTIONS[kind] if options is None else options
     is_ready = (lambda _: not time.sleep(0.5)) if "--wall" in options else has_started
-    with running(
-        "record", jvm.pid, *options, "-o", path, is_ready=is_ready, launcher=launcher
-    ):
+    with running("record", jvm.pid, *options, "-o", path, is_ready=is_ready, launcher=launcher):
         jvm.tell("")
         first, second = map(int, jvm.expect(r"TIMES (\d+) (\d+)\.").groups())
     stacks = read_folded(path)
