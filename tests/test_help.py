@@ -53,7 +53,7 @@ def test_each_option_is_in_the_man_page_and_completed(command, man_page, tmp_pat
 
 def test_completion_of_commands(tmp_path):
     assert complete("jitscope ", tmp_path) == complete("jitscope help ", tmp_path) == set(COMMANDS)
-    assert complete("jitscope co", tmp_path) == {"code", "counters"}
+    assert complete("jitscope co", tmp_path) == {each for each in COMMANDS if each[:2] == "co"}
     assert complete("jitscope --v", tmp_path) == {"--version"}
     assert complete("jitscope nonsense ", tmp_path) == set()
 

@@ -7,7 +7,7 @@ static bool require_jet(const jitscope_vm *vm, js_error **error)
 {
     return jet_is_runtime(vm->runtime) ||
            js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
-                   "this is only for Jitrino.JET's code, and %s runs HotSpot",
+                   "this is only for Jitrino.JET's code, and %s runs another JVM",
                    vm->target->description);
 }
 

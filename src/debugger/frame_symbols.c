@@ -3,7 +3,7 @@
 /* The symbols of the last frame seen at a site. The next frame there mostly has the same ones. */
 struct last_symbols {
     struct js_frame_symbols *symbols;
-    bool is_shared; /* every frame at the site has these symbols */
+    bool is_shared; /* every frame at the site on a thread's stack has these symbols */
     const char *location_key;
     size_t location_key_size;
 };
@@ -75,6 +75,7 @@ struct js_frame_symbols *js_symbols_table_lookup(struct js_symbols_table *table,
     struct js_epoch *epoch = table->runtime->epoch;
     GHashTable *by_site = *(GHashTable **)js_epoch_cache(epoch, &by_site_type);
     struct last_symbols *last = g_hash_table_lookup(by_site, frame->site);
+    /* A frame that is saved in the heap may encode its references differently. */
     if (last && last->is_shared && !frame->has_field_references)
         return last->symbols;
     struct js_description description = js_describe(table->runtime, frame, &epoch->arena);

@@ -47,7 +47,10 @@ static void add_nodes(struct hs_vm *vm, const GArray *branches, const GArray *pc
     for (guint i = 0; i < branches->len; i++) {
         struct node node = {.branch = g_array_index(branches, struct js_branch, i)};
         for (; pc < end && *pc <= node.branch.pc; pc++) {
-            struct node poll = {{JS_CALL, *pc, *pc + 1, 0}, *pc, .is_poll = true};
+            /* A safepoint that follows no call is a poll. It counts as a call of one byte. */
+            struct node poll = {.branch = {.kind = JS_CALL, .pc = *pc, .next = *pc + 1},
+                                .safepoint = *pc,
+                                .is_poll = true};
             g_array_append_val(nodes, poll);
         }
         if (pc < end && node.branch.kind == JS_CALL && *pc == node.branch.next) {
@@ -254,20 +257,28 @@ static struct proof search_neighbours(struct hs_vm *vm, const struct hs_code *co
     return prove_scopes(&search, site->ahead_count);
 }
 
-static void mark_guesses(struct hs_site *site, size_t proved)
+static void mark_guesses(struct js_site *site, size_t proved)
 {
-    struct js_site *model = &site->model;
+    for (size_t i = 0; i < site->scope_count; i++)
+        site->scopes[i].position.guess = i + proved < site->scope_count;
+}
+
+/*
+ * Between safepoints, a held lock is found from the object and not from a scope. If just one proved
+ * scope holds monitors at the next safepoint, such locks are shown under that scope.
+ */
+static void choose_locking_scope(struct hs_site *site)
+{
     size_t locking_scopes = 0;
     size_t last = 0;
-    for (size_t i = 0; i < model->scope_count; i++) {
-        bool is_guess = model->scopes[i].position.guess = i + proved < model->scope_count;
-        if (!is_guess && site->lists && site->lists[i].monitors) {
+    for (size_t i = 0; site->lists && i < site->model.scope_count; i++) {
+        if (!site->model.scopes[i].position.guess && site->lists[i].monitors) {
             locking_scopes++;
             last = i;
         }
     }
     if (locking_scopes == 1)
-        model->locking_scope = last;
+        site->model.locking_scope = last;
 }
 
 struct js_site *hs_site_between(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
@@ -288,6 +299,7 @@ struct js_site *hs_site_between(struct hs_vm *vm, const struct hs_code *code, ui
     site->neighbours = found.neighbours;
     site->neighbour_count = found.neighbour_count;
     site->ahead_count = found.ahead_count;
-    mark_guesses(site, MAX(proof.depth, hs_method_site(vm, code)->scope_count));
+    mark_guesses(&site->model, MAX(proof.depth, hs_method_site(vm, code)->scope_count));
+    choose_locking_scope(site);
     return hs_cache_insert(hs_caches(vm)->approximate_sites, address, site, error);
 }

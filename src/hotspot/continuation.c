@@ -146,6 +146,7 @@ static bool enter_continuation(struct hs_vm *vm, struct js_walk *walk,
     struct frozen_frames *frozen = hs_new(vm, struct frozen_frames, 1);
     frozen->entry = entry;
     walk->runtime_state = frozen;
+    walk->has_reached_heap = true;
     return enter_chunk(vm, walk, js_field_of(&vm->runtime, continuation, "tail"), error);
 }
 

@@ -120,6 +120,7 @@ static void classify_phase(const jitscope_jet_method *method, const struct scan_
 
     if (point->is_return_address)
         return;
+    /* The epilogue ends by releasing the frame's stack and returning. Only sp is valid there. */
     if (scan->at.kind == JET_RETURN)
         set_sp_based(method, point, JET_LEAVING, 0);
     else if (scan->at.growth == -method->block.size && scan->after.kind == JET_RETURN)

@@ -156,8 +156,7 @@ struct js_runtime *jet_open(struct js_target *target, js_error **error)
     if (!finder)
         return nullptr;
     struct jet_vm *vm = g_new0(struct jet_vm, 1);
-    vm->runtime =
-        (struct js_runtime){&code_ops, &frame_ops, .destroy = destroy, .reference_size = JS_WORD};
+    vm->runtime = (struct js_runtime){&code_ops, &frame_ops, .destroy = destroy};
     js_runtime_init(&vm->runtime, target);
     finder->runtime = &vm->runtime;
     finder->target = target;

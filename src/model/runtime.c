@@ -3,6 +3,7 @@
 void js_runtime_init(struct js_runtime *runtime, struct js_target *target)
 {
     runtime->target = target;
+    runtime->reference_size = JS_WORD;
     runtime->epoch = &runtime->pause_epoch;
 }
 

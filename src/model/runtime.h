@@ -27,6 +27,7 @@ struct js_walk {
     const struct js_frame *frames; /* the frames so far */
     size_t frame_count;
     uint64_t return_barrier; /* the pc that leads to frames in the heap, if the walk met it */
+    bool has_reached_heap;   /* the walk has entered a virtual thread's saved stack */
     void *runtime_state;     /* private to the runtime; starts as nullptr */
 };
 
@@ -239,7 +240,7 @@ struct js_runtime {
     size_t code_range_count;
 };
 
-/* RUNTIME must be zeroed. The decoder sets its tables afterwards. */
+/* RUNTIME must be zeroed, apart from its tables. A reference starts as one word wide. */
 void js_runtime_init(struct js_runtime *runtime, struct js_target *target);
 /* The target stays open. */
 void js_runtime_destroy(struct js_runtime *runtime);

@@ -119,14 +119,15 @@ static const char *label_for(struct js_traces *traces, const struct js_sample *s
 
 static struct js_traced_frame trace_frame(struct js_traces *traces, const struct js_frame *frame)
 {
-    struct js_traced_frame traced = {frame->pc,
-                                     frame->sp,
-                                     frame->base,
-                                     frame->code,
-                                     js_name_frame(traces->naming, frame, traces->methods),
-                                     frame->site != nullptr,
-                                     !frame->code,
-                                     is_java_call(frame)};
+    struct js_traced_frame traced = {.pc = frame->pc,
+                                     .sp = frame->sp,
+                                     .base = frame->base,
+                                     .record = frame->code,
+                                     .location =
+                                         js_name_frame(traces->naming, frame, traces->methods),
+                                     .is_java = frame->site != nullptr,
+                                     .is_native = !frame->code,
+                                     .is_java_call = is_java_call(frame)};
     if (frame->site && frame->kind == JITSCOPE_FRAME_INTERPRETED)
         traced.record = frame->site->scopes->method;
     else if (frame->code)
@@ -183,6 +184,7 @@ static void bridge_native_frames(struct js_traces *traces, const struct js_sampl
     struct js_sample_walk walk = walk_from_anchor(traces, sample);
     if (walk.failure)
         return;
+    /* A pc outside every mapping is where the unwinding went wrong, and is no real frame. */
     while (depth > 1 &&
            !js_target_mapping_at(traces->walker->runtime->target, frames[depth - 1].pc))
         depth--;

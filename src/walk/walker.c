@@ -102,6 +102,7 @@ static void step_generated(struct unwind_state *state, js_error **error)
     walk->has_java_frame |= frame.site != nullptr;
     if (frame.site)
         walk->may_run_java = true; /* until the frame that entered Java says otherwise */
+    /* Once the walk has passed the anchor's frame, resuming from the anchor would repeat frames. */
     if (!frame.is_entry && frame.code && walk->anchor.sp < frame.base)
         walk->anchor.sp = 0;
 }
@@ -195,7 +196,7 @@ static void check_within_sample(struct unwind_state *state, js_error **error)
 {
     const struct js_span *stack = state->sampled_span;
     uint64_t sp = state->walk.registers.value[JS_SP];
-    bool is_in_heap = state->walk.runtime_state && sp >= state->runtime->heap_start &&
+    bool is_in_heap = state->walk.has_reached_heap && sp >= state->runtime->heap_start &&
                       sp < state->runtime->heap_end;
     if (!state->walk.is_over && !is_in_heap && sp - stack->start > stack->size)
         js_fail(error, JITSCOPE_ERROR_UNREADABLE, "the stack goes on past the sample");
@@ -317,6 +318,8 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_s
     }
     if (!start->registers)
         begin_at_top(&state);
+    /* Without registers, a sample's walk can fail to begin only in a virtual thread's heap frames.
+     */
     if (thread.problem)
         state.failure = JITSCOPE_ERROR_UNSUPPORTED;
     unwind_frames(&state);
