@@ -24,6 +24,8 @@ include src/arch/sources.am
 include src/target/sources.am
 include src/model/sources.am
 include src/java/sources.am
+include src/java/contents/sources.am
+include src/java/expression/sources.am
 include src/hotspot/sources.am
 include src/jet/sources.am
 include src/hsail/sources.am

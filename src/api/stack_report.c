@@ -12,7 +12,7 @@
 struct request {
     struct js_stacks stacks;
     jitscope_vm *vm;
-    unsigned options;
+    unsigned options; /* has JITSCOPE_LOCALS if any variable is read, even by an expression */
     const char *const *selectors; /* nullptr for all threads */
     GPtrArray *chosen;
     guint walked, fetched; /* how many of CHOSEN are walked, and how many prefetched */
@@ -218,24 +218,42 @@ static void read_in_callers_pause(struct request *request)
     } while (!*request->error && js_target_stop_woken(target, 0));
 }
 
+static void warn_of_unresolved(jitscope_vm *vm, const struct js_printed *printed)
+{
+    for (; printed && printed->text; printed++) {
+        if (!printed->has_resolved)
+            js_target_warn(vm->target, "no frame has the names in `%s`. See --locals for the names",
+                           printed->text);
+        vm->runtime->is_partial |= !printed->has_resolved;
+    }
+}
+
 /* On return, OUT holds the text that has not been written to FILE. */
-static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *const *selectors,
+static jitscope_error *report(jitscope_vm *vm, const struct jitscope_stack_query *query,
                               GString *out, FILE *file, size_t *incomplete)
 {
     js_error *error = nullptr;
+    JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
+    struct js_printed *printed =
+        query->expressions && *query->expressions
+            ? js_parse_printed(query->expressions, &vm->runtime->epoch->arena, &error)
+            : nullptr;
+    if (error)
+        return error;
+    unsigned options = query->options;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     g_autoptr(GArray) deferred = g_array_new(false, false, sizeof(struct js_span));
-    bool has_locals = options & JITSCOPE_LOCALS;
-    struct request request = {.stacks = {vm->runtime, options, threads, prepare_thread, nullptr},
-                              .vm = vm,
-                              .options = options | (has_locals ? 0 : JS_NAMES_ONLY),
-                              .selectors = selectors && *selectors ? selectors : nullptr,
-                              .chosen = threads,
-                              .file = file,
-                              .out = out,
-                              .deferred = deferred,
-                              .error = &error};
-    JS_USE_EPOCH(vm->runtime, js_report_epoch(vm));
+    bool has_locals = options & JITSCOPE_LOCALS || printed;
+    struct request request = {
+        .stacks = {vm->runtime, options, threads, prepare_thread, .printed = printed},
+        .vm = vm,
+        .options = options | (has_locals ? JITSCOPE_LOCALS : JS_NAMES_ONLY),
+        .selectors = query->threads && *query->threads ? query->threads : nullptr,
+        .chosen = threads,
+        .file = file,
+        .out = out,
+        .deferred = deferred,
+        .error = &error};
     if (vm->target->is_paused) {
         read_in_callers_pause(&request);
     } else {
@@ -252,6 +270,7 @@ static jitscope_error *report(jitscope_vm *vm, unsigned options, const char *con
     if (error)
         return error;
 
+    warn_of_unresolved(vm, printed);
     *incomplete = 0;
     for (guint i = 0; i < threads->len; i++)
         *incomplete += ((struct jitscope_thread *)threads->pdata[i])->problem != nullptr;
@@ -262,19 +281,18 @@ jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const 
                                        char **text, size_t *incomplete)
 {
     g_autoptr(GString) out = g_string_new(nullptr);
-    js_error *error =
-        report(vm, options, (const char *[]){thread, nullptr}, out, nullptr, incomplete);
+    struct jitscope_stack_query query = {options, .threads = (const char *[]){thread, nullptr}};
+    js_error *error = report(vm, &query, out, nullptr, incomplete);
     if (!error)
         *text = g_string_free(g_steal_pointer(&out), false);
     return error;
 }
 
-jitscope_error *jitscope_print_chosen_stacks(jitscope_vm *vm, unsigned options,
-                                             const char *const *threads, FILE *file,
-                                             size_t *incomplete)
+jitscope_error *jitscope_query_stacks(jitscope_vm *vm, const struct jitscope_stack_query *query,
+                                      FILE *file, size_t *incomplete)
 {
     g_autoptr(GString) out = g_string_new(nullptr);
-    js_error *error = report(vm, options, threads, out, file, incomplete);
+    js_error *error = report(vm, query, out, file, incomplete);
     if (!error && (fwrite(out->str, 1, out->len, file) < out->len || fflush(file) || ferror(file)))
         js_fail_errno(&error, "cannot write the output");
     return error;
@@ -283,6 +301,6 @@ jitscope_error *jitscope_print_chosen_stacks(jitscope_vm *vm, unsigned options,
 jitscope_error *jitscope_print_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                       FILE *file, size_t *incomplete)
 {
-    return jitscope_print_chosen_stacks(vm, options, (const char *[]){thread, nullptr}, file,
-                                        incomplete);
+    struct jitscope_stack_query query = {options, .threads = (const char *[]){thread, nullptr}};
+    return jitscope_query_stacks(vm, &query, file, incomplete);
 }

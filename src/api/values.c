@@ -1,8 +1,8 @@
 /* Public functions that read and assign variables and objects. */
 #include "api/vm.h"
 #include "java/assign.h"
-#include "java/evaluate.h"
-#include "model/variables.h"
+#include "java/expression/evaluate.h"
+#include "java/variables.h"
 #include "text/value_text.h"
 
 constexpr int MAX_SHOWN = 1 << 20;
@@ -27,9 +27,9 @@ jitscope_error *jitscope_frame_variables(jitscope_vm *vm, const jitscope_frame *
         js_arena_new(&runtime->epoch->arena, struct jitscope_variable, scope->variable_count);
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
-        list[i] =
-            (struct jitscope_variable){variable->name, variable->type, variable->is_argument,
-                                       js_frame_read_variable(runtime, frame->machine, variable)};
+        struct js_lvalue read = js_frame_read_variable(runtime, frame->machine, variable);
+        list[i] = (struct jitscope_variable){variable->name, variable->type, variable->is_argument,
+                                             read.is_recovered, read.value};
     }
     if (!js_check_thread_unmoved(vm, frame->machine->thread, &error))
         return error;
@@ -72,8 +72,8 @@ jitscope_error *jitscope_object_member(jitscope_vm *vm, const struct jitscope_va
     if (!open_object(vm, object, &opened, &error) || !has_member(&opened, index, &error))
         return error;
     const struct js_field *field = js_class_member(opened.class, index);
-    *member = (struct jitscope_variable){field->name, field->type, false,
-                                         js_object_member(&opened, index)};
+    *member = (struct jitscope_variable){field->name, field->type,
+                                         .value = js_object_member(&opened, index)};
     return nullptr;
 }
 
@@ -105,6 +105,15 @@ char *jitscope_value_text(jitscope_vm *vm, const struct jitscope_value *value, u
     GString *out = g_string_new(nullptr);
     js_append_value(out, &view, *value);
     return g_string_free(out, false);
+}
+
+jitscope_error *jitscope_check_expression(const char *expression)
+{
+    js_error *error = nullptr;
+    struct js_arena arena = {};
+    js_parse_expression(expression, &arena, &error);
+    js_arena_clear(&arena);
+    return error;
 }
 
 jitscope_error *jitscope_evaluate(jitscope_vm *vm, const jitscope_frame *frame,

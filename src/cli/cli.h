@@ -12,6 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(jitscope_vm, jitscope_close)
 
 /* ARGUMENTS starts with the command's name, and ends with nullptr. */
 int cli_stack(char **arguments);
+int cli_print_value(char **arguments);
 int cli_perfmap(char **arguments);
 int cli_jitdump(char **arguments);
 int cli_record(char **arguments);
@@ -50,6 +51,8 @@ struct cli_syntax {
 
 /* Parses the options, --sysroot and one TARGET, and opens it. Returns 0 or the exit status. */
 int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm);
+/* Checks the syntax of EXPRESSIONS, which may be nullptr. Returns 0 or the exit status. */
+int cli_check_expressions(char *const *expressions);
 /* Returns TARGET as a pid, or 0 if it is not one. */
 int cli_pid(const char *target);
 int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm);

@@ -45,6 +45,18 @@ int cli_print(const char *text)
     return EXIT_NOTHING;
 }
 
+int cli_check_expressions(char *const *expressions)
+{
+    for (; expressions && *expressions; expressions++) {
+        jitscope_error *error = jitscope_check_expression(*expressions);
+        if (error) {
+            cli_fail(error);
+            return EXIT_USAGE;
+        }
+    }
+    return 0;
+}
+
 int cli_pid(const char *target)
 {
     guint64 pid = 0;

@@ -11,6 +11,7 @@ static const char usage[] =
     "\n"
     "Commands:\n"
     "  stack     Print every thread's stack\n"
+    "  print     Print an expression that starts at a static field\n"
     "  gdb       Start GDB with Java frames and locals\n"
     "  code      List the compiled code, or print what the JVM knows of one method\n"
     "  dwarf     Write a symbol file for the code cache\n"
@@ -38,9 +39,10 @@ static const char usage[] =
 static const struct {
     const char *name;
     int (*run)(char **arguments);
-} commands[] = {{"stack", cli_stack},   {"gdb", cli_gdb},           {"code", cli_code},
-                {"dwarf", cli_dwarf},   {"perfmap", cli_perfmap},   {"jitdump", cli_jitdump},
-                {"record", cli_record}, {"counters", cli_counters}, {"hsail", cli_hsail}};
+} commands[] = {{"stack", cli_stack},     {"print", cli_print_value}, {"gdb", cli_gdb},
+                {"code", cli_code},       {"dwarf", cli_dwarf},       {"perfmap", cli_perfmap},
+                {"jitdump", cli_jitdump}, {"record", cli_record},     {"counters", cli_counters},
+                {"hsail", cli_hsail}};
 
 static int run(char **arguments)
 {

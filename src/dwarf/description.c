@@ -1,7 +1,7 @@
 #include "dwarf/description.h"
 
+#include "java/variables.h"
 #include "model/heap.h"
-#include "model/variables.h"
 
 constexpr int MAX_MEMBERS = 4096;
 constexpr int MAX_DEPTH = 16;

@@ -254,6 +254,7 @@ struct jitscope_variable {
     const char *name;
     const char *type; /* as Java writes it: int, java.lang.String[] */
     bool is_argument;
+    bool is_recovered; /* the JVM dropped the variable, and VALUE was proved equal to it */
     struct jitscope_value value;
 };
 
@@ -278,10 +279,12 @@ jitscope_error *jitscope_object_string(jitscope_vm *vm, const struct jitscope_va
 char *jitscope_value_text(jitscope_vm *vm, const struct jitscope_value *value, unsigned depth,
                           size_t elements);
 
+/* Fails if EXPRESSION is not well formed. The message points at the place. */
+jitscope_error *jitscope_check_expression(const char *expression);
+
 /*
- * Evaluates a Java expression made of names, `.field`, `.length` and `[index]`. Fields are looked
- * up in each object's runtime class, and indexes are checked against bounds. FRAME may be NULL if
- * the expression starts with a class's full name.
+ * Evaluates a Java expression by reading memory: it runs no code in the JVM. FRAME may be NULL if
+ * each name in the expression starts with a class's full name.
  */
 jitscope_error *jitscope_evaluate(jitscope_vm *vm, const jitscope_frame *frame,
                                   const char *expression, struct jitscope_value *value);
@@ -369,10 +372,21 @@ jitscope_error *jitscope_report_stacks(jitscope_vm *vm, unsigned options, const 
 /* Writes the same output to FILE as it is made. A FILE that blocks never keeps the JVM paused. */
 jitscope_error *jitscope_print_stacks(jitscope_vm *vm, unsigned options, const char *thread,
                                       FILE *file, size_t *incomplete);
-/* The same for several THREADS. The list ends in NULL. A NULL or empty list selects all threads. */
-jitscope_error *jitscope_print_chosen_stacks(jitscope_vm *vm, unsigned options,
-                                             const char *const *threads, FILE *file,
-                                             size_t *incomplete);
+
+/* Each list ends in NULL, and may itself be NULL. */
+struct jitscope_stack_query {
+    unsigned options;
+    const char *const *threads;     /* names or thread ids; none selects all threads */
+    const char *const *expressions; /* evaluated in each frame that has their names */
+};
+
+/* Like jitscope_print_stacks(), with all the options of `jitscope stack`. */
+jitscope_error *jitscope_query_stacks(jitscope_vm *vm, const struct jitscope_stack_query *query,
+                                      FILE *file, size_t *incomplete);
+
+/* Gives the output of `jitscope print`. Objects are expanded DEPTH levels deep. */
+jitscope_error *jitscope_report_value(jitscope_vm *vm, unsigned options, const char *expression,
+                                      unsigned depth, char **report);
 
 /*
  * Gives the text of a perf map. This function and the next never pause the JVM, and a later call

@@ -96,7 +96,8 @@ bool js_static_field(struct js_runtime *runtime, const struct js_class *class, c
     g_autoptr(js_error) error = nullptr;
     uint64_t address = js_statics_of(runtime, class, &error) + field->offset;
     *result = error ? (struct js_lvalue){.value = js_failed_value(runtime, error)}
-                    : (struct js_lvalue){js_load(runtime, address, field->descriptor), address};
+                    : (struct js_lvalue){js_load(runtime, address, field->descriptor),
+                                         .address = address};
     return true;
 }
 

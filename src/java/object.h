@@ -18,6 +18,7 @@ struct js_object {
 struct js_lvalue {
     struct jitscope_value value;
     uint64_t address;
+    bool is_recovered; /* a dead variable, whose value was proved equal to another */
 };
 
 /* Fails on null, an unavailable value or a damaged object. */

@@ -7,7 +7,7 @@ enum { INDEX_BITS = 12 };
 struct js_local_memo {
     struct entry {
         const struct js_variable *variable;
-        struct jitscope_value value;
+        struct js_lvalue value;
         GString *text;
     } entries[1 << INDEX_BITS];
 };
@@ -43,12 +43,13 @@ void js_local_memo_destroy(struct js_local_memo *memo)
 }
 
 GString **js_local_memo_slot(struct js_local_memo *memo, const struct js_variable *variable,
-                             struct jitscope_value value)
+                             struct js_lvalue value)
 {
-    uint64_t hash = js_hash((uintptr_t)variable + js_hash(value.as.address));
+    uint64_t hash = js_hash((uintptr_t)variable + js_hash(value.value.as.address));
     struct entry *entry = &memo->entries[hash >> (64 - INDEX_BITS)];
-    if (entry->variable != variable || entry->value.kind != value.kind ||
-        entry->value.as.address != value.as.address) {
+    if (entry->variable != variable || entry->value.value.kind != value.value.kind ||
+        entry->value.value.as.address != value.value.as.address ||
+        entry->value.is_recovered != value.is_recovered) {
         g_clear_pointer(&entry->text, js_free_text);
         *entry = (struct entry){variable, value, nullptr};
     }

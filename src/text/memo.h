@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/append.h"
-#include "model/stack.h"
+#include "java/object.h"
 
 /* Frees a GString. */
 void js_free_text(gpointer text);
@@ -27,4 +27,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(js_local_memo, js_local_memo_destroy)
  * Returns the slot for the text of VARIABLE with VALUE. If it holds nullptr, the caller fills it.
  */
 GString **js_local_memo_slot(js_local_memo *memo, const struct js_variable *variable,
-                             struct jitscope_value value);
+                             struct js_lvalue value);

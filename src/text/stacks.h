@@ -1,7 +1,7 @@
-/* Formats `jitscope stack` as text or JSON. Only JITSCOPE_LOCALS needs the target to be paused. */
+/* Formats `jitscope stack` as text or JSON. Only locals and expressions need a paused target. */
 #pragma once
 
-#include "model/runtime.h"
+#include "text/printed.h"
 
 struct js_stacks {
     struct js_runtime *runtime;
@@ -10,6 +10,7 @@ struct js_stacks {
     /* Called before thread INDEX is written, to walk it and find its locks. It may flush OUT. */
     void (*prepare)(const struct js_stacks *stacks, guint index, GString *out);
     const struct js_crash *crash; /* or nullptr */
+    struct js_printed *printed;   /* from js_parse_printed(), or nullptr */
 };
 
 constexpr size_t JS_MAX_CRASH_FRAMES = 24;

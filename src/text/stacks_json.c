@@ -1,5 +1,5 @@
 /* Formats thread stacks, locks, deadlocks and a crash as JSON. */
-#include "model/variables.h"
+#include "java/variables.h"
 #include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_json.h"
@@ -117,18 +117,20 @@ static void append_value_member(const struct writer *writer, GString *out,
 }
 
 static GString *local_text(const struct writer *writer, const struct js_variable *variable,
-                           struct jitscope_value value)
+                           struct js_lvalue value)
 {
     json_object *local = json_object_new_object();
     js_json_add_text(local, "name", variable->name);
     js_json_add_text(local, "type", variable->type);
     js_json_add_if_true(local, "argument", variable->is_argument);
     js_json_add_text(local, "location",
-                     js_location_name(writer->stacks->runtime->target->arch, &variable->location));
+                     value.is_recovered ? "recovered"
+                                        : js_location_name(writer->stacks->runtime->target->arch,
+                                                           &variable->location));
     js_json_add_if_true(local, "compressed", variable->location.encoding == JS_FIELD_REFERENCE);
     GString *text = g_string_new("{");
     js_append_json_members(text, local);
-    append_value_member(writer, g_string_append_c(text, ','), value);
+    append_value_member(writer, g_string_append_c(text, ','), value.value);
     return g_string_append_c(text, '}');
 }
 
@@ -141,7 +143,7 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
     GString *out = g_string_append(writer->out, ",\"locals\":[");
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
-        struct jitscope_value value = js_frame_read_variable(runtime, frame->machine, variable);
+        struct js_lvalue value = js_frame_read_variable(runtime, frame->machine, variable);
         GString **local = js_local_memo_slot(writer->locals, variable, value);
         if (!*local)
             *local = local_text(writer, variable, value);
@@ -151,6 +153,26 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
     if (site->no_variables)
         js_append_json(g_string_append(out, ",\"locals_unavailable\":"),
                        js_json_text(site->no_variables));
+}
+
+static void append_printed(const struct writer *writer, const struct jitscope_frame *frame)
+{
+    struct js_runtime *runtime = writer->stacks->runtime;
+    size_t count = 0;
+    for (struct js_printed *printed = writer->stacks->printed; printed->text; printed++) {
+        struct jitscope_value value;
+        if (!js_evaluate_printed(runtime, frame, printed, &value))
+            continue;
+        json_object *result = json_object_new_object();
+        js_json_add_text(result, "name", printed->text);
+        js_json_add_text(result, "type", js_value_type(runtime, value));
+        js_append_json_members(g_string_append(writer->out, count++ ? ",{" : ",\"printed\":[{"),
+                               result);
+        append_value_member(writer, g_string_append_c(writer->out, ','), value);
+        g_string_append_c(writer->out, '}');
+    }
+    if (count)
+        g_string_append_c(writer->out, ']');
 }
 
 static json_object *lock_object(const struct js_lock *lock)
@@ -180,6 +202,8 @@ static void append_frames(const void *context, const struct jitscope_thread *thr
             js_append_json(g_string_append(out, ",\"monitors\":"), monitors);
         if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
             append_locals(writer, frame);
+        if (writer->stacks->printed && frame->machine->site)
+            append_printed(writer, frame);
         g_string_append_c(out, '}');
     }
 }

@@ -1,6 +1,6 @@
 /* Formats thread stacks, locks, deadlocks and a crash as text. */
 #include "base/escape.h"
-#include "model/variables.h"
+#include "java/variables.h"
 #include "text/memo.h"
 #include "text/stacks.h"
 #include "text/value_text.h"
@@ -161,14 +161,14 @@ static void append_local_value(const struct writer *writer, GString *out,
 }
 
 static void append_local(const struct writer *writer, const struct js_variable *variable,
-                         struct jitscope_value value)
+                         struct js_lvalue value)
 {
     GString **line = js_local_memo_slot(writer->local_lines, variable, value);
     if (!*line) {
         *line = g_string_new(DETAIL_INDENT);
         js_append_printable(*line, variable->name);
-        append_local_value(writer, g_string_append(*line, " = "), value);
-        g_string_append_c(*line, '\n');
+        append_local_value(writer, g_string_append(*line, " = "), value.value);
+        g_string_append(*line, value.is_recovered ? " (recovered)\n" : "\n");
     }
     js_append_text(writer->out, *line);
 }
@@ -184,6 +184,18 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
         append_local(writer, variable, js_frame_read_variable(runtime, frame->machine, variable));
+    }
+}
+
+static void append_printed(const struct writer *writer, const struct jitscope_frame *frame)
+{
+    for (struct js_printed *printed = writer->stacks->printed; printed->text; printed++) {
+        struct jitscope_value value;
+        if (!js_evaluate_printed(writer->stacks->runtime, frame, printed, &value))
+            continue;
+        js_append_printable(g_string_append(writer->out, DETAIL_INDENT), printed->text);
+        append_local_value(writer, g_string_append(writer->out, " = "), value);
+        g_string_append_c(writer->out, '\n');
     }
 }
 
@@ -216,6 +228,8 @@ static void append_frames(const void *context, const struct jitscope_thread *thr
             append_lock(out, lock);
         if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
             append_locals(writer, frame);
+        if (writer->stacks->printed && frame->machine->site)
+            append_printed(writer, frame);
     }
 }
 

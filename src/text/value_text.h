@@ -1,7 +1,7 @@
 /* Formats Java values as text, for the command and for GDB. */
 #pragma once
 
-#include "java/contents.h"
+#include "java/contents/contents.h"
 
 constexpr int JS_MAX_VIEW_DEPTH = 64;
 

@@ -1,4 +1,4 @@
-#include "java/evaluate.h"
+#include "java/expression/evaluate.h"
 #include "units.h"
 
 static void test_tree(void)

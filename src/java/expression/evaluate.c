@@ -1,7 +1,7 @@
-#include "java/evaluate.h"
+#include "java/expression/evaluate.h"
 
+#include "java/variables.h"
 #include "model/heap.h"
-#include "model/variables.h"
 
 struct evaluator {
     struct js_runtime *runtime;
@@ -27,7 +27,7 @@ static struct js_lvalue int_value(int64_t number)
 static struct js_lvalue member_of(const struct js_object *object, size_t index)
 {
     return (struct js_lvalue){js_object_member(object, index),
-                              object->eliminated ? 0 : js_member_address(object, index)};
+                              .address = object->eliminated ? 0 : js_member_address(object, index)};
 }
 
 static bool find_variable(const struct evaluator *evaluator, const char *name,
@@ -37,9 +37,7 @@ static bool find_variable(const struct evaluator *evaluator, const char *name,
         js_frame_find_variable(evaluator->runtime, evaluator->frame, name);
     if (!variable)
         return false;
-    const struct js_frame *frame = evaluator->frame->machine;
-    *result = (struct js_lvalue){js_frame_read_variable(evaluator->runtime, frame, variable),
-                                 js_frame_address_of(frame, &variable->location)};
+    *result = js_frame_read_variable(evaluator->runtime, evaluator->frame->machine, variable);
     return true;
 }
 
@@ -99,8 +97,9 @@ static bool require_value(const struct evaluator *evaluator)
     const struct js_site *site = evaluator->frame ? evaluator->frame->machine->site : nullptr;
     const char *reason = site ? site->no_variables : nullptr;
     if (*name)
-        refuse(evaluator, "there is no variable, field or loaded class named %.*s%s%s",
-               (int)strcspn(name, "."), name, reason ? " here: " : "", reason ?: "");
+        js_fail(evaluator->error, JITSCOPE_ERROR_NOT_FOUND,
+                "there is no variable, field or loaded class named %.*s%s%s",
+                (int)strcspn(name, "."), name, reason ? " here: " : "", reason ?: "");
     return !*evaluator->error;
 }
 

@@ -1,4 +1,4 @@
-#include "java/contents.h"
+#include "java/contents/contents.h"
 
 #include "model/heap.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/value.h"
+#include "java/object.h"
 
 /* Returns nullptr if FRAME, which may be nullptr, has no variable NAME. */
 const struct js_variable *js_frame_find_variable(struct js_runtime *runtime,
@@ -17,9 +17,5 @@ struct js_location js_frame_locate_variable(struct js_runtime *runtime,
                                             const struct js_frame *frame,
                                             const struct js_variable *variable);
 
-struct jitscope_value js_frame_read_variable(struct js_runtime *runtime,
-                                             const struct js_frame *frame,
-                                             const struct js_variable *variable);
-
-/* Returns the address of the memory that holds LOCATION of FRAME, or 0 if there is none. */
-uint64_t js_frame_address_of(const struct js_frame *frame, const struct js_location *location);
+struct js_lvalue js_frame_read_variable(struct js_runtime *runtime, const struct js_frame *frame,
+                                        const struct js_variable *variable);

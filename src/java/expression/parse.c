@@ -1,4 +1,4 @@
-#include "java/expression.h"
+#include "java/expression/parse.h"
 
 #include <string.h>
 

@@ -4,10 +4,13 @@
  */
 #pragma once
 
-#include "java/expression.h"
+#include "java/expression/parse.h"
 #include "java/object.h"
 
-/* FRAME may be nullptr if the expression starts with a class's full name. */
+/*
+ * FRAME may be nullptr if the expression starts with a class's full name. The error is
+ * JITSCOPE_ERROR_NOT_FOUND only if a name is no variable, field or class in FRAME.
+ */
 struct js_lvalue js_evaluate_expression(struct js_runtime *runtime,
                                         const struct jitscope_frame *frame,
                                         const struct js_expression *expression, js_error **error);

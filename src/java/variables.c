@@ -1,4 +1,4 @@
-#include "model/variables.h"
+#include "java/variables.h"
 
 const struct js_variable *js_frame_find_variable(struct js_runtime *runtime,
                                                  const struct jitscope_frame *frame,
@@ -21,15 +21,7 @@ struct js_location js_frame_locate_variable(struct js_runtime *runtime,
     return js_location_resolve(runtime, frame, &variable->location, variable->descriptor);
 }
 
-struct jitscope_value js_frame_read_variable(struct js_runtime *runtime,
-                                             const struct js_frame *frame,
-                                             const struct js_variable *variable)
-{
-    struct js_location location = js_frame_locate_variable(runtime, frame, variable);
-    return js_location_read_resolved(runtime, frame, &location, variable->descriptor);
-}
-
-uint64_t js_frame_address_of(const struct js_frame *frame, const struct js_location *location)
+static uint64_t address_of(const struct js_frame *frame, const struct js_location *location)
 {
     struct js_saved_register base;
     if ((location->kind != JS_IN_MEMORY && location->kind != JS_IN_REGISTER) ||
@@ -37,4 +29,13 @@ uint64_t js_frame_address_of(const struct js_frame *frame, const struct js_locat
         return 0;
     uint64_t start = location->kind == JS_IN_MEMORY ? base.value : base.saved_at;
     return start ? start + location->offset : 0;
+}
+
+struct js_lvalue js_frame_read_variable(struct js_runtime *runtime, const struct js_frame *frame,
+                                        const struct js_variable *variable)
+{
+    struct js_location location = js_frame_locate_variable(runtime, frame, variable);
+    return (struct js_lvalue){
+        js_location_read_resolved(runtime, frame, &location, variable->descriptor),
+        location.is_recovered ? 0 : address_of(frame, &variable->location), location.is_recovered};
 }
