@@ -119,7 +119,8 @@ def test_locks_of_virtual_threads(modern, tier):
     wait_until(lambda: holders(tools.dump(jvm.pid, "--virtual")) == expected)
     dump = tools.dump(jvm.pid, "--virtual")
     assert deadlocks(dump) == [["a", "b"], ["keeper", "platform"]]
-    assert ["keeper", "platform"] in deadlocks(tools.dump(jvm.pid))
+    plain = tools.dump(jvm.pid)
+    assert deadlocks(plain) == deadlocks(dump) and holders(plain) == expected
     threads = {name_of(each): each for each in dump["threads"]}
     held = {
         name: [kind for state, kind in monitors(threads[name], "Stalled$") if state == "locked"]

@@ -83,6 +83,25 @@ def test_a_timeout_expires_however_often_we_pause(launch, system_jdk):
     wait_until(lambda: tools.dump(jvm.pid, "--native") and "tick 0" in jvm.take_output())
 
 
+def context_switches(jvm, tid):
+    return Path(f"/proc/{jvm.pid}/task/{tid}/schedstat").read_text().split()[2]
+
+
+@pytest.mark.matrix
+def test_system_calls_are_not_disturbed_while_other_threads_keep_waking(launch, system_jdk):
+    jvm = launch(system_jdk, "Blocked", "staggered")
+    tids = [tools.stacks(jvm.pid, "--thread", name, check=False)[name]["tid"] for name in BLOCKED]
+    del tids[list(BLOCKED).index("endless")]
+    before = [context_switches(jvm, tid) for tid in tids]
+    for options in [], ["--locals", "--native"]:
+        result = tools.jitscope("stack", jvm.pid, *options, check=False)
+        assert result.returncode == ("kept waking" in result.stderr)
+        assert result.stdout.count('\n"staggered" tid') == 1500
+        assert "incomplete" not in result.stdout
+    assert [context_switches(jvm, tid) for tid in tids] == before
+    assert "FAILED" not in jvm.output + jvm.take_output()
+
+
 def test_a_blocked_thread_in_a_container_has_our_id_for_it(launch, system_jdk, root):
     jvm = launch(system_jdk, "Blocked", launcher=["unshare", "-pf", "--kill-child", "--mount-proc"])
     jvm.pid = int(Path(f"/proc/{jvm.pid}/task/{jvm.pid}/children").read_text())

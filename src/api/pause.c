@@ -73,12 +73,11 @@ static bool await_collection(jitscope_vm *vm, gint64 deadline)
     }
 }
 
-bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, bool interrupts_syscalls,
-                      js_error **error)
+bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, js_error **error)
 {
     struct js_target *target = vm->target;
     g_autoptr(GHashTable) waiting = spared ? nullptr : js_blocked_tids(vm->runtime);
-    struct js_stop_rules rules = {spared, waiting, is_jdk_syscall, vm, interrupts_syscalls};
+    struct js_stop_rules rules = {spared, waiting, is_jdk_syscall, vm};
     gint64 deadline = g_get_monotonic_time() + MAX_COLLECTION_WAIT;
     /* Objects cannot be read during a collection. Retry if another began just before the pause. */
     for (bool is_done = !target->ops->pause; !is_done;) {
@@ -101,7 +100,7 @@ jitscope_error *jitscope_pause(jitscope_vm *vm)
     js_error *error = nullptr;
     js_epoch_restart(vm->runtime->epoch);
     js_target_drop_pages(vm->target);
-    js_pause_threads(vm, nullptr, false, &error);
+    js_pause_threads(vm, nullptr, &error);
     return error;
 }
 
@@ -117,7 +116,7 @@ bool js_pause_for_report(jitscope_vm *vm, js_error **error)
 {
     if (vm->target->is_paused)
         return false;
-    js_pause_threads(vm, nullptr, false, error);
+    js_pause_threads(vm, nullptr, error);
     return true;
 }
 

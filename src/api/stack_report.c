@@ -16,10 +16,12 @@ struct request {
     const char *const *selectors; /* nullptr for all threads */
     GPtrArray *chosen;
     guint walked, fetched; /* how many of CHOSEN are walked, and how many prefetched */
-    FILE *file;            /* nullptr if the text is returned as a string */
-    GString *out;          /* with a FILE, only a buffer on the way to it */
-    GArray *deferred;      /* js_spans of text to write once the JVM is resumed */
-    struct js_arena text;  /* holds the bytes of DEFERRED */
+    bool is_last_round;    /* a thread that wakes is walked again, and the others are not */
+    bool has_walked_again;
+    FILE *file;           /* nullptr if the text is returned as a string */
+    GString *out;         /* with a FILE, only a buffer on the way to it */
+    GArray *deferred;     /* js_spans of text to write once the JVM is resumed */
+    struct js_arena text; /* holds the bytes of DEFERRED */
     js_error **error;
 };
 
@@ -75,7 +77,12 @@ static void walk_up_to(struct request *request, guint end)
                 js_target_drop_pages(vm->target); /* so that their memory is reused */
             request->fetched = js_prefetch_stacks(vm->target, request->chosen, request->walked);
         }
-        js_find_locks(&vm->walker, request->chosen->pdata[request->walked]);
+        struct jitscope_thread *thread = request->chosen->pdata[request->walked];
+        js_find_locks(&vm->walker, thread);
+        if (request->is_last_round && js_walk_again_if_woken(vm, thread)) {
+            request->has_walked_again = true;
+            js_find_locks(&vm->walker, thread);
+        }
     }
 }
 
@@ -141,7 +148,8 @@ static void make_text(struct request *request)
 /*
  * Pauses the JVM and reads its threads. A thread that was not stopped and has run may have changed
  * anything, so then everything is read again in a new round. After MAX_ROUNDS, blocked threads are
- * stopped too, and one round later so are threads whose system calls a stop disturbs.
+ * stopped too. Threads in system calls that a stop would disturb are stopped only as they wake, so
+ * if they keep waking for too long, the last round settles for stacks that are each right.
  */
 static void pause_and_read(struct request *request, bool needs_pause_for_text)
 {
@@ -162,8 +170,9 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
         if (round == MAX_ROUNDS)
             g_clear_pointer(&blocked, js_blocked_threads_free);
         if (!js_pause_threads(vm, blocked ? js_blocked_threads_tids(blocked) : nullptr,
-                              round > MAX_ROUNDS, request->error))
+                              request->error))
             return;
+        request->is_last_round = round > MAX_ROUNDS && paused_for >= MAX_TOTAL_PAUSE;
         bool may_retry = can_run && retries < MAX_RETRIES && paused_for < MAX_TOTAL_PAUSE &&
                          !js_is_collecting(vm->runtime);
         if (!read_threads(request, blocked, may_retry)) {
@@ -177,9 +186,17 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
         }
         if (needs_pause_for_text)
             make_text(request);
-        bool has_woken = js_target_stop_woken(vm->target, 0);
+        bool has_woken = js_target_stop_woken(vm->target, 0) || request->has_walked_again;
         if ((!blocked || js_blocked_threads_have_not_run(blocked)) && !has_woken)
             return;
+        if (request->is_last_round) {
+            js_target_warn(vm->target,
+                           "threads in JNI code kept waking from system calls that a "
+                           "stop would disturb, so their stacks may be of other moments");
+            vm->runtime->is_partial = true;
+            return;
+        }
+        paused_for += g_get_monotonic_time() - start;
         round++;
     }
 }

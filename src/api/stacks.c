@@ -34,9 +34,10 @@ const char *jitscope_thread_state(const jitscope_thread *thread)
     return thread->state;
 }
 
-/* Lists and walks THREAD again. It has run since it was listed, and is stopped now. */
-static void walk_again(jitscope_vm *vm, jitscope_thread *thread)
+bool js_walk_again_if_woken(jitscope_vm *vm, struct jitscope_thread *thread)
 {
+    if (!thread->tid || !js_target_stop_woken(vm->target, thread->tid))
+        return false;
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     js_target_drop_pages(vm->target);
@@ -51,14 +52,14 @@ static void walk_again(jitscope_vm *vm, jitscope_thread *thread)
             js_walk_thread(&vm->walker, thread);
         }
     }
+    return true;
 }
 
 size_t jitscope_thread_walk(jitscope_vm *vm, jitscope_thread *thread)
 {
     if (vm->target->is_paused && !thread->is_walked) {
         js_walk_thread(&vm->walker, thread);
-        if (thread->tid && js_target_stop_woken(vm->target, thread->tid))
-            walk_again(vm, thread);
+        js_walk_again_if_woken(vm, thread);
     } else if (!thread->is_walked) {
         thread->problem = "the JVM was resumed before this thread was walked";
     }

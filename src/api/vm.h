@@ -24,13 +24,14 @@ void js_resume_after_report(jitscope_vm *vm, bool must_resume);
 
 /*
  * Waits for a collection to end, and stops each thread that is not in the set SPARED. It drops the
- * cached pages and the epoch's caches, but what is in the epoch's arena stays valid. See
- * js_stop_rules for INTERRUPTS_SYSCALLS.
+ * cached pages and the epoch's caches, but what is in the epoch's arena stays valid.
  */
-bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, bool interrupts_syscalls,
-                      js_error **error);
+bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, js_error **error);
 /* Whether the JVM is running, so that a later pause could differ. VM must not be paused. */
 bool js_vm_can_run(const jitscope_vm *vm);
+/* If the pause left THREAD in a system call and it has run since, stops, lists and walks it anew.
+ */
+bool js_walk_again_if_woken(jitscope_vm *vm, struct jitscope_thread *thread);
 /* Fails if the pause left THREAD in a system call, and the thread has run since it was walked. */
 bool js_check_thread_unmoved(jitscope_vm *vm, const struct jitscope_thread *thread,
                              js_error **error);

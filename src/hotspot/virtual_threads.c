@@ -3,6 +3,7 @@
 #include "hotspot/class.h"
 #include "hotspot/continuation.h"
 #include "hotspot/gc/heap.h"
+#include "hotspot/symbol.h"
 #include "hotspot/threads.h"
 #include "java/thread.h"
 
@@ -39,10 +40,43 @@ static void add_carrier(struct hs_vm *vm, struct jitscope_thread *carrier, GArra
         js_set_mounted(carrier, nullptr);
 }
 
+static const struct hs_class *subclass_named(struct hs_vm *vm, const struct hs_class *parent,
+                                             const char *name, js_error **error)
+{
+    constexpr int MAX_SUBCLASSES = 10000;
+    uint64_t klass = parent ? hs_get(vm, parent->klass, HS_KLASS_SUBCLASS, error) : 0;
+    for (int i = 0; klass && i < MAX_SUBCLASSES; i++) {
+        if (strcmp(hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error), name) == 0)
+            return hs_class(vm, klass, error);
+        klass = hs_get(vm, klass, HS_KLASS_SIBLING, error);
+    }
+    return nullptr;
+}
+
+/*
+ * Whether the class VirtualThread has not been initialized. That is far cheaper to find out, from
+ * any thread's class, than the search for the thread containers among all classes.
+ */
+static bool has_never_had_any(struct hs_vm *vm, const struct jitscope_thread *any)
+{
+    g_autoptr(js_error) error = nullptr;
+    struct js_object thread;
+    if (!js_object_open(&vm->runtime, js_reference(any->object), &thread, &error) ||
+        !js_object_as(&thread, "java.lang.Thread"))
+        return false;
+    const struct hs_class *class = (const struct hs_class *)thread.class;
+    class = subclass_named(vm, class, "java/lang/BaseVirtualThread", &error);
+    class = subclass_named(vm, class, "java/lang/VirtualThread", &error);
+    struct js_lvalue scheduler;
+    return class && js_static_field(&vm->runtime, &class->model, "DEFAULT_SCHEDULER", &scheduler) &&
+           scheduler.value.kind == JITSCOPE_REFERENCE && !scheduler.value.as.address;
+}
+
 bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    if (!hs_has(vm, HS_THREAD_MOUNTED))
+    if (!hs_has(vm, HS_THREAD_MOUNTED) ||
+        (threads->len && has_never_had_any(vm, threads->pdata[0])))
         return true;
     g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GHashTable) carriers = g_hash_table_new(nullptr, nullptr);

@@ -171,7 +171,7 @@ static bool set_register(struct tracee *tracee, int number, uint64_t value)
 
 /*
  * Restarts a system call that the stop made fail with EINTR. That is safe, since the call has no
- * timeout or has only just begun, unless interrupts_syscalls was set. With ERESTARTNOHAND as the
+ * timeout or has only just begun. With ERESTARTNOHAND as the
  * result, the kernel repeats the call unless a signal handler is due to run.
  */
 static void restart_syscall(struct tracee *tracee)
@@ -237,8 +237,7 @@ static bool stop_threads(struct js_tracer *tracer, const GArray *tids,
     }
     for (guint i = 0; i < tracer->tracees->len && !tracer->error; i++) {
         struct tracee *tracee = tracer->tracees->pdata[i];
-        if (tracee->state == UNSEIZED ||
-            (tracee->state == LEFT_IN_SYSCALL && rules->interrupts_syscalls))
+        if (tracee->state == UNSEIZED)
             seize(tracer, tracee);
     }
     await_stops(tracer);

@@ -20,8 +20,6 @@ struct js_stop_rules {
     /* Optional. Whether the code that made such a call retries it, so that a stop is safe. */
     bool (*retries_call)(void *context, uint64_t pc, uint64_t sp);
     void *context;
-    /* A last resort: stop those threads too. Their calls restart with the full timeout. */
-    bool interrupts_syscalls;
 };
 
 /* Until the tracer is released, the terminal cannot suspend the calling thread. */

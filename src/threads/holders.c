@@ -7,6 +7,7 @@ struct finder {
     struct js_walker *walker;
     struct js_runtime *runtime;
     GPtrArray *threads;
+    unsigned options;
     bool has_virtual;
     GHashTable *by_object;       /* threads by java.lang.Thread; nullptr until needed */
     GHashTable *holders_by_lock; /* GPtrArrays of holders, by monitor or else by object */
@@ -19,9 +20,13 @@ static void add_virtual_threads(struct finder *finder)
     finder->has_virtual = true;
     g_autoptr(js_error) error = nullptr;
     guint known = finder->threads->len;
-    js_runtime_virtual_threads(finder->runtime, finder->threads, &error);
+    if (!js_runtime_virtual_threads(finder->runtime, finder->threads, &error) &&
+        !js_is_collecting(finder->runtime)) {
+        js_target_warn(finder->runtime->target, "a deadlock may be missing: %s", error->message);
+        finder->runtime->is_partial = true;
+    }
     for (guint i = known; i < finder->threads->len; i++)
-        ((struct jitscope_thread *)finder->threads->pdata[i])->options = JS_NAMES_ONLY;
+        ((struct jitscope_thread *)finder->threads->pdata[i])->options = finder->options;
     g_clear_pointer(&finder->by_object, g_hash_table_unref);
 }
 
@@ -197,27 +202,56 @@ static void find_holders(struct finder *finder, struct jitscope_thread *waiter)
                                         waiter->holder_count * sizeof(gpointer));
 }
 
-void js_find_holders(struct js_walker *walker, const GPtrArray *all, const GPtrArray *chosen)
+/* Appends the unmounted virtual threads that may be waiting for another thread's lock. */
+static void add_virtual_waiters(struct finder *finder, GPtrArray *queue)
+{
+    guint known = finder->threads->len;
+    add_virtual_threads(finder);
+    for (guint i = known; i < finder->threads->len; i++) {
+        struct jitscope_thread *thread = finder->threads->pdata[i];
+        if (thread->wait == JS_WAITING_TO_LOCK || thread->park_owner ||
+            is_parked_for_read_write_lock(finder, thread))
+            g_ptr_array_add(queue, thread);
+    }
+}
+
+/* A deadlock's report needs the class of each lock. SHOWN may be nullptr. */
+static void examine_deadlocks(struct js_walker *walker, const GPtrArray *waiters, GPtrArray *shown)
+{
+    g_autoptr(GPtrArray) cycles = js_find_deadlocks(waiters);
+    for (guint i = 0; i < cycles->len; i++) {
+        const GPtrArray *cycle = cycles->pdata[i];
+        for (guint j = 0; j < cycle->len; j++) {
+            struct jitscope_thread *thread = cycle->pdata[j];
+            js_find_locks(walker, thread);
+            if (shown && thread->is_virtual)
+                g_ptr_array_add(shown, thread);
+        }
+    }
+}
+
+void js_find_holders(struct js_walker *walker, const GPtrArray *all, GPtrArray *chosen)
 {
     g_autoptr(GPtrArray) threads = g_ptr_array_copy((GPtrArray *)all, nullptr, nullptr);
-    g_autoptr(GPtrArray) queue = g_ptr_array_copy((GPtrArray *)chosen, nullptr, nullptr);
+    g_autoptr(GPtrArray) queue = g_ptr_array_copy(chosen, nullptr, nullptr);
     g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) holders_by_lock =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_ptr_array_unref);
-    bool has_virtual =
-        all->len && ((struct jitscope_thread *)all->pdata[0])->options & JITSCOPE_VIRTUAL;
-    struct finder finder = {walker,      walker->runtime, threads,
-                            has_virtual, nullptr,         holders_by_lock};
+    unsigned options = ((struct jitscope_thread *)all->pdata[0])->options;
+    struct finder finder = {walker,  walker->runtime, threads, options, options & JITSCOPE_VIRTUAL,
+                            nullptr, holders_by_lock};
+    bool adds_virtual = chosen->len == all->len && !finder.has_virtual;
+    if (adds_virtual)
+        add_virtual_waiters(&finder, queue);
     for (guint next = 0; next < queue->len; next++) {
         struct jitscope_thread *thread = queue->pdata[next];
         if (!thread->wait || !g_hash_table_add(seen, thread))
             continue;
-        if (next >= chosen->len)
-            js_find_locks(walker, thread); /* a deadlock report needs the class of its lock */
         find_holders(&finder, thread);
         for (size_t i = 0; i < thread->holder_count; i++)
             g_ptr_array_add(queue, thread->holders[i]);
     }
+    examine_deadlocks(walker, queue, adds_virtual ? chosen : nullptr);
     g_clear_pointer(&finder.by_object, g_hash_table_unref);
 }
 

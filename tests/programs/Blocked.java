@@ -23,8 +23,14 @@ public class Blocked {
         repeat("endless", () -> poll(-1));
         repeat("receiver", Blocked::receive);
         repeat("sender", Blocked::send);
-        if (args.length > 0)
+        String mode = args.length > 0 ? args[0] : "";
+        if (mode.equals("restless"))
             repeat("restless", () -> poll(1));
+        // Some thread wakes every 2 ms or so, and each wakes rarely.
+        for (int i = 0; mode.equals("staggered") && i < 1500; i++) {
+            repeat("staggered", () -> poll(4000));
+            Thread.sleep(2);
+        }
         Locks.start("timer", () -> {
             for (;;)
                 System.out.println("tick " + poll(300));
