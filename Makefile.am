@@ -67,6 +67,7 @@ check_PROGRAMS = \
 	tests/drivers/stepper \
 	tests/drivers/walk_all
 LDADD = libjitscope.la $(GLIB_LIBS)
+include tests/drivers/sources.am
 include tests/fuzz/sources.am
 include tests/units/sources.am
 

@@ -159,6 +159,14 @@
     F(HANDLER_END, "ExceptionTableElement::end_pc")                                                \
     F(HANDLER_TARGET, "ExceptionTableElement::handler_pc")                                         \
     F(HANDLER_TYPE, "ExceptionTableElement::catch_type_index")                                     \
+    F(POOL_TAGS, "ConstantPool::_tags")                                                            \
+    F(CACHE_ENTRY_INDICES, "ConstantPoolCacheEntry::_indices")                                     \
+    F(CACHE_FIELDS, "ConstantPoolCache::_resolved_field_entries")                                  \
+    F(CACHE_METHODS, "ConstantPoolCache::_resolved_method_entries")                                \
+    F(CACHE_CALL_SITES, "ConstantPoolCache::_resolved_indy_entries")                               \
+    F(FIELD_ENTRY_INDEX, "ResolvedFieldEntry::_cpool_index")                                       \
+    F(METHOD_ENTRY_INDEX, "ResolvedMethodEntry::_cpool_index")                                     \
+    F(INDY_ENTRY_INDEX, "ResolvedIndyEntry::_cpool_index")                                         \
     F(POOL_HOLDER, "ConstantPool::_pool_holder")                                                   \
     F(POOL_CACHE, "ConstantPool::_cache")                                                          \
     F(POOL_LENGTH, "ConstantPool::_length")                                                        \
@@ -200,6 +208,11 @@
 /* The types whose sizes are needed, in the same form as HS_FIELDS. */
 #define HS_TYPES(T)                                                                                \
     T(FLAG, "JVMFlag", "Flag")                                                                     \
+    T(POOL_CACHE, "ConstantPoolCache")                                                             \
+    T(CACHE_ENTRY, "ConstantPoolCacheEntry")                                                       \
+    T(FIELD_ENTRY, "ResolvedFieldEntry")                                                           \
+    T(METHOD_ENTRY, "ResolvedMethodEntry")                                                         \
+    T(INDY_ENTRY, "ResolvedIndyEntry")                                                             \
     T(HEAP_BLOCK, "HeapBlock")                                                                     \
     T(THREAD, "JavaThread")                                                                        \
     T(NMETHOD, "nmethod")                                                                          \

@@ -1,6 +1,7 @@
 /* Opens a HotSpot VM and presents it as a runtime. */
 #include "hotspot/cds.h"
 #include "hotspot/code_cache.h"
+#include "hotspot/constant_pool.h"
 #include "hotspot/continuation.h"
 #include "hotspot/counters.h"
 #include "hotspot/explain.h"
@@ -46,6 +47,7 @@ static const struct js_code_ops code_ops = {
     .list_breakpoint_sites = hs_list_breakpoint_sites,
     .site_at = hs_site_at,
     .describe = hs_describe_site,
+    .read_pool_entry = hs_read_pool_entry,
     .explain_code = hs_explain_code,
     .explain_address = hs_explain_address,
 };

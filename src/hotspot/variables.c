@@ -87,10 +87,22 @@ static void describe_variables(struct hs_vm *vm, const struct hs_site *site, str
     scope->variable_count = list->count;
 }
 
+static const struct js_slot *list_slots(struct hs_vm *vm, const GArray *values)
+{
+    static const typeof((struct js_slot){}.shape) shapes[HS_MARKER + 1] = {
+        [HS_32_BITS] = JS_32_BITS, [HS_64_BITS] = JS_64_BITS, [HS_REFERENCE] = JS_REFERENCE_SLOT};
+    struct js_slot *slots = hs_new(vm, struct js_slot, values->len);
+    for (guint i = 0; i < values->len; i++) {
+        const struct hs_value *value = &g_array_index(values, struct hs_value, i);
+        slots[i] = (struct js_slot){value->location, shapes[value->shape]};
+    }
+    return slots;
+}
+
 static void describe_compiled(struct hs_vm *vm, struct hs_site *site, js_error **error)
 {
     g_autoptr(GHashTable) objects = g_hash_table_new(nullptr, nullptr);
-    g_autoptr(GArray) values = g_array_new(false, false, sizeof(struct hs_value));
+    g_autoptr(GArray) values = g_array_new(false, true, sizeof(struct hs_value));
     g_autoptr(GArray) monitors = g_array_new(false, false, sizeof(struct js_monitor));
     struct hs_value_reader reader = {vm, site->code, objects, 0, error};
     hs_read_values(&reader, site->objects, values);
@@ -102,12 +114,10 @@ static void describe_compiled(struct hs_vm *vm, struct hs_site *site, js_error *
         if (values->len && values->len != scope->method->max_locals)
             js_corrupt(error, "it lists %u locals, not %u", values->len, scope->method->max_locals);
         describe_variables(vm, site, scope, values, error);
-        hs_read_values(&reader, site->lists[i].operands, g_array_set_size(values, 0));
-        struct js_location *operands = hs_new(vm, struct js_location, values->len);
-        for (guint j = 0; j < values->len; j++)
-            operands[j] = g_array_index(values, struct hs_value, j).location;
-        scope->operands = operands;
-        scope->operand_count = values->len;
+        g_array_set_size(values, scope->method->max_locals); /* an empty list means all are dead */
+        hs_read_values(&reader, site->lists[i].operands, values);
+        scope->slots = list_slots(vm, values);
+        scope->operand_count = values->len - scope->method->max_locals;
         hs_read_monitors(&reader, site->lists[i].monitors, g_array_set_size(monitors, 0));
         scope->monitors = js_arena_array(&vm->runtime.epoch->arena, monitors);
         scope->monitor_count = monitors->len;

@@ -52,6 +52,7 @@ bool js_assign_variable(struct js_runtime *runtime, const struct js_frame *frame
     size_t size = MAX(js_value_size(runtime, variable->descriptor, JS_PLAIN), sizeof(int32_t));
     if (!*error && js_write(runtime->target, address, &bits, size, error))
         js_frame_reload_registers(frame, address, &bits, size);
+    runtime->has_been_assigned |= !*error;
     js_error_prefix(error, "cannot change %s", variable->name);
     return !*error;
 }

@@ -4,32 +4,7 @@
 #include <string.h>
 
 #include "base/cursor.h"
-
-enum {
-    ILOAD = 21,
-    ALOAD = 25,
-    ILOAD_0 = 26,
-    ALOAD_3 = 45,
-    ISTORE = 54,
-    ASTORE = 58,
-    ISTORE_0 = 59,
-    ASTORE_3 = 78,
-    IINC = 132,
-    IFEQ = 153,
-    GOTO = 167,
-    JSR = 168,
-    RET = 169,
-    TABLESWITCH = 170,
-    LOOKUPSWITCH = 171,
-    IRETURN = 172,
-    RETURN = 177,
-    ATHROW = 191,
-    WIDE = 196,
-    IFNULL = 198,
-    IFNONNULL = 199,
-    GOTO_W = 200,
-    JSR_W = 201,
-};
+#include "java/opcodes.h"
 
 constexpr int MAX_WORK = 50 * 1000 * 1000;
 constexpr int NO_INSTRUCTION = -1;
@@ -251,9 +226,15 @@ bool js_flow_instruction(const struct js_flow *flow, unsigned bci,
     if (index == NO_INSTRUCTION)
         return false;
     const struct instruction *parsed = &flow->instructions[index];
-    *instruction = (struct js_instruction){parsed->slot, parsed->type, parsed->reads,
-                                           parsed->writes || parsed->opcode == IINC,
-                                           parsed->opcode >= IRETURN && parsed->opcode <= RETURN};
+    *instruction =
+        (struct js_instruction){parsed->slot,
+                                parsed->type,
+                                parsed->reads,
+                                parsed->writes || parsed->opcode == IINC,
+                                parsed->opcode >= IRETURN && parsed->opcode <= RETURN,
+                                parsed->opcode,
+                                parsed->edge_count ? flow->edges + parsed->first_edge : nullptr,
+                                parsed->edge_count};
     return true;
 }
 

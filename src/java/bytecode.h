@@ -28,6 +28,10 @@ struct js_instruction {
     unsigned type;      /* the js_slot_origin of the value loaded or stored in SLOT, or 0 */
     bool loads, stores; /* an increment does both */
     bool returns;
+    unsigned opcode; /* a standard one, and never `wide` */
+    /* The bcis that can come next, other than by an exception. A branch's target comes first. */
+    const int *successors;
+    unsigned successor_count;
 };
 
 /* A method's control-flow graph, with the cached results of queries on it. */

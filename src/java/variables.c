@@ -1,5 +1,7 @@
 #include "java/variables.h"
 
+#include "java/recovery.h"
+
 const struct js_variable *js_frame_find_variable(struct js_runtime *runtime,
                                                  const struct jitscope_frame *frame,
                                                  const char *name)
@@ -18,7 +20,11 @@ struct js_location js_frame_locate_variable(struct js_runtime *runtime,
                                             const struct js_frame *frame,
                                             const struct js_variable *variable)
 {
-    return js_location_resolve(runtime, frame, &variable->location, variable->descriptor);
+    struct js_location location =
+        js_location_resolve(runtime, frame, &variable->location, variable->descriptor);
+    if (location.kind == JS_NOWHERE)
+        js_recover_variable(runtime, frame, variable, &location);
+    return location;
 }
 
 static uint64_t address_of(const struct js_frame *frame, const struct js_location *location)

@@ -102,6 +102,12 @@ struct js_monitor {
     struct js_location lock; /* the lock record in the frame: HotSpot's BasicLock */
 };
 
+/* A local slot or a word of the operand stack. A long or double is in the second of its two. */
+struct js_slot {
+    struct js_location location;
+    enum { JS_UNTYPED, JS_32_BITS, JS_64_BITS, JS_REFERENCE_SLOT } shape;
+};
+
 /* One Java frame at a site. */
 struct js_scope {
     struct jitscope_position position;
@@ -113,7 +119,8 @@ struct js_scope {
     size_t variable_count;
     const struct js_monitor *monitors; /* outermost first; compiled code only */
     size_t monitor_count;
-    const struct js_location *operands; /* bottom first; compiled code only */
+    /* The method's local slots, and then the operands from the bottom; compiled code only. */
+    const struct js_slot *slots;
     size_t operand_count;
 };
 
@@ -129,6 +136,11 @@ struct js_site {
 static inline struct js_location js_nowhere(const char *reason)
 {
     return (struct js_location){.kind = JS_NOWHERE, .reason = reason};
+}
+
+static inline const struct js_location *js_scope_operand(const struct js_scope *scope, size_t index)
+{
+    return &scope->slots[scope->method->max_locals + index].location;
 }
 
 /* Returns a location that always gives VALUE. */

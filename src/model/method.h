@@ -29,6 +29,13 @@ struct js_method_body {
     size_t handler_count;
 };
 
+/* The constant pool entry that an instruction refers to. */
+struct js_pool_entry {
+    const char *name;       /* of a field or method */
+    const char *descriptor; /* of that field or method, or of a primitive constant; else nullptr */
+    uint64_t bits;          /* of a primitive constant */
+};
+
 struct js_method {
     const char *class_name;  /* shop.Cart */
     const char *name;        /* total */

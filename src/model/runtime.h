@@ -129,6 +129,13 @@ struct js_code_ops {
     /* Fills the variables and monitors of SITE's scopes, or sets its no_variables. */
     void (*describe)(struct js_runtime *runtime, struct js_site *site);
 
+    /*
+     * Reads the entry that the ldc, field access or call at BCI refers to. METHOD's body is loaded.
+     * Without this optional function, no dead variable is recovered.
+     */
+    bool (*read_pool_entry)(struct js_runtime *runtime, const struct js_method *method,
+                            unsigned bci, struct js_pool_entry *entry, js_error **error);
+
     /* Appends js_facts and jitscope_notes that say what only the runtime knows of CODE. */
     bool (*explain_code)(struct js_runtime *runtime, const struct js_code *code, GArray *facts,
                          GArray *notes, js_error **error);
@@ -221,6 +228,8 @@ struct js_runtime {
     struct js_epoch *epoch; /* owns what is decoded now; PAUSE_EPOCH outside JS_USE_EPOCH */
     struct js_epoch pause_epoch;
     bool is_partial; /* some threads, code or variables were unreadable and left out */
+    /* A debugger has changed a variable, so slots that the bytecode keeps equal may differ. */
+    bool has_been_assigned;
 
     int thread_register; /* holds a thread's handle in generated code, if threads have handles */
 

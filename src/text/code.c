@@ -70,7 +70,8 @@ static void note_site(struct js_runtime *runtime, GArray *notes, uint64_t pc,
                        &scope->variables[i].location);
         for (size_t i = 0; i < scope->operand_count; i++)
             note_value(runtime, notes, pc, "operand",
-                       js_arena_printf(&runtime->epoch->arena, "%zu", i), &scope->operands[i]);
+                       js_arena_printf(&runtime->epoch->arena, "%zu", i),
+                       js_scope_operand(scope, i));
         for (size_t i = 0; i < scope->monitor_count; i++)
             note_value(runtime, notes, pc, "monitor",
                        scope->monitors[i].is_eliminated ? "(eliminated)" : "owner",

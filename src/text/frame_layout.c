@@ -11,7 +11,7 @@ static void label_scope(struct js_runtime *runtime, const struct js_frame *frame
                          g_strdup_printf("%s %s in %s", scope->variables[i].type,
                                          scope->variables[i].name, method));
     for (size_t i = 0; i < scope->operand_count; i++)
-        js_note_location(runtime, notes, frame, &scope->operands[i],
+        js_note_location(runtime, notes, frame, js_scope_operand(scope, i),
                          g_strdup_printf("operand %zu in %s", i, method));
     g_autoptr(GArray) monitors = g_array_new(false, false, sizeof(struct js_monitor));
     g_array_append_vals(monitors, scope->monitors, scope->monitor_count);
