@@ -1,7 +1,7 @@
 #include "dwarf/description.h"
 
-#include "java/variables.h"
 #include "model/heap.h"
+#include "model/value.h"
 
 constexpr int MAX_MEMBERS = 4096;
 constexpr int MAX_DEPTH = 16;
@@ -110,7 +110,7 @@ static struct js_location resolve(const struct builder *builder, const struct js
                : locate_without_frame(builder->runtime, location, descriptor);
 }
 
-/* LOCATION is a result of resolve() or js_frame_locate_variable(). */
+/* LOCATION is a result of resolve(). */
 static struct js_placement make_placement(struct builder *builder, struct js_location location,
                                           const char *descriptor)
 {
@@ -152,8 +152,7 @@ static struct js_description describe(struct js_runtime *runtime, struct js_site
             const struct js_variable *variable = &site->scopes[i].variables[j];
             builder.members_left = MAX_MEMBERS;
             struct js_location location =
-                frame ? js_frame_locate_variable(runtime, frame, variable)
-                      : locate_without_frame(runtime, &variable->location, variable->descriptor);
+                resolve(&builder, &variable->location, variable->descriptor);
             *next++ = make_placement(&builder, location, variable->descriptor);
         }
     }

@@ -298,6 +298,5 @@ bool js_recover_variable(struct js_runtime *runtime, const struct js_frame *fram
         (node->value.kind == JITSCOPE_ELIMINATED && node->value.as.eliminated->frame != frame))
         return false;
     *copy = js_copy_of(node->value);
-    copy->is_recovered = true;
     return true;
 }

@@ -16,17 +16,6 @@ const struct js_variable *js_frame_find_variable(struct js_runtime *runtime,
     return nullptr;
 }
 
-struct js_location js_frame_locate_variable(struct js_runtime *runtime,
-                                            const struct js_frame *frame,
-                                            const struct js_variable *variable)
-{
-    struct js_location location =
-        js_location_resolve(runtime, frame, &variable->location, variable->descriptor);
-    if (location.kind == JS_NOWHERE)
-        js_recover_variable(runtime, frame, variable, &location);
-    return location;
-}
-
 static uint64_t address_of(const struct js_frame *frame, const struct js_location *location)
 {
     struct js_saved_register base;
@@ -40,8 +29,11 @@ static uint64_t address_of(const struct js_frame *frame, const struct js_locatio
 struct js_lvalue js_frame_read_variable(struct js_runtime *runtime, const struct js_frame *frame,
                                         const struct js_variable *variable)
 {
-    struct js_location location = js_frame_locate_variable(runtime, frame, variable);
+    struct js_location location =
+        js_location_resolve(runtime, frame, &variable->location, variable->descriptor);
+    bool is_recovered =
+        location.kind == JS_NOWHERE && js_recover_variable(runtime, frame, variable, &location);
     return (struct js_lvalue){
         js_location_read_resolved(runtime, frame, &location, variable->descriptor),
-        location.is_recovered ? 0 : address_of(frame, &variable->location), location.is_recovered};
+        is_recovered ? 0 : address_of(frame, &variable->location), is_recovered};
 }

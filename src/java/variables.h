@@ -12,10 +12,6 @@ const struct js_variable *js_frame_find_variable(struct js_runtime *runtime,
                                                  const struct jitscope_frame *frame,
                                                  const char *name);
 
-/* Returns the resolved location of VARIABLE in FRAME, from which a debugger can read it. */
-struct js_location js_frame_locate_variable(struct js_runtime *runtime,
-                                            const struct js_frame *frame,
-                                            const struct js_variable *variable);
-
+/* A dead variable is recovered if it can be: see java/recovery.h. */
 struct js_lvalue js_frame_read_variable(struct js_runtime *runtime, const struct js_frame *frame,
                                         const struct js_variable *variable);

@@ -58,7 +58,6 @@ struct js_location {
      * needs no forwarding.
      */
     bool is_copy;
-    bool is_recovered; /* a copy of another value, which a dead variable was proved equal to */
     union {
         const char *reason;
         uint64_t bits;
