@@ -1,5 +1,6 @@
 #include "hotspot/class.h"
 
+#include "hotspot/method.h"
 #include "hotspot/stream.h"
 #include "hotspot/symbol.h"
 #include "java/names.h"
@@ -24,7 +25,8 @@ static const char *vm_symbol(struct hs_vm *vm, uint32_t index, js_error **error)
 }
 
 static void add_field(const struct field_lists *lists, uint32_t name, uint32_t descriptor,
-                      uint32_t offset, unsigned access, bool is_injected, bool is_flat)
+                      uint32_t offset, unsigned access, bool is_injected, bool is_flat,
+                      bool has_initial_value)
 {
     struct hs_vm *vm = lists->vm;
     js_error **error = lists->error;
@@ -35,6 +37,8 @@ static void add_field(const struct field_lists *lists, uint32_t name, uint32_t d
                                   : hs_pool_symbol(vm, lists->pool, descriptor, error),
         .offset = offset,
         .is_flat = is_flat,
+        .is_constant = has_initial_value && access & JS_ACCESS_STATIC,
+        .access = access,
     };
     bool is_static = access & JS_ACCESS_STATIC;
     if (!js_is_type_descriptor(field.descriptor) ||
@@ -71,8 +75,8 @@ static void read_field_array(const struct field_lists *lists, uint64_t klass)
                   ((uint32_t)stored.high << 16 | stored.low) >>
                       hs_constant(lists->vm, HS_FIELD_TAG_SIZE, lists->error),
                   stored.access,
-                  stored.access & hs_constant(lists->vm, HS_FIELD_IS_INTERNAL, lists->error),
-                  false);
+                  stored.access & hs_constant(lists->vm, HS_FIELD_IS_INTERNAL, lists->error), false,
+                  stored.initial_value);
     }
 }
 
@@ -104,7 +108,8 @@ static void read_field_stream(const struct field_lists *lists, uint64_t klass)
             hs_stream_unsigned(&stream);
         add_field(lists, name, descriptor, offset, access,
                   flags & field_flag(lists, HS_FIELD_INJECTED_BIT),
-                  flags & field_flag(lists, HS_FIELD_FLAT_BIT));
+                  flags & field_flag(lists, HS_FIELD_FLAT_BIT),
+                  flags & field_flag(lists, HS_FIELD_INITIALIZED_BIT));
     }
     /* If each record had the expected items, at most a terminating byte is left. */
     if (lists->vm->layout.rules.is_untested && stream.end - stream.at > 1)
@@ -142,7 +147,6 @@ static void read_fields(struct hs_vm *vm, struct hs_class *class, js_error **err
     class->model.field_count = instance->len;
     class->model.statics = js_arena_array(&vm->runtime.epoch->arena, statics);
     class->model.static_count = statics->len;
-    class->model.statics_slot = hs_mirror_slot(vm, class->klass, error);
     class->injected = js_arena_array(&vm->runtime.epoch->arena, injected);
     class->injected_count = injected->len;
 }
@@ -187,6 +191,9 @@ static const struct hs_class *read_class(struct hs_vm *vm, uint64_t klass, int d
     uint64_t super = hs_get(vm, klass, HS_KLASS_SUPER, error);
     class = hs_new(vm, struct hs_class, 1);
     class->klass = klass;
+    class->model.statics_slot = hs_mirror_slot(vm, klass, error);
+    if (hs_has(vm, HS_KLASS_LOADER))
+        class->model.loader = hs_get(vm, klass, HS_KLASS_LOADER, error);
     if (layout_helper < 0) {
         read_array_class(vm, class, name, layout_helper, error);
     } else {
@@ -225,8 +232,99 @@ const struct js_class *hs_holder_class(struct js_runtime *runtime, uint64_t klas
     return (const struct js_class *)hs_class(hs_vm_of(runtime), klass, error);
 }
 
-/* Classes from different loaders can share a name, so the index holds a list for each name. */
+/* Returns element INDEX of an Array of pointers, whose first word holds its length. */
+static uint64_t array_element(const struct hs_vm *vm, uint64_t array, size_t index,
+                              js_error **error)
+{
+    return js_read_word(vm->target, array + ((index + 1) * JS_WORD), error);
+}
+
+const struct js_class *const *hs_interfaces_of(struct js_runtime *runtime,
+                                               const struct js_class *model, js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    struct hs_class *class = (struct hs_class *)model;
+    if (class->interfaces)
+        return class->interfaces;
+    uint64_t array = hs_get(vm, class->klass, HS_KLASS_INTERFACES, error);
+    uint32_t count = js_read_i32(vm->target, array, error);
+    if (count > UINT16_MAX)
+        js_corrupt(error, "the interfaces of %s are damaged", model->name);
+    if (*error)
+        return nullptr;
+    const struct js_class **interfaces = hs_new(vm, const struct js_class *, count + 1);
+    for (size_t i = 0; i < count && !*error; i++)
+        interfaces[i] = hs_holder_class(runtime, array_element(vm, array, i, error), error);
+    return class->interfaces = *error ? nullptr : interfaces;
+}
+
+bool hs_has_begun_initializing(struct js_runtime *runtime, const struct js_class *class,
+                               js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    uint64_t klass = ((const struct hs_class *)class)->klass;
+    return js_read_u8(vm->target, klass + hs_offset(vm, HS_KLASS_INIT_STATE, error), error) >=
+           hs_constant(vm, HS_BEING_INITIALIZED, error);
+}
+
+bool hs_find_methods(struct js_runtime *runtime, const struct js_class *class, const char *name,
+                     GPtrArray *methods, js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    uint64_t array = hs_get(vm, ((const struct hs_class *)class)->klass, HS_KLASS_METHODS, error);
+    size_t count = (uint16_t)js_read_i32(vm->target, array, error);
+    for (size_t i = 0; i < count && !*error; i++) {
+        struct hs_method *method = hs_method(vm, array_element(vm, array, i, error), error);
+        if (method && g_str_equal(method->model.name, name))
+            g_ptr_array_add(methods, &method->model);
+    }
+    return !*error;
+}
+
+/*
+ * The Rewriter has replaced a getfield's operand by the INDEX of an entry in the pool's cache. That
+ * is a ResolvedFieldEntry, or before JDK 22 a ConstantPoolCacheEntry.
+ */
+static const char *accessed_field(struct hs_vm *vm, uint64_t pool, unsigned index, js_error **error)
+{
+    if (vm->layout.rules.is_untested)
+        hs_fail_untested(vm, "the bytecode of getters", error);
+    uint64_t cache = hs_get(vm, pool, HS_POOL_CACHE, error);
+    bool has_array = hs_has(vm, HS_CACHE_FIELDS);
+    uint64_t entries = has_array ? hs_get(vm, cache, HS_CACHE_FIELDS, error) + JS_WORD
+                                 : cache + hs_sizeof(vm, HS_SIZEOF_POOL_CACHE, error);
+    uint64_t size = hs_sizeof(vm, has_array ? HS_SIZEOF_FIELD_ENTRY : HS_SIZEOF_CACHE_ENTRY, error);
+    uint16_t reference = hs_get(vm, entries + (index * size),
+                                has_array ? HS_FIELD_ENTRY_INDEX : HS_CACHE_ENTRY_INDICES, error);
+    /* A Fieldref holds a class and then a NameAndType, which holds a name and then a type. */
+    uint16_t name_and_type =
+        js_read_u16(vm->target, hs_pool_slot(vm, pool, reference, error) + sizeof(uint16_t), error);
+    uint16_t name = js_read_u16(vm->target, hs_pool_slot(vm, pool, name_and_type, error), error);
+    return hs_pool_symbol(vm, pool, name, error);
+}
+
+const char *hs_returned_field(struct js_runtime *runtime, const struct js_method *model,
+                              js_error **error)
+{
+    enum { ALOAD_0 = 0x2A, IRETURN = 0xAC, ARETURN = 0xB0, GETFIELD = 0xB4, GETTER_SIZE = 5 };
+    struct hs_vm *vm = hs_vm_of(runtime);
+    struct hs_method *method = (struct hs_method *)model;
+    if (model->code_size != GETTER_SIZE || model->access & JS_ACCESS_STATIC ||
+        !hs_method_load_body(vm, method, error))
+        return nullptr;
+    const uint8_t *code = model->body->bytecode;
+    const uint8_t *standard = model->body->standard_opcode;
+    if (standard[code[0]] != ALOAD_0 || standard[code[1]] != GETFIELD ||
+        standard[code[4]] < IRETURN || standard[code[4]] > ARETURN)
+        return nullptr;
+    const char *name =
+        accessed_field(vm, method->links[HS_TO_POOL].value, code[2] | code[3] << 8, error);
+    return *error ? nullptr : name;
+}
+
+/* The index holds a list of classes for each simple name. */
 struct index_entry {
+    const char *name;
     uint64_t klass;
     const struct index_entry *next;
 };
@@ -237,8 +335,9 @@ static void index_class(struct hs_vm *vm, GHashTable *index, uint64_t klass, js_
     const char *symbol = hs_symbol(vm, hs_get(vm, klass, HS_KLASS_NAME, error), error);
     bool is_array = symbol[0] == '[' && js_is_type_descriptor(symbol);
     const char *name = is_array ? js_type_name(arena, symbol) : js_class_name(arena, symbol);
-    struct index_entry entry = {klass, g_hash_table_lookup(index, name)};
-    g_hash_table_insert(index, (char *)name, js_arena_copy(arena, &entry, sizeof entry));
+    const char *key = js_simple_name(name);
+    struct index_entry entry = {name, klass, g_hash_table_lookup(index, key)};
+    g_hash_table_insert(index, (char *)key, js_arena_copy(arena, &entry, sizeof entry));
 }
 
 /* Indexes all classes by name, in a preorder walk of the subclass tree from java.lang.Object. */
@@ -263,19 +362,34 @@ static GHashTable *index_classes(struct hs_vm *vm, js_error **error)
     return *error ? nullptr : g_steal_pointer(&index);
 }
 
+static const struct index_entry *look_up(struct hs_vm *vm, const char *simple_name,
+                                         js_error **error)
+{
+    if (!hs_caches(vm)->class_index)
+        hs_caches(vm)->class_index = index_classes(vm, error);
+    GHashTable *index = hs_caches(vm)->class_index;
+    return index ? g_hash_table_lookup(index, simple_name) : nullptr;
+}
+
 bool hs_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *classes,
                      js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    if (!hs_caches(vm)->class_index)
-        hs_caches(vm)->class_index = index_classes(vm, error);
-    const struct index_entry *entry = hs_caches(vm)->class_index
-                                          ? g_hash_table_lookup(hs_caches(vm)->class_index, name)
-                                          : nullptr;
-    for (; entry; entry = entry->next) {
-        const struct hs_class *class = hs_class(vm, entry->klass, error);
+    for (auto entry = look_up(vm, js_simple_name(name), error); entry; entry = entry->next) {
+        const struct hs_class *class =
+            g_str_equal(entry->name, name) ? hs_class(vm, entry->klass, error) : nullptr;
         if (class)
             g_ptr_array_add(classes, (gpointer)class);
+    }
+    return !*error;
+}
+
+bool hs_find_class_names(struct js_runtime *runtime, const char *simple_name, GPtrArray *names,
+                         js_error **error)
+{
+    for (auto entry = look_up(hs_vm_of(runtime), simple_name, error); entry; entry = entry->next) {
+        if (!g_ptr_array_find_with_equal_func(names, entry->name, g_str_equal, nullptr))
+            g_ptr_array_add(names, (gpointer)entry->name);
     }
     return !*error;
 }

@@ -181,6 +181,8 @@
     F(KLASS_MIRROR, "Klass::_java_mirror")                                                         \
     F(KLASS_SUBCLASS, "Klass::_subklass")                                                          \
     F(KLASS_SIBLING, "Klass::_next_sibling")                                                       \
+    F(KLASS_LOADER, "Klass::_class_loader_data", "InstanceKlass::_class_loader_data")              \
+    F(KLASS_INTERFACES, "InstanceKlass::_transitive_interfaces")                                   \
     F(KLASS_METHODS, "InstanceKlass::_methods")                                                    \
     F(KLASS_INIT_STATE, "InstanceKlass::_init_state")                                              \
     F(KLASS_INIT_THREAD, "InstanceKlass::_init_thread")                                            \

@@ -80,6 +80,11 @@ static const struct js_heap_ops heap_ops = {
     .resolve_handle = hs_resolve_handle,
     .array_length = hs_array_length,
     .references_move = hs_references_move,
+    .find_class_names = hs_find_class_names,
+    .interfaces_of = hs_interfaces_of,
+    .has_begun_initializing = hs_has_begun_initializing,
+    .find_methods = hs_find_methods,
+    .returned_field = hs_returned_field,
 };
 
 /*

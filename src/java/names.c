@@ -5,12 +5,46 @@
 #include "base/append.h"
 #include "base/escape.h"
 
+static const struct js_primitive_type primitives[] = {
+    [JITSCOPE_BOOLEAN] = {'Z', "boolean", "java.lang.Boolean"},
+    [JITSCOPE_BYTE] = {'B', "byte", "java.lang.Byte"},
+    [JITSCOPE_CHAR] = {'C', "char", "java.lang.Character"},
+    [JITSCOPE_SHORT] = {'S', "short", "java.lang.Short"},
+    [JITSCOPE_INT] = {'I', "int", "java.lang.Integer"},
+    [JITSCOPE_LONG] = {'J', "long", "java.lang.Long"},
+    [JITSCOPE_FLOAT] = {'F', "float", "java.lang.Float"},
+    [JITSCOPE_DOUBLE] = {'D', "double", "java.lang.Double"},
+};
+
+const struct js_primitive_type *js_primitive_type(enum jitscope_value_kind kind)
+{
+    return kind && kind < G_N_ELEMENTS(primitives) ? &primitives[kind] : nullptr;
+}
+
+enum jitscope_value_kind js_primitive_kind(const char *name)
+{
+    enum jitscope_value_kind kind = JITSCOPE_DOUBLE;
+    while (kind && strcmp(primitives[kind].name, name) != 0)
+        kind--;
+    return kind;
+}
+
+enum jitscope_value_kind js_boxed_kind(const char *box)
+{
+    enum jitscope_value_kind kind = JITSCOPE_DOUBLE;
+    while (kind && strcmp(primitives[kind].box, box) != 0)
+        kind--;
+    return kind;
+}
+
 static const char *primitive_name(char letter)
 {
-    static const char *const names[] = {['Z'] = "boolean", ['B'] = "byte",   ['C'] = "char",
-                                        ['S'] = "short",   ['I'] = "int",    ['J'] = "long",
-                                        ['F'] = "float",   ['D'] = "double", ['V'] = "void"};
-    return (size_t)letter < G_N_ELEMENTS(names) ? names[(size_t)letter] : nullptr;
+    if (letter == 'V')
+        return "void";
+    enum jitscope_value_kind kind = JITSCOPE_DOUBLE;
+    while (kind && primitives[kind].letter != letter)
+        kind--;
+    return primitives[kind].name;
 }
 
 size_t js_descriptor_length(const char *descriptor)
@@ -78,6 +112,14 @@ const char *js_class_name(struct js_arena *arena, const char *internal_name)
     g_autoptr(GString) name = g_string_new(nullptr);
     append_class_name(name, internal_name, strlen(internal_name));
     return js_arena_string(arena, name->str);
+}
+
+const char *js_simple_name(const char *class_name)
+{
+    const char *start = class_name + strlen(class_name);
+    while (start > class_name && start[-1] != '.' && (start[-1] != '$' || !*start))
+        start--;
+    return g_ascii_isdigit(*start) ? class_name : start;
 }
 
 char *js_source_path(const char *class_name, const char *source_file)

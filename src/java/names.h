@@ -8,6 +8,20 @@
 
 #include <stdint.h>
 
+#include "jitscope.h"
+
+struct js_primitive_type {
+    char letter;      /* I */
+    const char *name; /* int */
+    const char *box;  /* java.lang.Integer */
+};
+
+/* Returns nullptr unless KIND is a primitive. */
+const struct js_primitive_type *js_primitive_type(enum jitscope_value_kind kind);
+/* Both return JITSCOPE_UNAVAILABLE if no primitive has this NAME, or this class as its BOX. */
+enum jitscope_value_kind js_primitive_kind(const char *name);
+enum jitscope_value_kind js_boxed_kind(const char *box);
+
 /* The length of the type at the start of DESCRIPTOR, or 0 if there is none. */
 size_t js_descriptor_length(const char *descriptor);
 bool js_is_type_descriptor(const char *descriptor);
@@ -25,6 +39,8 @@ static inline unsigned js_descriptor_slots(const char *descriptor)
 const char *js_type_name(struct js_arena *arena, const char *descriptor);
 /* "shop/Cart" gives "shop.Cart". */
 const char *js_class_name(struct js_arena *arena, const char *internal_name);
+/* "java.util.Map$Entry" gives "Entry". The name of an anonymous class is returned whole. */
+const char *js_simple_name(const char *class_name);
 /*
  * Returns a path relative to a source root, such as shop/Cart.java, for the caller to free. The
  * path is printable, and never leads out of the root. Returns nullptr if SOURCE_FILE is nullptr.

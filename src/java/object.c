@@ -181,8 +181,8 @@ static uint16_t read_element(const struct js_object *array, size_t index, js_err
 }
 
 /* String.value is a char[] in JDK 8, and later a byte[] of Latin-1 or UTF-16 as `coder` says. */
-bool js_object_string(const struct js_object *string, size_t limit, GString *out, size_t *length,
-                      js_error **error)
+bool js_object_chars(const struct js_object *string, size_t first, size_t limit, GArray *chars,
+                     size_t *length, js_error **error)
 {
     struct js_object array;
     if (!js_object_open(string->runtime, js_object_field(string, "value"), &array, error))
@@ -196,15 +196,21 @@ bool js_object_string(const struct js_object *string, size_t limit, GString *out
     *length =
         MIN(array.count / width, used.kind == JITSCOPE_INT ? (size_t)used.as.integer : SIZE_MAX);
 
-    g_autoptr(GArray) units = g_array_new(false, false, sizeof(uint16_t));
-    for (size_t i = 0; i < MIN(*length, limit) && !*error; i++) {
+    for (size_t i = first; i < *length && i - first < limit && !*error; i++) {
         uint16_t unit = read_element(&array, i * width, error);
         if (width == 2)
             unit |= read_element(&array, i * width + 1, error) << 8;
-        g_array_append_val(units, unit);
+        g_array_append_val(chars, unit);
     }
-    if (!*error)
-        js_append_utf16(out, (const uint16_t *)units->data, units->len);
+    return !*error;
+}
+
+bool js_object_string(const struct js_object *string, size_t limit, GString *out, size_t *length,
+                      js_error **error)
+{
+    g_autoptr(GArray) chars = g_array_new(false, false, sizeof(uint16_t));
+    if (js_object_chars(string, 0, limit, chars, length, error))
+        js_append_utf16(out, (const uint16_t *)chars->data, chars->len);
     return !*error;
 }
 

@@ -59,7 +59,13 @@ uint32_t js_array_base(struct js_runtime *runtime, size_t element_size, js_error
 
 bool js_class_extends(const struct js_class *class, const char *name);
 bool js_object_is_string(const struct js_object *object);
-/* Appends at most LIMIT chars of a String or AbstractStringBuilder. *LENGTH is the full length. */
+/*
+ * Appends to CHARS at most LIMIT uint16_t chars of a String or AbstractStringBuilder, from index
+ * FIRST on. *LENGTH is the full length.
+ */
+bool js_object_chars(const struct js_object *string, size_t first, size_t limit, GArray *chars,
+                     size_t *length, js_error **error);
+/* Does the same from index 0 on, but appends UTF-8. */
 bool js_object_string(const struct js_object *string, size_t limit, GString *out, size_t *length,
                       js_error **error);
 /*

@@ -4,11 +4,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { JS_ACCESS_PUBLIC = 0x1, JS_ACCESS_PRIVATE = 0x2, JS_ACCESS_PROTECTED = 0x4 };
+
 struct js_field {
     const char *name, *descriptor;
     const char *type; /* java.lang.String */
     uint32_t offset;
-    bool is_flat; /* holds a value object's fields inline, instead of a reference */
+    bool is_flat;     /* holds a value object's fields inline, instead of a reference */
+    bool is_constant; /* static and final, with a value that the class file gives */
+    uint16_t access;
 };
 
 constexpr char JS_FLAT_VALUE[] = "a flattened value object, which cannot be read yet";
@@ -32,6 +36,8 @@ struct js_class {
     /* Only an array class has an ELEMENT, whose offset is that of the first element. */
     const struct js_field *element;
     uint32_t element_size;
+
+    uint64_t loader; /* tells apart classes that have the same name */
 };
 
 static inline const struct js_field *js_class_member(const struct js_class *class, size_t index)

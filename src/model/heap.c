@@ -32,6 +32,43 @@ bool js_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *cl
     return !runtime->heap || runtime->heap->find_classes(runtime, name, classes, error);
 }
 
+bool js_find_class_names(struct js_runtime *runtime, const char *simple_name, GPtrArray *names,
+                         js_error **error)
+{
+    return !runtime->heap || runtime->heap->find_class_names(runtime, simple_name, names, error);
+}
+
+const struct js_class *const *js_interfaces_of(struct js_runtime *runtime,
+                                               const struct js_class *class, js_error **error)
+{
+    static const struct js_class *const none[] = {nullptr};
+    if (!runtime->heap || class->element)
+        return none;
+    return runtime->heap->interfaces_of(runtime, class, error) ?: none;
+}
+
+bool js_has_begun_initializing(struct js_runtime *runtime, const struct js_class *class,
+                               js_error **error)
+{
+    return can_read(runtime, "classes", error) &&
+           runtime->heap->has_begun_initializing(runtime, class, error);
+}
+
+bool js_find_methods(struct js_runtime *runtime, const struct js_class *class, const char *name,
+                     GPtrArray *methods, js_error **error)
+{
+    return can_read(runtime, "classes", error) &&
+           (class->element || runtime->heap->find_methods(runtime, class, name, methods, error));
+}
+
+const char *js_returned_field(struct js_runtime *runtime, const struct js_method *method,
+                              js_error **error)
+{
+    return can_read(runtime, "classes", error)
+               ? runtime->heap->returned_field(runtime, method, error)
+               : nullptr;
+}
+
 uint64_t js_statics_of(struct js_runtime *runtime, const struct js_class *class, js_error **error)
 {
     return can_read(runtime, "static fields", error)

@@ -20,6 +20,26 @@ const struct js_class *js_mirrored_class(struct js_runtime *runtime, uint64_t mi
 bool js_find_classes(struct js_runtime *runtime, const char *name, GPtrArray *classes,
                      js_error **error);
 
+/* Appends, once each, the full names of the loaded classes that have this js_simple_name(). */
+bool js_find_class_names(struct js_runtime *runtime, const char *simple_name, GPtrArray *names,
+                         js_error **error);
+
+/*
+ * Returns all the interfaces that CLASS inherits from. The list ends in nullptr, and is empty for
+ * an array or after a failure.
+ */
+const struct js_class *const *js_interfaces_of(struct js_runtime *runtime,
+                                               const struct js_class *class, js_error **error);
+/* Whether CLASS's static initializer has started. */
+bool js_has_begun_initializing(struct js_runtime *runtime, const struct js_class *class,
+                               js_error **error);
+/* Appends each js_method with this NAME that CLASS itself declares. */
+bool js_find_methods(struct js_runtime *runtime, const struct js_class *class, const char *name,
+                     GPtrArray *methods, js_error **error);
+/* If all that METHOD does is to return a field of `this`, returns that field's name. */
+const char *js_returned_field(struct js_runtime *runtime, const struct js_method *method,
+                              js_error **error);
+
 /* Returns the object that holds CLASS's static fields. */
 uint64_t js_statics_of(struct js_runtime *runtime, const struct js_class *class, js_error **error);
 /* Returns the object that a JNI reference refers to. */

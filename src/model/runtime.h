@@ -215,6 +215,16 @@ struct js_heap_ops {
     uint64_t (*resolve_handle)(struct js_runtime *runtime, uint64_t handle, js_error **error);
     size_t (*array_length)(struct js_runtime *runtime, uint64_t array, js_error **error);
     bool (*references_move)(struct js_runtime *runtime);
+    bool (*find_class_names)(struct js_runtime *runtime, const char *simple_name, GPtrArray *names,
+                             js_error **error);
+    const struct js_class *const *(*interfaces_of)(struct js_runtime *runtime,
+                                                   const struct js_class *class, js_error **error);
+    bool (*has_begun_initializing)(struct js_runtime *runtime, const struct js_class *class,
+                                   js_error **error);
+    bool (*find_methods)(struct js_runtime *runtime, const struct js_class *class, const char *name,
+                         GPtrArray *methods, js_error **error);
+    const char *(*returned_field)(struct js_runtime *runtime, const struct js_method *method,
+                                  js_error **error);
 };
 
 struct js_runtime {

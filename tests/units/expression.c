@@ -19,9 +19,9 @@ static void test_tree(void)
     g_assert_cmpstr(element->operand->name, ==, "items");
     g_assert_cmpint(element->operand->operand->kind, ==, JS_NAME);
     g_assert_cmpstr(element->operand->operand->name, ==, "cart");
-    g_assert_cmpstr(element->index->operand->name, ==, "at");
-    g_assert_cmpint(element->index->index->kind, ==, JS_INT_LITERAL);
-    g_assert_cmpint(element->index->index->literal, ==, -7);
+    g_assert_cmpstr(element->second->operand->name, ==, "at");
+    g_assert_cmpint(element->second->second->op, ==, JS_OP_MINUS);
+    g_assert_cmpint(element->second->second->operand->value.as.integer, ==, 7);
 }
 
 static void assert_refused(const char *text)
@@ -35,8 +35,8 @@ static void assert_refused(const char *text)
 
 static void test_refusals(void)
 {
-    static const char *const bad[] = {"",    "a.",    ".a",    "a[",    "a[]", "a[1", "a]",
-                                      "a b", "a + 1", "a.m()", "a = 1", "-a",  "12x", "2147483648"};
+    static const char *const bad[] = {"",    "a.",  ".a",   "a[",    "a[]", "a[1", "a]",
+                                      "a b", "a +", "a.m(", "a = 1", "--a", "12x", "2147483648"};
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
         assert_refused(bad[i]);
 }
@@ -82,6 +82,16 @@ static bool find_classes(struct js_runtime *, const char *name, GPtrArray *class
     return true;
 }
 
+static bool find_class_names(struct js_runtime *, const char *, GPtrArray *, js_error **)
+{
+    return true;
+}
+
+static bool has_begun_initializing(struct js_runtime *, const struct js_class *, js_error **)
+{
+    return true;
+}
+
 static uint64_t statics_of(struct js_runtime *, const struct js_class *, js_error **)
 {
     return STATICS;
@@ -103,6 +113,8 @@ static void test_one_tree_at_many_stops(void)
     static const struct js_frame_ops frames = {.locate = locate};
     static const struct js_heap_ops heap = {.class_of = class_of,
                                             .find_classes = find_classes,
+                                            .find_class_names = find_class_names,
+                                            .has_begun_initializing = has_begun_initializing,
                                             .statics_of = statics_of,
                                             .array_length = array_length};
     g_autoptr(js_target) process = fake_process_create();

@@ -1,187 +1,257 @@
 #include "java/expression/evaluate.h"
 
-#include "java/variables.h"
-#include "model/heap.h"
+#include "java/expression/accessors.h"
+#include "java/expression/fields.h"
+#include "java/expression/operators.h"
+#include "java/expression/strings.h"
 
-struct evaluator {
-    struct js_runtime *runtime;
-    const struct jitscope_frame *frame;
-    /*
-     * The dotted name read so far, if its first identifier is no variable or field and so may begin
-     * a class name. Otherwise empty.
-     */
-    GString *qualified_name;
-    js_error **error;
+/* What stands before a dot (JLS 6.5.2). */
+struct qualifier {
+    enum { VALUE, CLASS, UNRESOLVED } kind; /* an unresolved name may be a package */
+    struct js_operand value;
+    const struct js_class *class; /* nullptr after a failure */
 };
 
-#define refuse(evaluator, ...) js_fail((evaluator)->error, JITSCOPE_ERROR_USAGE, __VA_ARGS__)
+static struct js_operand evaluate(struct js_evaluator *evaluator, const struct js_expression *node);
 
-static struct js_lvalue evaluate(const struct evaluator *evaluator,
-                                 const struct js_expression *node);
-
-static struct js_lvalue int_value(int64_t number)
+static struct js_operand report_missing(struct js_evaluator *evaluator,
+                                        const struct js_expression *name)
 {
-    return (struct js_lvalue){.value = {JITSCOPE_INT, .as.integer = number}};
+    evaluator->missing = evaluator->missing ?: name;
+    return js_no_value(nullptr);
 }
 
-static struct js_lvalue member_of(const struct js_object *object, size_t index)
+static struct qualifier value_qualifier(struct js_operand value, const struct js_expression *node)
 {
-    return (struct js_lvalue){js_object_member(object, index),
-                              .address = object->eliminated ? 0 : js_member_address(object, index)};
+    value.node = node;
+    return (struct qualifier){VALUE, .value = value};
 }
 
-static bool find_variable(const struct evaluator *evaluator, const char *name,
-                          struct js_lvalue *result)
+static struct qualifier class_or_package(const struct js_evaluator *evaluator,
+                                         const struct js_expression *node,
+                                         const struct js_class *outer)
 {
-    const struct js_variable *variable =
-        js_frame_find_variable(evaluator->runtime, evaluator->frame, name);
-    if (!variable)
-        return false;
-    *result = js_frame_read_variable(evaluator->runtime, evaluator->frame->machine, variable);
-    return true;
+    const struct js_class *class = nullptr;
+    bool is_class = node->dotted_name && js_find_named_class(evaluator, node, outer, &class);
+    return (struct qualifier){is_class ? CLASS : UNRESOLVED, .class = class};
+}
+
+static struct qualifier select_in_class(struct js_evaluator *evaluator,
+                                        const struct js_expression *node,
+                                        const struct js_class *class)
+{
+    struct js_operand value = js_no_value(nullptr);
+    if (!class || js_find_static(evaluator, class, node->name, &value))
+        return value_qualifier(value, node);
+    if (g_str_equal(node->name, "class"))
+        return value_qualifier(js_mirror_operand(evaluator, class), node);
+    if (g_str_equal(node->name, "this"))
+        return js_find_this(evaluator, node, class, &value)
+                   ? value_qualifier(value, node)
+                   : (struct qualifier){.kind = UNRESOLVED};
+    struct qualifier nested = class_or_package(evaluator, node, class);
+    if (nested.kind == CLASS)
+        return nested;
+    js_reject(evaluator, node, "%s has no static field %s", class->name, node->name);
+    return value_qualifier(value, node);
+}
+
+/* Finding a class is the costly case, so a simple name is tried as one only if MAY_BE_CLASS. */
+static struct qualifier classify(struct js_evaluator *evaluator, const struct js_expression *node,
+                                 bool may_be_class)
+{
+    struct js_operand value = js_no_value(nullptr);
+    if (node->kind == JS_NAME) {
+        if (js_find_name(evaluator, node, &value))
+            return value_qualifier(value, node);
+        return may_be_class ? class_or_package(evaluator, node, nullptr)
+                            : (struct qualifier){.kind = UNRESOLVED};
+    }
+    if (node->kind != JS_FIELD_ACCESS)
+        return value_qualifier(evaluate(evaluator, node), node);
+    struct qualifier outer = classify(evaluator, node->operand, true);
+    if (outer.kind == VALUE)
+        return value_qualifier(js_access_field(evaluator, node, &outer.value), node);
+    if (outer.kind == CLASS)
+        return select_in_class(evaluator, node, outer.class);
+    return class_or_package(evaluator, node, nullptr);
+}
+
+static struct js_operand evaluate_name(struct js_evaluator *evaluator,
+                                       const struct js_expression *node)
+{
+    struct qualifier named = classify(evaluator, node, false);
+    if (named.kind == UNRESOLVED)
+        return report_missing(evaluator, node);
+    if (named.kind == CLASS)
+        js_reject(evaluator, node, "it is a class, not a value");
+    return named.kind == VALUE ? named.value : js_no_value(nullptr);
+}
+
+static struct js_operand evaluate_call(struct js_evaluator *evaluator,
+                                       const struct js_expression *node)
+{
+    struct qualifier receiver = {VALUE, .value = js_no_value(nullptr)};
+    if (node->operand)
+        receiver = classify(evaluator, node->operand, true);
+    else if (!js_find_this(evaluator, node, nullptr, &receiver.value))
+        return report_missing(evaluator, node);
+    if (receiver.kind == UNRESOLVED)
+        return report_missing(evaluator, node->operand);
+    if (receiver.kind == CLASS) {
+        js_reject(evaluator, node, "a static method cannot be called: no code is run in the JVM");
+        receiver.value = js_no_value(nullptr);
+    }
+    struct js_call call = {evaluator, node, node->name, .receiver = receiver.value};
+    if (node->second)
+        call.arguments[call.count++] = evaluate(evaluator, node->second);
+    if (node->third)
+        call.arguments[call.count++] = evaluate(evaluator, node->third);
+    return js_work_out_call(&call);
+}
+
+static struct js_operand evaluate_index(struct js_evaluator *evaluator,
+                                        const struct js_expression *node)
+{
+    struct js_call call = {evaluator, node, .receiver = evaluate(evaluator, node->operand),
+                           .count = 1};
+    call.arguments[0] = evaluate(evaluator, node->second);
+    return js_work_out_index(&call);
 }
 
 /*
- * Finds NAME among the fields of the class whose method the frame runs. Finds nothing where the
- * frame's variables are unknown, because one of them might hide the field.
+ * Evaluates an operand that Java skips, so that no failure in it counts. Unless WANTS_TYPES, only
+ * its names are looked up.
  */
-static bool find_unqualified_field(const struct evaluator *evaluator, const char *name,
-                                   struct js_lvalue *result)
+static struct js_operand skip(struct js_evaluator *evaluator, const struct js_expression *node,
+                              bool wants_types)
 {
-    const struct js_scope *scope = evaluator->frame ? js_frame_scope(evaluator->frame) : nullptr;
-    const struct js_class *class =
-        scope && !evaluator->frame->machine->site->no_variables
-            ? js_holder_class(evaluator->runtime, scope->method->holder, evaluator->error)
-            : nullptr;
-    if (!class)
-        return false;
-    if (js_field_index(class, name) == SIZE_MAX)
-        return js_static_field(evaluator->runtime, class, name, result);
-    if (!find_variable(evaluator, "this", result))
-        return false;
-    struct js_object self;
-    if (js_object_open(evaluator->runtime, result->value, &self, evaluator->error) &&
-        js_object_as(&self, class->name) && js_object_has(&self, name))
-        *result = member_of(&self, js_field_index(self.class, name));
-    else
-        refuse(evaluator, "it is not a %s", class->name);
-    js_error_prefix(evaluator->error, "this");
-    return true;
-}
-
-/*
- * If the qualified name so far names a class, reads that class's static field NAME. Otherwise
- * appends NAME to the qualified name.
- */
-static struct js_lvalue continue_qualified_name(const struct evaluator *evaluator, const char *name)
-{
-    struct js_lvalue result = {};
-    GString *prefix = evaluator->qualified_name;
-    g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    js_find_classes(evaluator->runtime, prefix->str, classes, evaluator->error);
-    if (classes->len > 1)
-        refuse(evaluator, "%u loaded classes are named %s", classes->len, prefix->str);
-    else if (classes->len && !js_static_field(evaluator->runtime, classes->pdata[0], name, &result))
-        refuse(evaluator, "%s has no static field %s", prefix->str, name);
-    if (classes->len)
-        g_string_truncate(prefix, 0);
-    else
-        g_string_append_printf(prefix, ".%s", name);
+    g_autoptr(js_error) ignored = nullptr;
+    struct js_evaluator aside = *evaluator;
+    aside.error = &ignored;
+    aside.wants_types = wants_types;
+    if (!wants_types)
+        js_fail(&ignored, JITSCOPE_ERROR_USAGE, "it is skipped");
+    struct js_operand result = evaluate(&aside, node);
+    evaluator->missing = aside.missing;
+    evaluator->is_class_missing = aside.is_class_missing;
     return result;
 }
 
-/* Fails if the last subexpression gave no value, but only the start of a qualified name. */
-static bool require_value(const struct evaluator *evaluator)
+static struct js_operand constant_if(bool is_constant, struct js_operand operand)
 {
-    const char *name = evaluator->qualified_name->str;
+    operand.is_constant = is_constant;
+    return operand;
+}
+
+static struct js_operand evaluate_binary(struct js_evaluator *evaluator,
+                                         const struct js_expression *node)
+{
+    struct js_operand left = evaluate(evaluator, node->operand);
+    bool is_or = node->op == JS_OP_CONDITIONAL_OR;
+    if ((is_or || node->op == JS_OP_CONDITIONAL_AND) && js_is_true(evaluator, &left) == is_or) {
+        bool is_constant = skip(evaluator, node->second, false).is_constant && left.is_constant;
+        return constant_if(is_constant, js_integer_operand(JITSCOPE_BOOLEAN, is_or));
+    }
+    struct js_operand right = evaluate(evaluator, node->second);
+    return constant_if(left.is_constant && right.is_constant,
+                       js_binary(evaluator, node, &left, &right));
+}
+
+static struct js_operand evaluate_conditional(struct js_evaluator *evaluator,
+                                              const struct js_expression *node)
+{
+    struct js_operand condition = evaluate(evaluator, node->operand);
+    bool is_true = js_is_true(evaluator, &condition);
+    struct js_operand chosen = evaluate(evaluator, is_true ? node->second : node->third);
+    struct js_operand other = skip(evaluator, is_true ? node->third : node->second, true);
+    return constant_if(condition.is_constant && chosen.is_constant && other.is_constant,
+                       js_choose(evaluator, &chosen, &other));
+}
+
+static struct js_operand evaluate_with_type(struct js_evaluator *evaluator,
+                                            const struct js_expression *node)
+{
+    struct js_operand operand = evaluate(evaluator, node->operand);
+    struct js_type type;
+    if (!js_find_type(evaluator, node->second, &type))
+        return js_no_value(nullptr);
+    if (node->kind == JS_CAST)
+        return constant_if(operand.is_constant, js_cast(evaluator, &operand, &type));
+    if (!type.class && !type.dimensions)
+        js_reject(evaluator, node->second, "instanceof needs a class or an array type");
+    return js_integer_operand(JITSCOPE_BOOLEAN, js_is_instance(evaluator, &operand, &type));
+}
+
+static struct js_operand evaluate_node(struct js_evaluator *evaluator,
+                                       const struct js_expression *node)
+{
+    struct js_operand operand;
+    switch (node->kind) {
+    case JS_LITERAL:
+        operand = js_operand_of(node->value);
+        if (js_is_made_string(node->value))
+            operand.type = JS_STRING_CLASS;
+        return constant_if(!js_is_null_value(node->value), operand);
+    case JS_NAME:
+    case JS_FIELD_ACCESS:
+        return evaluate_name(evaluator, node);
+    case JS_ARRAY_ACCESS:
+        return evaluate_index(evaluator, node);
+    case JS_METHOD_CALL:
+        return evaluate_call(evaluator, node);
+    case JS_UNARY:
+        operand = evaluate(evaluator, node->operand);
+        return constant_if(operand.is_constant, js_unary(evaluator, node, &operand));
+    case JS_BINARY:
+        return evaluate_binary(evaluator, node);
+    case JS_CONDITIONAL:
+        return evaluate_conditional(evaluator, node);
+    default:
+        return evaluate_with_type(evaluator, node);
+    }
+}
+
+static struct js_operand evaluate(struct js_evaluator *evaluator, const struct js_expression *node)
+{
+    struct js_operand result =
+        evaluator->missing ? js_no_value(nullptr) : evaluate_node(evaluator, node);
+    result.node = node;
+    return result;
+}
+
+static void fail_missing(const struct js_evaluator *evaluator, js_error **error)
+{
+    const struct js_expression *name = evaluator->missing;
+    if (evaluator->is_class_missing) {
+        js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "there is no loaded class named %s",
+                name->dotted_name);
+        return;
+    }
+    const char *whole = name->dotted_name;
+    while (name->kind == JS_FIELD_ACCESS && !g_str_equal(name->name, "this"))
+        name = name->operand;
     const struct js_site *site = evaluator->frame ? evaluator->frame->machine->site : nullptr;
     const char *reason = site ? site->no_variables : nullptr;
-    if (*name)
-        js_fail(evaluator->error, JITSCOPE_ERROR_NOT_FOUND,
-                "there is no variable, field or loaded class named %.*s%s%s",
-                (int)strcspn(name, "."), name, reason ? " here: " : "", reason ?: "");
-    return !*evaluator->error;
-}
-
-static bool open_operand(const struct evaluator *evaluator, const struct js_expression *operand,
-                         struct jitscope_value value, struct js_object *object)
-{
-    if (!require_value(evaluator))
-        return false;
-    if (value.kind == JITSCOPE_REFERENCE && !value.as.address)
-        refuse(evaluator, "it is null");
-    else if (js_object_open(evaluator->runtime, value, object, evaluator->error))
-        return true;
-    js_error_prefix(evaluator->error, "%.*s", operand->length, operand->text);
-    return false;
-}
-
-static struct js_lvalue access_field(const struct evaluator *evaluator,
-                                     const struct js_expression *node)
-{
-    struct js_lvalue result = evaluate(evaluator, node->operand);
-    struct js_object object;
-    if (evaluator->qualified_name->len && !*evaluator->error)
-        return continue_qualified_name(evaluator, node->name);
-    if (!open_operand(evaluator, node->operand, result.value, &object))
-        return result;
-    if (js_object_has(&object, node->name))
-        return member_of(&object, js_field_index(object.class, node->name));
-    if (object.class->element && strcmp(node->name, "length") == 0)
-        return int_value((int64_t)object.count);
-    if (object.class->is_opaque)
-        refuse(evaluator, "this runtime does not describe the fields of its objects");
-    else if (!js_static_field(evaluator->runtime, object.class, node->name, &result))
-        refuse(evaluator, "%s has no field %s", object.class->name, node->name);
-    return result;
-}
-
-static struct js_lvalue access_array(const struct evaluator *evaluator,
-                                     const struct js_expression *node)
-{
-    struct js_object array;
-    if (!open_operand(evaluator, node->operand, evaluate(evaluator, node->operand).value, &array))
-        return (struct js_lvalue){};
-    struct jitscope_value index = evaluate(evaluator, node->index).value;
-    if (!require_value(evaluator))
-        return (struct js_lvalue){};
-    if (!array.class->element)
-        refuse(evaluator, "%s is not an array", array.class->name);
-    else if (index.kind < JITSCOPE_BYTE || index.kind > JITSCOPE_INT)
-        refuse(evaluator, "the index is %s",
-               index.kind == JITSCOPE_UNAVAILABLE ? index.as.reason : "not an int");
-    else if ((uint64_t)index.as.integer >= array.count)
-        refuse(evaluator, "index %" PRId64 " is out of bounds for length %zu", index.as.integer,
-               array.count);
-    return *evaluator->error ? (struct js_lvalue){} : member_of(&array, index.as.integer);
-}
-
-static struct js_lvalue evaluate(const struct evaluator *evaluator,
-                                 const struct js_expression *node)
-{
-    struct js_lvalue result = {};
-    switch (node->kind) {
-    case JS_INT_LITERAL:
-        return int_value(node->literal);
-    case JS_FIELD_ACCESS:
-        return access_field(evaluator, node);
-    case JS_ARRAY_ACCESS:
-        return access_array(evaluator, node);
-    case JS_NAME:
-        if (!find_variable(evaluator, node->name, &result) &&
-            !find_unqualified_field(evaluator, node->name, &result))
-            g_string_assign(evaluator->qualified_name, node->name);
-    }
-    return result;
+    bool is_qualified = whole && name != evaluator->missing;
+    js_fail(error, JITSCOPE_ERROR_NOT_FOUND, "there is no variable or field named %s%s%s%s%s",
+            name->kind == JS_METHOD_CALL ? "this" : name->dotted_name ?: name->name,
+            is_qualified ? ", and no loaded class begins " : "", is_qualified ? whole : "",
+            reason ? ": " : "", reason ?: "");
 }
 
 struct js_lvalue js_evaluate_expression(struct js_runtime *runtime,
                                         const struct jitscope_frame *frame,
                                         const struct js_expression *expression, js_error **error)
 {
-    g_autoptr(GString) qualified_name = g_string_new(nullptr);
-    struct evaluator evaluator = {runtime, frame, qualified_name, error};
-    struct js_lvalue result = evaluate(&evaluator, expression);
-    require_value(&evaluator);
-    return result;
+    g_autoptr(js_error) failure = nullptr;
+    struct js_evaluator evaluator = {runtime, frame, .error = &failure};
+    struct js_operand result = evaluate(&evaluator, expression);
+    if (evaluator.missing)
+        fail_missing(&evaluator, error);
+    /* A read from a process that has gone is NOT_FOUND too, but no name is missing. */
+    if (failure && failure->code == JITSCOPE_ERROR_NOT_FOUND)
+        failure->code = JITSCOPE_ERROR_UNREADABLE;
+    js_keep_failure(error, &failure);
+    return *error ? js_no_value(nullptr).place : result.place;
 }
