@@ -1,12 +1,13 @@
 """`jitscope jitdump`, read by real perf."""
 
 import re
+import struct
 from pathlib import Path
 
 import pytest
 from conftest import need_jdk
 from harness import tools
-from harness.profiles import PHASES, SPLIT_FORMS, run_phases, running
+from harness.profiles import BLAME, DEBUG_INFO, PHASES, SPLIT_FORMS, run_phases, running
 
 
 @pytest.fixture(autouse=True)
@@ -20,8 +21,7 @@ def report(recording, order):
 
 
 def test_perf_annotate_shows_the_hot_line(launch, jdk, tmp_path):
-    flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints", *SPLIT_FORMS["compiled"]]
-    jvm = launch(jdk, *flags, "Split")
+    jvm = launch(jdk, *DEBUG_INFO, *SPLIT_FORMS["compiled"], "Split")
     recording = tools.jitscope("jitdump", jvm.pid, "-d", 1, cwd=tmp_path).stdout.strip()
     assert recording == f"jitdump-{jvm.pid}/perf.data"
     name = "long Split.seventy(long, long)"
@@ -36,6 +36,34 @@ def test_perf_annotate_shows_the_hot_line(launch, jdk, tmp_path):
     listing = tools.run("objdump", "-dl", tmp_path / Path(recording).with_name(library)).stdout
     before_division = re.findall(r"Split.java:(\d+)", listing.partition("idiv")[0])
     assert int(before_division[-1]) == line
+
+
+def lines_of(dump, name):
+    """The (line, file) rows that a jitdump has for each compilation of the method NAME."""
+    code_load, debug_info = 0, 2
+    found, rows, at = set(), set(), struct.unpack_from("I", dump, 8)[0]
+    while at < len(dump):
+        kind, size = struct.unpack_from("II", dump, at)
+        if kind == debug_info:
+            entries = re.findall(rb"(?s).{8}(.{4}).{4}(.*?)\0", dump[at + 32 : at + size])
+            rows = {(int.from_bytes(line, "little"), file.decode()) for line, file in entries}
+        elif kind == code_load and name.encode() in dump[at + 56 : at + size].split(b"\0")[0]:
+            found |= rows
+        at += size
+    return found
+
+
+@pytest.mark.parametrize("is_described", [False, True])
+def test_an_inlined_line_is_a_guess_unless_the_jvm_describes_it(
+    launch, jdk, tmp_path, is_described
+):
+    jvm = launch(jdk, *DEBUG_INFO * is_described, *BLAME, 100)
+    arguments = ["jitdump", jvm.pid, "-d", 0.1, "--dump-only", "-o", tmp_path / "out"]
+    rows = lines_of(Path(tools.jitscope(*arguments).stdout.strip()).read_bytes(), " Blame.loop(")
+    cheap, loop = (tools.line_of("Blame.java", each) for each in ("cheap", "loop"))
+    assert {file for line, file in rows if line == loop} == {"Blame.java"}
+    expected = "Blame.java" if is_described else "Blame.java [guess]"
+    assert {file for line, file in rows if line == cheap} == {expected}
 
 
 def is_recording(folder):

@@ -8,7 +8,17 @@ import pytest
 from conftest import need_jdk
 from harness import tools
 from harness.jvm import wait_until
-from harness.profiles import PHASES, SPLIT_FORMS, parse_map, phase, record, running
+from harness.profiles import (
+    BLAME,
+    DEBUG_INFO,
+    PHASES,
+    SPLIT_FORMS,
+    parse_map,
+    phase,
+    record,
+    running,
+)
+from harness.vm_memory import VmMemory
 
 
 def printed_map(jvm, *options):
@@ -120,6 +130,21 @@ def test_watching_follows_new_and_freed_code_until_the_exit(launch, tmp_path):
     assert "Interpreter: iload" in path.read_text()
 
 
+@pytest.mark.parametrize("is_damaged_at_first", [True, False])
+def test_watching_exits_1_if_the_map_is_partial(launch, system_jdk, tmp_path, is_damaged_at_first):
+    jvm = launch(system_jdk, *SPLIT_FORMS["compiled"], "Split")
+    listing = jvm.ask("Compiler.codelist")
+    blob = int(re.search(r" Split\.seventy\(.* \[(0x\w+),", listing)[1], 16)
+    memory, path = VmMemory(jvm), tmp_path / "watched.map"
+    if is_damaged_at_first:
+        memory.set(blob, "CodeBlob::_name", 1)
+    arguments = ["perfmap", jvm.pid, "--watch", "-o", path]
+    with running(*arguments, is_ready=lambda _: path.exists(), status=1) as watcher:
+        memory.set(blob, "CodeBlob::_name", 1)
+        wait_until(lambda: path.read_text().count("Split.seventy") < listing.count("Split.seventy"))
+    assert watcher.messages.count("cannot be read in full") == 1
+
+
 @pytest.mark.matrix
 def test_maps_of_a_jvm_that_keeps_freeing_code_are_whole(launch, jdk):
     jvm = launch(
@@ -150,6 +175,21 @@ def test_perf_report_names_the_hot_method(launch, jdk, tmp_path):
         assert "long Split.seventy(long, long)" in hottest_by_perf(jvm, tmp_path)
     finally:
         path.unlink()
+
+
+@pytest.mark.parametrize("is_described", [False, True])
+def test_an_inlined_method_is_a_guess_unless_the_jvm_describes_it(
+    launch, jdk, tmp_path, is_described
+):
+    jvm = launch(jdk, *DEBUG_INFO * is_described, *BLAME, 100)
+    path = Path(tools.jitscope("perfmap", jvm.pid, "--inlined").stdout.strip())
+    try:
+        chain = hottest_by_perf(jvm, tmp_path).partition("[.] ")[2].strip().split("->")
+    finally:
+        path.unlink()
+    facts = [name for name in chain if not name.endswith(" [guess]")]
+    assert len(chain) > 1 and "Blame.cheap" not in facts
+    assert facts[-1] == ("Blame.expensive" if is_described else chain[0])
 
 
 def test_the_map_goes_into_the_container(launch, system_jdk, classes, root, tmp_path):

@@ -15,8 +15,17 @@ static jitscope_error *read_map(jitscope_vm *vm, const struct request *request, 
                             : jitscope_report_perf_map(vm, map, skipped);
 }
 
-/* A map that is read while the JVM exits is unreliable, so the previous one stays in the file. */
-static int watch(jitscope_vm *vm, const struct request *request, char **map)
+static void report_skipped(size_t skipped)
+{
+    if (skipped)
+        cli_say("%zu pieces of code cannot be read in full", skipped);
+}
+
+/*
+ * A map that is read while the JVM exits is unreliable, so the previous one stays in the file.
+ * Returns the status of the map that stays. STATUS is that of the first.
+ */
+static int watch(jitscope_vm *vm, const struct request *request, char **map, int status)
 {
     struct cli_run run = cli_begin_run(vm, 0);
     for (gint64 began = g_get_monotonic_time();
@@ -35,8 +44,11 @@ static int watch(jitscope_vm *vm, const struct request *request, char **map)
             return cli_give_up(vm, error);
         g_free(*map);
         *map = g_steal_pointer(&next);
+        if (status == EXIT_COMPLETE)
+            report_skipped(skipped);
+        status = cli_finish(vm, "", skipped);
     }
-    return EXIT_COMPLETE;
+    return status;
 }
 
 static int write_map(jitscope_vm *vm, struct request *request)
@@ -56,11 +68,10 @@ static int write_map(jitscope_vm *vm, struct request *request)
         error = jitscope_save_report(request->path, map);
     if (error)
         return cli_give_up(vm, error);
-    if (skipped)
-        cli_say("%zu pieces of code cannot be read in full", skipped);
+    report_skipped(skipped);
     g_autofree char *line = g_strconcat(request->path, "\n", nullptr);
     int status = cli_finish(vm, is_printed ? map : line, skipped);
-    return request->watch && status != EXIT_NOTHING ? watch(vm, request, &map) : status;
+    return request->watch && status != EXIT_NOTHING ? watch(vm, request, &map, status) : status;
 }
 
 int cli_perfmap(char **arguments)

@@ -84,13 +84,29 @@ static void list_codelets(struct hs_vm *vm, const struct js_code *code, GArray *
     }
 }
 
+/*
+ * By default a range takes the scopes of the safepoint at its end, which may not have been entered.
+ * Proving them, as between_safepoints.c does, would mean disassembling the whole code cache.
+ */
+static void list_compiled(struct hs_vm *vm, const struct hs_code *code, bool wants_lines,
+                          GArray *ranges, js_error **error)
+{
+    guint first = ranges->len;
+    if (!hs_list_inlining(vm, code, wants_lines, ranges, error) ||
+        hs_describes_non_safepoints(vm, code))
+        return;
+    size_t proved = code->is_jvmci ? hs_method_site(vm, code)->scope_count : 1;
+    for (guint i = first; i < ranges->len; i++)
+        g_array_index(ranges, struct js_pc_range, i).proved = proved;
+}
+
 bool hs_list_pc_ranges(struct js_runtime *runtime, const struct js_code *model, bool wants_lines,
                        GArray *ranges, js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
     const struct hs_code *code = (const struct hs_code *)model;
     if (code->kind == HS_COMPILED)
-        hs_list_inlining(vm, code, wants_lines, ranges, error);
+        list_compiled(vm, code, wants_lines, ranges, error);
     else if (code->kind == HS_INTERPRETER_CODE)
         list_codelets(vm, model, ranges, error);
     else if (code->kind == HS_STUB_ROUTINES || code->kind == HS_METHOD_HANDLE_ADAPTERS)

@@ -238,6 +238,14 @@ bool hs_describes_instruction(struct hs_vm *vm, const struct hs_code *code, uint
     return false;
 }
 
+/* Each safepoint has an oop map, so any further PcDesc after the sentinel is not a safepoint. */
+bool hs_describes_non_safepoints(struct hs_vm *vm, const struct hs_code *code)
+{
+    g_autoptr(js_error) error = nullptr;
+    size_t maps = code->oop_maps ? hs_get(vm, code->oop_maps, HS_OOP_MAP_SET_COUNT, &error) : 0;
+    return read_pc_desc(vm, code, maps + 1, &error).scope;
+}
+
 static struct js_site *exact_site(struct hs_vm *vm, const struct hs_code *code, uint64_t pc,
                                   js_error **error)
 {

@@ -60,6 +60,8 @@ bool hs_list_inlining(struct hs_vm *vm, const struct hs_code *code, bool wants_l
  * DebugNonSafepoints, and the next PcDesc describes the instruction at ADDRESS.
  */
 bool hs_describes_instruction(struct hs_vm *vm, const struct hs_code *code, uint64_t address);
+/* Whether CODE was compiled with DebugNonSafepoints, so that this holds for all of its PcDescs. */
+bool hs_describes_non_safepoints(struct hs_vm *vm, const struct hs_code *code);
 /* A site that names only the compiled method, for a frame that is not complete. */
 struct js_site *hs_method_site(struct hs_vm *vm, const struct hs_code *code);
 

@@ -7,6 +7,8 @@
 #include "target/target.h"
 
 constexpr char JS_CALL_STUBS[] = "call stubs";
+/* In profiles, this follows the name of an inlined method that may not have been running. */
+constexpr char JS_GUESS_MARK[] = " [guess]";
 
 struct js_code {
     uint64_t start, end;

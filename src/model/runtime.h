@@ -66,6 +66,9 @@ struct js_pc_range {
     const char *name;                   /* set for a stub's routine */
     const struct js_site *site;         /* set for other code, unless only methods were wanted */
     const struct js_inlining *inlining; /* replaces SITE then; nullptr if unknown */
+    /* If not 0, only this many of its methods, from the outermost inwards, are more than a guess.
+     */
+    size_t proved;
 };
 
 /* The thread that has locked a monitor, as far as the runtime can tell. */

@@ -92,7 +92,10 @@ static void append_lines(GString *out, const struct js_code *code, const GArray 
                                   scope ? scope->position.line : 0, 0};
         g_autofree char *path = js_source_path(method->class_name, method->source_file);
         append_bytes(out, &line, sizeof line);
-        g_string_append_c(g_string_append(out, path ? path : "?"), '\0');
+        g_string_append(out, path ? path : "?");
+        if (scope && pc_range->proved && pc_range->site->scope_count > pc_range->proved)
+            g_string_append(out, JS_GUESS_MARK);
+        g_string_append_c(out, '\0');
     }
     set_record_size(out, start);
 }

@@ -38,14 +38,16 @@ static const struct js_inlining *inlining_of(struct js_arena *arena,
  * Appends the methods outermost first, joined by "->", at which FlameGraph's scripts split frames.
  */
 static void append_chain(GString *out, const struct js_code *code,
-                         const struct js_inlining *inlining)
+                         const struct js_inlining *inlining, size_t proved)
 {
     if (inlining && inlining->outer) {
-        append_chain(out, code, inlining->outer);
+        append_chain(out, code, inlining->outer, proved);
         g_string_append_c(g_string_append_c(out, '-'), '>');
     }
     const char *name = inlining && inlining->outer ? inlining->method->full_name : code->name;
     js_append_bytes(out, name, strlen(name));
+    if (inlining && proved && (size_t)inlining->depth >= proved)
+        js_append_bytes(out, JS_GUESS_MARK, strlen(JS_GUESS_MARK));
 }
 
 /* printf would take a tenth of the time of a whole map. */
@@ -87,7 +89,7 @@ static void append_chains(GString *out, struct js_arena *arena, const struct js_
             next++;
         begin_row(out, ranges[first].range.start, ranges[next - 1].range.end);
         gsize start = out->len;
-        append_chain(out, code, inlining);
+        append_chain(out, code, inlining, ranges[first].proved);
         js_make_printable_from(out, start);
         g_string_append_c(out, '\n');
     }

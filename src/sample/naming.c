@@ -107,7 +107,7 @@ static uint32_t guessed_name(const struct js_naming *naming, struct named_method
 {
     if (!named->guessed_name) {
         g_autofree char *name =
-            g_strconcat(naming->profile->strings->pdata[named->name], " [guess]", nullptr);
+            g_strconcat(naming->profile->strings->pdata[named->name], JS_GUESS_MARK, nullptr);
         named->guessed_name = js_profile_string(naming->profile, name);
     }
     return named->guessed_name;

@@ -28,6 +28,9 @@ PHASES = [
     "-XX:-UseOnStackReplacement",
     *commands("compileonly,Copy*::spin"),
 ]
+DEBUG_INFO = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]
+# Under this collector a counted loop has no poll, so the next safepoint is in the cheap method.
+BLAME = ["-Xbatch", "-XX:+UseSerialGC", *commands("dontinline,Blame::log"), "Blame"]
 
 
 def parse_map(text):
@@ -66,8 +69,8 @@ def record_enough(jvm, name, count, *options, seconds=0.3, rate=4000):
 
 
 @contextlib.contextmanager
-def running(*arguments, is_ready=None, launcher=()):
-    """jitscope runs during the block, and is then interrupted. It must end well."""
+def running(*arguments, is_ready=None, launcher=(), status=0):
+    """jitscope runs during the block, and is then interrupted. It must exit with STATUS."""
     command = [str(each) for each in (*launcher, tools.JITSCOPE, *arguments)]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -77,7 +80,7 @@ def running(*arguments, is_ready=None, launcher=()):
             yield child
             child.send_signal(signal.SIGINT)
             child.output, child.messages = child.communicate(timeout=120)
-            assert child.returncode == 0, child.messages
+            assert child.returncode == status, child.messages
         finally:
             child.kill()
 

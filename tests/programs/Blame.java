@@ -12,13 +12,13 @@ public class Blame {
 
     /** Its call is the first safepoint after the expensive work. */
     static long cheap(long value) {
-        log();
+        log(); // cheap
         return value + 3;
     }
 
     static long loop(long value) {
         for (int i = 0; i < 50; i++)
-            value = cheap(expensive(value));
+            value = cheap(expensive(value)); // loop
         return value;
     }
 
