@@ -32,7 +32,7 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.72])
-PKG_CHECK_MODULES([LIBRARY], [libelf libunwind-generic json-c >= 0.15 libprotobuf-c zlib minizip])
+PKG_CHECK_MODULES([LIBRARY], [libelf libunwind-generic json-c >= 0.15 libprotobuf-c zlib minizip gmp])
 # Only the header.
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
 # Only the headers: the extension uses the stable ABI and is linked to no Python.

@@ -54,24 +54,63 @@ static json_object *item_value(struct js_view *view, const struct js_contents *c
     return entry;
 }
 
-/* Returns whether every member was added. */
-static bool add_members(json_object *result, struct js_view *view, const struct js_object *object,
-                        const struct js_contents *contents)
+/* These three return whether every member was added. */
+static bool add_items(json_object *result, struct js_view *view, const struct js_contents *contents)
 {
     size_t index = 0;
-    if (js_contents_has_length(contents)) {
-        json_object *items = json_object_new_array();
-        for (; index < js_contents_count(contents) && js_view_take_member(view); index++)
-            json_object_array_add(items, item_value(view, contents, index));
-        js_json_add(result, contents->kind == JS_MAPPING ? "entries" : "elements", items);
-        return index == contents->length;
-    }
+    json_object *items = json_object_new_array();
+    for (; index < js_contents_count(contents) && js_view_take_member(view); index++)
+        json_object_array_add(items, item_value(view, contents, index));
+    js_json_add(result, contents->kind == JS_MAPPING ? "entries" : "elements", items);
+    return index == contents->length;
+}
+
+static bool add_fields(json_object *result, struct js_view *view, const struct js_object *object)
+{
+    size_t index = 0;
     json_object *fields = json_object_new_object();
     for (; index < object->count && js_view_take_member(view); index++)
         add_field(fields, object->class, index,
                   js_json_value(view, js_object_member(object, index)));
     js_json_add(result, "fields", fields);
     return index == object->count;
+}
+
+static bool add_members(json_object *result, struct js_view *view, const struct js_object *object,
+                        const struct js_contents *contents)
+{
+    if (!js_contents_has_length(contents))
+        return add_fields(result, view, object);
+    bool is_whole = add_items(result, view, contents);
+    /* An atomic array is neither an array nor a collection, so it has fields as any object does. */
+    if (contents->role == JS_ARRAY && !object->class->element)
+        is_whole &= add_fields(result, view, object);
+    return is_whole;
+}
+
+/* Adds the keys that say what an object means. They come before its fields. */
+static void add_meaning(json_object *result, struct js_view *view, const struct js_object *object,
+                        const struct js_contents *contents)
+{
+    js_json_add_text(result, "contents_unavailable", contents->problem);
+    if (contents->kind == JS_BOX) {
+        js_json_add(result, "value", item_value(view, contents, 0));
+    } else if (contents->kind == JS_FORMATTED) {
+        bool is_cut = js_view_cut_text(view, contents->text);
+        js_json_add_text(result, is_cut ? "prefix" : "text", contents->text->str);
+    } else if (contents->kind == JS_HOLDER && !contents->items->len) {
+        js_json_add_if_true(result, "empty", true);
+    } else if (contents->kind == JS_HOLDER && js_view_enter_holder(view, object)) {
+        js_view_take_member(view);
+        js_json_add(result, "value", item_value(view, contents, 0));
+        js_view_leave_holder(view);
+    } else if (contents->kind == JS_PROPERTIES && js_view_enter(view, object)) {
+        for (size_t i = 0; i < contents->items->len; i++) {
+            js_view_take_member(view);
+            js_json_add(result, contents->names[i], item_value(view, contents, i));
+        }
+        js_view_leave(view, object);
+    }
 }
 
 static json_object *object_value(struct js_view *view, struct jitscope_value value)
@@ -95,14 +134,7 @@ static json_object *object_value(struct js_view *view, struct jitscope_value val
                     js_json_text(contents.text->str));
         return result;
     }
-    if (contents.kind == JS_BOX)
-        js_json_add(result, "value", item_value(view, &contents, 0));
-    for (size_t i = 0;
-         contents.kind == JS_PROPERTIES && i < contents.items->len && js_view_enter(view, &object);
-         i++) {
-        js_json_add(result, contents.names[i], item_value(view, &contents, i));
-        js_view_leave(view, &object);
-    }
+    add_meaning(result, view, &object, &contents);
     if (js_view_enter(view, &object)) {
         if (!add_members(result, view, &object, &contents))
             js_json_add(result, "truncated", json_object_new_boolean(true));

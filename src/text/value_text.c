@@ -41,9 +41,33 @@ void js_view_read(const struct js_view *view, const struct js_object *object,
 {
     size_t elements =
         view->depth || object->eliminated ? MIN(view->elements, view->members_left) : 0;
-    bool is_text = js_object_is_string(object) ||
-                   js_class_extends(object->class, "java.lang.AbstractStringBuilder");
-    js_contents_read(object, is_text ? view->characters : elements, contents);
+    js_contents_read(object, js_contents_are_text(object) ? view->characters : elements, contents);
+}
+
+bool js_view_enter_holder(struct js_view *view, const struct js_object *holder)
+{
+    view->depth += !holder->eliminated;
+    bool is_entered = js_view_enter(view, holder);
+    view->depth -= !is_entered && !holder->eliminated;
+    return is_entered;
+}
+
+void js_view_leave_holder(struct js_view *view)
+{
+    view->open_count--;
+}
+
+bool js_view_cut_text(const struct js_view *view, GString *text)
+{
+    /* However few characters are asked for, a date or an id is shown whole. */
+    constexpr size_t LEAST_LIMIT = 80;
+    size_t limit = MAX(view->characters, LEAST_LIMIT);
+    const char *end = text->str;
+    for (size_t i = 0; i < limit && *end; i++)
+        js_next_character(&end);
+    bool is_cut = *end;
+    g_string_truncate(text, end - text->str);
+    return is_cut;
 }
 
 static void append_decimal(GString *out, int64_t number)
@@ -87,12 +111,18 @@ static void append_name(GString *out, const char *name)
     g_string_append(out, " = ");
 }
 
+static void append_field(GString *out, struct js_view *view, const struct js_object *object,
+                         size_t index)
+{
+    append_name(out, object->class->fields[index].name);
+    js_append_value(out, view, js_object_member(object, index));
+}
+
 static void append_member(GString *out, struct js_view *view, const struct js_object *object,
                           const struct js_contents *contents, size_t index)
 {
     if (contents->kind == JS_JUST_FIELDS) {
-        append_name(out, object->class->fields[index].name);
-        js_append_value(out, view, js_object_member(object, index));
+        append_field(out, view, object, index);
         return;
     }
     if (contents->kind == JS_MAPPING) {
@@ -117,6 +147,90 @@ static void append_members(GString *out, struct js_view *view, const struct js_o
     g_string_append(out, is_cut ? "...}" : "}");
 }
 
+/* A cause that is too deep to be opened still gives its message, though not its trace. */
+static void append_cause(GString *out, struct js_view *view, struct jitscope_value cause)
+{
+    unsigned depth = view->depth;
+    size_t elements = view->elements;
+    if (!depth) {
+        view->depth = 1;
+        view->elements = 0;
+    }
+    js_append_value(out, view, cause);
+    view->depth = depth;
+    view->elements = elements;
+}
+
+static void append_throwable(GString *out, struct js_view *view, const struct js_object *object,
+                             const struct js_contents *contents)
+{
+    for (size_t i = 0; i < contents->items->len; i++) {
+        js_view_take_member(view);
+        append_name(g_string_append(out, i ? ", " : " {"), contents->names[i]);
+        bool is_cause = strcmp(contents->names[i], "cause") == 0;
+        (is_cause ? append_cause : js_append_value)(out, view, js_contents_item(contents, i));
+    }
+    size_t index = contents->first_own_field;
+    for (; index < object->count && js_view_take_member(view); index++)
+        append_field(g_string_append(out, ", "), view, object, index);
+    g_string_append(out, index < object->count ? "..." : "");
+    g_string_append_c(out, '}');
+}
+
+static void append_held(GString *out, struct js_view *view, const struct js_object *holder,
+                        const struct js_contents *contents)
+{
+    if (!contents->items->len) {
+        g_string_append(out, " empty");
+    } else if (js_view_enter_holder(view, holder)) {
+        append_members(out, view, holder, contents);
+        js_view_leave_holder(view);
+    }
+}
+
+static size_t count_text_bytes(const struct js_contents *contents)
+{
+    size_t count = 0;
+    for (; count < contents->items->len; count++) {
+        struct jitscope_value item = js_contents_item(contents, count);
+        char byte = (char)item.as.integer;
+        if (item.kind != JITSCOPE_BYTE || (!g_ascii_isprint(byte) && !g_ascii_isspace(byte)))
+            break;
+    }
+    return count;
+}
+
+/* Shows bytes as text too if they are ASCII, up to their end or to a zero. */
+static void append_bytes_as_text(GString *out, const struct js_view *view,
+                                 const struct js_object *object, const struct js_contents *shown)
+{
+    constexpr size_t LEAST_TEXT = 4;
+    if (shown->kind != JS_SEQUENCE || count_text_bytes(shown) < LEAST_TEXT)
+        return;
+    g_auto(js_contents) bytes = {};
+    js_contents_read(object, view->characters, &bytes);
+    size_t count = count_text_bytes(&bytes);
+    if (!count || (count < bytes.items->len && js_contents_item(&bytes, count).as.integer))
+        return;
+    g_autoptr(GString) text = g_string_new(nullptr);
+    for (size_t i = 0; i < count; i++)
+        g_string_append_c(text, (char)js_contents_item(&bytes, i).as.integer);
+    js_append_quoted(g_string_append_c(out, ' '), text->str, '"');
+    g_string_append(out, count < bytes.length ? "..." : "");
+}
+
+static void append_formatted(GString *out, const struct js_view *view,
+                             const struct js_contents *contents)
+{
+    bool is_cut = js_view_cut_text(view, contents->text);
+    g_string_append_c(out, ' ');
+    if (contents->is_free_text)
+        js_append_quoted(out, contents->text->str, '"');
+    else
+        js_append_printable(out, contents->text->str);
+    g_string_append(out, is_cut ? "..." : "");
+}
+
 /* The length goes in an array's first brackets, as in `new int[3][]`, and after any other name. */
 static void append_heading(GString *out, const struct js_object *object,
                            const struct js_contents *contents)
@@ -132,6 +246,10 @@ static void append_heading(GString *out, const struct js_object *object,
         g_string_append_printf(out, "@0x%" PRIx64, object->address);
     if (contents->kind == JS_SEQUENCE && contents->text->len)
         g_string_append_printf(out, " (%s)", contents->text->str);
+    if (contents->problem) {
+        js_append_printable(g_string_append(out, " ("), contents->problem);
+        g_string_append_c(out, ')');
+    }
 }
 
 static void append_object(GString *out, struct js_view *view, struct jitscope_value value)
@@ -158,8 +276,16 @@ static void append_object(GString *out, struct js_view *view, struct jitscope_va
         js_append_quoted(js_object_is_string(&object) ? out : g_string_append_c(out, ' '),
                          contents.text->str, '"');
         g_string_append(out, contents.length > view->characters ? "..." : "");
+    } else if (contents.kind == JS_FORMATTED) {
+        append_formatted(out, view, &contents);
+    } else if (contents.kind == JS_HOLDER) {
+        append_held(out, view, &object, &contents);
     } else if (js_view_enter(view, &object)) {
-        append_members(out, view, &object, &contents);
+        append_bytes_as_text(out, view, &object, &contents);
+        if (contents.kind == JS_PROPERTIES && contents.is_throwable)
+            append_throwable(out, view, &object, &contents);
+        else
+            append_members(out, view, &object, &contents);
         js_view_leave(view, &object);
     } else if (object.eliminated) {
         g_string_append(out, " {...}");

@@ -22,11 +22,16 @@ struct js_view {
  */
 bool js_view_enter(struct js_view *view, const struct js_object *object);
 void js_view_leave(struct js_view *view, const struct js_object *object);
+/* The same for a JS_HOLDER, which does not count towards the depth either. */
+bool js_view_enter_holder(struct js_view *view, const struct js_object *holder);
+void js_view_leave_holder(struct js_view *view);
 /* Counts one more member against the limit. Returns false if the limit was already reached. */
 bool js_view_take_member(struct js_view *view);
 /* Reads as much of OBJECT as will be shown. */
 void js_view_read(const struct js_view *view, const struct js_object *object,
                   struct js_contents *contents);
+/* Shortens a JS_FORMATTED text to what will be shown. Returns whether it was longer. */
+bool js_view_cut_text(const struct js_view *view, GString *text);
 
 void js_append_value(GString *out, struct js_view *view, struct jitscope_value value);
 
