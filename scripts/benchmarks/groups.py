@@ -4,11 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import code, gdb_sessions, growth, profiles, shares, stacks
+from . import code, gdb_sessions, growth, profiles, shares, stacks, variables
 from .rig import Rig
 
 GROUPS = {
     "stack": stacks.live,
+    "locals": variables.run,
     "pause": stacks.pause,
     "core": stacks.cores,
     "gdb": gdb_sessions.backtraces,

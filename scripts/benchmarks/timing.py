@@ -69,6 +69,11 @@ class Table:
             work, f"{figure:.1f}{unit}", "", "", f"at most {limit}{unit}", is_met=figure <= limit
         )
 
+    def at_least(self, work: str, figure: float, unit: str, goal: float) -> None:
+        self.row(
+            work, f"{figure:.1f}{unit}", "", "", f"at least {goal}{unit}", is_met=figure >= goal
+        )
+
     def faster(self, work: str, ours: float, peer: str, theirs: float, at_least: float = 2) -> None:
         ratio = theirs / ours
         cells = [milliseconds(ours), f"{peer}, {milliseconds(theirs)}", f"{ratio:.1f}x the speed"]

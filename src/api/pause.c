@@ -2,6 +2,8 @@
 #include "api/vm.h"
 #include "target/tracer.h"
 #include "threads/blocked.h"
+#include "threads/safepoints.h"
+#include "threads/thread_list.h"
 
 constexpr int MAX_COLLECTION_WAIT = 5 * G_USEC_PER_SEC;
 constexpr int POLL_PERIOD = 100;
@@ -101,6 +103,16 @@ jitscope_error *jitscope_pause(jitscope_vm *vm)
     js_epoch_restart(vm->runtime->epoch);
     js_target_drop_pages(vm->target);
     js_pause_threads(vm, nullptr, &error);
+    return error;
+}
+
+jitscope_error *jitscope_run_to_safepoints(jitscope_vm *vm)
+{
+    js_error *error = nullptr;
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    if (js_require_pause(vm->target, &error) && js_list_threads(vm->runtime, 0, threads, &error) &&
+        js_run_to_safepoints(&vm->walker, threads))
+        return jitscope_pause(vm);
     return error;
 }
 

@@ -7,6 +7,7 @@
 #include "threads/crash.h"
 #include "threads/holders.h"
 #include "threads/locks.h"
+#include "threads/safepoints.h"
 #include "threads/thread_list.h"
 
 struct request {
@@ -16,6 +17,7 @@ struct request {
     const char *const *selectors; /* nullptr for all threads */
     GPtrArray *chosen;
     guint walked, fetched; /* how many of CHOSEN are walked, and how many prefetched */
+    bool may_run_on;       /* busy threads may be run to their next safepoints */
     bool is_last_round;    /* a thread that wakes is walked again, and the others are not */
     bool has_walked_again;
     FILE *file;           /* nullptr if the text is returned as a string */
@@ -103,6 +105,19 @@ static bool walk_busy_threads(const struct request *request)
     return has_gap;
 }
 
+static bool list_threads(struct request *request, js_blocked_threads *blocked, GPtrArray *all)
+{
+    g_ptr_array_set_size(all, 0);
+    g_ptr_array_set_size(request->chosen, 0);
+    request->walked = request->fetched = 0;
+    if (!js_list_threads(request->vm->runtime, request->options, all, request->error))
+        return false;
+    if (blocked)
+        js_blocked_threads_share_traces(blocked, all);
+    js_identify_threads(request->vm->runtime, all);
+    return choose_threads(request, all);
+}
+
 /*
  * Lists, chooses and walks the threads. With JITSCOPE_LOCALS most walks are left to
  * prepare_thread(), so that each stack is fetched once for both its frames and its locals. Returns
@@ -112,14 +127,12 @@ static bool read_threads(struct request *request, js_blocked_threads *blocked, b
 {
     jitscope_vm *vm = request->vm;
     g_autoptr(GPtrArray) all = g_ptr_array_new();
-    g_ptr_array_set_size(request->chosen, 0);
-    request->walked = request->fetched = 0;
-    if (!js_list_threads(vm->runtime, request->options, all, request->error))
+    if (!list_threads(request, blocked, all))
         return false;
-    if (blocked)
-        js_blocked_threads_share_traces(blocked, all);
-    js_identify_threads(vm->runtime, all);
-    if (!choose_threads(request, all) || (may_retry && walk_busy_threads(request)))
+    if (request->may_run_on && js_run_to_safepoints(&vm->walker, request->chosen) &&
+        !(js_pause_threads(vm, nullptr, request->error) && list_threads(request, nullptr, all)))
+        return false;
+    if (may_retry && walk_busy_threads(request))
         return false;
     if (!(request->options & JITSCOPE_LOCALS))
         walk_up_to(request, request->chosen->len);
@@ -164,6 +177,8 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
         is_plain ? js_blocked_threads_find(vm->runtime) : nullptr;
     if (blocked && !request->selectors)
         js_blocked_threads_walk(blocked, &vm->walker, request->options);
+    if (can_run && needs_pause_for_text)
+        js_prepare_breakpoints(vm->runtime);
     gint64 paused_for = 0;
     for (int round = 0, retries = 0;;) {
         gint64 start = g_get_monotonic_time();
@@ -172,6 +187,7 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
         if (!js_pause_threads(vm, blocked ? js_blocked_threads_tids(blocked) : nullptr,
                               request->error))
             return;
+        request->may_run_on = can_run && needs_pause_for_text && round == 0;
         request->is_last_round = round > MAX_ROUNDS && paused_for >= MAX_TOTAL_PAUSE;
         bool may_retry = can_run && retries < MAX_RETRIES && paused_for < MAX_TOTAL_PAUSE &&
                          !js_is_collecting(vm->runtime);

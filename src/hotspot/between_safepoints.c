@@ -303,3 +303,32 @@ struct js_site *hs_site_between(struct hs_vm *vm, const struct hs_code *code, ui
     choose_locking_scope(site);
     return hs_cache_insert(hs_caches(vm)->approximate_sites, address, site, error);
 }
+
+/* The compilers put the likelier path in line, so it is followed first. Uncommon traps are skipped.
+ */
+static void search_for_stops(const struct search *search, uint64_t address, GArray *pcs)
+{
+    const struct node *node = node_at(search->graph, address);
+    if (!node || node->is_trap || g_hash_table_size(search->visited) > MAX_VISITS ||
+        !g_hash_table_add(search->visited, (gpointer)node))
+        return;
+    bool is_stop =
+        node->is_poll || (node->safepoint && hs_site_of_call(search->vm, node->branch.pc));
+    if (is_stop || node->branch.kind == JS_RETURN) {
+        g_array_append_vals(pcs, &(uint64_t){is_stop ? node->branch.pc : 0}, 1);
+        return;
+    }
+    if (falls_through(node))
+        search_for_stops(search, node->branch.next, pcs);
+    if (node->branch.kind != JS_CALL && node->branch.kind != JS_HALT)
+        search_for_stops(search, node->branch.target, pcs);
+}
+
+void hs_list_next_safepoints(struct js_runtime *runtime, const struct js_code *model, uint64_t pc,
+                             GArray *pcs)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    const struct hs_code *code = (const struct hs_code *)model;
+    g_autoptr(GHashTable) visited = g_hash_table_new(nullptr, nullptr);
+    search_for_stops(&(struct search){vm, code, graph_of(vm, code), .visited = visited}, pc, pcs);
+}

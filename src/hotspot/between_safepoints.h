@@ -9,3 +9,6 @@
  */
 struct js_site *hs_site_between(struct hs_vm *vm, const struct hs_code *code, uint64_t address,
                                 js_error **error);
+
+void hs_list_next_safepoints(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
+                             GArray *pcs);

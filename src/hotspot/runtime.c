@@ -1,4 +1,5 @@
 /* Opens a HotSpot VM and presents it as a runtime. */
+#include "hotspot/between_safepoints.h"
 #include "hotspot/cds.h"
 #include "hotspot/code_cache.h"
 #include "hotspot/constant_pool.h"
@@ -45,6 +46,7 @@ static const struct js_code_ops code_ops = {
     .list_pc_ranges = hs_list_pc_ranges,
     .list_sites = hs_list_sites,
     .list_breakpoint_sites = hs_list_breakpoint_sites,
+    .list_next_safepoints = hs_list_next_safepoints,
     .site_at = hs_site_at,
     .describe = hs_describe_site,
     .read_pool_entry = hs_read_pool_entry,

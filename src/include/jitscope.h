@@ -143,6 +143,13 @@ void jitscope_close(jitscope_vm *vm);
  */
 jitscope_error *jitscope_pause(jitscope_vm *vm);
 
+/*
+ * Lets each thread of a paused process that is between safepoints run to its next one, where its
+ * top frame has variables. That takes at most about 100 ms. Call it right after jitscope_pause():
+ * like that function, it frees the threads and frames. It does nothing to other kinds of target.
+ */
+jitscope_error *jitscope_run_to_safepoints(jitscope_vm *vm);
+
 /* Lets a process run on. Stacks already walked stay usable; values can no longer be read. */
 void jitscope_resume(jitscope_vm *vm);
 

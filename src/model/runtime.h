@@ -127,6 +127,12 @@ struct js_code_ops {
     /* Appends a js_pc_site for each site that normal execution of CODE passes through. */
     bool (*list_breakpoint_sites)(struct js_runtime *runtime, const struct js_code *code,
                                   GArray *sites, js_error **error);
+    /*
+     * Appends the uint64_t pcs of the first safepoints that execution can reach from PC in CODE,
+     * the likeliest first. A 0 stands for CODE's return. This function is optional.
+     */
+    void (*list_next_safepoints)(struct js_runtime *runtime, const struct js_code *code,
+                                 uint64_t pc, GArray *pcs);
     struct js_site *(*site_at)(struct js_runtime *runtime, const struct js_code *code, uint64_t pc,
                                js_error **error);
     /* Fills the variables and monitors of SITE's scopes, or sets its no_variables. */

@@ -202,6 +202,11 @@ static bool stop_woken(struct js_target *target, int tid)
     return process_of(target)->tracer && js_tracer_stop_woken(process_of(target)->tracer, tid);
 }
 
+static void run_on(struct js_target *target, const GArray *runs, gint64 deadline)
+{
+    js_tracer_run_on(process_of(target)->tracer, runs, deadline);
+}
+
 static const struct js_target_ops process_ops = {
     .read_page = read_page,
     .threads = list_threads,
@@ -215,6 +220,7 @@ static const struct js_target_ops process_ops = {
     .thread_name = thread_name,
     .pause = pause_process,
     .stop_woken = stop_woken,
+    .run_on = run_on,
     .resume = resume_process,
 };
 

@@ -55,6 +55,8 @@ struct js_target_ops {
     bool (*pause)(struct js_target *target, const struct js_stop_rules *rules, js_error **error);
     /* See js_tracer_stop_woken(). */
     bool (*stop_woken)(struct js_target *target, int tid);
+    /* See js_tracer_run_on(). */
+    void (*run_on)(struct js_target *target, const GArray *runs, gint64 deadline);
     void (*resume)(struct js_target *target);
 };
 

@@ -12,6 +12,7 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "arch/arch.h"
 #include "base/arena.h"
@@ -20,16 +21,23 @@
 #include "target/syscall.h"
 
 /* The times are in microseconds. */
-enum { STOP_TIMEOUT = 3 * G_USEC_PER_SEC, SPIN_TIME = 200, POLL_INTERVAL = 50, MAX_REFUSALS = 3 };
+enum {
+    STOP_TIMEOUT = 3 * G_USEC_PER_SEC,
+    SPIN_TIME = 200,
+    POLL_INTERVAL = 50,
+    RUN_TIME = 500,
+    MAX_REFUSALS = 3
+};
 
 struct tracee {
     int tid;
     /* A thread that is LEFT_IN_SYSCALL is not seized, since a stop would disturb its call. */
     enum { UNSEIZED, LEFT_IN_SYSCALL, RUNNING, STOPPED, GONE } state;
     int pending_signal;
+    bool is_in_group_stop;
     /* The pc and sp of the call that the thread was left in, or that its own code will retry. */
     uint64_t call_pc, call_sp;
-    uint64_t schedstat; /* the stamp when the thread was left in its call */
+    uint64_t schedstat; /* the stamp when the thread was left in its call, or was let run on */
     uint8_t general[JS_MAX_GENERAL_NOTE];
     uint8_t *vector;
 };
@@ -135,6 +143,7 @@ static bool get_regset(int tid, int note, void *buffer, size_t size)
 
 static void read_registers(struct tracee *tracee)
 {
+    g_clear_pointer(&tracee->vector, g_free);
     tracee->state =
         get_regset(tracee->tid, NT_PRSTATUS, tracee->general, js_host_arch()->general_note_size)
             ? STOPPED
@@ -194,8 +203,9 @@ static void poll_tracee(const struct js_tracer *tracer, struct tracee *tracee)
     } else if (status.si_pid && status.si_code == CLD_TRAPPED) {
         bool is_event_stop = status.si_status >> 8;
         tracee->pending_signal = is_event_stop ? 0 : status.si_status;
+        tracee->is_in_group_stop = is_event_stop && (status.si_status & 0xFF) != SIGTRAP;
         read_registers(tracee);
-        if (tracee->state == STOPPED && is_event_stop && (status.si_status & 0xFF) == SIGTRAP)
+        if (tracee->state == STOPPED && is_event_stop && !tracee->is_in_group_stop)
             restart_syscall(tracee);
     } else if (status.si_pid) {
         tracee->state = GONE;
@@ -337,6 +347,89 @@ static void stop_woken(struct js_tracer *tracer, void *woken)
     await_stops(tracer);
 }
 
+struct run_request {
+    const GArray *runs;
+    gint64 deadline;
+};
+
+/* Returns whether any breakpoint was set. */
+static bool set_breakpoints(const struct js_run *run, GArray *descriptors)
+{
+    guint before = descriptors->len;
+    g_autoptr(js_error) error = nullptr;
+    for (size_t i = 0; i < JS_DEBUG_REGISTERS && run->pcs[i] && !error; i++) {
+        int fd = js_hardware_breakpoint_open(
+            run->tid, (struct js_trap){run->pcs[i], JS_TRAP_EXECUTE}, &error);
+        if (fd >= 0)
+            g_array_append_val(descriptors, fd);
+    }
+    return descriptors->len > before;
+}
+
+static void discard_breakpoint_signal(struct tracee *tracee)
+{
+    siginfo_t signal;
+    if (tracee->state == STOPPED && tracee->pending_signal == JS_BREAKPOINT_SIGNAL &&
+        ptrace(PTRACE_GETSIGINFO, tracee->tid, nullptr, &signal) == 0 &&
+        js_hardware_breakpoint_of_signal(&signal) >= 0)
+        tracee->pending_signal = 0;
+}
+
+/* Sleeps instead of spinning, since the thread may need this CPU. */
+static void await_breakpoint(const struct js_tracer *tracer, struct tracee *tracee, gint64 deadline)
+{
+    for (poll_tracee(tracer, tracee); tracee->state == RUNNING && g_get_monotonic_time() < deadline;
+         poll_tracee(tracer, tracee))
+        g_usleep(1);
+}
+
+/* On a busy machine, a thread may wait long for a CPU. Returns whether it had to. */
+static bool await_cpu(const struct js_tracer *tracer, const struct tracee *tracee, gint64 deadline)
+{
+    for (bool has_waited = false;; has_waited = true) {
+        uint64_t now;
+        js_read_schedstats(tracer->pid, &tracee->tid, &now, 1);
+        if (!now || now != tracee->schedstat || g_get_monotonic_time() > deadline)
+            return has_waited;
+        g_usleep(POLL_INTERVAL);
+    }
+}
+
+static void run_on(struct js_tracer *tracer, void *data)
+{
+    const struct run_request *request = data;
+    g_autoptr(GArray) descriptors = g_array_new(false, false, sizeof(int));
+    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    bool has_breakpoints = false;
+    for (guint i = 0; i < request->runs->len; i++) {
+        const struct js_run *run = &g_array_index(request->runs, struct js_run, i);
+        struct tracee *tracee = g_hash_table_lookup(tracer->by_tid, js_key(run->tid));
+        if (!tracee || tracee->state != STOPPED || tracee->is_in_group_stop)
+            continue;
+        has_breakpoints |= set_breakpoints(run, descriptors);
+        js_read_schedstats(tracer->pid, &run->tid, &tracee->schedstat, 1);
+        if (ptrace(PTRACE_CONT, run->tid, nullptr, js_key(tracee->pending_signal)) == 0) {
+            tracee->state = RUNNING;
+            g_ptr_array_add(running, tracee);
+        }
+    }
+    gint64 time_to_run = has_breakpoints ? RUN_TIME : 1;
+    gint64 end = g_get_monotonic_time() + time_to_run;
+    for (guint i = 0; i < running->len; i++) {
+        struct tracee *tracee = running->pdata[i];
+        await_breakpoint(tracer, tracee, end);
+        if (tracee->state == RUNNING && await_cpu(tracer, tracee, request->deadline))
+            await_breakpoint(tracer, tracee, g_get_monotonic_time() + time_to_run);
+        if (tracee->state == RUNNING)
+            ptrace(PTRACE_INTERRUPT, tracee->tid, nullptr, nullptr);
+    }
+    await_stops(tracer);
+    for (guint i = 0; i < running->len; i++)
+        discard_breakpoint_signal(running->pdata[i]);
+    for (guint i = 0; i < descriptors->len; i++)
+        close(g_array_index(descriptors, int, i));
+}
+
 static void write_register(struct js_tracer *, void *data)
 {
     struct register_write *request = data;
@@ -430,6 +523,12 @@ bool js_tracer_stop_woken(struct js_tracer *tracer, int tid)
     if (woken->len)
         run_job(tracer, (struct job){stop_woken, woken}, &ignored);
     return woken->len;
+}
+
+void js_tracer_run_on(struct js_tracer *tracer, const GArray *runs, gint64 deadline)
+{
+    g_autoptr(js_error) ignored = nullptr;
+    run_job(tracer, (struct job){run_on, &(struct run_request){runs, deadline}}, &ignored);
 }
 
 void js_tracer_release(struct js_tracer *tracer)

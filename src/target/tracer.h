@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
-#include "base/error.h"
+#include "target/hardware_breakpoint.h"
 
 struct js_tracer;
 
@@ -34,6 +34,19 @@ bool js_tracer_stop_all(struct js_tracer *tracer, const struct js_stop_rules *ru
  * Returns whether any had run.
  */
 bool js_tracer_stop_woken(struct js_tracer *tracer, int tid);
+
+/* A stopped thread, and the pcs at which it should stop again. Unused pcs are 0. */
+struct js_run {
+    int tid;
+    uint64_t pcs[JS_DEBUG_REGISTERS];
+};
+
+/*
+ * Lets each thread of RUNS, an array of js_runs, run until it reaches one of its pcs, or for about
+ * half a millisecond. Without hardware breakpoints, a thread runs only for a moment. A thread may
+ * wait for a CPU until DEADLINE, a g_get_monotonic_time() value.
+ */
+void js_tracer_run_on(struct js_tracer *tracer, const GArray *runs, gint64 deadline);
 
 void js_tracer_threads(const struct js_tracer *tracer, GArray *tids);
 bool js_tracer_registers(const struct js_tracer *tracer, int tid, struct js_registers *registers,

@@ -283,6 +283,22 @@ void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread)
     js_stack_trace_save(walker->runtime->epoch, thread, frames_of(&state), state.count);
 }
 
+static bool is_below_java_frame(const struct js_frame *, void *context)
+{
+    const struct unwind_state *state = context;
+    return state->count > 1 && last_frame(state)[-1].site;
+}
+
+const struct js_frame *js_walk_top(struct js_walker *walker, struct jitscope_thread *thread)
+{
+    struct unwind_state state = unwind_init(walker, thread);
+    state.is_last = is_below_java_frame;
+    state.context = &state;
+    begin_at_top(&state);
+    unwind_frames(&state);
+    return is_below_java_frame(nullptr, &state) ? last_frame(&state) - 1 : nullptr;
+}
+
 void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
                      const struct js_registers *registers, enum js_arrival arrival)
 {

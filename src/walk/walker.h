@@ -22,6 +22,12 @@ void js_walker_clear(struct js_walker *walker);
 /* Fills THREAD->walked, unless THREAD has been walked. A failure sets THREAD->problem. */
 void js_walk_thread(struct js_walker *walker, struct jitscope_thread *thread);
 
+/*
+ * Walks THREAD only as far as the caller of its top Java frame. Returns that Java frame, which its
+ * caller follows in memory, or nullptr. Both are valid until the next walk.
+ */
+const struct js_frame *js_walk_top(struct js_walker *walker, struct jitscope_thread *thread);
+
 /* Walks THREAD from the frame that has REGISTERS, up to the next native frame. */
 void js_walk_segment(struct js_walker *walker, struct jitscope_thread *thread,
                      const struct js_registers *registers, enum js_arrival arrival);

@@ -1,0 +1,99 @@
+"""Variables that the compiler dropped, and those of a running thread."""
+
+import re
+
+import pytest
+from conftest import SEED, need_graalvm, need_jdk
+from harness import shown_locals, tools
+from harness.jvm import commands
+
+COMMON = [
+    "-Xbatch",
+    *commands(
+        "exclude,Probe::hold*",
+        "dontinline,Probe::*",
+        "dontinline,Dropped::tell",
+        "dontinline,Dropped::fail",
+    ),
+]
+TIERS = {
+    "c1": ["-XX:TieredStopAtLevel=1"],
+    "c2": ["-XX:-TieredCompilation"],
+    "c2-not-inlined": ["-XX:-TieredCompilation", *commands("dontinline,Dropped::*")],
+}
+NUMBER = SEED % 10**6 + 1000
+
+
+def told_values(jvm):
+    """For each thread, method and variable, the value as JSON has it."""
+
+    def parse(text):
+        return None if text == "null" else text if text.startswith("text") else float(text)
+
+    told = re.findall(r"TOLD (\w+) (\w+)\.(\w+) (\S+)\n", jvm.output)
+    return {(thread, method, name): parse(text) for thread, method, name, text in told}
+
+
+def check_dropped(jvm, target):
+    threads = tools.stacks(target, "--locals")
+    told = told_values(jvm)
+    recovered = set()
+    for (thread, method, name), value in told.items():
+        frame = tools.find_frame(threads[thread], f"Dropped.{method}")
+        local = tools.locals_of(frame)[name]
+        if "value" in local or not name.startswith("lost"):
+            shown = local["value"]
+            assert (shown["string"] if isinstance(shown, dict) else shown) == value, (method, local)
+        if local.get("location") == "recovered":
+            recovered.add((thread, method, name))
+    assert len(told) > 30
+    assert tools.find_frame(threads["osr"], "Dropped.turn")["osr"]
+    return recovered
+
+
+@pytest.mark.parametrize(
+    "tier",
+    ["c2", *(pytest.param(each, marks=pytest.mark.matrix) for each in ("c1", "c2-not-inlined"))],
+)
+def test_dead_variables_are_recovered_and_never_wrong(launch, jdk, tier):
+    jvm = launch(jdk, *COMMON, *TIERS[tier], "Dropped", NUMBER)
+    provable = {each for each in told_values(jvm) if not each[2].startswith("lost")}
+    assert check_dropped(jvm, jvm.pid) >= provable
+
+
+@pytest.mark.matrix
+def test_with_graal(launch):
+    jvm = launch(need_graalvm(), *COMMON, *TIERS["c2"], "Dropped", NUMBER)
+    assert len(check_dropped(jvm, jvm.pid)) > 10, "Graal keeps a few dead variables itself"
+
+
+def test_each_interface_marks_a_recovered_variable(launch, system_jdk):
+    jvm = launch(system_jdk, *COMMON, *TIERS["c1"], "Dropped", NUMBER)
+    text = tools.jitscope("stack", jvm.pid, "--locals", "--thread", "fromCaller").stdout
+    assert f"copy = {NUMBER} (recovered)\n" in text and f"number = {NUMBER}\n" in text
+    check_dropped(jvm, jvm.final_core())
+
+
+def compare_pairs(jvm, pairs):
+    *differences, total = tools.driver("equal_slots", jvm.pid, pairs, SEED % 2**31).splitlines()
+    assert not differences
+    assert int(total.split()[0]) >= pairs
+
+
+@pytest.mark.matrix
+def test_a_million_slots_that_are_proved_equal_are_equal(launch, system_jdk):
+    compare_pairs(launch(system_jdk, "-Xint", "-Dwarmup=0", "CompilerLoop"), 10**6)
+
+
+def test_proved_slots_are_equal_in_every_tier(launch, jdk):
+    compare_pairs(launch(jdk, "-Dwarmup=1", "CompilerLoop"), 20000)
+
+
+@pytest.mark.parametrize("release", [8, 17, 25])
+def test_a_running_thread_has_variables(launch, release):
+    jvm = launch(need_jdk(release), "Running")
+    counts = shown_locals.count(jvm.pid, 20)
+    assert counts["busy with locals"] >= 0.9 * counts["busy"] > 0
+    frame = tools.find_frame(tools.stacks(jvm.pid, "--locals")["sum"], "Running.sum")
+    values = {name: local.get("value") for name, local in tools.locals_of(frame).items()}
+    assert values["twice"] - 2 * values["count"] in (0, -2) and values["count"] > 0
