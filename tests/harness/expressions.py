@@ -129,3 +129,14 @@ def as_java(printed: dict[str, Any]) -> tuple[str, str]:
     if isinstance(value, bool):
         return kind, str(value).lower()
     return kind, str(ord(value) if kind == "char" else "" if value is None else value)
+
+
+def scope_cases() -> dict[str, str]:
+    """The expressions of scopes.txt, each with its spelling in Java."""
+    lines = (SOURCES / "scopes.txt").read_text().splitlines()
+    parts = [line.split(" => ") for line in lines if line and not line.startswith("#")]
+    return {each[0]: each[-1] for each in parts}
+
+
+def compile_scopes(directory: Path) -> None:
+    compile_with("Scopes", scope_cases().values(), directory)

@@ -41,6 +41,50 @@ static void test_refusals(void)
         assert_refused(bad[i]);
 }
 
+static void test_messages_point_at_the_place(void)
+{
+    static const char *const cases[][2] = {
+        {"größe + * 2", "column 9, at `* 2`: expected a value"},
+        {"a[1", "column 4, at the end: expected ]"},
+        {"a ? b c", "column 7, at `c`: expected :"},
+        {"a = 1", "column 3, at `= 1`: an expression cannot assign. To compare, write =="},
+        {"1 + 09", "column 5, at `09`: this is not a number"},
+        {"-(2147483648)", "column 3, at `2147483648)`: the number is out of range"},
+        {"1e39f", "column 1, at `1e39f`: the number is out of range"},
+        {"s == \"a\\q\"", "column 8, at `\\q\"`: Java has no such escape"},
+        {"s == \"abc", "column 6, at `\"abc`: the closing quote is missing"},
+        {"a\xFF", "column 2: the text is not UTF-8"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(js_arena) arena = {};
+        g_autoptr(js_error) error = nullptr;
+        g_assert_null(js_parse_expression(cases[i][0], &arena, &error));
+        g_assert_cmpstr(error->message, ==, cases[i][1]);
+    }
+}
+
+static bool parses_repeated(const char *before, const char *after, int count)
+{
+    g_auto(js_arena) arena = {};
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GString) text = g_string_new("a");
+    while (count--)
+        g_string_append(g_string_prepend(text, before), after);
+    return js_parse_expression(text->str, &arena, &error);
+}
+
+static void test_limits(void)
+{
+    static const char *const forms[][2] = {{"(", ")"}, {"!", ""},    {"a[", "]"}, {"", ".a"},
+                                           {"", "+a"}, {"a?a:", ""}, {"(a)", ""}, {"f(", ")"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_assert_true(parses_repeated(forms[i][0], forms[i][1], JS_MAX_EXPRESSION_DEPTH - 1));
+        g_assert_false(parses_repeated(forms[i][0], forms[i][1], JS_MAX_EXPRESSION_DEPTH));
+    }
+    g_assert_true(parses_repeated("", "a", JS_MAX_EXPRESSION_LENGTH - 1));
+    g_assert_false(parses_repeated("", "a", JS_MAX_EXPRESSION_LENGTH));
+}
+
 static void test_recursion_is_bounded(void)
 {
     g_autoptr(GString) nested = g_string_new(nullptr);
@@ -169,6 +213,8 @@ void add_expression_tests(void)
 {
     g_test_add_func("/expression/tree", test_tree);
     g_test_add_func("/expression/refusals", test_refusals);
+    g_test_add_func("/expression/messages-point-at-the-place", test_messages_point_at_the_place);
+    g_test_add_func("/expression/limits", test_limits);
     g_test_add_func("/expression/recursion-is-bounded", test_recursion_is_bounded);
     g_test_add_func("/expression/one-tree-at-many-stops", test_one_tree_at_many_stops);
 }

@@ -1,7 +1,4 @@
-/*
- * Works out from memory what a method would return: a plain getter, or one of the JDK's accessors.
- * Any other method is refused, and so is an accessor that the object's class overrides.
- */
+/* The JDK's methods that only read, and what each returns. doc/expressions.md lists them. */
 #pragma once
 
 #include "java/expression/operand.h"
@@ -14,9 +11,17 @@ struct js_call {
     size_t count;
 };
 
-struct js_operand js_work_out_call(const struct js_call *call);
-/* Gives an array's element. On a string it is charAt(), and on a list or a map it is get(). */
-struct js_operand js_work_out_index(const struct js_call *call);
+struct js_accessor {
+    const char *owner; /* the class or interface that declares it */
+    const char *name;
+    size_t count; /* of parameters */
+    struct js_operand (*work_out)(const struct js_call *call, const struct js_object *receiver);
+    const char *callee; /* a method that the JDK's code calls, so an override of it counts too */
+};
+
+/* Returns the accessor that CALL names, if CLASS inherits it. CLASS may still override it. */
+const struct js_accessor *js_find_accessor(const struct js_call *call,
+                                           const struct js_class *class);
 
 /* Returns the java.lang.Class object of CLASS. */
 struct js_operand js_mirror_operand(const struct js_evaluator *evaluator,

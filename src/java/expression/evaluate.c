@@ -1,6 +1,6 @@
 #include "java/expression/evaluate.h"
 
-#include "java/expression/accessors.h"
+#include "java/expression/calls.h"
 #include "java/expression/fields.h"
 #include "java/expression/operators.h"
 #include "java/expression/strings.h"
@@ -102,6 +102,7 @@ static struct js_operand evaluate_call(struct js_evaluator *evaluator,
         js_reject(evaluator, node, "a static method cannot be called: no code is run in the JVM");
         receiver.value = js_no_value(nullptr);
     }
+    receiver.value.node = node->operand ?: node;
     struct js_call call = {evaluator, node, node->name, .receiver = receiver.value};
     if (node->second)
         call.arguments[call.count++] = evaluate(evaluator, node->second);

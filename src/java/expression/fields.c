@@ -51,15 +51,13 @@ static size_t package_length(const char *class_name)
     return dot ? dot - class_name : 0;
 }
 
-/* JLS 8.3 */
-static bool is_inherited(const struct js_class *class, struct member member)
+bool js_is_inherited(const struct js_class *class, const struct js_class *declarer, unsigned access)
 {
     size_t length = package_length(class->name);
-    if (member.declarer == class || member.field->access & (JS_ACCESS_PUBLIC | JS_ACCESS_PROTECTED))
+    if (declarer == class || access & (JS_ACCESS_PUBLIC | JS_ACCESS_PROTECTED))
         return true;
-    return !(member.field->access & JS_ACCESS_PRIVATE) &&
-           package_length(member.declarer->name) == length &&
-           strncmp(class->name, member.declarer->name, length) == 0;
+    return !(access & JS_ACCESS_PRIVATE) && package_length(declarer->name) == length &&
+           strncmp(class->name, declarer->name, length) == 0;
 }
 
 static struct js_operand read_static(const struct js_evaluator *evaluator, struct member member)
@@ -159,7 +157,7 @@ static struct member find_in_scope(const struct js_evaluator *evaluator, const c
     const struct js_class *class = js_frame_class(evaluator);
     for (int depth = 0; class && depth < MAX_ENCLOSING; depth++) {
         struct member member = find_member(evaluator, class, name);
-        if (member.declarer && !is_inherited(class, member)) {
+        if (member.declarer && !js_is_inherited(class, member.declarer, member.field->access)) {
             if (!uninherited.declarer) {
                 uninherited = member;
                 *scope = class;
@@ -175,6 +173,37 @@ static struct member find_in_scope(const struct js_evaluator *evaluator, const c
         class = js_enclosing_class(evaluator, class);
     }
     return uninherited;
+}
+
+static void add_names(const struct js_field *fields, size_t count, GHashTable *seen,
+                      GPtrArray *names)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *name = fields[i].name;
+        name += g_str_has_prefix(name, "val$") ? strlen("val$") : 0;
+        if (*name && g_hash_table_add(seen, (gpointer)name))
+            g_ptr_array_add(names, (gpointer)name);
+    }
+}
+
+GPtrArray *js_list_field_names(struct js_runtime *runtime, const struct js_method *method)
+{
+    g_autoptr(js_error) ignored = nullptr;
+    struct js_evaluator evaluator = {runtime, .error = &ignored};
+    GPtrArray *names = g_ptr_array_new();
+    if (!method->holder || !method->body)
+        return names;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < method->body->local_count; i++)
+        g_hash_table_add(seen, (gpointer)method->body->locals[i].name);
+    const struct js_class *class = js_holder_class(runtime, method->holder, &ignored);
+    for (int depth = 0; class && depth < MAX_ENCLOSING; depth++) {
+        add_names(class->fields, class->field_count, seen, names);
+        for (auto ancestor = class; ancestor; ancestor = ancestor->super)
+            add_names(ancestor->statics, ancestor->static_count, seen, names);
+        class = js_enclosing_class(&evaluator, class);
+    }
+    return names;
 }
 
 /* Without a LocalVariableTable, variables have made-up names such as arg0. */

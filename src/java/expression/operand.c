@@ -109,16 +109,22 @@ struct jitscope_value js_unbox(const struct js_evaluator *evaluator,
                                                  : js_no_value(nullptr).place.value;
 }
 
+int64_t js_require_int(const struct js_evaluator *evaluator, const struct js_operand *operand)
+{
+    struct jitscope_value value = js_unbox(evaluator, operand, "an int");
+    if (value.kind < JITSCOPE_BYTE || value.kind > JITSCOPE_INT)
+        js_reject_type(evaluator, operand, "an int");
+    return *evaluator->error ? 0 : value.as.integer;
+}
+
 size_t js_require_index(const struct js_evaluator *evaluator, const struct js_operand *operand,
                         size_t length)
 {
-    struct jitscope_value index = js_unbox(evaluator, operand, "an int");
-    if (index.kind < JITSCOPE_BYTE || index.kind > JITSCOPE_INT)
-        js_reject_type(evaluator, operand, "an int");
-    else if ((uint64_t)index.as.integer >= length)
+    int64_t index = js_require_int(evaluator, operand);
+    if ((uint64_t)index >= length)
         js_reject(evaluator, operand->node, "index %" PRId64 " is out of bounds for length %zu",
-                  index.as.integer, length);
-    return *evaluator->error ? 0 : index.as.integer;
+                  index, length);
+    return *evaluator->error ? 0 : index;
 }
 
 bool js_are_identical(const struct js_evaluator *evaluator, const struct js_operand *a,

@@ -77,7 +77,9 @@ enum jitscope_value_kind js_operand_kind(const struct js_evaluator *evaluator,
 /* Returns OPERAND's primitive, out of its box if it has one. WANTED is for js_reject_type(). */
 struct jitscope_value js_unbox(const struct js_evaluator *evaluator,
                                const struct js_operand *operand, const char *wanted);
-/* Fails unless OPERAND can be promoted to an int, and is from 0 to just below LENGTH. */
+/* Fails unless OPERAND can be promoted to an int. */
+int64_t js_require_int(const struct js_evaluator *evaluator, const struct js_operand *operand);
+/* The same, and it must be from 0 to just below LENGTH. */
 size_t js_require_index(const struct js_evaluator *evaluator, const struct js_operand *operand,
                         size_t length);
 

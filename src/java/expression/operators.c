@@ -103,7 +103,9 @@ struct js_operand js_choose(const struct js_evaluator *evaluator, const struct j
     enum jitscope_value_kind a = js_operand_kind(evaluator, chosen);
     enum jitscope_value_kind b = js_operand_kind(evaluator, other);
     const char *other_type = js_operand_type(evaluator, other);
-    if (js_is_numeric(a) && !other_type && !js_is_null_value(other->place.value)) {
+    /* Object may be the erasure of a type variable that stands for a box. */
+    bool is_unknown = !other_type || g_str_equal(other_type, JS_OBJECT_CLASS);
+    if (js_is_numeric(a) && is_unknown && other->node->kind != JS_LITERAL) {
         js_reject(evaluator, other->node,
                   "its type decides that of the result, and is unknown here. Add a cast");
         return js_no_value(nullptr);

@@ -5,6 +5,14 @@ static const struct js_field text = {.name = "value", .descriptor = "[C", .type 
 static const struct js_class array_class = {"char[]", .element = &element, .element_size = 2};
 static const struct js_class string_class = {"java.lang.String", .fields = &text, .field_count = 1};
 
+bool js_append_chars(GArray *chars, const char *utf8)
+{
+    long count = 0;
+    g_autofree gunichar2 *units = g_utf8_to_utf16(utf8, -1, nullptr, &count, nullptr);
+    g_array_append_vals(chars, units, count);
+    return units;
+}
+
 struct jitscope_value js_make_string(struct js_arena *arena, const GArray *chars)
 {
     struct made {

@@ -14,6 +14,9 @@ static inline GArray *js_new_chars(void)
     return g_array_new(false, false, sizeof(uint16_t));
 }
 
+/* Returns false, and appends nothing, if UTF8 is not valid. */
+bool js_append_chars(GArray *chars, const char *utf8);
+
 struct jitscope_value js_make_string(struct js_arena *arena, const GArray *chars);
 bool js_is_made_string(struct jitscope_value value);
 /* Whether CLASS belongs to a made string, and so is unknown to the runtime. */

@@ -6,6 +6,13 @@
 /* This bounds the time for which an expression keeps the JVM paused. */
 constexpr size_t MAX_CHARS = 1 << 22;
 
+bool js_is_text_class(const char *name)
+{
+    static const char *const names[] = {JS_STRING_CLASS, "java.lang.StringBuilder",
+                                        "java.lang.StringBuffer", nullptr};
+    return g_strv_contains(names, name);
+}
+
 static size_t read_chars(const struct js_evaluator *evaluator, const struct js_operand *operand,
                          size_t first, size_t limit, GArray *chars)
 {
@@ -13,8 +20,7 @@ static size_t read_chars(const struct js_evaluator *evaluator, const struct js_o
     size_t length = 0;
     if (!js_open_operand(evaluator, operand, &string))
         return 0;
-    if (!js_object_is_string(&string) &&
-        !js_class_extends(string.class, "java.lang.AbstractStringBuilder"))
+    if (!js_is_text_class(string.class->name))
         return js_reject_type(evaluator, operand, "a string");
     js_object_chars(&string, first, limit, chars, &length, evaluator->error);
     js_error_prefix(evaluator->error, "%.*s", operand->node->length, operand->node->text);
@@ -88,12 +94,6 @@ struct js_operand js_string_operand(const struct js_evaluator *evaluator,
     return result;
 }
 
-static void append_ascii(GArray *chars, const char *text)
-{
-    for (; *text; text++)
-        g_array_append_vals(chars, &(uint16_t){*text}, 1);
-}
-
 /* The text of a float or double differs between JDKs, and that of an object needs its toString().
  */
 static void append_operand(const struct js_evaluator *evaluator, const struct js_operand *operand,
@@ -101,7 +101,7 @@ static void append_operand(const struct js_evaluator *evaluator, const struct js
 {
     enum jitscope_value_kind kind = js_operand_kind(evaluator, operand);
     if (js_is_null_value(operand->place.value)) {
-        append_ascii(chars, "null");
+        js_append_chars(chars, "null");
         return;
     }
     if (kind != JITSCOPE_BOOLEAN && !js_is_integral(kind)) {
@@ -115,9 +115,9 @@ static void append_operand(const struct js_evaluator *evaluator, const struct js
     if (kind == JITSCOPE_CHAR)
         g_array_append_vals(chars, &(uint16_t){number}, 1);
     else if (kind == JITSCOPE_BOOLEAN)
-        append_ascii(chars, number ? "true" : "false");
+        js_append_chars(chars, number ? "true" : "false");
     else
-        append_ascii(chars, digits);
+        js_append_chars(chars, digits);
 }
 
 struct js_operand js_concatenate(const struct js_evaluator *evaluator,

@@ -3,7 +3,8 @@
 
 #include "java/expression/operand.h"
 
-/* Each string is a String, except where one may also be a StringBuilder or StringBuffer. */
+/* Whether the class NAME is String or one of its builders. Each STRING below may be any of them. */
+bool js_is_text_class(const char *name);
 
 size_t js_string_length(const struct js_evaluator *evaluator, const struct js_operand *string);
 /* Reads at most LIMIT chars from index FIRST on. After a failure the array is empty. */

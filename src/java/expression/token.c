@@ -122,9 +122,8 @@ static void read_character(const struct js_lexer *lexer, const char **at, GArray
     const char *start = *at;
     *at = g_utf8_next_char(start);
     if (*start != '\\') {
-        long count = 0;
-        g_autofree gunichar2 *units = g_utf8_to_utf16(start, *at - start, nullptr, &count, nullptr);
-        g_array_append_vals(chars, units, count);
+        g_autofree char *character = g_strndup(start, *at - start);
+        js_append_chars(chars, character);
         return;
     }
     int escaped = read_escape(at);
