@@ -7,7 +7,8 @@ import shutil
 
 import pytest
 from conftest import SEED
-from harness import sanitized, seeds, tools
+from harness import expressions, sanitized, seeds, tools
+from harness.jvm import Jvm
 from sample_cores import ALL, QUICK
 from test_aot import compile_ahead
 from test_jet_blocks import CODE, Compiled
@@ -21,6 +22,7 @@ FUZZERS = {
     "aot": (300, "hs_library_records hs_note_aot_marks hs_aot_method hs_list_handlers"),
     "core": (3000, "read_vector_note js_module_verify_file js_function_at"),
     "debug_info": (200, "hs_read_values hs_read_monitors hs_list_roots hs_list_relocations"),
+    "expression": (5000, "js_reject_at js_apply_binary js_is_subtype js_work_out_call"),
     "hsail": (10000, "jitscope_hsail_decode jitscope_hsail_read jitscope_hsail_report"),
     "jet": (10000, "jitscope_jet_unwind jitscope_jet_roots jitscope_jet_patch_counters"),
     "metadata": (500, "hs_class hs_method_load_body js_flow_origins js_contents_read"),
@@ -42,6 +44,16 @@ def core_seeds(jet_program, start_shop, tmp_path):
     tools.run("cp", "--parents", program, tmp_path / "sysroot")
     shop = start_shop("list")
     return [seeds.small_core(shop.gcore()), seeds.small_core(shop.final_core())]
+
+
+@pytest.fixture
+def expression_seeds(build_once, system_jdk, seeded, tmp_path, monkeypatch):
+    path = build_once("scopes", expressions.compile_scopes)
+    generator = expressions.Generator(seeded)
+    texts = [*expressions.scope_cases(), *(generator.expression() for _ in range(50))]
+    with Jvm(system_jdk, path, ["expressions.Scopes"], tmp_path) as jvm:
+        monkeypatch.setenv("JITSCOPE_FUZZ_CORES", str(jvm.final_core()))
+        yield [each.encode() for each in texts]
 
 
 @pytest.fixture

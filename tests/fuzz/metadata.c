@@ -18,10 +18,15 @@ void list_subjects(jitscope_vm *vm, GArray *subjects)
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     hs_find_classes(vm->runtime, "", classes, &error);
-    GList *names = g_hash_table_get_keys(hs_caches(hs_vm_of(vm->runtime))->class_index);
-    for (const GList *name = names; name; name = name->next)
-        hs_find_classes(vm->runtime, name->data, classes, &error);
-    g_list_free(names);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    GList *simple_names = g_hash_table_get_keys(hs_caches(hs_vm_of(vm->runtime))->class_index);
+    for (const GList *name = simple_names; name; name = name->next) {
+        g_ptr_array_set_size(names, 0);
+        hs_find_class_names(vm->runtime, name->data, names, &error);
+        for (guint i = 0; i < names->len; i++)
+            hs_find_classes(vm->runtime, names->pdata[i], classes, &error);
+    }
+    g_list_free(simple_names);
     g_array_append_val(subjects, (uint64_t){VM_TABLES});
     for (guint i = 0; i < classes->len; i++)
         g_array_append_val(subjects, ((const struct hs_class *)classes->pdata[i])->klass);
@@ -50,6 +55,8 @@ static void read_methods(struct hs_vm *vm, uint64_t klass)
         if (method && hs_method_load_body(vm, method, &error) &&
             method->model.code_size <= MAX_BYTECODE)
             analyse(&vm->runtime.epoch->arena, &method->model);
+        if (method && !error)
+            hs_returned_field(&vm->runtime, &method->model, &error);
     }
     succeeds(error);
 }
@@ -73,6 +80,8 @@ void decode(jitscope_vm *vm, uint64_t subject)
     const struct js_class *class = hs_holder_class(vm->runtime, subject, &error);
     if (!succeeds(error) || class->element)
         return;
+    hs_interfaces_of(vm->runtime, class, &error);
+    succeeds(error);
     read_methods(hs_vm_of(vm->runtime), subject);
     for (size_t i = 0; i < MIN(class->static_count, MAX_STATICS); i++) {
         struct js_lvalue field;
