@@ -73,7 +73,11 @@ def test_fields_with_every_kind_of_reference(java, system_jdk, gdb, option):
 
 @pytest.mark.parametrize("release", [17, 25])
 def test_fields_under_zgc(java, gdb, release):
-    script = [("jit print holder.owner.name", '^"Ada"$'), ("print holder.owner.name", r"^(?!\$)\S")]
+    script = [
+        ("jit print holder.owner.name", '^"Ada"$'),
+        ("print holder.owner.name", '= "Ada"$'),
+        ("call holder.owner.name", r"^(?!\$)\S"),
+    ]
     check(gdb, java(need_jdk(release), "-XX:+UseZGC", *C2, "Session"), script)
 
 
@@ -139,6 +143,20 @@ def test_break_and_step(java, jdk, gdb):
         ("continue", r"(?s)RESULT 6053.*exited normally"),
     ]
     check(gdb, java(jdk, *C2, "Session"), script)
+
+
+def test_a_condition_in_java(java, system_jdk, gdb):
+    """The breakpoint is hit twice, and its condition holds only the first time."""
+    condition = """$java("amount == 6 && holder.count == 4 && holder.list.size() == 3")"""
+    script = [
+        ("delete", ""),
+        ("set var holder.count = 4", "^$"),
+        (f"hbreak *$pc if {condition}", "Hardware assisted breakpoint"),
+        ("continue", r"Breakpoint \d, .*Session.work"),
+        ("set var holder.count = 3", "^$"),
+        ("continue", r"(?s)^(?!.*Breakpoint)(?!.*Error).*RESULT 6033.*exited normally"),
+    ]
+    check(gdb, java(system_jdk, *C2, "Session"), script)
 
 
 def test_safepoint(java, system_jdk, gdb):

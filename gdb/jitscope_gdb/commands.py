@@ -58,8 +58,9 @@ def _code_query(argument: str) -> str:
 def do_print(argument: str) -> None:
     """Print a Java expression in the selected frame.
     Usage: jit print EXPRESSION
-    It is made of names, .FIELD, .length and [INDEX]. Unlike `print`, it goes by runtime classes,
-    checks array bounds, and works under every collector."""
+    It may have variables, fields, indexes, literals, operators, casts, instanceof, plain getters,
+    and accessors such as size(), get() and startsWith(). It is worked out from memory, and no code
+    is run in the JVM. In a C frame, each name must start with a class."""
     show(_session().evaluate(selected_frame_key(), argument, printers.limits(gdb.print_options())))
 
 

@@ -7,6 +7,7 @@ import gdb
 from . import (
     breakpoints,
     commands,
+    expressions,
     guards,
     hooks,
     jvm,
@@ -104,6 +105,9 @@ def _on_exit(event: gdb.ExitedEvent) -> None:
 def _connect() -> None:
     commands.register()
     guards.add_hook("hook-finish", guards.before_finish)
+    guards.add_hook("hook-display", expressions.before_display)
+    guards.add_hook("hookpost-display", expressions.after_display)
+    expressions.JavaFunction()
     for command in set(watchpoints.COMMANDS.values()):
         guards.add_hook(f"hook-{command}", watchpoints.before_command)
         guards.add_hook(f"hookpost-{command}", watchpoints.after_command)

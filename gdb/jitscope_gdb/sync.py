@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gdb
 
-from . import assignment, backtrace, hooks, jvm
+from . import assignment, backtrace, expressions, hooks, jvm
 from .unwinder import UNWINDER
 
 
@@ -18,6 +18,7 @@ def sync_symbols(is_at_top: bool = False) -> bool:
     if current is None or current.is_busy or current.has_symbols:
         return False
     assignment.register()
+    expressions.register()
     if current.is_running:
         current.note_stop()
     gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter()).clear_cache()

@@ -1,5 +1,6 @@
 /* Answers a debugger's questions about references and the Java heap. */
 #include "debugger/debugger.h"
+#include "java/names.h"
 #include "java/object.h"
 #include "model/heap.h"
 
@@ -18,6 +19,15 @@ struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
     else if (kind == JITSCOPE_POINTER_JNI)
         bits = js_resolve_handle(runtime, bits, &error);
     return error ? js_failed_value(runtime, error) : js_reference(bits);
+}
+
+const char *jitscope_debugger_kind_name(enum jitscope_value_kind kind)
+{
+    if (js_primitive_type(kind))
+        return js_primitive_type(kind)->name;
+    if (kind == JITSCOPE_UNAVAILABLE)
+        return "unavailable";
+    return kind == JITSCOPE_REFERENCE ? "object" : "eliminated";
 }
 
 /* A guess from the stored value, for a static field or an element far into an array. */

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "dwarf/expression.h"
 #include "dwarf/types.h"
+#include "java/expression/fields.h"
 #include "java/names.h"
 
 struct writer {
@@ -12,6 +13,7 @@ struct writer {
     GHashTable *files;           /* their numbers, by path */
     GHashTable *method_files;    /* the same numbers, by method */
     GHashTable *inlined_methods; /* their abstract DIEs */
+    struct js_die *field_marker; /* the type of the names that hide_c_symbols() declares */
     GByteArray *expression;
     struct js_arena arena;
 };
@@ -136,6 +138,23 @@ static void add_return_type(struct writer *writer, struct js_die *die,
                                  js_type_name(&writer->arena, descriptor)));
 }
 
+/*
+ * A field's name alone would make GDB find a C symbol, such as libc's index(). Declared as a type,
+ * the name is an error in an expression, and is not listed among the locals. DWARF cannot give a
+ * field's value to a name without that.
+ */
+static void hide_c_symbols(struct writer *writer, struct js_die *function,
+                           const struct js_method *method)
+{
+    if (!writer->field_marker)
+        return;
+    g_autoptr(GPtrArray) names = js_list_field_names(writer->types.runtime, method);
+    for (guint i = 0; i < names->len; i++)
+        js_die_type(writer->producer,
+                    js_die(writer->producer, function, DW_TAG_typedef, names->pdata[i]),
+                    writer->field_marker);
+}
+
 static struct js_die *add_inlined_call(struct writer *writer, struct js_die *parent,
                                        const struct js_scope *scope, const struct js_scope *caller)
 {
@@ -152,6 +171,7 @@ static struct js_die *add_inlined_call(struct writer *writer, struct js_die *par
                         is_guess ? js_arena_printf(&writer->arena, "%s [guess]", name) : name);
         js_die_number(producer, origin, DW_AT_inline, DW_INL_inlined);
         add_return_type(writer, origin, scope->method);
+        hide_c_symbols(writer, origin, scope->method);
         g_hash_table_insert(writer->inlined_methods, key, origin);
     }
     struct js_die *die = js_die(producer, parent, DW_TAG_inlined_subroutine, nullptr);
@@ -198,8 +218,10 @@ static void add_function(struct writer *writer, const struct js_function *functi
     js_die_flag(producer, die, DW_AT_external);
     js_die_range(producer, die, function->start, function->end);
     js_producer_add_range(producer, function->start, function->end);
-    if (function->method)
+    if (function->method) {
         add_return_type(writer, die, function->method);
+        hide_c_symbols(writer, die, function->method);
+    }
     g_autoptr(GArray) arguments = g_array_new(false, true, sizeof(struct argument));
     for (size_t i = 0; i < function->site_count; i++) {
         uint64_t pc = function->sites[i].pc;
@@ -225,6 +247,11 @@ void js_add_functions(struct js_producer *producer, struct js_runtime *runtime,
                             .expression = expression};
     js_producer_begin_unit(producer, true);
     js_types_init(&writer.types, producer, runtime);
+    if (covers_pc) {
+        js_add_value_types(&writer.types);
+        writer.field_marker = js_die(producer, producer->unit, DW_TAG_structure_type, nullptr);
+        js_die_number(producer, writer.field_marker, DW_AT_byte_size, 0);
+    }
     for (guint i = 0; i < functions->len; i++)
         add_function(&writer, &g_array_index(functions, struct js_function, i));
     /* dwarfdump expects the table to end where the last function does. */

@@ -28,7 +28,8 @@ void js_split_code(const struct js_code *code, const GArray *sites, struct js_ar
 /*
  * Begins a unit with these js_functions, of which there must be at least one. A site covers the
  * byte before its pc, which is the address that a debugger looks up for a caller. With COVERS_PC it
- * also covers the pc, for a thread that is stopped there.
+ * also covers the pc, for a thread that is stopped there. The unit is then for the plugin, and the
+ * target must be paused.
  */
 void js_add_functions(struct js_producer *producer, struct js_runtime *runtime,
                       const GArray *functions, bool covers_pc);

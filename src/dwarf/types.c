@@ -1,6 +1,7 @@
 #include "dwarf/types.h"
 
 #include "dwarf/expression.h"
+#include "java/names.h"
 
 void js_types_init(struct js_types *types, struct js_producer *producer, struct js_runtime *runtime)
 {
@@ -135,6 +136,21 @@ struct js_die *js_declared_type(struct js_types *types, enum js_storage storage,
               : primitive_type(types, storage, descriptor, name);
     g_hash_table_insert(types->named, key, die);
     return die;
+}
+
+void js_add_value_types(struct js_types *types)
+{
+    struct js_producer *producer = types->producer;
+    struct js_die *all = js_die(producer, producer->unit, DW_TAG_union_type, "jitscope_types");
+    js_die_number(producer, all, DW_AT_byte_size, JS_WORD);
+    for (enum jitscope_value_kind kind = JITSCOPE_BOOLEAN; kind <= JITSCOPE_DOUBLE; kind++) {
+        const struct js_primitive_type *primitive = js_primitive_type(kind);
+        const char descriptor[] = {primitive->letter, '\0'};
+        js_die_type(producer, js_die(producer, all, DW_TAG_member, primitive->name),
+                    js_declared_type(types, JS_AS_FIELD, descriptor, primitive->name));
+    }
+    js_die_type(producer, js_die(producer, all, DW_TAG_member, "object"),
+                js_declared_type(types, JS_AS_RESULT, "Ljava/lang/Object;", "java.lang.Object"));
 }
 
 static bool is_uniform_array(const struct js_placement *placement)

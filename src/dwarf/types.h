@@ -40,5 +40,8 @@ struct js_die *js_placement_type(struct js_types *types, enum js_storage storage
                                  const struct js_placement *placement, const char *descriptor,
                                  const char *name);
 
+/* Defines `union jitscope_types`: see jitscope_debugger_kind_name(). */
+void js_add_value_types(struct js_types *types);
+
 /* The type of a flattened field. It has no members, so GDB cannot misread it. */
 struct js_die *js_flat_type(struct js_types *types);

@@ -89,6 +89,12 @@ struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
                                                enum jitscope_pointer kind, uint64_t bits,
                                                size_t element_size);
 
+/*
+ * Returns "int", "object" and so on. A file of functions defines `union jitscope_types`, whose
+ * member of that name has the type for a primitive or a JITSCOPE_REFERENCE.
+ */
+const char *jitscope_debugger_kind_name(enum jitscope_value_kind kind);
+
 /* Whether a write at ADDRESS changes a reference in the heap, or might. */
 bool jitscope_debugger_is_reference(jitscope_debugger *debugger, uint64_t address);
 

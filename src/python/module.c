@@ -22,8 +22,20 @@ static PyObject *new_code_functions(PyObject *, PyObject *is_hotspot)
     return string_list(jitscope_new_code_functions(is_hotspot == Py_True));
 }
 
+static PyObject *syntax_error(PyObject *, PyObject *arguments)
+{
+    const char *expression;
+    if (!PyArg_ParseTuple(arguments, "s", &expression))
+        return nullptr;
+    jitscope_error *error = jitscope_check_expression(expression);
+    PyObject *message = Py_BuildValue("s", error ? jitscope_error_message(error) : nullptr);
+    jitscope_error_free(error);
+    return message;
+}
+
 static PyMethodDef functions[] = {
     {"report_hsail", report_hsail, METH_VARARGS, nullptr},
+    {"syntax_error", syntax_error, METH_VARARGS, nullptr},
     {"new_code_functions", new_code_functions, METH_O, nullptr},
     {},
 };

@@ -59,6 +59,51 @@ PyObject *session_evaluate(PyObject *self, PyObject *arguments)
     return text_result(nullptr, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
 }
 
+PyObject *session_value(PyObject *self, PyObject *arguments)
+{
+    PyObject *frame_key;
+    const char *expression;
+    const jitscope_frame *frame;
+    struct jitscope_value value;
+    if (!PyArg_ParseTuple(arguments, "Os", &frame_key, &expression) ||
+        !find_frame(self, frame_key, &frame) ||
+        raised(jitscope_evaluate(session_of(self)->vm, frame, expression, &value)))
+        return nullptr;
+    const char *kind = jitscope_debugger_kind_name(value.kind);
+    switch (value.kind) {
+    case JITSCOPE_UNAVAILABLE:
+        return Py_BuildValue("sN", kind, text_result(nullptr, jitscope_printable(value.as.reason)));
+    case JITSCOPE_FLOAT:
+    case JITSCOPE_DOUBLE:
+        return Py_BuildValue("sd", kind, value.as.real);
+    default:
+        return Py_BuildValue("sL", kind, value.kind == JITSCOPE_ELIMINATED ? 0 : value.as.integer);
+    }
+}
+
+PyObject *session_has_names(PyObject *self, PyObject *arguments)
+{
+    PyObject *frame_key;
+    const char *expression;
+    const jitscope_frame *frame;
+    struct jitscope_value value;
+    if (!PyArg_ParseTuple(arguments, "Os", &frame_key, &expression) ||
+        !find_frame(self, frame_key, &frame))
+        return nullptr;
+    jitscope_error *error = jitscope_evaluate(session_of(self)->vm, frame, expression, &value);
+    bool has_names = !error || jitscope_error_code(error) != JITSCOPE_ERROR_NOT_FOUND;
+    jitscope_error_free(error);
+    return PyBool_FromLong(has_names);
+}
+
+PyObject *session_runs_java(PyObject *self, PyObject *frame_key)
+{
+    const jitscope_frame *frame;
+    return find_frame(self, frame_key, &frame)
+               ? PyBool_FromLong(frame && jitscope_frame_position(frame))
+               : nullptr;
+}
+
 PyObject *session_explain_frame(PyObject *self, PyObject *arguments)
 {
     PyObject *frame_key;

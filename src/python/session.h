@@ -34,6 +34,9 @@ bool find_frame(PyObject *self, PyObject *frame_key, const jitscope_frame **fram
 PyObject *session_primitive_text(PyObject *self, PyObject *arguments);
 PyObject *session_object_text(PyObject *self, PyObject *arguments);
 PyObject *session_evaluate(PyObject *self, PyObject *arguments);
+PyObject *session_value(PyObject *self, PyObject *arguments);
+PyObject *session_has_names(PyObject *self, PyObject *arguments);
+PyObject *session_runs_java(PyObject *self, PyObject *frame_key);
 PyObject *session_explain_frame(PyObject *self, PyObject *arguments);
 PyObject *session_explain_address(PyObject *self, PyObject *arguments);
 PyObject *session_is_reference(PyObject *self, PyObject *arguments);
