@@ -2,6 +2,7 @@
 #include "api/vm.h"
 #include "target/tracer.h"
 #include "threads/blocked.h"
+#include "threads/holders.h"
 #include "threads/safepoints.h"
 #include "threads/thread_list.h"
 
@@ -73,6 +74,22 @@ static bool await_collection(jitscope_vm *vm, gint64 deadline)
         if (g_get_monotonic_time() > deadline || !js_vm_can_run(vm))
             return false;
     }
+}
+
+bool js_rule_out_virtual_deadlock(jitscope_vm *vm)
+{
+    constexpr int MAX_TRIES = 3;
+    if (!vm->runtime->threads || !vm->runtime->threads->may_have_virtual(vm->runtime))
+        return true;
+    gint64 deadline = g_get_monotonic_time() + G_USEC_PER_SEC;
+    for (int i = 0; i < MAX_TRIES; i++) {
+        g_autoptr(js_error) error = nullptr;
+        await_collection(vm, deadline);
+        bool has_deadlock = js_has_virtual_deadlock(&vm->walker, &error);
+        if (has_deadlock || !error)
+            return !has_deadlock;
+    }
+    return false;
 }
 
 bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, js_error **error)

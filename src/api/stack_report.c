@@ -20,10 +20,11 @@ struct request {
     bool may_run_on;       /* busy threads may be run to their next safepoints */
     bool is_last_round;    /* a thread that wakes is walked again, and the others are not */
     bool has_walked_again;
-    FILE *file;           /* nullptr if the text is returned as a string */
-    GString *out;         /* with a FILE, only a buffer on the way to it */
-    GArray *deferred;     /* js_spans of text to write once the JVM is resumed */
-    struct js_arena text; /* holds the bytes of DEFERRED */
+    bool has_no_virtual_deadlock; /* as found just before the pause */
+    FILE *file;                   /* nullptr if the text is returned as a string */
+    GString *out;                 /* with a FILE, only a buffer on the way to it */
+    GArray *deferred;             /* js_spans of text to write once the JVM is resumed */
+    struct js_arena text;         /* holds the bytes of DEFERRED */
     js_error **error;
 };
 
@@ -136,7 +137,13 @@ static bool read_threads(struct request *request, js_blocked_threads *blocked, b
         return false;
     if (!(request->options & JITSCOPE_LOCALS))
         walk_up_to(request, request->chosen->len);
-    js_find_holders(&vm->walker, all, request->chosen);
+    g_autoptr(js_error) problem = nullptr;
+    if (!js_find_holders(&vm->walker, all, request->chosen, !request->has_no_virtual_deadlock,
+                         &problem) &&
+        !js_is_collecting(vm->runtime)) {
+        js_target_warn(vm->target, "a deadlock may be missing: %s", problem->message);
+        vm->runtime->is_partial = true;
+    }
     struct jitscope_thread *first = request->chosen->pdata[0];
     request->stacks.crash = first->final_signal ? js_examine_crash(&vm->walker, first) : nullptr;
     return true;
@@ -173,6 +180,9 @@ static void pause_and_read(struct request *request, bool needs_pause_for_text)
     jitscope_vm *vm = request->vm;
     bool is_plain = !(request->options & (JITSCOPE_NATIVE | JITSCOPE_VIRTUAL | JITSCOPE_LOCALS));
     bool can_run = js_vm_can_run(vm);
+    request->has_no_virtual_deadlock = can_run && !request->selectors &&
+                                       !(request->options & JITSCOPE_VIRTUAL) &&
+                                       js_rule_out_virtual_deadlock(vm);
     g_autoptr(js_blocked_threads) blocked =
         is_plain ? js_blocked_threads_find(vm->runtime) : nullptr;
     if (blocked && !request->selectors)

@@ -27,6 +27,8 @@ void js_resume_after_report(jitscope_vm *vm, bool must_resume);
  * cached pages and the epoch's caches, but what is in the epoch's arena stays valid.
  */
 bool js_pause_threads(jitscope_vm *vm, GHashTable *spared, js_error **error);
+/* Whether a search of the running JVM shows that no unmounted virtual thread is in a deadlock. */
+bool js_rule_out_virtual_deadlock(jitscope_vm *vm);
 /* Whether the JVM is running, so that a later pause could differ. VM must not be paused. */
 bool js_vm_can_run(const jitscope_vm *vm);
 /* If the pause left THREAD in a system call and it has run since, stops, lists and walks it anew.

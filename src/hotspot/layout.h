@@ -195,6 +195,7 @@
     F(MIRROR_KLASS_OFFSET, "java_lang_Class::_klass_offset")                                       \
     /* The Java heap */                                                                            \
     F(HEAP, "Universe::_collectedHeap")                                                            \
+    F(HEAP_COLLECTIONS, "CollectedHeap::_total_collections")                                       \
     F(HEAP_IS_COLLECTING, "CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active")      \
     F(HEAP_RESERVED, "CollectedHeap::_reserved")                                                   \
     F(OOP_KLASS, "oopDesc::_compressed_klass", "oopDesc::_metadata._compressed_klass")             \

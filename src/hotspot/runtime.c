@@ -64,6 +64,7 @@ static const struct js_frame_ops frame_ops = {
 
 static const struct js_thread_ops thread_ops = {
     .list = hs_list_threads,
+    .may_have_virtual = hs_may_have_virtual_threads,
     .list_virtual = hs_list_virtual_threads,
     .identify = hs_identify_thread,
     .begin_virtual = hs_begin_virtual,

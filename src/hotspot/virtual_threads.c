@@ -54,29 +54,35 @@ static const struct hs_class *subclass_named(struct hs_vm *vm, const struct hs_c
 }
 
 /*
- * Whether the class VirtualThread has not been initialized. That is far cheaper to find out, from
- * any thread's class, than the search for the thread containers among all classes.
+ * Asks whether the class VirtualThread has been initialized. It is found from the first thread's
+ * class, which is far cheaper than a search among all classes.
  */
-static bool has_never_had_any(struct hs_vm *vm, const struct jitscope_thread *any)
+bool hs_may_have_virtual_threads(struct js_runtime *runtime)
 {
-    g_autoptr(js_error) error = nullptr;
-    struct js_object thread;
-    if (!js_object_open(&vm->runtime, js_reference(any->object), &thread, &error) ||
-        !js_object_as(&thread, "java.lang.Thread"))
+    struct hs_vm *vm = hs_vm_of(runtime);
+    if (!hs_has(vm, HS_THREAD_MOUNTED))
         return false;
+    g_autoptr(js_error) error = nullptr;
+    uint64_t array =
+        hs_get(vm, hs_get_static(vm, HS_THREAD_LIST, &error), HS_THREAD_LIST_THREADS, &error);
+    uint64_t first =
+        hs_get_object(vm, js_read_word(vm->target, array, &error), HS_THREAD_OBJECT, &error);
+    struct js_object thread;
+    if (!js_object_open(runtime, js_reference(first), &thread, &error) ||
+        !js_object_as(&thread, "java.lang.Thread"))
+        return true;
     const struct hs_class *class = (const struct hs_class *)thread.class;
     class = subclass_named(vm, class, "java/lang/BaseVirtualThread", &error);
     class = subclass_named(vm, class, "java/lang/VirtualThread", &error);
     struct js_lvalue scheduler;
-    return class && js_static_field(&vm->runtime, &class->model, "DEFAULT_SCHEDULER", &scheduler) &&
-           scheduler.value.kind == JITSCOPE_REFERENCE && !scheduler.value.as.address;
+    return !class || !js_static_field(runtime, &class->model, "DEFAULT_SCHEDULER", &scheduler) ||
+           scheduler.value.kind != JITSCOPE_REFERENCE || scheduler.value.as.address;
 }
 
 bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error)
 {
     struct hs_vm *vm = hs_vm_of(runtime);
-    if (!hs_has(vm, HS_THREAD_MOUNTED) ||
-        (threads->len && has_never_had_any(vm, threads->pdata[0])))
+    if (!hs_may_have_virtual_threads(runtime))
         return true;
     g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GHashTable) carriers = g_hash_table_new(nullptr, nullptr);
@@ -88,7 +94,7 @@ bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_
     add_static_root(vm, "jdk.internal.vm.ThreadContainers$RootContainer$TrackingRootContainer",
                     "VTHREADS", roots, error);
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(uint64_t));
-    js_find_virtual_threads(runtime, roots, found);
+    bool is_complete = js_find_virtual_threads(runtime, roots, found);
     for (guint i = 0; i < found->len && !*error; i++) {
         struct js_object object;
         if (!js_object_open(runtime, js_reference(g_array_index(found, uint64_t, i)), &object,
@@ -101,6 +107,8 @@ bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_
         else if (!carrier->mounted)
             js_set_mounted(carrier, js_thread_from_object(&object));
     }
+    if (!is_complete)
+        js_fail(error, JITSCOPE_ERROR_UNREADABLE, "part of a thread container is unreadable");
     js_error_prefix(error, "cannot list the virtual threads");
     return !*error;
 }

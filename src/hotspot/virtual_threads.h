@@ -8,3 +8,4 @@
 
 /* THREADS holds the platform threads. Appends the virtual threads that are not mounted. */
 bool hs_list_virtual_threads(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
+bool hs_may_have_virtual_threads(struct js_runtime *runtime);

@@ -41,6 +41,25 @@ static const struct {
     {"TERMINATED", "TERMINATED", JS_NOT_WAITING},
 };
 
+/* The constants of virtual_states[], which are read once since a JVM may have a million threads. */
+struct state_constants {
+    const struct js_class *class;
+    struct jitscope_value values[G_N_ELEMENTS(virtual_states)];
+};
+
+static const struct jitscope_value *state_constants_of(const struct js_object *object)
+{
+    static const struct js_cache_type type = {.size = sizeof(struct state_constants)};
+    struct state_constants *constants = js_epoch_cache(object->runtime->epoch, &type);
+    for (size_t i = 0; constants->class != object->class && i < G_N_ELEMENTS(virtual_states); i++) {
+        struct js_lvalue constant = {};
+        js_static_field(object->runtime, object->class, virtual_states[i].constant, &constant);
+        constants->values[i] = constant.value;
+    }
+    constants->class = object->class;
+    return constants->values;
+}
+
 static void read_virtual_state(const struct js_object *object, struct jitscope_thread *thread)
 {
     constexpr int SUSPENDED = 1 << 8;
@@ -48,12 +67,10 @@ static void read_virtual_state(const struct js_object *object, struct jitscope_t
     if (state.kind != JITSCOPE_INT)
         return;
     thread->state = "RUNNABLE";
+    const struct jitscope_value *constants = state_constants_of(object);
     for (size_t i = 0; i < G_N_ELEMENTS(virtual_states); i++) {
-        struct js_lvalue constant;
-        if (js_static_field(object->runtime, object->class, virtual_states[i].constant,
-                            &constant) &&
-            constant.value.kind == JITSCOPE_INT &&
-            constant.value.as.integer == (state.as.integer & ~SUSPENDED)) {
+        if (constants[i].kind == JITSCOPE_INT &&
+            constants[i].as.integer == (state.as.integer & ~SUSPENDED)) {
             thread->state = virtual_states[i].state;
             if (virtual_states[i].wait) {
                 thread->wait = virtual_states[i].wait;
@@ -179,29 +196,45 @@ static void enqueue(GArray *queue, GHashTable *seen, uint64_t address)
         g_array_append_val(queue, address);
 }
 
-void js_find_virtual_threads(struct js_runtime *runtime, const GArray *roots, GArray *found)
+/* While the JVM runs, a new object may lie in a page that was cached before it was allocated. */
+static bool open_fresh(struct js_runtime *runtime, uint64_t address, struct js_object *object)
+{
+    g_autoptr(js_error) error = nullptr;
+    if (js_object_open(runtime, js_reference(address), object, &error) ||
+        runtime->target->is_paused)
+        return !error;
+    js_error_clear(&error);
+    js_target_drop_pages(runtime->target);
+    return js_object_open(runtime, js_reference(address), object, &error);
+}
+
+bool js_find_virtual_threads(struct js_runtime *runtime, const GArray *roots, GArray *found)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint64_t));
     for (guint i = 0; i < roots->len; i++)
         enqueue(queue, seen, g_array_index(roots, uint64_t, i));
 
+    bool is_complete = true;
     for (guint next = 0; next < queue->len; next++) {
-        g_autoptr(js_error) error = nullptr;
         struct js_object object;
-        if (!js_object_open(runtime, js_reference(g_array_index(queue, uint64_t, next)), &object,
-                            &error))
+        if (!open_fresh(runtime, g_array_index(queue, uint64_t, next), &object)) {
+            is_complete = false;
             continue;
+        }
         if (js_class_extends(object.class, "java.lang.VirtualThread"))
             g_array_append_val(found, object.address);
         /* The forks of a structured scope are known only to the thread that owns it. */
         if (js_class_extends(object.class, "java.lang.Thread"))
             enqueue(queue, seen, js_address_of(js_object_field(&object, "headStackableScopes")));
-        for (size_t i = 0; may_contain_threads(object.class) && i < object.count; i++) {
+        size_t count = may_contain_threads(object.class) ? object.count : 0;
+        for (size_t i = 0; i < count; i++) {
             struct jitscope_value member = js_object_member(&object, i);
+            is_complete &= member.kind != JITSCOPE_UNAVAILABLE;
             if (member.kind == JITSCOPE_UNAVAILABLE)
                 break;
             enqueue(queue, seen, js_address_of(member));
         }
     }
+    return is_complete;
 }

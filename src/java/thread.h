@@ -12,8 +12,9 @@ void js_read_thread_object(const struct js_object *object, struct jitscope_threa
 /*
  * Appends the address of each VirtualThread that can be reached from the addresses in ROOTS,
  * through the JDK's thread containers and the collections that they use.
+ * Returns false if an object on the way was unreadable.
  */
-void js_find_virtual_threads(struct js_runtime *runtime, const GArray *roots, GArray *found);
+bool js_find_virtual_threads(struct js_runtime *runtime, const GArray *roots, GArray *found);
 
 /* Creates a thread from its Thread object alone, for a virtual thread or one that has ended. */
 struct jitscope_thread *js_thread_from_object(const struct js_object *object);

@@ -29,7 +29,8 @@ void js_epoch_drop_caches(struct js_epoch *epoch, const struct js_cache_type *ty
             continue;
         }
         *link = cache->next;
-        cache->type->clear(cache->contents);
+        if (cache->type->clear)
+            cache->type->clear(cache->contents);
         g_free(cache);
     }
 }

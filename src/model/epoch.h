@@ -11,8 +11,8 @@
 /* Any file may define a type of cache. An epoch has at most one cache of each type. */
 struct js_cache_type {
     size_t size;
-    void (*init)(void *cache); /* gets zeroed memory; may be nullptr */
-    void (*clear)(void *cache);
+    void (*init)(void *cache);  /* gets zeroed memory; may be nullptr */
+    void (*clear)(void *cache); /* may be nullptr */
 };
 
 /* Initializes a js_cache_type whose cache is a GHashTable *, keyed by pointer or js_key(). */

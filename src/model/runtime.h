@@ -185,6 +185,8 @@ struct js_thread_ops {
     /* Both append jitscope_threads. */
     bool (*list)(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
     bool (*list_virtual)(struct js_runtime *runtime, GPtrArray *threads, js_error **error);
+    /* A quick test. It is false only if list_virtual would find none. */
+    bool (*may_have_virtual)(struct js_runtime *runtime);
     /* Fills in as much of the name and state as can be read. */
     void (*identify)(struct js_runtime *runtime, struct jitscope_thread *thread);
     /* Starts the walk of an unmounted virtual thread that list_virtual gave. */
@@ -264,6 +266,7 @@ struct js_runtime {
     uint64_t heap_start, heap_end; /* the reserved range */
     /* The address of a byte that is set during a stop-the-world collection, or 0. */
     uint64_t collecting_flag;
+    uint64_t collection_count; /* the address of an int that counts the collections, or 0 */
     struct js_range code_ranges[32];
     size_t code_range_count;
 };

@@ -11,6 +11,7 @@ struct finder {
     bool has_virtual;
     GHashTable *by_object;       /* threads by java.lang.Thread; nullptr until needed */
     GHashTable *holders_by_lock; /* GPtrArrays of holders, by monitor or else by object */
+    js_error **error;
 };
 
 static void add_virtual_threads(struct finder *finder)
@@ -18,13 +19,8 @@ static void add_virtual_threads(struct finder *finder)
     if (finder->has_virtual)
         return;
     finder->has_virtual = true;
-    g_autoptr(js_error) error = nullptr;
     guint known = finder->threads->len;
-    if (!js_runtime_virtual_threads(finder->runtime, finder->threads, &error) &&
-        !js_is_collecting(finder->runtime)) {
-        js_target_warn(finder->runtime->target, "a deadlock may be missing: %s", error->message);
-        finder->runtime->is_partial = true;
-    }
+    js_runtime_virtual_threads(finder->runtime, finder->threads, finder->error);
     for (guint i = known; i < finder->threads->len; i++)
         ((struct jitscope_thread *)finder->threads->pdata[i])->options = finder->options;
     g_clear_pointer(&finder->by_object, g_hash_table_unref);
@@ -230,7 +226,8 @@ static void examine_deadlocks(struct js_walker *walker, const GPtrArray *waiters
     }
 }
 
-void js_find_holders(struct js_walker *walker, const GPtrArray *all, GPtrArray *chosen)
+bool js_find_holders(struct js_walker *walker, const GPtrArray *all, GPtrArray *chosen,
+                     bool starts_at_virtual, js_error **error)
 {
     g_autoptr(GPtrArray) threads = g_ptr_array_copy((GPtrArray *)all, nullptr, nullptr);
     g_autoptr(GPtrArray) queue = g_ptr_array_copy(chosen, nullptr, nullptr);
@@ -239,9 +236,9 @@ void js_find_holders(struct js_walker *walker, const GPtrArray *all, GPtrArray *
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_ptr_array_unref);
     unsigned options = ((struct jitscope_thread *)all->pdata[0])->options;
     struct finder finder = {walker,  walker->runtime, threads, options, options & JITSCOPE_VIRTUAL,
-                            nullptr, holders_by_lock};
+                            nullptr, holders_by_lock, error};
     bool adds_virtual = chosen->len == all->len && !finder.has_virtual;
-    if (adds_virtual)
+    if (adds_virtual && starts_at_virtual)
         add_virtual_waiters(&finder, queue);
     for (guint next = 0; next < queue->len; next++) {
         struct jitscope_thread *thread = queue->pdata[next];
@@ -253,6 +250,32 @@ void js_find_holders(struct js_walker *walker, const GPtrArray *all, GPtrArray *
     }
     examine_deadlocks(walker, queue, adds_virtual ? chosen : nullptr);
     g_clear_pointer(&finder.by_object, g_hash_table_unref);
+    return !*error;
+}
+
+static int32_t collection_count(struct js_runtime *runtime, js_error **error)
+{
+    js_target_drop_pages(runtime->target);
+    if (js_is_collecting(runtime))
+        js_fail(error, JITSCOPE_ERROR_NOT_READY, "the collector is moving objects");
+    return js_read_i32(runtime->target, runtime->collection_count, error);
+}
+
+bool js_has_virtual_deadlock(struct js_walker *walker, js_error **error)
+{
+    struct js_runtime *runtime = walker->runtime;
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    int32_t before = collection_count(runtime, error);
+    if (!js_runtime_threads(runtime, all, error) || !all->len)
+        return false;
+    g_autoptr(GPtrArray) chosen = g_ptr_array_copy(all, nullptr, nullptr);
+    /* What a running thread changes under the search is no damage to warn of. */
+    guint warning_count = runtime->target->warnings->len;
+    js_find_holders(walker, all, chosen, true, error);
+    g_ptr_array_set_size(runtime->target->warnings, (gint)warning_count);
+    if (collection_count(runtime, error) != before)
+        js_fail(error, JITSCOPE_ERROR_NOT_READY, "the collector has moved objects");
+    return chosen->len > all->len;
 }
 
 struct visit {

@@ -43,6 +43,9 @@ void hs_heap_init(struct hs_vm *vm)
     uint64_t flag =
         hs_get_static(vm, HS_HEAP, &error) + hs_offset(vm, HS_HEAP_IS_COLLECTING, &error);
     runtime->collecting_flag = error ? 0 : flag;
+    if (!error && hs_has(vm, HS_HEAP_COLLECTIONS))
+        runtime->collection_count =
+            hs_get_static(vm, HS_HEAP, &error) + hs_offset(vm, HS_HEAP_COLLECTIONS, &error);
     vm->heap_problem = g_steal_pointer(&error);
 }
 
