@@ -27,6 +27,7 @@ from harness.profiles import (
 from harness.shares import has_started
 
 SHARES = {"Split.seventy": 70, "Split.twenty": 20, "Split.ten": 10}
+DEFAULT_SIZES = ["-XX:ReservedCodeCacheSize=240m", "-XX:CompressedClassSpaceSize=1g"]
 
 
 def is_subsequence(names, stack):
@@ -68,35 +69,12 @@ def reaches_compiler_loop(stack):
 
 
 def test_real_code_reaches_the_root(launch, jdk):
-    # javac goes on replacing its code for far longer than a test can wait, and a sample is lost
-    # if its code is freed before it is decoded. So this JVM frees none, like one that has settled.
-    options = ["-XX:ReservedCodeCacheSize=240m", "-XX:-MethodFlushing", "-Dwarmup=0"]
-    # In a small heap G1 marks all the time, and the recorder must assume that each pass frees code.
-    jvm = launch(jdk, "-Xms256m", "-Xmx256m", *options, "CompilerLoop")
-    # The warm-up is in CPU time, so that a busy machine does not cut it short.
-    wait_until(lambda: cpu_seconds(jvm.pid) >= 3, timeout=120)
+    """From the JVM's start, and in a heap so small that G1 marks all the time."""
+    jvm = launch(jdk, *DEFAULT_SIZES, "-Xmx24m", "-Dwarmup=0", "CompilerLoop")
     name = "com.sun.tools.javac.main.JavaCompiler.compile"
-    stacks = record_enough(jvm, name, complete_stacks.ENOUGH, seconds=3, rate=2000)
+    stacks = record_enough(jvm, name, complete_stacks.ENOUGH, seconds=3, rate=5000)
     complete_stacks.check_profile(stacks, is_in_javac, reaches_compiler_loop)
     assert samples_in(stacks, "CompileBroker::compiler_thread_loop") > 20
-
-
-@pytest.mark.matrix
-@pytest.mark.parametrize(
-    "jdk",
-    [
-        each if each in (8, 25) else pytest.param(each, marks=pytest.mark.thorough)
-        for each in tools.RELEASES
-    ],
-    indirect=True,
-)
-def test_real_code_while_the_jvm_starts(launch, jdk):
-    jvm = launch(jdk, "-XX:ReservedCodeCacheSize=240m", "-Dwarmup=0", "CompilerLoop")
-    stacks = record_enough(jvm, "CompilerLoop.main", 1000, seconds=1)
-    in_javac = {stack: count for stack, count in stacks.items() if is_in_javac(stack)}
-    complete = sum(count for stack, count in in_javac.items() if reaches_compiler_loop(stack))
-    # While a JVM starts, some code is freed before its samples are decoded.
-    assert complete >= 0.97 * sum(in_javac.values()) > 200
 
 
 def test_kernel_frames_follow_native_and_java_ones(launch, system_jdk, root):

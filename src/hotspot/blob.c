@@ -207,6 +207,17 @@ void hs_add_blob_range(const struct hs_vm *vm, uint64_t blob, GArray *ranges)
                  block_size + vm->layout.sizes[HS_SIZEOF_NMETHOD].offset);
 }
 
+static bool is_nmethod_name(const char *name)
+{
+    return name && g_str_has_suffix(name, "nmethod");
+}
+
+bool hs_is_nmethod(const struct hs_vm *vm, uint64_t blob, js_error **error)
+{
+    return is_nmethod_name(
+        js_peek_string(vm->target, hs_get(vm, blob, HS_BLOB_NAME, error), error));
+}
+
 uint64_t hs_blob_identity(const struct hs_vm *vm, uint64_t blob, bool is_method, js_error **error)
 {
     uint64_t size = hs_get(vm, blob, HS_BLOB_SIZE, error);
@@ -223,8 +234,7 @@ static void read_blob(const struct blob_reader *reader, struct hs_code *code)
     if (!name)
         return;
     code->blob = reader->blob;
-    code->identity =
-        hs_blob_identity(vm, code->blob, g_str_has_suffix(name, "nmethod"), reader->error);
+    code->identity = hs_blob_identity(vm, code->blob, is_nmethod_name(name), reader->error);
     code->model.name = js_arena_string(&vm->runtime.epoch->arena, name);
     code->kind = kind_from_name(code->model.name);
     code->is_jvmci = hs_is_jvmci_stub(code->model.name);

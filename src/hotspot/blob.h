@@ -52,6 +52,8 @@ const struct hs_code *hs_blob(struct hs_vm *vm, uint64_t blob, js_error **error)
 /* Adds the header of the blob and of its HeapBlock to the js_ranges of a prefetch. */
 void hs_add_blob_range(const struct hs_vm *vm, uint64_t blob, GArray *ranges);
 
+bool hs_is_nmethod(const struct hs_vm *vm, uint64_t blob, js_error **error);
+
 /*
  * Returns a hash that tells apart successive blobs at one address. For an nmethod, the hash
  * includes the compile id and the Method.

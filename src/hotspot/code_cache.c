@@ -90,7 +90,7 @@ static uint64_t segment_map(const struct hs_vm *vm, const struct hs_code_heap *h
 }
 
 /*
- * Returns the used HeapBlock that contains PC, or 0. Each byte of the segment map says how many
+ * Returns the HeapBlock that contains PC, or 0. Each byte of the segment map says how many
  * segments to go back towards the start of the block: see CodeHeap::find_block_for.
  */
 static uint64_t block_at(const struct hs_vm *vm, const struct hs_code_heap *heap, uint64_t pc,
@@ -105,19 +105,21 @@ static uint64_t block_at(const struct hs_vm *vm, const struct hs_code_heap *heap
         if (back == FREE_SEGMENT || back > segment)
             return 0;
     }
-    uint64_t block = heap->start + (segment << shift);
-    return hs_get(vm, block, HS_BLOCK_USED, error) ? block : 0;
+    return heap->start + (segment << shift);
 }
 
-static const struct hs_code *blob_in(struct hs_vm *vm, uint64_t block, js_error **error)
+/* Returns the address of the blob in BLOCK, or 0 if BLOCK is 0 or free. */
+static uint64_t blob_in(const struct hs_vm *vm, uint64_t block, js_error **error)
 {
-    return hs_blob(vm, block + hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, error), error);
+    return block && hs_get(vm, block, HS_BLOCK_USED, error)
+               ? block + hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, error)
+               : 0;
 }
 
 const struct hs_code *hs_code_at(struct hs_vm *vm, uint64_t pc, js_error **error)
 {
-    uint64_t block = block_at(vm, heap_at(vm, pc), pc, error);
-    const struct hs_code *code = block ? blob_in(vm, block, error) : nullptr;
+    uint64_t blob = blob_in(vm, block_at(vm, heap_at(vm, pc), pc, error), error);
+    const struct hs_code *code = blob ? hs_blob(vm, blob, error) : nullptr;
     struct hs_library *library = hs_library_at(vm, pc);
     if (library)
         code = hs_aot_code_at(vm, library, pc, error);
@@ -130,6 +132,29 @@ const struct hs_code *hs_code_at(struct hs_vm *vm, uint64_t pc, js_error **error
 const struct js_code *hs_model_code_at(struct js_runtime *runtime, uint64_t pc, js_error **error)
 {
     return (const struct js_code *)hs_code_at(hs_vm_of(runtime), pc, error);
+}
+
+void hs_identify_code_at(const struct hs_vm *vm, const GArray *pcs, GArray *identities)
+{
+    g_autoptr(GArray) headers = g_array_new(false, false, sizeof(struct js_range));
+    for (uint64_t i = 0, previous = 0; i < pcs->len; i++) {
+        g_autoptr(js_error) error = nullptr;
+        uint64_t pc = g_array_index(pcs, uint64_t, i);
+        uint64_t block = block_at(vm, heap_at(vm, pc), pc, &error);
+        if (block && block != previous && !error)
+            hs_add_blob_range(vm, block + hs_sizeof(vm, HS_SIZEOF_HEAP_BLOCK, &error), headers);
+        previous = block;
+    }
+    js_prefetch(vm->target, headers);
+    for (guint i = 0; i < headers->len; i++) {
+        g_autoptr(js_error) error = nullptr;
+        uint64_t blob = blob_in(vm, g_array_index(headers, struct js_range, i).start, &error);
+        if (!blob || !hs_is_nmethod(vm, blob, &error))
+            continue;
+        struct js_identity identity = {blob, hs_blob_identity(vm, blob, true, &error)};
+        if (!error)
+            g_array_append_val(identities, identity);
+    }
 }
 
 /* Appends the blob address of every block, including the free blocks. */

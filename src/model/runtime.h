@@ -79,18 +79,45 @@ struct js_holder {
     bool is_biased;    /* the lock is biased towards THREAD, which may or may not hold it */
 };
 
+/* The hash tells apart the pieces of code, or the methods, that have had one address. */
+struct js_identity {
+    uint64_t address, hash;
+};
+
+/* A copy of a stack, and the registers of its top frame. */
+struct js_copied_stack {
+    struct js_span span;
+    uint64_t pc, fp;
+};
+
+constexpr int JS_MAX_COUNTERS = 4;
+/* Code that is running now cannot be freed until the counters have made this many code steps. */
+constexpr int JS_STEPS_TO_FREE_CODE = 2;
+
 /* The VM data that a profiler reads or writes directly. An unknown address or offset is 0. */
 struct js_sampling {
     uint64_t anchor_offset; /* from a thread's handle to the three words of its anchor */
     unsigned sp_word, pc_word, fp_word;
-    /*
-     * Code that is running now cannot be freed until one of these counters has advanced by STEPS.
-     */
     struct js_unloading_counter {
         uint64_t address;
-        unsigned size, steps;
-    } counters[2];
-    bool counters_cover_methods; /* the counters also guard methods against class unloading */
+        unsigned size;
+        unsigned code_steps; /* for each increment */
+        bool wraps;          /* it has only a few values */
+        bool counts_classes; /* it changes before an unloaded class's memory is reused */
+        /* If it is not 0, any code step may free the old methods of a redefined class. */
+        bool counts_redefinitions;
+    } counters[JS_MAX_COUNTERS];
+    size_t counter_count;         /* 0 unless they cover both code and classes */
+    bool frees_methods_like_code; /* a running method too is safe until those code steps */
+    /* These are set if there are counters. */
+    struct js_identity (*identify_code)(const struct js_code *code);
+    struct js_identity (*identify_method)(const struct js_method *method);
+    /*
+     * Appends the js_identities of the compiled and interpreted methods that the js_copied_stacks
+     * STACKS may hold. It reads only through TARGET and uses no epoch, so any thread may call it.
+     */
+    void (*identify_frames)(const struct js_runtime *runtime, struct js_target *target,
+                            const GArray *stacks, GArray *identities);
     /*
      * The address of the flag that makes compilers describe new code between safepoints too:
      * HotSpot's DebugNonSafepoints.

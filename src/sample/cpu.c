@@ -13,6 +13,7 @@
 
 constexpr int STACK_COPY_SIZE = 63 * 1024; /* a whole perf record must be under 64 KB */
 constexpr gint64 MIN_TICK = G_TIME_SPAN_MILLISECOND;
+constexpr gint64 WATCH_PERIOD = G_TIME_SPAN_MILLISECOND;
 constexpr gint64 RESCAN_PERIOD = G_TIME_SPAN_SECOND;
 
 struct cpu_source {
@@ -25,12 +26,14 @@ struct cpu_source {
     GMutex mutex; /* guards all the fields below */
     struct js_timers timers;
     struct js_batch pending;
-    GArray *ended; /* tids whose last samples may still be in a ring */
+    struct js_batch *collected; /* the last that was handed over, which may not be decoded yet */
+    struct js_unloading_steps steps; /* at the last sighting of code */
+    GArray *ended;                   /* tids whose last samples may still be in a ring */
     bool is_ready, is_dropping;
     bool was_lost, was_throttled;
     int64_t missed; /* the sum of the js_missed_times so far */
     struct js_cpu_times first_times, last_times;
-    gint64 forked_at, rescanned_at;
+    gint64 forked_at, rescanned_at, watched_at;
 };
 
 static void add_sample(struct cpu_source *source, struct js_sample *sample, const uint64_t *field)
@@ -180,6 +183,31 @@ static void rescan_threads(struct cpu_source *source)
     source->pending.has_new_threads |= g_hash_table_size(source->timers.threads) > known;
 }
 
+static void sight_code(struct cpu_source *source, struct js_batch *batch)
+{
+    js_sight_sampled_code(source->stacks,
+                          &g_array_index(batch->samples, struct js_sample, batch->sighted),
+                          batch->samples->len - batch->sighted);
+    batch->sighted = batch->samples->len;
+}
+
+/*
+ * The first step towards freeing code is the last chance to see what the waiting samples ran. The
+ * decoder may be too far behind, so their methods are noted here.
+ */
+static void watch_unloading(struct cpu_source *source)
+{
+    struct js_unloading_steps steps = js_steps_now(&source->stacks->unloading);
+    if (js_are_same_steps(steps, source->steps))
+        return;
+    source->steps = steps;
+    drain(source);
+    if (source->collected)
+        sight_code(source, source->collected);
+    sight_code(source, &source->pending);
+    source->is_ready = true;
+}
+
 /*
  * Returns the microseconds until more work is due. A fork record does not wake the reader, so it
  * polls more often while threads are being created.
@@ -190,6 +218,10 @@ static gint64 do_due_work(struct cpu_source *source, gint64 *next_tick)
     constexpr gint64 MAX_TICK = 10 * G_TIME_SPAN_MILLISECOND;
     drain(source);
     gint64 now = g_get_monotonic_time();
+    if (source->stacks->sampling.counter_count && now - source->watched_at >= WATCH_PERIOD) {
+        source->watched_at = now;
+        watch_unloading(source);
+    }
     if (now >= *next_tick) {
         sample_calls(source, *next_tick, now);
         /* A random interval keeps step with neither the samples nor the program. */
@@ -281,6 +313,7 @@ static void collect(struct js_source *base, struct js_batch *batch, bool is_last
     struct js_batch empty = *batch;
     *batch = source->pending;
     source->pending = empty;
+    source->collected = batch;
     source->is_ready = false;
 }
 
@@ -297,6 +330,7 @@ static void restart(struct js_source *base)
         batch->lost += sample->kind == JS_SAMPLE_CALL ? 0 : sample->count;
     }
     g_array_set_size(batch->samples, 0);
+    batch->sighted = 0;
     batch->since = g_get_monotonic_time();
 }
 

@@ -3,13 +3,12 @@
  * batch is accepted only once each record (js_code or js_method) that it used has been revalidated.
  * If any is stale, the epoch is restarted and the batch is walked again.
  *
- * Code that a batch meets for the first time may have replaced, at the same address, the code that
- * the sample ran. The VM counts its passes that free code, and unchanged counters prove that this
- * did not happen. If they have changed, only records that were proved earlier are trusted.
+ * The code at an address may have replaced the code that the sample ran. So a record is trusted
+ * only if the VM's counters show that nothing was freed from the sample to the record's first
+ * sighting.
  *
- * A stripped VM hides those counters, and an old VM does not count class unloading. Code and
- * methods are freed in bulk, so there we assume reuse if any that recent batches used have been
- * freed.
+ * A stripped VM hides those counters. Code and methods are freed in bulk, so there we assume reuse
+ * if any that recent batches used have been freed.
  */
 #include "sample/decoder.h"
 
@@ -24,23 +23,20 @@ enum {
     MAX_EARLIER_RECORDS = 200,
 };
 
-/* Sets of the js_codes and js_methods that the samples of this epoch have used. */
+/* For a VM with no counters: the js_codes and js_methods that recent batches have revalidated. */
 struct history {
-    GHashTable *proved; /* known to be older than the current batch's samples */
-    GHashTable *earlier_codes, *earlier_methods; /* revalidated by recent batches */
+    GHashTable *earlier_codes, *earlier_methods;
 };
 
 static void init_history(void *history)
 {
     *(struct history *)history =
-        (struct history){g_hash_table_new(nullptr, nullptr), g_hash_table_new(nullptr, nullptr),
-                         g_hash_table_new(nullptr, nullptr)};
+        (struct history){g_hash_table_new(nullptr, nullptr), g_hash_table_new(nullptr, nullptr)};
 }
 
 static void clear_history(void *data)
 {
     struct history *history = data;
-    g_hash_table_unref(history->proved);
     g_hash_table_unref(history->earlier_codes);
     g_hash_table_unref(history->earlier_methods);
 }
@@ -52,11 +48,12 @@ static struct history *history(const struct js_decoder *decoder)
 }
 
 void js_decoder_init(struct js_decoder *decoder, struct js_walker *walker,
-                     const struct js_sampling *sampling, struct js_profile *profile)
+                     struct js_live_stacks *stacks, struct js_profile *profile)
 {
     *decoder = (struct js_decoder){
         .runtime = walker->runtime,
-        .sampling = sampling,
+        .unloading = &stacks->unloading,
+        .sightings = stacks->sightings,
         .trusted_depths = g_array_new(false, false, sizeof(guint)),
     };
     js_naming_init(&decoder->naming, walker->runtime, profile);
@@ -96,14 +93,22 @@ static void refresh_mappings(struct js_decoder *decoder)
         js_naming_drop_native_names(&decoder->naming);
 }
 
-static GPtrArray *union_of(GHashTable *one, GHashTable *other)
+static GPtrArray *members_of(GHashTable *set)
 {
-    GPtrArray *members = g_ptr_array_sized_new(g_hash_table_size(one) + g_hash_table_size(other));
+    GPtrArray *members = g_ptr_array_sized_new(g_hash_table_size(set));
     GHashTableIter iterator;
     gpointer member;
-    for (g_hash_table_iter_init(&iterator, one);
+    for (g_hash_table_iter_init(&iterator, set);
          g_hash_table_iter_next(&iterator, &member, nullptr);)
         g_ptr_array_add(members, member);
+    return members;
+}
+
+static GPtrArray *union_of(GHashTable *one, GHashTable *other)
+{
+    GPtrArray *members = members_of(one);
+    GHashTableIter iterator;
+    gpointer member;
     for (g_hash_table_iter_init(&iterator, other);
          g_hash_table_iter_next(&iterator, &member, nullptr);) {
         if (!g_hash_table_contains(one, member))
@@ -153,33 +158,26 @@ static void cut_traces(struct js_decoder *decoder, GHashTable *trusted, bool is_
  * Revalidates the records that this batch and recent ones used, and cuts the traces that may have
  * run replaced code. Returns whether all the records are still valid.
  */
-static bool revalidate(struct js_decoder *decoder, const struct js_batch *batch, bool is_proved,
-                       bool *was_in_doubt)
+static bool revalidate_without_counters(struct js_decoder *decoder, const struct js_batch *batch,
+                                        enum js_decoding *decoding)
 {
-    bool counters_cover_methods = decoder->sampling->counters_cover_methods;
-    /* The age of a batch casts doubt only on what the counters do not prove. */
-    bool is_late = !(is_proved && counters_cover_methods) &&
-                   g_get_monotonic_time() - batch->since > MAX_BATCH_AGE;
+    bool is_late = g_get_monotonic_time() - batch->since > MAX_BATCH_AGE;
     GHashTable *earlier_codes = history(decoder)->earlier_codes;
     GHashTable *earlier_methods = history(decoder)->earlier_methods;
     g_autoptr(GPtrArray) codes = union_of(decoder->traces.codes, earlier_codes);
     g_autoptr(GPtrArray) methods = union_of(decoder->traces.methods, earlier_methods);
-    guint method_count = methods->len;
     bool all_valid = js_code_revalidate(decoder->runtime, codes, methods);
-    if (!is_late &&
-        (all_valid || (is_proved && (counters_cover_methods || methods->len == method_count))))
-        return all_valid;
+    if (!is_late && all_valid)
+        return true;
     bool earlier_was_freed =
         count_among(codes, earlier_codes) < g_hash_table_size(earlier_codes) ||
         count_among(methods, earlier_methods) < g_hash_table_size(earlier_methods);
-    bool is_in_doubt = is_late || (earlier_was_freed && !counters_cover_methods);
-    GHashTable *known_codes = counters_cover_methods ? history(decoder)->proved : earlier_codes;
-    GHashTable *known_methods = counters_cover_methods ? history(decoder)->proved : earlier_methods;
+    bool is_in_doubt = is_late || earlier_was_freed;
     g_autoptr(GHashTable) trusted = g_hash_table_new(nullptr, nullptr);
-    add_members(trusted, codes, is_in_doubt && !is_proved ? known_codes : nullptr);
-    add_members(trusted, methods, is_in_doubt ? known_methods : nullptr);
+    add_members(trusted, codes, is_in_doubt ? earlier_codes : nullptr);
+    add_members(trusted, methods, is_in_doubt ? earlier_methods : nullptr);
     cut_traces(decoder, trusted, is_in_doubt);
-    *was_in_doubt |= is_in_doubt;
+    *decoding = is_in_doubt ? JS_DECODED_IN_DOUBT : *decoding;
     return all_valid;
 }
 
@@ -198,55 +196,65 @@ static void add_to_earlier(struct js_decoder *decoder)
     g_hash_table_foreach(decoder->traces.methods, add_to_set, history(decoder)->earlier_methods);
 }
 
-struct js_unloading_counts js_read_unloading_counts(const struct js_decoder *decoder)
-{
-    struct js_unloading_counts counts = {};
-    for (size_t i = 0; i < G_N_ELEMENTS(counts.counts); i++) {
-        const struct js_unloading_counter *counter = &decoder->sampling->counters[i];
-        if (counter->address)
-            js_process_read(decoder->runtime->target, counter->address, &counts.counts[i],
-                            counter->size);
-    }
-    return counts;
-}
-
 /*
- * Changed counters cast no doubt on code that belongs to no method, such as stubs. Nor do they say
- * anything of methods unless they count class unloading.
+ * Whether FRAME's record may have replaced the one that was running at the steps RAN. The record
+ * was read by the steps TRACED, and may have been sighted sooner.
  */
-static void mark_unaffected_as_proved(struct js_decoder *decoder)
+static bool may_be_successor(const struct js_decoder *decoder, const struct js_traced_frame *frame,
+                             struct js_unloading_steps ran, struct js_unloading_steps traced)
 {
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, decoder->traces.codes);
-    for (gpointer code; g_hash_table_iter_next(&iterator, &code, nullptr);) {
-        if (!((const struct js_code *)code)->method)
-            g_hash_table_add(history(decoder)->proved, code);
-    }
-    if (!decoder->sampling->counters_cover_methods)
-        g_hash_table_foreach(decoder->traces.methods, add_to_set, history(decoder)->proved);
+    const struct js_sampling *sampling = decoder->unloading->sampling;
+    bool is_method = frame->is_interpreted;
+    if (!frame->record || !js_may_free(decoder->unloading, is_method, ran, traced))
+        return false;
+    struct js_identity identity = is_method ? sampling->identify_method(frame->record)
+                                            : sampling->identify_code(frame->record);
+    return js_may_free(decoder->unloading, is_method, ran,
+                       js_sight(decoder->sightings, identity, traced));
 }
 
-/*
- * Returns whether the counters prove that no code that has run since BEFORE has been freed. If they
- * have advanced too far, it cuts each trace at its first record that was not proved earlier.
- */
-static bool check_unloading_counts(struct js_decoder *decoder, struct js_unloading_counts before)
+/* Returns the depth at which trace INDEX must be cut, or G_MAXUINT. */
+static guint prove_trace(const struct js_decoder *decoder, guint index, gint64 sampled_at)
 {
-    struct js_unloading_counts now = js_read_unloading_counts(decoder);
-    for (size_t i = 0; i < G_N_ELEMENTS(now.counts); i++) {
-        if (now.counts[i] - before.counts[i] >= MAX(decoder->sampling->counters[i].steps, 1)) {
-            mark_unaffected_as_proved(decoder);
-            cut_traces(decoder, history(decoder)->proved, true);
-            return false;
-        }
+    const struct js_trace *trace = js_trace_at(&decoder->traces, index);
+    const struct js_traced_frame *frames = js_frames_of(&decoder->traces, trace);
+    struct js_unloading_steps ran = js_steps_before(decoder->unloading, sampled_at);
+    struct js_unloading_steps traced = js_steps_after(decoder->unloading, trace->traced_at);
+    for (guint i = 0; !js_are_same_steps(ran, traced) && i < trace->depth; i++) {
+        if (may_be_successor(decoder, &frames[i], ran, traced))
+            return i;
     }
-    g_hash_table_foreach(decoder->traces.codes, add_to_set, history(decoder)->proved);
-    g_hash_table_foreach(decoder->traces.methods, add_to_set, history(decoder)->proved);
-    return decoder->sampling->counters[0].address;
+    return G_MAXUINT;
 }
 
-enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch,
-                                 struct js_unloading_counts counts)
+/* Notes a sighting of each record that the batch used, and returns whether all are still valid. */
+static bool sight_and_revalidate(struct js_decoder *decoder)
+{
+    const struct js_sampling *sampling = decoder->unloading->sampling;
+    struct js_unloading_steps now = js_steps_now(decoder->unloading);
+    g_autoptr(GPtrArray) codes = members_of(decoder->traces.codes);
+    g_autoptr(GPtrArray) methods = members_of(decoder->traces.methods);
+    bool all_valid = js_code_revalidate(decoder->runtime, codes, methods);
+    for (guint i = 0; i < codes->len; i++)
+        js_sight(decoder->sightings, sampling->identify_code(codes->pdata[i]), now);
+    for (guint i = 0; i < methods->len; i++)
+        js_sight(decoder->sightings, sampling->identify_method(methods->pdata[i]), now);
+    return all_valid;
+}
+
+static enum js_decoding prove_batch(struct js_decoder *decoder, const struct js_batch *batch)
+{
+    enum js_decoding decoding = JS_DECODED;
+    for (guint i = 0; i < batch->samples->len; i++) {
+        guint depth =
+            prove_trace(decoder, i, g_array_index(batch->samples, struct js_sample, i).time);
+        g_array_index(decoder->trusted_depths, guint, i) = depth;
+        decoding = depth == G_MAXUINT ? decoding : JS_DECODED_IN_PART;
+    }
+    return decoding;
+}
+
+enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch)
 {
     enum { TRIES = 4 };
     const struct js_traces *traces = &decoder->traces;
@@ -255,7 +263,8 @@ enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_bat
         refresh_mappings(decoder);
     g_array_set_size(decoder->trusted_depths, batch->samples->len);
     memset(decoder->trusted_depths->data, UINT8_MAX, batch->samples->len * sizeof(guint));
-    bool was_in_doubt = false;
+    bool has_counters = decoder->unloading->sampling->counter_count;
+    enum js_decoding decoding = JS_DECODED;
     for (int left = TRIES; left--;) {
         js_trace_batch(&decoder->traces, batch);
         if (traces->has_unknown_code && decoder->refreshed_at != decoder->now) {
@@ -264,13 +273,15 @@ enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_bat
         }
         if (js_process_has_ended(decoder->runtime->target))
             break;
-        bool is_proved = check_unloading_counts(decoder, counts);
         bool may_have_stale_methods =
             traces->broke_in_interpreter && decoder->now - decoder->restarted_at > REFRESH_PERIOD;
-        if (revalidate(decoder, batch, is_proved, &was_in_doubt) && !may_have_stale_methods) {
-            if (!decoder->sampling->counters_cover_methods)
-                add_to_earlier(decoder);
-            return was_in_doubt ? JS_DECODED_IN_DOUBT : JS_DECODED;
+        bool all_valid = has_counters ? sight_and_revalidate(decoder)
+                                      : revalidate_without_counters(decoder, batch, &decoding);
+        if (all_valid && !may_have_stale_methods) {
+            if (has_counters)
+                return prove_batch(decoder, batch);
+            add_to_earlier(decoder);
+            return decoding;
         }
         restart_epoch(decoder);
     }

@@ -5,7 +5,8 @@
 
 struct js_decoder {
     struct js_runtime *runtime;
-    const struct js_sampling *sampling;
+    struct js_unloading *unloading;
+    struct js_sightings *sightings;
     struct js_naming naming;
     struct js_traces traces;
     GArray *trusted_depths; /* a guint for each trace: its trusted frames, or G_MAXUINT for all */
@@ -14,26 +15,19 @@ struct js_decoder {
 
 enum js_decoding {
     JS_DECODED,
-    JS_DECODED_IN_DOUBT, /* code may have been replaced meanwhile, so stacks may be cut short */
+    JS_DECODED_IN_PART,  /* code may have been replaced meanwhile, so stacks are cut short */
+    JS_DECODED_IN_DOUBT, /* the same, and the samples that are still to come cannot be checked */
     JS_NOT_DECODED,
 };
 
 void js_decoder_init(struct js_decoder *decoder, struct js_walker *walker,
-                     const struct js_sampling *sampling, struct js_profile *profile);
+                     struct js_live_stacks *stacks, struct js_profile *profile);
 void js_decoder_clear(struct js_decoder *decoder);
 
 /* Restarts the epoch if its arena has grown too large. */
 void js_decoder_limit_memory(struct js_decoder *decoder);
 
-/* The values of the runtime's js_unloading_counters at one moment. */
-struct js_unloading_counts {
-    uint32_t counts[2];
-};
-
-struct js_unloading_counts js_read_unloading_counts(const struct js_decoder *decoder);
-/* COUNTS must have been read before the batch's first sample was taken. */
-enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch,
-                                 struct js_unloading_counts counts);
+enum js_decoding js_decode_batch(struct js_decoder *decoder, const struct js_batch *batch);
 
 /*
  * Appends the uint32_t locations of sample INDEX, innermost first. Returns false if the stack is

@@ -12,17 +12,21 @@ struct live_thread {
 
 void js_live_stacks_init(struct js_live_stacks *stacks, struct js_runtime *runtime)
 {
-    *stacks = (struct js_live_stacks){.target = runtime->target};
+    *stacks = (struct js_live_stacks){runtime, runtime->target, .sightings = js_sightings_create()};
     g_mutex_init(&stacks->mutex);
     memcpy(stacks->code, runtime->code_ranges, sizeof stacks->code);
     if (runtime->threads)
         runtime->threads->describe_sampling(runtime, &stacks->sampling);
+    js_unloading_init(&stacks->unloading, stacks->target, &stacks->sampling);
     js_live_stacks_update(stacks, runtime);
 }
 
 void js_live_stacks_clear(struct js_live_stacks *stacks)
 {
     g_hash_table_unref(stacks->threads);
+    js_target_destroy(stacks->own_target);
+    js_sightings_destroy(stacks->sightings);
+    js_unloading_clear(&stacks->unloading);
     g_mutex_clear(&stacks->mutex);
 }
 
@@ -183,4 +187,29 @@ bool js_complete_sample(struct js_live_stacks *stacks, struct js_sample *sample,
     sample->kernel_name = name ? js_arena_take(memory, name) : nullptr;
     uint64_t barrier = stacks->return_barrier;
     return barrier && stack->size && memmem(stack->bytes, stack->size, &barrier, sizeof barrier);
+}
+
+void js_sight_sampled_code(struct js_live_stacks *stacks, const struct js_sample *samples,
+                           size_t count)
+{
+    g_autoptr(js_error) ignored = nullptr;
+    if (!stacks->own_target)
+        stacks->own_target = js_process_open(stacks->target->pid, &ignored);
+    if (!stacks->own_target || !count)
+        return;
+    g_autoptr(GArray) copies = g_array_new(false, false, sizeof(struct js_copied_stack));
+    for (const struct js_sample *sample = samples; sample < samples + count; sample++) {
+        struct js_copied_stack copy = {sample->stack, sample->registers[JS_PC],
+                                       sample->registers[JS_FP]};
+        struct js_copied_stack java = {sample->java_stack, sample->anchor.pc, sample->anchor.fp};
+        g_array_append_val(copies, copy);
+        if (java.span.start != copy.span.start)
+            g_array_append_val(copies, java);
+    }
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct js_identity));
+    stacks->sampling.identify_frames(stacks->runtime, stacks->own_target, copies, found);
+    js_target_drop_pages(stacks->own_target);
+    struct js_unloading_steps now = js_steps_now(&stacks->unloading);
+    for (guint i = 0; i < found->len; i++)
+        js_sight(stacks->sightings, g_array_index(found, struct js_identity, i), now);
 }

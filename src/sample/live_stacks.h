@@ -1,18 +1,22 @@
 /*
  * Reads from a running thread what its sample lacks, before the thread changes it.
- * js_complete_sample() and js_sample_call() decode nothing, so a source's own thread may call them.
+ * The last three functions decode nothing, so a source's own thread may call them.
  */
 #pragma once
 
-#include "model/runtime.h"
 #include "sample/sample.h"
+#include "sample/sightings.h"
 
 /* Memory that is read more than this long after a sample is too new to be joined to it. */
 constexpr gint64 JS_MAX_SAMPLE_AGE = 10 * G_TIME_SPAN_MILLISECOND;
 
 struct js_live_stacks {
+    const struct js_runtime *runtime;
     struct js_target *target;
+    struct js_target *own_target; /* the same process, for the source's thread; or nullptr */
     struct js_sampling sampling;
+    struct js_unloading unloading;
+    struct js_sightings *sightings;
     struct js_range code[4]; /* the first few of the runtime's code_ranges */
     bool wants_names;
     GMutex mutex;                    /* guards THREADS */
@@ -38,3 +42,7 @@ bool js_complete_sample(struct js_live_stacks *stacks, struct js_sample *sample,
  */
 bool js_sample_call(struct js_live_stacks *stacks, struct js_sample *sample,
                     struct js_arena *memory);
+
+/* Notes a sighting of each method that COUNT SAMPLES may have on their stacks. */
+void js_sight_sampled_code(struct js_live_stacks *stacks, const struct js_sample *samples,
+                           size_t count);

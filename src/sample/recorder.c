@@ -8,7 +8,7 @@
 
 enum {
     MIN_BATCH_TIME = 5 * G_TIME_SPAN_MILLISECOND,
-    /* Whenever the JVM frees code, one batch cannot name its new code, so batches are short. */
+    /* A sample that waits while the JVM frees code cannot name new code, so batches are short. */
     MAX_BATCH_TIME = 30 * G_TIME_SPAN_MILLISECOND,
     /* The batch in which the JVM exits is lost, so each is a small fraction of the time so far. */
     ELAPSED_PER_BATCH = 50,
@@ -41,7 +41,6 @@ struct js_recorder {
     bool splits_by_thread;
     GHashTable *threads;
     GArray *stack;
-    struct js_unloading_counts counts; /* read before the samples that are not yet collected */
     int listings_due;
     guint unmounted; /* the number of virtual threads in the last scan */
     gint64 start, now, pruned_at, next_listing, ticked_at, scanned_at, next_scan;
@@ -143,11 +142,11 @@ static void count_sample(struct js_recorder *recorder, guint index, const struct
         js_kernel_time_add_native(recorder->kernel_time, *caller, sample->count);
 }
 
-static void count_batch(struct js_recorder *recorder, struct js_unloading_counts counts)
+static void count_batch(struct js_recorder *recorder)
 {
     const struct js_batch *batch = &recorder->batch;
     enum js_decoding decoding =
-        batch->samples->len ? js_decode_batch(&recorder->decoder, batch, counts) : JS_DECODED;
+        batch->samples->len ? js_decode_batch(&recorder->decoder, batch) : JS_DECODED;
     for (guint i = 0; i < batch->samples->len; i++) {
         const struct js_sample *sample = &g_array_index(batch->samples, struct js_sample, i);
         if (decoding != JS_NOT_DECODED)
@@ -165,19 +164,19 @@ static void count_batch(struct js_recorder *recorder, struct js_unloading_counts
     js_profile_add_lost(recorder->profile, batch->loss, batch->lost);
     js_thread_names_expire(recorder->runtime);
     recorder->stacks.return_barrier = recorder->decoder.traces.return_barrier;
-    if (decoding != JS_DECODED)
+    /* A waiting thread's stack that was cut short must not be repeated. */
+    if (decoding == JS_DECODED_IN_PART ? recorder->type->samples_waiting_threads
+                                       : decoding != JS_DECODED)
         recorder->source->restart(recorder->source);
 }
 
 static void take_batch(struct js_recorder *recorder, bool is_last)
 {
-    struct js_unloading_counts earlier = recorder->counts;
-    recorder->counts = js_read_unloading_counts(&recorder->decoder);
     recorder->source->collect(recorder->source, &recorder->batch, is_last);
     recorder->now = g_get_monotonic_time();
     if (recorder->batch.has_new_threads)
         recorder->listings_due = LISTINGS_PER_THREAD;
-    count_batch(recorder, earlier);
+    count_batch(recorder);
 }
 
 /*
@@ -194,7 +193,6 @@ static void scan_virtual_threads(struct js_recorder *recorder)
         return;
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    struct js_unloading_counts counts = js_read_unloading_counts(&recorder->decoder);
     js_batch_reset(&recorder->batch);
     js_target_drop_pages(runtime->target);
     bool is_listed = !js_recorder_has_ended(recorder) && !js_is_collecting(runtime) &&
@@ -202,11 +200,12 @@ static void scan_virtual_threads(struct js_recorder *recorder)
                      js_runtime_virtual_threads(runtime, threads, &error);
     for (guint i = 0; is_listed && i < threads->len; i++) {
         const struct jitscope_thread *thread = threads->pdata[i];
-        struct js_sample sample = {JS_SAMPLE_UNMOUNTED, .count = count, .handle = thread->object};
+        struct js_sample sample = {JS_SAMPLE_UNMOUNTED, .count = count, .time = start,
+                                   .handle = thread->object};
         if (thread->is_virtual)
             g_array_append_val(recorder->batch.samples, sample);
     }
-    count_batch(recorder, counts);
+    count_batch(recorder);
     recorder->unmounted = is_listed ? recorder->batch.samples->len : recorder->unmounted;
     recorder->scanned_at += is_listed ? count * period : 0;
     recorder->next_scan = start + (g_get_monotonic_time() - start) * (1 + SCAN_DELAY_FACTOR);
@@ -285,14 +284,14 @@ struct js_recorder *js_recorder_create(struct js_walker *walker, const struct js
     js_live_stacks_init(&recorder->stacks, walker->runtime);
     recorder->stacks.wants_names = recorder->splits_by_thread;
     const struct js_sampling *sampling = &recorder->stacks.sampling;
-    js_decoder_init(&recorder->decoder, walker, sampling, profile);
+    js_decoder_init(&recorder->decoder, walker, &recorder->stacks, profile);
     /*
      * Reading the kernel's symbols takes a tenth of a second, and samples that wait so long lose
      * their frames in the heap. So it comes first, unless the JVM is followed from its start.
      */
     if (type == &js_cpu_source && geteuid() == 0 && !(options & JITSCOPE_RECORD_DEBUG_INFO))
         js_naming_load_kernel(&recorder->decoder.naming);
-    recorder->counts = js_read_unloading_counts(&recorder->decoder);
+    js_steps_now(&recorder->stacks.unloading);
     recorder->start = recorder->ticked_at = recorder->scanned_at = g_get_monotonic_time();
     if (!(options & JITSCOPE_RECORD_DEBUG_INFO && sampling->debug_info_flag) ||
         js_write(walker->runtime->target, sampling->debug_info_flag, &(bool){true}, 1, error))

@@ -19,6 +19,7 @@ struct js_batch {
     uint64_t lost;          /* periods for which there is no sample */
     const char *loss;       /* the label under which LOST is counted */
     gint64 since;           /* no sample is older than this time */
+    guint sighted;          /* the source has noted the code of this many samples */
     bool has_new_threads;
 };
 
@@ -32,7 +33,10 @@ struct js_source {
      * if the batch must be decoded at once.
      */
     bool (*wait)(struct js_source *source, gint64 deadline, js_error **error);
-    /* Replaces BATCH by the samples since the previous call. IS_LAST also ends the sampling. */
+    /*
+     * Replaces BATCH by the samples since the previous call. IS_LAST also ends the sampling. Until
+     * the next call, a source that has its own thread may still read BATCH.
+     */
     void (*collect)(struct js_source *source, struct js_batch *batch, bool is_last);
     /* After this call, the source delivers no older sample, and no repeat of one. */
     void (*restart)(struct js_source *source);

@@ -128,7 +128,8 @@ static struct js_traced_frame trace_frame(struct js_traces *traces, const struct
                                      .is_java = frame->site != nullptr,
                                      .is_native = !frame->code,
                                      .is_java_call = is_java_call(frame)};
-    if (frame->site && frame->kind == JITSCOPE_FRAME_INTERPRETED)
+    traced.is_interpreted = frame->site && frame->kind == JITSCOPE_FRAME_INTERPRETED;
+    if (traced.is_interpreted)
         traced.record = frame->site->scopes->method;
     else if (frame->code)
         g_hash_table_add(traces->codes, (gpointer)frame->code);
@@ -265,6 +266,7 @@ void js_trace_batch(struct js_traces *traces, const struct js_batch *batch)
     for (guint i = 0; i < batch->samples->len; i++) {
         struct js_trace trace = {.first = traces->frames->len};
         trace_sample(traces, samples, i, &trace);
+        trace.traced_at = g_get_monotonic_time();
         g_array_append_val(traces->traces, trace);
     }
 }

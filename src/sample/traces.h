@@ -9,7 +9,7 @@ struct js_traced_frame {
     uint64_t pc, sp, base;
     const void *record; /* its js_code, its js_method if it is interpreted, or nullptr */
     uint32_t location;
-    bool is_java, is_native;
+    bool is_java, is_native, is_interpreted;
     bool is_java_call; /* its callers depend only on its pc, sp, base and the stack */
 };
 
@@ -17,6 +17,7 @@ struct js_trace {
     guint first, depth; /* its range within js_traces.frames */
     const char *label;  /* why the trace ends early; nullptr if it reaches the root */
     bool has_gap;       /* a label stands for some of its native frames */
+    gint64 traced_at;   /* all its records were read by this time */
 };
 
 struct js_traces {

@@ -147,6 +147,7 @@ static bool tick(struct wall_source *source, js_error **error)
     gint64 delay = g_get_monotonic_time() - source->next_tick;
     gint64 missed_ticks = delay > MAX_DELAY ? delay / source->period : 0;
     source->tick++;
+    js_steps_now(&source->stacks->unloading); /* a recent reading narrows the doubt */
     js_proc_threads(source->target->pid, tids, error);
     sample_threads(source, tids, error);
     g_hash_table_foreach_remove(source->threads, has_ended, source);
