@@ -1,11 +1,13 @@
 """A profile's shares are within three points of what the program measures itself."""
 
+import collections
 import os
 from pathlib import Path
 
 import pytest
-from harness import tools
-from harness.profiles import read_folded, record, samples_in
+from harness import complete_stacks, tools
+from harness.jvm import commands
+from harness.profiles import read_folded, record, record_enough, samples_in
 from harness.shares import UNPRIVILEGED, measure
 
 
@@ -54,6 +56,22 @@ def test_stacks_of_virtual_threads_reach_the_root(launch, modern_classes):
     mixing = {stack: count for stack, count in shares.stacks.items() if "Shares.serve" in stack}
     whole = sum(count for stack, count in mixing.items() if "java.lang.VirtualThread.run" in stack)
     assert whole >= 0.9 * sum(mixing.values())
+
+
+def test_a_virtual_thread_is_not_given_the_callers_of_a_later_call(modern):
+    jvm = modern(*commands("dontinline,Requests::mix"), "Requests")
+    stacks = record_enough(jvm, "Requests.mix", 1000, seconds=1)
+    certain = [
+        (stack, count)
+        for stack, count in stacks.items()
+        if {"Requests.serveForever", "Requests.mix"} <= set(stack)
+        and "[callers are a guess]" not in stack
+    ]
+    wrong = collections.Counter()
+    for stack, count in certain:
+        if ("Requests.first" in stack) != ("Requests.firstLeaf" in stack):
+            wrong[stack[-2]] += count
+    complete_stacks.check_share(wrong, sum(count for _, count in certain))
 
 
 def test_wall_shares_on_a_busy_machine(launch, system_jdk):

@@ -226,7 +226,7 @@ static bool was_thawed_last(struct hs_vm *vm, const struct js_frame *frame, uint
  * Joins a sample's frames to the frozen frames, though the thread has run since the sample was
  * taken. If the thread has thawed nothing more, the chunk's top frame is the caller of the sample's
  * bottom frame. If the thread has yielded, that bottom frame is now in the chunk too, and the walk
- * skips past it.
+ * skips past it. But then it may as well be the frame of a later call.
  */
 static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error)
 {
@@ -240,6 +240,7 @@ static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error
     const struct frozen_frames *frozen = walk->runtime_state;
     if (frozen->is_active && was_thawed_last(vm, bottom, walk->registers.value[JS_SP]))
         return true;
+    walk->has_yielded = true;
     size_t calls = 0; /* of the bottom frame's method, which may be recursive */
     for (size_t i = 0; i < walk->frame_count; i++)
         calls += method_of(&walk->frames[i]) == method_of(bottom);
@@ -249,7 +250,7 @@ static bool join_sample(struct hs_vm *vm, struct js_walk *walk, js_error **error
             return false;
         calls -= method_of(&frame) == method_of(bottom);
         if (!calls)
-            return true;
+            return frozen->is_active;
     }
     return false;
 }

@@ -28,6 +28,7 @@ struct js_walk {
     size_t frame_count;
     uint64_t return_barrier; /* the pc that leads to frames in the heap, if the walk met it */
     bool has_reached_heap;   /* the walk has entered a virtual thread's saved stack */
+    bool has_yielded;        /* since its sample, so the saved stack may be that of a later call */
     void *runtime_state;     /* private to the runtime; starts as nullptr */
 };
 

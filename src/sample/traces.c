@@ -204,6 +204,31 @@ static bool is_stack_unchanged(struct js_target *target, const struct js_span *s
            memcmp(bytes, stack->bytes, stack->size) == 0;
 }
 
+/*
+ * A virtual thread's frames in the heap are read after its sample. If it has had time to return and
+ * call down again, this puts a label between the sampled frames of WALK and those in the heap.
+ */
+static void mark_late_callers(struct js_traces *traces, const struct js_sample *sample,
+                              const struct js_sample_walk *walk, struct js_trace *trace)
+{
+    constexpr gint64 MAX_AGE = G_TIME_SPAN_MILLISECOND;
+    size_t sampled = 0;
+    while (sampled < walk->count && !walk->frames[sampled].is_in_heap)
+        sampled++;
+    if (sampled == walk->count)
+        return;
+    bool is_prompt = g_get_monotonic_time() - sample->time <= MAX_AGE;
+    bool may_be_blocked = !walk->frames[0].code;
+    if (!walk->has_yielded &&
+        (is_prompt ||
+         (may_be_blocked && is_stack_unchanged(traces->walker->runtime->target, &sample->stack))))
+        return;
+    struct js_traced_frame label = {.location =
+                                        js_name_label(traces->naming, "[callers are a guess]")};
+    g_array_insert_val(traces->frames, trace->first + sampled, label);
+    trace->has_gap = true;
+}
+
 static void trace_stack(struct js_traces *traces, const struct js_sample *samples, guint index,
                         struct js_trace *trace)
 {
@@ -228,6 +253,8 @@ static void trace_stack(struct js_traces *traces, const struct js_sample *sample
     auto frames = (struct js_traced_frame *)g_array_set_size(traces->frames, end + reused)->data;
     memcpy(frames + end, frames + first_reused, reused * sizeof *frames);
     trace->label = label_for(traces, sample, &walk);
+    if (walk.return_barrier)
+        mark_late_callers(traces, sample, &walk, trace);
     if (sample->anchor.sp && (trace->label || sample->java_stack.start != sample->stack.start))
         bridge_native_frames(traces, sample, trace);
     /* Frames in the heap may change while the stack does not, so such a trace is not reused. */

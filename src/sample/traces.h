@@ -16,7 +16,7 @@ struct js_traced_frame {
 struct js_trace {
     guint first, depth; /* its range within js_traces.frames */
     const char *label;  /* why the trace ends early; nullptr if it reaches the root */
-    bool has_gap;       /* a label stands for some of its native frames */
+    bool has_gap;       /* a label in it stands for native frames, or marks a guess */
     gint64 traced_at;   /* all its records were read by this time */
 };
 

@@ -345,5 +345,6 @@ struct js_sample_walk js_walk_sample(struct js_walker *walker, const struct js_s
                                    state.failed_pc,
                                    state.walk.return_barrier,
                                    state.failed_sp + LARGE_FRAME >
-                                       start->stack.start + start->stack.size};
+                                       start->stack.start + start->stack.size,
+                                   state.walk.has_yielded};
 }

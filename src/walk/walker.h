@@ -39,6 +39,7 @@ struct js_sample_walk {
     uint64_t last_pc;                 /* where the walk failed */
     uint64_t return_barrier;          /* as in js_walk */
     bool failed_at_end_of_copy;       /* it failed near the end of the copied stack */
+    bool has_yielded;                 /* as in js_walk */
 };
 
 typedef bool js_frame_test(const struct js_frame *frame, void *context);
