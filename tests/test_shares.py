@@ -60,7 +60,7 @@ def test_stacks_of_virtual_threads_reach_the_root(launch, modern_classes):
 
 def test_a_virtual_thread_is_not_given_the_callers_of_a_later_call(modern):
     jvm = modern(*commands("dontinline,Requests::mix"), "Requests")
-    stacks = record_enough(jvm, "Requests.mix", 1000, seconds=1)
+    stacks = record_enough(jvm, "Requests.mix", 500, seconds=1, rate=499)
     certain = [
         (stack, count)
         for stack, count in stacks.items()

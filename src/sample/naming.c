@@ -77,6 +77,8 @@ struct named_method {
 /* Strips the address or serial number from a generated class's name: they differ between runs. */
 static char *stable_name(const char *name)
 {
+    if (!strpbrk(name, "0123456789"))
+        return g_strdup(name);
     static GRegex *varying;
     if (g_once_init_enter(&varying))
         g_once_init_leave(
