@@ -53,7 +53,7 @@ def lines_of(dump, name):
     return found
 
 
-@pytest.mark.parametrize("is_described", [False, True])
+@pytest.mark.parametrize("is_described", [False, pytest.param(True, marks=pytest.mark.matrix)])
 def test_an_inlined_line_is_a_guess_unless_the_jvm_describes_it(
     launch, jdk, tmp_path, is_described
 ):

@@ -130,7 +130,9 @@ def test_watching_follows_new_and_freed_code_until_the_exit(launch, tmp_path):
     assert "Interpreter: iload" in path.read_text()
 
 
-@pytest.mark.parametrize("is_damaged_at_first", [True, False])
+@pytest.mark.parametrize(
+    "is_damaged_at_first", [pytest.param(True, marks=pytest.mark.matrix), False]
+)
 def test_watching_exits_1_if_the_map_is_partial(launch, system_jdk, tmp_path, is_damaged_at_first):
     jvm = launch(system_jdk, *SPLIT_FORMS["compiled"], "Split")
     listing = jvm.ask("Compiler.codelist")
@@ -168,6 +170,7 @@ def hottest_by_perf(jvm, directory):
     return report.stdout.splitlines()[0]
 
 
+@pytest.mark.matrix
 def test_perf_report_names_the_hot_method(launch, jdk, tmp_path):
     jvm = launch(jdk, *SPLIT_FORMS["compiled"], "Split")
     path = Path(tools.jitscope("perfmap", jvm.pid).stdout.strip())
@@ -177,7 +180,7 @@ def test_perf_report_names_the_hot_method(launch, jdk, tmp_path):
         path.unlink()
 
 
-@pytest.mark.parametrize("is_described", [False, True])
+@pytest.mark.parametrize("is_described", [False, pytest.param(True, marks=pytest.mark.matrix)])
 def test_an_inlined_method_is_a_guess_unless_the_jvm_describes_it(
     launch, jdk, tmp_path, is_described
 ):

@@ -124,6 +124,7 @@ def test_the_flame_graph_zooms_and_searches(launch, system_jdk, browser, tmp_pat
     assert frames(browser)["Split.ten"][0] == pytest.approx(before["Split.ten"][0])
 
 
+@pytest.mark.matrix
 def test_search_takes_a_name_as_it_is(launch, system_jdk, browser, tmp_path):
     stacks = record_all(launch(system_jdk, "Tricky", "lambda"), 0.5, "--threads")
     browser.get((tmp_path / "profile.html").as_uri())

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from conftest import need_jdk
 from harness import complete_stacks, tools
-from harness.jvm import SMALL, wait_until
+from harness.jvm import SMALL, private_jdk, wait_until
 from harness.profiles import (
     PHASES,
     SPLIT_FORMS,
@@ -39,7 +39,14 @@ def commonest(stacks, name):
     return next(stack for stack, _ in stacks.most_common() if name in stack)
 
 
-@pytest.mark.parametrize("form", SPLIT_FORMS)
+@pytest.mark.parametrize(
+    "form",
+    [
+        pytest.param("interpreted", marks=pytest.mark.matrix),
+        pytest.param("compiled", marks=pytest.mark.matrix),
+        "inlined",
+    ],
+)
 def test_a_known_split(launch, jdk, form):
     jvm = launch(jdk, *SPLIT_FORMS[form], "Split")
     top = wait_until(
@@ -116,7 +123,7 @@ def test_a_stack_that_outgrows_the_kernels_copy(launch, jdk):
         assert "Tricky.main" in stack and stack.count("Tricky.dive") == 3001
 
 
-@pytest.mark.parametrize("level", [1, 4])
+@pytest.mark.parametrize("level", [pytest.param(1, marks=pytest.mark.matrix), 4])
 def test_exception_stubs(launch, jdk, level):
     stacks = record(launch(jdk, f"-XX:TieredStopAtLevel={level}", "Tricky", "throw"), 1, rate=3000)
     assert samples_in(stacks, "[broken stack]") <= 0.001 * samples_in(stacks, "Tricky.main") > 0
@@ -126,8 +133,8 @@ def test_exception_stubs(launch, jdk, level):
     ("flags", "is_whole"),
     [
         ("-fomit-frame-pointer", True),
-        ("-fomit-frame-pointer -gz", True),
-        ("-g0 -fno-omit-frame-pointer", True),
+        pytest.param("-fomit-frame-pointer -gz", True, marks=pytest.mark.matrix),
+        pytest.param("-g0 -fno-omit-frame-pointer", True, marks=pytest.mark.matrix),
         ("-g0 -fomit-frame-pointer", False),
     ],
 )
@@ -139,6 +146,7 @@ def test_a_library_with_no_eh_frame(launch, system_jdk, tmp_path, flags, is_whol
     assert "Tricky.main" in stack and stack[stack.index("Tricky.inNative") + 1] == between
 
 
+@pytest.mark.matrix
 def test_a_library_in_go(launch, system_jdk, tmp_path):
     library = tmp_path / "libgo.so"
     tools.run("go", "build", "-buildmode=c-shared", "-o", library, tools.PROGRAMS / "tricky.go")
@@ -203,7 +211,11 @@ def copies_in_their_phases(path):
     return {copy for _, copy in pairs}
 
 
-@pytest.mark.parametrize("mode", [PHASES, ["-Xint"]], ids=["compiled", "interpreted"])
+@pytest.mark.parametrize(
+    "mode",
+    [PHASES, pytest.param(["-Xint"], marks=pytest.mark.matrix)],
+    ids=["compiled", "interpreted"],
+)
 def test_a_reused_address_never_shows_the_earlier_method(launch, tmp_path, mode):
     jvm = launch(need_jdk(25), *mode, "Phases")
     options = ["-F", 1000, "--threads", "-o", tmp_path / "out.folded"]
@@ -231,18 +243,33 @@ def hold_up_for_long(jvm, recorder):
         pass
 
 
-@pytest.mark.matrix
-@pytest.mark.parametrize("mode", [PHASES, ["-Xint"]], ids=["compiled", "interpreted"])
-@pytest.mark.parametrize("hold_up", [hold_up_briefly, hold_up_for_long])
-def test_a_recorder_that_is_held_up_never_shows_the_later_method(launch, tmp_path, mode, hold_up):
-    jvm = launch(need_jdk(25), *mode, "Phases")
-    path = tmp_path / "out.folded"
+def check_held_up(jvm, hold_up):
+    path = jvm.directory / "out.folded"
     with running("record", jvm.pid, "-F", 999, "--threads", "-o", path) as recorder:
         hold_up(jvm, recorder)
         with phase(jvm, "Copy9", "phase9", 0.1):
             recorder.send_signal(signal.SIGCONT)
             time.sleep(2)
     assert "9" in copies_in_their_phases(path)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize(
+    ("release", "mode"),
+    # These releases have different counters of class unloading.
+    [(25, PHASES), (25, ["-Xint"]), (17, ["-Xint"]), (8, ["-Xint"])],
+    ids=["compiled", "interpreted-25", "interpreted-17", "interpreted-8"],
+)
+@pytest.mark.parametrize("hold_up", [hold_up_briefly, hold_up_for_long])
+def test_a_recorder_that_is_held_up_never_shows_the_later_method(launch, release, mode, hold_up):
+    check_held_up(launch(need_jdk(release), *mode, "Phases"), hold_up)
+
+
+@pytest.mark.matrix
+def test_a_stripped_jvm_never_shows_the_later_method(launch, tmp_path):
+    jdk = private_jdk(need_jdk(25), tmp_path / "jdk")
+    tools.run("strip", jdk.libjvm)
+    check_held_up(launch(jdk, *PHASES, "Phases"), hold_up_briefly)
 
 
 def test_lost_samples_are_counted(launch, system_jdk, tmp_path):

@@ -29,7 +29,7 @@ def launcher(request):
         pytest.param("root", "pool", marks=pytest.mark.matrix),
         pytest.param("root", "tasks", marks=pytest.mark.matrix),
         pytest.param("user", "kernel", marks=pytest.mark.matrix),
-        ("user", "tasks"),
+        pytest.param("user", "tasks", marks=pytest.mark.matrix),
     ],
     indirect=["launcher"],
 )
@@ -44,12 +44,14 @@ def test_cpu_shares(launch, system_jdk, launcher, kind):
     assert total == pytest.approx(shares.seconds * (1999 if kind == "kernel" else 99), rel=0.15)
 
 
+@pytest.mark.matrix
 def test_shares_of_virtual_threads(launch, modern_classes):
     jvm = launch(modern_classes[0], "Shares", "virtual")
     shares = measure(jvm, "virtual")
     assert shares.measured == pytest.approx(shares.true, abs=3)
 
 
+@pytest.mark.matrix
 def test_stacks_of_virtual_threads_reach_the_root(launch, modern_classes):
     """At the default rate. At the shares' rate, two busy cores leave too little time to decode."""
     shares = measure(launch(modern_classes[0], "Shares", "virtual"), "virtual", options=[])
@@ -87,6 +89,7 @@ def test_wall_counts_virtual_threads_that_sleep(modern):
     assert samples_in(stacks, "Stalled.main") > 20
 
 
+@pytest.mark.matrix
 def test_wall_counts_very_many_virtual_threads_to_the_end(modern):
     stacks = record(modern("-Xmx512m", "Stalled", "crowd"), 1, "--wall", rate=19)
     each = samples_in(stacks, "Stalled.handle") / 20000
