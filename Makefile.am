@@ -8,7 +8,7 @@ EXTRA_DIST =
 # The library
 
 lib_LTLIBRARIES = libjitscope.la
-include_HEADERS = src/include/jitscope.h src/include/jitscope_profile.h
+include_HEADERS = src/include/jitscope.h src/include/jitscope_profile.h src/include/jitscope_watch.h
 noinst_HEADERS = src/include/jitscope_debugger.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = src/jitscope.pc
@@ -32,6 +32,7 @@ include src/hsail/sources.am
 include src/code/sources.am
 include src/walk/sources.am
 include src/threads/sources.am
+include src/watch/sources.am
 include src/dwarf/sources.am
 include src/debugger/sources.am
 include src/profile/sources.am

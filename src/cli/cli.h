@@ -13,6 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(jitscope_vm, jitscope_close)
 /* ARGUMENTS starts with the command's name, and ends with nullptr. */
 int cli_stack(char **arguments);
 int cli_print_value(char **arguments);
+int cli_watch(char **arguments);
 int cli_perfmap(char **arguments);
 int cli_jitdump(char **arguments);
 int cli_record(char **arguments);

@@ -12,6 +12,7 @@ static const char usage[] =
     "Commands:\n"
     "  stack     Print every thread's stack\n"
     "  print     Print an expression that starts at a static field\n"
+    "  watch     Print the variables each time that a thread reaches a method or a line\n"
     "  gdb       Start GDB with Java frames and locals\n"
     "  code      List the compiled code, or print what the JVM knows of one method\n"
     "  dwarf     Write a symbol file for the code cache\n"
@@ -31,6 +32,7 @@ static const char usage[] =
     "\n"
     "Examples:\n"
     "  jitscope stack 4711 --locals --thread main\n"
+    "  jitscope watch 4711 Cart.java:41 --print cart.id --if 'total < 0'\n"
     "  jitscope code libapp.so shop.Cart.total\n"
     "  jitscope record 4711 -d 30 -o profile.html\n"
     "  jitscope gdb core.4711\n"
@@ -39,10 +41,10 @@ static const char usage[] =
 static const struct {
     const char *name;
     int (*run)(char **arguments);
-} commands[] = {{"stack", cli_stack},     {"print", cli_print_value}, {"gdb", cli_gdb},
-                {"code", cli_code},       {"dwarf", cli_dwarf},       {"perfmap", cli_perfmap},
-                {"jitdump", cli_jitdump}, {"record", cli_record},     {"counters", cli_counters},
-                {"hsail", cli_hsail}};
+} commands[] = {{"stack", cli_stack},       {"print", cli_print_value}, {"watch", cli_watch},
+                {"gdb", cli_gdb},           {"code", cli_code},         {"dwarf", cli_dwarf},
+                {"perfmap", cli_perfmap},   {"jitdump", cli_jitdump},   {"record", cli_record},
+                {"counters", cli_counters}, {"hsail", cli_hsail}};
 
 static int run(char **arguments)
 {

@@ -7,25 +7,10 @@ struct candidate {
     size_t scope; /* the index of the scope that matches the spec */
 };
 
-/* PATH is such as Cart.java or shop/Cart.java. */
-static bool is_in_file(const struct js_method *method, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (g_strcmp0(method->source_file, slash ? slash + 1 : path) != 0)
-        return false;
-    if (!slash)
-        return true;
-    const char *last_dot = strrchr(method->class_name, '.');
-    g_autofree char *package =
-        g_strndup(method->class_name, last_dot ? last_dot - method->class_name : 0);
-    g_autofree char *wanted = g_strdelimit(g_strndup(path, slash - path), "/", '.');
-    return js_name_matches(package, wanted);
-}
-
 static bool matches(const struct js_scope *scope, const struct js_location_spec *spec)
 {
-    return spec->line ? scope->position.line == spec->line && is_in_file(scope->method, spec->name)
-                      : js_name_matches(scope->method->full_name, spec->name);
+    return js_spec_selects(spec, scope->method) &&
+           (!spec->line || scope->position.line == spec->line);
 }
 
 /* Whether A and B are in the same copy of a method, which means that the same calls lead there. */
@@ -79,19 +64,6 @@ static void search_code(struct js_runtime *runtime, const struct js_code *code,
         if (is_first)
             g_array_append_val(found, location);
     }
-}
-
-bool js_parse_location_spec(const char *text, struct js_location_spec *spec, js_error **error)
-{
-    const char *colon = strrchr(text, ':');
-    size_t length = colon ? (size_t)(colon - text) : strlen(text);
-    gint64 line = 0;
-    if (!length ||
-        (colon && !g_ascii_string_to_signed(colon + 1, 10, 1, UINT16_MAX, &line, nullptr)))
-        return js_fail(error, JITSCOPE_ERROR_USAGE,
-                       "expected a method such as shop.Cart.total, or a line such as Cart.java:41");
-    *spec = (struct js_location_spec){g_strndup(text, length), (int)line};
-    return true;
 }
 
 bool js_find_breakpoint_locations(struct js_runtime *runtime, const struct js_location_spec *spec,

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "model/runtime.h"
-
-/* A method such as shop.Cart.total, or a line such as Cart.java:41. */
-struct js_location_spec {
-    char *name; /* of a method or a file; the caller frees it */
-    int line;   /* 0 for a method */
-};
-
-bool js_parse_location_spec(const char *text, struct js_location_spec *spec, js_error **error);
+#include "watch/place.h"
 
 /* A pc that has variables, and that a hardware breakpoint can stop at. */
 struct js_breakpoint_location {

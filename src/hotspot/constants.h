@@ -57,6 +57,8 @@ constexpr int64_t HS_ALWAYS_EXPORTED = INT64_MIN;
     HS_METHOD_FLAG(C, HAS_TYPE_ANNOTATIONS, 0x200, type_annotations)                               \
     HS_METHOD_FLAG(C, HAS_DEFAULT_ANNOTATIONS, 0x400, default_annotations)                         \
     C(COUNT_SHIFT, 31, 3, "InvocationCounter::count_shift")                                        \
+    C(BRANCH_DATA_TAG, 255, 7, "DataLayout::branch_data_tag")                                      \
+    C(LINKED, 255, HS_ALWAYS_EXPORTED, "InstanceKlass::linked")                                    \
     C(BEING_INITIALIZED, 255, HS_ALWAYS_EXPORTED, "InstanceKlass::being_initialized")              \
     C(FIELD_IS_INTERNAL, UINT16_MAX, 0x400, "JVM_ACC_FIELD_INTERNAL")                              \
     C(FIELD_HAS_SIGNATURE, UINT16_MAX, 0x800, "JVM_ACC_FIELD_HAS_GENERIC_SIGNATURE")               \

@@ -140,6 +140,10 @@
     F(METHOD_CODE, "Method::_code")                                                                \
     F(METHOD_DATA, "Method::_method_data")                                                         \
     F(METHOD_COUNTERS, "Method::_method_counters")                                                 \
+    F(METHOD_INTRINSIC, "Method::_intrinsic_id")                                                   \
+    F(METHOD_FROM_COMPILED, "Method::_from_compiled_entry")                                        \
+    F(METHOD_FROM_INTERPRETED, "Method::_from_interpreted_entry")                                  \
+    F(PROFILE_METHOD, "MethodData::_method")                                                       \
     F(COUNTERS_INVOCATION, "MethodCounters::_invocation_counter")                                  \
     F(COUNTERS_BACKEDGE, "MethodCounters::_backedge_counter")                                      \
     F(COUNTERS_INVOKE_MASK, "MethodCounters::_invoke_mask")                                        \

@@ -29,6 +29,19 @@ static inline size_t js_next_crash_frame(const struct js_crash *crash, size_t in
 void js_append_stacks_text(GString *out, const struct js_stacks *stacks);
 void js_append_stacks_json(GString *out, const struct js_stacks *stacks);
 
+/* A thread at the place of a watch. Only its first frame shows locals or expressions. */
+struct js_hit_report {
+    const struct jitscope_thread *thread;
+    gint64 time; /* as g_get_real_time() gives it */
+    size_t frame_count;
+};
+
+/* Of STACKS, these two use only the runtime, the options and the expressions. */
+void js_append_hit_text(GString *out, const struct js_stacks *stacks,
+                        const struct js_hit_report *hit);
+void js_append_hit_json(GString *out, const struct js_stacks *stacks,
+                        const struct js_hit_report *hit);
+
 static inline const char *js_wait_name(enum js_wait wait)
 {
     static const char *const names[] = {[JS_WAITING_TO_LOCK] = "waiting to lock",

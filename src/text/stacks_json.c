@@ -144,7 +144,9 @@ static void append_locals(const struct writer *writer, const struct jitscope_fra
     for (size_t i = 0; i < scope->variable_count; i++) {
         const struct js_variable *variable = &scope->variables[i];
         struct js_lvalue value = js_frame_read_variable(runtime, frame->machine, variable);
-        GString **local = js_local_memo_slot(writer->locals, variable, value);
+        g_autoptr(GString) uncached = nullptr;
+        GString **local =
+            writer->locals ? js_local_memo_slot(writer->locals, variable, value) : &uncached;
         if (!*local)
             *local = local_text(writer, variable, value);
         js_append_text(i ? g_string_append_c(out, ',') : out, *local);
@@ -175,6 +177,14 @@ static void append_printed(const struct writer *writer, const struct jitscope_fr
         g_string_append_c(writer->out, ']');
 }
 
+static void append_values(const struct writer *writer, const struct jitscope_frame *frame)
+{
+    if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
+        append_locals(writer, frame);
+    if (writer->stacks->printed && frame->machine->site)
+        append_printed(writer, frame);
+}
+
 static json_object *lock_object(const struct js_lock *lock)
 {
     json_object *result = json_object_new_object();
@@ -200,10 +210,7 @@ static void append_frames(const void *context, const struct jitscope_thread *thr
         }
         if (monitors)
             js_append_json(g_string_append(out, ",\"monitors\":"), monitors);
-        if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
-            append_locals(writer, frame);
-        if (writer->stacks->printed && frame->machine->site)
-            append_printed(writer, frame);
+        append_values(writer, frame);
         g_string_append_c(out, '}');
     }
 }
@@ -323,4 +330,29 @@ void js_append_stacks_json(GString *out, const struct js_stacks *stacks)
     g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(stacks->threads);
     js_append_json(g_string_append(out, "\n],\"deadlocks\":"), deadlock_list(deadlocks));
     g_string_append(out, "}\n");
+}
+
+void js_append_hit_json(GString *out, const struct js_stacks *stacks,
+                        const struct js_hit_report *hit)
+{
+    g_autoptr(GHashTable) objects = g_hash_table_new_full(nullptr, nullptr, nullptr, js_free_text);
+    struct writer writer = {out, stacks, .objects = objects};
+    const struct jitscope_thread *thread = hit->thread;
+    json_object *heading = json_object_new_object();
+    js_json_add(heading, "tid", json_object_new_int(thread->tid));
+    js_json_add(heading, "thread", js_json_text((thread->mounted ?: thread)->name));
+    if (thread->mounted)
+        js_json_add(heading, "virtual_id", json_object_new_int64(thread->mounted->java_id));
+    if (hit->frame_count == thread->walked.frame_count)
+        js_json_add_text(heading, "reason", thread->problem);
+    g_string_append_printf(out, "{\"time\":%" PRId64 ".%06d,", hit->time / G_USEC_PER_SEC,
+                           (int)(hit->time % G_USEC_PER_SEC));
+    js_append_json_members(out, heading);
+    for (size_t i = 0; i < hit->frame_count; i++) {
+        js_append_json_members(g_string_append(out, i ? "},{" : ",\"frames\":[{"),
+                               frame_object(&writer, &thread->walked.frames[i]));
+        if (i == 0)
+            append_values(&writer, thread->walked.frames);
+    }
+    g_string_append(out, "}]}\n");
 }

@@ -163,7 +163,9 @@ static void append_local_value(const struct writer *writer, GString *out,
 static void append_local(const struct writer *writer, const struct js_variable *variable,
                          struct js_lvalue value)
 {
-    GString **line = js_local_memo_slot(writer->local_lines, variable, value);
+    g_autoptr(GString) uncached = nullptr;
+    GString **line =
+        writer->local_lines ? js_local_memo_slot(writer->local_lines, variable, value) : &uncached;
     if (!*line) {
         *line = g_string_new(DETAIL_INDENT);
         js_append_printable(*line, variable->name);
@@ -199,6 +201,14 @@ static void append_printed(const struct writer *writer, const struct jitscope_fr
     }
 }
 
+static void append_values(const struct writer *writer, const struct jitscope_frame *frame)
+{
+    if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
+        append_locals(writer, frame);
+    if (writer->stacks->printed && frame->machine->site)
+        append_printed(writer, frame);
+}
+
 static void append_lock(GString *out, const struct js_lock *lock)
 {
     g_string_append_printf(out, DETAIL_INDENT "- %s ", js_lock_state_name(lock));
@@ -226,10 +236,7 @@ static void append_frames(const void *context, const struct jitscope_thread *thr
         js_append_text(out, frame_text(writer, frame));
         for (; lock < thread->locks + thread->lock_count && lock->frame == i; lock++)
             append_lock(out, lock);
-        if (writer->stacks->options & JITSCOPE_LOCALS && frame->machine->site)
-            append_locals(writer, frame);
-        if (writer->stacks->printed && frame->machine->site)
-            append_printed(writer, frame);
+        append_values(writer, frame);
     }
 }
 
@@ -324,4 +331,27 @@ void js_append_stacks_text(GString *out, const struct js_stacks *stacks)
     g_autoptr(GPtrArray) deadlocks = js_find_deadlocks(stacks->threads);
     for (guint i = 0; i < deadlocks->len; i++)
         append_deadlock(out, deadlocks->pdata[i]);
+}
+
+void js_append_hit_text(GString *out, const struct js_stacks *stacks,
+                        const struct js_hit_report *hit)
+{
+    g_autoptr(GHashTable) objects = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
+    struct writer writer = {out, stacks, .objects = objects};
+    const struct jitscope_thread *thread = hit->thread;
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(hit->time / G_USEC_PER_SEC);
+    g_string_append_printf(out, "%02d:%02d:%02d.%06d ", g_date_time_get_hour(time),
+                           g_date_time_get_minute(time), g_date_time_get_second(time),
+                           (int)(hit->time % G_USEC_PER_SEC));
+    append_holder(out, thread);
+    for (size_t i = 0; i < hit->frame_count; i++) {
+        g_autoptr(GString) number = number_text(i);
+        js_append_text(i ? out : g_string_append_c(out, '\n'), number);
+        append_java_frame(out, &thread->walked.frames[i]);
+        g_string_append_c(out, '\n');
+        if (i == 0)
+            append_values(&writer, thread->walked.frames);
+    }
+    if (thread->problem && hit->frame_count == thread->walked.frame_count)
+        g_string_append_printf(out, "  incomplete: %s\n", thread->problem);
 }
