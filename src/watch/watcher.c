@@ -93,19 +93,17 @@ static void freshen(struct watcher *watcher)
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     watcher->runtime->code->revalidate(watcher->runtime, none, none);
     uint64_t unloadings = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(watcher->sampling.counters); i++) {
+    for (size_t i = 0; i < watcher->sampling.counter_count; i++) {
         const struct js_unloading_counter *counter = &watcher->sampling.counters[i];
-        if (counter->address)
-            unloadings +=
-                js_read_unsigned(watcher->runtime->target, counter->address, counter->size, &error);
+        unloadings +=
+            js_read_unsigned(watcher->runtime->target, counter->address, counter->size, &error);
     }
     gint64 now = g_get_monotonic_time();
     if (now < watcher->epoch_ends && unloadings == watcher->unloadings)
         return;
     js_epoch_restart(&watcher->epoch);
     watcher->unloadings = unloadings;
-    watcher->epoch_ends =
-        now + (watcher->sampling.counters_cover_methods ? MAX_AGE : MAX_UNGUARDED_AGE);
+    watcher->epoch_ends = now + (watcher->sampling.counter_count ? MAX_AGE : MAX_UNGUARDED_AGE);
 }
 
 /* Returns the JVM's threads by their own tids, or nullptr if the list is changing. */

@@ -38,7 +38,7 @@ public class Loops {
 
     /** Never leaves its compiled code. */
     static void spinning() {
-        for (int number = 0, turn = 0; ; turn++) {
+        for (int number = 0, turn = 0; number >= 0; turn++) {
             if ((turn & 3) == 0 && number < allowed) {
                 sink += step(number);
                 taken = ++number;
