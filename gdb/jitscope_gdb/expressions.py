@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import json
 import re
+import sys
 
 import _jitscope
 import gdb
@@ -21,7 +23,8 @@ from .unwinder import selected_frame_key
 ARGUMENT = re.compile(r"(?s)((?:-[a-z].*?\s)?--(?:\s+|$))?(/[a-z\d]*\s*)?(.*)")
 QUOTED = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 GDB_VARIABLE = re.compile(rf"{QUOTED}|(?<![\w.$])(\$[\w$]*)")
-JAVA_NAME = re.compile(r"(?<![\w.$])[^\W\d]")
+GDB_FUNCTION = re.compile(r"(?<![\w.$])(sizeof|\$\w+)\s*\(")
+JAVA_NAME = re.compile(r"(?<![\w.$])(?!(char|short|int|long|float|double)\b)[^\W\d]")
 DOTTED_NAME = re.compile(r"[\w$.]+")
 PATH = re.compile(r"[\w$.\[\] ]+")
 RESULT = "_jitscope_result"
@@ -52,13 +55,14 @@ def _as_java(session: _jitscope.Session, text: str) -> str | None:
     frame = selected_frame_key()
     if not frame or not session.runs_java(frame):
         return None
-    if _jitscope.syntax_error(text) or re.search(r"\bsizeof\s*\(", text):
+    if _jitscope.syntax_error(text) or GDB_FUNCTION.search(re.sub(QUOTED, "", text)):
         return None
     # A compiler may begin a name of its own with a dollar too.
     if not _has_gdb_variable(text) or session.has_names(frame, text):
         return text
     java = GDB_VARIABLE.sub(_as_literal, text)
-    return java if JAVA_NAME.search(text) and not _has_gdb_variable(java) else None
+    is_java = JAVA_NAME.search(text) and not _has_gdb_variable(java)
+    return java if is_java and session.has_names(frame, java) else None
 
 
 def _java_value(session: _jitscope.Session, text: str) -> gdb.Value | None:
@@ -77,6 +81,12 @@ def _java_value(session: _jitscope.Session, text: str) -> gdb.Value | None:
 def _java_text(session: _jitscope.Session, text: str) -> str:
     shown = session.evaluate(selected_frame_key(), text, printers.limits(gdb.print_options()))
     return encodable(shown, gdb.host_charset())
+
+
+def _c_string(text: str) -> gdb.Value:
+    """GDB 13 makes a string with no NUL at its end, and `printf` then reads past it."""
+    data = text.encode(errors="backslashreplace")
+    return gdb.Value(data + b"\0", gdb.lookup_type("char").array(len(data)))
 
 
 def _gdb_agrees(session: _jitscope.Session, text: str) -> bool:
@@ -139,7 +149,7 @@ class Print(Replacement):
             gdb.write(f"${gdb.add_history(gdb.parse_and_eval('(void) 0'))} = void\n")
 
     def show_text(self, shown: str) -> None:
-        gdb.write(f"${gdb.add_history(gdb.Value(shown))} = {shown}\n")
+        gdb.write(f"${gdb.add_history(_c_string(shown))} = {shown}\n")
 
 
 class Output(Replacement):
@@ -148,6 +158,8 @@ class Output(Replacement):
         value = gdb.parse_and_eval(options + text)
         is_raw = "r" in letters
         if letter := letters.strip("/ rs"):
+            if len(letter) > 1:
+                raise gdb.GdbError("`output` takes one format letter, and no size or count.")
             gdb.write(value.format_string(raw=is_raw, format=letter))
             return
         has_printer = not is_raw and gdb.default_visualizer(value)
@@ -175,7 +187,11 @@ class JavaFunction(gdb.Function):
         try:
             session, text = current.current_session(), arguments[0].string()
             value = _java_value(session, text)
-            return gdb.Value(_java_text(session, text)) if value is None else value
+            if value is not None:
+                return value
+            shown = session.evaluate(selected_frame_key(), text, (1, sys.maxsize))
+            is_string = shown.startswith('"') and shown.endswith('"')
+            return _c_string(json.loads(shown) if is_string else shown)
         except Exception as error:
             raise gdb.GdbError(describe(error)) from None
 

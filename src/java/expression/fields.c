@@ -32,17 +32,19 @@ static struct member find_member(const struct js_evaluator *evaluator, const str
     struct member member = {};
     for (auto ancestor = class; ancestor && !member.declarer; ancestor = ancestor->super)
         member = find_declared(ancestor, name);
-    if (member.declarer || js_is_made_class(class))
+    if (js_is_made_class(class) ||
+        (member.declarer && js_is_inherited(class, member.declarer, member.field->access)))
         return member;
+    struct member nearest = {};
     g_autoptr(js_error) error = nullptr;
     for (auto next = js_interfaces_of(evaluator->runtime, class, &error); *next; next++) {
         struct member constant = find_declared(*next, name);
         if (constant.declarer &&
-            (!member.declarer || js_implements(evaluator, *next, member.declarer->name)))
-            member = constant;
+            (!nearest.declarer || js_implements(evaluator, *next, nearest.declarer->name)))
+            nearest = constant;
     }
     js_keep_failure(evaluator->error, &error);
-    return member;
+    return nearest.declarer ? nearest : member;
 }
 
 static size_t package_length(const char *class_name)

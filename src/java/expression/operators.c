@@ -97,21 +97,38 @@ static enum jitscope_value_kind conditional_kind(const struct js_operand *first,
                                                                      : js_promoted(a, b);
 }
 
+/* Object may be the erasure of a type variable that stands for a box. */
+static bool may_be_erased(const struct js_operand *branch)
+{
+    return branch->node->kind != JS_LITERAL && branch->node->kind != JS_CAST &&
+           (!branch->type || g_str_equal(branch->type, JS_OBJECT_CLASS));
+}
+
+/* The primitive that BRANCH is or boxes. Its runtime class stands in for an erased type. */
+static enum jitscope_value_kind branch_kind(const struct js_evaluator *evaluator,
+                                            const struct js_operand *branch)
+{
+    if (may_be_erased(branch) || !branch->type)
+        return js_operand_kind(evaluator, branch);
+    return js_primitive_kind(branch->type) ?: js_boxed_kind(branch->type);
+}
+
 struct js_operand js_choose(const struct js_evaluator *evaluator, const struct js_operand *chosen,
                             const struct js_operand *other)
 {
-    enum jitscope_value_kind a = js_operand_kind(evaluator, chosen);
-    enum jitscope_value_kind b = js_operand_kind(evaluator, other);
+    enum jitscope_value_kind a = branch_kind(evaluator, chosen);
+    enum jitscope_value_kind b = branch_kind(evaluator, other);
     const char *other_type = js_operand_type(evaluator, other);
-    /* Object may be the erasure of a type variable that stands for a box. */
-    bool is_unknown = !other_type || g_str_equal(other_type, JS_OBJECT_CLASS);
-    if (js_is_numeric(a) && is_unknown && other->node->kind != JS_LITERAL) {
+    bool has_no_class =
+        other->place.value.kind == JITSCOPE_UNAVAILABLE || js_is_null_value(other->place.value);
+    if (js_is_numeric(a) && may_be_erased(other) &&
+        (has_no_class || (may_be_erased(chosen) && js_is_numeric(b) && a != b))) {
         js_reject(evaluator, other->node,
                   "its type decides that of the result, and is unknown here. Add a cast");
         return js_no_value(nullptr);
     }
     if (!a || !b || js_is_numeric(a) != js_is_numeric(b) ||
-        g_str_equal(js_operand_type(evaluator, chosen), other_type)) {
+        g_strcmp0(js_operand_type(evaluator, chosen), other_type) == 0) {
         bool has_one_type = g_strcmp0(chosen->type, other->type) == 0 || !other_type;
         return (struct js_operand){.place.value = chosen->place.value,
                                    .type = has_one_type ? chosen->type : JS_OBJECT_CLASS};

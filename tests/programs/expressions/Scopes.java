@@ -16,7 +16,7 @@ public class Scopes {
     enum State { NEW, BUSY { @Override int weight() { return 2; } }; int weight() { return 1; } }
 
     static class Base {
-        private int secret = 1;
+        private int secret = 1, MOST = -9;
         int shadowed = 10;
         byte small = -4;
 
