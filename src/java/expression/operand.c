@@ -10,7 +10,7 @@ bool js_reject(const struct js_evaluator *evaluator, const struct js_expression 
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *problem = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    va_end(arguments); // NOLINT(clang-analyzer-security.VAList): it misses C23's va_start
     return js_fail(evaluator->error, JITSCOPE_ERROR_USAGE, "%.*s: %s", node->length, node->text,
                    problem);
 }
@@ -63,10 +63,10 @@ bool js_require_reference(const struct js_evaluator *evaluator, const struct js_
 bool js_open_operand(const struct js_evaluator *evaluator, const struct js_operand *operand,
                      struct js_object *object)
 {
-    if (!js_require_reference(evaluator, operand))
+    if (js_require_reference(evaluator, operand) && js_is_null_value(operand->place.value))
+        js_reject(evaluator, operand->node, "it is null");
+    if (*evaluator->error)
         return false;
-    if (js_is_null_value(operand->place.value))
-        return js_reject(evaluator, operand->node, "it is null");
     js_object_open(evaluator->runtime, operand->place.value, object, evaluator->error);
     js_error_prefix(evaluator->error, "%.*s", operand->node->length, operand->node->text);
     return !*evaluator->error;
