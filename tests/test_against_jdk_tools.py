@@ -36,6 +36,7 @@ def test_crowd(launch, jdk):
     }
 
 
+@pytest.mark.matrix
 def test_crowd_in_gdb(launch, system_jdk, gdb):
     jvm = launch(system_jdk, "-Xbatch", "Crowd", 30, 100)
     expected = jvm.jstack()

@@ -143,6 +143,7 @@ def test_values_at_every_instruction(launch, library):
     graal.check_values_of_watched(lambda: launch(need_jdk(11), *arguments), NUMBER, need_gdb(18))
 
 
+@pytest.mark.matrix
 def test_breakpoints_and_the_symbol_file(start_busy, tmp_path):
     busy = start_busy()
     script = ["jit break Busy.round", "continue", "bt", "jit frame"]

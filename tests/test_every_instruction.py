@@ -57,13 +57,14 @@ def check_callers(stacks, methods):
         pytest.param(
             release,
             name,
-            marks=[pytest.mark.matrix, *[pytest.mark.thorough] * (release != 17)] * (name == "c1"),
+            marks=[pytest.mark.thorough] * (release != 17 and name == "c1"),
         )
         for release in tools.RELEASES
         for name in COMPILERS
     ],
     indirect=["jdk"],
 )
+@pytest.mark.matrix
 def test_library_at_every_instruction(launch, jdk, compiler):
     # A long call into the VM can use up the steps. A JVM may not survive being left in mid-step.
     for _ in range(5):
