@@ -145,6 +145,7 @@ def test_break_and_step(java, jdk, gdb):
     check(gdb, java(jdk, *C2, "Session"), script)
 
 
+@pytest.mark.matrix
 def test_a_condition_in_java(java, system_jdk, gdb):
     """The breakpoint is hit twice, and its condition holds only the first time."""
     condition = """$java("amount == 6 && holder.count == 4 && holder.list.size() == 3")"""
