@@ -150,7 +150,8 @@ def prove_compiled_locations(frames):
     for kind in PRIMITIVES:
         assert re.match("xmm" if kind in ("float", "double") else "r", in_registers[f"a_{kind}"])
     dead = tools.locals_of(frames["Known.dead"])
-    assert {dead[name]["unavailable"] for name in ("v", "spent")} == {"optimized out"}
+    assert dead["spent"]["unavailable"] == "optimized out"
+    assert (dead["v"]["location"], dead["v"]["value"]["class"]) == ("recovered", "Values")
 
 
 def prove_c2_locations(frames, release):
