@@ -151,6 +151,7 @@
     F(CONST_WORDS, "ConstMethod::_constMethod_size")                                               \
     F(CONST_FLAGS, "ConstMethod::_flags._flags", "ConstMethod::_flags")                            \
     F(CONST_CODE_SIZE, "ConstMethod::_code_size")                                                  \
+    F(CONST_ID, "ConstMethod::_method_idnum")                                                      \
     F(CONST_NAME, "ConstMethod::_name_index")                                                      \
     F(CONST_DESCRIPTOR, "ConstMethod::_signature_index")                                           \
     F(CONST_MAX_LOCALS, "ConstMethod::_max_locals")                                                \

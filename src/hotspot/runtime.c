@@ -1,4 +1,5 @@
 /* Opens a HotSpot VM and presents it as a runtime. */
+#include "hotspot/backtrace.h"
 #include "hotspot/between_safepoints.h"
 #include "hotspot/cds.h"
 #include "hotspot/code_cache.h"
@@ -88,6 +89,7 @@ static const struct js_heap_ops heap_ops = {
     .has_begun_initializing = hs_has_begun_initializing,
     .find_methods = hs_find_methods,
     .returned_field = hs_returned_field,
+    .read_backtrace = hs_read_backtrace,
 };
 
 /*

@@ -239,6 +239,12 @@ struct js_thread_ops {
     void (*describe_sampling)(struct js_runtime *runtime, struct js_sampling *sampling);
 };
 
+/* One frame of a Throwable's stack trace. */
+struct js_trace_element {
+    struct jitscope_position position;
+    bool is_native;
+};
+
 /* Objects and classes. Call these through model/heap.h, which describes them. */
 struct js_heap_ops {
     const struct js_class *(*class_of)(struct js_runtime *runtime, uint64_t object,
@@ -264,6 +270,9 @@ struct js_heap_ops {
                          GPtrArray *methods, js_error **error);
     const char *(*returned_field)(struct js_runtime *runtime, const struct js_method *method,
                                   js_error **error);
+    /* Appends at most LIMIT js_trace_elements from the object in Throwable.backtrace. */
+    bool (*read_backtrace)(struct js_runtime *runtime, uint64_t backtrace, size_t limit,
+                           GArray *trace, js_error **error);
 };
 
 struct js_runtime {

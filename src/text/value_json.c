@@ -88,6 +88,27 @@ static bool add_members(json_object *result, struct js_view *view, const struct 
     return is_whole;
 }
 
+static void add_trace(json_object *result, struct js_view *view, const struct js_object *throwable)
+{
+    g_autoptr(GArray) trace = g_array_new(false, false, sizeof(struct js_trace_element));
+    bool is_cut;
+    const char *problem = js_view_read_trace(view, throwable, trace, &is_cut);
+    if (problem) {
+        js_json_add_text(result, "trace_unavailable", problem);
+        return;
+    }
+    json_object *frames = json_object_new_array();
+    for (size_t i = 0; i < trace->len; i++) {
+        const struct js_trace_element *element = &g_array_index(trace, struct js_trace_element, i);
+        json_object *frame = json_object_new_object();
+        js_json_add_position(frame, &element->position);
+        js_json_add_if_true(frame, "native_method", element->is_native);
+        json_object_array_add(frames, frame);
+    }
+    js_json_add(result, "trace", frames);
+    js_json_add_if_true(result, "trace_truncated", is_cut);
+}
+
 /* Adds the keys that say what an object means. They come before its fields. */
 static void add_meaning(json_object *result, struct js_view *view, const struct js_object *object,
                         const struct js_contents *contents)
@@ -109,6 +130,8 @@ static void add_meaning(json_object *result, struct js_view *view, const struct 
             js_view_take_member(view);
             js_json_add(result, contents->names[i], item_value(view, contents, i));
         }
+        if (contents->is_throwable)
+            add_trace(result, view, object);
         js_view_leave(view, object);
     }
 }

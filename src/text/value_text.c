@@ -70,6 +70,17 @@ bool js_view_cut_text(const struct js_view *view, GString *text)
     return is_cut;
 }
 
+const char *js_view_read_trace(struct js_view *view, const struct js_object *throwable,
+                               GArray *trace, bool *is_cut)
+{
+    size_t limit = MIN(view->elements, view->members_left);
+    const char *problem = js_contents_trace(throwable, limit + 1, trace);
+    *is_cut = trace->len > limit;
+    g_array_set_size(trace, MIN(trace->len, limit));
+    view->members_left -= trace->len;
+    return problem;
+}
+
 static void append_decimal(GString *out, int64_t number)
 {
     char digits[24];
@@ -147,6 +158,35 @@ static void append_members(GString *out, struct js_view *view, const struct js_o
     g_string_append(out, is_cut ? "...}" : "}");
 }
 
+static void append_trace_element(GString *out, const struct js_trace_element *element)
+{
+    const struct jitscope_position *position = &element->position;
+    size_t start = out->len;
+    const char *file = position->file ? position->file : "Unknown Source";
+    g_string_append_printf(out, "%s.%s(%s", position->class_name, position->method,
+                           element->is_native ? "Native Method" : file);
+    if (position->file && position->line)
+        g_string_append_printf(out, ":%d", position->line);
+    js_make_printable_from(g_string_append_c(out, ')'), start);
+}
+
+static void append_trace(GString *out, struct js_view *view, const struct js_object *throwable)
+{
+    g_autoptr(GArray) trace = g_array_new(false, false, sizeof(struct js_trace_element));
+    bool is_cut;
+    const char *problem = js_view_read_trace(view, throwable, trace, &is_cut);
+    g_string_append(out, ", trace = ");
+    if (problem) {
+        append_problem(out, problem);
+        return;
+    }
+    g_string_append_c(out, '{');
+    for (size_t i = 0; i < trace->len; i++)
+        append_trace_element(i ? g_string_append(out, ", ") : out,
+                             &g_array_index(trace, struct js_trace_element, i));
+    g_string_append(out, is_cut ? "...}" : "}");
+}
+
 /* A cause that is too deep to be opened still gives its message, though not its trace. */
 static void append_cause(GString *out, struct js_view *view, struct jitscope_value cause)
 {
@@ -174,6 +214,7 @@ static void append_throwable(GString *out, struct js_view *view, const struct js
     for (; index < object->count && js_view_take_member(view); index++)
         append_field(g_string_append(out, ", "), view, object, index);
     g_string_append(out, index < object->count ? "..." : "");
+    append_trace(out, view, object);
     g_string_append_c(out, '}');
 }
 

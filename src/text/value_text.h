@@ -32,6 +32,9 @@ void js_view_read(const struct js_view *view, const struct js_object *object,
                   struct js_contents *contents);
 /* Shortens a JS_FORMATTED text to what will be shown. Returns whether it was longer. */
 bool js_view_cut_text(const struct js_view *view, GString *text);
+/* Reads as much of a trace as will be shown. Returns nullptr, or else why it cannot be read. */
+const char *js_view_read_trace(struct js_view *view, const struct js_object *throwable,
+                               GArray *trace, bool *is_cut);
 
 void js_append_value(GString *out, struct js_view *view, struct jitscope_value value);
 

@@ -10,7 +10,9 @@ static bool is_freed(struct js_runtime *runtime, struct jitscope_value buffer)
     struct jitscope_value owner = js_field_of(runtime, buffer, "att");
     struct jitscope_value cleaner =
         js_field_of(runtime, js_address_of(owner) ? owner : buffer, "cleaner");
-    return (state.kind == JITSCOPE_INT && state.as.integer < 0) ||
+    /* A cleaner that has run is linked to itself, or in newer releases has left its node. */
+    return js_is_null(js_field_of(runtime, cleaner, "node")) ||
+           (state.kind == JITSCOPE_INT && state.as.integer < 0) ||
            (js_address_of(cleaner) &&
             js_is_same_object(js_field_of(runtime, cleaner, "next"), cleaner));
 }

@@ -45,6 +45,12 @@ struct js_contents {
 void js_contents_read(const struct js_object *object, size_t limit, struct js_contents *contents);
 void js_contents_clear(struct js_contents *contents);
 
+/*
+ * Appends at most LIMIT js_trace_elements of a Throwable, innermost first. Returns nullptr, or else
+ * why the trace cannot be read.
+ */
+const char *js_contents_trace(const struct js_object *object, size_t limit, GArray *trace);
+
 /* Whether OBJECT is a String or a builder, whose limit counts chars. */
 bool js_contents_are_text(const struct js_object *object);
 

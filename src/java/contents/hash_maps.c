@@ -20,7 +20,9 @@ static bool open_table(struct js_reader *reader, const struct js_object *map,
 
 static void walk_chain(struct js_reader *reader, struct jitscope_value next)
 {
-    for (struct js_object node; js_wants_more(reader) && js_follow(reader, next, &node);
+    struct js_chain chain = {};
+    for (struct js_object node;
+         js_wants_more(reader) && js_follow_chain(reader, &chain, next, &node);
          next = js_get(&node, "next"))
         js_visit_node(reader, &node);
 }
@@ -31,8 +33,10 @@ static void recount(struct js_reader *reader, const struct js_object *table, int
     int64_t count = 0;
     struct js_object node;
     for (size_t i = 0; i < table->count && !reader->error; i++) {
+        struct js_chain chain = {};
         for (struct jitscope_value next = js_object_member(table, i);
-             count <= size && js_follow(reader, next, &node); next = js_get(&node, "next"))
+             count <= size && js_follow_chain(reader, &chain, next, &node);
+             next = js_get(&node, "next"))
             count++;
     }
     js_require_settled(reader, count == size);
@@ -128,7 +132,9 @@ static void read_hashtable(struct js_reader *reader, const struct js_object *map
 static void walk_weak_chain(struct js_reader *reader, struct jitscope_value next,
                             struct jitscope_value null_key)
 {
-    for (struct js_object node; js_wants_more(reader) && js_follow(reader, next, &node);
+    struct js_chain chain = {};
+    for (struct js_object node;
+         js_wants_more(reader) && js_follow_chain(reader, &chain, next, &node);
          next = js_get(&node, "next")) {
         struct jitscope_value key = js_get(&node, "referent");
         if (!js_is_null(key))

@@ -15,6 +15,11 @@ static struct jitscope_value shared_field(struct js_reader *reader, const char *
     return field.value;
 }
 
+static size_t floor_mod(int64_t number, int64_t modulus)
+{
+    return modulus ? (number % modulus + modulus) % modulus : 0;
+}
+
 /* Each JVM draws a salt, which decides where an iterator starts and which way it goes. */
 struct order {
     size_t start;
@@ -29,7 +34,7 @@ static struct order order_for(struct js_reader *reader, size_t slots)
                               shared_field(reader, "REVERSE").as.integer};
     salt = shared_field(reader, "SALT");
     js_require_settled(reader, salt.kind == JITSCOPE_INT);
-    return (struct order){js_floor_mod(salt.as.integer, (int64_t)slots), salt.as.integer >= 0};
+    return (struct order){floor_mod(salt.as.integer, (int64_t)slots), salt.as.integer >= 0};
 }
 
 static void walk_pair(struct js_reader *reader, struct jitscope_value first,
@@ -70,7 +75,7 @@ static void read_probed(struct js_reader *reader, const struct js_object *collec
     bool probes = js_seeks_key(reader) && reader->key->has_hash;
     struct order order = {.goes_up = true};
     if (probes)
-        order.start = js_floor_mod((int64_t)(int32_t)reader->key->hash - 1, (int64_t)slots);
+        order.start = floor_mod((int64_t)(int32_t)reader->key->hash - 1, (int64_t)slots);
     else if (!reader->key)
         order = order_for(reader, slots);
     for (size_t i = 1; i <= slots && js_wants_more(reader) && js_take_step(reader); i++) {

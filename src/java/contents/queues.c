@@ -87,14 +87,14 @@ static void read_blocking_deque(struct js_reader *reader, const struct js_object
  */
 static void walk_lock_free(struct js_reader *reader, struct js_object node, const char *link)
 {
+    struct js_chain chain = {};
     js_begin_count(reader, false);
     do {
         struct jitscope_value item = js_get(&node, "item");
         bool is_data = !js_object_has(&node, "isData") || js_get_integer(reader, &node, "isData");
         if (is_data && !js_is_null(item) && !js_is_same_object(item, js_value_of(&node)))
             js_visit(reader, item);
-        js_require_settled(reader, !js_is_same_object(js_get(&node, link), js_value_of(&node)));
-    } while (js_wants_more(reader) && js_follow_field(reader, &node, link, &node));
+    } while (js_wants_more(reader) && js_follow_chain(reader, &chain, js_get(&node, link), &node));
     js_end_count(reader);
 }
 
@@ -116,7 +116,8 @@ static void read_lock_free_deque(struct js_reader *reader, const struct js_objec
     struct js_object end, further;
     if (!js_need_field(reader, deque, back ? "tail" : "head", &end))
         return;
-    while (js_follow_field(reader, &end, back ? "next" : "prev", &further))
+    struct js_chain chain = {};
+    while (js_follow_chain(reader, &chain, js_get(&end, back ? "next" : "prev"), &further))
         end = further;
     walk_lock_free(reader, end, back ? "prev" : "next");
 }

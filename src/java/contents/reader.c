@@ -45,6 +45,18 @@ bool js_follow(struct js_reader *reader, struct jitscope_value value, struct js_
            js_object_open(reader->runtime, value, object, &reader->error);
 }
 
+bool js_follow_chain(struct js_reader *reader, struct js_chain *chain, struct jitscope_value next,
+                     struct js_object *node)
+{
+    if (!js_follow(reader, next, node) ||
+        !js_require_settled(reader, !node->address || node->address != chain->mark))
+        return false;
+    chain->length++;
+    if (!(chain->length & (chain->length - 1)))
+        chain->mark = node->address;
+    return true;
+}
+
 bool js_follow_field(struct js_reader *reader, const struct js_object *holder, const char *name,
                      struct js_object *object)
 {

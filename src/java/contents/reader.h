@@ -104,6 +104,16 @@ struct jitscope_value js_get_static(struct js_reader *reader, const struct js_cl
 bool js_append_string_field(struct js_reader *reader, const struct js_object *holder,
                             const char *name, GString *out);
 
+/* Notices that a chain of nodes is a ring, by Brent's method. It starts as zeros. */
+struct js_chain {
+    uint64_t mark;
+    size_t length;
+};
+
+/* Like js_follow(), but fails if CHAIN has come round to an earlier node. */
+bool js_follow_chain(struct js_reader *reader, struct js_chain *chain, struct jitscope_value next,
+                     struct js_object *node);
+
 /* Counts a step of a loop that could be endless. Returns false on any error. */
 bool js_take_step(struct js_reader *reader);
 /* Fails unless an invariant HOLDS that the JDK breaks only for a moment. Returns false on any
@@ -151,8 +161,3 @@ static inline struct jitscope_value js_unmask(struct jitscope_value value,
 /* Adds up the base and the cells of an adder or a ConcurrentHashMap. TYPE is 'J' or 'D'. */
 struct jitscope_value js_sum_cells(struct js_reader *reader, const struct js_object *adder,
                                    char type);
-
-static inline int64_t js_floor_mod(int64_t number, int64_t modulus)
-{
-    return (number % modulus + modulus) % modulus;
-}

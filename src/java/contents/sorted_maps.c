@@ -132,9 +132,10 @@ static void read_skip_list(struct js_reader *reader, const struct js_object *map
         js_follow_field(reader, map, "adder", &adder))
         size = js_sum_cells(reader, &adder, 'J').as.integer;
     js_begin_estimate(reader, size);
+    struct js_chain chain = {};
     for (bool more = find_start(reader, map, seeks, &node);
          more && js_wants_more(reader) && nodes->len < reader->stop;
-         more = js_follow_field(reader, &node, "next", &node)) {
+         more = js_follow_chain(reader, &chain, js_get(&node, "next"), &node)) {
         int place = is_live(&node) ? place_of(reader, js_get(&node, "key"), seeks) : -1;
         if (place > 0)
             break;

@@ -100,6 +100,51 @@ static void read_throwable(struct js_reader *reader, const struct js_object *obj
         js_object_as(&known, NULL_POINTER) ? known.count : base.count;
 }
 
+static const char *text_of(struct js_reader *reader, const struct js_object *holder,
+                           const char *name)
+{
+    g_autoptr(GString) text = g_string_new(nullptr);
+    return js_append_string_field(reader, holder, name, text)
+               ? js_arena_string(&reader->runtime->epoch->arena, text->str)
+               : nullptr;
+}
+
+static void read_elements(struct js_reader *reader, const struct js_object *array, size_t limit,
+                          GArray *trace)
+{
+    enum { NATIVE_LINE = -2 };
+    struct js_object element;
+    for (size_t i = 0; i < MIN(array->count, limit); i++) {
+        if (!js_require_settled(reader, js_follow(reader, js_object_member(array, i), &element)))
+            return;
+        int line = (int)js_get_integer(reader, &element, "lineNumber");
+        struct js_trace_element entry = {{.class_name = text_of(reader, &element, "declaringClass"),
+                                          .method = text_of(reader, &element, "methodName"),
+                                          .file = text_of(reader, &element, "fileName"),
+                                          .bci = -1,
+                                          .line = MAX(line, 0)},
+                                         line == NATIVE_LINE};
+        js_require_settled(reader, entry.position.class_name && entry.position.method);
+        g_array_append_val(trace, entry);
+    }
+}
+
+const char *js_contents_trace(const struct js_object *object, size_t limit, GArray *trace)
+{
+    struct js_reader reader = {.runtime = object->runtime};
+    struct js_object throwable = *object, array;
+    js_object_as(&throwable, THROWABLE);
+    struct jitscope_value unassigned = js_get_static(&reader, throwable.class, "UNASSIGNED_STACK");
+    if (!js_is_same_object(js_get(&throwable, "stackTrace"), unassigned) &&
+        js_follow_array(&reader, &throwable, "stackTrace", &array))
+        read_elements(&reader, &array, limit, trace);
+    else if (js_follow_array(&reader, &throwable, "backtrace", &array))
+        object->runtime->heap->read_backtrace(object->runtime, array.address, limit, trace,
+                                              &reader.error);
+    g_autoptr(js_error) error = reader.error;
+    return error ? js_failed_value(object->runtime, error).as.reason : nullptr;
+}
+
 const struct js_known_class js_throwable_classes[] = {
     {"lang.Throwable", read_throwable, .covers_subclasses = true},
     {},

@@ -3,6 +3,8 @@
 static void begin(struct js_reader *reader, bool is_map)
 {
     reader->contents->kind = is_map && reader->part == JS_WHOLE ? JS_MAPPING : JS_SEQUENCE;
+    if (reader->key && reader->contents->role < JS_LIST)
+        js_refuse(reader, "it is not a collection that can be searched");
     if (reader->key && reader->contents->kind == JS_MAPPING && reader->contents->role != JS_MAP)
         js_refuse(reader, "a set of entries cannot be searched");
 }
@@ -40,18 +42,21 @@ void js_begin_estimate(struct js_reader *reader, int64_t size)
         js_begin_walk(reader, true, size);
 }
 
-/* Counts an element, and returns whether it is wanted. */
-static bool take(struct js_reader *reader)
+/* Counts an element or a key, and returns whether it is wanted. */
+static bool take(struct js_reader *reader, struct jitscope_value key)
 {
     size_t index = reader->seen++;
     size_t start = reader->skip + reader->first;
-    return js_take_step(reader) && index >= start && index - start < reader->limit;
+    if (!js_take_step(reader) || index < start || index - start >= reader->limit)
+        return false;
+    reader->is_found = reader->key && js_key_matches(reader, key);
+    return !reader->key || reader->is_found;
 }
 
 void js_visit(struct js_reader *reader, struct jitscope_value element)
 {
     js_require_settled(reader, !reader->forbids_null || !js_is_null(element));
-    if (take(reader) && (!reader->key || (reader->is_found = js_key_matches(reader, element))))
+    if (take(reader, element))
         js_add_item(reader, element);
 }
 
@@ -60,7 +65,7 @@ void js_visit_entry(struct js_reader *reader, struct jitscope_value key,
 {
     if (reader->part != JS_WHOLE) {
         js_visit(reader, reader->part == JS_KEYS ? key : value);
-    } else if (take(reader) && (!reader->key || (reader->is_found = js_key_matches(reader, key)))) {
+    } else if (take(reader, key)) {
         js_add_item(reader, key);
         js_add_item(reader, value);
     }
