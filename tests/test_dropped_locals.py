@@ -1,10 +1,11 @@
 """Variables that the compiler dropped, and those of a running thread."""
 
+import json
 import re
 
 import pytest
 from conftest import SEED, need_graalvm, need_jdk
-from harness import shown_locals, tools
+from harness import debugger, shown_locals, tools
 from harness.jvm import commands
 
 COMMON = [
@@ -72,6 +73,28 @@ def test_each_interface_marks_a_recovered_variable(launch, system_jdk):
     text = tools.jitscope("stack", jvm.pid, "--locals", "--thread", "fromCaller").stdout
     assert f"copy = {NUMBER} (recovered)\n" in text and f"number = {NUMBER}\n" in text
     check_dropped(jvm, jvm.final_core())
+
+
+def test_gdb_shows_recovered_variables(launch, system_jdk, gdb):
+    jvm = launch(system_jdk, *COMMON, *TIERS["c2"], "Dropped", NUMBER)
+    told = told_values(jvm)
+    shown = debugger.evaluate(gdb, debugger.attached(jvm), "variables_by_function('Dropped.')")
+    for (_, method, name), value in told.items():
+        text = shown[f"Dropped.{method}"][name]
+        if not name.startswith("lost") or text != "<optimized out>":
+            assert json.loads(text.removesuffix(" <recovered>")) == value
+    tid = tools.stacks(jvm.pid)["fromCaller"]["tid"]
+    script = [f"python select_thread({tid}); select('Dropped.inner')", "bt", "info locals"]
+    script += ["print copy + 1", "set var copy = 1", "up 2", "set var number = 5", "down 2"]
+    _, trace, names, sum_, refusal, *_, after = debugger.session(
+        gdb, debugger.attached(jvm), [*script, "info locals"]
+    )
+    assert (
+        f'Dropped.middle (name="text-{NUMBER}" <recovered>, number={NUMBER} <recovered>)' in trace
+    )
+    assert f"copy = {NUMBER} <recovered>" in names and f"= {NUMBER + 1}" in sum_
+    assert "no storage" in refusal
+    assert "copy = <optimized out>" in after, "the caller's variable is no longer the same"
 
 
 def compare_pairs(jvm, pairs):

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 import _jitscope
 import gdb
 
-from . import jvm
+from . import dead_variables, jvm
 from .messages import describe
 from .protection import Range
 from .unwinder import selected_frame_key
@@ -61,6 +61,8 @@ def _is_primitive(value_type: gdb.Type) -> bool:
 
 def _writable_ranges(current: jvm.Jvm, expression: str) -> Iterator[Range]:
     for value in _assignment_targets(current, expression):
+        if dead_variables.is_dead(value):
+            raise gdb.GdbError("The variable is dead, so it has no storage to assign to.")
         if value.address is None or not current.is_in_heap(address := int(value.address)):
             continue
         if not _is_primitive(value.type) or current.current_session().is_reference(address):

@@ -15,7 +15,7 @@ import sys
 import _jitscope
 import gdb
 
-from . import jvm, printers
+from . import dead_variables, jvm, printers
 from .messages import describe, encodable, guarded, say
 from .unwinder import selected_frame_key
 
@@ -96,7 +96,7 @@ def _gdb_agrees(session: _jitscope.Session, text: str) -> bool:
             kind, _ = session.value(selected_frame_key(), text)
             value = gdb.parse_and_eval(text)
             if kind == "unavailable":
-                return value.is_optimized_out
+                return value.format_string() == dead_variables.OPTIMIZED_OUT
             return value.format_string() == _java_text(session, text)
     return False
 

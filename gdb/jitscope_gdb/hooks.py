@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import gdb
 
-from .printers import find_printer
+from .dead_variables import find_printer
 from .unwinder import UNWINDER
 
 

@@ -1,8 +1,39 @@
-/* Answers a debugger's questions about references and the Java heap. */
+/* Answers a debugger's questions about dead variables, references and the Java heap. */
 #include "debugger/debugger.h"
 #include "java/names.h"
 #include "java/object.h"
+#include "java/variables.h"
 #include "model/heap.h"
+
+jitscope_error *jitscope_debugger_dead_variable(jitscope_debugger *debugger, uint64_t pc,
+                                                uint64_t sp, size_t index,
+                                                struct jitscope_variable *variable)
+{
+    for (size_t inlined = 0;; inlined++) {
+        const jitscope_frame *frame;
+        js_error *error = jitscope_debugger_frame(debugger, pc, sp, inlined, &frame);
+        if (error)
+            return error;
+        const struct js_scope *scope = js_frame_scope(frame);
+        if (!scope)
+            continue;
+        debugger->runtime->code->describe(debugger->runtime, frame->machine->site);
+        if (index >= scope->variable_count) {
+            index -= scope->variable_count;
+            continue;
+        }
+        const struct js_variable *found = &scope->variables[index];
+        struct js_lvalue read = js_frame_read_variable(debugger->runtime, frame->machine, found);
+        *variable = (struct jitscope_variable){found->name, found->type, found->is_argument,
+                                               read.is_recovered, read.value};
+        return nullptr;
+    }
+}
+
+void jitscope_debugger_note_assignment(jitscope_debugger *debugger)
+{
+    debugger->runtime->has_been_assigned = true;
+}
 
 struct jitscope_value jitscope_debugger_object(jitscope_debugger *debugger,
                                                enum jitscope_pointer kind, uint64_t bits,

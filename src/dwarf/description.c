@@ -121,11 +121,11 @@ static struct js_placement make_placement(struct builder *builder, struct js_loc
         location =
             locate_register(builder->runtime->target->arch, builder->frame, location, descriptor);
     if (location.kind != JS_ELIMINATED)
-        return (struct js_placement){location, nullptr};
+        return (struct js_placement){.location = location};
 
     const struct js_eliminated *object = location.object;
     if (!can_expand(builder, object))
-        return (struct js_placement){js_nowhere(nullptr), nullptr};
+        return (struct js_placement){.location = js_nowhere(nullptr)};
     struct js_placement *members = js_arena_new(builder->arena, struct js_placement, object->count);
     builder->members_left -= object->count;
     builder->enclosing[builder->depth++] = object;
@@ -134,7 +134,7 @@ static struct js_placement make_placement(struct builder *builder, struct js_loc
         members[i] = make_placement(builder, resolve(builder, &object->members[i], type), type);
     }
     builder->depth--;
-    return (struct js_placement){location, members};
+    return (struct js_placement){location, .members = members};
 }
 
 static struct js_description describe(struct js_runtime *runtime, struct js_site *site,
@@ -153,7 +153,11 @@ static struct js_description describe(struct js_runtime *runtime, struct js_site
             builder.members_left = MAX_MEMBERS;
             struct js_location location =
                 resolve(&builder, &variable->location, variable->descriptor);
-            *next++ = make_placement(&builder, location, variable->descriptor);
+            *next = make_placement(&builder, location, variable->descriptor);
+            next->is_dead = frame && location.kind == JS_NOWHERE &&
+                            runtime->code->read_pool_entry && !site->scopes[i].position.guest;
+            next->index = next - description.placements;
+            next++;
         }
     }
     return description;
@@ -207,7 +211,8 @@ static void append_number(GString *out, uint64_t number)
 static void append_placement(GString *out, const struct js_placement *placement)
 {
     const struct js_location *location = &placement->location;
-    append_number(out, location->kind | location->encoding << 8 | (uint64_t)location->reg << 16);
+    append_number(out, location->kind | placement->is_dead << 7 | location->encoding << 8 |
+                           (uint64_t)location->reg << 16);
     if (location->kind == JS_CONSTANT || location->kind == JS_IN_MEMORY)
         append_number(out, location->bits);
     if (location->kind != JS_ELIMINATED)

@@ -13,6 +13,12 @@
 struct js_placement {
     struct js_location location;
     const struct js_placement *members;
+    /*
+     * A dead variable may be recovered from the frame's callers, which DWARF cannot reach. So its
+     * value in the debugger only identifies it, and a pretty-printer asks the library for the rest.
+     */
+    bool is_dead;
+    uint32_t index; /* of a dead variable, among those of all the site's scopes */
 };
 
 struct js_description {

@@ -125,6 +125,18 @@ static void append_pieces(GByteArray *out, struct js_runtime *runtime,
         g_byte_array_append(out, (guint8[]){DW_OP_lit0, DW_OP_stack_value, DW_OP_piece, 1}, 4);
 }
 
+/* The three words are the arguments of jitscope_debugger_dead_variable(). */
+static void append_dead_variable(GByteArray *out, const struct js_arch *arch, uint32_t index)
+{
+    static const guint8 end_of_word[] = {DW_OP_stack_value, DW_OP_piece, JS_WORD};
+    js_append_register_plus(out, arch, JS_PC, 0);
+    g_byte_array_append(out, end_of_word, sizeof end_of_word);
+    js_append_register_plus(out, arch, JS_SP, 0);
+    g_byte_array_append(out, end_of_word, sizeof end_of_word);
+    js_append_with_unsigned(out, DW_OP_constu, index);
+    g_byte_array_append(out, end_of_word, sizeof end_of_word);
+}
+
 size_t js_placement_size(struct js_runtime *runtime, const struct js_placement *placement,
                          const char *descriptor)
 {
@@ -145,6 +157,8 @@ void js_append_expression(GByteArray *out, struct js_runtime *runtime,
                           const struct js_placement *placement, const char *descriptor)
 {
     const struct js_location *location = &placement->location;
+    if (placement->is_dead)
+        append_dead_variable(out, runtime->target->arch, placement->index);
     if (location->kind == JS_NOWHERE)
         return;
     if (location->kind == JS_ELIMINATED) {

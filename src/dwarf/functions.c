@@ -22,6 +22,7 @@ struct writer {
 struct argument {
     const struct js_variable *variable;
     GByteArray *locations;
+    bool is_ever_live; /* if not, it has the type of a dead variable */
 };
 
 static uint64_t file_number(struct writer *writer, const struct js_method *method)
@@ -86,6 +87,31 @@ static void add_variable(struct writer *writer, struct js_die *parent, unsigned 
         add_location_list(producer, die, expression);
 }
 
+static struct argument *argument_for(GArray *arguments, const struct js_variable *variable)
+{
+    if (variable->slot >= arguments->len)
+        g_array_set_size(arguments, variable->slot + 1);
+    return &g_array_index(arguments, struct argument, variable->slot);
+}
+
+static const struct js_placement *end_of_placements(const struct js_description *description)
+{
+    const struct js_placement *end = description->placements;
+    for (size_t i = 0; i < description->site->scope_count; i++)
+        end += description->site->scopes[i].variable_count;
+    return end;
+}
+
+static void find_live_arguments(GArray *arguments, const struct js_description *description)
+{
+    const struct js_scope *scope = &description->site->scopes[description->site->scope_count - 1];
+    const struct js_placement *placements = end_of_placements(description) - scope->variable_count;
+    for (size_t i = 0; i < scope->variable_count; i++) {
+        if (scope->variables[i].is_argument && !placements[i].is_dead)
+            argument_for(arguments, &scope->variables[i])->is_ever_live = true;
+    }
+}
+
 /* Returns false if the variable cannot be the function's argument at this site. */
 static bool add_argument_location(struct writer *writer, GArray *arguments, struct js_range span,
                                   const struct js_variable *variable,
@@ -93,11 +119,11 @@ static bool add_argument_location(struct writer *writer, GArray *arguments, stru
 {
     if (!variable->is_argument || placement->location.kind == JS_ELIMINATED)
         return false;
-    if (variable->slot >= arguments->len)
-        g_array_set_size(arguments, variable->slot + 1);
-    struct argument *argument = &g_array_index(arguments, struct argument, variable->slot);
+    struct argument *argument = argument_for(arguments, variable);
     if (!argument->variable)
-        *argument = (struct argument){variable, g_byte_array_new()};
+        *argument = (struct argument){variable, g_byte_array_new(), argument->is_ever_live};
+    if (placement->is_dead && argument->is_ever_live)
+        return false;
     if (strcmp(argument->variable->name, variable->name) != 0 ||
         strcmp(argument->variable->type, variable->type) != 0)
         return false;
@@ -121,9 +147,10 @@ static void add_arguments(struct writer *writer, struct js_die *function, const 
             continue;
         g_autoptr(GByteArray) locations = argument->locations;
         struct js_die *die = js_die(producer, function, DW_TAG_formal_parameter, variable->name);
-        js_die_type(
-            producer, die,
-            js_declared_type(&writer->types, JS_AS_LOCAL, variable->descriptor, variable->type));
+        js_die_type(producer, die,
+                    argument->is_ever_live ? js_declared_type(&writer->types, JS_AS_LOCAL,
+                                                              variable->descriptor, variable->type)
+                                           : js_dead_type(&writer->types, variable->type));
         if (locations->len || js_is_reference(variable->descriptor))
             add_location_list(producer, die, locations);
     }
@@ -187,9 +214,7 @@ static void add_site(struct writer *writer, struct js_die *parent, GArray *argum
                      struct js_range span, const struct js_description *description)
 {
     const struct js_site *site = description->site;
-    const struct js_placement *placements = description->placements;
-    for (size_t i = 0; i < site->scope_count; i++)
-        placements += site->scopes[i].variable_count;
+    const struct js_placement *placements = end_of_placements(description);
     for (size_t i = site->scope_count; i-- > 0;) {
         const struct js_scope *scope = &site->scopes[i];
         bool is_inlined = i + 1 < site->scope_count;
@@ -223,6 +248,8 @@ static void add_function(struct writer *writer, const struct js_function *functi
         hide_c_symbols(writer, die, function->method);
     }
     g_autoptr(GArray) arguments = g_array_new(false, true, sizeof(struct argument));
+    for (size_t i = 0; i < function->site_count; i++)
+        find_live_arguments(arguments, &function->sites[i].description);
     for (size_t i = 0; i < function->site_count; i++) {
         uint64_t pc = function->sites[i].pc;
         struct js_range span = {MAX(pc - 1, function->start),

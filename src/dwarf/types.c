@@ -204,10 +204,26 @@ static struct js_die *eliminated_struct(struct js_types *types,
     return die;
 }
 
+struct js_die *js_dead_type(struct js_types *types, const char *name)
+{
+    const char *key = g_string_append(g_string_assign(types->key, "dead "), name)->str;
+    struct js_die *die = g_hash_table_lookup(types->named, key);
+    if (die)
+        return die;
+    struct js_die *words = unique_type(types, DW_TAG_structure_type, "dead");
+    js_die_number(types->producer, words, DW_AT_byte_size, 3 * (uint64_t)JS_WORD);
+    die = js_die(types->producer, types->producer->unit, DW_TAG_typedef, key);
+    js_die_type(types->producer, die, words);
+    g_hash_table_insert(types->named, g_strdup(key), die);
+    return die;
+}
+
 struct js_die *js_placement_type(struct js_types *types, enum js_storage storage,
                                  const struct js_placement *placement, const char *descriptor,
                                  const char *name)
 {
+    if (placement->is_dead)
+        return js_dead_type(types, name);
     if (placement->location.kind != JS_ELIMINATED)
         return js_declared_type(types, storage, descriptor, name);
     const struct js_eliminated *object = placement->location.object;

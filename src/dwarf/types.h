@@ -43,5 +43,8 @@ struct js_die *js_placement_type(struct js_types *types, enum js_storage storage
 /* Defines `union jitscope_types`: see jitscope_debugger_kind_name(). */
 void js_add_value_types(struct js_types *types);
 
+/* The type `dead NAME`. It has no members, so GDB cannot compute with it. See js_placement. */
+struct js_die *js_dead_type(struct js_types *types, const char *name);
+
 /* The type of a flattened field. It has no members, so GDB cannot misread it. */
 struct js_die *js_flat_type(struct js_types *types);

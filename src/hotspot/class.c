@@ -1,9 +1,11 @@
 #include "hotspot/class.h"
 
+#include "hotspot/constant_pool.h"
 #include "hotspot/method.h"
 #include "hotspot/stream.h"
 #include "hotspot/symbol.h"
 #include "java/names.h"
+#include "java/opcodes.h"
 #include "model/value.h"
 
 constexpr int MAX_ANCESTORS = 1000;
@@ -281,32 +283,10 @@ bool hs_find_methods(struct js_runtime *runtime, const struct js_class *class, c
     return !*error;
 }
 
-/*
- * The Rewriter has replaced a getfield's operand by the INDEX of an entry in the pool's cache. That
- * is a ResolvedFieldEntry, or before JDK 22 a ConstantPoolCacheEntry.
- */
-static const char *accessed_field(struct hs_vm *vm, uint64_t pool, unsigned index, js_error **error)
-{
-    if (vm->layout.rules.is_untested)
-        hs_fail_untested(vm, "the bytecode of getters", error);
-    uint64_t cache = hs_get(vm, pool, HS_POOL_CACHE, error);
-    bool has_array = hs_has(vm, HS_CACHE_FIELDS);
-    uint64_t entries = has_array ? hs_get(vm, cache, HS_CACHE_FIELDS, error) + JS_WORD
-                                 : cache + hs_sizeof(vm, HS_SIZEOF_POOL_CACHE, error);
-    uint64_t size = hs_sizeof(vm, has_array ? HS_SIZEOF_FIELD_ENTRY : HS_SIZEOF_CACHE_ENTRY, error);
-    uint16_t reference = hs_get(vm, entries + (index * size),
-                                has_array ? HS_FIELD_ENTRY_INDEX : HS_CACHE_ENTRY_INDICES, error);
-    /* A Fieldref holds a class and then a NameAndType, which holds a name and then a type. */
-    uint16_t name_and_type =
-        js_read_u16(vm->target, hs_pool_slot(vm, pool, reference, error) + sizeof(uint16_t), error);
-    uint16_t name = js_read_u16(vm->target, hs_pool_slot(vm, pool, name_and_type, error), error);
-    return hs_pool_symbol(vm, pool, name, error);
-}
-
 const char *hs_returned_field(struct js_runtime *runtime, const struct js_method *model,
                               js_error **error)
 {
-    enum { ALOAD_0 = 0x2A, IRETURN = 0xAC, ARETURN = 0xB0, GETFIELD = 0xB4, GETTER_SIZE = 5 };
+    enum { ALOAD_0 = 42, GETTER_SIZE = 5 };
     struct hs_vm *vm = hs_vm_of(runtime);
     struct hs_method *method = (struct hs_method *)model;
     if (model->code_size != GETTER_SIZE || model->access & JS_ACCESS_STATIC ||
@@ -317,9 +297,8 @@ const char *hs_returned_field(struct js_runtime *runtime, const struct js_method
     if (standard[code[0]] != ALOAD_0 || standard[code[1]] != GETFIELD ||
         standard[code[4]] < IRETURN || standard[code[4]] > ARETURN)
         return nullptr;
-    const char *name =
-        accessed_field(vm, method->links[HS_TO_POOL].value, code[2] | code[3] << 8, error);
-    return *error ? nullptr : name;
+    struct js_pool_entry field;
+    return hs_read_pool_entry(runtime, model, 1, &field, error) ? field.name : nullptr;
 }
 
 /* The index holds a list of classes for each simple name. */

@@ -80,8 +80,7 @@ static void read_member(const struct pool *pool, unsigned opcode, const uint8_t 
     if (!has_tag_for(tag_at(pool, index), opcode) || tag_at(pool, pair_index) != NAME_AND_TYPE)
         js_corrupt(pool->error, "entry %u of the constant pool is of another kind", index);
     entry->descriptor = hs_pool_symbol(pool->vm, pool->address, pair >> 16, pool->error);
-    if (opcode > PUTFIELD)
-        entry->name = hs_pool_symbol(pool->vm, pool->address, (uint16_t)pair, pool->error);
+    entry->name = hs_pool_symbol(pool->vm, pool->address, (uint16_t)pair, pool->error);
     if (!(opcode > PUTFIELD ? js_is_method_descriptor : js_is_type_descriptor)(entry->descriptor))
         js_corrupt(pool->error, "entry %u of the constant pool has a damaged descriptor", index);
 }

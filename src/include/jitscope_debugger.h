@@ -76,6 +76,16 @@ bool jitscope_debugger_unwind_native(jitscope_debugger *debugger,
 jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc, uint64_t sp,
                                         size_t inlined, const jitscope_frame **frame);
 
+/*
+ * Reads a variable whose type in the debugger is `dead TYPE`. Its three words there are PC, SP and
+ * INDEX.
+ */
+jitscope_error *jitscope_debugger_dead_variable(jitscope_debugger *debugger, uint64_t pc,
+                                                uint64_t sp, size_t index,
+                                                struct jitscope_variable *variable);
+/* The user has changed a stack or a register, so dead variables can no longer be recovered. */
+void jitscope_debugger_note_assignment(jitscope_debugger *debugger);
+
 /* The forms that a reference can have in the debugger, by our symbol files or by JNI. */
 enum jitscope_pointer {
     JITSCOPE_POINTER_ADDRESS,

@@ -36,6 +36,7 @@ enum js_opcode {
     TABLESWITCH = 170,
     LOOKUPSWITCH = 171,
     IRETURN = 172,
+    ARETURN = 176,
     RETURN = 177,
     GETSTATIC = 178,
     PUTSTATIC = 179,

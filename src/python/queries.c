@@ -35,6 +35,27 @@ PyObject *session_object_text(PyObject *self, PyObject *arguments)
     return text_result(nullptr, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
 }
 
+PyObject *session_recovered_text(PyObject *self, PyObject *arguments)
+{
+    unsigned depth;
+    unsigned long long pc, sp, index, elements;
+    struct jitscope_variable variable;
+    if (!PyArg_ParseTuple(arguments, "KKK(IK)", &pc, &sp, &index, &depth, &elements) ||
+        raised(
+            jitscope_debugger_dead_variable(session_of(self)->debugger, pc, sp, index, &variable)))
+        return nullptr;
+    if (!variable.is_recovered)
+        Py_RETURN_NONE;
+    return text_result(nullptr,
+                       jitscope_value_text(session_of(self)->vm, &variable.value, depth, elements));
+}
+
+PyObject *session_note_assignment(PyObject *self, PyObject *)
+{
+    jitscope_debugger_note_assignment(session_of(self)->debugger);
+    Py_RETURN_NONE;
+}
+
 bool find_frame(PyObject *self, PyObject *frame_key, const jitscope_frame **frame)
 {
     unsigned long long pc, sp, inlined;
