@@ -68,7 +68,8 @@ def test_a_known_split(launch, jdk, form):
 
 
 def is_in_javac(stack):
-    return any(".javac." in name for name in stack)
+    """A stack that was cut before its first Java frame counts too."""
+    return stack[0] == "[replaced code]" or any(".javac." in name for name in stack)
 
 
 def reaches_compiler_loop(stack):

@@ -12,14 +12,15 @@ static struct period *period_at(const struct js_unloading *unloading, guint inde
     return &g_array_index(unloading->periods, struct period, index);
 }
 
-static bool read_counters(const struct js_unloading *unloading, uint32_t *values)
+static bool read_counters(const struct js_unloading *unloading, uint32_t (*values)[JS_MAX_COUNTERS])
 {
     struct js_span spans[JS_MAX_COUNTERS];
     struct js_span *wanted[JS_MAX_COUNTERS] = {};
     size_t count = unloading->sampling->counter_count;
     for (size_t i = 0; i < count; i++) {
         const struct js_unloading_counter *counter = &unloading->sampling->counters[i];
-        spans[i] = (struct js_span){counter->address, counter->size, (const uint8_t *)&values[i]};
+        spans[i] =
+            (struct js_span){counter->address, counter->size, (const uint8_t *)&(*values)[i]};
         wanted[i] = &spans[i];
     }
     unloading->target->ops->read_spans(unloading->target, wanted, count);
@@ -37,7 +38,7 @@ void js_unloading_init(struct js_unloading *unloading, struct js_target *target,
                                        .periods = g_array_new(false, false, sizeof(struct period))};
     g_mutex_init(&unloading->mutex);
     gint64 start = g_get_monotonic_time();
-    read_counters(unloading, unloading->values);
+    read_counters(unloading, &unloading->values);
     g_array_append_vals(unloading->periods, &(struct period){{}, g_get_monotonic_time(), start}, 1);
 }
 
@@ -75,7 +76,7 @@ struct js_unloading_steps js_steps_now(struct js_unloading *unloading)
     struct period *latest = period_at(unloading, unloading->periods->len - 1);
     gint64 start = g_get_monotonic_time();
     uint32_t values[JS_MAX_COUNTERS] = {};
-    if (!read_counters(unloading, values))
+    if (!read_counters(unloading, &values))
         return (struct js_unloading_steps){UNKNOWN_STEPS, UNKNOWN_STEPS};
     struct period next = {latest->steps, g_get_monotonic_time(), start};
     add_steps(unloading, values, next.first - latest->last, &next.steps);
@@ -104,8 +105,8 @@ struct js_unloading_steps js_steps_after(struct js_unloading *unloading, gint64 
 {
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&unloading->mutex);
     struct js_unloading_steps steps = {UNKNOWN_STEPS, UNKNOWN_STEPS};
-    for (guint i = unloading->periods->len; i-- > 0 && period_at(unloading, i)->last >= time;)
-        steps = period_at(unloading, i)->steps;
+    for (guint i = unloading->periods->len; i && period_at(unloading, i - 1)->last >= time; i--)
+        steps = period_at(unloading, i - 1)->steps;
     return steps;
 }
 
