@@ -54,7 +54,7 @@ static void find_unloading_counters(const struct hs_vm *vm, const struct js_modu
     struct js_target *target = vm->target;
     bool has_sweeper = vm->layout.rules.has_sweeper;
     struct js_unloading_counter passes = {.code_steps = 1};
-    struct js_unloading_counter cycle = {.size = 1, .code_steps = 1, .wraps = true};
+    struct js_unloading_counter cycle = {.size = 1, .is_cycle = true};
     struct js_unloading_counter classes = {.counts_classes = true};
     struct js_unloading_counter redefinitions = {.counts_redefinitions = true};
     passes.address = js_module_variable(target, libjvm,

@@ -103,7 +103,7 @@ struct js_sampling {
         uint64_t address;
         unsigned size;
         unsigned code_steps; /* for each increment */
-        bool wraps;          /* it has only a few values */
+        bool is_cycle;       /* it has only a few values, and any changes count as one code step */
         bool counts_classes; /* it changes before an unloaded class's memory is reused */
         /* If it is not 0, any code step may free the old methods of a redefined class. */
         bool counts_redefinitions;

@@ -33,8 +33,7 @@ struct js_unloading_steps js_sight(struct js_sightings *sightings, struct js_ide
     struct sighting *first = g_hash_table_lookup(sightings->by_address, js_key(what.address));
     if (first && first->hash == what.hash) {
         /* The two threads may report their sightings out of order. */
-        first->steps.code = MIN(first->steps.code, now.code);
-        first->steps.classes = MIN(first->steps.classes, now.classes);
+        first->steps = js_earlier_steps(first->steps, now);
         return first->steps;
     }
     if (g_hash_table_size(sightings->by_address) == MAX_SIGHTINGS)

@@ -52,21 +52,19 @@ void js_unloading_clear(struct js_unloading *unloading)
 static void add_steps(const struct js_unloading *unloading, const uint32_t *values, gint64 interval,
                       struct js_unloading_steps *steps)
 {
-    /* A counter that wraps takes several whole collections to return to its value. */
+    /* A cycle takes several whole collections to return to its value. */
     constexpr gint64 MIN_TIME_TO_WRAP = 100 * G_TIME_SPAN_MILLISECOND;
-    int64_t code = 0;
+    struct js_unloading_steps before = *steps;
     bool frees_live_methods = false;
     for (size_t i = 0; i < unloading->sampling->counter_count; i++) {
         const struct js_unloading_counter *counter = &unloading->sampling->counters[i];
         int64_t advance = values[i] - unloading->values[i];
-        if (counter->wraps)
-            advance = advance || interval > MIN_TIME_TO_WRAP;
-        code += advance * counter->code_steps;
+        steps->cycles += counter->is_cycle && (advance || interval > MIN_TIME_TO_WRAP);
+        steps->code += advance * counter->code_steps;
         steps->classes += advance && counter->counts_classes;
         frees_live_methods |= values[i] && counter->counts_redefinitions;
     }
-    steps->code += code;
-    steps->classes += code && frees_live_methods;
+    steps->classes += frees_live_methods && !js_are_same_steps(before, *steps);
 }
 
 struct js_unloading_steps js_steps_now(struct js_unloading *unloading)
@@ -77,7 +75,7 @@ struct js_unloading_steps js_steps_now(struct js_unloading *unloading)
     gint64 start = g_get_monotonic_time();
     uint32_t values[JS_MAX_COUNTERS] = {};
     if (!read_counters(unloading, &values))
-        return (struct js_unloading_steps){UNKNOWN_STEPS, UNKNOWN_STEPS};
+        return (struct js_unloading_steps){UNKNOWN_STEPS, UNKNOWN_STEPS, UNKNOWN_STEPS};
     struct period next = {latest->steps, g_get_monotonic_time(), start};
     add_steps(unloading, values, next.first - latest->last, &next.steps);
     memcpy(unloading->values, values, sizeof values);
@@ -98,13 +96,13 @@ struct js_unloading_steps js_steps_before(struct js_unloading *unloading, gint64
         if (period_at(unloading, i)->first <= time)
             return period_at(unloading, i)->steps;
     }
-    return (struct js_unloading_steps){-UNKNOWN_STEPS, -UNKNOWN_STEPS};
+    return (struct js_unloading_steps){-UNKNOWN_STEPS, -UNKNOWN_STEPS, -UNKNOWN_STEPS};
 }
 
 struct js_unloading_steps js_steps_after(struct js_unloading *unloading, gint64 time)
 {
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&unloading->mutex);
-    struct js_unloading_steps steps = {UNKNOWN_STEPS, UNKNOWN_STEPS};
+    struct js_unloading_steps steps = {UNKNOWN_STEPS, UNKNOWN_STEPS, UNKNOWN_STEPS};
     for (guint i = unloading->periods->len; i && period_at(unloading, i - 1)->last >= time; i--)
         steps = period_at(unloading, i - 1)->steps;
     return steps;
@@ -113,7 +111,7 @@ struct js_unloading_steps js_steps_after(struct js_unloading *unloading, gint64 
 bool js_may_free(const struct js_unloading *unloading, bool is_method,
                  struct js_unloading_steps ran, struct js_unloading_steps seen)
 {
-    bool may_free_code = seen.code - ran.code >= JS_STEPS_TO_FREE_CODE;
+    bool may_free_code = seen.code - ran.code + (seen.cycles > ran.cycles) >= JS_STEPS_TO_FREE_CODE;
     if (!is_method)
         return may_free_code;
     return seen.classes > ran.classes &&

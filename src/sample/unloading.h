@@ -8,12 +8,19 @@
 
 /* The steps that the counters have made since the history began. */
 struct js_unloading_steps {
-    int64_t code, classes;
+    int64_t code, cycles, classes;
 };
 
 static inline bool js_are_same_steps(struct js_unloading_steps a, struct js_unloading_steps b)
 {
-    return a.code == b.code && a.classes == b.classes;
+    return a.code == b.code && a.cycles == b.cycles && a.classes == b.classes;
+}
+
+/* Returns the earlier of two moments. */
+static inline struct js_unloading_steps js_earlier_steps(struct js_unloading_steps a,
+                                                         struct js_unloading_steps b)
+{
+    return a.code <= b.code && a.cycles <= b.cycles && a.classes <= b.classes ? a : b;
 }
 
 struct js_unloading {
