@@ -32,18 +32,17 @@ static uint64_t find_unloaded_class_count(struct js_target *target, const struct
                : 0;
 }
 
-static bool add_counter(struct js_sampling *sampling, struct js_unloading_counter counter)
+static void add_counter(struct js_sampling *sampling, struct js_unloading_counter counter)
 {
     counter.size = counter.size ?: sizeof(uint32_t);
     if (counter.address)
         sampling->counters[sampling->counter_count++] = counter;
-    return counter.address;
 }
 
 /*
  * Since JDK 20, code or a class is freed only by a GC whose marking both starts and ends after it
  * last ran, which advances CodeCache::_gc_epoch twice. Before JDK 20, the sweeper needs two more
- * traversals, or only one if a GC has unloaded the code, which CodeCache::_unloading_cycle shows.
+ * traversals, or only one if a GC unloads the code during a sweep: see _unloading_cycle.
  * Before JDK 12 there is no such cycle, and unloaded OSR code needs no new traversal.
  *
  * Since JDK 16, Metaspace counts each chunk that it takes back, under the lock that reuse needs.
@@ -55,6 +54,7 @@ static void find_unloading_counters(const struct hs_vm *vm, const struct js_modu
     bool has_sweeper = vm->layout.rules.has_sweeper;
     struct js_unloading_counter passes = {.code_steps = 1};
     struct js_unloading_counter cycle = {.size = 1, .is_cycle = true};
+    struct js_unloading_counter finished = {.counts_finished_passes = true};
     struct js_unloading_counter classes = {.counts_classes = true};
     struct js_unloading_counter redefinitions = {.counts_redefinitions = true};
     passes.address = js_module_variable(target, libjvm,
@@ -74,10 +74,14 @@ static void find_unloading_counters(const struct hs_vm *vm, const struct js_modu
             js_module_variable(target, libjvm, "_ZN11JvmtiExport22_has_redefined_a_classE");
         redefinitions.size = sizeof(bool);
     }
-    add_counter(sampling, cycle);
-    if (!add_counter(sampling, passes) || !add_counter(sampling, classes) ||
-        !add_counter(sampling, redefinitions))
-        sampling->counter_count = 0;
+    if (!passes.address || !classes.address || !redefinitions.address)
+        return;
+    if (cycle.address)
+        finished.address = js_module_variable(target, libjvm,
+                                              "_ZN14NMethodSweeper28_total_nof_code_cache_sweepsE");
+    const struct js_unloading_counter all[] = {passes, cycle, finished, classes, redefinitions};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        add_counter(sampling, all[i]);
     sampling->frees_methods_like_code = !has_sweeper;
     sampling->identify_code = hs_identify_code;
     sampling->identify_method = hs_identify_method;

@@ -91,7 +91,7 @@ struct js_copied_stack {
     uint64_t pc, fp;
 };
 
-constexpr int JS_MAX_COUNTERS = 4;
+constexpr int JS_MAX_COUNTERS = 5;
 /* Code that is running now cannot be freed until the counters have made this many code steps. */
 constexpr int JS_STEPS_TO_FREE_CODE = 2;
 
@@ -107,6 +107,8 @@ struct js_sampling {
         bool counts_classes; /* it changes before an unloaded class's memory is reused */
         /* If it is not 0, any code step may free the old methods of a redefined class. */
         bool counts_redefinitions;
+        /* While it equals the first counter, no pass is in progress, and cycles are no step. */
+        bool counts_finished_passes;
     } counters[JS_MAX_COUNTERS];
     size_t counter_count;         /* 0 unless they cover both code and classes */
     bool frees_methods_like_code; /* a running method too is safe until those code steps */

@@ -62,6 +62,8 @@ static void add_steps(const struct js_unloading *unloading, const uint32_t *valu
         steps->cycles += counter->is_cycle && (advance || interval > MIN_TIME_TO_WRAP);
         steps->code += advance * counter->code_steps;
         steps->classes += advance && counter->counts_classes;
+        if (counter->counts_finished_passes)
+            steps->is_idle = values[i] == values[0];
         frees_live_methods |= values[i] && counter->counts_redefinitions;
     }
     steps->classes += frees_live_methods && !js_are_same_steps(before, *steps);
@@ -75,7 +77,7 @@ struct js_unloading_steps js_steps_now(struct js_unloading *unloading)
     gint64 start = g_get_monotonic_time();
     uint32_t values[JS_MAX_COUNTERS] = {};
     if (!read_counters(unloading, &values))
-        return (struct js_unloading_steps){UNKNOWN_STEPS, UNKNOWN_STEPS, UNKNOWN_STEPS};
+        return (struct js_unloading_steps){UNKNOWN_STEPS, UNKNOWN_STEPS, UNKNOWN_STEPS, false};
     struct period next = {latest->steps, g_get_monotonic_time(), start};
     add_steps(unloading, values, next.first - latest->last, &next.steps);
     memcpy(unloading->values, values, sizeof values);
@@ -96,13 +98,13 @@ struct js_unloading_steps js_steps_before(struct js_unloading *unloading, gint64
         if (period_at(unloading, i)->first <= time)
             return period_at(unloading, i)->steps;
     }
-    return (struct js_unloading_steps){-UNKNOWN_STEPS, -UNKNOWN_STEPS, -UNKNOWN_STEPS};
+    return (struct js_unloading_steps){-UNKNOWN_STEPS, -UNKNOWN_STEPS, -UNKNOWN_STEPS, false};
 }
 
 struct js_unloading_steps js_steps_after(struct js_unloading *unloading, gint64 time)
 {
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&unloading->mutex);
-    struct js_unloading_steps steps = {UNKNOWN_STEPS, UNKNOWN_STEPS, UNKNOWN_STEPS};
+    struct js_unloading_steps steps = {UNKNOWN_STEPS, UNKNOWN_STEPS, UNKNOWN_STEPS, false};
     for (guint i = unloading->periods->len; i && period_at(unloading, i - 1)->last >= time; i--)
         steps = period_at(unloading, i - 1)->steps;
     return steps;
@@ -111,7 +113,8 @@ struct js_unloading_steps js_steps_after(struct js_unloading *unloading, gint64 
 bool js_may_free(const struct js_unloading *unloading, bool is_method,
                  struct js_unloading_steps ran, struct js_unloading_steps seen)
 {
-    bool may_free_code = seen.code - ran.code + (seen.cycles > ran.cycles) >= JS_STEPS_TO_FREE_CODE;
+    bool may_free_code =
+        seen.code - ran.code + (seen.cycles > ran.cycles && !ran.is_idle) >= JS_STEPS_TO_FREE_CODE;
     if (!is_method)
         return may_free_code;
     return seen.classes > ran.classes &&

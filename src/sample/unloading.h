@@ -9,11 +9,13 @@
 /* The steps that the counters have made since the history began. */
 struct js_unloading_steps {
     int64_t code, cycles, classes;
+    bool is_idle; /* no pass that frees code is in progress */
 };
 
 static inline bool js_are_same_steps(struct js_unloading_steps a, struct js_unloading_steps b)
 {
-    return a.code == b.code && a.cycles == b.cycles && a.classes == b.classes;
+    return a.code == b.code && a.cycles == b.cycles && a.classes == b.classes &&
+           a.is_idle == b.is_idle;
 }
 
 /* Returns the earlier of two moments. */
