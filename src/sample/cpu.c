@@ -13,7 +13,7 @@
 
 constexpr int STACK_COPY_SIZE = 63 * 1024; /* a whole perf record must be under 64 KB */
 constexpr gint64 MIN_TICK = G_TIME_SPAN_MILLISECOND;
-constexpr gint64 WATCH_PERIOD = 2 * G_TIME_SPAN_MILLISECOND;
+constexpr gint64 WATCH_PERIOD = G_TIME_SPAN_MILLISECOND;
 constexpr gint64 RESCAN_PERIOD = G_TIME_SPAN_SECOND;
 
 struct cpu_source {

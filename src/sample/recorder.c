@@ -10,8 +10,6 @@ enum {
     MIN_BATCH_TIME = 5 * G_TIME_SPAN_MILLISECOND,
     /* A sample that waits while the JVM frees code cannot name new code, so batches are short. */
     MAX_BATCH_TIME = 30 * G_TIME_SPAN_MILLISECOND,
-    /* Longer batches cost less, and are safe if the source ends one before code is freed. */
-    MAX_WATCHED_BATCH_TIME = 100 * G_TIME_SPAN_MILLISECOND,
     /* The batch in which the JVM exits is lost, so each is a small fraction of the time so far. */
     ELAPSED_PER_BATCH = 50,
     NAME_PERIOD = G_TIME_SPAN_SECOND,
@@ -233,9 +231,8 @@ bool js_recorder_step(struct js_recorder *recorder, gint64 max_time, js_error **
 {
     JS_USE_EPOCH(recorder->runtime, &recorder->epoch);
     gint64 now = g_get_monotonic_time();
-    bool is_watched = recorder->type == &js_cpu_source && recorder->stacks.sampling.counter_count;
-    gint64 length = CLAMP((now - recorder->start) / ELAPSED_PER_BATCH, MIN_BATCH_TIME,
-                          is_watched ? MAX_WATCHED_BATCH_TIME : MAX_BATCH_TIME);
+    gint64 length =
+        CLAMP((now - recorder->start) / ELAPSED_PER_BATCH, MIN_BATCH_TIME, MAX_BATCH_TIME);
     recorder->source->wait(recorder->source, now + MIN(length, max_time), error);
     recorder->ticked_at = g_get_monotonic_time();
     take_batch(recorder, false);
