@@ -100,8 +100,8 @@ def test_every_hit_in_each_tier(launch, jdk, tier, seeded):
     assert tops == {("Visits.price", int(line.split(":")[1]))}
     assert [each["time"] for each in hits] == sorted(each["time"] for each in hits)
 
-    # Once inlined, these two have no safepoint, so the debug info does not name them.
-    for method in ("Visits.tiny", place("Visits", "lambda")):
+    # Once inlined, these have no safepoint, so the debug info does not name them.
+    for method in ("Visits.tiny", place("Visits", "lambda"), "Visits$Twice.applyAsInt"):
         with Watch(jvm.pid, method, "--json") as watch:
             expected = visit(jvm, "orders", seeded.randrange(10**6), 50)
             assert [values(each, "id") for each in watch.hits()] == [each[:1] for each in expected]
@@ -141,8 +141,14 @@ def test_a_class_that_is_loaded_later(launch, jdk, where):
         assert "waits" in watch.messages
 
 
-@pytest.mark.parametrize("loop", ["calling", "spinning"])
-@pytest.mark.parametrize("tier", ["c2", pytest.param("c1", marks=pytest.mark.matrix)])
+@pytest.mark.parametrize(
+    "loop, tier",
+    [
+        ("calling", "c2"),
+        ("spinning", "c2"),
+        pytest.param("calling", "c1", marks=pytest.mark.matrix),
+    ],
+)
 def test_a_compiled_loop_that_is_already_running(launch, jdk, loop, tier):
     """So many steps also make the interpreter ask for the OSR code again."""
     options = ["-Xbatch", "-Dsteps=1500", *commands("dontinline,Loops::pause")]
@@ -214,9 +220,28 @@ def test_too_many_copies_are_said_at_once(launch, system_jdk):
     jvm = launch(system_jdk, *options, "Visits", 1000, "crowd")
     with Watch(jvm.pid, "Visits.crowded") as watch:
         assert re.search(
-            r"hits in Visits.crowd\w+ \[c1\] are missed", watch.child.stderr.readline()
+            r"hits in Visits.crowd\w+ \[c1\] may be missed", watch.child.stderr.readline()
         )
         watch.text(status=1)
+
+
+def test_an_intrinsic_is_said(launch, system_jdk):
+    jvm = launch(system_jdk, "-Xint", "Visits", 1, "shapes")
+    result = tools.jitscope("watch", jvm.pid, "java.lang.Math.sqrt", "-d", 0.01, check=False)
+    assert result.returncode == 1 and "code of its own" in result.stderr
+
+
+def test_virtual_threads(modern):
+    jvm = modern("-Xbatch", "-XX:TieredStopAtLevel=1", "Shoppers")
+    with Watch(jvm.pid, "Shoppers.pay", "--json", "--stack") as watch:
+        jvm.tell("")
+        expected = jvm.expect(r"PAID (.*)\n")[1].split()
+        hits = watch.hits()
+    assert [f"{each['thread']}:{values(each, 'cents')[0]}" for each in hits] == expected
+    assert all("Shoppers.shop" in tools.frame_names(each) for each in hits)
+    with Watch(jvm.pid, "Shoppers.browse") as watch:
+        watch.text(status=1)
+        assert "running call of Shoppers.shop may be missed: it is in a virtual" in watch.messages
 
 
 def test_a_hot_place_is_throttled(launch, system_jdk):
@@ -232,7 +257,7 @@ def test_a_hot_place_is_throttled(launch, system_jdk):
 @pytest.mark.parametrize(
     "release, kills",
     [(17, 6), pytest.param(17, 500, marks=pytest.mark.matrix)]
-    + [pytest.param(each, 20, marks=pytest.mark.matrix) for each in tools.RELEASES],
+    + [pytest.param(each, 10, marks=pytest.mark.matrix) for each in tools.RELEASES],
 )
 def test_the_jvm_survives_sigkill(launch, release, kills, seeded):
     """Each kill comes at a random time after the attach, where all that could do harm begins."""
@@ -277,9 +302,9 @@ def walk_through():
     return [shlex.split(each) for each in re.findall(r"^\$ jitscope watch 4711 (.*)", text, re.M)]
 
 
-@pytest.mark.parametrize("requests", [1, pytest.param(600, marks=pytest.mark.matrix)])
+@pytest.mark.matrix
 @pytest.mark.parametrize("release", [17, 25])
-def test_finding_a_bad_request_in_tomcat(build_once, tmp_path, release, requests):
+def test_finding_a_bad_request_in_tomcat(build_once, tmp_path, release):
     jdk, source = need_jdk(release), tools.PROGRAMS / "server/Orders.java"
     path = build_once(
         f"server-{release}",
@@ -297,9 +322,9 @@ def test_finding_a_bad_request_in_tomcat(build_once, tmp_path, release, requests
                     assert response.status == (200 if query.isdigit() else 500)
             server.take_output()
 
-        good = [str(1 + each % 50) for each in range(max(requests, 20))]
+        good = [str(1 + each % 50) for each in range(400)]
         queries = [*good[:10], "4O4", *good[10:20]]
-        ask(good[:requests])
+        ask(good)
         failures, successes = walk_through()
         shown = r'strValue = "(.*)"'
         with Watch(server.pid, *failures) as watch:

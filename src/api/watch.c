@@ -18,6 +18,7 @@ struct jitscope_watch {
     struct js_arena expressions;
     struct js_stacks format;
     const struct js_expression *condition;
+    char *latest; /* the text of a hit whose thread is still stopped, or nullptr */
     uint64_t count, printed, dropped, undecided;
 
     GThread *thread;
@@ -78,7 +79,7 @@ static void print_hit(jitscope_watch *watch, struct jitscope_thread *thread, gin
                                 watch->request.wants_stack ? thread->walked.frame_count : 1};
     (watch->format.options & JITSCOPE_JSON ? js_append_hit_json
                                            : js_append_hit_text)(out, &watch->format, &hit);
-    queue(watch, JITSCOPE_WATCH_HIT, g_string_free(out, false));
+    watch->latest = g_string_free(out, false);
     watch->printed++;
     if (watch->request.wants_stack && thread->problem)
         js_say_gap(messages, "the stack of a hit is incomplete");
@@ -104,6 +105,14 @@ static bool take_hit(void *context, struct jitscope_thread *thread)
     else if (!watch->dropped++)
         js_say_gap(&watch->request.messages, "hits are skipped: the output is read too slowly");
     return !watch->count || watch->printed < watch->count;
+}
+
+/* Waking the caller any sooner could take the processor from us, and prolong the stop. */
+static void queue_latest(void *context)
+{
+    jitscope_watch *watch = context;
+    if (watch->latest)
+        queue(watch, JITSCOPE_WATCH_HIT, g_steal_pointer(&watch->latest));
 }
 
 static gpointer watching_thread_main(gpointer data)
@@ -167,6 +176,7 @@ jitscope_error *jitscope_watch_create(jitscope_vm *vm, const struct jitscope_wat
                     .messages = {.deliver = queue_message, .context = watch},
                     .on_start = note_start,
                     .on_hit = take_hit,
+                    .on_resume = queue_latest,
                     .context = watch},
         .format = {.runtime = vm->runtime, .options = query->wants_json ? JITSCOPE_JSON : 0},
         .count = query->count,

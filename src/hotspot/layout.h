@@ -141,6 +141,7 @@
     F(METHOD_DATA, "Method::_method_data")                                                         \
     F(METHOD_COUNTERS, "Method::_method_counters")                                                 \
     F(METHOD_INTRINSIC, "Method::_intrinsic_id")                                                   \
+    F(METHOD_INTERPRETER_ENTRY, "Method::_i2i_entry")                                              \
     F(METHOD_FROM_COMPILED, "Method::_from_compiled_entry")                                        \
     F(METHOD_FROM_INTERPRETED, "Method::_from_interpreted_entry")                                  \
     F(PROFILE_METHOD, "MethodData::_method")                                                       \
@@ -189,6 +190,7 @@
     F(KLASS_LOADER, "Klass::_class_loader_data", "InstanceKlass::_class_loader_data")              \
     F(KLASS_INTERFACES, "InstanceKlass::_transitive_interfaces")                                   \
     F(KLASS_METHODS, "InstanceKlass::_methods")                                                    \
+    F(KLASS_ACCESS, "InstanceKlass::_access_flags")                                                \
     F(KLASS_INIT_STATE, "InstanceKlass::_init_state")                                              \
     F(KLASS_INIT_THREAD, "InstanceKlass::_init_thread")                                            \
     F(KLASS_POOL, "InstanceKlass::_constants")                                                     \

@@ -1,10 +1,18 @@
 #include "hotspot/loaded_classes.h"
 
+#include "hotspot/symbol.h"
+
 constexpr guint MAX_CLASSES = 2 * 1000 * 1000;
 
 bool hs_is_array_klass(const struct hs_vm *vm, uint64_t klass, js_error **error)
 {
     return (int32_t)hs_get(vm, klass, HS_KLASS_LAYOUT, error) < 0;
+}
+
+bool hs_is_interface(const struct hs_vm *vm, uint64_t klass, js_error **error)
+{
+    constexpr unsigned ACCESS_INTERFACE = 0x200;
+    return hs_get(vm, klass, HS_KLASS_ACCESS, error) & ACCESS_INTERFACE;
 }
 
 bool hs_list_klasses(struct hs_vm *vm, GArray *klasses, js_error **error)
@@ -60,4 +68,55 @@ bool hs_pool_has_symbol(const struct hs_vm *vm, uint64_t klass, GHashTable *symb
             return true;
     }
     return false;
+}
+
+static uint64_t entry_at(const struct hs_vm *vm, uint64_t pool, uint16_t index, js_error **error)
+{
+    return js_read_word(vm->target, hs_pool_slot(vm, pool, index, error), error);
+}
+
+static uint64_t class_name_at(const struct hs_vm *vm, uint64_t pool, uint16_t index,
+                              js_error **error)
+{
+    uint64_t entry = entry_at(vm, pool, index, error);
+    if (!vm->layout.rules.pool_holds_klass_pointers)
+        return entry_at(vm, pool, entry >> 16, error);
+    return entry & 1 ? entry - 1 : hs_get(vm, entry, HS_KLASS_NAME, error);
+}
+
+bool hs_pool_has_constructor(struct hs_vm *vm, uint64_t klass, GHashTable *class_names,
+                             js_error **error)
+{
+    constexpr uint8_t METHODREF = 10;
+    uint64_t pool = hs_get(vm, klass, HS_KLASS_POOL, error);
+    uint16_t length = hs_get(vm, pool, HS_POOL_LENGTH, error);
+    uint64_t tags = hs_get(vm, pool, HS_POOL_TAGS, error) + sizeof(int32_t);
+    for (uint16_t i = 1; i < length && !*error; i++) {
+        if (js_read_u8(vm->target, tags + i, error) != METHODREF)
+            continue;
+        /* It holds the index of a class, and above that of a pair whose low half is the name's. */
+        uint64_t reference = entry_at(vm, pool, i, error);
+        uint16_t name = entry_at(vm, pool, reference >> 16, error);
+        if (g_hash_table_contains(class_names, js_key(class_name_at(vm, pool, reference, error))) &&
+            strcmp(hs_pool_symbol(vm, pool, name, error), "<init>") == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The operand is an index into the pool's cache, whose entry has the index of the Methodref. */
+uint64_t hs_called_class(const struct hs_vm *vm, const struct hs_method *method, unsigned bci,
+                         js_error **error)
+{
+    uint64_t pool = method->links[HS_TO_POOL].value;
+    uint64_t cache = hs_get(vm, pool, HS_POOL_CACHE, error);
+    uint64_t operand = js_read_u16(vm->target, method->bytecode + bci + 1, error);
+    bool has_array = hs_has(vm, HS_CACHE_METHODS);
+    uint64_t first = has_array ? hs_get(vm, cache, HS_CACHE_METHODS, error) + JS_WORD
+                               : cache + hs_sizeof(vm, HS_SIZEOF_POOL_CACHE, error);
+    uint64_t size =
+        hs_sizeof(vm, has_array ? HS_SIZEOF_METHOD_ENTRY : HS_SIZEOF_CACHE_ENTRY, error);
+    uint16_t index = hs_get(vm, first + operand * size,
+                            has_array ? HS_METHOD_ENTRY_INDEX : HS_CACHE_ENTRY_INDICES, error);
+    return class_name_at(vm, pool, entry_at(vm, pool, index, error), error);
 }

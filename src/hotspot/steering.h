@@ -15,6 +15,9 @@ uint64_t hs_native_argument(const struct js_registers *registers, int index);
  * returns 0: the interpreter also peeks at the next opcode, and reads one again after a safepoint.
  */
 uint64_t hs_dispatched_opcode(struct hs_vm *vm, const struct js_registers *registers);
+/* Whether the interpreter has a shortcut for the linked METHOD, which reads none of its bytecode.
+ */
+bool hs_has_fast_entry(const struct hs_vm *vm, uint64_t method);
 /* Returns the interpreter's bytecode pointer. It may not have advanced to the next opcode yet. */
 uint64_t hs_bytecode_pointer(const struct js_registers *registers);
 

@@ -49,6 +49,17 @@ uint64_t hs_dispatched_opcode(struct hs_vm *vm, const struct js_registers *regis
     return is_dispatch ? address : 0;
 }
 
+/* Only JDK 8 has UseFastAccessorMethods and UseFastEmptyMethods. */
+bool hs_has_fast_entry(const struct hs_vm *vm, uint64_t method)
+{
+    constexpr int32_t NORMAL_START =
+        0x08538B48; /* mov rdx, [rbx + 8], which loads the ConstMethod */
+    g_autoptr(js_error) error = nullptr;
+    uint64_t entry =
+        vm->layout.release == 8 ? hs_get(vm, method, HS_METHOD_INTERPRETER_ENTRY, &error) : 0;
+    return entry && js_read_i32(vm->target, entry, &error) != NORMAL_START;
+}
+
 /*
  * The c2i adapter follows the i2c adapter, and starts with the check of an inline cache. That check
  * ends in a branch into the adapter and a jump to the miss stub. The entry comes right after them.

@@ -339,9 +339,9 @@ void js_append_hit_text(GString *out, const struct js_stacks *stacks,
     g_autoptr(GHashTable) objects = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     struct writer writer = {out, stacks, .objects = objects};
     const struct jitscope_thread *thread = hit->thread;
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(hit->time / G_USEC_PER_SEC);
-    g_string_append_printf(out, "%02d:%02d:%02d.%06d ", g_date_time_get_hour(time),
-                           g_date_time_get_minute(time), g_date_time_get_second(time),
+    struct tm local = {};
+    localtime_r(&(time_t){hit->time / G_USEC_PER_SEC}, &local);
+    g_string_append_printf(out, "%02d:%02d:%02d.%06d ", local.tm_hour, local.tm_min, local.tm_sec,
                            (int)(hit->time % G_USEC_PER_SEC));
     append_holder(out, thread);
     for (size_t i = 0; i < hit->frame_count; i++) {

@@ -17,15 +17,17 @@ void js_carriers_note_class(struct js_carriers *carriers, uint64_t klass, bool h
 /* Searches the classes again if those that were noted have made that necessary. */
 bool js_carriers_update(struct js_carriers *carriers, js_error **error);
 
+bool js_is_carrier(const struct js_carriers *carriers, uint64_t address);
 /* Whether ADDRESS is a Method of a class that names a carrier. No other method can call one. */
 bool js_may_call_carriers(const struct js_carriers *carriers, uint64_t address);
 
 /*
- * Whether a compiler could inline a carrier for CALLEE, which CALLER calls. METADATA is the set of
- * words in the compilation's metadata, or nullptr to consider only the classes that CALLER names.
+ * Whether a compiler could inline a carrier at BCI of CALLER, whose body is loaded. METADATA is the
+ * set of words in the compilation's metadata, or nullptr to go by CALLER alone.
  */
 bool js_may_inline_carrier(const struct js_carriers *carriers, const struct hs_method *caller,
-                           const struct js_pool_entry *callee, GHashTable *metadata);
+                           const struct js_flow *flow, unsigned bci, GHashTable *metadata,
+                           js_error **error);
 
 /* Reads the callee of the instruction at BCI. Returns false unless that is a call by name. */
 bool js_read_callee(struct hs_vm *vm, const struct js_method *method, const struct js_flow *flow,

@@ -12,12 +12,9 @@ static void free_compilation(gpointer data)
 void js_compilations_init(struct js_compilations *compilations, const struct js_points *points,
                           const struct js_carriers *carriers)
 {
-    *compilations = (struct js_compilations){points->vm,
-                                             points,
-                                             carriers,
-                                             g_ptr_array_new_with_free_func(free_compilation),
-                                             g_hash_table_new(nullptr, nullptr),
-                                             false};
+    *compilations = (struct js_compilations){
+        points->vm, points, carriers, .entrant = g_ptr_array_new_with_free_func(free_compilation),
+        .verdicts = g_hash_table_new(nullptr, nullptr)};
 }
 
 void js_compilations_clear(struct js_compilations *compilations)
@@ -32,11 +29,26 @@ static bool is_main(const struct js_method *method)
            strcmp(method->descriptor, "([Ljava/lang/String;)V") == 0;
 }
 
-static int compare_newest_first(gconstpointer left, gconstpointer right)
+static int compare_ranks(gconstpointer left, gconstpointer right)
 {
-    int a = (*(const struct js_compilation *const *)left)->id;
-    int b = (*(const struct js_compilation *const *)right)->id;
+    gint64 a = (*(const struct js_compilation *const *)left)->rank;
+    gint64 b = (*(const struct js_compilation *const *)right)->rank;
     return (a < b) - (a > b);
+}
+
+void js_compilations_take_turns(struct js_compilations *compilations)
+{
+    constexpr gint64 MAX_IDLE = 10 * G_TIME_SPAN_SECOND;
+    gint64 now = g_get_monotonic_time();
+    g_ptr_array_sort(compilations->entrant, compare_ranks);
+    for (guint i = 0; i < compilations->entrant->len; i++) {
+        struct js_compilation *each = compilations->entrant->pdata[i];
+        if (now - each->rank > MAX_IDLE) {
+            each->rank = -now;
+            break;
+        }
+    }
+    g_ptr_array_sort(compilations->entrant, compare_ranks);
 }
 
 struct js_compilation *js_compilations_add(struct js_compilations *compilations,
@@ -48,6 +60,7 @@ struct js_compilation *js_compilations_add(struct js_compilations *compilations,
     struct js_exposure exposure =
         js_exposure_of(compilations->points, compilations->carriers, code);
     g_hash_table_insert(compilations->verdicts, js_key(code->identity), js_key(exposure.may_reach));
+    compilations->has_reached_point |= exposure.may_reach;
     compilations->has_pruned_point |= exposure.has_pruned_point;
     if (!exposure.may_reach || code->model.is_not_entrant)
         return nullptr;
@@ -60,14 +73,14 @@ struct js_compilation *js_compilations_add(struct js_compilations *compilations,
         .adapter = hs_interpreter_adapter(compilations->vm, code->method->address),
         .name = g_strdup_printf("%s [%s%s]", code->model.name, code->model.compiler,
                                 code->model.is_osr ? ", osr" : ""),
-        .id = code->model.id,
+        .rank = code->model.id,
         .added_at = g_get_monotonic_time(),
         .is_osr = code->model.is_osr,
         .is_main = is_main(&code->method->model),
         .exposure = exposure,
     };
     g_ptr_array_add(compilations->entrant, compilation);
-    g_ptr_array_sort(compilations->entrant, compare_newest_first);
+    g_ptr_array_sort(compilations->entrant, compare_ranks);
     return compilation;
 }
 

@@ -8,7 +8,7 @@ struct js_compilation {
     uint64_t method, entry;  /* the compiled Method, and the verified entry */
     uint64_t adapter;        /* the method's c2i adapter, or 0 until it is found */
     char *name;              /* for messages */
-    int id;
+    gint64 rank;             /* for a register: the time of its last trap, or less if it had none */
     gint64 added_at;
     bool is_osr;
     bool is_main;    /* a program's main method, which is not called again */
@@ -25,9 +25,10 @@ struct js_compilations {
     struct hs_vm *vm;
     const struct js_points *points;
     const struct js_carriers *carriers;
-    GPtrArray *entrant;    /* js_compilations, newest first */
-    GHashTable *verdicts;  /* whether code can reach a point, by its identity */
-    bool has_pruned_point; /* some code comes to a point by deoptimizing */
+    GPtrArray *entrant;     /* js_compilations, highest rank first */
+    GHashTable *verdicts;   /* whether code can reach a point, by its identity */
+    bool has_reached_point; /* some code, entrant or not, can reach a point */
+    bool has_pruned_point;  /* some code comes to a point by deoptimizing */
 };
 
 void js_compilations_init(struct js_compilations *compilations, const struct js_points *points,
@@ -37,6 +38,8 @@ void js_compilations_clear(struct js_compilations *compilations);
 /* Examines CODE, unless that was done before. Returns the compilation if it was added. */
 struct js_compilation *js_compilations_add(struct js_compilations *compilations,
                                            const struct hs_code *code);
+/* For when registers are short: lets a compilation that seems idle give way to the others. */
+void js_compilations_take_turns(struct js_compilations *compilations);
 /* Whether a frame of CODE can pass a point unseen. CODE need not be entrant. */
 bool js_compilations_hide_points(struct js_compilations *compilations, const struct hs_code *code);
 

@@ -68,15 +68,16 @@ bool js_list_polls_and_calls(struct hs_vm *vm, const struct hs_code *code, GArra
 static struct js_use use_at(struct hs_vm *vm, const GArray *polls_and_calls, uint64_t safepoint)
 {
     uint64_t call = safepoint - vm->cpu->direct_call_size;
-    for (guint i = 0; i < polls_and_calls->len; i++) {
-        struct js_use use = g_array_index(polls_and_calls, struct js_use, i);
-        if (use.pc == (use.kind == JS_POLL ? safepoint : call))
-            return use;
-    }
     g_autoptr(js_error) error = nullptr;
     uint64_t target = 0;
     bool is_call = JS_DECODE(vm->target, call_at, call, &target) == safepoint;
     const struct hs_code *callee = is_call ? hs_code_at(vm, target, &error) : nullptr;
+    for (guint i = 0; i < polls_and_calls->len; i++) {
+        struct js_use use = g_array_index(polls_and_calls, struct js_use, i);
+        use.callee = callee && callee->method ? callee->method->address : 0;
+        if (use.pc == (use.kind == JS_POLL ? safepoint : call))
+            return use;
+    }
     if (callee && strcmp(callee->model.name, "UncommonTrapBlob") == 0)
         return (struct js_use){JS_UNCOMMON_TRAP, .pc = call};
     return (struct js_use){JS_OTHER_USE, .pc = safepoint};
@@ -89,8 +90,9 @@ static void sort_site(const struct sorter *sorter, const struct js_site *site, s
         struct hs_method *method = (struct hs_method *)site->scopes[i].method;
         if (!method->address) /* a guest function of Truffle */
             continue;
-        struct js_use use = {i ? JS_INLINED_CALL : last.kind, MAX(site->scopes[i].position.bci, 0),
-                             last.pc};
+        struct js_use use = {
+            i ? JS_INLINED_CALL : last.kind, MAX(site->scopes[i].position.bci, 0), last.pc,
+            i ? ((const struct hs_method *)site->scopes[i - 1].method)->address : last.callee};
         path = extend(path, method->address);
         g_array_append_val(copy_at(sorter, path, method)->uses, use);
         path = extend(path, use.bci);

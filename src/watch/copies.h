@@ -18,7 +18,8 @@ struct js_use {
         JS_OTHER_USE, /* a call to the VM, or a check that may fault */
     } kind;
     unsigned bci;
-    uint64_t pc; /* of the call instruction, or else of the safepoint */
+    uint64_t pc;     /* of the call instruction, or else of the safepoint */
+    uint64_t callee; /* the Method that is inlined, or whose code is called; 0 if unknown */
 };
 
 struct js_copy {

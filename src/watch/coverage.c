@@ -47,6 +47,7 @@ static void add_class(struct js_coverage *coverage, uint64_t klass, js_error **e
     bool has_points = js_points_search(&coverage->points, klass, error);
     js_carriers_note_class(coverage->carriers, klass, has_points);
     coverage->has_new_plan |= has_points;
+    coverage->has_new_classes = true;
 }
 
 static struct js_compilation *add_code(struct js_coverage *coverage, const struct hs_code *code)
@@ -123,6 +124,10 @@ bool js_coverage_init(struct js_coverage *coverage, struct js_walker *walker,
     if (vm->library_count)
         js_say_gap(messages, "hits in ahead-of-time code are missed");
     search(coverage, true, error);
+    if (!*error && coverage->compilations.has_reached_point) {
+        USE_FRESH_EPOCH(coverage);
+        js_check_unmounted_frames(coverage);
+    }
     return !*error;
 }
 
@@ -164,6 +169,11 @@ void js_coverage_poll(struct js_coverage *coverage)
     gint64 start = g_get_monotonic_time();
     bool is_due =
         (coverage->misses_classes || misses_code(coverage)) && start >= coverage->next_search;
+    if (coverage->lacks_registers) {
+        js_compilations_take_turns(&coverage->compilations);
+        coverage->lacks_registers = false;
+        coverage->has_new_plan = true;
+    }
     if (!drop_stale(coverage) && !is_due)
         return;
     g_autoptr(js_error) error = nullptr;
@@ -251,6 +261,7 @@ struct js_plan js_coverage_plan(struct js_coverage *coverage, struct js_covered_
     }
     trap_extras(coverage, thread, &planner);
     coverage->has_run_compiled |= planner.plan.is_incomplete;
+    coverage->lacks_registers |= planner.plan.is_incomplete && coverage->is_reporting;
     return planner.plan;
 }
 
@@ -303,6 +314,7 @@ static void react_to_class(struct js_coverage *coverage, uint64_t klass, js_erro
 static void count_diversion(struct js_coverage *coverage, struct js_compilation *compilation)
 {
     gint64 now = g_get_monotonic_time();
+    compilation->rank = now;
     if (now - compilation->counted_from > IDLE_WINDOW) {
         compilation->counted_from = now;
         compilation->diversions = 0;
@@ -362,6 +374,7 @@ static bool react_in_compiled_code(struct js_coverage *coverage,
         if ((!is_entry && !is_witness(each, pc)) || !js_compilation_holds(coverage->vm, each, pc))
             continue;
         if (!is_entry) {
+            each->rank = g_get_monotonic_time();
             hit->top.pc += coverage->vm->cpu->direct_call_size;
             return true;
         }

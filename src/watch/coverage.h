@@ -23,10 +23,11 @@ struct js_coverage {
     bool is_reporting; /* hits are expected now, so a thread's lack of registers is a gap */
     bool is_suspended; /* nothing is trapped but new classes and new code */
 
-    /* The mechanism clears these two, once it has acted on them. */
-    bool has_new_plan;
+    /* The mechanism clears these three, once it has acted on them. */
+    bool has_new_plan, has_new_classes;
     bool has_unseen_frames; /* every thread must be examined again */
 
+    bool lacks_registers;  /* some plan since the last poll was incomplete */
     bool misses_classes;   /* some thread had no register left for new classes */
     bool has_run_compiled; /* a frame with a point may have been compiled, and then deoptimized */
     gint64 next_search;

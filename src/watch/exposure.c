@@ -23,6 +23,13 @@ static bool is_c1(const struct inquiry *inquiry)
     return strcmp(inquiry->code->model.compiler, "c1") == 0;
 }
 
+static bool is_virtual_call(const struct js_copy *copy, unsigned bci)
+{
+    struct js_instruction call = {};
+    js_flow_instruction(copy->flow, bci, &call);
+    return call.opcode == INVOKEVIRTUAL || call.opcode == INVOKEINTERFACE;
+}
+
 static bool changes_state(const struct js_instruction *instruction)
 {
     enum { IASTORE = 79, SASTORE = 86 };
@@ -58,13 +65,11 @@ static bool always_calls(const struct inquiry *inquiry, const struct js_copy *co
     static const char *const intrinsics[] = {
         "arraycopy", "clone",  "copyOf",    "copyOfRange",      "hashCode", "identityHashCode",
         "newArray",  "notify", "notifyAll", "allocateInstance", "pow",      nullptr};
-    struct js_instruction call = {};
     struct js_pool_entry callee;
-    js_flow_instruction(copy->flow, bci, &call);
-    bool is_virtual = call.opcode == INVOKEVIRTUAL || call.opcode == INVOKEINTERFACE;
     unsigned direct = js_count_uses(copy, bci, JS_DIRECT_CALL);
     unsigned virtual = js_count_uses(copy, bci, JS_VIRTUAL_CALL);
-    if (is_virtual && !is_c1(inquiry) && (virtual || js_count_uses(copy, bci, JS_UNCOMMON_TRAP)))
+    if (is_virtual_call(copy, bci) && !is_c1(inquiry) &&
+        (virtual || js_count_uses(copy, bci, JS_UNCOMMON_TRAP)))
         return false;
     return direct + virtual &&
            js_read_callee(inquiry->vm, &copy->method->model, copy->flow, bci, &callee,
@@ -116,6 +121,22 @@ static void check_points(struct inquiry *inquiry, struct js_copy *copy)
     }
 }
 
+/* At one bytecode C2 may inline one or two common callees, and still call the others. */
+static bool shows_call(const struct inquiry *inquiry, const struct js_copy *copy, unsigned bci)
+{
+    bool has_one_callee = is_c1(inquiry) || !is_virtual_call(copy, bci) ||
+                          !js_count_uses(copy, bci, JS_UNCOMMON_TRAP);
+    for (guint i = 0; i < copy->uses->len; i++) {
+        const struct js_use *use = &g_array_index(copy->uses, struct js_use, i);
+        bool is_call = use->kind == JS_INLINED_CALL || use->kind == JS_DIRECT_CALL ||
+                       (use->kind == JS_VIRTUAL_CALL && is_c1(inquiry));
+        if (use->bci == bci && is_call &&
+            (has_one_callee || !use->callee || js_is_carrier(inquiry->carriers, use->callee)))
+            return true;
+    }
+    return false;
+}
+
 /* A call shows in the debug info unless it was inlined without a safepoint. */
 static bool hides_carrier(const struct inquiry *inquiry, struct js_copy *copy)
 {
@@ -123,15 +144,10 @@ static bool hides_carrier(const struct inquiry *inquiry, struct js_copy *copy)
     if (!js_may_call_carriers(inquiry->carriers, copy->method->address))
         return false;
     for (unsigned bci = 0; bci < method->code_size; bci++) {
-        struct js_pool_entry callee;
-        if (!js_read_callee(inquiry->vm, method, copy->flow, bci, &callee, inquiry->error) ||
-            !js_may_inline_carrier(inquiry->carriers, copy->method, &callee, inquiry->metadata))
+        if (!js_may_inline_carrier(inquiry->carriers, copy->method, copy->flow, bci,
+                                   inquiry->metadata, inquiry->error))
             continue;
-        /* Beside a virtual call, C2 may have inlined the most common callee. */
-        bool shows = js_count_uses(copy, bci, JS_DIRECT_CALL) ||
-                     js_count_uses(copy, bci, JS_INLINED_CALL) ||
-                     (is_c1(inquiry) && js_count_uses(copy, bci, JS_VIRTUAL_CALL));
-        if (!shows && js_copy_may_run(inquiry->vm, copy, bci))
+        if (!shows_call(inquiry, copy, bci) && js_copy_may_run(inquiry->vm, copy, bci))
             return true;
     }
     return false;

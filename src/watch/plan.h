@@ -24,5 +24,5 @@ static inline struct js_trap js_trap_at(uint64_t pc)
 bool js_plan_has(const struct js_plan *plan, struct js_trap trap);
 /* Adds TRAP if a register is free. Returns whether the plan has it. */
 bool js_plan_offer(struct js_planner *planner, struct js_trap trap);
-/* Does the same, but otherwise says that hits in WHAT are missed. */
+/* Does the same, but otherwise says that hits in WHAT may be missed. */
 void js_plan_require(struct js_planner *planner, struct js_trap trap, const char *what);

@@ -3,7 +3,7 @@
 #include "code/lookup.h"
 #include "hotspot/lines.h"
 #include "hotspot/loaded_classes.h"
-#include "hotspot/symbol.h"
+#include "hotspot/steering.h"
 #include "java/opcodes.h"
 #include "watch/paths.h"
 
@@ -63,6 +63,16 @@ static void add_point(const struct js_points *points, const struct hs_method *me
                    bci, method->model.full_name);
 }
 
+/* Part of this is known only once the class is linked. */
+static void check_shortcuts(const struct js_points *points, const struct hs_method *method)
+{
+    g_autoptr(js_error) error = nullptr;
+    if (hs_get(points->vm, method->address, HS_METHOD_INTRINSIC, &error) ||
+        hs_has_fast_entry(points->vm, method->address))
+        js_say_gap(points->messages, "hits in %s may be missed: the JVM has code of its own for it",
+                   method->model.full_name);
+}
+
 static bool has_line(const struct js_method *method, int line)
 {
     for (size_t i = 0; i < method->line_count; i++) {
@@ -102,9 +112,7 @@ static void search_method(const struct js_points *points, struct hs_method *meth
         g_array_set_size(bcis, 1);
     for (guint i = 0; i < bcis->len; i++)
         add_point(points, method, flow, g_array_index(bcis, unsigned, i));
-    if (hs_get(points->vm, method->address, HS_METHOD_INTRINSIC, error))
-        js_say_gap(points->messages, "%s is an intrinsic: the JVM may run its own code instead",
-                   model->full_name);
+    check_shortcuts(points, method);
 }
 
 /* SAMPLE is any method of the class. A name such as `total`, with no class, fits every class. */
@@ -144,8 +152,9 @@ bool js_points_are_in_method(const struct js_points *points, uint64_t address)
     return false;
 }
 
-static bool is_current(struct hs_vm *vm, const struct js_point *point)
+static bool is_current(const struct js_points *points, const struct js_point *point)
 {
+    struct hs_vm *vm = points->vm;
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GArray) methods = g_array_new(false, false, sizeof(uint64_t));
     const struct hs_method *method = hs_method(vm, point->method, &error);
@@ -155,8 +164,10 @@ static bool is_current(struct hs_vm *vm, const struct js_point *point)
         !hs_list_methods(vm, point->klass, methods, &error))
         return false;
     for (guint i = 0; i < methods->len; i++) {
-        if (g_array_index(methods, uint64_t, i) == point->method)
+        if (g_array_index(methods, uint64_t, i) == point->method) {
+            check_shortcuts(points, method);
             return true;
+        }
     }
     return false;
 }
@@ -165,7 +176,7 @@ bool js_points_drop_stale(struct js_points *points)
 {
     guint known = points->all->len;
     for (guint i = 0; i < points->all->len; i++) {
-        if (!is_current(points->vm, js_point_at(points, i)))
+        if (!is_current(points, js_point_at(points, i)))
             g_hash_table_remove(points->searched, js_key(js_point_at(points, i)->klass));
     }
     for (guint i = known; i-- > 0;) {

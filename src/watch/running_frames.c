@@ -3,10 +3,12 @@
 #include "hotspot/code_cache.h"
 #include "hotspot/site.h"
 #include "hotspot/steering.h"
+#include "threads/thread_list.h"
 #include "watch/copies.h"
 #include "watch/paths.h"
 
 static const char unexamined[] = "it could not be examined";
+static const char in_virtual_thread[] = "it is in a virtual thread";
 
 /* A compiled frame whose callee has not returned yet. */
 struct suspended {
@@ -21,6 +23,7 @@ struct js_running_frames {
     GArray *suspended;   /* innermost first */
     uint64_t awaited[2]; /* polls or calls that the top frame may come to, or 0 */
     unsigned tries;
+    bool is_virtual; /* the frames may leave this thread, and its traps */
     const char *problem;
 
     /* The Methods that are interpreted above the suspended frames, or were since EXAMINED_AT. */
@@ -135,6 +138,10 @@ static void await_return(struct js_running_frames *frames, const struct js_cover
         .may_catch = may_catch(coverage->vm, frame->site),
         .shares_pc = !hs_is_reached_only_by_return(coverage->vm, pc),
     };
+    if (frames->is_virtual)
+        say_missed(coverage, code, in_virtual_thread);
+    if (frame->is_in_heap)
+        return;
     if (suspended.shares_pc && !suspended.handler)
         say_missed(coverage, code, "a return to it cannot be told from a jump");
     else if (may_deoptimize(coverage, code, frame->site))
@@ -183,13 +190,37 @@ static void cover_frame(struct js_running_frames *frames, struct js_coverage *co
         await_safepoint(frames, uses);
 }
 
+static bool hides_points(struct js_coverage *coverage, const struct js_frame *frame)
+{
+    const struct hs_code *code = (const struct hs_code *)frame->code;
+    return frame->site && code->kind == HS_COMPILED && !frame->is_pc_ambiguous &&
+           js_compilations_hide_points(&coverage->compilations, code);
+}
+
+void js_check_unmounted_frames(struct js_coverage *coverage)
+{
+    g_autoptr(js_error) error = nullptr;
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    js_runtime_threads(&coverage->vm->runtime, threads, &error);
+    guint platform_count = threads->len;
+    js_runtime_virtual_threads(&coverage->vm->runtime, threads, &error);
+    for (guint i = platform_count; i < threads->len; i++) {
+        struct jitscope_thread *thread = threads->pdata[i];
+        js_walk_thread(coverage->walker, thread);
+        for (size_t j = 0; j < thread->walked.machine_frame_count; j++) {
+            const struct js_frame *frame = &thread->walked.machine_frames[j];
+            if (hides_points(coverage, frame))
+                say_missed(coverage, (const struct hs_code *)frame->code, in_virtual_thread);
+        }
+    }
+    coverage->has_run_compiled |= threads->len > platform_count || error;
+}
+
 static void cover_frames(struct js_running_frames *frames, struct js_coverage *coverage,
                          const struct js_frame *first, size_t count, struct js_registers *trapped)
 {
     for (const struct js_frame *frame = first; frame < first + count; frame++) {
-        const struct hs_code *code = (const struct hs_code *)frame->code;
-        if (frame->site && code->kind == HS_COMPILED && !frame->is_pc_ambiguous &&
-            js_compilations_hide_points(&coverage->compilations, code)) {
+        if (hides_points(coverage, frame)) {
             coverage->has_run_compiled = true;
             cover_frame(frames, coverage, frame, frame->is_interrupted ? trapped : nullptr);
         }
@@ -229,6 +260,8 @@ void js_running_frames_examine(struct js_running_frames *frames, struct js_cover
 {
     js_running_frames_reset(frames, true);
     frames->examined_at = g_get_monotonic_time();
+    js_identify_thread(&coverage->vm->runtime, thread);
+    frames->is_virtual = thread->mounted;
     if (!thread->has_last_java_frame && (thread->may_run_java || thread->anchor.sp)) {
         thread->anchor =
             registers ? cover_top(frames, coverage, registers, is_trapped) : (struct js_anchor){};

@@ -6,6 +6,10 @@
 
 #include "watch/coverage.h"
 
+/* Says which frames of unmounted virtual threads may pass a point unseen. No trap can cover them.
+ */
+void js_check_unmounted_frames(struct js_coverage *coverage);
+
 /* These are the frames of one thread. */
 struct js_running_frames *js_running_frames_create(void);
 void js_running_frames_free(struct js_running_frames *frames);

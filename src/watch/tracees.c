@@ -87,13 +87,28 @@ static bool seize(const struct js_tracees *tracees, int tid, js_error **error)
     return false;
 }
 
+/* Each thread inherits the mask of the first, which does nothing but wait for the JVM. */
+static bool check_signal_mask(int pid, js_error **error)
+{
+    static const char key[] = "\nSigBlk:";
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+    g_autofree char *status = nullptr;
+    const char *line =
+        g_file_get_contents(path, &status, nullptr, nullptr) ? strstr(status, key) : nullptr;
+    uint64_t mask = line ? g_ascii_strtoull(line + strlen(key), nullptr, 16) : 0;
+    return !(mask & JS_BIT(JS_BREAKPOINT_SIGNAL - 1)) ||
+           js_fail(error, JITSCOPE_ERROR_UNSUPPORTED,
+                   "process %d blocks SIGURG, so no breakpoint can stop it", pid);
+}
+
 struct js_tracees *js_tracees_attach(int pid, GDestroyNotify free_data, js_error **error)
 {
     struct js_tracees *tracees = g_new(struct js_tracees, 1);
     *tracees = (struct js_tracees){pid, g_hash_table_new(nullptr, nullptr), .free_data = free_data};
     g_autoptr(GArray) tids = g_array_new(false, false, sizeof(int));
     /* A thread may start another before it is seized, so list them until none is new. */
-    for (bool has_new = start_timer(tracees, error); has_new && !*error;) {
+    for (bool has_new = check_signal_mask(pid, error) && start_timer(tracees, error);
+         has_new && !*error;) {
         has_new = false;
         js_proc_threads(pid, g_array_set_size(tids, 0), error);
         for (guint i = 0; i < tids->len && !*error; i++) {

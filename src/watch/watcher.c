@@ -14,9 +14,13 @@ constexpr gint64 SETTLING_TICK = 2 * G_TIME_SPAN_MILLISECOND;
 /* How long to wait for running frames to come to a safepoint, and to give their registers back. */
 constexpr gint64 MAX_SETTLING = 2 * G_TIME_SPAN_SECOND;
 constexpr gint64 MAX_CROWDING = 200 * G_TIME_SPAN_MILLISECOND;
-/* How long hits may share an epoch, if a counter shows class unloading and if none does. */
-constexpr gint64 MAX_AGE = G_TIME_SPAN_SECOND;
+/*
+ * Hits share an epoch for a short time if no counter shows class unloading, for a longer one if a
+ * class may have been loaded, and otherwise until it is large.
+ */
 constexpr gint64 MAX_UNGUARDED_AGE = 20 * G_TIME_SPAN_MILLISECOND;
+constexpr gint64 MAX_OUTDATED_AGE = G_TIME_SPAN_SECOND;
+constexpr size_t MAX_EPOCH_SIZE = 16 << 20;
 
 struct thread {
     struct js_covered_thread covered;
@@ -37,7 +41,7 @@ struct watcher {
 
     /* Hits share an epoch, since decoding the same classes again would be most of a stop. */
     struct js_epoch epoch;
-    gint64 epoch_ends;
+    gint64 epoch_began; /* 0 if the epoch must not be used again */
     struct js_sampling sampling;
     uint64_t unloadings;
     js_error **error;
@@ -83,12 +87,13 @@ static void arm_all(struct watcher *watcher)
         arm(watcher, tracee);
     }
     coverage->has_new_plan = coverage->has_unseen_frames = false;
-    watcher->epoch_ends = watcher->next_tick = 0;
+    watcher->epoch_began = watcher->next_tick = 0;
 }
 
 /* Drops the pages, and the epoch too if what it holds may have been unloaded. */
 static void freshen(struct watcher *watcher)
 {
+    struct js_coverage *coverage = &watcher->coverage;
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     watcher->runtime->code->revalidate(watcher->runtime, none, none);
@@ -99,11 +104,16 @@ static void freshen(struct watcher *watcher)
             js_read_unsigned(watcher->runtime->target, counter->address, counter->size, &error);
     }
     gint64 now = g_get_monotonic_time();
-    if (now < watcher->epoch_ends && unloadings == watcher->unloadings)
+    gint64 age = now - watcher->epoch_began;
+    bool is_outdated = coverage->has_new_classes || coverage->misses_classes;
+    if (watcher->epoch_began && unloadings == watcher->unloadings &&
+        (watcher->sampling.counter_count || age < MAX_UNGUARDED_AGE) &&
+        (!is_outdated || age < MAX_OUTDATED_AGE) && watcher->epoch.arena.total < MAX_EPOCH_SIZE)
         return;
     js_epoch_restart(&watcher->epoch);
     watcher->unloadings = unloadings;
-    watcher->epoch_ends = now + (watcher->sampling.counter_count ? MAX_AGE : MAX_UNGUARDED_AGE);
+    watcher->epoch_began = now;
+    coverage->has_new_classes = false;
 }
 
 /* Returns the JVM's threads by their own tids, or nullptr if the list is changing. */
@@ -362,6 +372,7 @@ static void run(struct watcher *watcher)
         watcher->is_over = event.kind == JS_PROCESS_ENDED;
         serve(watcher, &event);
         js_tracees_resume(&event);
+        watcher->request->on_resume(watcher->request->context);
     }
     js_throttle_summarize(&watcher->throttle, watcher->hits, &watcher->request->messages);
     if (!watcher->coverage.points.all->len && !watcher->hits && !*watcher->error)

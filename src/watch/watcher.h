@@ -17,6 +17,8 @@ struct js_watch_request {
     void (*on_start)(void *context);
     /* THREAD is walked, and stays stopped during the call. Returns whether to go on watching. */
     bool (*on_hit)(void *context, struct jitscope_thread *thread);
+    /* Called after each stop, once the thread runs again. */
+    void (*on_resume)(void *context);
     void *context;
 
     atomic_bool must_stop; /* any thread may set this */

@@ -30,7 +30,22 @@ public class Visits {
         return tiny(id) - 1;
     }
 
+    static final class Twice implements IntUnaryOperator {
+        @Override
+        public int applyAsInt(int id) {
+            return id * 2;
+        }
+    }
+
+    /** Inlined with a new Twice, it needs no test of the class, and so has no safepoint either. */
+    static final class Relay {
+        static int apply(IntUnaryOperator next, int id) {
+            return next.applyAsInt(id);
+        }
+    }
+
     static long order(int id) {
+        sink += Relay.apply(new Twice(), id);
         return price(id, ITEMS[id & 3]) + wrapped(id) + operator.applyAsInt(id);
     }
 
