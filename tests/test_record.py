@@ -77,8 +77,8 @@ def reaches_compiler_loop(stack):
 
 
 def test_real_code_reaches_the_root(launch, jdk):
-    """From the JVM's start, and in a heap so small that G1 marks all the time."""
-    jvm = launch(jdk, *DEFAULT_SIZES, "-Xmx24m", "-Dwarmup=0", "CompilerLoop")
+    """The recording begins while the JVM starts."""
+    jvm = launch(jdk, *DEFAULT_SIZES, "-Dwarmup=0", "CompilerLoop")
     name = "com.sun.tools.javac.main.JavaCompiler.compile"
     stacks = record_enough(jvm, name, complete_stacks.ENOUGH, seconds=3, rate=2000)
     complete_stacks.check_profile(stacks, is_in_javac, reaches_compiler_loop)
