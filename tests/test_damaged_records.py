@@ -115,8 +115,8 @@ def test_class_that_extends_itself(launch, system_jdk):
     assert any("Trouble.main" in tools.frame_names(each) for each in threads)
 
 
-def test_ring_of_classes(launch):
-    jvm = launch(need_jdk(25), "Trouble", "none")
+def test_ring_of_classes(modern):
+    jvm = modern("Stalled", "deoptimized")
     vm = VmMemory(jvm)
     root = vm.get(0, "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]")
     child = vm.get(root, "Klass::_subklass")

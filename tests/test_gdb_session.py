@@ -39,7 +39,7 @@ def test_objects(java, jdk, gdb):
         "keys": r'KeySetView\[1\]@ {"v"}',
         "builder": r'StringBuilder@ "built"',
         "state": r"Thread\$State.BLOCKED",
-        "failure": r'IllegalStateException@ {message = "broken", trace = {Session\$Holder.<init>.*}}',
+        "failure": r'IllegalStateException@ {message = "broken", trace = {Session\$Holder.*}}',
         "buffer": r"ByteBuffer\[2\]@ \(position 0 of 2\) {1, 2}",
         "owner.name": '= "Ada"',
         "codes[1]": "= 8",

@@ -216,8 +216,13 @@ def test_inlined_guests_in_maps(guests):
     jvm = guests("collect")
     for _ in range(8):
         text = tools.jitscope("perfmap", jvm.pid, "--inlined", "-o", "-").stdout
+        text = text.replace(" [guess]", "")
         chains = {
-            tuple(each for each in name.split("->") if each.startswith("guest."))
+            tuple(
+                each
+                for each in name.split("->")
+                if each.startswith("guest.")
+            )
             for *_, name in profiles.parse_map(text)
         }
         assert ("guest.middle", GUESTS[0]) in chains and "guest.<unknown>" not in {

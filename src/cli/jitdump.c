@@ -50,6 +50,17 @@ static GPid start_perf(const struct request *request, const char *recording)
     return cli_spawn((const char *const *)command, true);
 }
 
+/* On a busy machine perf may take seconds to start, which must not count as time recorded. */
+static void await_recording(GPid perf, const char *recording)
+{
+    constexpr gint64 MAX_WAIT = 10 * G_TIME_SPAN_SECOND;
+    gint64 deadline = g_get_monotonic_time() + MAX_WAIT;
+    struct stat file;
+    while ((stat(recording, &file) != 0 || !file.st_size) && !cli_has_exited(perf) &&
+           g_get_monotonic_time() < deadline)
+        g_usleep(5 * G_TIME_SPAN_MILLISECOND);
+}
+
 static int record_and_inject(jitscope_vm *vm, jitscope_jitdump *dump, const struct request *request)
 {
     g_autofree char *recording = g_build_filename(request->directory, "perf.raw.data", nullptr);
@@ -59,6 +70,7 @@ static int record_and_inject(jitscope_vm *vm, jitscope_jitdump *dump, const stru
         cli_say("install perf, or use `jitscope record`, which needs none");
         return EXIT_NOTHING;
     }
+    await_recording(perf, recording);
     jitscope_error *error = follow(vm, dump, request->seconds, perf);
     kill(perf, SIGINT);
     bool is_recorded = has_succeeded(perf, "perf record");
