@@ -97,6 +97,20 @@ def test_gdb_shows_recovered_variables(launch, system_jdk, gdb):
     assert "copy = <optimized out>" in after, "the caller's variable is no longer the same"
 
 
+def test_gdb_shows_an_argument_that_is_dead_in_only_some_frames(launch, system_jdk, gdb):
+    options = ["-Xcomp", *TIERS["c1"], *commands("compileonly,Locks::takeBoth")]
+    jvm = launch(system_jdk, *options, "Locks")
+    (trace,) = debugger.session(gdb, debugger.attached(jvm), ["thread apply all bt"])
+    calls = re.findall(
+        r"takeBoth \(first=Locks\$(\w+)@.*, second=Locks\$(\w+)@\w+( <recovered>)?", trace
+    )
+    assert set(calls) == {
+        ("Fork", "Knife", ""),
+        ("Fork", "Knife", " <recovered>"),
+        ("Knife", "Fork", " <recovered>"),
+    }
+
+
 def compare_pairs(jvm, pairs):
     *differences, total = tools.driver("equal_slots", jvm.pid, pairs, SEED % 2**31).splitlines()
     assert not differences

@@ -218,11 +218,7 @@ def test_inlined_guests_in_maps(guests):
         text = tools.jitscope("perfmap", jvm.pid, "--inlined", "-o", "-").stdout
         text = text.replace(" [guess]", "")
         chains = {
-            tuple(
-                each
-                for each in name.split("->")
-                if each.startswith("guest.")
-            )
+            tuple(each for each in name.split("->") if each.startswith("guest."))
             for *_, name in profiles.parse_map(text)
         }
         assert ("guest.middle", GUESTS[0]) in chains and "guest.<unknown>" not in {

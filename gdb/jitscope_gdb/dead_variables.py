@@ -32,12 +32,11 @@ class Printer:
         # A value in the history outlives its frame.
         with contextlib.suppress(_jitscope.Error):
             if current := jvm.current():
-                return current.current_session().recovered_text(pc, sp, index, limits)
+                return current.current_session().dead_variable_text(pc, sp, index, limits)
         return None
 
     def to_string(self) -> str:
-        text = self._recover()
-        return encodable(f"{text} <recovered>", gdb.target_charset()) if text else OPTIMIZED_OUT
+        return encodable(self._recover() or OPTIMIZED_OUT, gdb.target_charset())
 
 
 def find_printer(value: gdb.Value) -> Printer | printers.Printer | None:

@@ -18,7 +18,7 @@ struct js_placement {
      * value in the debugger only identifies it, and a pretty-printer asks the library for the rest.
      */
     bool is_dead;
-    uint32_t index; /* of a dead variable, among those of all the site's scopes */
+    uint32_t index; /* of a variable, among those of all the site's scopes */
 };
 
 struct js_description {

@@ -22,7 +22,11 @@ struct writer {
 struct argument {
     const struct js_variable *variable;
     GByteArray *locations;
-    bool is_ever_live; /* if not, it has the type of a dead variable */
+    /*
+     * If so, it has the type of a dead variable at every site. Where it is live, the site's block
+     * declares it again, so that GDB can compute with it and assign to it.
+     */
+    bool is_ever_dead;
 };
 
 static uint64_t file_number(struct writer *writer, const struct js_method *method)
@@ -102,17 +106,17 @@ static const struct js_placement *end_of_placements(const struct js_description 
     return end;
 }
 
-static void find_live_arguments(GArray *arguments, const struct js_description *description)
+static void find_dead_arguments(GArray *arguments, const struct js_description *description)
 {
     const struct js_scope *scope = &description->site->scopes[description->site->scope_count - 1];
     const struct js_placement *placements = end_of_placements(description) - scope->variable_count;
     for (size_t i = 0; i < scope->variable_count; i++) {
-        if (scope->variables[i].is_argument && !placements[i].is_dead)
-            argument_for(arguments, &scope->variables[i])->is_ever_live = true;
+        if (scope->variables[i].is_argument && placements[i].is_dead)
+            argument_for(arguments, &scope->variables[i])->is_ever_dead = true;
     }
 }
 
-/* Returns false if the variable cannot be the function's argument at this site. */
+/* Returns false if the site's block has to declare the variable. */
 static bool add_argument_location(struct writer *writer, GArray *arguments, struct js_range span,
                                   const struct js_variable *variable,
                                   const struct js_placement *placement)
@@ -121,20 +125,20 @@ static bool add_argument_location(struct writer *writer, GArray *arguments, stru
         return false;
     struct argument *argument = argument_for(arguments, variable);
     if (!argument->variable)
-        *argument = (struct argument){variable, g_byte_array_new(), argument->is_ever_live};
-    if (placement->is_dead && argument->is_ever_live)
-        return false;
+        *argument = (struct argument){variable, g_byte_array_new(), argument->is_ever_dead};
     if (strcmp(argument->variable->name, variable->name) != 0 ||
         strcmp(argument->variable->type, variable->type) != 0)
         return false;
-    const GByteArray *expression = expression_for(writer, variable, placement);
+    struct js_placement as_dead = {.is_dead = true, .index = placement->index};
+    const GByteArray *expression =
+        expression_for(writer, variable, argument->is_ever_dead ? &as_dead : placement);
     uint16_t size = expression->len;
     if (size) {
         js_append_range(argument->locations, span.start, span.end);
         g_byte_array_append(argument->locations, (guint8 *)&size, sizeof size);
         g_byte_array_append(argument->locations, expression->data, size);
     }
-    return true;
+    return placement->is_dead == argument->is_ever_dead;
 }
 
 static void add_arguments(struct writer *writer, struct js_die *function, const GArray *arguments)
@@ -148,9 +152,10 @@ static void add_arguments(struct writer *writer, struct js_die *function, const 
         g_autoptr(GByteArray) locations = argument->locations;
         struct js_die *die = js_die(producer, function, DW_TAG_formal_parameter, variable->name);
         js_die_type(producer, die,
-                    argument->is_ever_live ? js_declared_type(&writer->types, JS_AS_LOCAL,
-                                                              variable->descriptor, variable->type)
-                                           : js_dead_type(&writer->types, variable->type));
+                    argument->is_ever_dead
+                        ? js_dead_type(&writer->types, variable->type)
+                        : js_declared_type(&writer->types, JS_AS_LOCAL, variable->descriptor,
+                                           variable->type));
         if (locations->len || js_is_reference(variable->descriptor))
             add_location_list(producer, die, locations);
     }
@@ -249,7 +254,7 @@ static void add_function(struct writer *writer, const struct js_function *functi
     }
     g_autoptr(GArray) arguments = g_array_new(false, true, sizeof(struct argument));
     for (size_t i = 0; i < function->site_count; i++)
-        find_live_arguments(arguments, &function->sites[i].description);
+        find_dead_arguments(arguments, &function->sites[i].description);
     for (size_t i = 0; i < function->site_count; i++) {
         uint64_t pc = function->sites[i].pc;
         struct js_range span = {MAX(pc - 1, function->start),

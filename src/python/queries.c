@@ -35,7 +35,7 @@ PyObject *session_object_text(PyObject *self, PyObject *arguments)
     return text_result(nullptr, jitscope_value_text(session_of(self)->vm, &value, depth, elements));
 }
 
-PyObject *session_recovered_text(PyObject *self, PyObject *arguments)
+PyObject *session_dead_variable_text(PyObject *self, PyObject *arguments)
 {
     unsigned depth;
     unsigned long long pc, sp, index, elements;
@@ -44,10 +44,11 @@ PyObject *session_recovered_text(PyObject *self, PyObject *arguments)
         raised(
             jitscope_debugger_dead_variable(session_of(self)->debugger, pc, sp, index, &variable)))
         return nullptr;
-    if (!variable.is_recovered)
+    if (variable.value.kind == JITSCOPE_UNAVAILABLE)
         Py_RETURN_NONE;
-    return text_result(nullptr,
-                       jitscope_value_text(session_of(self)->vm, &variable.value, depth, elements));
+    g_autofree char *text =
+        jitscope_value_text(session_of(self)->vm, &variable.value, depth, elements);
+    return PyUnicode_FromFormat("%s%s", text, variable.is_recovered ? " <recovered>" : "");
 }
 
 PyObject *session_note_assignment(PyObject *self, PyObject *)

@@ -185,7 +185,7 @@ static PyMethodDef session_methods[] = {
     {"code_ranges", session_code_ranges, METH_NOARGS, nullptr},
     {"primitive_text", session_primitive_text, METH_VARARGS, nullptr},
     {"object_text", session_object_text, METH_VARARGS, nullptr},
-    {"recovered_text", session_recovered_text, METH_VARARGS, nullptr},
+    {"dead_variable_text", session_dead_variable_text, METH_VARARGS, nullptr},
     {"note_assignment", session_note_assignment, METH_NOARGS, nullptr},
     {"evaluate", session_evaluate, METH_VARARGS, nullptr},
     {"value", session_value, METH_VARARGS, nullptr},

@@ -33,7 +33,7 @@ bool find_frame(PyObject *self, PyObject *frame_key, const jitscope_frame **fram
 /* The Session methods in queries.c and jet.c. */
 PyObject *session_primitive_text(PyObject *self, PyObject *arguments);
 PyObject *session_object_text(PyObject *self, PyObject *arguments);
-PyObject *session_recovered_text(PyObject *self, PyObject *arguments);
+PyObject *session_dead_variable_text(PyObject *self, PyObject *arguments);
 PyObject *session_note_assignment(PyObject *self, PyObject *);
 PyObject *session_evaluate(PyObject *self, PyObject *arguments);
 PyObject *session_value(PyObject *self, PyObject *arguments);
