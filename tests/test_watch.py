@@ -231,6 +231,34 @@ def test_an_intrinsic_is_said(launch, system_jdk):
     assert result.returncode == 1 and "code of its own" in result.stderr
 
 
+def test_signals_pass_through(launch, system_jdk):
+    jvm = launch(system_jdk, "-Xint", "Visits", 1, "orders")
+    with Watch(jvm.pid, "Visits.price", "--json") as watch:
+        os.kill(jvm.pid, signal.SIGQUIT)
+        jvm.expect("Full thread dump")
+        os.kill(jvm.pid, signal.SIGSTOP)
+        wait_until(lambda: jvm.status("State") == {"t"})
+        os.kill(jvm.pid, signal.SIGCONT)
+        watch.child.send_signal(signal.SIGTSTP)
+        expected = visit(jvm, "threads", 1, 3)
+        assert [values(each, "id") for each in watch.hits()] == [each[:1] for each in expected]
+
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGURG})
+    try:
+        jvm = launch(system_jdk, "-Xint", "Visits", 1, "orders")
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    result = tools.jitscope("watch", jvm.pid, "Visits.price", check=False)
+    assert result.returncode == 2 and "blocks SIGURG" in result.stderr
+
+
+@pytest.mark.matrix
+def test_a_fast_getter_is_said(launch):
+    jvm = launch(need_jdk(8), "-Xint", "Visits", 1, "orders")
+    result = tools.jitscope("watch", jvm.pid, "java.util.HashMap.size", "-d", 0.01, check=False)
+    assert result.returncode == 1 and "code of its own" in result.stderr
+
+
 def test_virtual_threads(modern):
     jvm = modern("-Xbatch", "-XX:TieredStopAtLevel=1", "Shoppers")
     with Watch(jvm.pid, "Shoppers.pay", "--json", "--stack") as watch:

@@ -89,7 +89,7 @@ bool js_compilations_hide_points(struct js_compilations *compilations, const str
     for (guint i = 0; i < compilations->entrant->len; i++) {
         const struct js_compilation *compilation = compilations->entrant->pdata[i];
         if (compilation->identity == code->identity)
-            return !compilation->uses_witnesses;
+            return !compilation->uses_witnesses || compilation->retired_at;
     }
     gpointer verdict;
     if (g_hash_table_lookup_extended(compilations->verdicts, js_key(code->identity), nullptr,

@@ -17,6 +17,7 @@ struct js_compilation {
 
     /* Calls run in the interpreter, until that is so frequent that the witnesses take over. */
     bool uses_witnesses;
+    gint64 retired_at;   /* if it is no longer entrant, but its witnesses are still trapped */
     unsigned diversions; /* since COUNTED_FROM, with no hit */
     gint64 counted_from;
 };

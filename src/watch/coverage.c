@@ -26,12 +26,18 @@ static guint compilation_count(const struct js_coverage *coverage)
     return coverage->compilations.entrant->len;
 }
 
+/* Frames of retired code run on, so its witnesses stay until those frames have been examined. */
 static void drop_compilation(struct js_coverage *coverage, guint index)
 {
-    /* Its frames run on, and no witness will show what they do. */
-    coverage->has_unseen_frames |= compilation_at(coverage, index)->uses_witnesses;
-    g_ptr_array_remove_index(coverage->compilations.entrant, index);
-    coverage->has_new_plan = true;
+    struct js_compilation *compilation = compilation_at(coverage, index);
+    gint64 now = g_get_monotonic_time();
+    if (compilation->uses_witnesses && !compilation->retired_at) {
+        compilation->retired_at = now;
+        coverage->has_unseen_frames = coverage->has_new_plan = true;
+    } else if (!compilation->uses_witnesses || now - compilation->retired_at > G_TIME_SPAN_SECOND) {
+        g_ptr_array_remove_index(coverage->compilations.entrant, index);
+        coverage->has_new_plan = true;
+    }
 }
 
 static void drop_retired(struct js_coverage *coverage)
@@ -211,7 +217,8 @@ static void trap_compilations(const struct js_coverage *coverage,
     const struct js_compilation *osr = nullptr;
     for (guint i = 0; i < compilation_count(coverage); i++) {
         const struct js_compilation *each = compilation_at(coverage, i);
-        for (size_t j = 0; each->uses_witnesses && j < each->exposure.witness_count; j++)
+        for (size_t j = 0;
+             each->uses_witnesses && !each->retired_at && j < each->exposure.witness_count; j++)
             js_plan_require(planner, js_trap_at(each->exposure.witnesses[j]), each->name);
         if (each->uses_witnesses || each->is_waiting)
             continue;
@@ -229,6 +236,11 @@ static void trap_compilations(const struct js_coverage *coverage,
 static void trap_extras(struct js_coverage *coverage, const struct js_covered_thread *thread,
                         struct js_planner *planner)
 {
+    for (guint i = 0; i < compilation_count(coverage) && !coverage->is_suspended; i++) {
+        const struct js_compilation *each = compilation_at(coverage, i);
+        for (size_t j = 0; each->retired_at && j < each->exposure.witness_count; j++)
+            js_plan_offer(planner, js_trap_at(each->exposure.witnesses[j]));
+    }
     if (coverage->hooks.new_class && !js_plan_offer(planner, js_trap_at(coverage->hooks.new_class)))
         coverage->misses_classes = true;
     for (guint i = 0; i < compilation_count(coverage) && !coverage->is_suspended; i++) {

@@ -221,8 +221,9 @@ struct js_exposure js_exposure_of(const struct js_points *points,
         is_hidden = method && lists(&inquiry, js_point_at(points, i)) &&
                     !is_explained(&inquiry, copies, method);
     }
-    inquiry.result.may_reach |= is_hidden || error;
+    struct js_exposure result = inquiry.result;
+    result.may_reach |= is_hidden || error;
     if (is_hidden || error || inquiry.lacks_witness)
-        inquiry.result.witness_count = 0;
-    return inquiry.result;
+        result.witness_count = 0;
+    return result;
 }

@@ -140,6 +140,10 @@ bool js_points_search(struct js_points *points, uint64_t klass, js_error **error
         points->has_class |= strchr(points->spec->name, '.') != nullptr;
         search_method(points, method, error);
     }
+    if (*error) { /* so that a later search starts afresh */
+        g_hash_table_remove(points->searched, js_key(klass));
+        g_array_set_size(points->all, known);
+    }
     return points->all->len > known;
 }
 

@@ -3,6 +3,7 @@
 #include "hotspot/code_cache.h"
 #include "hotspot/site.h"
 #include "hotspot/steering.h"
+#include "hotspot/virtual_threads.h"
 #include "threads/thread_list.h"
 #include "watch/copies.h"
 #include "watch/paths.h"
@@ -199,6 +200,8 @@ static bool hides_points(struct js_coverage *coverage, const struct js_frame *fr
 
 void js_check_unmounted_frames(struct js_coverage *coverage)
 {
+    if (!hs_may_have_virtual_threads(&coverage->vm->runtime))
+        return;
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     js_runtime_threads(&coverage->vm->runtime, threads, &error);
@@ -213,7 +216,11 @@ void js_check_unmounted_frames(struct js_coverage *coverage)
                 say_missed(coverage, (const struct hs_code *)frame->code, in_virtual_thread);
         }
     }
-    coverage->has_run_compiled |= threads->len > platform_count || error;
+    coverage->has_run_compiled |= threads->len > platform_count;
+    if (error)
+        js_say_gap(coverage->messages,
+                   "hits in the running calls of virtual threads may be missed: %s",
+                   error->message);
 }
 
 static void cover_frames(struct js_running_frames *frames, struct js_coverage *coverage,

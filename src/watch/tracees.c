@@ -297,7 +297,8 @@ void js_tracees_wait(struct js_tracees *tracees, struct js_tracee_event *event)
         tracee = add_tracee(tracees, tid);
         tracee->stop = status.si_status;
         tracee->awaits_creator = true;
-    } else if (g_hash_table_remove(tracees->by_tid, js_key(tid))) {
+    } else if (tracee) {
+        g_hash_table_remove(tracees->by_tid, js_key(tid));
         free_tracee(nullptr, tracee, tracees);
     }
     waitid(P_PID, tid, &status, ANY_CHANGE | WNOHANG);
