@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import need_jdk
+from conftest import need_graalvm, need_jdk
 from harness import tools
 from harness.jvm import Jvm, Process, commands, wait_until
 from test_server import JARS
@@ -105,6 +105,15 @@ def test_every_hit_in_each_tier(launch, jdk, tier, seeded):
         with Watch(jvm.pid, method, "--json") as watch:
             expected = visit(jvm, "orders", seeded.randrange(10**6), 50)
             assert [values(each, "id") for each in watch.hits()] == [each[:1] for each in expected]
+
+
+@pytest.mark.matrix
+def test_code_that_graal_compiled(launch):
+    jvm = launch(need_graalvm(), *TIERS["c2"], "Visits", 20_000, "orders")
+    assert "graal" in compilers_of(jvm, "Visits.order")
+    with Watch(jvm.pid, "Visits.tiny", "--json") as watch:
+        expected = visit(jvm, "orders", 1, 50)
+        assert [values(each, "id") for each in watch.hits()] == [each[:1] for each in expected]
 
 
 def test_across_recompilation(launch, jdk):

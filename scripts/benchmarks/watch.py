@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator
 
 from harness import tools
-from harness.jvm import Jvm, commands
+from harness.jvm import Jvm
 
 from .rig import Rig
 
@@ -35,15 +35,14 @@ def seconds(jvm: Jvm, calls: int, hits: int) -> float:
 
 def run(rig: Rig) -> None:
     tools.compile_java([tools.PROGRAMS / "Needle.java"], rig.classes)
-    apart = ["-Xbatch", *commands("dontinline,Needle::note", "dontinline,Needle::sift")]
-    for tier, flags in {"interpreted": ["-Xint"], "compiled": apart}.items():
-        with rig.java(*flags, "Needle", 3) as jvm, watching(rig, jvm):
+    for tier, flag in {"interpreted": "-Xint", "compiled": "-Xbatch"}.items():
+        with rig.java(flag, "Needle", 3) as jvm, watching(rig, jvm):
             stop = statistics.median(seconds(jvm, 1, 1) for _ in range(HITS))
         rig.table.at_most(f"`watch`, one hit in {tier} code", stop * 1e6, " us", 300)
 
     for kind, hits in {"that has never run": 0, "with a call": 3}.items():
         watched, alone = [], []
-        with rig.java(*apart, "Needle", hits) as jvm:
+        with rig.java("-Xbatch", "Needle", hits) as jvm:
             for _ in range(5):
                 alone.append(seconds(jvm, CALLS, 0))
                 with watching(rig, jvm):

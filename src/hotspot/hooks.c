@@ -35,7 +35,7 @@ static void search_section(Elf *elf, Elf_Scn *section, uint64_t bias, struct js_
 static void find_symbols(struct js_target *target, struct js_range found[static SYMBOL_COUNT])
 {
     g_autoptr(js_error) error = nullptr;
-    const struct js_module *libjvm = js_find_module(target, "/libjvm", nullptr);
+    const struct js_module *libjvm = js_find_module(target, "/libjvm", "gHotSpotVMStructs");
     int fd = libjvm ? target->ops->open_file(target, libjvm->mapping, &error) : -1;
     if (fd < 0)
         return;

@@ -7,8 +7,8 @@
 #include "watch/running_frames.h"
 
 /* Witnesses take over after this many diversions with no hit, within this time. */
-constexpr unsigned MAX_IDLE_DIVERSIONS = 200;
-constexpr gint64 IDLE_WINDOW = 200 * G_TIME_SPAN_MILLISECOND;
+constexpr unsigned MAX_IDLE_DIVERSIONS = 50;
+constexpr gint64 IDLE_WINDOW = 50 * G_TIME_SPAN_MILLISECOND;
 constexpr gint64 MIN_SEARCH_PERIOD = G_TIME_SPAN_SECOND;
 
 #define USE_FRESH_EPOCH(coverage)                                                                  \
