@@ -46,6 +46,7 @@ def run(rig: Rig) -> None:
             for _ in range(5):
                 alone.append(seconds(jvm, CALLS, 0))
                 with watching(rig, jvm):
+                    seconds(jvm, CALLS // 10, 0)  # the first calls go to the interpreter
                     watched.append(seconds(jvm, CALLS, 0))
         work = f"`watch`, a hot method with a cold line {kind}"
         rig.table.slower(
