@@ -180,7 +180,7 @@ class Filter:
             elif info.has_shadow:
                 real_pc = frame.pc()
                 continue
-            elif not (info.is_entry and frame.level()):
+            elif not info.is_hidden(frame):
                 pc = frame.pc()
                 yield JavaDecorator(
                     base, frame, self._summary(frame, info, pc, inlined), real_pc or pc

@@ -38,7 +38,7 @@ def add_hook(hook: str, function: Callable[[], object]) -> None:
     """Makes HOOK, such as `hook-finish`, call FUNCTION before any lines that the user gave it."""
     call = f"python __import__('sys').modules['{function.__module__}'].{function.__name__}()"
     # A command that fails while the program runs, as in auto-loading, makes GDB 13 stop waiting.
-    has_hook = hook in gdb.execute(f"complete {hook}", to_string=True).split()
+    has_hook = hook in gdb.execute(f"complete {hook}", to_string=True).splitlines()
     own_lines = (
         gdb.execute(f"show user {hook}", to_string=True).splitlines()[1:] if has_hook else []
     )

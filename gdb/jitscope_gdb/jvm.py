@@ -28,6 +28,8 @@ class Jvm:
         self.has_symbols = False  # for the stacks as they are now
         self.has_shown_crash = False
         self.loaded: set[str] = set()
+        self.thread_names: dict[int, str] = {}  # the names that we gave, by GDB's thread number
+        self.missing_sources: set[tuple[str, ...]] = set()
         self.code_ranges = self.session.code_ranges()
         # The VM reads, patches and frees its code. In memory that is read-only, GDB uses hardware
         # for every breakpoint, even its own.

@@ -11,8 +11,10 @@ from . import (
     guards,
     hooks,
     jvm,
+    navigation,
     openjdk_unwinder,
     signals,
+    sources,
     trap_flag,
     watchpoints,
 )
@@ -57,6 +59,7 @@ def _on_stop(event: gdb.StopEvent) -> None:
     has_moved = (not is_step and guards.select_shadow()) or has_moved
     # GDB has printed the frame already, with the symbols that it had then.
     if has_moved or (has_changed and current.session.claims(gdb.selected_frame().pc())):
+        sources.find_for_selected_frame()
         gdb.execute("frame")
 
 
@@ -109,6 +112,8 @@ def _connect() -> None:
     guards.add_hook("hook-finish", guards.before_finish)
     guards.add_hook("hook-display", expressions.before_display)
     guards.add_hook("hookpost-display", expressions.after_display)
+    guards.add_hook("hook-list", sources.find_for_selected_frame)
+    guards.add_hook("info hook-threads", navigation.name_threads)
     expressions.JavaFunction()
     for command in set(watchpoints.COMMANDS.values()):
         guards.add_hook(f"hook-{command}", watchpoints.before_command)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gdb
 
-from . import assignment, backtrace, expressions, hooks, jvm
+from . import assignment, backtrace, expressions, hooks, jvm, navigation
 from .unwinder import UNWINDER
 
 
@@ -19,6 +19,7 @@ def sync_symbols(is_at_top: bool = False) -> bool:
         return False
     assignment.register()
     expressions.register()
+    navigation.register()
     if current.is_running:
         current.note_stop()
     gdb.current_progspace().frame_filters.setdefault("jitscope", backtrace.Filter()).clear_cache()

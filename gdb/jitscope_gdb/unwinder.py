@@ -31,6 +31,10 @@ class UnwindInfo(NamedTuple):
     has_variables: int
     problem: str | None
 
+    def is_hidden(self, frame: gdb.Frame) -> bool:
+        """Whether FRAME is a raw frame, or the call stub below some Java method."""
+        return bool(self.has_shadow or (self.is_entry and frame.level()))
+
 
 # Equal values share one object, since one for each frame would keep Python's collector busy.
 _intern_unwind_info = functools.lru_cache(UnwindInfo._make)
