@@ -13,7 +13,7 @@ struct inquiry {
     const struct js_carriers *carriers;
     const struct hs_code *code;
     GHashTable *metadata; /* a set of words, with the compiled Method */
-    struct js_exposure result;
+    struct js_exposure *result;
     bool lacks_witness;
     js_error **error;
 };
@@ -89,7 +89,7 @@ static bool add_witnesses(struct inquiry *inquiry, const struct js_copy *copy, u
         !inquiry->points->spec->line && js_count_ways_to(&copy->method->model, copy->flow, start);
     if (call < 0 || loops_to_entry || inquiry->code->is_jvmci || !always_calls(inquiry, copy, call))
         return false;
-    struct js_exposure *result = &inquiry->result;
+    struct js_exposure *result = inquiry->result;
     for (guint i = 0; i < copy->uses->len; i++) {
         const struct js_use *use = &g_array_index(copy->uses, struct js_use, i);
         struct js_instruction instruction = {};
@@ -115,8 +115,8 @@ static void check_points(struct inquiry *inquiry, struct js_copy *copy)
         if (point->method != copy->method->address)
             continue;
         bool may_run = js_copy_may_run(inquiry->vm, copy, point->bci);
-        inquiry->result.may_reach |= may_run;
-        inquiry->result.has_pruned_point |= !may_run;
+        inquiry->result->may_reach |= may_run;
+        inquiry->result->has_pruned_point |= !may_run;
         inquiry->lacks_witness |= may_run && !add_witnesses(inquiry, copy, point->bci);
     }
 }
@@ -206,7 +206,9 @@ struct js_exposure js_exposure_of(const struct js_points *points,
 {
     g_autoptr(js_error) error = nullptr;
     g_autoptr(GHashTable) metadata = g_hash_table_new(nullptr, nullptr);
-    struct inquiry inquiry = {points->vm, points, carriers, code, metadata, .error = &error};
+    struct js_exposure result = {};
+    struct inquiry inquiry = {points->vm, points,  carriers,       code,
+                              metadata,   &result, .error = &error};
     if (code->kind != HS_COMPILED || !is_suspect(&inquiry))
         return (struct js_exposure){.may_reach = error};
     g_autoptr(GPtrArray) copies = js_list_copies(points->vm, code, &error);
@@ -221,7 +223,6 @@ struct js_exposure js_exposure_of(const struct js_points *points,
         is_hidden = method && lists(&inquiry, js_point_at(points, i)) &&
                     !is_explained(&inquiry, copies, method);
     }
-    struct js_exposure result = inquiry.result;
     result.may_reach |= is_hidden || error;
     if (is_hidden || error || inquiry.lacks_witness)
         result.witness_count = 0;
