@@ -282,7 +282,8 @@ def test_virtual_threads(modern):
 
 
 def test_a_hot_place_is_throttled(launch, system_jdk):
-    jvm = launch(system_jdk, "Audited")
+    """With no compiled code, no other message can come first."""
+    jvm = launch(system_jdk, "-Xint", "-Drounds=3", "Audited")
     with Watch(jvm.pid, "Audited.mix", "--if", "false") as watch:
         assert "It is throttled" in watch.child.stderr.readline()
         jvm.tell("")

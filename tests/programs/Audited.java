@@ -51,7 +51,7 @@ public class Audited {
         Thread worker = new Thread(Audited::work);
         worker.setDaemon(true);
         worker.start();
-        while (rounds.get() < 200) Thread.sleep(10);
+        while (rounds.get() < Integer.getInteger("rounds", 200)) Thread.sleep(10);
         System.out.println("READY to read");
         while (System.in.read() >= 0) {
             for (long before = rounds.get(); rounds.get() < before + 3; ) Thread.sleep(1);
