@@ -1,32 +1,12 @@
 """Tomcat with H2, under load and with default flags."""
 
-import concurrent.futures
-import http.client
 import itertools
 import re
-import threading
 
 import pytest
 from conftest import need_jdk
-from harness import tools
-from harness.jvm import Process, comparable, java_stacks
-
-JARS = ":".join(
-    f"/usr/share/java/{each}.jar"
-    for each in ("tomcat10-embed-core", "jakarta-annotation-api", "h2")
-)
-CLIENTS = 4
-
-
-def ask_until(port, done):
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-    answers = []
-    for row in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
-        connection.request("GET", f"/?{row % 50 + 1}")
-        response = connection.getresponse()
-        answers.append((response.status, response.read()))
-    connection.close()
-    return answers
+from harness import tomcat, tools
+from harness.jvm import comparable, java_stacks
 
 
 def by_jstack(jdk, pid):
@@ -53,24 +33,14 @@ def locks_of(thread):
 @pytest.mark.parametrize("dumps", [10, pytest.param(300, marks=pytest.mark.matrix)])
 @pytest.mark.parametrize("release", [17, 25])
 def test_dumps_under_load(build_once, tmp_path, release, dumps):
-    jdk, source = need_jdk(release), tools.PROGRAMS / "server/Orders.java"
-    path = build_once(
-        f"server-{release}",
-        lambda to: tools.run(jdk.tool("javac"), "-g", "-cp", JARS, "-d", to, source),
-    )
-    with Process([jdk.tool("java"), "-cp", f"{JARS}:{path}", "Orders"], tmp_path) as server:
-        port = int(server.expect(r"READY on port (\d+)\.")[1])
-        done = threading.Event()
+    jdk = need_jdk(release)
+    classes = build_once(f"server-{release}", lambda to: tomcat.build(jdk, to))
+    with tomcat.start(jdk, classes, tmp_path) as server:
         options = itertools.cycle([[], [], ["--locals"], [], ["--native", "--virtual"]])
-        with concurrent.futures.ThreadPoolExecutor() as pool:
-            clients = [pool.submit(ask_until, port, done) for _ in range(CLIENTS)]
-            try:
-                texts = [
-                    tools.jitscope("stack", server.pid, *next(options)).stdout for _ in range(dumps)
-                ]
-            finally:
-                done.set()
-        assert {answer for each in clients for answer in each.result()} == {(200, b"2000")}
+        with tomcat.under_load(server):
+            texts = [
+                tools.jitscope("stack", server.pid, *next(options)).stdout for _ in range(dumps)
+            ]
         assert any("Orders.doGet" in each for each in texts)
         assert not any("Deadlock:" in each for each in texts)
 

@@ -15,9 +15,8 @@ from pathlib import Path
 
 import pytest
 from conftest import need_graalvm, need_jdk
-from harness import tools
-from harness.jvm import Jvm, Process, commands, wait_until
-from test_server import JARS
+from harness import tomcat, tools
+from harness.jvm import Jvm, commands, wait_until
 
 APART = commands("dontinline,Visits::order", "exclude,Visits::run")
 TIERS = {
@@ -343,16 +342,14 @@ def walk_through():
 @pytest.mark.matrix
 @pytest.mark.parametrize("release", [17, 25])
 def test_finding_a_bad_request_in_tomcat(build_once, tmp_path, release):
-    jdk, source = need_jdk(release), tools.PROGRAMS / "server/Orders.java"
-    path = build_once(
-        f"server-{release}",
-        lambda to: tools.run(jdk.tool("javac"), "-g", "-cp", JARS, "-d", to, source),
-    )
-    with Process([jdk.tool("java"), "-cp", f"{JARS}:{path}", "Orders"], tmp_path) as server:
-        port = int(server.expect(r"READY on port (\d+)\.")[1])
+    jdk = need_jdk(release)
+    classes = build_once(f"server-{release}", lambda to: tomcat.build(jdk, to))
+    with tomcat.start(jdk, classes, tmp_path) as server:
 
         def ask(queries):
-            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            with contextlib.closing(
+                http.client.HTTPConnection("127.0.0.1", server.port)
+            ) as connection:
                 for query in queries:
                     connection.request("GET", f"/?{query}")
                     response = connection.getresponse()

@@ -71,11 +71,10 @@ def _on_resume(_: object) -> None:
 
 
 @guarded
-def _on_change(event: gdb.MemoryChangedEvent | gdb.RegisterChangedEvent) -> None:
+def _on_change(_: object) -> None:
     if current := jvm.current():
         current.invalidate()
-        if isinstance(event, gdb.RegisterChangedEvent) or not current.is_in_heap(event.address):
-            current.session.note_assignment()
+        current.session.note_assignment()
 
 
 @guarded

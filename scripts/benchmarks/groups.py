@@ -4,12 +4,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import code, gdb_sessions, growth, profiles, shares, stacks, variables
+from . import code, gdb_sessions, growth, profiles, shares, stacks, variables, watch
 from .rig import Rig
 
 GROUPS = {
     "stack": stacks.live,
     "locals": variables.run,
+    "watch": watch.run,
     "pause": stacks.pause,
     "core": stacks.cores,
     "gdb": gdb_sessions.backtraces,

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from harness import server, shown_locals
+from harness import shown_locals, tomcat
 from harness.jvm import wait_until
 
 from .rig import Rig
@@ -23,7 +23,7 @@ def _report(rig: Rig, program: str, counts: Counter[str], goal: int) -> None:
 def run(rig: Rig) -> None:
     with rig.compiler_loop() as jvm:
         _report(rig, "javac", shown_locals.count(jvm.pid, DUMPS), 80)
-    classes = server.build(rig.jdk, rig.directory / "server")
-    with server.start(rig.jdk, classes, rig.directory) as jvm, server.under_load(jvm) as answers:
+    classes = tomcat.build(rig.jdk, rig.directory / "server")
+    with tomcat.start(rig.jdk, classes, rig.directory) as jvm, tomcat.under_load(jvm) as answers:
         wait_until(lambda: len(answers) > WARM_REQUESTS, timeout=300)
         _report(rig, "Tomcat and H2", shown_locals.count(jvm.pid, DUMPS), 75)

@@ -37,3 +37,14 @@ int js_register_by_name(const struct js_arch *arch, const char *name)
     }
     return JS_NO_REGISTER;
 }
+
+/* Decodes a note in which each word holds its own offset. */
+size_t js_offset_in_note(int number)
+{
+    uint64_t offsets[JS_MAX_GENERAL_NOTE / JS_WORD];
+    for (size_t i = 0; i < sizeof offsets / sizeof *offsets; i++)
+        offsets[i] = i * JS_WORD;
+    struct js_registers decoded;
+    js_host_arch()->read_general_note(&decoded, offsets);
+    return decoded.value[number];
+}

@@ -75,3 +75,6 @@ const struct js_arch *js_host_arch(void);
 char *js_arch_names(void);
 
 int js_register_by_name(const struct js_arch *arch, const char *name);
+
+/* Returns where a general register is in the host's NT_PRSTATUS note. */
+size_t js_offset_in_note(int number);

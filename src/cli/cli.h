@@ -54,6 +54,8 @@ struct cli_syntax {
 int cli_open(char **arguments, const struct cli_syntax *syntax, jitscope_vm **vm);
 /* Checks the syntax of EXPRESSIONS, which may be nullptr. Returns 0 or the exit status. */
 int cli_check_expressions(char *const *expressions);
+/* Perf events take file descriptors for each thread, and the soft limit is often 1024. */
+void cli_raise_file_limit(void);
 /* Returns TARGET as a pid, or 0 if it is not one. */
 int cli_pid(const char *target);
 int cli_open_target(const char *target, const char *sysroot, jitscope_vm **vm);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <jitscope_profile.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/child.h"
@@ -26,14 +25,6 @@ static gpointer key_of(int pid)
     return GINT_TO_POINTER(pid); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void raise_file_limit(void)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 static void note_failure(struct recording *recording, jitscope_error *error)
 {
     recording->is_partial |= error && cli_fail(error);
@@ -47,7 +38,7 @@ static void add_jvm(struct recording *recording, int pid, jitscope_vm *vm)
                      (options->threads ? JITSCOPE_RECORD_THREADS : 0) |
                      (recording->child ? JITSCOPE_RECORD_DEBUG_INFO : 0);
     bool is_first = !recording->recorder;
-    raise_file_limit();
+    cli_raise_file_limit();
     jitscope_error *error =
         is_first ? jitscope_recorder_create(vm, options->rate, flags, &recording->recorder)
                  : jitscope_recorder_add(recording->recorder, vm);

@@ -1,7 +1,6 @@
 /* `jitscope watch` prints a frame each time that a thread reaches a method or a line. */
 #include <jitscope_watch.h>
 #include <signal.h>
-#include <sys/resource.h>
 
 #include "cli/follow.h"
 
@@ -13,9 +12,7 @@ static void prepare_process(void)
     signal(SIGTSTP, SIG_IGN);
     signal(SIGTTIN, SIG_IGN);
     signal(SIGTTOU, SIG_IGN);
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    cli_raise_file_limit();
 }
 
 static int print_events(jitscope_watch *watch, const char *place, double seconds)

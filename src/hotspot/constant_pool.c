@@ -1,6 +1,6 @@
 #include "hotspot/constant_pool.h"
 
-#include "hotspot/method.h"
+#include "hotspot/class.h"
 #include "hotspot/symbol.h"
 #include "java/names.h"
 #include "java/opcodes.h"
@@ -9,6 +9,7 @@
 enum tag {
     INTEGER = 3,
     DOUBLE = 6,
+    CLASS = 7,
     FIELDREF = 9,
     METHODREF = 10,
     INTERFACE_METHODREF = 11,
@@ -68,13 +69,18 @@ static bool has_tag_for(unsigned tag, unsigned opcode)
 }
 
 /* The rewriter has replaced the operand by an index into the cache, in native byte order. */
-static void read_member(const struct pool *pool, unsigned opcode, const uint8_t *operand,
-                        struct js_pool_entry *entry)
+static uint32_t member_index(const struct pool *pool, unsigned opcode, const uint8_t *operand)
 {
     int32_t cache_index = 0;
     memcpy(&cache_index, operand, opcode == INVOKEDYNAMIC ? sizeof(int32_t) : sizeof(uint16_t));
     /* Older releases store a call site's index inverted. */
-    uint32_t index = pool_index(pool, opcode, cache_index < 0 ? ~cache_index : cache_index);
+    return pool_index(pool, opcode, cache_index < 0 ? ~cache_index : cache_index);
+}
+
+static void read_member(const struct pool *pool, unsigned opcode, const uint8_t *operand,
+                        struct js_pool_entry *entry)
+{
+    uint32_t index = member_index(pool, opcode, operand);
     uint16_t pair_index = bits_at(pool, index) >> 16;
     uint32_t pair = bits_at(pool, pair_index);
     if (!has_tag_for(tag_at(pool, index), opcode) || tag_at(pool, pair_index) != NAME_AND_TYPE)
@@ -109,4 +115,30 @@ bool hs_read_pool_entry(struct js_runtime *runtime, const struct js_method *meth
     else if (opcode == *code) /* fast_aldc, which loads an object, has another kind of index */
         read_constant(&pool, opcode == LDC ? code[1] : code[1] << 8 | code[2], entry);
     return !*error;
+}
+
+uint16_t hs_member_class_index(struct hs_vm *vm, const struct hs_method *method, unsigned bci,
+                               js_error **error)
+{
+    struct pool pool = {vm, method->links[HS_TO_POOL].value, error};
+    const struct js_method_body *body = method->model.body;
+    const uint8_t *code = body->bytecode + bci;
+    return bits_at(&pool, member_index(&pool, body->standard_opcode[*code], code + 1));
+}
+
+const struct js_class *hs_read_pool_class(struct js_runtime *runtime, const struct js_method *model,
+                                          unsigned bci, js_error **error)
+{
+    struct hs_vm *vm = hs_vm_of(runtime);
+    const struct hs_method *method = (const struct hs_method *)model;
+    struct pool pool = {vm, method->links[HS_TO_POOL].value, error};
+    uint16_t index = hs_member_class_index(vm, method, bci, error);
+    if (tag_at(&pool, index) != CLASS)
+        return nullptr;
+    uint64_t klass = bits_at(&pool, index);
+    if (!vm->layout.rules.pool_holds_klass_pointers) {
+        uint64_t resolved = hs_get(vm, pool.address, HS_POOL_KLASSES, error);
+        klass = js_read_word(vm->target, resolved + (1 + (klass & UINT16_MAX)) * JS_WORD, error);
+    }
+    return hs_holder_class(runtime, klass, error);
 }

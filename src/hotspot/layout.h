@@ -165,6 +165,7 @@
     F(HANDLER_END, "ExceptionTableElement::end_pc")                                                \
     F(HANDLER_TARGET, "ExceptionTableElement::handler_pc")                                         \
     F(HANDLER_TYPE, "ExceptionTableElement::catch_type_index")                                     \
+    F(POOL_KLASSES, "ConstantPool::_resolved_klasses")                                             \
     F(POOL_TAGS, "ConstantPool::_tags")                                                            \
     F(CACHE_ENTRY_INDICES, "ConstantPoolCacheEntry::_indices")                                     \
     F(CACHE_FIELDS, "ConstantPoolCache::_resolved_field_entries")                                  \

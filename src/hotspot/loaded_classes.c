@@ -1,5 +1,6 @@
 #include "hotspot/loaded_classes.h"
 
+#include "hotspot/constant_pool.h"
 #include "hotspot/symbol.h"
 
 constexpr guint MAX_CLASSES = 2 * 1000 * 1000;
@@ -84,6 +85,13 @@ static uint64_t class_name_at(const struct hs_vm *vm, uint64_t pool, uint16_t in
     return entry & 1 ? entry - 1 : hs_get(vm, entry, HS_KLASS_NAME, error);
 }
 
+uint64_t hs_called_class(struct hs_vm *vm, const struct hs_method *method, unsigned bci,
+                         js_error **error)
+{
+    return class_name_at(vm, method->links[HS_TO_POOL].value,
+                         hs_member_class_index(vm, method, bci, error), error);
+}
+
 bool hs_pool_has_constructor(struct hs_vm *vm, uint64_t klass, GHashTable *class_names,
                              js_error **error)
 {
@@ -102,21 +110,4 @@ bool hs_pool_has_constructor(struct hs_vm *vm, uint64_t klass, GHashTable *class
             return true;
     }
     return false;
-}
-
-/* The operand is an index into the pool's cache, whose entry has the index of the Methodref. */
-uint64_t hs_called_class(const struct hs_vm *vm, const struct hs_method *method, unsigned bci,
-                         js_error **error)
-{
-    uint64_t pool = method->links[HS_TO_POOL].value;
-    uint64_t cache = hs_get(vm, pool, HS_POOL_CACHE, error);
-    uint64_t operand = js_read_u16(vm->target, method->bytecode + bci + 1, error);
-    bool has_array = hs_has(vm, HS_CACHE_METHODS);
-    uint64_t first = has_array ? hs_get(vm, cache, HS_CACHE_METHODS, error) + JS_WORD
-                               : cache + hs_sizeof(vm, HS_SIZEOF_POOL_CACHE, error);
-    uint64_t size =
-        hs_sizeof(vm, has_array ? HS_SIZEOF_METHOD_ENTRY : HS_SIZEOF_CACHE_ENTRY, error);
-    uint16_t index = hs_get(vm, first + operand * size,
-                            has_array ? HS_METHOD_ENTRY_INDEX : HS_CACHE_ENTRY_INDICES, error);
-    return class_name_at(vm, pool, entry_at(vm, pool, index, error), error);
 }

@@ -22,5 +22,5 @@ bool hs_pool_has_constructor(struct hs_vm *vm, uint64_t klass, GHashTable *class
                              js_error **error);
 
 /* Returns the Symbol of the class that the call at BCI names. METHOD's body must be loaded. */
-uint64_t hs_called_class(const struct hs_vm *vm, const struct hs_method *method, unsigned bci,
+uint64_t hs_called_class(struct hs_vm *vm, const struct hs_method *method, unsigned bci,
                          js_error **error);

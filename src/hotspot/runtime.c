@@ -51,6 +51,7 @@ static const struct js_code_ops code_ops = {
     .site_at = hs_site_at,
     .describe = hs_describe_site,
     .read_pool_entry = hs_read_pool_entry,
+    .read_pool_class = hs_read_pool_class,
     .explain_code = hs_explain_code,
     .explain_address = hs_explain_address,
 };

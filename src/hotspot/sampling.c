@@ -92,7 +92,7 @@ void hs_describe_sampling(struct js_runtime *runtime, struct js_sampling *sampli
 {
     const struct hs_vm *vm = hs_vm_of(runtime);
     describe_anchor(vm, sampling);
-    const struct js_module *libjvm = js_find_module(vm->target, "/libjvm", nullptr);
+    const struct js_module *libjvm = js_find_module(vm->target, "/libjvm", "gHotSpotVMStructs");
     if (libjvm)
         find_unloading_counters(vm, libjvm, sampling);
     sampling->debug_info_flag = vm->flags.debug_non_safepoints_at;

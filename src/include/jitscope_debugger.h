@@ -83,7 +83,7 @@ jitscope_error *jitscope_debugger_frame(jitscope_debugger *debugger, uint64_t pc
 jitscope_error *jitscope_debugger_dead_variable(jitscope_debugger *debugger, uint64_t pc,
                                                 uint64_t sp, size_t index,
                                                 struct jitscope_variable *variable);
-/* The user has changed a stack or a register, so dead variables can no longer be recovered. */
+/* The user has changed memory or a register, so dead variables can no longer be recovered. */
 void jitscope_debugger_note_assignment(jitscope_debugger *debugger);
 
 /* The forms that a reference can have in the debugger, by our symbol files or by JNI. */

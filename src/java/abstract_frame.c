@@ -166,8 +166,9 @@ static void use_pool(struct js_abstract_frame *frame, unsigned bci, unsigned opc
         pop(frame, js_passed_slots(opcode, entry.descriptor));
         push_result(frame, result_letter(entry.descriptor));
     } else if (opcode == GETSTATIC || opcode == GETFIELD) {
+        unsigned type = js_origin_of(*entry.descriptor);
         pop(frame, opcode == GETFIELD);
-        push_result(frame, *entry.descriptor);
+        push(frame, (struct js_term){JS_FIELD_TERM, type, bci}, width_of(type));
     } else {
         pop(frame, js_descriptor_slots(entry.descriptor) + (opcode == PUTFIELD));
     }
@@ -189,13 +190,13 @@ static void compare(struct js_abstract_frame *frame, bool has_two_operands)
         has_two_operands ? pop(frame, 1) : (struct js_term){JS_CONSTANT_TERM, last.type, 0};
 }
 
-/* An argument keeps its term, which a later join could not give back. */
+/* The term that says less is replaced. An argument keeps its own, which no join could give back. */
 void js_abstract_assume_equal(struct js_abstract_frame *frame)
 {
-    bool replaces_second = frame->compared[0].kind != JS_OTHER_TERM;
+    bool replaces_second = frame->compared[0].kind < frame->compared[1].kind;
     struct js_term replaced = frame->compared[replaces_second];
     struct js_term kept = frame->compared[!replaces_second];
-    if (replaced.kind != JS_OTHER_TERM || replaced.type != kept.type)
+    if (replaced.kind < JS_FIELD_TERM || replaced.type != kept.type)
         return;
     for (unsigned i = 0; i < frame->count; i++) {
         if (js_is_same_term(frame->terms[i], replaced))

@@ -9,7 +9,8 @@ struct js_term {
         JS_NO_TERM,
         JS_ARGUMENT_TERM, /* ID is the argument's slot */
         JS_CONSTANT_TERM, /* ID is the constant's bits */
-        JS_OTHER_TERM,    /* ID tells apart the other values in one frame */
+        JS_FIELD_TERM, /* ID is the bci of the getfield or getstatic whose latest result this is */
+        JS_OTHER_TERM, /* ID tells apart the other values in one frame */
     } kind;
     uint8_t type; /* a js_slot_origin */
     uint64_t id;

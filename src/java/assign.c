@@ -64,6 +64,8 @@ bool js_assign_member(const struct js_object *object, size_t index, struct jitsc
     uint64_t bits = encode(value, descriptor, error);
     if (object->eliminated)
         refuse(error, "the object was never allocated, and its parts may be shared");
+    object->runtime->has_been_assigned |=
+        !*error && js_class_member(object->class, index)->access & JS_ACCESS_FINAL;
     return !*error && js_write(object->runtime->target, js_member_address(object, index), &bits,
                                js_value_size(object->runtime, descriptor, JS_PLAIN), error);
 }

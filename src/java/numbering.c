@@ -1,7 +1,7 @@
 /*
  * This is Kildall's analysis. Where paths join, two slots stay equal only if they are equal on each
- * path. So a value has no name beyond the slots that hold it now, and the values that one
- * instruction makes in two turns of a loop cannot be mistaken for each other.
+ * path. A term that names an instruction is lost on the way back to that instruction, since the
+ * path that first reaches it lacks the term. So its results in two turns of a loop stay apart.
  */
 #include "java/numbering.h"
 
@@ -52,7 +52,7 @@ static void charge(struct solver *solver, size_t work)
     solver->frame.has_failed |= solver->work > MAX_WORK || solver->stored > MAX_STORED_TERMS;
 }
 
-/* In the result, a value that is no argument or constant has the index of its first slot as id. */
+/* In the result, a value whose term differs by the path has the index of its first slot as id. */
 static void meet(struct solver *solver, const struct js_term *a, const struct js_term *b)
 {
     for (unsigned i = 0; i < solver->frame.count && !solver->frame.has_failed; i++) {
@@ -240,7 +240,8 @@ static struct js_numbers *number_slots(const struct js_abstract_frame *frame,
             slots[i] = slots[first];
         else
             slots[i] = (struct js_numbered_slot){
-                term.type, term.kind == JS_ARGUMENT_TERM ? term.id : next_number++};
+                term.type, term.kind == JS_ARGUMENT_TERM ? term.id : next_number++,
+                term.kind == JS_FIELD_TERM ? (int)term.id : -1};
         if (first == i && term.kind == JS_CONSTANT_TERM)
             g_array_append_vals(constants, &(struct js_numbered_constant){slots[i].number, term.id},
                                 1);

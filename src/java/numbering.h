@@ -11,6 +11,7 @@
 struct js_numbered_slot {
     unsigned type; /* a js_slot_origin, or 0 if nothing is known of the slot */
     unsigned number;
+    int load_bci; /* of the getfield or getstatic that gave the value, or -1 */
 };
 
 struct js_numbered_constant {

@@ -1,12 +1,18 @@
 #include "java/recovery.h"
 
+#include "java/final_fields.h"
 #include "java/numbering.h"
+#include "java/opcodes.h"
 
-/* A place that holds a value: a location in FRAME, or a constant. */
+constexpr int MAX_FIELD_DEPTH = 16;
+
+/* A place that holds a value: a location in FRAME, a field that LOADER has loaded, or a constant.
+ */
 struct source {
     const struct js_frame *frame;
-    const struct js_location *location; /* nullptr for a constant */
-    uint64_t bits;
+    const struct js_location *location;
+    const struct member *loader;
+    uint64_t bits; /* of a constant, or the bci at which a field was loaded */
     uint32_t next; /* index 0 is unused, and ends a list */
 };
 
@@ -21,6 +27,7 @@ struct node {
 struct member {
     const struct js_numbers *numbers; /* nullptr if nothing is proved of the frame */
     uint32_t first_node;
+    const struct js_method *method;
 };
 
 /* The proof for one stack. Callers read one thread after another, so only the last is kept. */
@@ -119,6 +126,12 @@ static void add_sources(struct proof *proof, const struct member *member,
     for (unsigned i = 0; i < numbers->constant_count; i++)
         add_source(proof, member->first_node + numbers->constants[i].number,
                    (struct source){.bits = numbers->constants[i].bits});
+    for (unsigned i = 0; i < numbers->slot_count; i++) {
+        struct js_numbered_slot slot = numbers->slots[i];
+        if (slot.type && slot.load_bci >= 0)
+            add_source(proof, member->first_node + slot.number,
+                       (struct source){.loader = member, .bits = slot.load_bci});
+    }
     if (scope->slots) {
         unsigned all = method->max_locals + scope->operand_count;
         bool has_operands = is_calling && all == numbers->slot_count - numbers->passed_slots;
@@ -164,11 +177,11 @@ static void list_members(struct js_runtime *runtime, struct proof *proof)
             *member = (struct member){source_count < MAX_SOURCES
                                           ? numbers_of(runtime, frame, &frame->site->scopes[i])
                                           : nullptr,
-                                      node_count};
+                                      node_count, frame->site->scopes[i].method};
             if (!member->numbers)
                 continue;
             node_count += member->numbers->number_count;
-            source_count += member->numbers->slot_count + member->numbers->constant_count + 1;
+            source_count += 2 * member->numbers->slot_count + member->numbers->constant_count + 1;
         }
     }
     proof->sources = js_arena_reserve(arena, source_count * sizeof(struct source));
@@ -238,14 +251,47 @@ static struct node *node_of(const struct proof *proof, const struct js_frame *fr
     return nullptr;
 }
 
+static void read_node(struct js_runtime *runtime, const struct proof *proof, struct node *node,
+                      const char *descriptor, int depth);
+
+/* The field's owner must be one of the method's arguments, or come from such a field itself. */
+static struct jitscope_value read_field(struct js_runtime *runtime, const struct proof *proof,
+                                        const struct member *loader, unsigned bci, int depth)
+{
+    const struct js_method *method = loader->method;
+    struct jitscope_value owner = js_unavailable("the field's owner is not known");
+    const struct js_numbers *before =
+        depth < MAX_FIELD_DEPTH &&
+                method->body->standard_opcode[method->body->bytecode[bci]] == GETFIELD
+            ? js_numbers_at(runtime, method, bci)
+            : nullptr;
+    struct js_numbered_slot top =
+        before ? before->slots[before->slot_count - 1] : (struct js_numbered_slot){};
+    if (top.type == JS_FROM_REFERENCE && top.load_bci >= 0) {
+        owner = read_field(runtime, proof, loader, top.load_bci, depth + 1);
+    } else if (top.type == JS_FROM_REFERENCE && top.number < before->argument_slots) {
+        struct node *node = &proof->nodes[root_of(proof, loader->first_node + top.number)];
+        read_node(runtime, proof, node, "L", depth + 1);
+        owner = node->state == KNOWN ? node->value : owner;
+    }
+    return js_reload_final_field(runtime, method, bci, owner);
+}
+
 /* A slot holds a boolean, byte, char or short as an int, and equal slots may be declared as either.
  */
-static struct jitscope_value read_source(struct js_runtime *runtime, const struct source *source,
-                                         const char *descriptor)
+static struct jitscope_value read_source(struct js_runtime *runtime, const struct proof *proof,
+                                         const struct source *source, const char *descriptor,
+                                         int depth)
 {
     const char *type = js_origin_of(*descriptor) == JS_FROM_INT ? "I" : descriptor;
-    return source->location ? js_location_read(runtime, source->frame, source->location, type)
-                            : js_primitive(source->bits, *type, JS_PLAIN);
+    if (source->location)
+        return js_location_read(runtime, source->frame, source->location, type);
+    if (!source->loader)
+        return js_primitive(source->bits, *type, JS_PLAIN);
+    struct jitscope_value value = read_field(runtime, proof, source->loader, source->bits, depth);
+    if (value.kind >= JITSCOPE_BOOLEAN && value.kind < JITSCOPE_INT)
+        value.kind = JITSCOPE_INT;
+    return value;
 }
 
 static bool are_equal(struct jitscope_value a, struct jitscope_value b)
@@ -262,28 +308,45 @@ void js_list_equal_values(struct js_runtime *runtime, const struct js_frame *fra
     const struct node *node = node_of(proof, frame, variable);
     for (uint32_t i = node ? node->first_source : 0; i; i = proof->sources[i].next) {
         struct jitscope_value value =
-            read_source(runtime, &proof->sources[i], variable->descriptor);
+            read_source(runtime, proof, &proof->sources[i], variable->descriptor, 0);
         if (value.kind != JITSCOPE_UNAVAILABLE)
             g_array_append_val(values, value);
     }
 }
 
-/* Equal slots differ only if a debugger has changed one, or if the target is damaged. */
-static void read_node(struct js_runtime *runtime, const struct proof *proof, struct node *node,
-                      const char *descriptor)
+/*
+ * Returns whether any was readable. Equal slots differ only if a debugger has changed one, or if
+ * the target is damaged.
+ */
+static bool read_sources(struct js_runtime *runtime, const struct proof *proof, struct node *node,
+                         const char *descriptor, int depth, bool of_fields)
 {
-    node->state = UNKNOWN;
     for (uint32_t i = node->first_source; i; i = proof->sources[i].next) {
-        struct jitscope_value value = read_source(runtime, &proof->sources[i], descriptor);
+        if ((proof->sources[i].loader != nullptr) != of_fields)
+            continue;
+        struct jitscope_value value =
+            read_source(runtime, proof, &proof->sources[i], descriptor, depth);
         if (value.kind == JITSCOPE_UNAVAILABLE)
             continue;
         if (node->state == KNOWN && !are_equal(node->value, value)) {
             node->state = UNKNOWN;
-            return;
+            return true;
         }
         node->state = KNOWN;
         node->value = value;
     }
+    return node->state == KNOWN;
+}
+
+/* Fields cost more to read, so they are tried only if no slot or constant is readable. */
+static void read_node(struct js_runtime *runtime, const struct proof *proof, struct node *node,
+                      const char *descriptor, int depth)
+{
+    if (node->state != UNREAD)
+        return;
+    node->state = UNKNOWN;
+    if (!read_sources(runtime, proof, node, descriptor, depth, false))
+        read_sources(runtime, proof, node, descriptor, depth, true);
 }
 
 bool js_recover_variable(struct js_runtime *runtime, const struct js_frame *frame,
@@ -291,8 +354,8 @@ bool js_recover_variable(struct js_runtime *runtime, const struct js_frame *fram
 {
     const struct proof *proof = runtime->has_been_assigned ? nullptr : proof_for(runtime, frame);
     struct node *node = node_of(proof, frame, variable);
-    if (node && node->state == UNREAD)
-        read_node(runtime, proof, node, variable->descriptor);
+    if (node)
+        read_node(runtime, proof, node, variable->descriptor, 0);
     /* The fields of an eliminated object are found from the frame that it is in. */
     if (!node || node->state != KNOWN ||
         (node->value.kind == JITSCOPE_ELIMINATED && node->value.as.eliminated->frame != frame))

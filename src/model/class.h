@@ -4,7 +4,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { JS_ACCESS_PUBLIC = 0x1, JS_ACCESS_PRIVATE = 0x2, JS_ACCESS_PROTECTED = 0x4 };
+enum {
+    JS_ACCESS_PUBLIC = 0x1,
+    JS_ACCESS_PRIVATE = 0x2,
+    JS_ACCESS_PROTECTED = 0x4,
+    JS_ACCESS_FINAL = 0x10
+};
 
 struct js_field {
     const char *name, *descriptor;

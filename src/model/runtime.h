@@ -174,6 +174,11 @@ struct js_code_ops {
      */
     bool (*read_pool_entry)(struct js_runtime *runtime, const struct js_method *method,
                             unsigned bci, struct js_pool_entry *entry, js_error **error);
+    /* Goes with read_pool_entry. Gives the class that the member at BCI names, if it is resolved.
+     */
+    const struct js_class *(*read_pool_class)(struct js_runtime *runtime,
+                                              const struct js_method *method, unsigned bci,
+                                              js_error **error);
 
     /* Appends js_facts and jitscope_notes that say what only the runtime knows of CODE. */
     bool (*explain_code)(struct js_runtime *runtime, const struct js_code *code, GArray *facts,

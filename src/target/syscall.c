@@ -1,5 +1,6 @@
 #include "target/syscall.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <stdlib.h>
@@ -72,9 +73,11 @@ static const struct interruptible_call *find_interruptible(long number)
     return nullptr;
 }
 
-bool js_syscall_fails_on_stop(long number)
+uint64_t js_restarting_result(long number, uint64_t result)
 {
-    return find_interruptible(number);
+    constexpr int64_t ERESTARTNOHAND = 514;
+    return (int64_t)result == -EINTR && find_interruptible(number) ? (uint64_t)-ERESTARTNOHAND
+                                                                   : result;
 }
 
 static bool is_socket(int tid, int fd)

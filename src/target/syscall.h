@@ -12,8 +12,11 @@ struct js_syscall {
 /* Returns false if the thread is running, or has ended. */
 bool js_read_syscall(int tid, struct js_syscall *call);
 
-/* Whether a stop can make this kind of call fail with EINTR. See signal(7). */
-bool js_syscall_fails_on_stop(long number);
+/*
+ * If a stop has made this kind of call fail with EINTR, returns the result that has the kernel
+ * repeat the call, unless a signal handler is due to run. Otherwise returns RESULT. See signal(7).
+ */
+uint64_t js_restarting_result(long number, uint64_t result);
 
 /*
  * Whether a stop may change CALL even if the call is then restarted: its timeout would start again,

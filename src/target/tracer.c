@@ -155,22 +155,11 @@ static void read_registers(struct tracee *tracee)
         g_clear_pointer(&tracee->vector, g_free);
 }
 
-/* Finds a register in NT_PRSTATUS by decoding a note in which each word holds its own offset. */
-static size_t offset_in_note(int number)
-{
-    uint64_t offsets[JS_MAX_GENERAL_NOTE / JS_WORD];
-    for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
-        offsets[i] = i * JS_WORD;
-    struct js_registers decoded;
-    js_host_arch()->read_general_note(&decoded, offsets);
-    return decoded.value[number];
-}
-
 static bool set_register(struct tracee *tracee, int number, uint64_t value)
 {
     uint8_t changed[sizeof tracee->general];
     memcpy(changed, tracee->general, sizeof changed);
-    memcpy(changed + offset_in_note(number), &value, sizeof value);
+    memcpy(changed + js_offset_in_note(number), &value, sizeof value);
     struct iovec vector = {changed, js_host_arch()->general_note_size};
     if (ptrace(PTRACE_SETREGSET, tracee->tid, js_key(NT_PRSTATUS), &vector) < 0)
         return false;
@@ -178,20 +167,17 @@ static bool set_register(struct tracee *tracee, int number, uint64_t value)
     return true;
 }
 
-/*
- * Restarts a system call that the stop made fail with EINTR. That is safe, since the call has no
- * timeout or has only just begun. With ERESTARTNOHAND as the
- * result, the kernel repeats the call unless a signal handler is due to run.
- */
+/* Restarting is safe, since the call has no timeout or has only just begun. */
 static void restart_syscall(struct tracee *tracee)
 {
-    constexpr int64_t ERESTARTNOHAND = 514;
     struct js_registers now;
     js_host_arch()->read_general_note(&now, tracee->general);
     bool is_repeated = now.value[JS_PC] == tracee->call_pc && now.value[JS_SP] == tracee->call_sp;
-    if ((int64_t)now.value[js_host_arch()->syscall_result] == -EINTR && !is_repeated &&
-        js_syscall_fails_on_stop(js_host_arch()->syscall_in_note(tracee->general)))
-        set_register(tracee, js_host_arch()->syscall_result, -ERESTARTNOHAND);
+    uint64_t before = now.value[js_host_arch()->syscall_result];
+    uint64_t result =
+        js_restarting_result(js_host_arch()->syscall_in_note(tracee->general), before);
+    if (result != before && !is_repeated)
+        set_register(tracee, js_host_arch()->syscall_result, result);
 }
 
 /* WNOWAIT leaves an intercepted signal with the kernel, which delivers it even if we are killed. */

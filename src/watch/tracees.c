@@ -160,31 +160,24 @@ static bool read_registers(struct js_tracee_event *event)
 
 static void write_registers(const struct js_tracee_event *event)
 {
-    /* In this note each word holds its own index, so decoding it shows where each register is. */
-    uint64_t indexes[JS_MAX_GENERAL_NOTE / JS_WORD];
-    uint64_t words[G_N_ELEMENTS(indexes)];
-    for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++)
-        indexes[i] = i;
-    struct js_registers index_of = {};
-    js_host_arch()->read_general_note(&index_of, indexes);
+    uint8_t words[JS_MAX_GENERAL_NOTE];
     memcpy(words, event->tracee->note, sizeof words);
-    for (js_register_set left = event->registers.known; left; left &= left - 1)
-        words[index_of.value[__builtin_ctzg(left)]] = event->registers.value[__builtin_ctzg(left)];
+    struct js_registers before;
+    js_host_arch()->read_general_note(&before, words);
+    for (js_register_set left = event->registers.known; left; left &= left - 1) {
+        int number = __builtin_ctzg(left);
+        if (event->registers.value[number] != before.value[number])
+            memcpy(words + js_offset_in_note(number), &event->registers.value[number], JS_WORD);
+    }
     if (memcmp(words, event->tracee->note, sizeof words) != 0)
         transfer_note(PTRACE_SETREGSET, event->tracee->tid, words);
 }
 
-/*
- * A stop, or a signal that the program ignores, wakes a tracee from a system call. With
- * ERESTARTNOHAND the kernel repeats that call unless a handler runs, as if we were not there.
- */
+/* A stop, or a signal that the program ignores, wakes a tracee from a system call. */
 static void hide_interruption(struct js_tracee_event *event)
 {
-    constexpr int64_t ERESTARTNOHAND = 514;
     uint64_t *result = &event->registers.value[js_host_arch()->syscall_result];
-    if ((int64_t)*result == -EINTR &&
-        js_syscall_fails_on_stop(js_host_arch()->syscall_in_note(event->tracee->note)))
-        *result = -ERESTARTNOHAND;
+    *result = js_restarting_result(js_host_arch()->syscall_in_note(event->tracee->note), *result);
 }
 
 static bool is_group_stop(int stop)

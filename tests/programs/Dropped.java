@@ -11,7 +11,8 @@ import java.util.function.IntConsumer;
  */
 public class Dropped {
     static final String[] NAMES = {"fromCallee", "fromCaller", "constants", "reassigned", "loop",
-        "handler", "osr", "lambda", "handle", "reflection", "tested", "locked", "initializer"};
+        "handler", "osr", "lambda", "handle", "reflection", "tested", "locked", "initializer",
+        "fields"};
     static final MethodHandle SWAPPED;
     static final Method TARGET;
     static volatile boolean armed;
@@ -218,6 +219,35 @@ public class Dropped {
                 Probe.hold();
             }
         }
+    }
+
+    static final String FIXED = "text-" + System.nanoTime();
+    static String changing;
+
+    static class Box {
+        final String content = FIXED + "-first";
+    }
+
+    static void fields() throws Exception {
+        changing = FIXED;
+        load(new Box());
+    }
+
+    static void load(Box box) throws Exception {
+        String fixed = FIXED;
+        String lostStatic = changing;
+        String lostFinal = box.content;
+        tell("load.fixed", fixed);
+        tell("load.lostStatic", lostStatic);
+        tell("load.lostFinal", lostFinal);
+        changing = "other";
+        if (armed) {
+            java.lang.reflect.Field field = Box.class.getDeclaredField("content");
+            field.setAccessible(true);
+            field.set(box, "other");
+        }
+        Probe.hold();
+        Probe.use(box);
     }
 
     static class Late {
