@@ -45,6 +45,7 @@ def test_crowd_in_gdb(launch, system_jdk, gdb):
         assert [tuple(each) for each in stacks[str(thread["tid"])]] == expected[name]
 
 
+@pytest.mark.matrix
 def test_javac_waiting_for_a_source_file(launch, jdk, tmp_path):
     tools.run("mkfifo", tmp_path / "arguments")
     path = f"{jdk.home}/lib/tools.jar"

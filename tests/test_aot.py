@@ -209,6 +209,7 @@ def marks_in(target, starts):
     ]
 
 
+@pytest.mark.matrix
 def test_marked_loads_in_a_file_are_those_that_objdump_finds(library):
     listing = tools.run("objdump", "-d", "--no-show-raw-insn", library).stdout
     loads = re.findall(rf"^ +(\w+):.*# (\w+) <(?:got\.)?_aot_({'|'.join(SLOTS)})>", listing, re.M)

@@ -85,15 +85,17 @@ def test_gdb_shows_recovered_variables(launch, system_jdk, gdb):
             assert json.loads(text.removesuffix(" <recovered>")) == value
     tid = tools.stacks(jvm.pid)["fromCaller"]["tid"]
     script = [f"python select_thread({tid}); select('Dropped.inner')", "bt", "info locals"]
-    script += ["print copy + 1", "set var copy = 1", "up 2", "set var number = 5", "down 2"]
-    _, trace, names, sum_, refusal, *_, after = debugger.session(
+    script += ["print copy + 1", "set var copy = 1", "up 2", "print number = 5", "print number++"]
+    script += ["print $n = 3", "print number >= 0", "set var number = 5", "down 2"]
+    _, trace, names, sum_, refusal, _, *slips, own, compared, _, _, after = debugger.session(
         gdb, debugger.attached(jvm), [*script, "info locals"]
     )
     assert (
         f'Dropped.middle (name="text-{NUMBER}" <recovered>, number={NUMBER} <recovered>)' in trace
     )
     assert f"copy = {NUMBER} <recovered>" in names and f"= {NUMBER + 1}" in sum_
-    assert "no storage" in refusal
+    assert "no storage" in refusal and own.endswith("= 3") and compared.endswith("= true")
+    assert ["use `set var`" in each for each in slips] == [True, True]
     assert "copy = <optimized out>" in after, "the caller's variable is no longer the same"
 
 

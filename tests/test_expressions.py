@@ -40,6 +40,7 @@ def assert_agrees_with_java(jvm: Jvm, frame_name: str, texts: Sequence[str]) -> 
     assert not wrong, "\n".join(wrong)
 
 
+@pytest.mark.matrix
 def test_random_expressions(system_jdk: Jdk, seeded: random.Random, tmp_path: Path) -> None:
     generator = expressions.Generator(seeded)
     texts = [generator.expression() for _ in range(600)]

@@ -75,6 +75,7 @@ def test_sourcing_order(launch, system_jdk, gdb, kind, order):
     assert "jitscope" not in text
 
 
+@pytest.mark.matrix
 def test_one_target_after_another(launch, java, system_jdk, gdb, tmp_path):
     first, second = (launch(system_jdk, "Trouble", "deep", depth) for depth in (1, 2))
     script = ["run", "bt", "kill", "run", "bt", "kill"]

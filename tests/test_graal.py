@@ -101,6 +101,7 @@ def check_escapes_in_gdb(gdb, target):
         assert re.search(f"{ending}$", output), f"{command}\n{output}"
 
 
+@pytest.mark.matrix
 def test_virtual_objects_monitors_and_registers_across_stubs(launch, host):
     only = graal_only("Escapes*::*", "java.lang.*::<init>")
     rules = commands(*(f"exclude,Escapes::{each}" for each in ("hold", "run", "main")))

@@ -130,6 +130,7 @@ def test_locks_of_virtual_threads(modern, tier):
     assert threads["reader"]["wait"]["class"] == "Stalled$Inbox"
 
 
+@pytest.mark.matrix
 def test_virtual_threads_that_keep_changing_carriers_are_whole(modern):
     jvm = modern("-Djdk.virtualThreadScheduler.parallelism=2", "Stalled", "hopping")
     for _ in range(40):

@@ -158,6 +158,7 @@ def replay(*folders):
     return result.returncode, result.stdout.splitlines()[-1]
 
 
+@pytest.mark.matrix
 def test_replay_passes_only_if_all_of_at_least_one_do(seeded, tmp_path):
     kernel = Kernel(seeded, resumed=0)
     counts = {"num_s_regs": 4, "num_d_regs": 3, "num_stack_slots": 2}

@@ -72,6 +72,7 @@ def is_recording(folder):
     )
 
 
+@pytest.mark.matrix
 def test_a_reused_address_goes_by_time(launch, tmp_path):
     jvm = launch(need_jdk(25), *PHASES, "Phases")
     folder = tmp_path / "out"

@@ -76,6 +76,7 @@ def reaches_compiler_loop(stack):
     return is_subsequence(["JavaMain", "CompilerLoop.main"], stack)
 
 
+@pytest.mark.matrix
 def test_real_code_reaches_the_root(launch, jdk):
     """The recording begins while the JVM starts."""
     jvm = launch(jdk, *DEFAULT_SIZES, "-Dwarmup=0", "CompilerLoop")

@@ -196,6 +196,7 @@ def test_every_instruction_of_the_tail_call(guests, heap):
             ]
 
 
+@pytest.mark.matrix
 def test_gdb_at_every_instruction_of_the_tail_call(guests):
     jvm = guests("busy", "-XX:HeapBaseMinAddress=8g", *commands("exclude,Guests::main"))
     entry = verified_entry_of_call_boundary(jvm)

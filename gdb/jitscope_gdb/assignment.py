@@ -20,7 +20,7 @@ from .messages import describe
 from .protection import Range
 from .unwinder import selected_frame_key
 
-ASSIGNMENT = re.compile(r"(?:[-+*/%&|^]|<<|>>)?(?<![=!])=(?!=)")
+ASSIGNMENT = re.compile(r"(?:[-+*/%&|^]|<<|>>|(?<![=!<>]))=(?!=)")
 INCREMENT = re.compile(r"^\s*(\+\+|--)|(\+\+|--)\s*$")
 ELEMENT = re.compile(r"(.+)\[([^][]+)\]\s*")
 SIDE_EFFECT = re.compile(r"\+\+|--|\w\s*\(")

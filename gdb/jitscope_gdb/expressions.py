@@ -16,6 +16,7 @@ import _jitscope
 import gdb
 
 from . import dead_variables, jvm, printers
+from .assignment import ASSIGNMENT
 from .messages import describe, encodable, guarded, say
 from .unwinder import selected_frame_key
 
@@ -27,6 +28,7 @@ GDB_FUNCTION = re.compile(r"(?<![\w.$])(sizeof|\$\w+)\s*\(")
 JAVA_NAME = re.compile(r"(?<![\w.$])(?!(char|short|int|long|float|double)\b)[^\W\d]")
 DOTTED_NAME = re.compile(r"[\w$.]+")
 PATH = re.compile(r"[\w$.\[\] ]+")
+OWN_TARGET = re.compile(r"\s*(\+\+|--)?\s*\$\w+\s*([-+*/%&|^<>]*=|\+\+|--|$)")
 RESULT = "_jitscope_result"
 HELP = "In a Java frame, EXP is Java: see `help jit print`. `call EXP` takes it for C."
 
@@ -63,6 +65,16 @@ def _as_java(session: _jitscope.Session, text: str) -> str | None:
     java = GDB_VARIABLE.sub(_as_literal, text)
     is_java = JAVA_NAME.search(text) and not _has_gdb_variable(java)
     return java if is_java and session.has_names(frame, java) else None
+
+
+def _assigns_in_java_frame(session: _jitscope.Session, text: str) -> bool:
+    """A slip of one character must not change a running program. GDB's own variables may change."""
+    frame, code = selected_frame_key(), re.sub(QUOTED, "", text)
+    if not frame or not session.runs_java(frame):
+        return False
+    return bool(ASSIGNMENT.search(code) or "++" in code or "--" in code) and not OWN_TARGET.match(
+        code
+    )
 
 
 def _java_value(session: _jitscope.Session, text: str) -> gdb.Value | None:
@@ -119,6 +131,8 @@ class Replacement(gdb.Command):
 
     def _run(self, options: str, letters: str, text: str) -> None:
         session = _stopped_session()
+        if session and _assigns_in_java_frame(session, text):
+            raise gdb.GdbError("To compare, write ==. To change a Java variable, use `set var`.")
         java = session and _as_java(session, text)
         if not session or not java or _gdb_agrees(session, java):
             self.show(options, letters, java or text)

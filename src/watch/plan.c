@@ -24,6 +24,7 @@ void js_plan_require(struct js_planner *planner, struct js_trap trap, const char
     planner->plan.is_incomplete = true;
     if (planner->messages)
         js_say_gap(planner->messages,
-                   "hits in %s may be missed: the processor's %zu debug registers are all in use",
+                   "some or all hits in %s may be missed: the processor's %zu debug registers are "
+                   "all in use",
                    what, JS_DEBUG_REGISTERS);
 }

@@ -36,7 +36,8 @@ void js_throttle_end_rest(struct js_throttle *throttle)
     throttle->rested_at = 0;
 }
 
-/* To count a hit takes a trap, so the skipped ones can only be estimated. */
+/* To count a hit takes a trap, and traps slow the place far too much to estimate the skipped ones.
+ */
 void js_throttle_summarize(struct js_throttle *throttle, uint64_t hits,
                            struct js_messages *messages)
 {
@@ -46,8 +47,6 @@ void js_throttle_summarize(struct js_throttle *throttle, uint64_t hits,
     double all = (double)(g_get_monotonic_time() - throttle->started_at) / G_USEC_PER_SEC;
     double unwatched = (double)throttle->unwatched / G_USEC_PER_SEC;
     js_say_gap(messages,
-               "throttled %u %s: skipped the hits of %.1f of the %.1f seconds. At the rate of the "
-               "%" PRIu64 " that were seen, those are %.0f hits, or more since no trap slowed them",
-               throttle->rests, throttle->rests == 1 ? "time" : "times", unwatched, all, hits,
-               (double)hits * unwatched / MAX(all - unwatched, 1e-6));
+               "throttled %u %s: skipped the hits of %.1f of the %.1f seconds, and saw %" PRIu64,
+               throttle->rests, throttle->rests == 1 ? "time" : "times", unwatched, all, hits);
 }
