@@ -55,6 +55,7 @@ def test_javac_waiting_for_a_source_file(launch, jdk, tmp_path):
 
 
 @pytest.mark.parametrize("release", [each for each in tools.RELEASES if each >= 11])
+@pytest.mark.matrix
 def test_h2_server(launch, release):
     """Debian's build of it needs release 11."""
     arguments = ["-Dh2.bindAddress=127.0.0.1", "org.h2.tools.Server", "-tcp", "-tcpPort", 0]

@@ -36,6 +36,7 @@ def test_blocked_threads_are_not_woken_and_match_jstack(launch, jdk):
     [["-Xint"], ["-Xcomp", *commands("compileonly,Restless::*", "dontinline,Restless::*")]],
     ids=["interpreted", "compiled"],
 )
+@pytest.mark.variants
 def test_threads_that_wake_during_a_dump(launch, jdk, mode):
     jvm = launch(jdk, *mode, "-XX:+UseSerialGC", "-Xmn2m", "Restless", "restless")
     turners = 0

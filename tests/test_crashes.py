@@ -89,6 +89,7 @@ def test_a_signal_from_outside_names_its_sender(launch, system_jdk):
     ("place", "certain"),
     [("beforeInlined", ["update"]), ("withinInlined", ["transfer", "settle"])],
 )
+@pytest.mark.variants
 def test_an_inlined_method_that_was_never_entered_is_a_guess(launch, jdk, place, certain):
     _, core = crash(launch, jdk, *C2, "Crashes", place)
     frames = tools.dump(core)["crash"]["frames"]

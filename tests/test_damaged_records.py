@@ -115,6 +115,7 @@ def test_class_that_extends_itself(launch, system_jdk):
     assert any("Trouble.main" in tools.frame_names(each) for each in threads)
 
 
+@pytest.mark.matrix
 def test_ring_of_classes(modern):
     jvm = modern("Stalled", "deoptimized")
     vm = VmMemory(jvm)

@@ -99,6 +99,7 @@ def test_gdb_shows_recovered_variables(launch, system_jdk, gdb):
     assert "copy = <optimized out>" in after, "the caller's variable is no longer the same"
 
 
+@pytest.mark.matrix
 def test_gdb_shows_an_argument_that_is_dead_in_only_some_frames(launch, system_jdk, gdb):
     options = ["-Xcomp", *TIERS["c1"], *commands("compileonly,Locks::takeBoth")]
     jvm = launch(system_jdk, *options, "Locks")
@@ -124,6 +125,7 @@ def test_a_million_slots_that_are_proved_equal_are_equal(launch, system_jdk):
     compare_pairs(launch(system_jdk, "-Xint", "-Dwarmup=0", "CompilerLoop"), 10**6)
 
 
+@pytest.mark.matrix
 def test_proved_slots_are_equal_in_every_tier(launch, jdk):
     compare_pairs(launch(jdk, "-Dwarmup=1", "CompilerLoop"), 20000)
 

@@ -59,6 +59,7 @@ def test_sourced_after_run(java, system_jdk, gdb):
 
 @pytest.mark.parametrize("order", ["before", "after", "twice", "around"])
 @pytest.mark.parametrize("kind", ["attach", "core"])
+@pytest.mark.variants
 def test_sourcing_order(launch, system_jdk, gdb, kind, order):
     jvm = launch(system_jdk, "Trouble", "deep", 3)
     opening = ["-ex", f"attach {jvm.pid}"]

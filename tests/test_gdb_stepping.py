@@ -30,6 +30,7 @@ def test_nexti_returns_through_every_kind_of_frame(java, jdk, gdb):
 
 
 @pytest.mark.parametrize("steps", [["stepi"], ["stepi"] * 3, ["stepi 3"]], ids=" ".join)
+@pytest.mark.variants
 def test_steps_leave_no_trap_flag_behind(java, system_jdk, gdb, steps):
     script = ["set breakpoint pending on", "tbreak chosen_path", "run", "tbreak *save_flags"]
     script += ["continue", *steps, "continue"]

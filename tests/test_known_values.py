@@ -164,6 +164,7 @@ def prove_c2_locations(frames, release):
 
 
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.variants
 def test_known_values(launch, known_classes, jdk, mode):
     options = [*COMMON, *MODES[mode], "-XX:+PrintCompilation"]
     jvm = launch(jdk, *options, "Launch", classpath=known_classes("-g"))
@@ -224,6 +225,7 @@ def lost_with_forwarding_table(core, unwritten):
 
 
 @pytest.mark.parametrize(("release", "name"), list(configurations()))
+@pytest.mark.variants
 def test_configuration(launch, known_classes, tmp_path, release, name):
     jdk = need_jdk(release)
     options = CONFIGURATIONS[name][1]
@@ -267,6 +269,7 @@ def as_bytecode_sees(value):
 
 
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.variants
 def test_classes_without_debug_info(launch, known_classes, jdk, mode):
     jvm = launch(jdk, *COMMON, *MODES[mode], "Launch", classpath=known_classes("-g:none"))
     frames = known_frames(jvm.pid)

@@ -177,6 +177,7 @@ def refusal(*command):
 WITHOUT_CAPABILITY = ["setpriv", "--bounding-set=-sys_ptrace", tools.JITSCOPE, "stack"]
 
 
+@pytest.mark.matrix
 def test_refused_by_another_tracer(launch, system_jdk, tmp_path):
     jvm = launch(system_jdk, "Trouble", "none")
     with hold(jvm, tmp_path) as holder:

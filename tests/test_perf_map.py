@@ -211,6 +211,7 @@ def test_the_map_goes_into_the_container(launch, system_jdk, classes, root, tmp_
     }
 
 
+@pytest.mark.matrix
 def test_the_map_of_a_container_whose_tmp_is_read_only(launch, system_jdk, classes, root, tmp_path):
     inside = f'mount --bind "{classes}" /mnt; mount -t tmpfs -o ro none /tmp; exec "$@"'
     launcher = ["unshare", "-pfm", "--kill-child", "--mount-proc", "sh", "-c", inside, "sh"]

@@ -162,6 +162,7 @@ def test_a_lambda_has_the_same_name_in_every_run(launch, jdk):
     assert stack[stack.index("Tricky.underLambda") + 1] == "Tricky$$Lambda.run"
 
 
+@pytest.mark.matrix
 def test_wall_beside_a_thread_that_cannot_be_stopped(launch, system_jdk):
     jvm = launch(system_jdk, "Tricky", "stall")
     wait_until(lambda: "D" in jvm.status("State"))

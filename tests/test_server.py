@@ -30,17 +30,15 @@ def locks_of(thread):
     return parked + [("locked", each["class"]) for each in held if not each.get("eliminated")]
 
 
-@pytest.mark.parametrize("dumps", [10, pytest.param(300, marks=pytest.mark.matrix)])
 @pytest.mark.parametrize("release", [17, 25])
-def test_dumps_under_load(build_once, tmp_path, release, dumps):
+@pytest.mark.matrix
+def test_dumps_under_load(build_once, tmp_path, release):
     jdk = need_jdk(release)
     classes = build_once(f"server-{release}", lambda to: tomcat.build(jdk, to))
     with tomcat.start(jdk, classes, tmp_path) as server:
         options = itertools.cycle([[], [], ["--locals"], [], ["--native", "--virtual"]])
         with tomcat.under_load(server):
-            texts = [
-                tools.jitscope("stack", server.pid, *next(options)).stdout for _ in range(dumps)
-            ]
+            texts = [tools.jitscope("stack", server.pid, *next(options)).stdout for _ in range(300)]
         assert any("Orders.doGet" in each for each in texts)
         assert not any("Deadlock:" in each for each in texts)
 

@@ -33,6 +33,7 @@ def launcher(request):
     ],
     indirect=["launcher"],
 )
+@pytest.mark.variants
 def test_cpu_shares(launch, system_jdk, launcher, kind):
     shares = measure(launch(system_jdk, "Shares", kind, launcher=launcher), kind, launcher)
     first, second = (samples_in(shares.stacks, f"Shares.{each}") for each in ("first", "second"))
@@ -60,6 +61,7 @@ def test_stacks_of_virtual_threads_reach_the_root(launch, modern_classes):
     assert whole >= 0.9 * sum(mixing.values())
 
 
+@pytest.mark.matrix
 def test_a_virtual_thread_is_not_given_the_callers_of_a_later_call(modern):
     jvm = modern(*commands("dontinline,Requests::mix"), "Requests")
     stacks = record_enough(jvm, "Requests.mix", 500, seconds=1, rate=499)
@@ -76,6 +78,7 @@ def test_a_virtual_thread_is_not_given_the_callers_of_a_later_call(modern):
     complete_stacks.check_share(wrong, sum(count for _, count in certain))
 
 
+@pytest.mark.matrix
 def test_wall_shares_on_a_busy_machine(launch, system_jdk):
     shares = measure(launch(system_jdk, "Shares", "phases"), "phases")
     assert shares.measured == pytest.approx(shares.true, abs=3)

@@ -100,6 +100,7 @@ def virtual_frames(thread):
     ],
     ids=["fresh", "collected", "zgc"],
 )
+@pytest.mark.variants
 def test_virtual_threads(modern, options):
     rules = commands(
         "exclude,Virtual::interpreted", "exclude,Virtual::bottom", "dontinline,Virtual::*"

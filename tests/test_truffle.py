@@ -237,6 +237,7 @@ def test_inlined_guests_in_profiles(guests):
 
 
 @pytest.mark.parametrize("clock", [[], ["--wall"]], ids=["cpu", "wall"])
+@pytest.mark.variants
 def test_interpreted_guests_in_profiles(guests, clock):
     """Here the name depends on each frame's own call target."""
     jvm = guests(

@@ -47,7 +47,7 @@ def once_each(items):
             others = [
                 str(value)
                 for name, value in _parameters(item).items()
-                if name not in (*JDK_PARAMETERS, "gdb")
+                if name not in (*JDK_PARAMETERS, "gdb") and not item.get_closest_marker("variants")
             ]
             groups.setdefault((item.path, item.originalname, *others), []).append(item)
-    return [max(group, key=_preference) for group in groups.values()]
+    return [max(reversed(group), key=_preference) for group in groups.values()]
