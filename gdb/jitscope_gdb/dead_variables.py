@@ -6,6 +6,7 @@ GDB's value of such a variable is three words that only say which variable of wh
 from __future__ import annotations
 
 import contextlib
+import functools
 
 import _jitscope
 import gdb
@@ -20,14 +21,19 @@ def is_dead(value: gdb.Value) -> bool:
     return (value.type.name or "").startswith("dead ")
 
 
+@functools.cache
+def _words() -> gdb.Type:
+    return gdb.selected_inferior().architecture().integer_type(64, False).array(2)
+
+
 class Printer:
     def __init__(self, value: gdb.Value) -> None:
         self._value = value
 
     @guarded
     def _recover(self) -> str | None:
-        words = self._value.cast(gdb.lookup_type("unsigned long").array(2))
-        pc, sp, index = (int(words[each]) for each in range(3))
+        words = self._value.cast(_words())
+        pc, sp, index = int(words[0]), int(words[1]), int(words[2])
         limits = printers.limits(gdb.print_options())
         # A value in the history outlives its frame.
         with contextlib.suppress(_jitscope.Error):

@@ -89,7 +89,7 @@ static void push_literal(struct js_abstract_frame *frame, unsigned opcode, const
         view.real = opcode - DCONST_0;
         push_constant(frame, JS_FROM_DOUBLE, view.bits);
     } else {
-        int32_t high = (int8_t)operand[0]; // NOLINT(bugprone-signed-char-misuse)
+        int32_t high = operand[0] - (operand[0] & 0x80 ? 0x100 : 0);
         push_constant(frame, JS_FROM_INT,
                       (uint32_t)(opcode == BIPUSH ? high : high * 256 + operand[1]));
     }

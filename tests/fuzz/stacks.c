@@ -40,7 +40,7 @@ static void report(jitscope_vm *vm, jitscope_thread *thread)
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     g_ptr_array_add(chosen, thread);
     struct js_stacks stacks = {vm->runtime, JITSCOPE_NATIVE | JITSCOPE_LOCALS, chosen, is_prepared,
-                               nullptr};
+                               .crash = nullptr};
     GString *out = g_string_new(nullptr);
     (thread->walked.frame_count % 2 ? js_append_stacks_json : js_append_stacks_text)(out, &stacks);
     check_text(g_string_free(out, false));
