@@ -141,7 +141,10 @@ static bool read_threads(struct request *request, js_blocked_threads *blocked, b
     if (!js_find_holders(&vm->walker, all, request->chosen, !request->has_no_virtual_deadlock,
                          &problem) &&
         !js_is_collecting(vm->runtime)) {
-        js_target_warn(vm->target, "a deadlock may be missing: %s", problem->message);
+        /* An earlier warning, such as one about a missing file, has named the cause already. */
+        js_target_warn(vm->target, "a deadlock may be missing: %s",
+                       vm->target->warnings->len ? "cannot list the virtual threads"
+                                                 : problem->message);
         vm->runtime->is_partial = true;
     }
     struct jitscope_thread *first = request->chosen->pdata[0];
