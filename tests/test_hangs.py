@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from conftest import need_jdk
 from harness import tools
 from harness.jvm import commands, wait_until
 from harness.vm_memory import VmMemory
@@ -167,5 +168,17 @@ def test_a_dump_is_one_moment_whatever_the_c_library(launch, system_jdk, classes
         jvm = launch(system_jdk, *options, "Relay")
     counts = {
         tools.jitscope("stack", jvm.pid).stdout.count("- locked Relay$Baton") for _ in range(60)
+    }
+    assert max(counts) == 1
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("tier", ["interpreted", "c2"])
+@pytest.mark.parametrize("release", [8, 17, 25])
+def test_a_thread_that_is_leaving_a_monitor_does_not_hold_it(launch, release, tier):
+    jvm = launch(need_jdk(release), *TIERS[tier], "Contended")
+    counts = {
+        tools.jitscope("stack", jvm.pid, check=False).stdout.count("- locked Contended$Baton")
+        for _ in range(25)
     }
     assert max(counts) == 1

@@ -48,13 +48,16 @@ static void add_listed_monitors(struct finder *finder, size_t index, bool is_top
     else if (!scope->position.guest)
         runtime->frames->interpreter_monitors(runtime, machine, monitors, &finder->error);
     bool is_locking = is_top && scope->is_locking && !machine->is_interrupted;
+    /* The interpreter clears a monitor's slot only after its call into the VM has released it. */
+    bool may_be_unlocking = is_interpreted && is_top && !is_locking && finder->thread->handle &&
+                            !finder->thread->wait && !(scope->method->access & JS_ACCESS_NATIVE);
     for (guint i = monitors->len; i-- > 0;) {
         const struct js_monitor *monitor = &g_array_index(monitors, struct js_monitor, i);
         struct jitscope_value owner = js_location_read(runtime, machine, &monitor->owner, "L");
         bool is_free_slot = owner.kind == JITSCOPE_REFERENCE && !owner.as.address;
         /* A running thread may be halfway into or out of a monitor, so check who holds it. */
-        bool is_in_doubt = machine->is_interrupted && !monitor->is_eliminated && runtime->threads &&
-                           js_address_of(owner);
+        bool is_in_doubt = (machine->is_interrupted || may_be_unlocking) &&
+                           !monitor->is_eliminated && runtime->threads && js_address_of(owner);
         if (is_free_slot || (is_in_doubt && !holder_of(finder, owner.as.address).thread))
             continue;
         add_lock(finder, index, owner, monitor->is_eliminated, is_locking);
