@@ -191,7 +191,9 @@ def test_an_inlined_method_is_a_guess_unless_the_jvm_describes_it(
     finally:
         path.unlink()
     facts = [name for name in chain if not name.endswith(" [guess]")]
-    assert len(chain) > 1 and "Blame.cheap" not in facts
+    assert "Blame.cheap" not in facts
+    # On JDK 8 and 11, the record that covers this loop names no inlined method.
+    assert len(chain) > 1 or jdk.release <= 11
     assert facts[-1] == ("Blame.expensive" if is_described else chain[0])
 
 
